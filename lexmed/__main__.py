@@ -1,0 +1,5 @@
+import sys
+
+from lexmed.cli import main
+
+sys.exit(main())

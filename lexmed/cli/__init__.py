@@ -1,0 +1,68 @@
+"""The `lexmed` command. Each subcommand is a module with `add_arguments` and `run`, imported only when used."""
+
+import argparse
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+
+from knowledge import i18n
+from knowledge.errors import InputError
+from knowledge.i18n import gettext as _
+from knowledge.i18n import gettext_noop
+
+COMMANDS = {
+    "serve": gettext_noop("set up and serve the site"),
+    "demo": gettext_noop("serve a separate trial installation with synthetic patients"),
+    "diagnose": gettext_noop("advice for one patient, or for every row of a table"),
+    "query": gettext_noop("answer questions over a rule or network file"),
+    "induce": gettext_noop("count rules from case tables"),
+    "evaluate": gettext_noop("diagnostic quality on cases with known outcomes"),
+    "backup": gettext_noop("write all stored data to a file"),
+    "restore": gettext_noop("read a backup into an empty installation"),
+}
+
+
+def main(argv: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if argv is None else argv
+    i18n.add_catalogue(Path(__file__).parent.parent / "locale")
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "lexmed.settings")
+    try:
+        return _dispatch(arguments)
+    except BrokenPipeError:
+        # The reader, such as `head`, has what it wanted. Python would complain again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (InputError, OSError) as error:
+        print(f"lexmed: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def _dispatch(arguments: list[str]) -> int:
+    name = arguments[0] if arguments else "--help"
+    if name in ("-h", "--help"):
+        print(_usage())
+        return 0
+    if name == "--version":
+        from importlib.metadata import version
+
+        print(version("lexmed"))
+        return 0
+    if name not in COMMANDS:
+        from django.core.management import execute_from_command_line
+
+        execute_from_command_line(["lexmed", *arguments])
+        return 0
+    command = import_module(f"lexmed.cli.{name}")
+    parser = argparse.ArgumentParser(prog=f"lexmed {name}", description=_(COMMANDS[name]))
+    command.add_arguments(parser)
+    return int(command.run(parser.parse_intermixed_args(arguments[1:])))
+
+
+def _usage() -> str:
+    lines = [_("usage: lexmed COMMAND [--help]"), ""]
+    lines += [f"  {name:<10}{_(summary)}" for name, summary in COMMANDS.items()]
+    lines += ["", _("`lexmed help` lists the commands for looking after a site.")]
+    return "\n".join(lines)

@@ -1,0 +1,40 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of cohorts and networks that belong to others and so stay outside the project."""
+    folder = Path(os.environ.get("LEXMED_SHARED", ROOT.parent / "shared"))
+    if not (folder / "data").is_dir():
+        pytest.skip("outside data: no cohorts or networks beside the checkout")
+    return folder
+
+
+@pytest.fixture
+def lexmed(tmp_path):
+    """Run the command in a process of its own, with an empty data directory."""
+
+    def run(*arguments, env=None, **options):
+        inherited = {key: value for key, value in os.environ.items() if key != "DATABASE_URL"}
+        own = {"PYTHONPATH": str(ROOT), "LEXMED_HOME": str(tmp_path / "home")}
+        return subprocess.run(
+            [sys.executable, "-m", "lexmed", *map(str, arguments)],
+            env={**inherited, **own, "DJANGO_SETTINGS_MODULE": "lexmed.settings", **(env or {})},
+            capture_output=True,
+            encoding="utf-8",
+            cwd=tmp_path,
+            **options,
+        )
+
+    return run
