@@ -1,0 +1,106 @@
+"""The words, quoted names and signs of the rule language, and a cursor that reads them."""
+
+import json
+import re
+import unicodedata
+from typing import NoReturn
+
+from knowledge.engine.errors import ParseError
+from knowledge.engine.naming import shortened
+from knowledge.i18n import gettext as _
+
+MAX_CHARACTERS = 5_000_000
+
+_WORD = r"[\w.+\-\u0300-\u036f]+"
+_BARE = re.compile(_WORD)
+_TOKEN = re.compile(rf'//[^\n]*|({_WORD}|"(?:[^"\\\n]|\\.)*+"?|\S)')
+_NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+END = ""
+
+
+def is_bare(name: str) -> bool:
+    """Whether the name can stand without quotes."""
+    return bool(_BARE.fullmatch(name)) and unicodedata.is_normalized("NFC", name)
+
+
+class Tokens:
+    """A text as a list of tokens, with a position that moves as they are taken."""
+
+    def __init__(self, text: str, file: str = "") -> None:
+        if len(text) > MAX_CHARACTERS:
+            message = _("The text is longer than %(limit)d characters.") % {"limit": MAX_CHARACTERS}
+            raise ParseError(message, 1, 1, file)
+        self._file = file
+        self._text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        self.items: list[str] = []
+        self._lines: list[int] = []
+        for number, line in enumerate(self._text.split("\n"), 1):
+            if found := [token for token in _TOKEN.findall(line) if token]:
+                self.items += found
+                self._lines += [number] * len(found)
+        self.items.append(END)
+        self.position = 0
+
+    @property
+    def next(self) -> str:
+        return self.items[self.position]
+
+    @property
+    def line(self) -> int:
+        return self._lines[self.position]
+
+    def skip(self, *signs: str) -> bool:
+        """Take the next token if it is one of these signs or keywords, in any letter case."""
+        if self.items[self.position].upper() in signs:
+            self.position += 1
+            return True
+        return False
+
+    def expect(self, *signs: str) -> None:
+        if not self.skip(*signs):
+            self.unexpected(" / ".join(f"“{sign}”" for sign in signs))
+
+    def name(self) -> str:
+        token = self.next
+        if token.startswith('"'):
+            name = self._unquote(token)
+        elif _BARE.match(token):
+            name = unicodedata.normalize("NFC", token)
+        else:
+            self.unexpected(_("a name (in double quotes, if it holds spaces or signs)"))
+        self.position += 1
+        return name
+
+    def number(self) -> float:
+        if not _NUMBER.fullmatch(self.next):
+            self.unexpected(_("a number"))
+        self.position += 1
+        if self.next == "%":
+            self.fail(_("Write a probability as a number from 0 to 1, such as 0.4 for 40 percent."))
+        return float(self.items[self.position - 1])
+
+    def unexpected(self, wanted: str) -> NoReturn:
+        if self.next == END:
+            self.fail(_("Expected %(wanted)s, but the text ends.") % {"wanted": wanted})
+        found = shortened(self.next if self.next.isprintable() else ascii(self.next))
+        self.fail(_("Expected %(wanted)s, but found “%(found)s”.") % {"wanted": wanted, "found": found})
+
+    def fail(self, reason: str, position: int | None = None, *, after: bool = False) -> NoReturn:
+        """Raise an error placed at a token, or just after it."""
+        position = self.position if position is None else position
+        if position == len(self._lines):
+            position, after = position - 1, True
+        if position < 0:
+            raise ParseError(reason, 1, 1, self._file)
+        line = self._lines[position]
+        matches = [match for match in _TOKEN.finditer(self._text.split("\n")[line - 1]) if match[1]]
+        match = matches[position - self._lines.index(line)]
+        raise ParseError(reason, line, (match.end() if after else match.start()) + 1, self._file)
+
+    def _unquote(self, token: str) -> str:
+        try:
+            text: str = json.loads(token, strict=False)
+            text.encode()
+        except ValueError:
+            self.fail(_("A quoted text must end on its line, with a backslash doubled and a quote escaped."))
+        return text
