@@ -11,6 +11,14 @@ ROOT = Path(__file__).parent.parent
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
+pytest_plugins = ["tests.support.site", "tests.support.browser"]
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "chromium" in item.fixturenames:
+            item.add_marker(pytest.mark.browser)
+
 
 @pytest.fixture(scope="session")
 def shared():

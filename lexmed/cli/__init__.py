@@ -10,6 +10,7 @@ from knowledge import i18n
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 from knowledge.i18n import gettext_noop
+from lexmed import __version__
 
 COMMANDS = {
     "serve": gettext_noop("set up and serve the site"),
@@ -46,9 +47,7 @@ def _dispatch(arguments: list[str]) -> int:
         print(_usage())
         return 0
     if name == "--version":
-        from importlib.metadata import version
-
-        print(version("lexmed"))
+        print(__version__)
         return 0
     if name not in COMMANDS:
         from django.core.management import execute_from_command_line

@@ -1,0 +1,53 @@
+"""The shipped knowledge, fitted, for commands that run without a database."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from zipfile import BadZipFile, ZipFile
+
+from knowledge.clinical.base import Knowledge, KnowledgeBase
+from knowledge.engine import Model
+from platformdirs import user_cache_path
+
+from knowledge.appendicitis import shipped_base
+
+VERSION = "shipped"
+
+Watcher = Callable[[], AbstractContextManager[Callable[[float], None] | None]]
+
+
+def shipped_knowledge(watcher: Watcher = nullcontext) -> Knowledge:
+    """Fit once and keep the arrays in the user's cache. `watcher` is entered only when there is fitting to do."""
+    base = shipped_base()
+    path = user_cache_path("lexmed", appauthor=False) / f"fits-{_cache_key(base)}.zip"
+    with suppress(OSError, BadZipFile), ZipFile(path) as archive:
+        model, *resamples = (Model.from_bytes(archive.read(name)) for name in archive.namelist())
+        return Knowledge(base, model, tuple(resamples), VERSION)
+
+    from knowledge.learning.fitting import build
+
+    with watcher() as progress:
+        knowledge = build(base, version=VERSION, progress=progress)
+    # A read-only home costs time at each start, nothing more.
+    with suppress(OSError):
+        _keep(knowledge, path)
+    return knowledge
+
+
+def _cache_key(base: KnowledgeBase) -> str:
+    """The fits depend on the code that makes them as much as on the rules."""
+    package = Path(__file__).parent.parent
+    digest = hashlib.sha256(base.fingerprint.encode())
+    for source in sorted([*package.glob("engine/*.py"), *package.glob("learning/*.py")]):
+        digest.update(source.read_bytes())
+    return digest.hexdigest()[:32]
+
+
+def _keep(knowledge: Knowledge, path: Path) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with NamedTemporaryFile(dir=path.parent, delete=False) as draft, ZipFile(draft, "w") as archive:
+        for number, model in enumerate((knowledge.model, *knowledge.resamples)):
+            archive.writestr(str(number), model.to_bytes())
+    Path(draft.name).replace(path)

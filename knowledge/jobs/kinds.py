@@ -1,0 +1,29 @@
+"""The kinds of background work. Each app declares its own in its `tasks` module."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from knowledge.jobs.running import Run
+
+Work = Callable[["Run"], None]
+Chore = Callable[[], None]
+
+KINDS: dict[str, Work] = {}
+CHORES: list[Chore] = []
+
+
+def job_kind(name: str) -> Callable[[Work], Work]:
+    """The name is stored in job rows, so it outlives a move of the function."""
+
+    def register(work: Work) -> Work:
+        KINDS[name] = work
+        return work
+
+    return register
+
+
+def chore(function: Chore) -> Chore:
+    """Short housekeeping that every web process does hourly, so it must bear repeating."""
+    CHORES.append(function)
+    return function

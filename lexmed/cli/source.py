@@ -1,0 +1,44 @@
+"""Which knowledge a command answers from."""
+
+import os
+import sys
+
+from knowledge.clinical.base import Knowledge
+
+from knowledge.errors import InputError
+from knowledge.i18n import gettext as _
+from lexmed import home
+from lexmed.cli.progress import progress
+
+
+def current_knowledge() -> Knowledge:
+    """The published knowledge where there is a database, else the shipped one. Says which."""
+    knowledge = _published() if os.environ.get("DATABASE_URL") or home.database_file().exists() else None
+    if knowledge is not None:
+        print(
+            _("Using the published knowledge, version %(number)s.") % {"number": knowledge.version},
+            file=sys.stderr,
+        )
+        return knowledge
+
+    from knowledge.appendicitis.fitted import shipped_knowledge
+
+    print(_("Using the shipped knowledge."), file=sys.stderr)
+    return shipped_knowledge(lambda: progress(_("Fitting it, which is needed only once")))
+
+
+def _published() -> Knowledge | None:
+    import django
+    from django.db import DatabaseError, connection
+
+    django.setup()
+    from knowledge import versions
+    from knowledge.models import Version
+
+    try:
+        if Version._meta.db_table in connection.introspection.table_names() and versions.live_number():
+            return versions.live()
+    except DatabaseError as error:
+        # Falling back would answer from other rules and costs than the site's own.
+        raise InputError(_("The database cannot be read: %(error)s") % {"error": error}) from None
+    return None

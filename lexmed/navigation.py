@@ -1,0 +1,46 @@
+"""What the frame around every page shows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest
+from django.urls import NoReverseMatch, reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
+from accounts.roles import Role, has_role
+
+SECTIONS = (
+    ("calculator:form", gettext_noop("Calculator"), None),
+    ("records:home", gettext_noop("Patients"), Role.PHYSICIAN),
+    ("editing:home", gettext_noop("Knowledge"), Role.KNOWLEDGE_ADMIN),
+    ("cohorts:home", gettext_noop("Cohorts"), Role.KNOWLEDGE_ADMIN),
+    ("playground:home", gettext_noop("Playground"), Role.KNOWLEDGE_ADMIN),
+    ("review:home", gettext_noop("Review"), Role.REVIEWER),
+    ("accounts:people", gettext_noop("Accounts"), Role.ACCOUNT_MANAGER),
+)
+
+
+@dataclass(frozen=True)
+class Link:
+    url: str
+    label: str
+    current: bool
+
+
+def frame(request: HttpRequest) -> dict[str, Any]:
+    return {"navigation": lambda: _links(request), "demo": settings.LEXMED_DEMO}
+
+
+def _links(request: HttpRequest) -> list[Link]:
+    here = request.resolver_match.namespace if request.resolver_match else ""
+    user = getattr(request, "user", None)
+    links = []
+    for name, label, role in SECTIONS:
+        if role is None or (user and has_role(user, role)):
+            try:
+                links.append(Link(reverse(name), _(label), name.startswith(f"{here}:")))
+            except NoReverseMatch:
+                continue
+    return links

@@ -1,0 +1,15 @@
+from django.contrib.auth.decorators import login_not_required
+from django.urls import include, path
+from django.views.i18n import set_language
+
+urlpatterns = [
+    path("", include("diagnosis.calculator.urls")),
+    path("patients/", include("diagnosis.records.urls")),
+    path("review/", include("diagnosis.review.urls")),
+    path("api/", include("diagnosis.api.urls")),
+    path("knowledge/", include("knowledge.editing.urls")),
+    path("cohorts/", include("knowledge.cohorts.urls")),
+    path("playground/", include("knowledge.playground.urls")),
+    path("accounts/", include("accounts.urls")),
+    path("language/", login_not_required(set_language), name="set_language"),
+]

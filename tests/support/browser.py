@@ -1,0 +1,62 @@
+"""Chromium on a live server."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+AXE = Path(__file__).parent.parent / "vendor" / "axe" / "axe.min.js"
+PHONE = {"width": 390, "height": 844}
+DESKTOP = {"width": 1366, "height": 900}
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    path = next(filter(None, map(shutil.which, names)), None)
+    if path is None:
+        pytest.skip("Chromium is not installed")
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def open_browser(chromium, live_server, transactional_db, client_of):
+    """Open a page in a browser profile of its own. A script error or a breach of the CSP fails the test."""
+    contexts, faults = [], []
+
+    def watch(page):
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+
+    def open_page(user=None, **options):
+        context = chromium.new_context(**{"base_url": live_server.url, "viewport": DESKTOP, **options})
+        contexts.append(context)
+        context.on("page", watch)
+        if user is not None:
+            cookies = client_of(user).cookies.values()
+            context.add_cookies([{"name": c.key, "value": c.value, "url": live_server.url} for c in cookies])
+        return context.new_page()
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not faults
+
+
+def check_page(page):
+    """No axe violation, and nothing sticking out sideways on a phone."""
+    page.evaluate(AXE.read_text(encoding="utf-8"))
+    # Without `preload`, axe would fetch the style sheets again, which the CSP forbids.
+    found = page.evaluate("axe.run({preload: false, resultTypes: ['violations']})")["violations"]
+    assert not [(v["id"], [node["html"][:160] for node in v["nodes"][:3]]) for v in found], page.url
+    before = page.viewport_size
+    page.set_viewport_size(PHONE)
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], page.url
+    page.set_viewport_size(before)

@@ -1,0 +1,72 @@
+"""A site with published knowledge and a fixed cast of people."""
+
+from types import SimpleNamespace
+
+import pytest
+from django.test import Client
+
+PASSWORD = "correct horse battery staple"
+CAST = {
+    "physician": "is_physician",
+    "colleague": "is_physician",
+    "admin": "is_knowledge_admin",
+    "second_admin": "is_knowledge_admin",
+    "reviewer": "is_reviewer",
+    "manager": "is_account_manager",
+}
+
+
+@pytest.fixture(scope="session")
+def shipped():
+    from knowledge.appendicitis.fitted import shipped_knowledge
+
+    return shipped_knowledge()
+
+
+@pytest.fixture
+def published(db, shipped):
+    """The shipped knowledge as version 1."""
+    from knowledge import versions
+
+    versions.publish(shipped, after=0, by=None, reason="", shipped_fingerprint=shipped.base.fingerprint)
+    return versions.live()
+
+
+@pytest.fixture
+def cast(db, django_user_model):
+    create = django_user_model.objects.create_user
+    return SimpleNamespace(
+        **{name: create(name, password=PASSWORD, **{role: True}) for name, role in CAST.items()}
+    )
+
+
+@pytest.fixture
+def client_of():
+    def signed_in(user):
+        client = Client()
+        client.force_login(user)
+        return client
+
+    return signed_in
+
+
+@pytest.fixture
+def run_jobs(db):
+    """Run the queued jobs here and now, and those that they queue."""
+    from knowledge.jobs.running import run_job, unattended
+
+    def run():
+        while job := unattended().order_by("pk").first():
+            run_job.apply((job.pk,), throw=True)
+
+    return run
+
+
+@pytest.fixture
+def worker(transactional_db):
+    """The server's own background thread."""
+    from knowledge.jobs.dispatcher import dispatcher
+
+    dispatcher.start()
+    yield dispatcher
+    dispatcher.stop()
