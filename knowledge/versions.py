@@ -50,9 +50,7 @@ def _load(number: int, fingerprint: str) -> Knowledge:
     return Knowledge(read_base(version.files), model, tuple(resamples), str(number))
 
 
-def publish(
-    knowledge: Knowledge, *, after: int, by: User | None, reason: str, shipped_fingerprint: str
-) -> Version:
+def publish(knowledge: Knowledge, *, after: int, by: User | None, reason: str, shipped_fingerprint: str) -> Version:
     """Make fitted knowledge live, provided that version `after` still is."""
     files = write_base(knowledge.base)
     arrays = [model.to_bytes() for model in (knowledge.model, *knowledge.resamples)]

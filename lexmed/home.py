@@ -10,11 +10,7 @@ from platformdirs import user_data_path
 
 
 def location() -> Path:
-    return (
-        Path(os.environ.get("LEXMED_HOME") or user_data_path("lexmed", appauthor=False))
-        .expanduser()
-        .absolute()
-    )
+    return Path(os.environ.get("LEXMED_HOME") or user_data_path("lexmed", appauthor=False)).expanduser().absolute()
 
 
 def database_file() -> Path:

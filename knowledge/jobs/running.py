@@ -78,9 +78,7 @@ class Run:
         def renew() -> None:
             while not over.wait(min(0.5, settings.JOB_LEASE_SECONDS / 4)):
                 try:
-                    self._superseded = not self._row().update(
-                        lease_until=Now() + lease(), progress=self._share
-                    )
+                    self._superseded = not self._row().update(lease_until=Now() + lease(), progress=self._share)
                 except (DatabaseError, InterfaceError):
                     connection.close()
             connection.close()
@@ -97,9 +95,7 @@ def _claim(job_id: int) -> Job | None:
         claimed = (
             unattended()
             .filter(pk=job_id, attempt__lt=MAX_ATTEMPTS)
-            .update(
-                state=Job.State.RUNNING, attempt=F("attempt") + 1, lease_until=Now() + lease(), sent_at=None
-            )
+            .update(state=Job.State.RUNNING, attempt=F("attempt") + 1, lease_until=Now() + lease(), sent_at=None)
         )
         return Job.objects.get(pk=job_id) if claimed else None
 
@@ -129,7 +125,5 @@ def run_job(job_id: int) -> None:
 def give_up_on_exhausted() -> None:
     for job in unattended().filter(attempt__gte=MAX_ATTEMPTS).only("language"):
         with translation.override(job.language):
-            message = _("The work was interrupted %(count)d times and was given up.") % {
-                "count": MAX_ATTEMPTS
-            }
+            message = _("The work was interrupted %(count)d times and was given up.") % {"count": MAX_ATTEMPTS}
         unattended().filter(pk=job.pk).update(state=Job.State.FAILED, error=message, finished_at=Now())

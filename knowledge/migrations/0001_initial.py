@@ -19,9 +19,7 @@ class Migration(migrations.Migration):
             fields=[
                 (
                     "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
+                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
                 ),
                 ("kind", models.CharField(max_length=50)),
                 ("input", models.JSONField(default=dict)),
@@ -56,9 +54,7 @@ class Migration(migrations.Migration):
                 ("number", models.PositiveIntegerField(primary_key=True, serialize=False)),
                 (
                     "files",
-                    models.JSONField(
-                        help_text="The knowledge base as the text files that are shipped, by name."
-                    ),
+                    models.JSONField(help_text="The knowledge base as the text files that are shipped, by name."),
                 ),
                 ("fingerprint", models.CharField(max_length=64)),
                 (
@@ -86,9 +82,7 @@ class Migration(migrations.Migration):
             fields=[
                 (
                     "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
+                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
                 ),
                 ("number", models.PositiveSmallIntegerField()),
                 ("arrays", models.BinaryField()),
@@ -103,9 +97,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["number"],
-                "constraints": [
-                    models.UniqueConstraint(fields=("version", "number"), name="one_fit_per_number")
-                ],
+                "constraints": [models.UniqueConstraint(fields=("version", "number"), name="one_fit_per_number")],
             },
         ),
     ]

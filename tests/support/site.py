@@ -35,9 +35,7 @@ def published(db, shipped):
 @pytest.fixture
 def cast(db, django_user_model):
     create = django_user_model.objects.create_user
-    return SimpleNamespace(
-        **{name: create(name, password=PASSWORD, **{role: True}) for name, role in CAST.items()}
-    )
+    return SimpleNamespace(**{name: create(name, password=PASSWORD, **{role: True}) for name, role in CAST.items()})
 
 
 @pytest.fixture
