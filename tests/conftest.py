@@ -14,10 +14,36 @@ settings.load_profile("seeded")
 pytest_plugins = ["tests.support.site", "tests.support.browser"]
 
 
+OUTSIDE_DATA = "outside data"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail a test that skips, unless for missing outside data")
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         if "chromium" in item.fixturenames:
             item.add_marker(pytest.mark.browser)
+        if {"db", "transactional_db", "live_server"} & set(item.fixturenames) or item.get_closest_marker("django_db"):
+            item.add_marker(pytest.mark.database)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    return _refuse_skip((yield), item.config)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return _refuse_skip((yield), collector.config)
+
+
+def _refuse_skip(report, config):
+    if report.skipped and config.getoption("--no-skips") and OUTSIDE_DATA not in str(report.longrepr):
+        report.outcome, report.longrepr = "failed", f"Skipped although nothing may be: {report.longrepr}"
+    return report
 
 
 @pytest.fixture(scope="session")
@@ -25,7 +51,7 @@ def shared():
     """The folder of cohorts and networks that belong to others and so stay outside the project."""
     folder = Path(os.environ.get("LEXMED_SHARED", ROOT.parent / "shared"))
     if not (folder / "data").is_dir():
-        pytest.skip("outside data: no cohorts or networks beside the checkout")
+        pytest.skip(f"{OUTSIDE_DATA}: no cohorts or networks beside the checkout")
     return folder
 
 

@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: run demo test lint install dev translations
+
+run: install
+	$(BIN)/lexmed serve $(ARGS)
+
+demo: install
+	$(BIN)/lexmed demo $(ARGS)
+
+# One thread for each process: the suite is parallel already, and its matrices are small.
+test: dev
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+
+# mypy loads the settings, which would otherwise make a data directory in the developer's home.
+lint: dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	LEXMED_HOME=.venv/home $(BIN)/mypy
+	$(BIN)/lint-imports
+
+translations: install
+	LEXMED_HOME=.venv/home $(BIN)/lexmed makemessages --locale de --no-location --no-obsolete --no-wrap --ignore tests --ignore benchmarks
+	LEXMED_HOME=.venv/home $(BIN)/lexmed compilemessages --ignore .venv
+
+install: .venv/installed
+dev: .venv/installed-dev
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Lexmed needs Python 3.11 or later: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	@echo "Installing Lexmed and its libraries into .venv, which takes a minute or two."
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/installed-dev: .venv/installed
+	$(INSTALL) --editable '.[dev]'
+	@touch $@
