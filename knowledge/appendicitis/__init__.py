@@ -1,0 +1,22 @@
+"""The knowledge that ships with the package, as readable files."""
+
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from knowledge.clinical.base import KnowledgeBase
+
+FOLDER = Path(__file__).parent
+
+
+def shipped_files() -> dict[str, str]:
+    paths = (path for pattern in ("*.toml", "rules/*.pit", "counts/*.json") for path in FOLDER.glob(pattern))
+    return {path.relative_to(FOLDER).as_posix(): path.read_text(encoding="utf-8") for path in sorted(paths)}
+
+
+@cache
+def shipped_base() -> "KnowledgeBase":
+    from knowledge.clinical.files import read_base
+
+    return read_base(shipped_files())

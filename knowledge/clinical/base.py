@@ -1,0 +1,220 @@
+"""Everything that a knowledge version consists of, before and after fitting."""
+
+import hashlib
+import json
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from knowledge.clinical.catalogue import Catalogue
+from knowledge.clinical.costs import CostMatrix
+from knowledge.clinical.guards import Guard
+from knowledge.clinical.validation import InvalidKnowledge, require_distinct, require_known, require_label
+from knowledge.clinical.wording import nearest, number, with_suggestion
+from knowledge.engine import Formula, Is, Not, Rule, RuleSet
+from knowledge.errors import InputError
+from knowledge.i18n import Labels, pick
+from knowledge.i18n import gettext as _
+
+if TYPE_CHECKING:
+    from knowledge.engine import Model
+
+T = TypeVar("T")
+
+ORIGINS = ("induced", "literature", "estimate", "admin")
+
+
+class UnknownCosts(InputError):
+    pass
+
+
+@dataclass(frozen=True)
+class TestPatient:
+    """A patient whose advice is checked before a version is published."""
+
+    __test__ = False  # for pytest, which would collect it by its name
+
+    name: str
+    findings: Mapping[str, str]
+    """As typed."""
+    expected: tuple[str, ...] = ()
+    """The recommendation must be one of these, if any are given."""
+    forbidden: tuple[str, ...] = ()
+    labels: Labels = field(default_factory=dict)
+    example: bool = False
+    """Offered on the form, to load with one click."""
+
+    def __post_init__(self) -> None:
+        require_label({"name": self.name}, self.name)
+        if not (self.expected or self.forbidden):
+            raise InvalidKnowledge(
+                _("The test patient “%(name)s” needs an expected or a forbidden action.") % {"name": self.name}
+            )
+
+    @property
+    def label(self) -> str:
+        return pick(self.labels) or self.name
+
+
+class BaseRate(tuple[float, ...]):
+    """A variable's base rate. It remembers the states it was counted on, since bands can move."""
+
+    states: tuple[str, ...]
+
+    @classmethod
+    def over(cls, states: tuple[str, ...], shares: Iterable[float]) -> "BaseRate":
+        rate = cls(float(share) for share in shares)
+        rate.states = states
+        return rate
+
+
+@dataclass(frozen=True)
+class KnowledgeBase:
+    catalogue: Catalogue
+    prior: Mapping[str, float]
+    base_rates: Mapping[str, tuple[float, ...]]
+    rules: tuple[Rule, ...]
+    """Kept grouped by origin, as the files keep them."""
+    cost_matrices: Mapping[str, CostMatrix]
+    default_costs: str
+    guards: tuple[Guard, ...] = ()
+    test_patients: tuple[TestPatient, ...] = ()
+    counts: Mapping[str, str] = field(default_factory=dict)
+    """Each cohort's counts as JSON text, by the cohort's name."""
+
+    def __post_init__(self) -> None:
+        self._check_prior()
+        require_known(self.default_costs, self.cost_matrices, "default")
+        for name, matrix in self.cost_matrices.items():
+            require_known(name, [matrix.name], "cost_matrices")
+            matrix.check(self.catalogue)
+        require_distinct(guard.name for guard in self.guards)
+        for guard in self.guards:
+            guard.check(self.catalogue)
+        require_distinct(patient.name for patient in self.test_patients)
+        for patient in self.test_patients:
+            for action in patient.expected + patient.forbidden:
+                require_known(action, self.catalogue.action_names, patient.name)
+        for name in self.counts:
+            if not name or any(character in name for character in "/\\\0"):
+                raise InvalidKnowledge(_("A cohort's name cannot be empty or contain a slash."))
+        rates = {variable: self._with_states(variable, rate) for variable, rate in self.base_rates.items()}
+        object.__setattr__(self, "base_rates", rates)
+        grouped = sorted(self.rules, key=lambda rule: ORIGINS.index(filed_under(rule)))
+        object.__setattr__(self, "rules", tuple(grouped))
+
+    def _check_prior(self) -> None:
+        outcomes = self.catalogue.outcome_names
+        if set(self.prior) != set(outcomes) or not all(0 < share < 1 for share in self.prior.values()):
+            raise InvalidKnowledge(
+                _("The prior needs a share above 0 and below 1 for each of: %(outcomes)s.")
+                % {"outcomes": ", ".join(outcomes)}
+            )
+        total = sum(self.prior.values())
+        if not math.isclose(total, 1, abs_tol=1e-6):
+            raise InvalidKnowledge(_("The prior's shares add up to %(total)s, not to 1.") % {"total": number(total)})
+
+    def _with_states(self, variable: str, rate: tuple[float, ...]) -> BaseRate:
+        if isinstance(rate, BaseRate):
+            return rate
+        require_known(variable, self._states, "base_rates")
+        if len(rate) != len(self._states[variable]) or not all(share > 0 for share in rate):
+            raise InvalidKnowledge(
+                _("%(variable)s needs a base rate above 0 for each of its values.") % {"variable": variable}
+            )
+        return BaseRate.over(self._states[variable], rate)
+
+    @cached_property
+    def _states(self) -> Mapping[str, tuple[str, ...]]:
+        return {variable.name: variable.values for variable in self.catalogue.variables()}
+
+    def retired_in(self, rule: Rule) -> tuple[Is, ...]:
+        """The states in a rule that the catalogue no longer has."""
+        atoms = (*atoms_of(rule.event), *atoms_of(rule.given))
+        return tuple(atom for atom in atoms if atom.value not in self._states.get(atom.variable, ()))
+
+    @cached_property
+    def outdated_rules(self) -> tuple[Rule, ...]:
+        """Rules about bands, options or findings that are gone. They are kept, but not fitted."""
+        return tuple(rule for rule in self.rules if self.retired_in(rule))
+
+    @cached_property
+    def outdated_base_rates(self) -> tuple[str, ...]:
+        """Variables whose base rate was counted on other states. They are fitted without one."""
+        return tuple(
+            variable
+            for variable, rate in self.base_rates.items()
+            if isinstance(rate, BaseRate) and rate.states != self._states.get(variable)
+        )
+
+    def rule_set(self) -> RuleSet:
+        """What is fitted: the variables, the prior as point rules, then every rule that is not outdated."""
+        variables = tuple(
+            replace(variable, base=tuple(self.base_rates[variable.name]))
+            if variable.name in self.base_rates and variable.name not in self.outdated_base_rates
+            else variable
+            for variable in self.catalogue.variables()
+        )
+        total = math.fsum(self.prior.values())
+        shares = {outcome: self.prior[outcome] / total for outcome in self.catalogue.outcome_names}
+        prior = tuple(
+            Rule(Is(self.catalogue.outcome_variable, outcome), None, share, share, origin="prior")
+            for outcome, share in shares.items()
+        )
+        return RuleSet(variables, prior + tuple(rule for rule in self.rules if not self.retired_in(rule)))
+
+    def cost_matrix(self, name: str | None = None) -> CostMatrix:
+        name = name or self.default_costs
+        if name not in self.cost_matrices:
+            message = _("There is no cost matrix called “%(name)s”. There are: %(known)s.") % {
+                "name": name[:80],
+                "known": ", ".join(self.cost_matrices),
+            }
+            raise UnknownCosts(with_suggestion(message, nearest(name[:80], self.cost_matrices)))
+        return self.cost_matrices[name]
+
+    @property
+    def examples(self) -> tuple[TestPatient, ...]:
+        return tuple(patient for patient in self.test_patients if patient.example)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same for equal content, however its files were laid out or commented."""
+        from knowledge.clinical.files import write_base  # which builds on this module
+
+        return hashlib.sha256(json.dumps(write_base(self), sort_keys=True).encode()).hexdigest()
+
+
+def filed_under(rule: Rule) -> str:
+    return rule.origin if rule.origin in ORIGINS else "admin"
+
+
+def atoms_of(formula: Formula | None) -> Iterator[Is]:
+    if isinstance(formula, Is):
+        yield formula
+    elif isinstance(formula, Not):
+        yield from atoms_of(formula.part)
+    elif formula is not None:
+        for part in formula.parts:
+            yield from atoms_of(part)
+
+
+@dataclass(frozen=True, eq=False)
+class Knowledge:
+    base: KnowledgeBase
+    model: "Model"
+    resamples: tuple["Model", ...] = ()
+    version: str = ""
+    _derived: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def catalogue(self) -> Catalogue:
+        return self.base.catalogue
+
+    def derived(self, compute: Callable[["Knowledge"], T]) -> T:
+        """What `compute` makes of this knowledge, worked out once and not for every patient."""
+        if compute not in self._derived:
+            self._derived[compute] = compute(self)
+        return self._derived[compute]

@@ -1,0 +1,202 @@
+"""Many patients in columns, and their findings as evidence for the model."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knowledge.clinical.catalogue import Catalogue, Finding
+from knowledge.clinical.scale import DIGITS, Floats
+from knowledge.clinical.values import Reading, with_corrections
+
+if TYPE_CHECKING:
+    from knowledge.clinical.base import Knowledge
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    ids: Any
+    """A sequence or array with one text for each patient."""
+    values: Mapping[str, np.ndarray]
+    """By finding: numbers as measured (NaN: not examined) or option indices (-1). Any may be absent."""
+    outcomes: NDArray[np.bool_]
+    """For each patient, the outcomes that the record allows. None is allowed where the outcome is unknown."""
+    censored: Mapping[str, NDArray[np.int8]] = field(default_factory=dict)
+    """By finding, `Reading.censored` for each patient. Absent where every number is exact."""
+
+    def __len__(self) -> int:
+        return len(self.outcomes)
+
+    @classmethod
+    def from_readings(
+        cls,
+        catalogue: Catalogue,
+        rows: Sequence[Mapping[str, Reading]],
+        ids: Sequence[str] | None = None,
+        outcomes: Sequence[str | None] | None = None,
+    ) -> "Cases":
+        """`outcomes` names an outcome, a group of outcomes or None for each row."""
+        values: dict[str, np.ndarray] = {}
+        censored = {}
+        for name in dict.fromkeys(name for row in rows for name in row):
+            finding = catalogue.finding(name)
+            column = [row.get(name) for row in rows]
+            if finding.scale:
+                values[name] = np.array([r.value if r else np.nan for r in column], dtype=np.float64)
+                if any(r and r.censored for r in column):
+                    censored[name] = np.array([r.censored if r else 0 for r in column], dtype=np.int8)
+            else:
+                indices = [finding.states.index(str(r.value)) if r else -1 for r in column]
+                values[name] = np.array(indices, dtype=np.int8)
+        allowed = np.zeros((len(rows), len(catalogue.outcomes)), dtype=bool)
+        for index, outcome in enumerate(outcomes if outcomes is not None else ()):
+            allowed[index] = catalogue.outcome_mask(outcome)
+        return cls(_numbered(len(rows)) if ids is None else tuple(ids), values, allowed, censored)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Cases"]) -> "Cases":
+        def join(columns: list[Mapping[str, np.ndarray]], gap: int) -> dict[str, np.ndarray]:
+            types = {name: column.dtype for table in columns for name, column in table.items()}
+            return {
+                name: np.concatenate(
+                    [
+                        table.get(name, np.full(len(part), np.nan if kind.kind == "f" else gap, dtype=kind))
+                        for table, part in zip(columns, parts, strict=True)
+                    ]
+                )
+                for name, kind in types.items()
+            }
+
+        return cls(
+            tuple(identifier for part in parts for identifier in part.ids),
+            join([part.values for part in parts], -1),
+            np.concatenate([part.outcomes for part in parts]),
+            join([part.censored for part in parts], 0),
+        )
+
+    def take(self, indices: Sequence[int] | np.ndarray | slice) -> "Cases":
+        """The rows chosen by positions, a mask or a slice."""
+        rows = np.arange(len(self))[indices]
+        return Cases(
+            self.ids[rows] if isinstance(self.ids, np.ndarray) else tuple(self.ids[i] for i in rows.tolist()),
+            {name: column[rows] for name, column in self.values.items()},
+            self.outcomes[rows],
+            {name: column[rows] for name, column in self.censored.items()},
+        )
+
+    def without(self, names: Iterable[str]) -> "Cases":
+        dropped = set(names)
+        return replace(
+            self,
+            values={name: column for name, column in self.values.items() if name not in dropped},
+            censored={name: column for name, column in self.censored.items() if name not in dropped},
+        )
+
+    def readings(self, catalogue: Catalogue, index: int) -> dict[str, Reading]:
+        readings = {}
+        for finding in catalogue.findings:
+            if finding.name not in self.values:
+                continue
+            value = self.values[finding.name][index]
+            if finding.scale and not np.isnan(value):
+                side = int(self.censored[finding.name][index]) if finding.name in self.censored else 0
+                reading = Reading(float(value), "", finding, side)
+            elif not finding.scale and value >= 0:
+                reading = Reading(finding.states[value], "", finding)
+            else:
+                continue
+            readings[finding.name] = replace(reading, typed=reading.canonical)
+        return with_corrections(catalogue, readings)
+
+    def examined(self, name: str) -> NDArray[np.bool_]:
+        column = self.values.get(name)
+        if column is None:
+            return np.zeros(len(self), dtype=bool)
+        return ~np.isnan(column) if column.dtype.kind == "f" else column >= 0
+
+    def has(self, finding: Finding, option: str) -> NDArray[np.bool_]:
+        if finding.name not in self.values or option not in finding.states:
+            return np.zeros(len(self), dtype=bool)
+        return self.values[finding.name] == finding.states.index(option)
+
+    def limits(self, finding: Finding) -> tuple[Floats, Floats]:
+        """The least and the most that a measurement can be, corrected; NaN where it was not made.
+
+        Bands, guards and scores all read measurements from here.
+        """
+        scale = finding.scale
+        if scale is None or finding.name not in self.values:
+            nothing = np.full(len(self), np.nan)
+            return nothing, nothing
+        low = high = self.values[finding.name]
+        if (side := self.censored.get(finding.name)) is not None:
+            low, high = np.where(side < 0, scale.minimum, low), np.where(side > 0, scale.ceiling, high)
+        if scale.correction and scale.correction.finding in self.values:
+            added = np.array([*scale.correction.amounts.values(), 0])[self.values[scale.correction.finding]]
+            low, high = _shifted(low, added), _shifted(high, added)
+        return low, high
+
+
+def _shifted(values: Floats, added: Floats) -> Floats:
+    """37.3 + 0.7 is exactly 38.0, and just under 37.3 stays just under it."""
+    stated = values.round(DIGITS)
+    total = (stated + added).round(DIGITS)
+    return np.where(added == 0, values, np.nextafter(total, total + np.sign(values - stated)))
+
+
+def _numbered(count: int) -> tuple[str, ...]:
+    return tuple(map(str, range(1, count + 1)))
+
+
+def band_indices(finding: Finding, cases: Cases) -> np.ndarray:
+    """Each patient's state, crisp, for counting. -1 if not examined, or if “<20” leaves several bands open."""
+    if finding.scale is None:
+        return cases.values.get(finding.name, np.full(len(cases), -1)).astype(np.int16)
+    low, high = cases.limits(finding)
+    band = finding.scale.band(low)
+    return np.where(np.isnan(low) | (band != finding.scale.band(high)), -1, band).astype(np.int16)
+
+
+def likelihoods(finding: Finding, cases: Cases) -> Floats:
+    """For each patient, how well each state fits what was entered. All fit where nothing was."""
+    if finding.scale:
+        return finding.scale.memberships(*cases.limits(finding))
+    column = cases.values.get(finding.name, np.full(len(cases), -1))[:, None]
+    return ((column == np.arange(len(finding.states))) | (column < 0)).astype(np.float64)
+
+
+def batch_evidence(catalogue: Catalogue, cases: Cases) -> dict[str, Floats]:
+    """Evidence with a row for each patient, also where no patient has any finding."""
+    evidence = {
+        variable: likelihoods(finding, cases)
+        for variable, finding in catalogue.by_variable.items()
+        if finding.name in cases.values
+    }
+    return evidence or {catalogue.outcome_variable: np.ones((len(cases), len(catalogue.outcomes)))}
+
+
+def evidence_of(catalogue: Catalogue, readings: Mapping[str, Reading]) -> dict[str, Floats]:
+    batch = batch_evidence(catalogue, Cases.from_readings(catalogue, [readings]))
+    return {variable: rows[0] for variable, rows in batch.items() if variable in catalogue.by_variable}
+
+
+def draw_cases(knowledge: "Knowledge", n: int, rng: np.random.Generator) -> Cases:
+    """Synthetic patients from the model, with their outcome and every finding that it covers."""
+    catalogue = knowledge.base.catalogue
+    drawn = knowledge.model.sample(n, rng)
+    values: dict[str, np.ndarray] = {}
+    for variable, finding in catalogue.by_variable.items():
+        states = drawn[variable]
+        if finding.scale is None:
+            values[finding.name] = states.astype(np.int8)
+            continue
+        scale = finding.scale
+        measured = rng.uniform(scale.bounds[states], scale.bounds[states + 1])
+        rounded = np.floor(measured * 10**scale.decimals) / 10**scale.decimals
+        usable = (scale.band(rounded) == states) & (rounded > scale.minimum)
+        middles = np.array([scale.middle(band) for band in range(len(finding.states))])
+        values[finding.name] = np.where(usable, rounded, middles[states])
+    outcomes = np.eye(len(catalogue.outcomes), dtype=bool)[drawn[catalogue.outcome_variable]]
+    return Cases(_numbered(n), values, outcomes)

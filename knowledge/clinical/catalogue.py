@@ -1,0 +1,267 @@
+"""The findings that can be entered, the outcomes and the actions. All of it is data in a knowledge version."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from knowledge.clinical.scale import Scale
+from knowledge.clinical.validation import (
+    InvalidKnowledge,
+    require_distinct,
+    require_known,
+    require_label,
+    require_name,
+)
+from knowledge.clinical.wording import nearest, with_suggestion
+from knowledge.engine import Variable
+from knowledge.errors import InputError
+from knowledge.i18n import Labels, pick
+from knowledge.i18n import gettext as _
+
+DISPOSITIONS = ("home", "stay", "operate")
+RESERVED = ("id", "outcome", "costs")
+"""Tables and forms use these names beside the findings."""
+NOT_EXAMINED = ("", "?", "na", "n/a", "n.a.", "notexamined", "nichtuntersucht")
+
+
+class UnknownFinding(InputError):
+    pass
+
+
+def fold(text: str) -> str:
+    """Text without the differences that carry no meaning: case, spaces, and look-alike characters."""
+    return "".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+@dataclass(frozen=True)
+class Named:
+    name: str
+    labels: Labels
+
+    def __post_init__(self) -> None:
+        require_name(self.name)
+        require_label(self.labels, self.name)
+
+    @property
+    def label(self) -> str:
+        return pick(self.labels)
+
+
+@dataclass(frozen=True)
+class Section(Named):
+    pass
+
+
+@dataclass(frozen=True)
+class Option(Named):
+    spellings: tuple[str, ...] = ()
+    """What else people type for it, beside its name and labels."""
+
+
+YES_NO = (Option("yes", {"en": "yes", "de": "ja"}), Option("no", {"en": "no", "de": "nein"}))
+_COMMON_SPELLINGS = {
+    "yes": ("y", "ja", "j", "1", "1.0", "1,0", "true", "wahr", "+", "pos", "positive", "positiv"),
+    "no": ("n", "nein", "0", "0.0", "0,0", "false", "falsch", "neg", "negative", "negativ"),
+}
+
+
+@dataclass(frozen=True)
+class Outcome(Named):
+    phrases: Labels = field(default_factory=dict)
+
+    @property
+    def phrase(self) -> str:
+        """The outcome as it follows “patients with”."""
+        return pick(self.phrases) or self.label
+
+
+@dataclass(frozen=True)
+class Action(Named):
+    descriptions: Labels = field(default_factory=dict)
+    disposition: str = "stay"
+    """Home, stay or operate. Advice that could move between these is a close call."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_known(self.disposition, DISPOSITIONS, self.name)
+
+    @property
+    def description(self) -> str:
+        return pick(self.descriptions)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Measured if it has a scale, else one of its options, which are yes and no unless given."""
+
+    name: str
+    section: str
+    labels: Labels
+    variable: str | None = None
+    """Its name in the rules. A finding without one feeds only guards and scores."""
+    options: tuple[Option, ...] = ()
+    scale: Scale | None = None
+    folded: bool = False
+    hints: Labels = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        require_name(self.name)
+        require_label(self.labels, self.name)
+        names = {"name": self.name}
+        if self.name in RESERVED:
+            raise InvalidKnowledge(_("“%(name)s” is reserved and cannot name a finding.") % names)
+        if self.variable is not None and not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,39}", self.variable):
+            raise InvalidKnowledge(
+                _("The variable of “%(name)s” must be a letter followed by letters, digits or underscores.") % names
+            )
+        if self.scale:
+            if self.options:
+                raise InvalidKnowledge(_("“%(name)s” can have options or a scale, not both.") % names)
+            if self.variable and not self.scale.edges:
+                raise InvalidKnowledge(_("“%(name)s” needs a band edge to be used in rules.") % names)
+            return
+        if not self.options:
+            object.__setattr__(self, "options", YES_NO)
+        if len(self.options) not in range(2, 51):
+            raise InvalidKnowledge(_("“%(name)s” needs between 2 and 50 options.") % names)
+        require_distinct([*NOT_EXAMINED, *(word for option in self.options for word in _words_for(option))])
+
+    @property
+    def label(self) -> str:
+        return pick(self.labels)
+
+    @property
+    def hint(self) -> str:
+        return pick(self.hints)
+
+    @cached_property
+    def states(self) -> tuple[str, ...]:
+        """The values of its variable: its bands or its options."""
+        return self.scale.states if self.scale else tuple(option.name for option in self.options)
+
+    @cached_property
+    def vocabulary(self) -> Mapping[str, str]:
+        """The option that each folded word stands for."""
+        words = {word: name for name in self.states for word in _COMMON_SPELLINGS.get(name, ())}
+        return words | {word: option.name for option in self.options for word in _words_for(option)}
+
+    def state_label(self, state: str) -> str:
+        """A state in words. One that new bands have outdated keeps its bare name."""
+        if state not in self.states:
+            return state
+        index = self.states.index(state)
+        return self.scale.span_label(index, index) if self.scale else self.options[index].label
+
+    def state_of(self, value: str | float) -> str:
+        if self.scale:
+            return self.states[self.scale.band(np.array([float(value)]))[0]]
+        return str(value)
+
+
+def _words_for(option: Option) -> set[str]:
+    return {fold(word) for word in (option.name, *option.labels.values(), *option.spellings) if word.strip()}
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    findings: tuple[Finding, ...]
+    sections: tuple[Section, ...]
+    outcomes: tuple[Outcome, ...]
+    actions: tuple[Action, ...]
+    outcome_variable: str = "Bef4"
+    outcome_groups: Mapping[str, tuple[str, ...]] = field(
+        default_factory=lambda: {
+            "appendicitis": ("inflamed", "perforated"),
+            "no_appendicitis": ("negative", "other"),
+        }
+    )
+
+    def __post_init__(self) -> None:
+        require_distinct(finding.name for finding in self.findings)
+        require_distinct(section.name for section in self.sections)
+        require_distinct(self.action_names)
+        require_distinct([*self.outcome_names, *self.outcome_groups])
+        require_distinct([self.outcome_variable, *(f.variable for f in self.findings if f.variable)])
+        require_known("appendicitis", self.outcome_groups, "outcome_groups")
+        require_known("perforated", self.outcome_groups["appendicitis"], "appendicitis")
+        for group, members in self.outcome_groups.items():
+            for member in members:
+                require_known(member, self.outcome_names, group)
+        if not self.actions or self.outcome_mask("appendicitis").all():
+            raise InvalidKnowledge(_("There must be an action, and an outcome other than appendicitis."))
+        for finding in self.findings:
+            require_known(finding.section, [section.name for section in self.sections], finding.name)
+            self._check_correction(finding)
+
+    def _check_correction(self, finding: Finding) -> None:
+        correction = finding.scale.correction if finding.scale else None
+        # Without the other finding there is nothing to correct by, and the value stands as measured.
+        if correction and correction.finding in self:
+            options = tuple(option.name for option in self.finding(correction.finding).options)
+            if tuple(correction.amounts) != options:
+                raise InvalidKnowledge(
+                    _("The correction of “%(name)s” needs an amount for each of these, in order: %(options)s.")
+                    % {"name": finding.name, "options": ", ".join(options)}
+                )
+
+    @cached_property
+    def _by_name(self) -> Mapping[str, Finding]:
+        return {finding.name: finding for finding in self.findings}
+
+    @cached_property
+    def by_variable(self) -> Mapping[str, Finding]:
+        return {finding.variable: finding for finding in self.findings if finding.variable}
+
+    @cached_property
+    def modelled(self) -> tuple[Finding, ...]:
+        return tuple(self.by_variable.values())
+
+    @cached_property
+    def outcome_names(self) -> tuple[str, ...]:
+        return tuple(outcome.name for outcome in self.outcomes)
+
+    @cached_property
+    def action_names(self) -> tuple[str, ...]:
+        return tuple(action.name for action in self.actions)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._by_name
+
+    def finding(self, name: str) -> Finding:
+        if name not in self._by_name:
+            message = _("There is no finding called “%(name)s”.") % {"name": name[:60]}
+            raise UnknownFinding(with_suggestion(message, self._nearest(name)))
+        return self._by_name[name]
+
+    def _nearest(self, name: str) -> str | None:
+        known = {
+            fold(word): finding.name
+            for finding in self.findings
+            for word in (*finding.labels.values(), finding.variable or finding.name, finding.name)
+        }
+        typed = fold(name[:60])
+        begun = next((word for word in known if len(typed) > 2 and word.startswith(typed)), None)
+        return known.get(begun or nearest(typed, known) or "")
+
+    def outcome(self, name: str) -> Outcome:
+        return self.outcomes[self.outcome_names.index(name)]
+
+    def action(self, name: str) -> Action:
+        return self.actions[self.action_names.index(name)]
+
+    def in_section(self, section: str) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if finding.section == section)
+
+    def outcome_mask(self, name: str | None) -> np.ndarray:
+        """Which outcomes an outcome or a group allows. None, an unknown outcome, allows none."""
+        members = self.outcome_groups.get(name or "", (name,))
+        return np.array([outcome in members for outcome in self.outcome_names])
+
+    def variables(self) -> tuple[Variable, ...]:
+        """The variables of the model, the outcome first."""
+        findings = (Variable(variable, finding.states) for variable, finding in self.by_variable.items())
+        return (Variable(self.outcome_variable, self.outcome_names), *findings)

@@ -1,0 +1,155 @@
+"""A knowledge base as readable text files: what is shipped, stored in a version, imported and exported."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import tomli_w
+
+from knowledge.clinical.base import BaseRate, KnowledgeBase, TestPatient, filed_under
+from knowledge.clinical.catalogue import YES_NO, Catalogue
+from knowledge.clinical.costs import CostMatrix
+from knowledge.clinical.guards import Guard
+from knowledge.clinical.records import from_record, to_record
+from knowledge.clinical.validation import InvalidKnowledge, require_distinct
+from knowledge.clinical.wording import nearest, with_suggestion
+from knowledge.engine import Rule, RuleSet, Variable, parse, write, write_rule
+from knowledge.errors import InputError
+from knowledge.i18n import gettext as _
+
+FORMAT = 1
+VARIABLES = "rules/variables.pit"
+RULE_FILES = {
+    "induced": "rules/induced.pit",
+    "literature": "rules/literature.pit",
+    "estimate": "rules/estimates.pit",
+    "admin": "rules/admin.pit",
+}
+REQUIRED = ("knowledge.toml", "findings.toml", "costs.toml", "guards.toml")
+KNOWN = (*REQUIRED, "patients.toml", VARIABLES, *RULE_FILES.values())
+_COUNTS = re.compile(r"counts/([^/]+)\.json")
+
+
+@dataclass(frozen=True)
+class _Head:
+    format: int
+    prior: Mapping[str, float]
+    retired: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """States that only outdated rules still name. Declaring them keeps a typing error an error."""
+
+
+@dataclass(frozen=True)
+class _Costs:
+    default: str
+    matrices: tuple[CostMatrix, ...]
+
+
+@dataclass(frozen=True)
+class _Guards:
+    guards: tuple[Guard, ...]
+
+
+@dataclass(frozen=True)
+class _Patients:
+    patients: tuple[TestPatient, ...] = ()
+
+
+def read_base(files: Mapping[str, str]) -> KnowledgeBase:
+    """`files` holds each file's text by its path. Rules, counts and test patients may be absent."""
+    _check_names(files)
+    if _toml(files, "knowledge.toml").get("format") != FORMAT:
+        raise InvalidKnowledge(
+            _("knowledge.toml: this release reads only knowledge with “format = %(format)d”.") % {"format": FORMAT}
+        )
+    head: _Head = _read(_Head, files, "knowledge.toml")
+    catalogue: Catalogue = _read(Catalogue, files, "findings.toml")
+    costs: _Costs = _read(_Costs, files, "costs.toml")
+    require_distinct(matrix.name for matrix in costs.matrices)
+    declared = _parse(files, VARIABLES, ())
+    variables = _nameable(catalogue, declared.variables, head.retired)
+    rules: list[Rule] = []
+    for origin, path in RULE_FILES.items():
+        rules += [replace(rule, origin=rule.origin or origin) for rule in _parse(files, path, variables).rules]
+    if declared.rules:
+        raise InvalidKnowledge(_("%(file)s can hold only var and base lines.") % {"file": VARIABLES})
+    return KnowledgeBase(
+        catalogue=catalogue,
+        prior=head.prior,
+        base_rates={v.name: BaseRate.over(v.values, v.base) for v in declared.variables if v.base},
+        rules=tuple(rules),
+        cost_matrices={matrix.name: matrix for matrix in costs.matrices},
+        default_costs=costs.default,
+        guards=_read(_Guards, files, "guards.toml").guards,
+        test_patients=_read(_Patients, files, "patients.toml").patients,
+        counts={match[1]: files[path] for path in sorted(files) if (match := _COUNTS.fullmatch(path))},
+    )
+
+
+def write_base(base: KnowledgeBase) -> dict[str, str]:
+    """The files from which `read_base` gives this base back. Comments are not part of it."""
+    retired: dict[str, tuple[str, ...]] = {}
+    for rule in base.outdated_rules:
+        for atom in base.retired_in(rule):
+            retired[atom.variable] = tuple(dict.fromkeys((*retired.get(atom.variable, ()), atom.value)))
+    catalogue = to_record(base.catalogue)
+    for finding in catalogue["findings"]:
+        if finding.get("options") == to_record(YES_NO):
+            del finding["options"]
+    records = {
+        "knowledge.toml": to_record(_Head(FORMAT, base.prior, retired)),
+        "findings.toml": catalogue,
+        "costs.toml": to_record(_Costs(base.default_costs, tuple(base.cost_matrices.values()))),
+        "guards.toml": to_record(_Guards(base.guards)),
+        "patients.toml": to_record(_Patients(base.test_patients)),
+    }
+    files = {path: tomli_w.dumps(record) for path, record in records.items()}
+    variables = {variable.name: variable for variable in base.catalogue.variables()}
+    for name, rate in base.base_rates.items():
+        if isinstance(rate, BaseRate):
+            variables[name] = Variable(name, rate.states, tuple(rate))
+    files[VARIABLES] = write(RuleSet(tuple(variables.values()), ()))
+    for origin, path in RULE_FILES.items():
+        files[path] = "".join(f"{write_rule(rule)}\n" for rule in base.rules if filed_under(rule) == origin)
+    return files | {f"counts/{name}.json": text for name, text in base.counts.items()}
+
+
+def _check_names(files: Mapping[str, str]) -> None:
+    for path in files:
+        if path not in KNOWN and not _COUNTS.fullmatch(path):
+            message = _("“%(file)s” is not a file of a knowledge base.") % {"file": path}
+            raise InvalidKnowledge(with_suggestion(message, nearest(path, KNOWN)))
+    for path in REQUIRED:
+        if path not in files:
+            raise InvalidKnowledge(_("The knowledge base lacks the file %(file)s.") % {"file": path})
+
+
+def _toml(files: Mapping[str, str], path: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(files.get(path, "").removeprefix("\ufeff"))
+    except tomllib.TOMLDecodeError as error:
+        raise InvalidKnowledge(f"{path}: {error}") from error
+
+
+def _read(kind: type, files: Mapping[str, str], path: str) -> Any:
+    return from_record(kind, _toml(files, path), path)
+
+
+def _parse(files: Mapping[str, str], path: str, variables: tuple[Variable, ...]) -> RuleSet:
+    if not files.get(path, "").strip():
+        return RuleSet((), ())
+    try:
+        return parse(files[path], variables)
+    except InputError as error:
+        raise InvalidKnowledge(f"{path}: {error}") from error
+
+
+def _nameable(
+    catalogue: Catalogue, declared: tuple[Variable, ...], retired: Mapping[str, tuple[str, ...]]
+) -> tuple[Variable, ...]:
+    """Every state that a rule may name: the catalogue's, and those it had when the rules were written."""
+    states: dict[str, tuple[str, ...]] = dict(retired)
+    for variable in (*catalogue.variables(), *declared):
+        states[variable.name] = (*states.get(variable.name, ()), *variable.values)
+    return tuple(Variable(name, tuple(dict.fromkeys(values))) for name, values in states.items())

@@ -1,0 +1,183 @@
+"""How a measured finding is read, and which band of the model a value belongs to."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knowledge.clinical.validation import InvalidKnowledge
+from knowledge.clinical.wording import number, plain
+from knowledge.i18n import Labels, pick
+from knowledge.i18n import gettext as _
+
+Floats = NDArray[np.float64]
+
+MAX_BANDS = 50
+DIGITS = 9
+"""Converted values are rounded here, so that 100.4 °F is 38.0 °C and not a hair below it."""
+
+
+@dataclass(frozen=True)
+class Unit:
+    """Another unit that values arrive in: value = (typed + offset) × factor ÷ divisor."""
+
+    name: str
+    factor: float = 1.0
+    divisor: float = 1.0
+    offset: float = 0.0
+    spellings: tuple[str, ...] = ()
+    bare: str = "never"
+    """What to do with a number that has no unit and only makes sense in this one: assume, ask or never."""
+
+    def __post_init__(self) -> None:
+        if not (0 < self.factor < math.inf and 0 < self.divisor < math.inf and math.isfinite(self.offset)):
+            raise InvalidKnowledge(_("The unit “%(unit)s” needs a factor above 0.") % {"unit": self.name})
+        if self.bare not in ("assume", "ask", "never"):
+            raise InvalidKnowledge(
+                _("For the unit “%(unit)s”, “bare” must be assume, ask or never.") % {"unit": self.name}
+            )
+
+    def convert(self, typed: float) -> float:
+        return round((typed + self.offset) * self.factor / self.divisor, DIGITS)
+
+
+@dataclass(frozen=True)
+class Correction:
+    """What to add to a measurement for each option of another finding, such as the thermometer's site."""
+
+    finding: str
+    amounts: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Scale:
+    unit: str
+    minimum: float
+    maximum: float
+    edges: tuple[float, ...] = ()
+    """Bands adjoin, and each includes its lower edge."""
+    softness: float = 0.25
+    """How far to each side of an edge both bands apply, as a share of the narrower one. 0 is crisp."""
+    decimals: int = 0
+    minimum_excluded: bool = False
+    maximum_with_unit: float | None = None
+    """Values between `maximum` and this are so rare that the unit must be typed with them."""
+    usual: tuple[float, ...] = ()
+    """The range of nearly all patients. It gives the two outer bands a width."""
+    unit_labels: Labels = field(default_factory=dict)
+    spellings: tuple[str, ...] = ()
+    other_units: tuple[Unit, ...] = ()
+    state_suffix: str = ""
+    correction: Correction | None = None
+
+    def __post_init__(self) -> None:
+        if not -math.inf < self.minimum < self.maximum <= self.ceiling < math.inf:
+            raise InvalidKnowledge(_("The smallest accepted value must be below the largest."))
+        if not all(low < high for low, high in pairwise((self.minimum, *self.edges, self.maximum))):
+            raise InvalidKnowledge(
+                _("Band edges must rise, and lie between %(minimum)s and %(maximum)s.")
+                % {"minimum": number(self.minimum), "maximum": number(self.maximum)}
+            )
+        if len(self.edges) >= MAX_BANDS:
+            raise InvalidKnowledge(_("A finding can have at most %(limit)d bands.") % {"limit": MAX_BANDS})
+        if not 0 <= self.softness <= 0.5:
+            raise InvalidKnowledge(_("Softness must be between 0 and 0.5."))
+        if not 0 <= self.decimals <= DIGITS:
+            raise InvalidKnowledge(_("At most %(limit)d decimals can be shown.") % {"limit": DIGITS})
+        if self.usual and not (len(self.usual) == 2 and self.usual[0] < self.usual[1]):
+            raise InvalidKnowledge(_("The usual range is two numbers, the smaller first."))
+
+    @property
+    def unit_label(self) -> str:
+        return pick(self.unit_labels) or self.unit
+
+    @property
+    def ceiling(self) -> float:
+        return self.maximum if self.maximum_with_unit is None else self.maximum_with_unit
+
+    @cached_property
+    def units(self) -> tuple[Unit, ...]:
+        """Every unit that is understood, the scale's own first."""
+        return (Unit(self.unit, spellings=(*self.unit_labels.values(), *self.spellings)), *self.other_units)
+
+    @cached_property
+    def states(self) -> tuple[str, ...]:
+        """Band names spell out their edges, so a rule about a band that has moved names no band at all."""
+        if not self.edges:
+            return ()
+        marks = [plain(math.floor(self.minimum)), *(plain(edge) + self.state_suffix for edge in self.edges)]
+        return (*(f"{low}-{high}" for low, high in pairwise(marks)), f"{marks[-1]}+")
+
+    @cached_property
+    def bounds(self) -> Floats:
+        """The edges, with an end for each outer band."""
+        low, high = self.usual or (self.minimum, self.maximum)
+        if low < self.minimum or (self.edges and low >= self.edges[0]):
+            low = self.minimum
+        if high > self.maximum or (self.edges and high <= self.edges[-1]):
+            high = self.maximum
+        return np.array([low, *self.edges, high], dtype=float)
+
+    @cached_property
+    def _ramps(self) -> Floats:
+        widths = np.diff(self.bounds)
+        return 2 * self.softness * np.minimum(widths[:-1], widths[1:])
+
+    def accepts(self, value: float, *, with_unit: bool = False) -> bool:
+        above = value > self.minimum if self.minimum_excluded else value >= self.minimum
+        return above and value <= (self.ceiling if with_unit else self.maximum)
+
+    def show(self, value: float) -> str:
+        return self.with_unit(number(value, self.decimals))
+
+    def with_unit(self, figures: str) -> str:
+        unit = self.unit_label
+        return f"{figures} × {unit}" if unit.startswith("10") else f"{figures} {unit}".rstrip()
+
+    def span_label(self, first: int, last: int) -> str:
+        """The bands from `first` to `last`, as one range in words."""
+        if first == 0 and last == len(self.edges):
+            return _("any value")
+        if first == 0:
+            return _("under %(value)s") % {"value": self.with_unit(number(self.edges[last]))}
+        if last == len(self.edges):
+            return _("%(value)s or more") % {"value": self.with_unit(number(self.edges[first - 1]))}
+        return _("%(low)s to under %(high)s") % {
+            "low": number(self.edges[first - 1]),
+            "high": self.with_unit(number(self.edges[last])),
+        }
+
+    def band(self, values: Floats) -> NDArray[np.intp]:
+        return np.searchsorted(self.bounds[1:-1], values, side="right")
+
+    def middle(self, band: int) -> float:
+        """A value that belongs to this band alone."""
+        return round(float(self.bounds[band] + self.bounds[band + 1]) / 2, DIGITS)
+
+    def memberships(self, low: Floats, high: Floats) -> Floats:
+        """For each patient, how far each band fits a value known to lie from `low` to `high`."""
+        distance = low[:, None] - self.bounds[1:-1]
+        passed = np.zeros((len(low), len(self.edges) + 2))
+        passed[:, 0] = 1
+        if self.softness:
+            passed[:, 1:-1] = np.minimum(np.maximum(distance / self._ramps + 0.5, 0), 1)
+        else:
+            passed[:, 1:-1] = distance >= 0
+        weights = passed[:, :-1] - passed[:, 1:]
+        ranges = low < high
+        if ranges.any():
+            weights[ranges] = self._shares_covered(low[ranges], high[ranges])
+        weights[np.isnan(low)] = 1
+        return weights
+
+    def _shares_covered(self, low: Floats, high: Floats) -> Floats:
+        """“Under 7” is certain to be reported in a band below 7, and in part of the band that 7 cuts."""
+        overlap = np.minimum(high[:, None], self.bounds[1:]) - np.maximum(low[:, None], self.bounds[:-1])
+        shares = np.maximum(overlap, 0) / np.diff(self.bounds)
+        single = self.band(low) == self.band(high)
+        shares[single] = np.eye(len(self.edges) + 1)[self.band(low[single])]
+        return shares

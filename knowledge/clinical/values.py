@@ -1,0 +1,254 @@
+"""The one reader of values as people type them, shared by the form, the command line, tables and the API."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+from knowledge.clinical.catalogue import NOT_EXAMINED, Catalogue, Finding, UnknownFinding, fold
+from knowledge.clinical.scale import Scale, Unit
+from knowledge.clinical.wording import number, plain
+from knowledge.errors import InputError
+from knowledge.i18n import gettext as _
+
+MAX_LENGTH = 100
+
+_RELATIONS = {
+    "<": "<",
+    "under": "<",
+    "unter": "<",
+    "<=": "<=",
+    "≤": "<=",
+    ">": ">",
+    "over": ">",
+    "über": ">",
+    ">=": ">=",
+    "≥": ">=",
+}
+_MEASUREMENT = re.compile(
+    r"""
+    (?P<relation><=|>=|[<>≤≥]|under|unter|over|über)?\s*
+    (?P<sign>[-−+])?
+    (?P<digits>[1-9]\d{0,2}(?:[ '’]\d{3})+(?!\d)(?:[.,]\d+)?|[.,]?\d+(?:[.,]\d+)*\.?)
+    (?P<exponent>e[-+]?\d+)?
+    (?P<unit>.*)
+    """,
+    re.VERBOSE | re.ASCII,
+)
+
+
+class UnreadableValue(InputError):
+    pass
+
+
+class InvalidFindings(InputError):
+    """Some findings cannot be read. `errors` holds a message for each, and `readings` the others."""
+
+    def __init__(self, errors: dict[str, str], readings: "dict[str, Reading] | None" = None) -> None:
+        super().__init__("\n".join(f"{name[:60]}: {message}" for name, message in errors.items()))
+        self.errors = errors
+        self.readings = readings or {}
+
+
+@dataclass(frozen=True)
+class Reading:
+    value: str | float
+    """An option's name, or a number in the scale's unit. For “<5” it is the nearest number allowed."""
+    typed: str = field(compare=False)
+    finding: Finding = field(compare=False, repr=False)
+    censored: int = 0
+    """-1 if the true value is `value` or less, +1 if it is `value` or more."""
+    correction: float = field(default=0.0, compare=False)
+    """What another finding, such as the thermometer's site, adds to it."""
+
+    @property
+    def _limit(self) -> tuple[str, float]:
+        """The relation and the number as they were stated."""
+        value = float(self.value)
+        if not self.censored:
+            return "", value
+        sign = "<" if self.censored < 0 else ">"
+        stated = round(value, 9)
+        return (f"{sign}=", value) if stated == value else (sign, stated)
+
+    @property
+    def canonical(self) -> str:
+        """Text for storage, the same in every language, that reads back to this reading."""
+        scale = self.finding.scale
+        if scale is None:
+            return str(self.value)
+        relation, value = self._limit
+        digits = plain(value)
+        if len(digits.partition(".")[2]) == 3:
+            digits += "0"  # three decimals could be taken for a group of thousands
+        times = "× " if scale.unit[:1].isdigit() else ""
+        return f"{relation}{digits} {times}{scale.unit}".rstrip()
+
+    @property
+    def shown(self) -> str:
+        """How the value was understood, for the user to check."""
+        scale = self.finding.scale
+        if scale is None:
+            return self.finding.state_label(str(self.value))
+        if not self.correction:
+            return self._in_words(scale, 0)
+        return _("%(measured)s, counted as %(corrected)s") % {
+            "measured": self._in_words(scale, 0),
+            "corrected": self._in_words(scale, self.correction),
+        }
+
+    def _in_words(self, scale: Scale, added: float) -> str:
+        relation, value = self._limit
+        if not relation:
+            return scale.show(value + added)
+        wording = {
+            "<": _("under %(value)s"),
+            "<=": _("%(value)s or less"),
+            ">": _("over %(value)s"),
+            ">=": _("%(value)s or more"),
+        }
+        return wording[relation] % {"value": scale.show(value + added)}
+
+    def to_json(self) -> dict[str, str]:
+        return {"typed": self.typed, "value": self.canonical, "read_as": self.shown}
+
+
+def read_findings(catalogue: Catalogue, raw: Mapping[str, str] | Iterable[tuple[str, str]]) -> dict[str, Reading]:
+    """The findings that were examined, in the catalogue's order. Names may be in any letter case."""
+    readings: dict[str, Reading] = {}
+    errors: dict[str, str] = {}
+    seen = set()
+    for typed_name, text in raw.items() if isinstance(raw, Mapping) else raw:
+        name = typed_name.strip().lower()
+        try:
+            finding = catalogue.finding(name)
+            if name in seen:
+                raise UnreadableValue(_("This finding is given more than once."))
+            seen.add(name)
+            if reading := read_value(finding, text):
+                readings[name] = reading
+        except (UnknownFinding, UnreadableValue) as error:
+            errors[name] = str(error)
+    readings = with_corrections(catalogue, {name: r for name, r in readings.items() if name not in errors})
+    if errors:
+        raise InvalidFindings(errors, readings)
+    return readings
+
+
+def with_corrections(catalogue: Catalogue, readings: Mapping[str, Reading]) -> dict[str, Reading]:
+    """The readings in the catalogue's order, each knowing what the others add to it."""
+    ordered = {f.name: readings[f.name] for f in catalogue.findings if f.name in readings}
+    for name, reading in ordered.items():
+        correction = reading.finding.scale.correction if reading.finding.scale else None
+        if correction and correction.finding in ordered:
+            amount = correction.amounts[str(ordered[correction.finding].value)]
+            ordered[name] = replace(reading, correction=amount)
+    return ordered
+
+
+def read_value(finding: Finding, text: str, unit: str | None = None) -> Reading | None:
+    """None means not examined. `unit` is the unit of a number typed without one, as a column may state it."""
+    if len(text) > MAX_LENGTH:
+        raise UnreadableValue(_("A value can have at most %(limit)d characters.") % {"limit": MAX_LENGTH})
+    typed = text.strip()
+    if fold(typed) in NOT_EXAMINED:
+        return None
+    if finding.scale:
+        return _read_measurement(finding, finding.scale, typed, unit)
+    if option := finding.vocabulary.get(fold(typed)):
+        return Reading(option, typed, finding)
+    details = {"text": typed, "options": ", ".join(option.label for option in finding.options)}
+    if typed.isdigit():
+        raise UnreadableValue(
+            _("The code “%(text)s” is ambiguous without a mapping. Use one of: %(options)s.") % details
+        )
+    raise UnreadableValue(_("“%(text)s” is not understood. Use one of: %(options)s.") % details)
+
+
+def find_unit(scale: Scale, text: str) -> Unit:
+    wanted = _fold_unit(text)
+    for unit in scale.units:
+        if any(wanted == _fold_unit(spelling) for spelling in (unit.name, *unit.spellings)):
+            return unit
+    names = [scale.unit_label, *(unit.name for unit in scale.other_units)]
+    raise UnreadableValue(
+        _("“%(text)s” is not a unit of this finding. Give one number, in: %(units)s.")
+        % {"text": text.strip(), "units": ", ".join(names)}
+    )
+
+
+def _fold_unit(text: str) -> str:
+    """× 10⁹/L, x10^9/l and 10E9/L are one unit, and so are µl and ul, or °C and C."""
+    folded = fold(text.replace("º", "°").replace("˚", "°")).replace("μ", "u")
+    return re.sub(r"^[x×*·]|[\^*°]|(?<=10)e|\.$", "", folded)
+
+
+def _read_measurement(finding: Finding, scale: Scale, typed: str, column_unit: str | None) -> Reading:
+    # Only spaces are normalised here: the full normal form would turn 10³ into 103.
+    match = _MEASUREMENT.fullmatch(" ".join(unicodedata.normalize("NFC", typed).lower().split()))
+    numbers = _numbers_meant(match) if match else []
+    if not match or not numbers:
+        raise UnreadableValue(
+            _("“%(text)s” is not a number. Accepted: %(range)s.") % {"text": typed, "range": accepted(scale)}
+        )
+    if stated := match["unit"].strip() or column_unit:
+        unit = find_unit(scale, stated)
+        values = {value for value in map(unit.convert, numbers) if scale.accepts(value, with_unit=True)}
+    else:
+        values = _without_unit(scale, numbers, typed)
+    if len(values) > 1:
+        raise UnreadableValue(
+            _("“%(text)s” is ambiguous: it could be %(low)s or %(high)s. Write it without grouping digits.")
+            % {"text": typed, "low": scale.show(min(values)), "high": scale.show(max(values))}
+        )
+    if values:
+        relation = _RELATIONS.get(match["relation"], "")
+        censored = {"<": -1, ">": 1, "": 0}[relation[:1]]
+        value = values.pop() + 0.0
+        if relation in ("<", ">"):
+            value = math.nextafter(value, censored * math.inf)
+        if scale.accepts(value, with_unit=True):
+            return Reading(value, typed, finding, censored)
+    raise UnreadableValue(
+        _("“%(text)s” is out of range. Accepted: %(range)s.") % {"text": typed, "range": accepted(scale)}
+    )
+
+
+def _numbers_meant(match: re.Match[str]) -> list[float]:
+    """A point or comma may mark decimals or thousands, whatever the language. The range decides later."""
+    digits = re.sub(r"[ '’]", "", match["digits"]).rstrip(".")
+    spellings = []
+    if len(re.findall(r"[.,]", digits)) <= 1:
+        spellings.append(digits.replace(",", "."))
+    for group, point in (".,", ",."):
+        if re.fullmatch(rf"[1-9]\d{{0,2}}(\{group}\d{{3}})+(\{point}\d+)?", digits):
+            spellings.append(digits.replace(group, "").replace(point, "."))
+    sign = -1 if match["sign"] in ("-", "−") else 1
+    return [sign * float(spelling + (match["exponent"] or "")) for spelling in spellings]
+
+
+def _without_unit(scale: Scale, numbers: list[float], typed: str) -> set[float]:
+    own = scale.units[0]
+    if values := {value for value in map(own.convert, numbers) if scale.accepts(value)}:
+        return values
+    possible = [
+        (unit, unit.convert(candidate))
+        for candidate in numbers
+        for unit in scale.units
+        if (unit is own or unit.bare != "never") and scale.accepts(unit.convert(candidate), with_unit=True)
+    ]
+    if all(unit.bare == "assume" and scale.accepts(value) for unit, value in possible):
+        return {value for _unit, value in possible}
+    raise UnreadableValue(
+        _("“%(text)s” is ambiguous. If you mean %(values)s, enter that with its unit.")
+        % {"text": typed, "values": _(" or ").join(sorted({scale.show(value) for _unit, value in possible}))}
+    )
+
+
+def accepted(scale: Scale) -> str:
+    """The range that is accepted without a unit, in words."""
+    ends = {"low": number(scale.minimum), "high": scale.with_unit(number(scale.maximum))}
+    if scale.minimum_excluded:
+        return _("above %(low)s, up to %(high)s") % ends
+    return _("%(low)s to %(high)s") % ends

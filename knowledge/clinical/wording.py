@@ -1,0 +1,54 @@
+"""Numbers and names as the reader sees them."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+import numpy as np
+
+from knowledge.i18n import gettext as _
+from knowledge.i18n import language
+
+
+def percent(probability: float) -> str:
+    """A whole percentage that never claims certainty."""
+    if probability < 0.01:
+        figure = "<1"
+    elif probability > 0.99:
+        figure = ">99"
+    else:
+        figure = str(round(100 * probability))
+    return with_percent_sign(figure)
+
+
+def percent_range(low: float, high: float) -> str:
+    first, last = percent(low), percent(high)
+    return last if first == last else f"{first.rstrip('%').rstrip()}–{last}"
+
+
+def with_percent_sign(figure: str) -> str:
+    return f"{figure}\u00a0%" if language() == "de" else f"{figure}%"
+
+
+def plain(value: float, decimals: int = 0) -> str:
+    """The shortest digits that give the value back, with a point and at least so many decimals."""
+    whole, _point, fraction = np.format_float_positional(value + 0.0, trim="-").partition(".")
+    fraction = fraction.ljust(decimals, "0")
+    return f"{whole}.{fraction}" if fraction else whole
+
+
+def number(value: float, decimals: int = 0) -> str:
+    """A measurement in the reader's language. What a conversion left endless is cut to two decimals."""
+    exact = round(value, 6)
+    text = plain(exact if exact == round(exact, 4) else round(value, 2), decimals)
+    return text.replace(".", ",") if language() == "de" else text
+
+
+def nearest(name: str, known: Iterable[str]) -> str | None:
+    matches = get_close_matches(name, list(known), n=1, cutoff=0.5)
+    return matches[0] if matches else None
+
+
+def with_suggestion(message: str, suggestion: str | None) -> str:
+    if suggestion is None:
+        return message
+    return " ".join([message, _("Did you mean “%(name)s”?") % {"name": suggestion}])
