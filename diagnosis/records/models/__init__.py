@@ -1,0 +1,21 @@
+"""The archive. Whatever is derived from a patient must hang on one of these rows by a cascading foreign key."""
+
+from diagnosis.records.models.episodes import Basis, Disposition, Episode, StandingRelease, Status
+from diagnosis.records.models.history import Decision, Examination, OutcomeReport, Withdrawal
+from diagnosis.records.models.patients import Handover, Patient, Transfer, UnsavedForm
+
+__all__ = [
+    "Basis",
+    "Decision",
+    "Disposition",
+    "Episode",
+    "Examination",
+    "Handover",
+    "OutcomeReport",
+    "Patient",
+    "StandingRelease",
+    "Status",
+    "Transfer",
+    "UnsavedForm",
+    "Withdrawal",
+]

@@ -1,0 +1,110 @@
+"""What was found, done and learned in an episode. These rows are added to, and never changed."""
+
+from typing import Any, NoReturn, Self
+from uuid import uuid4
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from diagnosis.records.models.episodes import Basis, Disposition, Episode, Status
+
+
+class FinalQuerySet(models.QuerySet):
+    def update(self, **changes: Any) -> NoReturn:
+        raise TypeError("A saved entry is never edited; add one that supersedes it.")
+
+
+class Final(models.Model):
+    author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+", db_index=False)
+    saved_at = models.DateTimeField(default=timezone.now)
+
+    objects = FinalQuerySet.as_manager()
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return f"{self._meta.model_name}:{self.pk}"
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        super().save(*args, **{**kwargs, "force_insert": True})
+
+
+class ExaminationQuerySet(FinalQuerySet):
+    def current(self) -> Self:
+        """Neither corrected nor withdrawn."""
+        return self.filter(correction__isnull=True, withdrawal__isnull=True)
+
+
+class Examination(Final):
+    class Kind(models.TextChoices):
+        FIRST = "first", _("First examination")
+        RESULTS = "results", _("Results added")
+        AGAIN = "again", _("Re-examination")
+
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    episode = models.ForeignKey(Episode, models.CASCADE, related_name="examinations")
+    key = models.CharField(max_length=100, help_text="Chosen by the form or the API's caller.")
+    digest = models.CharField(max_length=64, help_text="Of what was sent. With the key, it recognises a repeat.")
+    kind = models.CharField(max_length=10, choices=Kind)
+    examined_at = models.DateTimeField()
+    lineage = models.UUIDField(help_text="The same for an examination and all its corrections.")
+    supersedes = models.OneToOneField("self", models.CASCADE, null=True, related_name="correction")
+    reason = models.TextField(blank=True, help_text="For the correction.")
+
+    version = models.ForeignKey("knowledge.Version", models.PROTECT, related_name="+")
+    costs = models.CharField(max_length=80)
+    software = models.CharField(max_length=40)
+    language = models.CharField(max_length=10)
+    estimate = models.FloatField(null=True, help_text="The physician's own probability of appendicitis.")
+    appendicitis = models.FloatField()
+    recommendation = models.CharField(max_length=80, blank=True)
+    findings = models.JSONField(help_text="By finding, the value as it was understood, with its unit.")
+    typed = models.JSONField(help_text="By finding, the text as it was typed.")
+    carried = models.JSONField(default=list, help_text="The findings taken over from an earlier examination.")
+    advice = models.JSONField(help_text="The briefing as it was shown, texts included.")
+
+    objects = ExaminationQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["author", "key", "digest"], name="examination_saved_once")]
+
+    def get_absolute_url(self) -> str:
+        return reverse("records:examination", args=[self.pk])
+
+
+class Withdrawal(Final):
+    """An examination that should not exist, such as one saved for the wrong patient."""
+
+    examination = models.OneToOneField(Examination, models.CASCADE, related_name="withdrawal")
+    reason = models.TextField()
+
+
+class Decision(Final):
+    """The action taken after an examination. The last one of a lineage counts; an empty action takes it back."""
+
+    episode = models.ForeignKey(Episode, models.CASCADE, related_name="decisions")
+    lineage = models.UUIDField()
+    action = models.CharField(max_length=80, blank=True)
+    disposition = models.CharField(max_length=20, choices=Disposition, blank=True)
+    reason = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+
+class OutcomeReport(Final):
+    """What the episode turned out to be. The last report counts."""
+
+    episode = models.ForeignKey(Episode, models.CASCADE, related_name="reports")
+    status = models.CharField(max_length=10, choices=Status)
+    outcome = models.CharField(max_length=80, blank=True)
+    basis = models.CharField(max_length=10, choices=Basis, blank=True)
+    diagnosis = models.CharField(max_length=200, blank=True)
+    reason = models.TextField(blank=True, help_text="Why it replaces the report before it.")
+
+    class Meta:
+        ordering = ["pk"]
