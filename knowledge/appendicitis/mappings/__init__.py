@@ -1,0 +1,42 @@
+"""Mappings for the public cohorts."""
+
+from functools import cache
+from pathlib import Path
+
+from knowledge.clinical.catalogue import Catalogue
+from knowledge.errors import InputError
+from knowledge.i18n import gettext as _
+from knowledge.learning.tables import ColumnMapping, load_mapping, open_table
+from knowledge.learning.tables.mapping import InvalidMapping
+from knowledge.learning.tables.reading import Source
+
+
+@cache
+def shipped_mappings() -> dict[str, ColumnMapping]:
+    mappings = map(load_mapping, sorted(Path(__file__).parent.glob("*.toml")))
+    return {mapping.name: mapping for mapping in mappings}
+
+
+def find_mapping(name_or_path: str | Path) -> ColumnMapping:
+    """A shipped mapping by its name, or the user's own from a file."""
+    if mapping := shipped_mappings().get(str(name_or_path).lower()):
+        return mapping
+    if Path(name_or_path).is_file():
+        return load_mapping(name_or_path)
+    raise InvalidMapping(
+        _("There is no mapping “%(name)s”. Give a TOML file, or one of: %(names)s.")
+        % {"name": name_or_path, "names": ", ".join(shipped_mappings())}
+    )
+
+
+def recognise(source: Source, catalogue: Catalogue) -> ColumnMapping | None:
+    """The shipped mapping that reads the start of this table with hardly a bad cell."""
+    for mapping in shipped_mappings().values():
+        try:
+            with open_table(source, catalogue, mapping) as reader:
+                first = next(reader.chunks())
+        except InputError:
+            continue
+        if len({problem.index for problem in first.problems}) <= len(first.cases) / 10:
+            return mapping
+    return None

@@ -1,0 +1,1 @@
+"""From tables of cases to rules, and how well they do."""

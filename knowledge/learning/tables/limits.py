@@ -1,0 +1,37 @@
+"""How large a table may be. docs/case-tables.md states the same figures."""
+
+from knowledge.errors import InputError
+from knowledge.i18n import gettext as _
+
+MIB = 2**20
+
+MAX_BYTES = 500 * MIB
+MAX_ROWS = 2_000_000
+MAX_COLUMNS = 1000
+MAX_LINE = MIB
+MAX_MAPPING = MIB
+
+MAX_UNPACKED = 2048 * MIB
+MAX_SHARED_TEXT = 128 * MIB
+"""A workbook's table of texts is held in memory."""
+MAX_OTHER_PART = 16 * MIB
+"""So are its styles and its list of sheets."""
+MAX_PACKING = 100
+"""Sheets of real data shrink to about a tenth."""
+MAX_SHEETS = 100
+
+
+class UnreadableTable(InputError):
+    """The file as a whole cannot be read. A single bad cell is a `Problem` instead."""
+
+
+def too_large() -> UnreadableTable:
+    return UnreadableTable(_("A table can have at most %(limit)d MiB.") % {"limit": MAX_BYTES // MIB})
+
+
+def too_many_rows() -> UnreadableTable:
+    return UnreadableTable(_("A table can have at most %(limit)d rows. Split it into parts.") % {"limit": MAX_ROWS})
+
+
+def too_many_columns() -> UnreadableTable:
+    return UnreadableTable(_("A table can have at most %(limit)d columns.") % {"limit": MAX_COLUMNS})

@@ -1,0 +1,118 @@
+"""How a table that is laid out in its own way becomes findings. A mapping is data, kept as TOML."""
+
+import operator
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from knowledge.clinical.records import from_record
+from knowledge.clinical.validation import InvalidKnowledge
+from knowledge.errors import InputError
+from knowledge.i18n import Labels, pick
+from knowledge.i18n import gettext as _
+from knowledge.learning.tables.cells import as_number, code_key
+from knowledge.learning.tables.limits import MAX_MAPPING, MIB
+
+ID = "id"
+OUTCOME = "outcome"
+
+_COMPARISON = re.compile(r"(<=|>=|<|>)\s*(-?\d+(?:\.\d+)?)")
+_OPERATORS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+class InvalidMapping(InputError):
+    pass
+
+
+def passes(cell: str, tests: tuple[str, ...]) -> bool:
+    """Whether the cell meets one of the tests: a code, "" for an empty cell, or a comparison such as ">= 6"."""
+    key, number = code_key(cell), as_number(cell)
+    for test in tests:
+        if comparison := _COMPARISON.fullmatch(test):
+            if number is not None and _OPERATORS[comparison[1]](number, float(comparison[2])):
+                return True
+        elif key == code_key(test):
+            return True
+    return False
+
+
+@dataclass(frozen=True)
+class Choice:
+    value: str
+    when: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """By column, the tests of which its cell must pass one."""
+
+
+@dataclass(frozen=True)
+class Field:
+    """Where one finding, the id or the outcome comes from: one `column`, or `choices` over several `inputs`."""
+
+    column: str = ""
+    unit: str = ""
+    factor: float = 1.0
+    codes: Mapping[str, str] = field(default_factory=dict)
+    """What a cell stands for; "" is not examined. Other cells are read as they are."""
+    inputs: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """By column, what a filled cell may hold. Without this a typing error would pass as “no sign”."""
+    choices: tuple[Choice, ...] = ()
+    """The first that applies gives the value. If none does, the finding was not examined."""
+
+    def __post_init__(self) -> None:
+        if bool(self.column) == bool(self.inputs) or bool(self.inputs) != bool(self.choices):
+            raise InvalidKnowledge(_("Give either “column”, or “inputs” and “choices”."))
+        if self.inputs and (self.codes or self.factor != 1):
+            raise InvalidKnowledge(_("“codes” and “factor” go with “column”, not with “choices”."))
+        if not 0 < self.factor < float("inf"):
+            raise InvalidKnowledge(_("“factor” must be above 0."))
+        for column in (column for choice in self.choices for column in choice.when):
+            if column not in self.inputs:
+                raise InvalidKnowledge(_("“%(column)s” is not among the inputs.") % {"column": column})
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.column,) if self.column else tuple(self.inputs)
+
+
+@dataclass(frozen=True)
+class ColumnMapping:
+    """Columns that it does not mention are still read if their header names a finding."""
+
+    name: str = ""
+    labels: Labels = field(default_factory=dict)
+    sheet: str = ""
+    columns: tuple[str, ...] = ()
+    """The names of the columns, for a file with no header row."""
+    ignored: tuple[str, ...] = ()
+    """Columns that are left out on purpose."""
+    fields: Mapping[str, Field] = field(default_factory=dict)
+
+    @property
+    def label(self) -> str:
+        return pick(self.labels) or self.name
+
+    @property
+    def needed(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(column for source in self.fields.values() for column in source.columns))
+
+
+def parse_mapping(text: str, place: str = "mapping") -> ColumnMapping:
+    try:
+        mapping: ColumnMapping = from_record(ColumnMapping, tomllib.loads(text), place)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        details = {"place": place, "error": error}
+        raise InvalidMapping(_("%(place)s is not valid TOML: %(error)s") % details) from None
+    except InvalidKnowledge as error:
+        raise InvalidMapping(str(error)) from None
+    return mapping
+
+
+def load_mapping(path: str | Path) -> ColumnMapping:
+    path = Path(path)
+    if path.stat().st_size > MAX_MAPPING:
+        raise InvalidMapping(_("A mapping can have at most %(limit)d MiB.") % {"limit": MAX_MAPPING // MIB})
+    try:
+        return parse_mapping(path.read_text(encoding="utf-8-sig"), path.name)
+    except UnicodeDecodeError:
+        raise InvalidMapping(_("%(place)s is not UTF-8 text. Save it as UTF-8.") % {"place": path.name}) from None

@@ -1,0 +1,82 @@
+"""The one writer of tables. Whatever a user typed stays text in a spreadsheet, and `read_table` gets it back."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from typing import Any
+
+from knowledge.i18n import gettext as _
+from knowledge.learning.tables.cells import guard
+from knowledge.learning.tables.limits import UnreadableTable
+
+Cell = str | int | float | None
+"""Only what is passed as a number becomes a number."""
+
+CONTENT_TYPES: Mapping[str, str] = {
+    "csv": "text/csv; charset=utf-8",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+XLSX_ROWS = 1_048_576
+
+# XML cannot hold these, and turns a carriage return into a line feed. Spreadsheets write them as _x000D_.
+_CONTROL = re.compile(r"[\x01-\x08\x0b-\x1f]")
+_INVALID = re.compile("[\0\ud800-\udfff\ufffe\uffff]")
+
+
+class _Line:
+    """Makes `csv.writer` return each line."""
+
+    def write(self, line: str) -> str:
+        return line
+
+
+def csv_lines(rows: Iterable[Sequence[Cell]]) -> Iterator[str]:
+    writer = csv.writer(_Line())
+    for row in rows:
+        yield writer.writerow([guard(_valid(cell)) if isinstance(cell, str) else _number(cell) for cell in row])
+
+
+def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bytes:
+    """With a byte order mark, without which Excel garbles umlauts."""
+    return "".join(csv_lines(chain([header], rows))).encode("utf-8-sig")
+
+
+def xlsx_bytes(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bytes:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("Cases")
+    sheet.freeze_panes = "A2"
+
+    def stored(value: Cell) -> Any:
+        if not isinstance(value, str):
+            return value if _number(value) else None
+        cell = WriteOnlyCell(sheet, _CONTROL.sub(lambda sign: f"_x{ord(sign[0]):04X}_", _valid(value)))
+        cell.data_type = "s"  # openpyxl takes a text that starts with = for a formula
+        cell.number_format = "@"  # and so would the spreadsheet, once the cell is edited
+        return cell if value else None
+
+    for number, row in enumerate(chain([header], rows), 1):
+        if number > XLSX_ROWS:
+            raise UnreadableTable(_("A workbook cannot hold this many rows. Choose CSV."))
+        sheet.append([stored(value) for value in row])
+    content = io.BytesIO()
+    book.save(content)
+    return content.getvalue()
+
+
+def table_bytes(kind: str, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bytes:
+    """`kind` is a key of `CONTENT_TYPES`, and the file's extension."""
+    return {"csv": csv_bytes, "xlsx": xlsx_bytes}[kind](header, rows)
+
+
+def _valid(text: str) -> str:
+    return _INVALID.sub("\ufffd", text)
+
+
+def _number(value: int | float | None) -> str:
+    return "" if value is None or not math.isfinite(value) else str(value)
