@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from knowledge.clinical.catalogue import NOT_EXAMINED, fold
+from knowledge.clinical.values import MAX_LENGTH
 
 Row = tuple[int, list[str]]
 """A row's number as a spreadsheet shows it, and its cells."""
@@ -21,6 +22,11 @@ _GUARDED = re.compile(r"(^|[;\t])'(?=[\s\"]*[=+\-@'＝＋－＠])")
 
 def shown(cell: str) -> str:
     return cell[len(DATE) :] if cell.startswith("\0") else cell.strip()
+
+
+def quoted(cell: str) -> str:
+    """As much of a cell as a message repeats."""
+    return shown(cell)[:MAX_LENGTH]
 
 
 def is_missing(cell: str) -> bool:

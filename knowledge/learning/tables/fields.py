@@ -1,12 +1,12 @@
 """From the cells of a field's columns to its values. Each distinct text is read once."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from knowledge.clinical.catalogue import Catalogue
-from knowledge.clinical.values import MAX_LENGTH, UnreadableValue, find_unit, read_value
+from knowledge.clinical.values import UnreadableValue, find_unit, read_value
 from knowledge.i18n import gettext as _
 from knowledge.learning.tables.cells import (
     DATE,
@@ -15,6 +15,7 @@ from knowledge.learning.tables.cells import (
     code_key,
     is_missing,
     name_key,
+    quoted,
     shown,
     unguard,
 )
@@ -37,11 +38,14 @@ def outcome_choices(catalogue: Catalogue) -> tuple[str, ...]:
 class FieldReader(dict[Hashable, int]):
     """Gives each distinct cell, or tuple of cells, a slot in the lists of what it was read as."""
 
-    def __init__(self, name: str, source: Field, catalogue: Catalogue, *, guarded: bool) -> None:
+    def __init__(
+        self, name: str, source: Field, catalogue: Catalogue, corrections: Sequence[Mapping[str, str]], *, guarded: bool
+    ) -> None:
         super().__init__()
         self.name = name
         self._source = source
         self._guarded = guarded
+        self._corrections = corrections if any(corrections) else None
         self._codes = {code_key(cell): meaning for cell, meaning in source.codes.items()}
         self.finding = None if name == OUTCOME else catalogue.finding(name)
         self._outcomes = outcome_choices(catalogue)
@@ -92,6 +96,8 @@ class FieldReader(dict[Hashable, int]):
         return slot
 
     def _meaning(self, cells: tuple[str, ...]) -> str:
+        if self._corrections:
+            cells = tuple(known.get(quoted(cell), cell) for known, cell in zip(self._corrections, cells, strict=True))
         cells = tuple(map(unguard, cells)) if self._guarded else cells
         if self._source.choices:
             return self._chosen(cells)
@@ -102,7 +108,7 @@ class FieldReader(dict[Hashable, int]):
         if self._source.factor != 1 and (number := as_number(cell)) is not None:
             return f"{number * self._source.factor:.9f}".rstrip("0").rstrip(".")
         if self._source.factor != 1 and not is_missing(cell):
-            raise UnreadableValue(_("“%(text)s” is not a plain number.") % {"text": shown(cell)[:MAX_LENGTH]})
+            raise UnreadableValue(_("“%(text)s” is not a plain number.") % {"text": quoted(cell)})
         return cell.strip()
 
     def _chosen(self, cells: tuple[str, ...]) -> str:
@@ -140,5 +146,5 @@ def _require_value(cell: str, place: int) -> None:
 
 
 def _not_understood(cell: str, options: Sequence[str]) -> str:
-    details = {"text": shown(cell)[:MAX_LENGTH], "options": ", ".join(options)}
+    details = {"text": quoted(cell), "options": ", ".join(options)}
     return _("“%(text)s” is not understood. Use one of: %(options)s.") % details

@@ -1,6 +1,7 @@
 """What a column's header says about its cells, and so which column feeds which finding."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -74,16 +75,20 @@ class Plan:
 
 
 def column_names(header: Sequence[str]) -> tuple[str, ...]:
-    """The headers, with its letter in brackets for a column that has none."""
-    return tuple(name or f"[{column_letters(index)}]" for index, name in enumerate(header))
+    """The headers. One that is empty or repeated gets its column's letter in brackets."""
+    uses = Counter(map(name_key, header))
+    return tuple(
+        name if name_key(name) and uses[name_key(name)] == 1 else f"{name} [{column_letters(index)}]".lstrip()
+        for index, name in enumerate(header)
+    )
 
 
 def plan_columns(header: Sequence[str], catalogue: Catalogue, mapping: ColumnMapping) -> Plan:
     places: dict[str, list[int]] = {}
     for index, name in enumerate(header):
         places.setdefault(name_key(name), []).append(index)
-    for index in range(len(header)):
-        places.setdefault(name_key(f"[{column_letters(index)}]"), [index])
+    for index, name in enumerate(column_names(header)):
+        places.setdefault(name_key(name), [index])
 
     fields = {name: source for name, source in mapping.fields.items() if name in catalogue or name in (ID, OUTCOME)}
     lacking = [column for source in fields.values() for column in source.columns if name_key(column) not in places]

@@ -87,6 +87,8 @@ class ColumnMapping:
     ignored: tuple[str, ...] = ()
     """Columns that are left out on purpose."""
     fields: Mapping[str, Field] = field(default_factory=dict)
+    corrections: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """By column, what a mistyped text should have been."""
 
     @property
     def label(self) -> str:

@@ -14,11 +14,10 @@ import numpy as np
 
 from knowledge.clinical.cases import Cases
 from knowledge.clinical.catalogue import Catalogue, UnknownFinding
-from knowledge.clinical.values import MAX_LENGTH
 from knowledge.i18n import gettext as _
 from knowledge.i18n import ngettext
 from knowledge.learning.tables import limits
-from knowledge.learning.tables.cells import Row, shown, unguard
+from knowledge.learning.tables.cells import Row, name_key, quoted, shown, unguard
 from knowledge.learning.tables.delimited import c45_columns
 from knowledge.learning.tables.fields import FieldReader, outcome_choices
 from knowledge.learning.tables.fingerprint import fingerprint
@@ -98,8 +97,16 @@ class TableReader:
         self._sheet = sheet = find_sheet(stream, mapping, HeaderReader(catalogue, mapping).knows)
         self._plan = plan_columns(sheet.header, catalogue, mapping)
         self._names = column_names(sheet.header)
+        by_column = {name_key(column): texts for column, texts in mapping.corrections.items()}
+        corrections = [by_column.get(name_key(name), {}) for name in self._names]
         self._readers = [
-            FieldReader(name, source, catalogue, guarded=sheet.is_text)
+            FieldReader(
+                name,
+                source,
+                catalogue,
+                [corrections[index] for index in self._plan.positions[name]],
+                guarded=sheet.is_text,
+            )
             for name, source in self._plan.fields.items()
             if name != ID
         ]
@@ -124,7 +131,7 @@ class TableReader:
     def notes(self) -> tuple[str, ...]:
         if not self._unknown:
             return tuple(self._notes)
-        names = ", ".join(f"“{name[:MAX_LENGTH]}”" for name in self.unknown_columns)
+        names = ", ".join(f"“{quoted(name)}”" for name in self.unknown_columns)
         return (
             _("These columns are not understood and were not read: %(columns)s.") % {"columns": names},
             *self._notes,
@@ -166,7 +173,7 @@ class TableReader:
             positions = self._plan.positions[reader.name]
             column, sides, bad = reader.read([columns[position] for position in positions])
             for row, place, message in bad:
-                text = shown(columns[positions[place]][row])[:MAX_LENGTH]
+                text = quoted(columns[positions[place]][row])
                 problems.append(
                     Problem(rows[row][0], self._names[positions[place]], text, message, start + row, reader.name)
                 )

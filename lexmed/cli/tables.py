@@ -1,0 +1,46 @@
+"""Opening a table that was named on the command line."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from knowledge.appendicitis.mappings import find_mapping, recognise
+from knowledge.clinical.catalogue import Catalogue
+from knowledge.i18n import gettext as _
+from knowledge.learning.tables import ColumnMapping, Table, UnreadableTable, read_table
+from lexmed.cli.progress import progress
+
+
+def choose_mapping(path: str | Path, catalogue: Catalogue, name: str | None) -> ColumnMapping | None:
+    """The mapping that was asked for, or the shipped one whose columns the table has."""
+    if name:
+        return find_mapping(name)
+    mapping = recognise(path, catalogue) if Path(path).is_file() else None
+    if mapping is None:
+        return None
+    if mapping.columns:
+        # Without a header, nothing but the user's word says what the columns are.
+        raise UnreadableTable(
+            _("The file has no header row, but its values fit a shipped layout. If it is one, add --mapping %(name)s.")
+            % {"name": mapping.name}
+        )
+    tell(path, [_("Its columns are those of the mapping “%(name)s”, which is used.") % {"name": mapping.name}])
+    return mapping
+
+
+def read_cases(path: str | Path, catalogue: Catalogue, mapping_name: str | None) -> Table:
+    """The whole table, or an error that lists what cannot be read."""
+    try:
+        mapping = choose_mapping(path, catalogue, mapping_name)
+        with progress(_("Reading %(file)s") % {"file": Path(path).name}) as report:
+            table = read_table(path, catalogue, mapping, report)
+        tell(path, table.notes)
+        table.require_readable()
+    except UnreadableTable as error:
+        raise UnreadableTable(f"{Path(path).name}: {error}") from None
+    return table
+
+
+def tell(path: str | Path, notes: Iterable[str]) -> None:
+    for note in notes:
+        print(f"{Path(path).name}: {note}", file=sys.stderr)
