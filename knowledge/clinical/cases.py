@@ -78,7 +78,7 @@ class Cases:
 
     def take(self, indices: Sequence[int] | np.ndarray | slice) -> "Cases":
         """The rows chosen by positions, a mask or a slice."""
-        rows = np.arange(len(self))[indices]
+        rows = np.arange(*indices.indices(len(self))) if isinstance(indices, slice) else np.arange(len(self))[indices]
         return Cases(
             self.ids[rows] if isinstance(self.ids, np.ndarray) else tuple(self.ids[i] for i in rows.tolist()),
             {name: column[rows] for name, column in self.values.items()},
@@ -178,7 +178,11 @@ def batch_evidence(catalogue: Catalogue, cases: Cases) -> dict[str, Floats]:
 
 
 def evidence_of(catalogue: Catalogue, readings: Mapping[str, Reading]) -> dict[str, Floats]:
-    batch = batch_evidence(catalogue, Cases.from_readings(catalogue, [readings]))
+    return patient_evidence(catalogue, Cases.from_readings(catalogue, [readings]))
+
+
+def patient_evidence(catalogue: Catalogue, patient: Cases) -> dict[str, Floats]:
+    batch = batch_evidence(catalogue, patient)
     return {variable: rows[0] for variable, rows in batch.items() if variable in catalogue.by_variable}
 
 

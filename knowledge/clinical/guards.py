@@ -113,6 +113,11 @@ class Guard:
     def conditions(self) -> tuple[Condition, ...]:
         return self.all_of + self.any_of
 
+    @property
+    def asks_for(self) -> tuple[str, ...]:
+        """The findings whose absence can make it apply."""
+        return tuple(dict.fromkeys(c.finding for c in self.conditions if c.test in ("missing", "is_not")))
+
     def check(self, catalogue: Catalogue) -> None:
         for condition in self.conditions:
             condition.check(catalogue, self.name)

@@ -140,11 +140,16 @@ def with_corrections(catalogue: Catalogue, readings: Mapping[str, Reading]) -> d
     """The readings in the catalogue's order, each knowing what the others add to it."""
     ordered = {f.name: readings[f.name] for f in catalogue.findings if f.name in readings}
     for name, reading in ordered.items():
-        correction = reading.finding.scale.correction if reading.finding.scale else None
-        if correction and correction.finding in ordered:
-            amount = correction.amounts[str(ordered[correction.finding].value)]
+        if (amount := correction_of(reading.finding, ordered)) != reading.correction:
             ordered[name] = replace(reading, correction=amount)
     return ordered
+
+
+def correction_of(finding: Finding, readings: Mapping[str, Reading]) -> float:
+    correction = finding.scale.correction if finding.scale else None
+    if correction is None or correction.finding not in readings:
+        return 0.0
+    return correction.amounts[str(readings[correction.finding].value)]
 
 
 def read_value(finding: Finding, text: str, unit: str | None = None) -> Reading | None:

@@ -1,0 +1,48 @@
+"""The cheapest action that the guards leave, for many patients at once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knowledge.clinical.base import KnowledgeBase
+from knowledge.clinical.cases import Cases
+from knowledge.clinical.scale import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Restrictions:
+    """What the guards make of each patient's findings. No probability or cost has a say in it."""
+
+    met: NDArray[np.bool_]
+    """Patients by guards: whether the guard's conditions hold."""
+    allowed: NDArray[np.bool_]
+    """Patients by actions."""
+    has_findings: NDArray[np.bool_]
+    advisable: NDArray[np.bool_]
+    """Whether there is a recommendation at all."""
+
+    def cheapest(self, expected_costs: Floats) -> NDArray[np.intp]:
+        """Of actions that cost the same, the first in the catalogue."""
+        return np.where(self.allowed, expected_costs, np.inf).argmin(axis=1)
+
+    def choose(self, expected_costs: Floats) -> NDArray[np.intp]:
+        """The index of each recommended action, or -1."""
+        return np.where(self.advisable, self.cheapest(expected_costs), -1)
+
+
+def restrictions(base: KnowledgeBase, cases: Cases) -> Restrictions:
+    catalogue = base.catalogue
+    met = np.zeros((len(cases), len(base.guards)), dtype=bool)
+    for index, guard in enumerate(base.guards):
+        met[:, index] = guard.applies(catalogue, cases)
+    withholds = np.array(
+        [[g.out_of_scope or action in g.withholds for action in catalogue.action_names] for g in base.guards],
+        dtype=bool,
+    ).reshape(len(base.guards), len(catalogue.actions))
+    allowed = ~(met @ withholds)
+    has_findings = np.zeros(len(cases), dtype=bool)
+    for finding in catalogue.modelled:
+        if finding.name in cases.values:
+            has_findings |= cases.examined(finding.name)
+    return Restrictions(met, allowed, has_findings, has_findings & allowed.any(axis=1))

@@ -1,0 +1,51 @@
+"""How far the answer moves when the model is refitted on resampled rules."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from knowledge.clinical.base import Knowledge
+from knowledge.clinical.scale import Floats
+from knowledge.engine import Ensemble
+
+LEVEL = 0.95
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    low: Floats
+    high: Floats
+    """Both for each outcome, and last for appendicitis."""
+    inside: Floats
+    """The outcome probabilities of the resamples that lie within every interval."""
+
+
+def interval_of(estimate: Floats, resampled: Floats) -> tuple[Floats, Floats]:
+    """The central interval of the resamples along the first axis, stretched to hold the estimate.
+
+    The k-th of m sorted values is taken for the k/(m+1) quantile. The usual (k-1)/(m-1) gives intervals
+    that are too narrow with a few dozen resamples.
+    """
+    ordered = np.sort(resampled, axis=0)
+    whole, part = divmod(max((len(ordered) + 1) * (1 - LEVEL) / 2 - 1, 0), 1)
+    first = int(whole)
+    second = min(first + 1, len(ordered) - 1)
+    low = ordered[first] + part * (ordered[second] - ordered[first])
+    high = ordered[-1 - first] + part * (ordered[-1 - second] - ordered[-1 - first])
+    return np.minimum(low, estimate), np.maximum(high, estimate)
+
+
+def spread(knowledge: Knowledge, evidence: Mapping[str, Floats], probabilities: Floats) -> Spread | None:
+    if not knowledge.resamples:
+        return None
+    catalogue = knowledge.catalogue
+    resampled = knowledge.derived(_ensemble).posterior(catalogue.outcome_variable, evidence)
+    rows = np.vstack([probabilities, resampled])
+    rows = np.column_stack([rows, rows @ catalogue.outcome_mask("appendicitis")])
+    low, high = interval_of(rows[0], rows[1:])
+    return Spread(low, high, resampled[((rows[1:] >= low) & (rows[1:] <= high)).all(axis=1)])
+
+
+def _ensemble(knowledge: Knowledge) -> Ensemble:
+    return Ensemble(knowledge.resamples)
