@@ -1,0 +1,178 @@
+"""One patient's briefing, laid out for a terminal."""
+
+import io
+import sys
+from collections.abc import Iterable, Sequence
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+
+from knowledge.clinical.advice import Advice
+from knowledge.clinical.briefing import Briefing, safety_statement
+from knowledge.clinical.catalogue import Catalogue
+from knowledge.clinical.examinations import Examination
+from knowledge.clinical.explanation import Explanation
+from knowledge.clinical.values import accepted
+from knowledge.clinical.wording import number, percent, percent_range
+from knowledge.i18n import gettext as _
+
+SUGGESTIONS = 3
+
+
+class _Page:
+    def __init__(self) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # a legacy code page has no 10⁹
+        # Labels are an admin's text, so nothing in them may be taken for markup.
+        self._console = Console(markup=False, highlight=False, emoji=False)
+
+    def line(self, text: str, style: str = "", indent: int = 0) -> None:
+        if text:
+            self._console.print(Padding(text, (0, 0, 0, indent), expand=False) if indent else text, style=style)
+
+    def gap(self) -> None:
+        self._console.print()
+
+    def heading(self, text: str) -> None:
+        self.gap()
+        self.line(text, "bold")
+
+    def rows(self, rows: Iterable[Sequence[str]], align: str, indent: int = 2) -> None:
+        """`align` has an l or an r for each column."""
+        table = Table.grid(padding=(0, 2))
+        for side in align:
+            table.add_column(justify="right" if side == "r" else "left", overflow="fold")
+        for row in rows:
+            table.add_row(*row)
+        self._console.print(Padding(table, (0, 0, 0, indent), expand=False))
+
+
+def print_findings(catalogue: Catalogue) -> None:
+    page = _Page()
+    for section in catalogue.sections:
+        page.heading(section.label)
+        findings = catalogue.in_section(section.name)
+        page.rows(((f.name, f.label, accepted(f.scale) if f.scale else ", ".join(f.states)) for f in findings), "lll")
+
+
+def print_briefing(briefing: Briefing, *, details: bool) -> None:
+    page, advice = _Page(), briefing.advice
+    _summary(page, briefing)
+    if advice.readings:
+        page.heading(_("Findings as read"))
+        page.rows(((reading.finding.label, reading.shown) for reading in advice.readings.values()), "ll")
+    _outcomes(page, advice)
+    if briefing.reasons:
+        page.heading(_("Why: what each finding does to the odds of appendicitis"))
+        _steps(page, briefing.explanation)
+        page.heading(_("And to the odds of perforation"))
+        _steps(page, briefing.perforation)
+        if any(reason.estimated for reason in briefing.reasons):
+            page.line(_("* Rests in part on model-written estimates. --details lists the rules."), indent=2)
+    if briefing.next_examinations or briefing.settled_text:
+        page.heading(_("What next"))
+        page.line(briefing.settled_text, indent=2)
+        _examinations(page, briefing.next_examinations, details)
+    _scores(page, briefing, details)
+    if details:
+        _rules(page, briefing)
+    page.gap()
+    page.line(safety_statement(), "dim")
+
+
+def _summary(page: _Page, briefing: Briefing) -> None:
+    advice = briefing.advice
+    for caution in advice.cautions:
+        if caution.urgent:
+            page.line(f"!! {caution.full_text}", "bold red")
+    if action := advice.action:
+        page.line(_("Advice: %(action)s.") % {"action": action.label}, "bold")
+        page.line(action.description)
+    page.line(briefing.probability_text)
+    page.line(briefing.close_call_text)
+    for caution in advice.cautions:
+        if not caution.urgent:
+            page.line(f"! {caution.full_text}")
+    page.line(briefing.rarity.text)
+    page.line(briefing.rarity.age_text)
+
+
+def _outcomes(page: _Page, advice: Advice) -> None:
+    page.heading(_("Probabilities"))
+    page.rows(
+        (
+            (
+                outcome.label,
+                percent(advice.probabilities[outcome.name]),
+                f"({percent_range(*advice.intervals[outcome.name])})" if advice.intervals else "",
+            )
+            for outcome in advice.catalogue.outcomes
+        ),
+        "lrl",
+    )
+    page.heading(_("Expected costs"))
+    marks = dict.fromkeys(advice.withheld, _("withheld")) | {advice.recommendation or "": _("advised")}
+    ranked = sorted(advice.expected_costs.items(), key=lambda pair: pair[1])
+    page.rows(((advice.catalogue.action(name).label, _cost(cost), marks.get(name, "")) for name, cost in ranked), "lrl")
+
+
+def _cost(value: float) -> str:
+    """Whole numbers for the shipped scale; a matrix in small units keeps two significant digits."""
+    return number(round(value) if abs(value) >= 10 else float(f"{value:.2g}"))
+
+
+def _steps(page: _Page, explanation: Explanation) -> None:
+    steps = (
+        (f"{reason.label} *" if reason.estimated else reason.label, reason.effect, percent(reason.after))
+        for reason in explanation.reasons
+    )
+    page.rows([(_("Before any finding"), "", percent(explanation.prior)), *steps], "lrr")
+
+
+def _examinations(page: _Page, examinations: tuple[Examination, ...], details: bool) -> None:
+    count = len(examinations) if details else max(SUGGESTIONS, sum(found.required for found in examinations))
+    for examination in examinations[:count]:
+        notes = [_("asked for by a guard")] if examination.required else []
+        if examination.saving and examination.saving > 0:
+            notes.append(_("expected saving %(cost)s") % {"cost": _cost(examination.saving)})
+        page.line(f"{examination.finding.label} ({'; '.join(notes)})" if notes else examination.finding.label, indent=2)
+        if any(result.changes for result in examination.results):
+            rows = (
+                (
+                    result.label,
+                    _("appendicitis %(share)s") % {"share": percent(result.appendicitis)},
+                    result.action.label if result.action else _("No recommendation"),
+                )
+                for result in examination.results
+            )
+            page.rows(rows, "lll", indent=4)
+    if others := examinations[count:]:
+        labels = ", ".join(examination.finding.label for examination in others)
+        page.line(_("These could also change the advice: %(findings)s.") % {"findings": labels}, indent=2)
+
+
+def _scores(page: _Page, briefing: Briefing, details: bool) -> None:
+    page.heading(_("Scores (a range where items are missing)"))
+    rows = (
+        (score.label, f"{score.points} / {score.maximum}", score.band_label)
+        if score.applies
+        else (score.label, "", _("only %(audience)s") % {"audience": score.audience})
+        for score in briefing.scores
+    )
+    page.rows(rows, "lrl")
+    for score in briefing.scores:
+        page.line(score.disagreement, indent=2)
+    for score in briefing.scores:
+        if details and score.applies:
+            page.heading(f"{score.label} {score.audience}".rstrip())
+            page.rows(((item.label, f"{item.points} / {item.maximum}") for item in score.items), "lr")
+
+
+def _rules(page: _Page, briefing: Briefing) -> None:
+    for reason in briefing.reasons:
+        page.heading(_("Rules behind “%(finding)s”") % {"finding": reason.label})
+        page.line(reason.basis, indent=2)
+        for ground in reason.grounds:
+            page.line(ground.sentence, indent=2)
+            page.line("; ".join(filter(None, [ground.origin, ground.rule.source])), "dim", indent=4)

@@ -1,0 +1,64 @@
+"""Advice for one patient, or for every row of a table."""
+
+import argparse
+import json
+from collections.abc import Iterator
+from importlib import import_module
+
+from knowledge.clinical.briefing import brief
+from knowledge.clinical.values import read_findings
+from knowledge.errors import InputError
+from knowledge.i18n import gettext as _
+from lexmed.cli.source import current_knowledge
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _("Example: lexmed diagnose age=23 sex=male pain_rlq=yes leukocytes=13000")
+    parser.add_argument("findings", nargs="*", metavar="NAME=VALUE", help=_("a finding; any may be left out"))
+    parser.add_argument("--file", metavar="TABLE", help=_("advise every row of a CSV, TSV or xlsx table"))
+    parser.add_argument("--mapping", metavar="NAME", help=_("a shipped column mapping, or the path of your own"))
+    parser.add_argument("--costs", metavar="NAME", help=_("a cost matrix other than the default"))
+    parser.add_argument("--json", action="store_true", help=_("print JSON"))
+    parser.add_argument("--details", action="store_true", help=_("also show the rules and the scores' items"))
+    parser.add_argument("--list", action="store_true", help=_("list the findings and their values"))
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.file is not None:
+        if args.findings or args.details or args.list:
+            raise InputError(_("--file cannot be combined with findings, --details or --list."))
+        return int(import_module("lexmed.cli.diagnose_table").run(args))
+    if args.mapping is not None:
+        raise InputError(_("--mapping needs --file."))
+    typed = list(_pairs(args.findings))
+    knowledge = current_knowledge()
+    if args.list:
+        from lexmed.cli.briefing_text import print_findings
+
+        print_findings(knowledge.catalogue)
+        return 0
+    briefing = brief(knowledge, read_findings(knowledge.catalogue, typed), args.costs)
+    if args.json:
+        print(json.dumps(briefing.to_json(), indent=2))
+    else:
+        from lexmed.cli.briefing_text import print_briefing
+
+        print_briefing(briefing, details=args.details)
+    return 0
+
+
+def _pairs(words: list[str]) -> Iterator[tuple[str, str]]:
+    """The shell splits `crp=5 mg/dl` and `leukocytes=13 000`; a word without “=” continues the value before it."""
+    pairs: list[list[str]] = []
+    for word in words:
+        name, equals, value = word.partition("=")
+        if equals and name:
+            pairs.append([name, value])
+        elif pairs and not equals:
+            pairs[-1][1] += f" {word}"
+        else:
+            raise InputError(
+                _("“%(word)s” is not a finding. Write NAME=VALUE, such as age=23, or give a table with --file.")
+                % {"word": word[:60]}
+            )
+    return ((name, value) for name, value in pairs)
