@@ -1,6 +1,9 @@
-"""Exact inference for probability rules completed by maximum entropy, and for networks. See docs/engine.md."""
+"""Exact inference for probability rules under maximum entropy, and for networks. See docs/engine.md."""
 
 from knowledge.engine.errors import Conflict, ImpossibleEvidence, NotConverged, ParseError, TooLarge
+from knowledge.engine.evidence import BatchEvidence, Evidence
+from knowledge.engine.fitting import fit
+from knowledge.engine.model import Ensemble, Explanation, Factor, Model
 from knowledge.engine.parsing import parse, parse_files, parse_query
 from knowledge.engine.rules import (
     And,
@@ -20,10 +23,16 @@ from knowledge.engine.writing import write, write_formula, write_query, write_ru
 
 __all__ = [
     "And",
+    "BatchEvidence",
     "Conflict",
+    "Ensemble",
+    "Evidence",
+    "Explanation",
+    "Factor",
     "Formula",
     "ImpossibleEvidence",
     "Is",
+    "Model",
     "Not",
     "NotConverged",
     "Or",
@@ -35,6 +44,7 @@ __all__ = [
     "Variable",
     "all_of",
     "any_of",
+    "fit",
     "parse",
     "parse_files",
     "parse_query",

@@ -1,0 +1,78 @@
+"""Exact passes over a tree in logarithms, where nothing underflows.
+
+Every table has a last axis for the batch, of patients or of models. It has length 1 where they share the
+table.
+"""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knowledge.engine.tree import Scope, Tree
+
+Array = NDArray[np.float64]
+Indices = NDArray[np.intp]
+LogFactor = tuple[Scope, Array]
+
+LOWEST = -1e300
+"""Stands in for log 0 where it is subtracted, so that impossible cells stay at log 0 and never turn NaN."""
+
+
+def log(table: Array) -> Array:
+    with np.errstate(divide="ignore"):
+        return np.log(table)
+
+
+def log_sum(table: Array) -> Array:
+    """The logarithm of the sum over the first axis."""
+    if table.size < 200:
+        return np.logaddexp.reduce(table, axis=0)
+    peak = np.maximum(table.max(axis=0), LOWEST)
+    return peak + log(np.exp(table - peak).sum(axis=0))
+
+
+def eliminate(tree: Tree, factors: Iterable[LogFactor], *, maximise: bool = False) -> list[Array]:
+    """Rewrite a product of factors as log P(own variable | separator) at each node, and the rest at the root.
+
+    With `maximise`, the best completion stands in for the sum over completions.
+    """
+    tables = [np.zeros((*shape, 1)) for shape in tree.shapes]
+    for scope, table in factors:
+        node = tree.home(scope)
+        axes = sorted(range(len(scope)), key=lambda axis: tree.rank[scope[axis]])
+        tables[node] = tables[node] + table.transpose(*axes, -1).reshape(*tree.aligned(scope, node), -1)
+    for node, parent in enumerate(tree.parents):
+        message = tables[node].max(axis=0) if maximise else log_sum(tables[node])
+        tables[node] = tables[node] - np.maximum(message, LOWEST)
+        tables[parent] = tables[parent] + message.reshape(*tree.message_shapes[node], -1)
+    return tables
+
+
+def node_marginals(tree: Tree, conditionals: Sequence[Array]) -> list[Array]:
+    """The joint distribution of each node's scope, in a tree that keeps no variable."""
+    joints = [np.ones(1)] * len(tree.scopes)
+    for node in reversed(range(tree.root)):
+        parent = tree.parents[node]
+        others = [axis for axis, other in enumerate(tree.scopes[parent]) if other not in tree.scopes[node]]
+        joints[node] = np.exp(conditionals[node]) * joints[parent].sum(axis=tuple(others))
+    return joints
+
+
+def descend(
+    tree: Tree, conditionals: Sequence[Array], n: int, rng: np.random.Generator | None
+) -> list[Indices]:
+    """Choose n values for each variable from the root down: at random, or without `rng` the likeliest."""
+    chosen = [np.zeros(n, dtype=np.intp)] * len(tree.sizes)
+    for node in reversed(range(tree.root)):
+        own, *separator = tree.scopes[node]
+        table = conditionals[node].reshape(tree.sizes[own], -1)
+        columns = np.zeros(n, dtype=np.intp)
+        for variable in separator:
+            columns = columns * tree.sizes[variable] + chosen[variable]
+        if rng is None:
+            chosen[own] = table[:, columns].argmax(axis=0)
+        else:
+            cumulative = np.exp(table).cumsum(axis=0)[:, columns]
+            chosen[own] = (cumulative[:-1] <= rng.random(n) * cumulative[-1]).sum(axis=0)
+    return chosen

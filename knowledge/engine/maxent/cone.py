@@ -1,0 +1,100 @@
+"""Linear programs over all the distributions that obey the rules.
+
+Cells are left unnormalised, which makes those distributions a cone. A cell that can be positive at all can
+then be scaled up to 1, so telling a rare condition from an impossible one needs no floor under the cells.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import OptimizeResult, linprog
+
+from knowledge.engine.elimination import Array, Indices
+from knowledge.engine.errors import NotConverged
+from knowledge.engine.maxent.problem import Mask, Problem
+from knowledge.i18n import gettext as _
+
+MAX_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Support:
+    """The cells that can be positive, the rules whose condition cannot, and those the proof rests on."""
+
+    possible: Mask
+    stranded: Indices
+    used: Indices
+
+
+class Cone:
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.agreement = _agreement(problem)
+        lower, upper = np.flatnonzero(problem.low > 0), np.flatnonzero(problem.high < 1)
+        self._rows = np.concatenate([lower, upper])
+        self.limits = sparse.vstack(
+            [-self._at(problem.low)[lower], self._at(problem.high)[upper]], format="csr"
+        )
+        """`limits @ cells <= 0` says that the rules hold, `agreement @ cells == 0` that the tables agree."""
+
+    def support(self) -> Support:
+        """Each cell is split into a part of at most 1, whose sum is maximised, and the rest."""
+        problem, cells = self.problem, self.problem.layout.cells
+        result = _solve(
+            np.repeat([-1.0, 0.0], cells),
+            sparse.hstack([self.limits, self.limits]),
+            sparse.hstack([self.agreement, self.agreement]),
+            np.zeros(self.agreement.shape[0]),
+            np.repeat([[0, 1], [0, np.inf]], cells, axis=0),
+        )
+        possible = result.x[:cells] > 0.5
+        reachable = np.bincount(problem.entry_rows, possible[problem.entry_cells], problem.rows) > 0
+        used = self._rows[np.abs(result.ineqlin.marginals) > 1e-12]
+        return Support(possible, problem.indices[~reachable], problem.indices[used])
+
+    def extremes(self, index: int) -> tuple[float, float]:
+        """The least and the greatest probability of a rule whose condition is possible."""
+        problem = self.problem
+        entries = problem.indices[problem.entry_rows] == index
+        condition, event = np.zeros((2, problem.layout.cells))
+        condition[problem.entry_cells[entries]] = 1
+        event[problem.entry_cells[entries & problem.entry_hits]] = 1
+        # With the condition scaled to 1, the conditional probability is linear (Charnes and Cooper).
+        equations = sparse.vstack([self.agreement, sparse.csr_array(condition[None])])
+        totals = np.append(np.zeros(self.agreement.shape[0]), 1)
+        low, high = (
+            event @ _solve(sign * event, self.limits, equations, totals, (0, None)).x for sign in (1, -1)
+        )
+        low = min(1.0, max(0.0, float(low)))
+        return low, min(1.0, max(low, float(high)))
+
+    def _at(self, bounds: Array) -> sparse.csr_array:
+        problem = self.problem
+        # The solver takes a coefficient below 1e-9 for 0, which a rare event's would be if left unscaled.
+        spreads = np.sqrt(np.where((bounds > 0) & (bounds < 1), bounds * (1 - bounds), 1))
+        values = problem.coefficients(bounds) / spreads[problem.entry_rows]
+        shape = (problem.rows, problem.layout.cells)
+        return sparse.csr_array((values, (problem.entry_rows, problem.entry_cells)), shape=shape)
+
+
+def _agreement(problem: Problem) -> sparse.csr_array:
+    """Each run adds up to its port. Runs at the root's port add up to the same total as the last of them."""
+    layout = problem.layout
+    last = np.flatnonzero(layout.run_of_cell == layout.runs - 1)
+    ports = np.concatenate([layout.link_ports, np.full(len(last), layout.ports - 1)])
+    cells = np.concatenate([layout.link_cells, last])
+    by_port = sparse.csr_array((np.ones(len(ports)), (ports, cells)), shape=(layout.ports, layout.cells))
+    by_run = sparse.csr_array((np.ones(layout.cells), (layout.run_of_cell, np.arange(layout.cells))))
+    return by_run - by_port[layout.port_of_run]
+
+
+def _solve(
+    costs: Array, limits: sparse.sparray, equations: sparse.sparray, totals: Array, bounds: object
+) -> OptimizeResult:
+    for presolve in (True, False):
+        options = {"time_limit": MAX_SECONDS / 2, "presolve": presolve}
+        result = linprog(costs, limits, np.zeros(limits.shape[0]), equations, totals, bounds, options=options)
+        if result.success:
+            return result
+    raise NotConverged(_("The rules are too many or too extreme to work out what they allow."))

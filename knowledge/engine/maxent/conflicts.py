@@ -1,0 +1,38 @@
+"""Narrows rules that cannot hold together down to a minimal set."""
+
+from knowledge.engine.errors import Conflict
+from knowledge.engine.evidence import Vocabulary
+from knowledge.engine.maxent.cone import Cone, Support
+from knowledge.engine.maxent.problem import Numbered, compile_part
+from knowledge.i18n import gettext as _
+
+
+def support_of(vocabulary: Vocabulary, rules: Numbered) -> Support:
+    return Cone(compile_part(vocabulary, rules)).support()
+
+
+def minimal_conflict(vocabulary: Vocabulary, rules: Numbered, support: Support) -> Conflict:
+    """`support` is that of all the rules, and has some stranded."""
+
+    def clash(indices: list[int]) -> bool:
+        return bool(indices) and len(support_of(vocabulary, {i: rules[i] for i in indices}).stranded) > 0
+
+    def needed(kept: list[int], candidates: list[int], grown: bool) -> list[int]:
+        """The candidates without which `kept` would not clash, found by halving (Junker's QuickXplain)."""
+        if grown and clash(kept):
+            return []
+        if len(candidates) == 1:
+            return candidates
+        first, second = candidates[: len(candidates) // 2], candidates[len(candidates) // 2 :]
+        of_second = needed(kept + first, second, True)
+        return needed(kept + of_second, first, bool(of_second)) + of_second
+
+    # A rule that only lost its condition comes last, so that the rules which clash by themselves are named.
+    suspects = list(dict.fromkeys([*sorted(support.used.tolist()), int(support.stranded.min())]))
+    indices = sorted(needed([], suspects if clash(suspects) else list(rules), False))
+    found = {index: rules[index] for index in indices}
+    if support_of(vocabulary, found).possible.any():
+        reason = _("These rules conflict: they can hold only if the condition of one of them is impossible.")
+    else:
+        reason = _("These rules conflict: no distribution obeys them all.")
+    return Conflict(reason, list(found.values()), indices)

@@ -1,0 +1,147 @@
+"""Linear systems in the covariance of the rows, which is the Hessian of log Z.
+
+That matrix is dense, but the tree gives it a sparse form. Let d be a step in the multipliers. To first order
+a cell's log probability changes by its rows' share of d, plus one unknown for its run and one for each of its
+ports: the messages that reach it. Requiring parent and children to agree at each port makes a sparse
+symmetric system.
+"""
+
+from typing import Protocol
+
+import numpy as np
+from scipy.sparse import csc_array, csr_array
+from scipy.sparse.linalg import LinearOperator, cg, splu
+
+from knowledge.engine.elimination import Array, Indices
+from knowledge.engine.maxent.layout import Beliefs
+from knowledge.engine.maxent.problem import Mask, Problem
+
+_DIRECT_WORK = 2e8
+
+
+class Curvature(Protocol):
+    def solve(self, free: Mask, pull: Array, forced: Array, damping: float) -> tuple[Array, Array]:
+        """The d with (H + damping · diag) d = pull in the free rows and d = forced elsewhere; and H d."""
+
+
+class Curvatures:
+    """Chooses the method for a problem, and holds what stays the same from step to step."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        layout = problem.layout
+        self.direct = _direct_work(problem) < _DIRECT_WORK
+        if not self.direct:
+            return
+        # The unknowns: rows, runs, then for each port but the root's a message and a belief.
+        runs, ports = problem.rows, layout.ports - 1
+        messages = runs + layout.runs
+        beliefs = messages + ports
+        self.size = beliefs + ports
+        self.cells = np.concatenate([problem.entry_cells, np.arange(layout.cells), layout.link_cells])
+        self.unknowns = np.concatenate(
+            [problem.entry_rows, runs + layout.run_of_cell, messages + layout.link_ports]
+        )
+        order = np.argsort(self.unknowns, kind="stable")
+        self.cells, self.unknowns = self.cells[order], self.unknowns[order]
+        inner = np.flatnonzero(layout.port_of_run < ports)
+        each, above = np.arange(ports), layout.port_of_run[inner]
+        senders = np.concatenate([runs + inner, messages + each])
+        receivers = beliefs + np.concatenate([above, each])
+        self.tie_rows = np.concatenate([senders, receivers, beliefs + each])
+        self.tie_columns = np.concatenate([receivers, senders, beliefs + each])
+        self.tie_weights = np.concatenate([-np.ones(2 * len(senders)), np.bincount(above, minlength=ports)])
+        self.port_of_unknown = np.concatenate([layout.port_of_run, each, each])
+
+    def at(self, beliefs: Beliefs, coefficients: Array, moving: Mask) -> Curvature:
+        """The curvature in the `moving` rows, whose entries have these coefficients."""
+        problem = self.problem
+        coefficients = coefficients * moving[problem.entry_rows]
+        squares = np.bincount(
+            problem.entry_rows, coefficients**2 * beliefs.cells[problem.entry_cells], problem.rows
+        )
+        method = _Direct if self.direct else _Iterative
+        return method(self, beliefs, coefficients, np.sqrt(squares))
+
+
+class _Direct:
+    def __init__(self, plan: Curvatures, beliefs: Beliefs, coefficients: Array, spreads: Array) -> None:
+        rows = self._rows = plan.problem.rows
+        self._spreads = spreads
+        spreads = np.concatenate([spreads, np.sqrt(beliefs.ports[plan.port_of_unknown])])
+        self._live = spreads > 0
+        scales = self._scales = _inverse(spreads)
+        values = scales[plan.unknowns] * np.sqrt(beliefs.cells)[plan.cells]
+        values[: len(coefficients)] *= coefficients
+        used = np.flatnonzero(values)
+        pointers = _pointers(plan.unknowns[used], plan.size)
+        design = csr_array((values[used], plan.cells[used], pointers), shape=(plan.size, len(beliefs.cells)))
+        gram = design @ design.T
+        everything = np.arange(plan.size)
+        self._at = np.concatenate([np.repeat(everything, np.diff(gram.indptr)), plan.tie_rows])
+        self._to = np.concatenate([gram.indices, plan.tie_columns])
+        self._values = np.concatenate([gram.data, plan.tie_weights * self._live[plan.tie_rows]])
+        self._is_row = everything < rows
+
+    def solve(self, free: Mask, pull: Array, forced: Array, damping: float) -> tuple[Array, Array]:
+        rows, size = self._rows, len(self._live)
+        solved = self._live.copy()
+        solved[:rows] &= free
+        step = np.zeros(size)
+        step[:rows] = np.where(free, 0, forced * self._spreads)
+        right = -self._times(step)
+        right[:rows] += pull * self._scales[:rows]
+        number = np.cumsum(solved) - 1
+        kept = solved[self._at] & solved[self._to]
+        at, to = self._at[kept], self._to[kept]
+        values = self._values[kept] + damping * ((at == to) & self._is_row[at])
+        matrix = csc_array((values, (number[at], number[to])), shape=(number[-1] + 1,) * 2)
+        factors = splu(
+            matrix, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0.01, options={"SymmetricMode": True}
+        )
+        step[solved] = factors.solve(right[solved])
+        return np.where(free, (step * self._scales)[:rows], forced), self._times(step)[:rows] * self._spreads
+
+    def _times(self, vector: Array) -> Array:
+        return np.bincount(self._at, self._values * vector[self._to], len(vector))
+
+
+class _Iterative:
+    """Conjugate gradients, for separators so large that the direct method would fill in."""
+
+    def __init__(self, plan: Curvatures, beliefs: Beliefs, coefficients: Array, spreads: Array) -> None:
+        problem = plan.problem
+        self._layout, self._beliefs, self._scales = problem.layout, beliefs, _inverse(spreads)
+        pointers = _pointers(problem.entry_rows, problem.rows)
+        self._design = csr_array(
+            (coefficients, problem.entry_cells, pointers), shape=(problem.rows, len(beliefs.cells))
+        )
+
+    def solve(self, free: Mask, pull: Array, forced: Array, damping: float) -> tuple[Array, Array]:
+        scales, step = self._scales * free, np.where(free, 0, forced)
+        operator = LinearOperator(
+            (len(free), len(free)), lambda x: scales * self._times(scales * x) + damping * x, dtype=float
+        )
+        solution = cg(operator, scales * (pull - self._times(step)), rtol=1e-6, maxiter=300)[0]
+        step = step + scales * solution
+        return step, self._times(step)
+
+    def _times(self, step: Array) -> Array:
+        return self._design @ self._layout.response(self._beliefs, step @ self._design)
+
+
+def _direct_work(problem: Problem) -> float:
+    """Roughly the multiplications in one sparse factorisation."""
+    tree = problem.layout.tree
+    widths = np.array([np.prod(shape[1:]) for shape in tree.shapes], dtype=float)
+    for separator in {scope[1:] for scope in tree.scopes}:
+        widths[tree.home(separator)] += np.prod([tree.sizes[variable] for variable in separator])
+    return float((widths**3).sum() + (np.bincount(problem.entry_cells) ** 2.0).sum())
+
+
+def _inverse(spreads: Array) -> Array:
+    return np.divide(1, spreads, out=np.zeros(len(spreads)), where=spreads > 0)
+
+
+def _pointers(sorted_rows: Indices, size: int) -> Indices:
+    return np.searchsorted(sorted_rows, np.arange(size + 1))

@@ -1,0 +1,125 @@
+"""Planning: the order in which variables are summed out, and the junction tree that this order gives."""
+
+import heapq
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+Scope = tuple[int, ...]
+"""Variables, by their position in the model."""
+
+MAX_SCOPE = 30
+"""numpy broadcasts at most 32 axes, and tables keep one for the batch."""
+
+
+class Overflow(Exception):
+    """The tables pass their limit, at a clique of these variables."""
+
+    def __init__(self, clique: Iterable[int]) -> None:
+        self.clique = frozenset(clique)
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A junction tree with a node for each variable that is summed out, children before their parents.
+
+    A node's scope is its own variable, then the separator it shares with its parent. The last node is the
+    root: its scope is the variables that are kept, perhaps none. Every scope follows the order of
+    elimination, so a message fits its parent's table by a reshape alone.
+    """
+
+    sizes: tuple[int, ...]
+    scopes: tuple[Scope, ...]
+
+    @cached_property
+    def root(self) -> int:
+        return len(self.scopes) - 1
+
+    @cached_property
+    def rank(self) -> dict[int, int]:
+        order = [*(scope[0] for scope in self.scopes[:-1]), *self.scopes[-1]]
+        return {variable: position for position, variable in enumerate(order)}
+
+    @cached_property
+    def parents(self) -> tuple[int, ...]:
+        return tuple(self.home(scope[1:]) for scope in self.scopes[:-1])
+
+    @cached_property
+    def shapes(self) -> tuple[tuple[int, ...], ...]:
+        return tuple(tuple(self.sizes[variable] for variable in scope) for scope in self.scopes)
+
+    @cached_property
+    def message_shapes(self) -> tuple[tuple[int, ...], ...]:
+        """The shape in which each node's separator lines up with its parent's table."""
+        return tuple(self.aligned(self.scopes[node][1:], parent) for node, parent in enumerate(self.parents))
+
+    @cached_property
+    def cells(self) -> int:
+        return sum(map(math.prod, self.shapes))
+
+    def home(self, variables: Iterable[int]) -> int:
+        """The node that covers variables which the tree was planned to hold together."""
+        return min([self.root, *(self.rank[variable] for variable in variables)])
+
+    def aligned(self, variables: Sequence[int], node: int) -> tuple[int, ...]:
+        return tuple(self.sizes[variable] if variable in variables else 1 for variable in self.scopes[node])
+
+
+def plan_tree(sizes: Sequence[int], groups: Iterable[Scope], limit: int, keep: Scope = ()) -> Tree:
+    """A tree of at most `limit` cells in which each group, and `keep`, lies within one node."""
+    neighbours: list[set[int]] = [set() for _ in sizes]
+    for group in {*groups, keep}:
+        if len(group) > MAX_SCOPE or math.prod(sizes[variable] for variable in group) > limit:
+            raise Overflow(group)
+        for variable in group:
+            neighbours[variable].update(group)
+    for variable, around in enumerate(neighbours):
+        around.discard(variable)
+    separators = _eliminate(sizes, neighbours, limit, keep)
+    rank = {variable: position for position, variable in enumerate([*separators, *keep])}
+    scopes = [(own, *sorted(separator, key=rank.__getitem__)) for own, separator in separators.items()]
+    return Tree(tuple(sizes), (*scopes, keep))
+
+
+def _eliminate(
+    sizes: Sequence[int], neighbours: list[set[int]], limit: int, keep: Scope
+) -> dict[int, set[int]]:
+    """Greedy minimum fill. Ties go to the lower subtree, as a shallow tree takes fewer passes to fit."""
+    heights = [0] * len(sizes)
+
+    def cost(variable: int) -> tuple[float, int, float, int]:
+        around = neighbours[variable]
+        if len(around) >= MAX_SCOPE:
+            return math.inf, 0, math.inf, variable
+        cells = sizes[variable] * math.prod(sizes[other] for other in around)
+        fill = sum(len(around - neighbours[other]) - 1 for other in around) if cells <= limit else math.inf
+        return fill, heights[variable], cells, variable
+
+    costs = {variable: cost(variable) for variable in range(len(sizes)) if variable not in keep}
+    queue = sorted(costs.values())
+    separators: dict[int, set[int]] = {}
+    total = 0.0
+    while costs:
+        entry = heapq.heappop(queue)
+        fill, height, cells, variable = entry
+        if costs.get(variable) != entry:
+            continue
+        del costs[variable]
+        around = separators[variable] = neighbours[variable]
+        total += cells
+        if total > limit:
+            raise Overflow({variable, *around})
+        changed = set(around)
+        for other in around:
+            neighbours[other].discard(variable)
+            heights[other] = max(heights[other], height + 1)
+            if fill:
+                for joined in around - neighbours[other] - {other}:
+                    changed |= neighbours[other] & neighbours[joined]
+                    neighbours[other].add(joined)
+        for other in changed:
+            if other in costs:
+                costs[other] = cost(other)
+                heapq.heappush(queue, costs[other])
+    return separators
