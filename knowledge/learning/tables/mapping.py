@@ -6,6 +6,7 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import IO
 
 from knowledge.clinical.records import from_record
 from knowledge.clinical.validation import InvalidKnowledge
@@ -100,6 +101,8 @@ class ColumnMapping:
 
 
 def parse_mapping(text: str, place: str = "mapping") -> ColumnMapping:
+    if re.search(r"\\(u0000|U00000000)", text):
+        raise InvalidMapping(_("%(place)s holds a null character.") % {"place": place})
     try:
         mapping: ColumnMapping = from_record(ColumnMapping, tomllib.loads(text), place)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -110,11 +113,16 @@ def parse_mapping(text: str, place: str = "mapping") -> ColumnMapping:
     return mapping
 
 
-def load_mapping(path: str | Path) -> ColumnMapping:
-    path = Path(path)
-    if path.stat().st_size > MAX_MAPPING:
+def read_mapping(stream: IO[bytes], place: str) -> ColumnMapping:
+    content = stream.read(MAX_MAPPING + 1)
+    if len(content) > MAX_MAPPING:
         raise InvalidMapping(_("A mapping can have at most %(limit)d MiB.") % {"limit": MAX_MAPPING // MIB})
     try:
-        return parse_mapping(path.read_text(encoding="utf-8-sig"), path.name)
+        return parse_mapping(content.decode("utf-8-sig"), place)
     except UnicodeDecodeError:
-        raise InvalidMapping(_("%(place)s is not UTF-8 text. Save it as UTF-8.") % {"place": path.name}) from None
+        raise InvalidMapping(_("%(place)s is not UTF-8 text. Save it as UTF-8.") % {"place": place}) from None
+
+
+def load_mapping(path: str | Path) -> ColumnMapping:
+    with Path(path).open("rb") as stream:
+        return read_mapping(stream, Path(path).name)

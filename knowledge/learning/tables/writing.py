@@ -5,6 +5,7 @@ import io
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 
@@ -35,8 +36,9 @@ class _Line:
 
 def csv_lines(rows: Iterable[Sequence[Cell]]) -> Iterator[str]:
     writer = csv.writer(_Line())
+    text = lru_cache(maxsize=1024)(lambda cell: guard(_valid(cell)))
     for row in rows:
-        yield writer.writerow([guard(_valid(cell)) if isinstance(cell, str) else _number(cell) for cell in row])
+        yield writer.writerow([text(cell) if isinstance(cell, str) else _number(cell) for cell in row])
 
 
 def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bytes:

@@ -1,0 +1,94 @@
+"""Time and peak memory of `lexmed diagnose --file` and `lexmed induce` as the table grows tenfold.
+
+    python benchmarks/large_tables.py [--rows 1000000]
+
+Each command runs in a process of its own, on one thread. The peer is pandas loading the same file and writing it
+out again, the least that any tool for tables has to do. Exits with 1 if memory passes 1 GiB, or if ten times the
+rows take more than twelve times as long.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+PEER = "import os, sys, pandas; pandas.read_csv(sys.argv[1]).to_csv(os.devnull)"
+
+
+def write_patients(path: Path, rows: int) -> None:
+    """Synthetic patients with every finding of the model, a fifth of the cells empty."""
+    import numpy as np
+    import pandas as pd
+
+    from knowledge.appendicitis.fitted import shipped_knowledge
+    from knowledge.clinical.cases import draw_cases
+
+    knowledge, rng = shipped_knowledge(), np.random.default_rng(1)
+    catalogue = knowledge.catalogue
+    for start in range(0, rows, 50_000):
+        cases = draw_cases(knowledge, min(50_000, rows - start), rng)
+        frame = pd.DataFrame({"id": np.arange(len(cases)) + start})
+        for name, column in cases.values.items():
+            finding = catalogue.finding(name)
+            cells = pd.Series(column if finding.scale else np.array(finding.states)[column])
+            frame[name] = cells.where(rng.random(len(cases)) > 0.2)
+        frame["outcome"] = np.array(catalogue.outcome_names)[cases.outcomes.argmax(axis=1)]
+        frame.to_csv(path, mode="a", header=not start, index=False)
+
+
+def measure(arguments: list[str], home: Path) -> tuple[float, float]:
+    """Processor seconds, and peak memory in MiB."""
+    inherited = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
+    own = {"LEXMED_HOME": str(home), "PYTHONPATH": str(ROOT), "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    with tempfile.TemporaryFile() as messages:
+        child = subprocess.Popen(
+            [sys.executable, *arguments], env=inherited | own, stdout=subprocess.DEVNULL, stderr=messages
+        )
+        _pid, status, usage = os.wait4(child.pid, 0)
+        if status:
+            messages.seek(0)
+            sys.exit(messages.read().decode())
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--write", type=Path, help="only write the table, to this new file")
+    options = parser.parse_args()
+    if options.write:
+        write_patients(options.write, options.rows)
+        return 0
+    within = True
+    with tempfile.TemporaryDirectory() as folder:
+        home = Path(folder)
+        tables = {rows: str(home / f"{rows}.csv") for rows in (options.rows // 10, options.rows)}
+        for rows, table in tables.items():
+            # In a child, because peak memory is inherited. This also fits the shipped knowledge once.
+            measure([__file__, "--rows", str(rows), "--write", table], home)
+        work = {
+            "pandas, read and write": ["-c", PEER],
+            "diagnose --file": ["-m", "lexmed", "diagnose", "--file"],
+            "diagnose --json --file": ["-m", "lexmed", "diagnose", "--json", "--file"],
+            "induce": ["-m", "lexmed", "induce", "--out", str(home / "rules.pit")],
+        }
+        print(f"{options.rows:,} rows, {Path(tables[options.rows]).stat().st_size / 2**20:.0f} MiB")
+        peer = 0.0
+        for name, command in work.items():
+            (small, _memory), (large, memory) = (measure([*command, table], home) for table in tables.values())
+            if peer:
+                within &= memory < 1024 and large < 12 * small
+            peer = peer or large
+            print(
+                f"{name:<24}{large:6.1f} s {large / peer:5.1f} x pandas "
+                f"{large / small:5.1f} x a tenth of the rows {memory:5.0f} MiB",
+                flush=True,
+            )
+    return 0 if within else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
