@@ -1,0 +1,26 @@
+"""Which events of a finding the induced rules speak of."""
+
+import numpy as np
+
+from knowledge.clinical.catalogue import Finding
+from knowledge.engine import Formula, Is, any_of
+from knowledge.learning.pooling import Mask
+
+
+def cuts(finding: Finding) -> Mask:
+    """A row for each way to cut its states in two, in their order: “10 or more”, “local or general”, “yes”."""
+    size = len(finding.states)
+    if size == 2 and not finding.scale:
+        return np.array([[True, False]])
+    return np.arange(size) >= np.arange(1, size)[:, None]
+
+
+def events(finding: Finding) -> Mask:
+    """Bands are counted cumulatively, so that no rule rests on one thin band. Options are counted one by one."""
+    size = len(finding.states)
+    return cuts(finding) if finding.scale or size == 2 else np.eye(size, dtype=bool)
+
+
+def formula(finding: Finding, event: Mask) -> Formula:
+    states = (state for state, holds in zip(finding.states, event, strict=True) if holds)
+    return any_of(Is(str(finding.variable), state) for state in states)

@@ -1,0 +1,147 @@
+"""The dependency graph: which pairs of findings go together by more than the outcome explains.
+
+This is forward covariance selection on the correlations within each cohort and outcome. A pair is judged by what the
+edges chosen so far leave unexplained, so two findings that merely share a neighbour get no edge.
+"""
+
+import math
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from knowledge.clinical.catalogue import Finding
+from knowledge.clinical.scale import Floats
+from knowledge.learning.pooling import Pool
+
+PENALTY = 4.0
+"""An edge's chi-square must pass this many times the logarithm of the cases: Schwarz's criterion, with four outcomes."""
+WEAKEST = 0.15
+"""The least unexplained correlation that is worth its rules, however many cases show it."""
+MAX_CLIQUE = 150
+"""The most combinations of findings in one table of the model, which bounds the time that each answer takes."""
+LEAST_SHARE = 0.6
+"""No finding is discounted further, since it may be entered without those that it echoes."""
+
+_HALF_BELIEVED = 100
+_FEWEST_CASES = 10
+_STRONGEST = 0.95
+
+Edge = tuple[Finding, Finding]
+
+
+@dataclass(frozen=True, eq=False)
+class _Correlations:
+    values: Floats
+    cases: Floats
+
+    def unexplained(self, implied: float) -> tuple[float, float]:
+        """The mean squared distance from an implied correlation, less what chance adds, and its chi-square."""
+        total = self.cases.sum()
+        distances = np.arctanh(self.values) - math.atanh(implied)
+        common = total * (self.cases @ distances / total) ** 2
+        # Dependence that differs by outcome counts as far as it exceeds chance by a wide margin.
+        differing = max(0.0, self.cases @ distances**2 - common - 3 * (len(distances) - 1))
+        return (common + differing) / total, common + differing
+
+    @property
+    def mean(self) -> float:
+        return float(self.cases @ self.values / self.cases.sum())
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    edges: tuple[Edge, ...]
+    """The best supported first."""
+    implied: Floats
+    """The correlations between all findings that the edges account for."""
+    remaining: Floats
+    """What the counts show beyond that."""
+
+    def discounts(self, effects: Floats) -> Floats:
+        """The share of each finding's effect that is its own, and not an echo of findings it has no edge to.
+
+        Many correlations are too weak for an edge, yet together they would make the model overconfident.
+        `effects` are the differences between the groups, in standard deviations.
+        """
+        echo = self.remaining @ np.linalg.solve(self.implied, effects) * np.sign(effects)
+        size = np.abs(effects) + 1e-9
+        return np.maximum(size / (size + np.maximum(echo, 0)), LEAST_SHARE)
+
+
+def find_graph(pool: Pool, findings: tuple[Finding, ...], linked: set[frozenset[str]]) -> Graph:
+    """`linked` are the pairs of variables that other rules already tie together."""
+    sizes = {variable.name: len(variable.values) for variable in pool.catalogue.variables()}
+    names = {
+        (i, j): frozenset({str(a.variable), str(b.variable)}) for (i, a), (j, b) in combinations(enumerate(findings), 2)
+    }
+    observed = {pair: found for pair in names if (found := _correlations(pool, findings[pair[0]], findings[pair[1]]))}
+    matched = {pair: found.mean for pair, found in observed.items() if names[pair] in linked}
+    candidates = [pair for pair in observed if pair not in matched]
+    links, chosen = set(linked), []
+    limit = max(MAX_CLIQUE, _largest_clique(links, sizes))
+    implied = _completed(np.eye(len(findings)), matched)
+    least = PENALTY * math.log(max(pool.cases.sum(), _FEWEST_CASES))
+    while candidates:
+        gains = {pair: observed[pair].unexplained(implied[pair]) for pair in candidates}
+        worthwhile = [pair for pair, (size, test) in gains.items() if size >= WEAKEST**2 and test >= least]
+        if not worthwhile:
+            break
+        best = max(worthwhile, key=lambda pair: round(gains[pair][1], 6))
+        candidates.remove(best)
+        if _largest_clique(links | {names[best]}, sizes) <= limit:
+            links.add(names[best])
+            chosen.append((findings[best[0]], findings[best[1]]))
+            matched[best] = observed[best].mean
+            implied = _completed(implied, matched)
+    remaining = np.zeros_like(implied)
+    for pair, found in observed.items():
+        cases = found.cases.sum()
+        remaining[pair] = (found.mean - implied[pair]) * cases / (cases + _HALF_BELIEVED)
+    return Graph(tuple(chosen), implied, remaining + remaining.T)
+
+
+def _correlations(pool: Pool, first: Finding, second: Finding) -> _Correlations | None:
+    """By recorded outcome. Each cohort is centred on its own means, or its habits would look like dependence."""
+    sums: dict[str, Floats] = {}
+    for stratum, rows, columns, counted in pool.pairs(first, second):
+        table = rows.counted @ counted @ columns.counted.T
+        if (cases := table.sum()) < _FEWEST_CASES:
+            continue
+        x, y = (_centred(table.sum(axis=axis)) for axis in (1, 0))
+        moments = np.array([x @ table @ y, x**2 @ table.sum(axis=1), y**2 @ table.sum(axis=0), cases - 3])
+        sums[stratum.recorded] = sums.get(stratum.recorded, 0) + moments
+    varying = np.array([moments for moments in sums.values() if min(moments[1:3]) > 1])
+    if not len(varying):
+        return None
+    values = varying[:, 0] / np.sqrt(varying[:, 1] * varying[:, 2])
+    return _Correlations(values.clip(-_STRONGEST, _STRONGEST), varying[:, 3])
+
+
+def _centred(counts: Floats) -> Floats:
+    ranks = np.arange(len(counts))
+    return ranks - counts @ ranks / counts.sum()
+
+
+def _completed(start: Floats, matched: dict[tuple[int, int], float]) -> Floats:
+    """The correlations that the matched ones imply for all other pairs, by iterative proportional fitting."""
+    implied = start
+    for _sweep in range(10):
+        for pair, value in matched.items():
+            block = implied[np.ix_(pair, pair)]
+            regression = np.linalg.solve(block, implied[list(pair)]).T
+            implied = implied + regression @ (np.array([[1, value], [value, 1]]) - block) @ regression.T
+    scale = np.sqrt(implied.diagonal())
+    return implied / np.outer(scale, scale)
+
+
+def _largest_clique(links: set[frozenset[str]], sizes: dict[str, int]) -> int:
+    """The cells of the largest table when variables are eliminated smallest table first."""
+    near = {name: {other for link in links if name in link for other in link} for name in sorted(set().union(*links))}
+    largest = 0
+    while near:
+        cells, name = min((math.prod(sizes[other] for other in clique), name) for name, clique in near.items())
+        largest, clique = max(largest, cells), near.pop(name) - {name}
+        for other in clique:
+            near[other] = (near[other] | clique) - {name}
+    return largest

@@ -1,0 +1,141 @@
+"""From counts to a knowledge base. docs/induction.md explains the recipe."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from knowledge.clinical.base import BaseRate, Knowledge, KnowledgeBase
+from knowledge.clinical.checks import sense_checks
+from knowledge.clinical.scale import Floats
+from knowledge.engine import And, Conflict, Model, NotConverged, Rule, RuleSet, TooLarge, fit, variables_of
+from knowledge.errors import InputError
+from knowledge.i18n import gettext as _
+from knowledge.learning.counts import CohortCounts
+from knowledge.learning.graph import find_graph
+from knowledge.learning.intervals import outcome_formula, pair_rules, rounded_counts, rounded_shares, single_rules
+from knowledge.learning.margins import estimate_margin
+from knowledge.learning.pooling import Pool
+from knowledge.learning.stated import Stated
+
+Progress = Callable[[float], None]
+
+
+class NothingToInduce(InputError):
+    pass
+
+
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    base: KnowledgeBase
+    model: Model | None
+    """None where the stated rules fail by themselves. That is for their author to mend, and a fit will name them."""
+
+    def failed_checks(self) -> set[str]:
+        checks = sense_checks(Knowledge(self.base, self.model)) if self.model else ()
+        return {check.name for check in checks if not check.passed}
+
+
+def induce(base: KnowledgeBase, cohorts: Sequence[CohortCounts], progress: Progress | None = None) -> KnowledgeBase:
+    """The base with its induced rules, base rates and counts replaced by what these cohorts give."""
+    return _induce(base, cohorts, progress or (lambda share: None), for_advice=True)
+
+
+def induce_alone(base: KnowledgeBase, cohort: CohortCounts, progress: Progress | None = None) -> RuleSet:
+    """What one cohort says by itself, with its own frequencies of the outcomes, on the findings that it has.
+
+    Nothing is discounted or held to clinical sense: the rules describe these cases, whatever they show.
+    """
+    catalogue, pool = base.catalogue, Pool(base.catalogue, base.prior, [cohort])
+    induced = _induce(replace(base, rules=()), [cohort], progress or (lambda share: None), for_advice=False)
+    prior = tuple(
+        Rule(outcome_formula(pool, index), None, share, share, "prior", cohort.name, rounded_counts(n, cohort.total))
+        for index, (share, n) in enumerate(zip(rounded_shares(pool.shares, 6), pool.cases, strict=True))
+    )
+    absent = {finding.variable for finding in catalogue.modelled if finding.name not in cohort.findings}
+    variables = tuple(variable for variable in induced.rule_set().variables if variable.name not in absent)
+    return RuleSet(variables, prior + induced.rules)
+
+
+def _induce(base: KnowledgeBase, cohorts: Sequence[CohortCounts], report: Progress, for_advice: bool) -> KnowledgeBase:
+    if len({cohort.name for cohort in cohorts}) < len(cohorts):
+        raise InputError(_("Two cohorts have the same name. Give each its own."))
+    cohorts = sorted(cohorts, key=lambda cohort: cohort.name)
+    pool, stated = Pool(base.catalogue, base.prior, cohorts), Stated(base)
+    if not pool.strata:
+        raise NothingToInduce(_("No case has a known outcome, so there is nothing to learn from."))
+
+    rates, tables = {}, {}
+    for finding in base.catalogue.modelled:
+        estimate = estimate_margin(pool, finding)
+        uniform = np.full((len(pool.shares), len(finding.states)), 1 / len(finding.states))
+        table = stated.adjust(finding, uniform if estimate is None else estimate, pool.shares)
+        rates[str(finding.variable)] = BaseRate.over(finding.states, rounded_shares(pool.shares @ table))
+        if estimate is not None:
+            tables[finding.name] = table
+    report(0.1)
+
+    findings = tuple(map(base.catalogue.finding, tables))
+    graph = find_graph(pool, findings, stated.links())
+    effects = np.array([_effect(pool, table) for table in tables.values()])
+    discounts = graph.discounts(effects) if for_advice else np.ones(len(findings))
+    report(0.2)
+
+    switched_off = {(rule.event, rule.given) for rule in base.rules if rule.origin == "induced" and rule.disabled}
+
+    def extended(to: KnowledgeBase, families: Iterable[Iterable[Rule]]) -> _Trial:
+        rules = (replace(r, disabled=(r.event, r.given) in switched_off) for family in families for r in family)
+        return _without_clashes(replace(to, rules=(*to.rules, *rules)))
+
+    emptied = replace(
+        base,
+        rules=tuple(rule for rule in base.rules if rule.origin != "induced"),
+        base_rates=rates,
+        counts={cohort.name: cohort.to_json() for cohort in cohorts},
+    )
+    trial = extended(
+        emptied, (single_rules(pool, stated, f, tables[f.name], d) for f, d in zip(findings, discounts, strict=True))
+    )
+    pairs = [list(pair_rules(pool, trial.model, edge)) for edge in graph.edges] if trial.model else []
+    whole = extended(trial.base, pairs) if pairs else trial
+    report(0.4)
+    if for_advice and (failed := whole.failed_checks()) and failed - (excused := trial.failed_checks()):
+        # Some edge turns a finding's meaning around. Take them one by one, and leave out those that do.
+        for done, family in enumerate(pairs, 1):
+            if (larger := extended(trial.base, [family])).failed_checks() <= excused:
+                trial = larger
+            report(0.4 + 0.6 * done / (len(pairs) + 1))
+        whole = trial
+    report(1.0)
+    return whole.base
+
+
+def _effect(pool: Pool, table: Floats) -> float:
+    """How far appendicitis moves the finding's mean state, in standard deviations."""
+    ranks, ill = np.arange(table.shape[1]), pool.catalogue.outcome_mask("appendicitis")
+    means = table @ ranks
+    spread = np.sqrt(pool.shares @ (table @ ranks**2 - means**2))
+    with_it, without = (np.average(means[group], weights=pool.shares[group]) for group in (ill, ~ill))
+    return float((with_it - without) / max(spread, 1e-3))
+
+
+def _without_clashes(base: KnowledgeBase) -> _Trial:
+    """Drop induced rules until the rest fit."""
+    while True:
+        try:
+            return _Trial(base, fit(base.rule_set()))
+        except (Conflict, NotConverged, TooLarge) as error:
+            induced = [rule for rule in error.rules if rule.origin == "induced"]
+            if not induced:
+                return _Trial(base, None)
+            # The last is on a pair if any is.
+            family = _family(induced[-1])
+            kept = (rule for rule in base.rules if rule.origin != "induced" or _family(rule) != family)
+            base = replace(base, rules=tuple(kept))
+
+
+def _family(rule: Rule) -> object:
+    """A pair's rules go together, since dependence in some outcomes only would be read as evidence for them."""
+    if isinstance(rule.given, And):
+        return variables_of(rule.event, rule.given)
+    return variables_of(rule.event), rule.given

@@ -1,0 +1,101 @@
+"""Estimates as interval rules that keep their counts."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from knowledge.clinical.catalogue import Finding
+from knowledge.clinical.scale import Floats
+from knowledge.engine import And, Formula, Is, Model, Rule
+from knowledge.learning.dependence import associations, both
+from knowledge.learning.events import events, formula
+from knowledge.learning.graph import Edge
+from knowledge.learning.pooling import Pool
+from knowledge.learning.stated import Stated
+
+STANDARD_ERRORS = 0.5
+"""The half-width of an interval. The fit takes the end that says least, so a wide one throws evidence away."""
+PAIR_STANDARD_ERRORS = 0.1
+"""Narrower still, since the end that says least about dependence counts the two findings twice."""
+DECIMALS = 3
+
+_UNIT = 10**DECIMALS
+
+
+def single_rules(pool: Pool, stated: Stated, finding: Finding, table: Floats, discount: float) -> list[Rule]:
+    """P(event | outcome). Each interval also reaches toward the base rate, to where `discount` of the effect is left."""
+    weakened = table**discount * (pool.shares @ table) ** (1 - discount)
+    weakened /= weakened.sum(axis=1, keepdims=True)
+    by_outcome: list[list[Rule]] = [[] for _row in table]
+    for event in events(finding):
+        sums, cohorts = np.zeros((2, len(table))), {}
+        for stratum, alignment, counts in pool.singles(finding):
+            if sides := alignment.translate(event):
+                hits, misses = np.array(sides) @ counts
+                sums += np.outer([hits, hits + misses], stratum.shares)
+                cohorts[stratum.cohort.name] = None
+        for index in np.flatnonzero(~stated.covered(finding, event) & (sums[1] > 0)).tolist():
+            ends = [*_wilson(table[index] @ event, sums[1, index], STANDARD_ERRORS), weakened[index] @ event]
+            rule = Rule(
+                formula(finding, event),
+                outcome_formula(pool, index),
+                *_outward(min(ends), max(ends)),
+                origin="induced",
+                source=", ".join(cohorts),
+                counts=rounded_counts(*sums[:, index]),
+            )
+            by_outcome[index].append(rule)
+    return [rule for rules in by_outcome for rule in rules]
+
+
+def pair_rules(pool: Pool, model: Model, edge: Edge) -> Iterator[Rule]:
+    """The counted odds ratios, applied to the frequencies that the rules on single findings have led to."""
+    first, second = sorted(edge, key=lambda finding: -len(finding.states))
+    joints = [model.joint([pool.catalogue.outcome_variable, str(each.variable)]) for each in (first, second)]
+    # Rounded, so that the solver's last digits never reach the rules.
+    tables = [(joint / joint.sum(axis=1, keepdims=True)).round(DECIMALS + 1) for joint in joints]
+    found = associations(pool, first, second, (pool.shares @ tables[0], pool.shares @ tables[1]))
+    for index in range(len(pool.shares)):
+        for each in found:
+            event, condition = tables[0][index] @ each.event, tables[1][index] @ each.condition
+            if each.totals[index] and 0 < event < 1 and 0 < condition < 1:
+                value = both(event, condition, each.log_odds_ratios[index]) / condition
+                yield Rule(
+                    formula(first, each.event),
+                    And((outcome_formula(pool, index), formula(second, each.condition))),
+                    # The ratio rests on the cases of all outcomes, and so does the width.
+                    *_outward(*_wilson(value, each.totals.sum(), PAIR_STANDARD_ERRORS)),
+                    origin="induced",
+                    source=", ".join(each.cohorts),
+                    counts=rounded_counts(each.hits[index], each.totals[index]),
+                )
+
+
+def outcome_formula(pool: Pool, index: int) -> Formula:
+    return Is(pool.catalogue.outcome_variable, pool.catalogue.outcome_names[index])
+
+
+def rounded_counts(hits: float, total: float) -> tuple[float, float]:
+    """Cases with a coarse outcome are shared out, which leaves fractions. Rounding twice settles ties alike everywhere."""
+    return round(round(float(hits), 6), 2), max(round(round(float(total), 6), 2), 0.01)
+
+
+def rounded_shares(shares: Floats, decimals: int = DECIMALS + 1) -> list[float]:
+    """Each above 0, and 1 in all."""
+    units = np.maximum(np.rint((shares * 10**decimals).round(4)), 1)
+    units[units.argmax()] += 10**decimals - units.sum()
+    return [float(unit) / 10**decimals for unit in units]
+
+
+def _wilson(value: float, cases: float, errors: float) -> tuple[float, float]:
+    squared = errors**2 / cases
+    centre = (value + squared / 2) / (1 + squared)
+    reach = math.sqrt(max(0.0, squared * value * (1 - value)) + squared**2 / 4) / (1 + squared)
+    return centre - reach, centre + reach
+
+
+def _outward(low: float, high: float) -> tuple[float, float]:
+    """Never a point, so that no rule makes a finding impossible."""
+    floor = min(max(math.floor(low * _UNIT), 0), _UNIT - 1)
+    return floor / _UNIT, max(min(math.ceil(high * _UNIT), _UNIT), floor + 1) / _UNIT

@@ -1,0 +1,65 @@
+"""Moving a table of P(finding | outcome) into the intervals of some rules, and no further."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from knowledge.clinical.scale import Floats
+from knowledge.engine import And, Formula, Is, Not, Rule
+from knowledge.learning.pooling import Mask
+
+States = Mapping[str, tuple[str, ...]]
+"""The variables that span a table, in the order of its axes, with their values."""
+
+_LEAST = 1e-9
+_SETTLED = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """A rule as cells of a table: those where its condition holds with its event, and without."""
+
+    hits: Mask
+    misses: Mask
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, rule: Rule, states: States) -> "Row":
+        event, given = truth(rule.event, states), truth(rule.given, states)
+        return cls(given & event, given & ~event, rule.low, rule.high)
+
+    def value(self, joint: Floats) -> float:
+        hits = joint[self.hits].sum()
+        return float(hits / (hits + joint[self.misses].sum()))
+
+
+def truth(formula: Formula | None, states: States) -> Mask:
+    shape = [len(values) for values in states.values()]
+    if formula is None:
+        return np.ones(shape, dtype=bool)
+    if isinstance(formula, Is):
+        return np.indices(shape)[list(states).index(formula.variable)] == states[formula.variable].index(formula.value)
+    if isinstance(formula, Not):
+        return ~truth(formula.part, states)
+    parts = np.array([truth(part, states) for part in formula.parts])
+    return parts.all(axis=0) if isinstance(formula, And) else parts.any(axis=0)
+
+
+def project(table: Floats, shares: Floats, rows: Sequence[Row], sweeps: int = 200) -> Floats:
+    """Scale the cells for one rule after another. `shares`, the outcomes' frequencies, stay as they are."""
+    for _sweep in range(sweeps):
+        moved = False
+        for row in rows:
+            joint = shares[:, None] * table
+            if not (joint[row.hits].any() and joint[row.misses].any()):
+                continue
+            value = row.value(joint)
+            wanted = min(max(value, row.low), max(row.high, _LEAST), 1 - _LEAST)
+            if abs(wanted - value) > _SETTLED and 0 < value < 1:
+                table = table * np.where(row.hits, wanted / value, np.where(row.misses, (1 - wanted) / (1 - value), 1))
+                table, moved = table / table.sum(axis=1, keepdims=True), True
+        if not moved:
+            break
+    return table

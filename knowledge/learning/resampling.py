@@ -1,0 +1,164 @@
+"""The rules as they might have come out with other patients, or other studies.
+
+Drawing each rule by itself would often make them clash, since bands are nested and pairs share their margins. So each
+finding's whole table is drawn, and its rules are read off that table.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from knowledge.clinical.scale import Floats
+from knowledge.engine import And, Conflict, Is, Model, NotConverged, Rule, RuleSet, fit, variables_of
+from knowledge.learning.dependence import both
+from knowledge.learning.pooling import Mask
+from knowledge.learning.projection import Row, States, project, truth
+
+UNSEEN = 0.5
+"""Cases added to each state before a draw, as Jeffreys did, so that a count of 0 varies too."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Margin:
+    """The rules on one finding, by their position."""
+
+    table: Floats
+    cases: Floats
+    counted: dict[int, Row]
+    stated: dict[int, Row]
+
+
+@dataclass(frozen=True, eq=False)
+class _Link:
+    """A counted rule P(event | outcome, condition), as an odds ratio."""
+
+    index: int
+    outcome: int
+    event: Mask
+    condition: Mask
+    log_odds_ratio: float
+    weight: float
+
+
+class Resampler:
+    def __init__(self, rule_set: RuleSet, model: Model, outcome: str) -> None:
+        self._rule_set, self._model, self._outcome = rule_set, model, outcome
+        self._states = {variable.name: variable.values for variable in rule_set.variables}
+        self._shares = model.posterior(outcome, {})
+        scopes: dict[tuple[str, ...], dict[int, Rule]] = {(name,): {} for name in self._states if name != outcome}
+        for index, rule in enumerate(rule_set.rules):
+            if not rule.disabled:
+                findings = tuple(name for name in variables_of(rule.event, rule.given) if name != outcome)
+                scopes.setdefault(findings, {})[index] = rule
+        self._margins = {scope[0]: self._margin(scope[0], rules) for scope, rules in scopes.items() if len(scope) == 1}
+        self._edges = {scope: self._links(scope, rules) for scope, rules in scopes.items() if len(scope) == 2}
+        linked = {link.index for links in self._edges.values() for link in links}
+        self._others = [i for scope, rules in scopes.items() if len(scope) > 1 for i in rules if i not in linked]
+
+    def refit(self, rng: np.random.Generator, width: float) -> Model:
+        """Fit one draw, in which each interval keeps this share of its width.
+
+        The fit takes the weakest end of an interval, which more cases would take away. Going through the widths from
+        none to all makes the resamples span that discount as well as chance.
+        """
+        rules = list(self._rule_set.rules)
+        for index, value in self._draw(rng).items():
+            rules[index] = _moved(rules[index], value, width)
+        while True:
+            try:
+                return fit(replace(self._rule_set, rules=tuple(rules)))
+            except (Conflict, NotConverged) as error:
+                # The original intervals hold together, so any that include them do too.
+                widened = {index: _spanning(rules[index], self._rule_set.rules[index]) for index in error.indices}
+                if all(rules[index] == rule for index, rule in widened.items()):
+                    return self._model
+                rules = [widened.get(index, rule) for index, rule in enumerate(rules)]
+
+    def _draw(self, rng: np.random.Generator) -> dict[int, float]:
+        values, tables = {}, {}
+        for name, margin in self._margins.items():
+            tables[name] = table = self._draw_table(margin, rng)
+            joint = self._shares[:, None] * table
+            values |= {index: row.value(joint) for index, row in (margin.counted | margin.stated).items()}
+        for (first, second), links in self._edges.items():
+            # An edge's cuts share their cases, and its outcomes share one ratio, so they move together.
+            weight = sum(link.weight for link in links) / max(1, len(links) / len(self._shares))
+            shift = rng.normal() / np.sqrt(max(weight, 1))
+            for link in links:
+                event, condition = (
+                    tables[first][link.outcome] @ link.event,
+                    tables[second][link.outcome] @ link.condition,
+                )
+                values[link.index] = both(event, condition, link.log_odds_ratio + shift) / condition
+        for index in self._others:
+            rule = self._rule_set.rules[index]
+            values[index] = rng.uniform(rule.low, rule.high)
+            if _is_counted(rule) and rule.counts:
+                hits = rule.counts[1] * (rule.low + rule.high) / 2
+                values[index] = rng.beta(hits + UNSEEN, rule.counts[1] - hits + UNSEEN)
+        return values
+
+    def _draw_table(self, margin: _Margin, rng: np.random.Generator) -> Floats:
+        drawn = rng.gamma(margin.cases[:, None] * margin.table + UNSEEN) * (margin.table > 0)
+        table = np.where(margin.cases[:, None] > 0, drawn / drawn.sum(axis=1, keepdims=True), margin.table)
+        stated = list(margin.stated.values())
+        table = project(table, self._shares, [_at(row, rng.uniform(row.low, row.high)) for row in stated], sweeps=1)
+        return project(table, self._shares, stated)
+
+    def _margin(self, name: str, rules: dict[int, Rule]) -> _Margin:
+        cases = np.zeros(len(self._shares))
+        counted, stated = {}, {}
+        for index, rule in rules.items():
+            row = Row.of(rule, self._over(self._outcome, name))
+            if _is_counted(rule) and rule.counts:
+                counted[index] = row
+                outcomes = (row.hits | row.misses).any(axis=1)
+                cases = np.maximum(cases, outcomes * rule.counts[1] / outcomes.sum())
+            else:
+                stated[index] = row
+        fitted = self._model.joint([self._outcome, name], {}) / self._shares[:, None]
+        middles = [_at(row, (row.low + row.high) / 2) for row in counted.values()]
+        return _Margin(project(fitted, self._shares, middles, sweeps=20), cases, counted, stated)
+
+    def _links(self, scope: tuple[str, ...], rules: dict[int, Rule]) -> list[_Link]:
+        joint = self._model.joint([self._outcome, *scope], {})
+        links = []
+        for index, rule in rules.items():
+            if not (_is_counted(rule) and rule.counts and isinstance(rule.given, And) and len(rule.given.parts) == 2):
+                continue
+            outcome, given = rule.given.parts
+            parts = tuple(variables_of(part) for part in (outcome, rule.event, given))
+            if not isinstance(outcome, Is) or parts != ((self._outcome,), scope[:1], scope[1:]):
+                continue
+            position = self._states[self._outcome].index(outcome.value)
+            event, condition = truth(rule.event, self._over(scope[0])), truth(given, self._over(scope[1]))
+            cells = np.array([event, ~event]) @ joint[position] @ np.array([condition, ~condition]).T
+            if cells.all():
+                ratio = np.log(cells[0, 0] * cells[1, 1] / (cells[0, 1] * cells[1, 0]))
+                weight = 1 / (1 / (cells * rule.counts[1] / cells[:, 0].sum())).sum()
+                links.append(_Link(index, position, event, condition, float(ratio), float(weight)))
+        return links
+
+    def _over(self, *variables: str) -> States:
+        return {name: self._states[name] for name in variables}
+
+
+def _is_counted(rule: Rule) -> bool:
+    return rule.origin == "induced" and rule.counts is not None and rule.counts[1] > 0
+
+
+def _at(row: Row, value: float) -> Row:
+    return replace(row, low=value, high=value)
+
+
+def _moved(rule: Rule, value: float, width: float) -> Rule:
+    """A counted interval moves with its count. Any other closes in on the value from where it is."""
+    if _is_counted(rule):
+        reach = min(width * (rule.high - rule.low) / 2, value / 2, (1 - value) / 2)
+        return replace(rule, low=max(0.0, value - reach), high=min(1.0, value + reach))
+    value = min(max(value, rule.low), rule.high)
+    return replace(rule, low=value - width * (value - rule.low), high=value + width * (rule.high - value))
+
+
+def _spanning(first: Rule, second: Rule) -> Rule:
+    return replace(first, low=min(first.low, second.low), high=max(first.high, second.high))

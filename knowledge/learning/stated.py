@@ -1,0 +1,58 @@
+"""The rules that were stated and not counted: literature, estimates and an admin's own. Induction yields to them."""
+
+from itertools import combinations
+
+import numpy as np
+
+from knowledge.clinical.base import KnowledgeBase
+from knowledge.clinical.catalogue import Finding
+from knowledge.clinical.scale import Floats
+from knowledge.engine import Rule, variables_of
+from knowledge.learning.pooling import Mask
+from knowledge.learning.projection import Row, States, project, truth
+
+
+class Stated:
+    def __init__(self, base: KnowledgeBase) -> None:
+        self._outcome = base.catalogue.outcome_variable
+        self._states = {variable.name: variable.values for variable in base.catalogue.variables()}
+        self._rules: dict[tuple[str, ...], list[Rule]] = {}
+        for rule in base.rules:
+            if rule.origin != "induced" and not rule.disabled and not base.retired_in(rule):
+                findings = tuple(name for name in variables_of(rule.event, rule.given) if name != self._outcome)
+                self._rules.setdefault(findings, []).append(rule)
+
+    def links(self) -> set[frozenset[str]]:
+        """The pairs of findings' variables that some rule ties together."""
+        return {frozenset(pair) for findings in self._rules for pair in combinations(findings, 2)}
+
+    def covered(self, finding: Finding, event: Mask) -> Mask:
+        """For each outcome, whether P(event | outcome) is stated: outright, or for every state of another finding."""
+        variable, outcomes = str(finding.variable), len(self._states[self._outcome])
+        covered = np.zeros(outcomes, dtype=bool)
+        for findings, rules in self._rules.items():
+            if findings[:1] != (variable,) or len(findings) > 2:
+                continue
+            conditions = self._over(self._outcome, *findings[1:])
+            stated = np.zeros_like(truth(None, conditions)).reshape(outcomes, -1)
+            for rule in rules:
+                if variables_of(rule.event) == (variable,) and variable not in variables_of(rule.given):
+                    agrees = truth(rule.event, self._over(variable)) == event
+                    given = truth(rule.given, conditions).reshape(outcomes, -1)
+                    # A rule on the opposite event says the same. One on several outcomes says nothing of each.
+                    if agrees.all() == agrees.any() and given.any(axis=1).sum() == 1:
+                        stated |= given
+            covered |= stated.all(axis=1)
+        return covered
+
+    def adjust(self, finding: Finding, table: Floats, shares: Floats) -> Floats:
+        """Move P(finding | outcome) until it obeys the rules on this finding alone, keeping its shape elsewhere.
+
+        So a rule on one band neither clashes with the counted rules on the other bands nor makes them void.
+        """
+        variable = str(finding.variable)
+        states = self._over(self._outcome, variable)
+        return project(table, shares, [Row.of(rule, states) for rule in self._rules.get((variable,), ())])
+
+    def _over(self, *variables: str) -> States:
+        return {name: self._states[name] for name in variables}
