@@ -1,8 +1,9 @@
 """Exact inference for probability rules under maximum entropy, and for networks. See docs/engine.md."""
 
-from knowledge.engine.errors import Conflict, ImpossibleEvidence, NotConverged, ParseError, TooLarge
+from knowledge.engine.binding import RuleValue, rule_values
+from knowledge.engine.errors import Conflict, ImpossibleEvidence, NotConverged, ParseError, RuleError, TooLarge
 from knowledge.engine.evidence import BatchEvidence, Evidence
-from knowledge.engine.fitting import fit
+from knowledge.engine.fitting import bounds, fit, smallest_widening
 from knowledge.engine.model import Ensemble, Explanation, Factor, Model
 from knowledge.engine.parsing import parse, parse_files, parse_query
 from knowledge.engine.rules import (
@@ -39,15 +40,20 @@ __all__ = [
     "ParseError",
     "Query",
     "Rule",
+    "RuleError",
     "RuleSet",
+    "RuleValue",
     "TooLarge",
     "Variable",
     "all_of",
     "any_of",
+    "bounds",
     "fit",
     "parse",
     "parse_files",
     "parse_query",
+    "rule_values",
+    "smallest_widening",
     "variables_of",
     "write",
     "write_formula",

@@ -59,9 +59,7 @@ def node_marginals(tree: Tree, conditionals: Sequence[Array]) -> list[Array]:
     return joints
 
 
-def descend(
-    tree: Tree, conditionals: Sequence[Array], n: int, rng: np.random.Generator | None
-) -> list[Indices]:
+def descend(tree: Tree, conditionals: Sequence[Array], n: int, rng: np.random.Generator | None) -> list[Indices]:
     """Choose n values for each variable from the root down: at random, or without `rng` the likeliest."""
     chosen = [np.zeros(n, dtype=np.intp)] * len(tree.sizes)
     for node in reversed(range(tree.root)):

@@ -29,15 +29,19 @@ class RuleError(InputError):
         self.reason, self.rules, self.indices = reason, tuple(rules), tuple(indices)
 
     def __str__(self) -> str:
+        return self.describe()
+
+    def describe(self, files: Sequence[str] = ()) -> str:
+        """The reason, then a line for each rule. `files` may say where each of them stands."""
         # The writer's tokens raise ParseError, so it cannot be imported before this module is.
         from knowledge.engine.writing import write_rule
 
         lines = [self.reason]
-        for rule in self.rules[: self.SHOWN]:
+        for position, rule in enumerate(self.rules[: self.SHOWN]):
             text = write_rule(rule, notes=False)
             if rule.line is not None:
                 text = _("line %(line)d: %(rule)s") % {"line": rule.line, "rule": text}
-            lines.append(text)
+            lines.append(f"{files[position]}, {text}" if files else text)
         if len(self.rules) > self.SHOWN:
             lines.append(_("Further rules: %(count)d") % {"count": len(self.rules) - self.SHOWN})
         return "\n  ".join(lines)

@@ -111,6 +111,4 @@ class Vocabulary:
 
     def _bad_likelihoods(self, position: int) -> InputError:
         message = _("Evidence on %(variable)s needs %(count)d likelihoods, each finite and not negative.")
-        return InputError(
-            message % {"variable": self.variables[position].name, "count": self.sizes[position]}
-        )
+        return InputError(message % {"variable": self.variables[position].name, "count": self.sizes[position]})

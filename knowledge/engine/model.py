@@ -140,9 +140,7 @@ class Model:
             raise ImpossibleEvidence
         return math.exp(joint[1, 0] - total)
 
-    def sample(
-        self, n: int, rng: np.random.Generator, evidence: Evidence | None = None
-    ) -> dict[str, Indices]:
+    def sample(self, n: int, rng: np.random.Generator, evidence: Evidence | None = None) -> dict[str, Indices]:
         """Exact, independent draws, as the indices of each variable's values."""
         drawn = descend(self._tree, self._given(evidence), n, rng)
         return {variable.name: indices for variable, indices in zip(self.variables, drawn, strict=True)}
@@ -203,15 +201,11 @@ def _inquiries(tree: Tree, factors: Sequence[LogFactor]) -> Callable[[Scope], In
     return inquiry
 
 
-def _plan(
-    sizes: Sequence[int], factors: Sequence[LogFactor], keep: Scope, limit: int = 2 * MAX_MODEL_CELLS
-) -> Tree:
+def _plan(sizes: Sequence[int], factors: Sequence[LogFactor], keep: Scope, limit: int = 2 * MAX_MODEL_CELLS) -> Tree:
     try:
         return plan_tree(sizes, [scope for scope, _table in factors], limit, keep)
     except Overflow:
-        message = _(
-            "Too many variables depend on each other: an exact answer needs over %(limit)d table cells."
-        )
+        message = _("Too many variables depend on each other: an exact answer needs over %(limit)d table cells.")
         raise TooLarge(message % {"limit": limit}) from None
 
 

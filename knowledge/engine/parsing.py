@@ -135,9 +135,7 @@ class _Reader:
         tokens.expect("}")
         facts = {"variable": shortened(variable.name), "count": len(variable.values), "sum": sum(rates)}
         if len(rates) != len(variable.values):
-            tokens.fail(
-                _("%(variable)s needs one base rate for each of its %(count)d values.") % facts, start
-            )
+            tokens.fail(_("%(variable)s needs one base rate for each of its %(count)d values.") % facts, start)
         if abs(sum(rates) - 1) > BASE_SUM_TOLERANCE:
             tokens.fail(_("The base rates of %(variable)s add up to %(sum)g, not 1.") % facts, start)
         if min(rates) == 0:

@@ -82,9 +82,7 @@ def plan_tree(sizes: Sequence[int], groups: Iterable[Scope], limit: int, keep: S
     return Tree(tuple(sizes), (*scopes, keep))
 
 
-def _eliminate(
-    sizes: Sequence[int], neighbours: list[set[int]], limit: int, keep: Scope
-) -> dict[int, set[int]]:
+def _eliminate(sizes: Sequence[int], neighbours: list[set[int]], limit: int, keep: Scope) -> dict[int, set[int]]:
     """Greedy minimum fill. Ties go to the lower subtree, as a shallow tree takes fewer passes to fit."""
     heights = [0] * len(sizes)
 

@@ -33,9 +33,7 @@ class Cone:
         self.agreement = _agreement(problem)
         lower, upper = np.flatnonzero(problem.low > 0), np.flatnonzero(problem.high < 1)
         self._rows = np.concatenate([lower, upper])
-        self.limits = sparse.vstack(
-            [-self._at(problem.low)[lower], self._at(problem.high)[upper]], format="csr"
-        )
+        self.limits = sparse.vstack([-self._at(problem.low)[lower], self._at(problem.high)[upper]], format="csr")
         """`limits @ cells <= 0` says that the rules hold, `agreement @ cells == 0` that the tables agree."""
 
     def support(self) -> Support:
@@ -63,9 +61,7 @@ class Cone:
         # With the condition scaled to 1, the conditional probability is linear (Charnes and Cooper).
         equations = sparse.vstack([self.agreement, sparse.csr_array(condition[None])])
         totals = np.append(np.zeros(self.agreement.shape[0]), 1)
-        low, high = (
-            event @ _solve(sign * event, self.limits, equations, totals, (0, None)).x for sign in (1, -1)
-        )
+        low, high = (event @ _solve(sign * event, self.limits, equations, totals, (0, None)).x for sign in (1, -1))
         low = min(1.0, max(0.0, float(low)))
         return low, min(1.0, max(low, float(high)))
 

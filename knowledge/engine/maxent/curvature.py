@@ -39,9 +39,7 @@ class Curvatures:
         beliefs = messages + ports
         self.size = beliefs + ports
         self.cells = np.concatenate([problem.entry_cells, np.arange(layout.cells), layout.link_cells])
-        self.unknowns = np.concatenate(
-            [problem.entry_rows, runs + layout.run_of_cell, messages + layout.link_ports]
-        )
+        self.unknowns = np.concatenate([problem.entry_rows, runs + layout.run_of_cell, messages + layout.link_ports])
         order = np.argsort(self.unknowns, kind="stable")
         self.cells, self.unknowns = self.cells[order], self.unknowns[order]
         inner = np.flatnonzero(layout.port_of_run < ports)
@@ -57,9 +55,7 @@ class Curvatures:
         """The curvature in the `moving` rows, whose entries have these coefficients."""
         problem = self.problem
         coefficients = coefficients * moving[problem.entry_rows]
-        squares = np.bincount(
-            problem.entry_rows, coefficients**2 * beliefs.cells[problem.entry_cells], problem.rows
-        )
+        squares = np.bincount(problem.entry_rows, coefficients**2 * beliefs.cells[problem.entry_cells], problem.rows)
         method = _Direct if self.direct else _Iterative
         return method(self, beliefs, coefficients, np.sqrt(squares))
 
@@ -96,9 +92,7 @@ class _Direct:
         at, to = self._at[kept], self._to[kept]
         values = self._values[kept] + damping * ((at == to) & self._is_row[at])
         matrix = csc_array((values, (number[at], number[to])), shape=(number[-1] + 1,) * 2)
-        factors = splu(
-            matrix, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0.01, options={"SymmetricMode": True}
-        )
+        factors = splu(matrix, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0.01, options={"SymmetricMode": True})
         step[solved] = factors.solve(right[solved])
         return np.where(free, (step * self._scales)[:rows], forced), self._times(step)[:rows] * self._spreads
 

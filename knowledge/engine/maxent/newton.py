@@ -67,9 +67,7 @@ class Search:
         problem = self.problem
         bounds = np.where(multipliers > 0, problem.low, problem.high)
         weights = problem.coefficients(bounds) * multipliers[problem.entry_rows]
-        beliefs = problem.layout.propagate(
-            self._base + np.bincount(problem.entry_cells, weights, len(self._base))
-        )
+        beliefs = problem.layout.propagate(self._base + np.bincount(problem.entry_cells, weights, len(self._base)))
         sums = np.bincount(self._sides, beliefs.cells[problem.entry_cells], 2 * problem.rows)
         misses, hits = sums[::2], sums[1::2]
         with np.errstate(divide="ignore", invalid="ignore"):

@@ -143,9 +143,7 @@ def _too_large(rules: Numbered, scopes: dict[Scope, list[int]], clique: frozense
         "These rules tie too many variables together: exact answers need over %(cells)d table cells, "
         "or over %(entries)d when each cell is counted once for every rule on it."
     )
-    return TooLarge(
-        message % {"cells": MAX_CELLS, "entries": MAX_ENTRIES}, [rules[i] for i in indices], indices
-    )
+    return TooLarge(message % {"cells": MAX_CELLS, "entries": MAX_ENTRIES}, [rules[i] for i in indices], indices)
 
 
 def _bridges(scopes: list[Scope], clique: frozenset[int]) -> set[Scope]:
