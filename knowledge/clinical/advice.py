@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knowledge.clinical.base import Knowledge
-from knowledge.clinical.cases import Cases, batch_evidence
+from knowledge.clinical.cases import Cases, batch_evidence, patient_evidence
 from knowledge.clinical.catalogue import Action, Catalogue
 from knowledge.clinical.cautions import Caution, cautions_for
 from knowledge.clinical.costs import CostMatrix
@@ -113,15 +113,29 @@ class CaseAdvice:
         )
 
 
+@dataclass(frozen=True, eq=False)
+class Consultation:
+    """The advice with the steps that led to it, which its explanation builds on."""
+
+    advice: Advice
+    patient: Cases
+    restrictions: Restrictions
+    evidence: Mapping[str, Floats]
+
+
 def advise(knowledge: Knowledge, readings: Mapping[str, Reading], costs: str | None = None) -> Advice:
     """`costs` names one of the version's cost matrices; without it the default applies."""
+    return consult(knowledge, readings, costs).advice
+
+
+def consult(knowledge: Knowledge, readings: Mapping[str, Reading], costs: str | None = None) -> Consultation:
     catalogue = knowledge.catalogue
     patient = Cases.from_readings(catalogue, [readings])
-    evidence = batch_evidence(catalogue, patient)
-    probabilities = knowledge.model.posteriors(catalogue.outcome_variable, evidence)
-    decided = _decide(knowledge, patient, probabilities, knowledge.base.cost_matrix(costs))
-    advice = decided.advice(0, with_corrections(catalogue, readings))
-    return _with_uncertainty(advice, decided, {variable: rows[0] for variable, rows in evidence.items()})
+    evidence = patient_evidence(catalogue, patient)
+    probabilities = knowledge.model.posterior(catalogue.outcome_variable, evidence)
+    decided = _decide(knowledge, patient, probabilities[None], knowledge.base.cost_matrix(costs))
+    advice = _with_uncertainty(decided.advice(0, with_corrections(catalogue, readings)), decided, evidence)
+    return Consultation(advice, patient, decided.restrictions, evidence)
 
 
 def advise_cases(knowledge: Knowledge, cases: Cases, costs: str | None = None) -> CaseAdvice:

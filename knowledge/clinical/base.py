@@ -6,20 +6,17 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from knowledge.clinical.catalogue import Catalogue
 from knowledge.clinical.costs import CostMatrix
 from knowledge.clinical.guards import Guard
 from knowledge.clinical.validation import InvalidKnowledge, require_distinct, require_known, require_label
 from knowledge.clinical.wording import nearest, number, with_suggestion
-from knowledge.engine import Formula, Is, Not, Rule, RuleSet
+from knowledge.engine import Formula, Is, Model, Not, Rule, RuleSet
 from knowledge.errors import InputError
 from knowledge.i18n import Labels, pick
 from knowledge.i18n import gettext as _
-
-if TYPE_CHECKING:
-    from knowledge.engine import Model
 
 T = TypeVar("T")
 
@@ -102,7 +99,8 @@ class KnowledgeBase:
                 raise InvalidKnowledge(_("A cohort's name cannot be empty or contain a slash."))
         rates = {variable: self._with_states(variable, rate) for variable, rate in self.base_rates.items()}
         object.__setattr__(self, "base_rates", rates)
-        grouped = sorted(self.rules, key=lambda rule: ORIGINS.index(filed_under(rule)))
+        rules = (rule if rule.origin else replace(rule, origin="admin") for rule in self.rules)
+        grouped = sorted(rules, key=lambda rule: ORIGINS.index(filed_under(rule)))
         object.__setattr__(self, "rules", tuple(grouped))
 
     def _check_prior(self) -> None:
@@ -204,8 +202,8 @@ def atoms_of(formula: Formula | None) -> Iterator[Is]:
 @dataclass(frozen=True, eq=False)
 class Knowledge:
     base: KnowledgeBase
-    model: "Model"
-    resamples: tuple["Model", ...] = ()
+    model: Model
+    resamples: tuple[Model, ...] = ()
     version: str = ""
     _derived: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False, repr=False)
 

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from knowledge.clinical.advice import Advice, advise
+from knowledge.clinical.advice import Advice, consult
 from knowledge.clinical.base import Knowledge
-from knowledge.clinical.cases import Cases, patient_evidence
 from knowledge.clinical.examinations import Examination, next_examinations
 from knowledge.clinical.explanation import Explanation, Reason, explain
 from knowledge.clinical.rarity import Rarity, rarity
@@ -39,7 +38,7 @@ class Briefing:
         """Empty unless there is advice and nothing is left that could change it."""
         if self.advice.recommendation is None or self.next_examinations:
             return ""
-        return _("No single further finding could change this advice.")
+        return _("No single further examination could change this advice.")
 
     @property
     def probability_text(self) -> str:
@@ -97,16 +96,12 @@ class Briefing:
 
 
 def brief(knowledge: Knowledge, readings: Mapping[str, Reading], costs: str | None = None) -> Briefing:
-    catalogue = knowledge.catalogue
-    advice = advise(knowledge, readings, costs)
-    patient = Cases.from_readings(catalogue, [readings])
-    evidence = patient_evidence(catalogue, patient)
-    explanation, perforation = explain(knowledge, advice.readings, evidence)
+    consultation = consult(knowledge, readings, costs)
+    advice, patient = consultation.advice, consultation.patient
     return Briefing(
         advice,
-        explanation,
-        perforation,
-        next_examinations(knowledge, advice, patient, evidence),
-        score_patient(catalogue, patient, advice.action),
+        *explain(knowledge, advice.readings, consultation.evidence),
+        next_examinations(knowledge, consultation),
+        score_patient(knowledge.catalogue, patient, advice.action),
         rarity(knowledge, patient),
     )

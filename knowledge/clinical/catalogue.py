@@ -107,6 +107,8 @@ class Finding:
     scale: Scale | None = None
     folded: bool = False
     hints: Labels = field(default_factory=dict)
+    part_of: str | None = None
+    """The finding whose examination also gives this one. They are suggested as one."""
 
     def __post_init__(self) -> None:
         require_name(self.name)
@@ -196,6 +198,15 @@ class Catalogue:
         for finding in self.findings:
             require_known(finding.section, [section.name for section in self.sections], finding.name)
             self._check_correction(finding)
+            self._check_part(finding)
+
+    def _check_part(self, finding: Finding) -> None:
+        whole = self._by_name.get(finding.part_of or "")
+        if whole and (whole.part_of or not (whole.variable and finding.variable)):
+            raise InvalidKnowledge(
+                _("“%(name)s” can only be part of a finding that is part of no other, and both need a variable.")
+                % {"name": finding.name}
+            )
 
     def _check_correction(self, finding: Finding) -> None:
         correction = finding.scale.correction if finding.scale else None

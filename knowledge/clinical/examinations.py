@@ -2,17 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from knowledge.clinical.advice import Advice
+from knowledge.clinical.advice import Advice, Consultation
 from knowledge.clinical.base import Knowledge
 from knowledge.clinical.cases import Cases
 from knowledge.clinical.catalogue import Action, Finding
-from knowledge.clinical.decision import restrictions
+from knowledge.clinical.decision import Restrictions, restrictions
 from knowledge.clinical.scale import Floats
 from knowledge.clinical.values import correction_of
+
+_LEAK = 1e-30
+"""The weight of the states not supposed. With 0, one result that a site's rules exclude would fail the batch."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,8 @@ class Result:
 
     finding: Finding
     states: tuple[str, ...]
+    also: tuple[tuple[Finding, str], ...]
+    """The state of each further finding that the same examination gives."""
     probability: float | None
     """None for a finding that only a guard asks for: the model does not know how common its answers are."""
     appendicitis: float
@@ -31,13 +37,15 @@ class Result:
     def label(self) -> str:
         scale, states = self.finding.scale, self.finding.states
         if scale:
-            return scale.span_label(states.index(self.states[0]), states.index(self.states[-1]))
-        return self.finding.state_label(self.states[0])
+            own = scale.span_label(states.index(self.states[0]), states.index(self.states[-1]))
+        else:
+            own = self.finding.state_label(self.states[0])
+        return "; ".join([own, *(f"{part.label}: {part.state_label(state)}" for part, state in self.also)])
 
     def to_json(self) -> dict[str, Any]:
         return {
             "result": self.label,
-            "states": list(self.states),
+            "states": {self.finding.name: list(self.states), **{part.name: [state] for part, state in self.also}},
             "probability": self.probability,
             "appendicitis": self.appendicitis,
             "recommendation": self.action.name if self.action else None,
@@ -58,109 +66,123 @@ class Examination:
         return {"finding": self.finding.name, "saving": self.saving, "required": self.required, "results": results}
 
 
-def next_examinations(
-    knowledge: Knowledge, advice: Advice, patient: Cases, evidence: Mapping[str, Floats]
-) -> tuple[Examination, ...]:
+@dataclass(frozen=True)
+class _Candidate:
+    findings: tuple[Finding, ...]
+    """The examination's own finding, then those that are part of it."""
+    combinations: list[tuple[int, ...]]
+    rows: slice
+    """Where its combinations stand among the supposed patients. Row 0 is the patient as entered."""
+
+
+def next_examinations(knowledge: Knowledge, consultation: Consultation) -> tuple[Examination, ...]:
     """Those that a guard asks for, then those with a result that would change the advice; the most valuable first."""
     base, catalogue = knowledge.base, knowledge.catalogue
-    required = _required(knowledge, advice)
-    if advice.recommendation is None and not required:
+    advice, evidence = consultation.advice, consultation.evidence
+    required = _required(knowledge, advice, consultation.restrictions)
+    candidates = _candidates(advice, required)
+    if not candidates:
         return ()
-    candidates = [
-        finding
-        for finding in catalogue.findings
-        if finding.name not in advice.readings
-        and (finding.name in required or (finding.variable and advice.recommendation))
-    ]
-    spans, total = [], 1
-    for finding in candidates:
-        spans.append(slice(total, total + len(finding.states)))
-        total += len(finding.states)
-    # Row 0 is the patient as entered; each further row adds one result of one examination.
     posteriors = knowledge.model.posteriors(
-        catalogue.outcome_variable, _supposed_evidence(knowledge, evidence, candidates, spans, total)
+        catalogue.outcome_variable, _supposed_evidence(advice, evidence, candidates)
     )
-    limits = restrictions(base, _supposed_cases(patient, advice, candidates, spans, total))
+    supposed = restrictions(base, _supposed_cases(advice, consultation.patient, candidates))
     expected = posteriors @ base.cost_matrix(advice.costs).table(catalogue).T
-    chosen = limits.choose(expected)
-    present = limits.cheapest(expected)[0]
-    saved = np.where(chosen >= 0, expected[:, present] - expected[np.arange(total), chosen], 0).tolist()
+    chosen = supposed.choose(expected)
+    present = expected[:, supposed.cheapest(expected)[0]]
+    saved = np.where(chosen >= 0, present - expected[np.arange(len(chosen)), chosen], 0)
     appendicitis = (posteriors @ catalogue.outcome_mask("appendicitis")).tolist()
-    marginals = knowledge.model.marginals(evidence) if any(f.variable for f in candidates) else {}
     choices = chosen.tolist()
 
     examinations = []
-    for finding, span in zip(candidates, spans, strict=True):
-        shares = marginals[finding.variable].tolist() if finding.variable else None
-        if finding.name not in required and all(choice == choices[0] for choice in choices[span]):
+    for candidate in candidates:
+        finding, rows = candidate.findings[0], candidate.rows
+        demanded = any(part.name in required for part in candidate.findings)
+        if not demanded and all(choice == choices[0] for choice in choices[rows]):
             continue
-        saving = sum(share * gain for share, gain in zip(shares, saved[span], strict=True)) if shares else None
-        results = _results(advice, finding, shares, appendicitis[span], choices[span])
-        if finding.name in required or any(result.changes for result in results):
-            examinations.append(Examination(finding, saving, finding.name in required, results))
+        shares = saving = None
+        if finding.variable:
+            joint = knowledge.model.joint([str(part.variable) for part in candidate.findings], evidence).ravel()
+            shares, saving = joint.tolist(), float(joint @ saved[rows])
+        results = _results(advice, candidate, shares, appendicitis[rows], choices[rows])
+        if demanded or any(result.changes for result in results):
+            examinations.append(Examination(finding, saving, demanded, results))
     return tuple(sorted(examinations, key=lambda found: (not found.required, -(found.saving or 0))))
 
 
-def _required(knowledge: Knowledge, advice: Advice) -> set[str]:
+def _required(knowledge: Knowledge, advice: Advice, limits: Restrictions) -> set[str]:
     """Several can be missing at once, and then none alone shows its worth by changing the advice."""
-    guards = {guard.name: guard for guard in knowledge.base.guards}
-    shown = [guards.get(caution.name) for caution in advice.cautions]
-    if None in shown and not any(reading.finding.variable for reading in advice.readings.values()):
-        # With no findings there is one caution for that, and the guards' own demands are not repeated in it.
-        patient = Cases.from_readings(knowledge.catalogue, [advice.readings])
-        shown = [guard for guard in guards.values() if guard.applies(knowledge.catalogue, patient)[0]]
-    return {
-        name
-        for guard in shown
-        if guard and (guard.withholds or guard.out_of_scope)
-        for name in guard.asks_for
-        if name not in advice.readings
+    guards = [guard for guard, met in zip(knowledge.base.guards, limits.met[0].tolist(), strict=True) if met]
+    deciding = [guard for guard in guards if guard.out_of_scope] or [guard for guard in guards if guard.withholds]
+    return {name for guard in deciding for name in guard.asks_for if name not in advice.readings}
+
+
+def _candidates(advice: Advice, required: set[str]) -> list[_Candidate]:
+    open_findings = {
+        finding.name: finding
+        for finding in advice.catalogue.findings
+        if finding.name not in advice.readings
+        and (finding.name in required or (finding.variable and advice.recommendation))
     }
+    groups = {name: [finding] for name, finding in open_findings.items() if finding.part_of not in open_findings}
+    for finding in open_findings.values():
+        if finding.part_of in groups:
+            groups[finding.part_of].append(finding)
+    candidates, start = [], 1
+    for group in groups.values():
+        combinations = list(product(*(range(len(finding.states)) for finding in group)))
+        candidates.append(_Candidate(tuple(group), combinations, slice(start, start + len(combinations))))
+        start += len(combinations)
+    return candidates
 
 
 def _supposed_evidence(
-    knowledge: Knowledge, evidence: Mapping[str, Floats], candidates: list[Finding], spans: list[slice], total: int
+    advice: Advice, evidence: Mapping[str, Floats], candidates: list[_Candidate]
 ) -> dict[str, Floats]:
-    catalogue = knowledge.catalogue
+    total = candidates[-1].rows.stop
     batch = {variable: weights[None].repeat(total, axis=0) for variable, weights in evidence.items()}
-    for finding, span in zip(candidates, spans, strict=True):
-        if finding.variable:
-            batch[finding.variable] = np.ones((total, len(finding.states)))
-            batch[finding.variable][span] = np.eye(len(finding.states))
-    return batch or {catalogue.outcome_variable: np.ones((total, len(catalogue.outcomes)))}
+    for candidate in candidates:
+        for finding, states in zip(candidate.findings, zip(*candidate.combinations, strict=True), strict=True):
+            if finding.variable:
+                batch[finding.variable] = np.ones((total, len(finding.states)))
+                batch[finding.variable][candidate.rows] = np.equal.outer(states, range(len(finding.states))) + _LEAK
+    return batch or {advice.catalogue.outcome_variable: np.ones((total, len(advice.probabilities)))}
 
 
-def _supposed_cases(patient: Cases, advice: Advice, candidates: list[Finding], spans: list[slice], total: int) -> Cases:
+def _supposed_cases(advice: Advice, patient: Cases, candidates: list[_Candidate]) -> Cases:
     """For the guards, a measurement is supposed to lie in the middle of its band."""
+    total = candidates[-1].rows.stop
     cases = patient.take(np.zeros(total, dtype=np.intp))
     values = dict(cases.values)
-    for finding, span in zip(candidates, spans, strict=True):
-        if scale := finding.scale:
-            added = correction_of(finding, advice.readings)
-            values[finding.name] = np.full(total, np.nan)
-            values[finding.name][span] = [scale.middle(band) - added for band in range(len(finding.states))]
-        else:
-            values[finding.name] = np.full(total, -1)
-            values[finding.name][span] = range(len(finding.states))
+    for candidate in candidates:
+        for finding, states in zip(candidate.findings, zip(*candidate.combinations, strict=True), strict=True):
+            scale, added = finding.scale, correction_of(finding, advice.readings)
+            values[finding.name] = np.full(total, np.nan if scale else -1)
+            values[finding.name][candidate.rows] = [scale.middle(band) - added for band in states] if scale else states
     return Cases(cases.ids, values, cases.outcomes, cases.censored)
 
 
 def _results(
-    advice: Advice, finding: Finding, shares: list[float] | None, appendicitis: list[float], choices: list[int]
+    advice: Advice, candidate: _Candidate, shares: list[float] | None, appendicitis: list[float], choices: list[int]
 ) -> tuple[Result, ...]:
+    finding, *parts = candidate.findings
     runs: list[list[int]] = []
-    for state, choice in enumerate(choices):
-        if finding.scale and runs and choices[runs[-1][-1]] == choice:
-            runs[-1].append(state)
+    for row, choice in enumerate(choices):
+        if shares and not shares[row]:
+            continue
+        if finding.scale and not parts and runs and choices[runs[-1][-1]] == choice:
+            runs[-1].append(row)
         else:
-            runs.append([state])
+            runs.append([row])
     results = []
     for run in runs:
-        action = advice.catalogue.actions[choices[run[0]]] if choices[run[0]] >= 0 else None
-        share, probability = None, appendicitis[run[0]]
-        if shares:
-            share = sum(shares[state] for state in run)
-            probability = sum(shares[state] * appendicitis[state] for state in run) / share
-        states = tuple(finding.states[state] for state in run)
-        results.append(Result(finding, states, share, probability, action, action != advice.action))
+        first = run[0]
+        action = advice.catalogue.actions[choices[first]] if choices[first] >= 0 else None
+        share = sum(shares[row] for row in run) if shares else None
+        probability = appendicitis[first]
+        if shares and share:
+            probability = sum(shares[row] * appendicitis[row] for row in run) / share
+        states = tuple(finding.states[candidate.combinations[row][0]] for row in run)
+        also = tuple((part, part.states[i]) for part, i in zip(parts, candidate.combinations[first][1:], strict=True))
+        results.append(Result(finding, states, also, share, probability, action, action != advice.action))
     return tuple(results)

@@ -71,7 +71,10 @@ def read_base(files: Mapping[str, str]) -> KnowledgeBase:
     variables = _nameable(catalogue, declared.variables, head.retired)
     rules: list[Rule] = []
     for origin, path in RULE_FILES.items():
-        rules += [replace(rule, origin=rule.origin or origin) for rule in _parse(files, path, variables).rules]
+        parsed = _parse(files, path, variables)
+        if parsed.variables != variables:
+            raise InvalidKnowledge(_("%(file)s: var and base lines belong in rules/variables.pit.") % {"file": path})
+        rules += [replace(rule, origin=rule.origin or origin) for rule in parsed.rules]
     if declared.rules:
         raise InvalidKnowledge(_("%(file)s can hold only var and base lines.") % {"file": VARIABLES})
     return KnowledgeBase(
@@ -138,7 +141,7 @@ def _read(kind: type, files: Mapping[str, str], path: str) -> Any:
 
 def _parse(files: Mapping[str, str], path: str, variables: tuple[Variable, ...]) -> RuleSet:
     if not files.get(path, "").strip():
-        return RuleSet((), ())
+        return RuleSet(variables, ())
     try:
         return parse(files[path], variables)
     except InputError as error:

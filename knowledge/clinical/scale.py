@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knowledge.clinical.validation import InvalidKnowledge
-from knowledge.clinical.wording import number, plain
+from knowledge.clinical.wording import number, plain, with_percent_sign
 from knowledge.i18n import Labels, pick
 from knowledge.i18n import gettext as _
 
@@ -51,6 +51,10 @@ class Correction:
 
     finding: str
     amounts: Mapping[str, float]
+
+    def __post_init__(self) -> None:
+        if not all(map(math.isfinite, self.amounts.values())):
+            raise InvalidKnowledge(_("Each amount of a correction must be a number."))
 
 
 @dataclass(frozen=True)
@@ -136,6 +140,8 @@ class Scale:
 
     def with_unit(self, figures: str) -> str:
         unit = self.unit_label
+        if unit == "%":
+            return with_percent_sign(figures)
         return f"{figures} × {unit}" if unit.startswith("10") else f"{figures} {unit}".rstrip()
 
     def span_label(self, first: int, last: int) -> str:

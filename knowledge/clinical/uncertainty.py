@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knowledge import engine
 from knowledge.clinical.base import Knowledge
 from knowledge.clinical.scale import Floats
+from knowledge.engine import Ensemble
 
 LEVEL = 0.95
 
@@ -47,5 +47,5 @@ def spread(knowledge: Knowledge, evidence: Mapping[str, Floats], probabilities: 
     return Spread(low, high, resampled[((rows[1:] >= low) & (rows[1:] <= high)).all(axis=1)])
 
 
-def _ensemble(knowledge: Knowledge) -> "engine.Ensemble":
-    return engine.Ensemble(knowledge.resamples)
+def _ensemble(knowledge: Knowledge) -> Ensemble:
+    return Ensemble(knowledge.resamples)

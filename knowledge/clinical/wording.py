@@ -43,6 +43,14 @@ def number(value: float, decimals: int = 0) -> str:
     return text.replace(".", ",") if language() == "de" else text
 
 
+def cost(value: float) -> str:
+    """Whole numbers on the shipped scale; a matrix in small units keeps three significant digits."""
+    if abs(value) >= 100 or value == 0:
+        return f"{round(value):,}".replace(",", "\u202f")
+    text = plain(float(f"{value:.3g}"))
+    return text.replace(".", ",") if language() == "de" else text
+
+
 def nearest(name: str, known: Iterable[str]) -> str | None:
     matches = get_close_matches(name, list(known), n=1, cutoff=0.5)
     return matches[0] if matches else None

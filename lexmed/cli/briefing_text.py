@@ -14,7 +14,7 @@ from knowledge.clinical.catalogue import Catalogue
 from knowledge.clinical.examinations import Examination
 from knowledge.clinical.explanation import Explanation
 from knowledge.clinical.values import accepted
-from knowledge.clinical.wording import number, percent, percent_range
+from knowledge.clinical.wording import cost, percent, percent_range
 from knowledge.i18n import gettext as _
 
 SUGGESTIONS = 3
@@ -114,12 +114,9 @@ def _outcomes(page: _Page, advice: Advice) -> None:
     page.heading(_("Expected costs"))
     marks = dict.fromkeys(advice.withheld, _("withheld")) | {advice.recommendation or "": _("advised")}
     ranked = sorted(advice.expected_costs.items(), key=lambda pair: pair[1])
-    page.rows(((advice.catalogue.action(name).label, _cost(cost), marks.get(name, "")) for name, cost in ranked), "lrl")
-
-
-def _cost(value: float) -> str:
-    """Whole numbers for the shipped scale; a matrix in small units keeps two significant digits."""
-    return number(round(value) if abs(value) >= 10 else float(f"{value:.2g}"))
+    page.rows(
+        ((advice.catalogue.action(name).label, cost(value), marks.get(name, "")) for name, value in ranked), "lrl"
+    )
 
 
 def _steps(page: _Page, explanation: Explanation) -> None:
@@ -135,7 +132,7 @@ def _examinations(page: _Page, examinations: tuple[Examination, ...], details: b
     for examination in examinations[:count]:
         notes = [_("asked for by a guard")] if examination.required else []
         if examination.saving and examination.saving > 0:
-            notes.append(_("expected saving %(cost)s") % {"cost": _cost(examination.saving)})
+            notes.append(_("expected saving %(cost)s") % {"cost": cost(examination.saving)})
         page.line(f"{examination.finding.label} ({'; '.join(notes)})" if notes else examination.finding.label, indent=2)
         if any(result.changes for result in examination.results):
             rows = (

@@ -2,10 +2,10 @@
 
 import argparse
 import json
-from collections.abc import Iterator
 from importlib import import_module
 
 from knowledge.clinical.briefing import brief
+from knowledge.clinical.catalogue import Catalogue
 from knowledge.clinical.values import read_findings
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
@@ -30,14 +30,15 @@ def run(args: argparse.Namespace) -> int:
         return int(import_module("lexmed.cli.diagnose_table").run(args))
     if args.mapping is not None:
         raise InputError(_("--mapping needs --file."))
-    typed = list(_pairs(args.findings))
     knowledge = current_knowledge()
     if args.list:
         from lexmed.cli.briefing_text import print_findings
 
         print_findings(knowledge.catalogue)
         return 0
-    briefing = brief(knowledge, read_findings(knowledge.catalogue, typed), args.costs)
+    briefing = brief(
+        knowledge, read_findings(knowledge.catalogue, _pairs(knowledge.catalogue, args.findings)), args.costs
+    )
     if args.json:
         print(json.dumps(briefing.to_json(), indent=2))
     else:
@@ -47,13 +48,15 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _pairs(words: list[str]) -> Iterator[tuple[str, str]]:
+def _pairs(catalogue: Catalogue, words: list[str]) -> list[tuple[str, str]]:
     """The shell splits `crp=5 mg/dl` and `leukocytes=13 000`; a word without “=” continues the value before it."""
     pairs: list[list[str]] = []
     for word in words:
         name, equals, value = word.partition("=")
         if equals and name:
             pairs.append([name, value])
+        elif word.lower() in catalogue:
+            raise InputError(_("“%(name)s” needs a value, written as NAME=VALUE.") % {"name": word})
         elif pairs and not equals:
             pairs[-1][1] += f" {word}"
         else:
@@ -61,4 +64,4 @@ def _pairs(words: list[str]) -> Iterator[tuple[str, str]]:
                 _("“%(word)s” is not a finding. Write NAME=VALUE, such as age=23, or give a table with --file.")
                 % {"word": word[:60]}
             )
-    return ((name, value) for name, value in pairs)
+    return [(name, value) for name, value in pairs]

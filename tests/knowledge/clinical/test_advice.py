@@ -1,0 +1,207 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from knowledge.clinical import advice as advice_module
+from knowledge.clinical.advice import advise, advise_cases
+from knowledge.clinical.base import UnknownCosts
+from knowledge.clinical.cases import Cases
+from knowledge.clinical.costs import CostMatrix
+from knowledge.clinical.guards import Condition, Guard
+from knowledge.clinical.uncertainty import interval_of
+from tests.knowledge.clinical.small import (
+    CORE,
+    COSTS,
+    fixed_knowledge,
+    full_table,
+    posterior,
+    read,
+    small_base,
+    small_knowledge,
+    weights_of,
+)
+
+HOME = "outpatient_observation"
+OPERATIONS = {"operation", "emergency_operation"}
+WELL = (0.001, 0.0001, 0.9979, 0.001)
+ILL = (0.9, 0.05, 0.04, 0.01)
+
+
+def advised(probabilities, base=None, **changes):
+    return advise(fixed_knowledge(probabilities, base), read({**CORE, **changes}))
+
+
+def names(advice):
+    return [caution.name for caution in advice.cautions]
+
+
+def test_the_books_example_has_its_expected_costs():
+    record = advised((0.25, 0.15, 0.55, 0.05)).to_json()
+    assert record["probabilities"] == pytest.approx(
+        {"inflamed": 0.25, "perforated": 0.15, "negative": 0.55, "other": 0.05}
+    )
+    assert record["expected_costs"] == pytest.approx(dict(zip(COSTS, (3565, 3915, 26325, 2215, 2175), strict=True)))
+    assert (record["recommendation"], record["cautions"]) == ("inpatient_observation", [])
+
+
+@pytest.mark.parametrize("typed", [{}, {"pregnant": "no", "thermometer": "ear"}])
+def test_no_findings_give_no_recommendation(typed):
+    advice = advise(small_knowledge(), read(typed))
+    assert (advice.recommendation, names(advice)) == (None, ["no_findings"])
+
+
+@pytest.mark.parametrize("name", ["age", "pain_rlq", "guarding", "rebound", "leukocytes"])
+@pytest.mark.parametrize("probabilities", [WELL, ILL])
+def test_a_missing_core_finding_withholds_both_operating_and_going_home(name, probabilities):
+    advice = advised(probabilities, **{name: ""})
+    assert advice.recommendation in ("inpatient_observation", "further_workup")
+    assert len(advice.expected_costs) == 5
+    (caution,) = advice.to_json()["cautions"]
+    assert f"Not entered: {name}. Withheld: operation, emergency_operation, outpatient_observation." in caution
+
+
+@pytest.mark.parametrize(
+    ("changes", "guard"),
+    [
+        *[(change, "urgent_review") for change in ({"guarding": "general"}, {"shock": "yes"})],
+        *[({"age": age}, "extreme_age") for age in ("5.9", "65", "<10", ">60")],
+        *[({"sex": sex, "age": age}, "possible_pregnancy") for sex in ("f", "") for age in ("12", "55.9")],
+    ],
+)
+def test_a_guard_keeps_a_well_patient_from_going_home(changes, guard):
+    advice = advised(WELL, **changes)
+    assert (advice.recommendation, advice.withheld, names(advice)) == ("inpatient_observation", (HOME,), [guard])
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        *[{"age": age} for age in ("6", "64.9")],
+        *[{"sex": "f", "age": age} for age in ("11.9", "56")],
+        {"sex": "f", "pregnant": "no"},
+        {"pain_hours": "119.9", "shock": "no", "appendectomy": "no"},
+        {"pain_hours": "<120"},
+    ],
+)
+def test_just_outside_the_guards_a_well_patient_goes_home_with_precautions(changes):
+    advice = advised(WELL, **changes)
+    assert (advice.recommendation, names(advice)) == (HOME, ["return_precautions"])
+
+
+@pytest.mark.parametrize(
+    "changes", [{"pregnant": "yes"}, {"appendectomy": "yes"}, {"pain_hours": "5 days"}, {"pain_hours": ">100"}]
+)
+def test_outside_the_scope_there_is_no_recommendation(changes):
+    advice = advised(ILL, **changes)
+    assert advice.recommendation is None
+    assert "scope" in advice.cautions[0].text
+
+
+@pytest.mark.parametrize("others", [{}, {"pregnant": "yes"}, {"age": "3"}])
+def test_urgent_review_comes_first_even_without_a_recommendation(others):
+    first = advise(small_knowledge(), read({"shock": "yes", **others})).cautions[0]
+    assert (first.name, first.urgent) == ("urgent_review", True)
+
+
+def test_imaging_is_mentioned_only_with_an_operation_over_40():
+    assert names(advised(ILL, age="41")) == ["imaging_over_40"]
+    assert names(advised(ILL, age="40")) == []
+    assert names(advised((0.25, 0.15, 0.55, 0.05), age="41")) == []
+
+
+def test_guards_that_withhold_everything_leave_no_recommendation():
+    guard = Guard("all", {"en": "Ask."}, all_of=(Condition("crp", "above", 10),), withholds=tuple(COSTS))
+    advice = advised(ILL, replace(small_base(), guards=(guard,)), crp="11")
+    assert (advice.recommendation, names(advice)) == (None, ["nothing_left", "all"])
+    assert advised(ILL, replace(small_base(), guards=()), age="").recommendation == "operation"
+
+
+@given(st.lists(st.integers(0, 1000), min_size=20, max_size=20))
+def test_the_guards_hold_under_any_cost_matrix(cells):
+    outcomes = small_base().catalogue.outcome_names
+    costs = {action: dict(zip(outcomes, cells[4 * i : 4 * i + 4], strict=True)) for i, action in enumerate(COSTS)}
+    base = replace(small_base(), cost_matrices={**small_base().cost_matrices, "odd": CostMatrix("odd", costs)})
+    knowledge = replace(small_knowledge(), base=base)
+    forbidden = [({"age": "70"}, {HOME}), ({"rebound": ""}, {HOME, *OPERATIONS}), ({"shock": "y"}, {HOME})]
+    for changes, actions in forbidden:
+        advice = advise(knowledge, read({**CORE, **changes}), "odd")
+        left = {action: cost for action, cost in advice.expected_costs.items() if action not in actions}
+        assert advice.recommendation == min(left, key=left.get)
+
+
+def test_an_unknown_cost_matrix_is_refused_with_the_known_ones():
+    with pytest.raises(UnknownCosts, match="There are: standard"):
+        advise(small_knowledge(), {}, "standart")
+
+
+def test_a_table_gets_the_same_advice_as_each_of_its_patients(monkeypatch):
+    monkeypatch.setattr(advice_module, "CHUNK", 7)
+    rng = np.random.default_rng(0)
+    choices = {
+        "age": ["3", "23", ">60"],
+        "sex": ["m", "f"],
+        "pain_rlq": ["y", "n"],
+        "guarding": ["none", "general"],
+        "rebound": ["y", "n"],
+        "leukocytes": ["9.9", "<8", "21"],
+        "temperature": ["37.4", "101"],
+        "thermometer": ["ear", "axillary"],
+        "pain_hours": ["4", "20", "200"],
+    }
+    rows = [{}, *(read({n: str(rng.choice(v)) for n, v in choices.items() if rng.random() < 0.85}) for _ in range(60))]
+    together = advise_cases(small_knowledge(), Cases.from_readings(small_base().catalogue, rows))
+    for row, readings in enumerate(rows):
+        alone, advice = advise(small_knowledge(), readings), together.advice(row)
+        assert advice.probabilities == pytest.approx(alone.probabilities, abs=1e-12)
+        assert (advice.cautions, advice.readings) == (alone.cautions, alone.readings)
+        assert together.recommendations[row] == advice.recommendation == alone.recommendation
+
+
+@pytest.mark.parametrize("count", [0, 3])
+def test_a_table_without_findings_has_an_answer_for_each_row(count):
+    cases = Cases.from_readings(small_base().catalogue, [{}] * count)
+    assert advise_cases(small_knowledge(), cases).recommendations == [None] * count
+
+
+def test_the_interval_is_the_central_range_of_the_resamples_own_answers():
+    advice = advise(small_knowledge(resamples=50), read(CORE))
+    answers = np.array([posterior(full_table(0, jitter), weights_of(CORE)) for jitter in range(50)])
+    for found, values in ((advice.interval, answers[:, :2].sum(axis=1)), (advice.intervals["other"], answers[:, 3])):
+        assert found == pytest.approx(np.quantile(values, [0.025, 0.975], method="weibull"), rel=1e-6)
+
+
+def test_an_interval_from_40_resamples_covers_a_further_one_19_times_in_20():
+    draws = np.random.default_rng(0).normal(size=(41, 20000))
+    low, high = interval_of(np.zeros(20000), draws[1:])
+    assert np.mean((low <= draws[0]) & (draws[0] <= high)) == pytest.approx(0.95, abs=0.006)
+
+
+def test_without_resamples_no_certainty_is_claimed():
+    advice = advised(ILL)
+    assert advice.interval is None
+    assert "close_call" not in advice.to_json()
+
+
+def between(low, high):
+    return [(p, 0.01, 0.98 - p, 0.01) for p in np.linspace(low, high, 40)]
+
+
+def test_advice_that_moves_between_staying_and_operating_is_a_close_call():
+    knowledge = fixed_knowledge((0.55, 0.01, 0.43, 0.01), resamples=between(0.45, 0.7))
+    advice = advise(knowledge, read(CORE))
+    assert (advice.action.disposition, [action.name for action in advice.alternatives]) == ("stay", ["operation"])
+    assert advice.close_call
+    assert not advise(knowledge, read({**CORE, "rebound": ""})).close_call
+
+
+def test_a_move_between_two_kinds_of_operation_is_no_close_call():
+    resamples = [(p, 0.98 - p, 0.01, 0.01) for p in np.linspace(0.3, 0.7, 40)]
+    assert not advise(fixed_knowledge((0.5, 0.48, 0.01, 0.01), resamples=resamples), read(CORE)).close_call
+
+
+def test_one_resample_outside_the_interval_makes_no_close_call():
+    resamples = [*between(0.75, 0.85) * 2, (0.3, 0.01, 0.68, 0.01)]
+    assert not advise(fixed_knowledge((0.8, 0.01, 0.18, 0.01), resamples=resamples), read(CORE)).close_call

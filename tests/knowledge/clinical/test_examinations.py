@@ -1,0 +1,150 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from knowledge.clinical.advice import advise
+from knowledge.clinical.base import Knowledge
+from knowledge.clinical.briefing import brief
+from knowledge.clinical.guards import Condition, Guard
+from knowledge.engine import Factor, Model
+from tests.knowledge.clinical.small import (
+    CORE,
+    COSTS,
+    MODELLED,
+    fixed_knowledge,
+    full_table,
+    mass,
+    read,
+    small_base,
+    small_knowledge,
+    weights_of,
+)
+
+VALUES = {
+    "age": ["4", "8", "13", "18", "23", "30", "40", "50", "60", "75"],
+    "temperature": ["36.8", "37.55", "37.9", "38.3", "38.75", "39.6"],
+    "leukocytes": ["4", "7", "9", "11", "13.5", "17", "24"],
+}
+PATIENTS = [CORE, *({key: value for key, value in CORE.items() if key != name} for name in CORE if name != "sex")]
+
+
+def allowed(typed):
+    """The shipped guards, written out again for a male patient."""
+    if not set(CORE) <= set(typed):
+        return ["further_workup", "inpatient_observation"]
+    stays = typed["guarding"] == "general" or not 6 <= float(typed["age"]) < 65
+    return [action for action in COSTS if not (stays and action == "outpatient_observation")]
+
+
+def least_cost(table, typed):
+    """The cheapest allowed action, with its cost times the probability of the findings."""
+    joint = mass(table, weights_of(typed))
+    return min((float(joint @ COSTS[action]), action) for action in allowed(typed))
+
+
+def suggested(knowledge, typed):
+    return {found.finding.name: found for found in brief(knowledge, read(typed)).next_examinations}
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("typed", PATIENTS)
+def test_savings_and_results_match_a_sum_over_all_worlds(seed, typed):
+    table, found = full_table(seed), suggested(small_knowledge(seed), typed)
+    total = mass(table, weights_of(typed)).sum()
+    cost_now, action_now = least_cost(table, typed)
+    for name in set(MODELLED) - set(typed):
+        states = small_base().catalogue.finding(name).states
+        supposed = {state: {**typed, name: v} for state, v in zip(states, VALUES.get(name, states), strict=True)}
+        best = {state: least_cost(table, patient) for state, patient in supposed.items()}
+        if name not in CORE and {action for _cost, action in best.values()} == {action_now}:
+            assert name not in found
+            continue
+        saving = (cost_now - sum(cost for cost, _action in best.values())) / total
+        assert found[name].saving == pytest.approx(saving, abs=1e-6)
+        assert [state for result in found[name].results for state in result.states] == list(states)
+        for result in found[name].results:
+            joint = sum(mass(table, weights_of(supposed[state])) for state in result.states)
+            assert {best[state][1] for state in result.states} == {result.action.name}
+            assert result.probability == pytest.approx(joint.sum() / total)
+            assert result.appendicitis == pytest.approx(joint[:2].sum() / joint.sum())
+    savings = [examination.saving for examination in found.values() if not examination.required]
+    assert savings == sorted(savings, reverse=True)
+
+
+def test_each_result_says_what_entering_it_would_advise():
+    checked = 0
+    for seed in range(6):
+        for name, examination in suggested(small_knowledge(seed), CORE).items():
+            values = dict(zip(examination.finding.states, VALUES.get(name, examination.finding.states), strict=True))
+            for result in examination.results:
+                assert (
+                    advise(small_knowledge(seed), read({**CORE, name: values[result.states[0]]})).action
+                    == result.action
+                )
+                checked += result.changes
+    assert checked > 2
+
+
+def test_findings_that_a_guard_demands_come_first_although_none_alone_lifts_it():
+    briefing = brief(fixed_knowledge((0.9, 0.05, 0.04, 0.01)), read({"age": "23", "sex": "m", "pain_rlq": "y"}))
+    found = briefing.next_examinations
+    assert [(e.finding.name, e.required, e.saving) for e in found] == [
+        (name, True, 0) for name in ("guarding", "rebound", "leukocytes")
+    ]
+    assert briefing.settled_text == ""
+
+
+def test_with_no_findings_the_core_ones_are_asked_for():
+    assert set(suggested(small_knowledge(), {})) == set(CORE) - {"sex"}
+
+
+def test_a_pregnancy_test_is_suggested_with_what_each_answer_does():
+    found = suggested(fixed_knowledge((0.001, 0.0001, 0.9979, 0.001)), {**CORE, "sex": "f"})
+    assert (list(found), found["pregnant"].saving) == (["pregnant"], None)
+    results = [(r.label, r.probability, r.action and r.action.name) for r in found["pregnant"].results]
+    assert results == [("yes", None, None), ("no", None, "outpatient_observation")]
+
+
+def test_it_says_so_when_nothing_could_change_the_advice():
+    briefing = brief(fixed_knowledge((0.9, 0.05, 0.04, 0.01)), read(CORE))
+    assert briefing.next_examinations == ()
+    assert briefing.settled_text == "No single further examination could change this advice."
+
+
+def test_outside_the_scope_nothing_is_suggested_and_nothing_called_settled():
+    for typed in ({"pregnant": "yes"}, {"age": "30", "pregnant": "yes"}):
+        briefing = brief(small_knowledge(), read(typed))
+        assert (briefing.next_examinations, briefing.settled_text) == ((), "")
+
+
+def test_a_guard_on_temperature_sees_the_supposed_band_whatever_the_thermometer():
+    fever = Guard("fever", {"en": "Fever."}, (Condition("temperature", "from", 39),), withholds=("operation",))
+    knowledge = fixed_knowledge(np.array([0.9, 0.05, 0.04, 0.01]), replace(small_base(), guards=(fever,)))
+    results = suggested(knowledge, {**CORE, "thermometer": "axillary"})["temperature"].results
+    assert [(result.label, result.changes) for result in results] == [("under 39 °C", False), ("39 °C or more", True)]
+
+
+def test_findings_of_one_examination_are_valued_together():
+    catalogue = small_base().catalogue
+    findings = tuple(replace(f, part_of="ultrasound") if f.name == "rebound" else f for f in catalogue.findings)
+    base = replace(small_base(), catalogue=replace(catalogue, findings=findings))
+    typed = {name: value for name, value in CORE.items() if name != "rebound"}
+    for seed in range(4):
+        found, table = suggested(replace(small_knowledge(seed), base=base), typed), full_table(seed)
+        pairs = [{"ultrasound": signs, "rebound": part} for signs in ("yes", "no") for part in ("yes", "no")]
+        best = [least_cost(table, {**typed, **pair}) for pair in pairs]
+        saving = least_cost(table, typed)[0] - sum(cost for cost, _action in best)
+        assert "rebound" not in found
+        assert found["ultrasound"].saving == pytest.approx(saving / mass(table, weights_of(typed)).sum(), abs=1e-6)
+        assert [result.action.name for result in found["ultrasound"].results] == [action for _cost, action in best]
+        assert found["ultrasound"].results[1].label == "yes; Rebound tenderness: no"
+
+
+def test_a_result_that_a_sites_rules_exclude_is_not_offered():
+    table = np.ones((4, 2))
+    table[:, 0] = 0
+    factors = [Factor(("Bef4",), np.array([0.9, 0.05, 0.04, 0.01])), Factor(("Bef4", "Losl2"), table)]
+    knowledge = Knowledge(small_base(), Model.from_factors(small_base().catalogue.variables(), factors))
+    results = suggested(knowledge, {**CORE, "rebound": ""})["rebound"].results
+    assert [(result.label, result.action.name) for result in results] == [("no", "operation")]
