@@ -20,21 +20,19 @@ def lines(stream: BinaryIO) -> Iterator[str]:
     try:
         while line := text.readline(limits.MAX_LINE):
             if "\0" in line:
-                raise _not_text()
+                raise UnreadableTable(
+                    _("The file holds null bytes, so it is not UTF-8 text. Save it as “CSV UTF-8” or as xlsx.")
+                )
             if len(line) == limits.MAX_LINE:
                 raise UnreadableTable(
                     _("A line can have at most %(limit)d characters.") % {"limit": limits.MAX_LINE - 1}
                 )
             yield line
     except UnicodeDecodeError:
-        raise _not_text() from None
+        raise UnreadableTable(_("The file is not UTF-8 text. Save it as “CSV UTF-8” or as xlsx.")) from None
     finally:
         if not stream.closed:
             text.detach()  # or it would close the caller's stream
-
-
-def _not_text() -> UnreadableTable:
-    return UnreadableTable(_("The file is not UTF-8 text. Save it as “CSV UTF-8” or as an xlsx workbook."))
 
 
 def headed_rows(text: Iterable[str], separator: str, *, strict: bool = True) -> Rows:

@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from knowledge.clinical.catalogue import Catalogue, Finding, fold
 from knowledge.clinical.values import UnreadableValue, find_unit
 from knowledge.i18n import gettext as _
-from knowledge.learning.tables.cells import column_letters, name_key
+from knowledge.learning.tables.cells import as_number, column_letters, is_missing, name_key, shown
 from knowledge.learning.tables.limits import UnreadableTable
 from knowledge.learning.tables.mapping import ID, OUTCOME, ColumnMapping, Field
 
@@ -116,6 +116,22 @@ def plan_columns(header: Sequence[str], catalogue: Catalogue, mapping: ColumnMap
         name, fields[found[0]] = found
         positions[name] = (_only([*positions.get(name, ()), index], name),)
     return Plan(fields, positions, tuple(unused))
+
+
+def with_units_row(plan: Plan, cells: Sequence[str], catalogue: Catalogue) -> Plan | None:
+    """The plan with the units that this row states below the header. None if it is a patient's row."""
+    stated = {}
+    for name, source in plan.fields.items():
+        index = plan.positions[name][0]
+        text = shown(cells[index]).strip("()[]-– ") if index < len(cells) else ""
+        if name in catalogue and catalogue.finding(name).scale and source.column and not is_missing(text):
+            stated[name] = text
+    if any(as_number(cell) is not None for cell in cells):
+        return None
+    if not any(_qualified(catalogue.finding(name), name, unit) for name, unit in stated.items()):
+        return None
+    fields = {name: replace(source, unit=source.unit or stated.get(name, "")) for name, source in plan.fields.items()}
+    return replace(plan, fields=fields)
 
 
 def _only(indices: list[int], name: str) -> int:

@@ -21,7 +21,7 @@ from knowledge.learning.tables.cells import Row, name_key, quoted, shown, unguar
 from knowledge.learning.tables.delimited import c45_columns
 from knowledge.learning.tables.fields import FieldReader, outcome_choices
 from knowledge.learning.tables.fingerprint import fingerprint
-from knowledge.learning.tables.headers import HeaderReader, column_names, plan_columns
+from knowledge.learning.tables.headers import HeaderReader, column_names, plan_columns, with_units_row
 from knowledge.learning.tables.limits import UnreadableTable
 from knowledge.learning.tables.mapping import ID, OUTCOME, ColumnMapping
 from knowledge.learning.tables.sheet import find_sheet
@@ -96,6 +96,10 @@ class TableReader:
         self._catalogue = catalogue
         self._sheet = sheet = find_sheet(stream, mapping, HeaderReader(catalogue, mapping).knows)
         self._plan = plan_columns(sheet.header, catalogue, mapping)
+        if sheet.sample and (with_units := with_units_row(self._plan, sheet.sample[0][1], catalogue)):
+            number = sheet.sample[0][0]
+            self._plan, sheet.rows = with_units, (row for row in sheet.rows if row[0] > number)
+            sheet.notes.append(_("Row %(row)d gives the units.") % {"row": number})
         self._names = column_names(sheet.header)
         by_column = {name_key(column): texts for column, texts in mapping.corrections.items()}
         corrections = [by_column.get(name_key(name), {}) for name in self._names]

@@ -184,7 +184,7 @@ def _below_header(rows: Rows, mapping: ColumnMapping, knows: Knows, *, is_text: 
 
     def is_case(row: Row) -> bool:
         cells = row[1]
-        if is_text and len(cells) == 1 < len(header) and cells[0].startswith("# "):
+        if is_text and len(cells) == 1 < len(header) and cells[0].startswith(("# ", "```")):
             return False
         # Files that were joined repeat their header.
         return not cells or cells[1:] != written[1:] or cells[0].lstrip("\ufeff") != written[0]

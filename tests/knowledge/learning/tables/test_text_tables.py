@@ -26,6 +26,7 @@ SAVED = {
     "titles": "Ward 3, spring, by age\nAge\n,,,,,\n" + CLEAN,
     "blank rows": CLEAN.replace("\nb", "\n\n,,,,,\nb") + ",,,,,\n\n",
     "comment": CLEAN + "# exported on Monday\n",
+    "pasted from a chat": f"```csv\n{CLEAN}```\n",
     "header twice": CLEAN.replace("\nb", "\n\ufeff" + CLEAN.splitlines()[0] + "\nb"),
     "separator after each row": CLEAN.replace("\n", ",\n"),
     "separator after each patient": CLEAN.replace("inflamed", "inflamed,").replace("itis", "itis,"),
@@ -56,6 +57,14 @@ def test_a_column_that_is_not_understood_is_named_and_not_read(header):
     table = read(f"age,{header}\n23,1\n")
     assert (patients(table), table.unknown_columns) == ([{"age": 23}], (header,))
     assert header in table.notes[0]
+
+
+def test_a_row_of_units_below_the_header_applies():
+    assert patients(read("age,sex,crp,temperature\nyears,-,[mg/dl],-\n23,m,5,\n")) == [
+        {"age": 23, "sex": "male", "crp": 50}
+    ]
+    with pytest.raises(InputError, match="“nmol/l” is not a unit"):
+        read("age,crp\nyears,nmol/l\n23,5\n")
 
 
 def test_a_filled_column_without_a_header_is_named_by_its_letter():
