@@ -1,4 +1,10 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from diagnosis.calculator import views
 
 app_name = "calculator"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("", views.form, name="form"),
+    path("advice/", views.update, name="update"),
+    path("advice/version/", views.version, name="version"),
+]

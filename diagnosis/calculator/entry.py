@@ -1,0 +1,41 @@
+"""What was typed into the findings form, and how it reads."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from django.http import QueryDict
+from django.utils.translation import gettext as _
+
+from knowledge.clinical.base import Knowledge
+from knowledge.clinical.values import InvalidFindings, Reading, read_findings
+
+VERSION_FIELD = "shown-version"
+"""No finding's name holds a hyphen, so an admin cannot add one that collides with this."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    typed: dict[str, str]
+    readings: dict[str, Reading]
+    errors: dict[str, str]
+    costs: str
+    version_shown: str = ""
+    """The knowledge version whose advice was on the screen. Empty if there was none."""
+
+    @classmethod
+    def read(
+        cls, knowledge: Knowledge, typed: Mapping[str, str], costs: str | None = None, version_shown: str = ""
+    ) -> "Entry":
+        base = knowledge.base
+        texts = {f.name: typed[f.name] for f in base.catalogue.findings if typed.get(f.name, "").strip()}
+        try:
+            readings, errors = read_findings(base.catalogue, texts), {}
+        except InvalidFindings as invalid:
+            readings, errors = invalid.readings, dict(invalid.errors)
+        if costs and costs not in base.cost_matrices:
+            errors["costs"] = _("The cost matrix that was chosen is no longer published. Choose another.")
+        return cls(texts, readings, errors, costs or base.default_costs, version_shown)
+
+    @classmethod
+    def from_post(cls, post: QueryDict, knowledge: Knowledge) -> "Entry":
+        return cls.read(knowledge, post.dict(), post.get("costs"), post.get(VERSION_FIELD, ""))

@@ -1,0 +1,62 @@
+"""The calculator. It stores nothing, whoever uses it."""
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.utils import translation
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from accounts.policy import open_unless_site_requires_sign_in
+from diagnosis.calculator.entry import Entry
+from diagnosis.calculator.layout import echo_of
+from diagnosis.calculator.page import answer_context, calculator_context
+from knowledge import i18n, versions
+
+# These views change nothing, so a forged request gains nothing. A token, though, goes stale with every sign-in,
+# and refusing it would throw away what was typed.
+
+
+@csrf_exempt
+@open_unless_site_requires_sign_in
+@require_http_methods(["GET", "HEAD", "POST"])
+def form(request: HttpRequest) -> HttpResponse:
+    typed = request.POST.dict()
+    if example := typed.get("load-example"):
+        typed = next((dict(each.findings) for each in versions.live().base.examples if each.name == example), {})
+    language = request.POST.get("switch-language")
+    if language in i18n.LANGUAGES:
+        translation.activate(language)
+    response = render(request, "calculator/calculator.html", calculator_context(request, typed, typed.get("costs")))
+    if language in i18n.LANGUAGES:
+        response.set_cookie(
+            settings.LANGUAGE_COOKIE_NAME,
+            language,
+            max_age=settings.LANGUAGE_COOKIE_AGE,
+            secure=settings.LANGUAGE_COOKIE_SECURE,
+            samesite="Lax",
+        )
+    return response
+
+
+@csrf_exempt
+@open_unless_site_requires_sign_in
+@require_POST
+def update(request: HttpRequest) -> HttpResponse:
+    knowledge = versions.live()
+    entry = Entry.from_post(request.POST, knowledge)
+    return JsonResponse(
+        {
+            "html": render_to_string("calculator/_answer.html", answer_context(knowledge, entry)),
+            "notes": {name: echo_of(entry, name) for name in entry.typed},
+            "errors": entry.errors,
+        }
+    )
+
+
+@open_unless_site_requires_sign_in
+@require_GET
+def version(request: HttpRequest) -> HttpResponse:
+    """An open form asks this now and then, to notice new knowledge and a lost connection."""
+    return HttpResponse(str(versions.live_number()), content_type="text/plain")

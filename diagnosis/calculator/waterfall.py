@@ -1,0 +1,82 @@
+"""An explanation as a chart: bars laid end to end on a log-odds axis, from the prior to the result."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import accumulate, pairwise
+
+from django.template.loader import render_to_string
+from django.utils.translation import get_language
+
+from knowledge.clinical.explanation import Explanation, Ground, Reason
+from knowledge.clinical.wording import percent
+
+TICKS = (0.01, 0.1, 0.5, 0.9, 0.99)
+MARGIN = 8
+"""In percent of the width, on each side: room for the outer ticks' labels."""
+
+
+@dataclass(frozen=True)
+class Step:
+    reason: Reason
+    left: str
+    width: str
+    end: str
+    after: str
+    rules: str
+
+
+@dataclass(frozen=True)
+class Tick:
+    x: str
+    label: str
+
+
+@dataclass(frozen=True)
+class Waterfall:
+    prior: Tick
+    steps: tuple[Step, ...]
+    result: Tick
+    ticks: tuple[Tick, ...]
+
+
+def waterfall(explanation: Explanation) -> Waterfall:
+    reasons = explanation.reasons
+    stations = list(accumulate((reason.step for reason in reasons), initial=_log_odds(explanation.prior)))
+    low, high = min(*stations, _log_odds(0.1)), max(*stations, _log_odds(0.9))
+    scale = (100 - 2 * MARGIN) / (high - low)
+
+    def x(log_odds: float) -> str:
+        return f"{MARGIN + (log_odds - low) * scale:.1f}%"
+
+    steps = (
+        Step(
+            reason,
+            left=x(min(start, end)),
+            width=f"{abs(end - start) * scale:.1f}%",
+            end=x(end),
+            after=percent(reason.after),
+            rules=_rules(reason.grounds, get_language()),
+        )
+        for reason, (start, end) in zip(reasons, pairwise(stations), strict=True)
+    )
+    # On a long axis the labels would run into each other.
+    ticks = TICKS if scale > 8 else TICKS[::2]
+    return Waterfall(
+        prior=Tick(x(stations[0]), percent(explanation.prior)),
+        steps=tuple(steps),
+        result=Tick(x(stations[-1]), percent(explanation.result)),
+        ticks=tuple(Tick(x(_log_odds(tick)), percent(tick)) for tick in ticks if low <= _log_odds(tick) <= high),
+    )
+
+
+def _log_odds(probability: float) -> float:
+    # An admin's rule may make an outcome certain, and the axis must stay finite.
+    bounded = min(max(probability, 1e-12), 1 - 1e-12)
+    return math.log(bounded / (1 - bounded))
+
+
+@lru_cache(maxsize=2048)
+def _rules(grounds: tuple[Ground, ...], language: str) -> str:
+    """The rules belong to the version and not to the patient, and are most of the answer's text."""
+    return render_to_string("calculator/_rules.html", {"grounds": grounds})

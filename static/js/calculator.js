@@ -1,0 +1,143 @@
+// Keeps the advice in step with the findings. Advice that may be out of date is never left readable.
+(() => {
+  const form = document.getElementById("findings");
+  const advice = document.getElementById("advice");
+  const summary = document.getElementById("summary");
+  const TYPING_PAUSE = 250;
+  const PATIENCE = 8000;
+  const WATCH_EVERY = 10000;
+
+  const unfolded = new Map();
+  let request = null;
+  let timer = null;
+  let failed = false;
+
+  // "toggle" does not bubble.
+  advice.addEventListener("toggle", ({ target }) => {
+    if (target.id) unfolded.set(target.id, target.open);
+  }, true);
+
+  function show(content) {
+    const focused = advice.contains(document.activeElement) && document.activeElement.closest("[id]").id;
+    for (const [id, open] of unfolded) content.getElementById(id)?.toggleAttribute("open", open);
+    advice.replaceChildren(content);
+    if (focused) {
+      const again = document.getElementById(focused) ?? advice;
+      (again.matches("details") ? again.querySelector("summary") : again).focus({ preventScroll: true });
+    }
+    summary.textContent = advice.querySelector("[data-summary]").dataset.summary;
+    form.classList.remove("outdated");
+    advice.removeAttribute("aria-busy");
+  }
+
+  function showNotes(notes, errors) {
+    for (const finding of form.querySelectorAll("[data-finding]")) {
+      const name = finding.dataset.finding;
+      const note = document.getElementById(`note-${name}`);
+      if (!note) continue;
+      note.textContent = errors[name] ?? notes[name] ?? "";
+      note.classList.toggle("field-error", name in errors);
+      const input = document.getElementById(`input-${name}`);
+      name in errors ? input?.setAttribute("aria-invalid", "true") : input?.removeAttribute("aria-invalid");
+    }
+    document.getElementById("findings-problems")?.remove();
+  }
+
+  function fail(response) {
+    failed = true;
+    const signedOut = response && (response.type === "opaqueredirect" || [401, 403].includes(response.status));
+    const id = signedOut ? "signed-out" : "no-connection";
+    const notice = document.getElementById(id).content.cloneNode(true);
+    if (advice.firstElementChild?.dataset.summary !== notice.firstElementChild.dataset.summary
+        || form.classList.contains("outdated")) show(notice);
+  }
+
+  function outdate() {
+    clearTimeout(timer);
+    request?.abort();
+    request = null;
+    form.classList.add("outdated");
+    advice.setAttribute("aria-busy", "true");
+  }
+
+  async function update() {
+    outdate();
+    const mine = (request = new AbortController());
+    const patience = setTimeout(() => mine.abort(), PATIENCE);
+    const body = new URLSearchParams();
+    for (const input of form.querySelectorAll("[data-finding] :is(input, select)")) {
+      if (input.value && (input.type !== "radio" || input.checked)) body.append(input.name, input.value);
+    }
+    let response;
+    try {
+      response = await fetch(form.dataset.update, { method: "POST", body, redirect: "manual", signal: mine.signal });
+      if (!response.ok) throw new Error(response.status);
+      const answer = await response.json();
+      if (request !== mine) return;
+      failed = false;
+      showNotes(answer.notes, answer.errors);
+      const parsed = document.createElement("template");
+      parsed.innerHTML = answer.html;
+      show(parsed.content);
+    } catch {
+      if (request === mine) fail(response);
+    } finally {
+      clearTimeout(patience);
+    }
+  }
+
+  // Notices a newly published version, a lost connection and its return while nobody types.
+  async function watch() {
+    if (document.hidden || form.classList.contains("outdated")) return;
+    const before = request;
+    let response;
+    try {
+      response = await fetch(form.dataset.version, { redirect: "manual", signal: AbortSignal.timeout(PATIENCE) });
+      if (!response.ok) throw new Error(response.status);
+      const live = await response.text();
+      const shown = form.elements["shown-version"]?.value;
+      if (request === before && (failed || (shown && shown !== live))) update();
+    } catch {
+      if (request === before) fail(response);
+    }
+  }
+
+  form.addEventListener("input", ({ target }) => {
+    if (!target.closest("[data-finding]")) return;
+    outdate();
+    timer = setTimeout(update, target.type === "text" ? TYPING_PAUSE : 0);
+  });
+  setInterval(watch, WATCH_EVERY);
+  document.addEventListener("visibilitychange", watch);
+  window.addEventListener("online", watch);
+  window.addEventListener("offline", watch);
+  window.addEventListener("pageshow", (event) => event.persisted && update());
+  // Something may have been typed before this script arrived.
+  const touched = (input) => (input.type === "radio" ? input.checked !== input.defaultChecked : input.value !== input.defaultValue);
+  if ([...form.querySelectorAll("[data-finding] input")].some(touched)) update();
+
+  advice.addEventListener("click", async (event) => {
+    const link = event.target.closest('a[href^="#finding-"]');
+    const finding = link && document.getElementById(link.hash.slice(1));
+    if (finding) {
+      event.preventDefault();
+      finding.closest("details")?.setAttribute("open", "");
+      finding.scrollIntoView({ block: "center" });
+      finding.querySelector("input:checked, input[type=text], select").focus({ preventScroll: true });
+    }
+
+    const copy = event.target.closest("[data-copy]");
+    if (copy) {
+      const text = document.getElementById(copy.dataset.copy);
+      try {
+        await navigator.clipboard.writeText(text.textContent);
+        document.getElementById("copied").textContent = copy.dataset.done;
+      } catch {
+        // Browsers offer the clipboard only over HTTPS or on loopback.
+        text.closest("details").open = true;
+        getSelection().selectAllChildren(text);
+        document.getElementById("copied").textContent = copy.dataset.refused;
+      }
+    }
+  });
+})();

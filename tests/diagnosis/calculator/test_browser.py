@@ -1,0 +1,164 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from knowledge import versions
+from knowledge.clinical.advice import advise
+from knowledge.clinical.values import read_findings
+from knowledge.clinical.wording import percent
+from tests.support.browser import PHONE, check_page
+
+
+@pytest.fixture
+def page(open_browser, published):
+    page = open_browser(permissions=["clipboard-read", "clipboard-write"])
+    page.goto("/")
+    return page
+
+
+def choose(page, finding, option):
+    page.get_by_role("radiogroup", name=finding).get_by_role("radio", name=option, exact=True).check()
+
+
+def enter_the_man(page):
+    page.get_by_role("textbox", name="Age").fill("23")
+    choose(page, "Sex", "male")
+    choose(page, "Right lower pain", "yes")
+    page.get_by_role("textbox", name="Leukocytes").fill("13,000")
+
+
+def advice_for_the_man(knowledge):
+    typed = {"age": "23", "sex": "male", "pain_rlq": "yes", "leukocytes": "13"}
+    return advise(knowledge, read_findings(knowledge.catalogue, typed))
+
+
+def caught_up(page):
+    expect(page.locator("#advice")).not_to_have_attribute("aria-busy", "true")
+
+
+def load(page, example):
+    with page.expect_navigation():
+        page.get_by_role("button", name=example).click()
+
+
+def test_a_man_of_23_with_right_lower_pain_and_13000_leukocytes_gets_his_advice(page, published):
+    check_page(page)
+    enter_the_man(page)
+    advice = advice_for_the_man(published)
+    expect(page.locator("#note-leukocytes")).to_have_text("Read as 13.0 × 10⁹/L")
+    expect(page.locator("#recommendation")).to_have_text(advice.action.label)
+    expect(page.locator("#appendicitis")).to_have_text(percent(advice.appendicitis))
+    expect(page.locator("#expected-costs tr")).to_have_count(5)
+    expect(page.locator(".verdict")).to_contain_text("Withheld: Operation")
+    page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
+    check_page(page)
+    assert page.evaluate("localStorage.length + sessionStorage.length") == 0
+
+
+def test_it_works_without_javascript(open_browser, published):
+    page = open_browser(java_script_enabled=False)
+    page.goto("/")
+    enter_the_man(page)
+    page.get_by_role("button", name="Show the advice").click()
+    expect(page.locator("#appendicitis")).to_have_text(percent(advice_for_the_man(published).appendicitis))
+    page.get_by_role("textbox", name="Leukocytes").fill("250")
+    page.keyboard.press("Enter")
+    expect(page.locator(".error-summary")).to_be_focused()
+    expect(page.get_by_role("textbox", name="Age")).to_have_value("23")
+
+
+def test_a_bad_value_takes_the_advice_away_until_it_is_mended(page):
+    load(page, "Classic")
+    page.get_by_role("textbox", name="Temperature").fill("375")
+    expect(page.locator("#note-temperature")).to_contain_text("30 to 45")
+    assert "%" not in page.locator("#advice").inner_text()
+    check_page(page)
+    page.get_by_role("textbox", name="Temperature").fill("37,5")
+    expect(page.locator("#recommendation")).to_have_text("Operation")
+
+
+def test_a_lost_connection_takes_the_advice_away_until_it_returns(page):
+    load(page, "Classic")
+    page.context.set_offline(True)
+    expect(page.locator("#advice")).to_contain_text("No connection")
+    choose(page, "Rebound tenderness", "no")
+    caught_up(page)
+    assert "%" not in page.locator("#advice").inner_text() + page.locator("#summary").text_content()
+    page.context.set_offline(False)
+    expect(page.locator("#summary-text")).to_contain_text("Rebound tenderness: no")
+
+
+def test_advice_is_unreadable_while_its_successor_is_awaited_and_a_late_answer_is_ignored(page):
+    load(page, "Classic")
+    held = []
+    page.route("**/advice/", lambda route: held.append(route), times=1)
+    choose(page, "Rebound tenderness", "no")
+    expect(page.locator(".verdict")).to_have_css("opacity", "0")
+    choose(page, "Rebound tenderness", "not examined")
+    caught_up(page)
+    held[0].continue_()
+    expect(page.locator(".verdict")).to_have_css("opacity", "1")
+    expect(page.locator("#summary-text")).not_to_contain_text("Rebound")
+
+
+def test_an_open_form_follows_a_newly_published_version(page, published):
+    load(page, "Classic")
+    versions.publish(published, after=1, by=None, reason="again", shipped_fingerprint="")
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    expect(page.locator("#expected-costs")).to_contain_text("Knowledge version 2")
+
+
+def test_following_the_suggestions_settles_an_undecided_patient(page, published):
+    load(page, "Undecided")
+    assert page.locator("#recommendation").inner_text() != "Operation"
+    abnormal = {"temperature": "38.2", "neutrophils": "84", "crp": "30", "bowel_sounds": "weak", "urine": "no"}
+    for _ in published.catalogue.findings:
+        if not page.locator("#suggested").count():
+            break
+        page.locator("#suggested").click()
+        name = page.evaluate("document.activeElement.name")
+        if published.catalogue.finding(name).scale:
+            page.keyboard.type(abnormal[name])
+        else:
+            answer = "no" if name in ("pain_ruq", "pain_luq", "pain_llq") else abnormal.get(name, "yes")
+            page.locator(f"input[name={name}][value={answer}]").check()
+        caught_up(page)
+    expect(page.locator("#settled")).to_contain_text("could change this advice")
+    expect(page.locator("#recommendation")).to_have_text(re.compile("operation", re.IGNORECASE))
+    expect(page.locator("#close-call")).to_have_count(0)
+
+
+def test_a_reason_opens_its_rules_and_stays_open_as_the_findings_change(page):
+    load(page, "Classic")
+    page.get_by_text("Why", exact=True).click()
+    page.locator("#why-rebound summary").click()
+    choose(page, "Loss of appetite", "yes")
+    caught_up(page)
+    expect(page.locator("#why-anorexia")).to_be_visible()
+    expect(page.locator("#why-rebound li").first).to_be_visible()
+    expect(page.locator("#why-rebound li").first).to_contain_text("Of patients with")
+
+
+def test_the_note_is_copied_and_the_fullest_report_fits_one_page(page):
+    load(page, "Reassuring")
+    page.get_by_role("button", name="Copy for the notes").click()
+    expect(page.locator("#copied")).to_have_text("Copied.")
+    assert "Advice: Observe at home." in page.evaluate("navigator.clipboard.readText()")
+    page.emulate_media(media="print")
+    expect(page.locator(".report")).to_contain_text("Leukocytes: 7.0")
+    assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(format="A4"))) == 1
+
+
+def test_the_keyboard_alone_is_enough_on_a_phone_in_german(open_browser, published):
+    page = open_browser(viewport=PHONE, locale="de-DE")
+    page.goto("/")
+    page.get_by_role("textbox", name="Alter").focus()
+    page.keyboard.type("10,9")
+    for key in "Tab", "ArrowLeft":
+        page.keyboard.press(key)
+    expect(page.locator("#summary-text")).to_contain_text("Alter: 10,9 Jahre; Geschlecht: weiblich")
+    expect(page.locator(".summary-bar")).to_be_in_viewport()
+    expect(page.locator(".summary-bar")).to_contain_text("%")
+    page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
+    check_page(page)

@@ -1,0 +1,111 @@
+import re
+from dataclasses import replace
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from knowledge import versions
+from knowledge.clinical.advice import advise
+from knowledge.clinical.values import read_findings
+from knowledge.clinical.wording import percent
+from knowledge.engine import parse
+from knowledge.learning.fitting import build
+
+MAN = {"age": "23", "sex": "male", "pain_rlq": "yes", "leukocytes": "13000"}
+
+
+def shown(html, element):
+    return re.search(rf'id="{element}">([^<]*)<', html)[1]
+
+
+def publish(knowledge):
+    versions.publish(knowledge, after=1, by=None, reason="trial", shipped_fingerprint="")
+
+
+def test_an_empty_form_offers_every_finding_and_no_recommendation(client, published):
+    html = client.get("/").text
+    assert set(re.findall(r'data-finding="(\w+)"', html)) == {f.name for f in published.catalogue.findings}
+    assert shown(html, "recommendation") == "No recommendation"
+    assert not re.search(r'value="[^"]+" checked', html)
+
+
+def test_the_page_and_the_live_update_show_the_one_advice(client, published):
+    advice = advise(published, read_findings(published.catalogue, MAN))
+    for html in client.post("/", MAN).text, client.post("/advice/", MAN).json()["html"]:
+        assert shown(html, "recommendation") == advice.action.label
+        assert shown(html, "appendicitis") == percent(advice.appendicitis)
+        for outcome, probability in advice.probabilities.items():
+            assert shown(html, f"share-{outcome}") == percent(probability).replace("<", "&lt;")
+        assert all(action.label in html for action in published.catalogue.actions)
+
+
+def test_a_value_is_echoed_as_it_was_read(client, published):
+    notes = client.post("/advice/", {"temperature": "101.3", "crp": "5 mg/dl", "age": "?"}).json()["notes"]
+    assert notes == {"temperature": "Read as 38.5 °C", "crp": "Read as 50 mg/L", "age": "Read as not examined"}
+
+
+def test_a_bad_value_is_kept_as_text_and_there_is_no_advice(client, published):
+    html = client.post("/", {**MAN, "temperature": '"><b>375'}).text
+    assert 'value="&quot;&gt;&lt;b&gt;375"' in html
+    assert "<b>375" not in html
+    assert 'href="#finding-temperature"' in html
+    assert 'id="recommendation"' not in html
+    assert "shown-version" not in html
+
+
+def test_a_cost_matrix_that_is_gone_is_not_replaced_in_silence(client, published):
+    answer = client.post("/advice/", {**MAN, "costs": "withdrawn"}).json()
+    assert list(answer["errors"]) == ["costs"]
+    assert 'id="recommendation"' not in answer["html"]
+
+
+def test_a_physician_can_choose_among_the_published_cost_matrices(client, published):
+    base = published.base
+    usual = base.cost_matrix(None)
+    free = {**usual.costs, "further_workup": dict.fromkeys(base.catalogue.outcome_names, 0)}
+    matrices = {**base.cost_matrices, "imaging": replace(usual, name="imaging", costs=free)}
+    publish(replace(published, base=replace(base, cost_matrices=matrices)))
+    classic = dict(base.examples[0].findings)
+    assert shown(client.post("/", classic).text, "recommendation") == "Operation"
+    html = client.post("/", {**classic, "costs": "imaging"}).text
+    assert shown(html, "recommendation") == "Further work-up"
+    assert '<option value="imaging" selected>' in html
+
+
+def test_findings_that_a_sites_rules_exclude_give_no_number(client, published):
+    base = published.base
+    rules = parse("P([S1Q2=yes] AND [S2Q2=yes]) = 0;", base.catalogue.variables()).rules
+    publish(build(replace(base, rules=(replace(rules[0], origin="admin"),)), resamples=0))
+    html = client.post("/", {"pain_ruq": "yes", "pain_luq": "yes"}).text
+    assert "the rules exclude these findings" in html
+    assert 'id="appendicitis"' not in html
+
+
+@pytest.mark.parametrize("url", ["/", "/advice/"])
+def test_the_calculator_stores_nothing(client, published, url):
+    with CaptureQueriesContext(connection) as queries:
+        response = client.post(url, MAN)
+    assert all(query["sql"].startswith("SELECT") for query in queries)
+    assert set(response.cookies) <= {"csrftoken"}
+    assert "no-store" in response["Cache-Control"]
+
+
+def test_each_example_loads_its_patient(client, published):
+    assert len(published.base.examples) == 3
+    for example in published.base.examples:
+        html = client.post("/", {"load-example": example.name}).text
+        assert shown(html, "recommendation") in [published.catalogue.action(name).label for name in example.expected]
+
+
+def test_changing_the_language_keeps_the_findings(client, published):
+    html = client.post("/", {**MAN, "switch-language": "de"}).text
+    assert 'value="13000"' in html
+    assert "Leukozyten" in html
+    assert '<html lang="de"' in client.get("/").text
+
+
+def test_a_site_that_is_still_building_says_so(client, db):
+    response = client.get("/")
+    assert response.status_code == 503
+    assert "still being built" in response.text

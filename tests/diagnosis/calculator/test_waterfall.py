@@ -1,0 +1,23 @@
+import pytest
+
+from diagnosis.calculator.waterfall import waterfall
+from knowledge.clinical.briefing import brief
+from knowledge.clinical.values import read_findings
+
+
+def position(text):
+    return float(text.rstrip("%"))
+
+
+def test_the_bars_join_up_from_the_prior_to_the_result(shipped):
+    for patient in shipped.base.test_patients:
+        briefing = brief(shipped, read_findings(shipped.catalogue, patient.findings))
+        for explanation in briefing.explanation, briefing.perforation:
+            chart = waterfall(explanation)
+            here = position(chart.prior.x)
+            for step in chart.steps:
+                here += position(step.width) * (1 if step.reason.step > 0 else -1)
+                assert here == pytest.approx(position(step.end), abs=0.16)
+                here = position(step.end)
+                assert 0 < here < 100
+            assert here == position(chart.result.x)
