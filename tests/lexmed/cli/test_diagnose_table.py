@@ -1,0 +1,104 @@
+import csv
+import io
+import json
+from pathlib import Path
+
+import pytest
+
+from knowledge.clinical.advice import advise
+from knowledge.clinical.values import read_findings
+from knowledge.learning.tables import reading
+from lexmed.cli import diagnose_table, main
+
+EXAMPLES = Path(__file__).parents[3] / "examples" / "patients.csv"
+AWKWARD = """id,age,sex,pain_rlq,guarding,rebound,leukocytes,crp,temperature,thermometer,pregnant,outcome
+a,23,m,yes,local,yes,13000,<5,37.3,axillary,,
+b,23,m,yes,local,,13000,5,37.3,ear,,
+c,23,m,yes,,yes,13000,,,,,
+d,,,,,,,,,,,
+e,30,f,yes,general,yes,21,,,,yes,
+f,30,f,yes,none,no,7,,,,,
+"""
+
+
+@pytest.fixture
+def diagnose(shipped, monkeypatch, capsys, tmp_path):
+    monkeypatch.setattr(diagnose_table, "current_knowledge", lambda: shipped)
+
+    def run(table, *options):
+        if isinstance(table, str):
+            (tmp_path / "table.csv").write_text(table, encoding="utf-8")
+            table = tmp_path / "table.csv"
+        status = main(["diagnose", "--file", str(table), *options])
+        return status, *capsys.readouterr()
+
+    return run
+
+
+def records(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+@pytest.mark.parametrize("text", [AWKWARD, EXAMPLES.read_text(encoding="utf-8")], ids=["awkward", "examples"])
+def test_each_row_gets_the_advice_that_the_patient_would_get_alone(diagnose, shipped, text, monkeypatch):
+    monkeypatch.setattr(reading, "CHUNK_CELLS", 500)
+    status, as_json, _messages = diagnose(text, "--json")
+    assert status == 0
+    for typed, record, row in zip(records(text), json.loads(as_json), records(diagnose(text)[1]), strict=True):
+        assert record["id"] == row["id"] == typed.pop("id")
+        del typed["outcome"]
+        alone = advise(shipped, read_findings(shipped.catalogue, typed)).to_json()
+        for key in ("probabilities", "appendicitis", "expected_costs"):
+            assert record[key] == pytest.approx(alone[key])
+        for key in ("recommendation", "cautions", "withheld", "urgent"):
+            assert record[key] == alone[key]
+        assert record["findings"] == {
+            name: {"value": echo["value"], "read_as": echo["read_as"]} for name, echo in alone["findings"].items()
+        }
+        assert {name: float(row[name]) for name in alone["probabilities"]} == pytest.approx(
+            alone["probabilities"], abs=1e-6
+        )
+        assert float(row["cost_operation"]) == pytest.approx(alone["expected_costs"]["operation"], abs=0.01)
+        assert (row["recommendation"], row["cautions"]) == (alone["recommendation"] or "", " ".join(alone["cautions"]))
+
+
+def test_an_unreadable_row_has_an_error_in_place_of_advice_and_fails_the_command(diagnose):
+    table = "id,age,temperature,ward\na,23,375,x\nb,23,38,x\n"
+    status, output, messages = diagnose(table, "--json")
+    bad, good = json.loads(output)
+    assert (status, set(bad), "probabilities" in good) == (1, {"id", "error"}, True)
+    assert "Row 2, column “temperature”" in bad["error"]
+    assert "“ward”" in messages
+    row = records(diagnose(table)[1])[0]
+    assert (row["inflamed"], row["recommendation"], row["error"]) == ("", "", bad["error"])
+
+
+def test_an_unreadable_outcome_is_reported_but_fails_no_row(diagnose):
+    status, output, messages = diagnose("age,outcome\n23,pending\n", "--json")
+    assert (status, "probabilities" in json.loads(output)[0], "“pending”" in messages) == (0, True, True)
+
+
+def test_ids_stay_text_and_values_are_echoed_as_read(diagnose):
+    [row] = records(diagnose('id,leukocytes,crp\n"=SUM(1,2)",13.000,<0.5 mg/dl\n')[1])
+    assert (row["id"], row["leukocytes"], row["crp"]) == ("'=SUM(1,2)", "13.0", "<5")
+
+
+@pytest.mark.parametrize("options", [("--costs", "none"), ("--mapping", "none"), ("--mapping", "regensburg")])
+def test_a_wrong_option_gives_a_message_and_no_output(diagnose, options):
+    status, output, messages = diagnose("age\n23\n", *options)
+    assert (status, output, "lexmed: " in messages) == (1, "", True)
+
+
+def test_every_row_of_the_regensburg_workbook_is_scored(diagnose, shared):
+    path = shared / "data" / "regensburg.xlsx"
+    status, output, _messages = diagnose(path, "--mapping", "regensburg", "--json")
+    rows = json.loads(output)
+    assert (status, [row["id"] for row in rows]) == (0, [str(number) for number in range(1, 783)])
+    assert all(sum(row["probabilities"].values()) == pytest.approx(1) for row in rows)
+    assert sum(row["recommendation"] is None for row in rows) == 1  # the workbook's one blank row
+    assert diagnose(path, "--json")[1] == output
+
+
+def test_a_file_without_a_header_is_not_guessed_at(diagnose, shared):
+    status, output, messages = diagnose(shared / "data" / "app1.data")
+    assert (status, output, "--mapping lexmed" in messages) == (1, "", True)
