@@ -19,7 +19,11 @@ TARGET = 1e-9
 """The error, in log odds of each rule's conditional probability, at which the search ends."""
 
 _LEAST_DAMPING = 1e-11
-_LONGEST_STEP = 6.0
+_LARGEST_CHANGE = 8.0
+"""In any cell's log probability, in one step: log Z hardly notices when the cells of a rare condition overshoot."""
+
+_NEGLIGIBLE = -50.0
+"""Changes below this log probability do not count."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,7 @@ class Search:
         self._damping = 1e-3
         self.best = self.point = self._evaluate(np.zeros(problem.rows))
         self.last_change = 0.0
-        """The most that the last step changed the log of a cell's probability."""
+        """The most that the last step changed the log of a cell's conditional probability."""
 
     def run(self, steps: int, report: Callable[[float], None]) -> bool:
         """Whether the target was reached."""
@@ -111,17 +115,17 @@ class Search:
     def _advance(self, step: Array, bounds: Array, slopes: Array) -> float:
         """Move along the step as far as pays, and return that share of it."""
         point, descent = self.point, step @ slopes
-        length = min(1.0, _LONGEST_STEP / np.abs(step).max())
-        for _ in range(6):
+        before = np.maximum(point.beliefs.log_conditionals, _NEGLIGIBLE)
+        length = 1.0
+        for _ in range(30):
             trial = self._evaluate(point.multipliers + length * step)
+            change = float(np.abs(np.maximum(trial.beliefs.log_conditionals, _NEGLIGIBLE) - before).max())
             gain = trial.beliefs.log_total - point.beliefs.log_total
             if -length * descent < 1e-10:
                 # Rounding hides so small a gain in log Z, as with rare conditions. The slopes still show it.
                 gain = length * (descent + step @ trial.slopes(bounds)) / 2
-            if gain < 0.05 * length * descent and trial.error < math.inf:
-                before, after = point.beliefs.cells, trial.beliefs.cells
-                self.last_change = float(np.max(np.abs(after - before) / (after + before + 1e-300)))
-                self.point = trial
+            if change <= _LARGEST_CHANGE and gain < 0.05 * length * descent and trial.error < math.inf:
+                self.point, self.last_change = trial, change
                 return length
-            length /= 2
+            length /= max(2, change / 4)
         return 0
