@@ -1,0 +1,153 @@
+"""Starting, changing and discarding drafts. Each write checks the revision it builds on, and queues a fit."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from accounts.models import User
+from knowledge.clinical.base import KnowledgeBase
+from knowledge.clinical.files import read_base, write_base
+from knowledge.editing.models import MAX_TITLE, Draft, ShippedCopy, Step
+from knowledge.errors import InputError
+from knowledge.jobs.queue import enqueue, withdraw
+from knowledge.models import Job, Version
+
+UNDO_STEPS = 20
+
+
+class Stale(InputError):
+    def __init__(self) -> None:
+        super().__init__(_("The draft was changed in the meantime, so this was not done. Look at it and try again."))
+
+
+def open_drafts() -> QuerySet[Draft]:
+    return Draft.objects.filter(published_as=None)
+
+
+def base_of(stored: Draft | Step | Version | ShippedCopy) -> KnowledgeBase:
+    return _read(tuple(sorted(stored.files.items())))
+
+
+@lru_cache(maxsize=16)
+def _read(files: tuple[tuple[str, str], ...]) -> KnowledgeBase:
+    return read_base(dict(files))
+
+
+def _files(base: KnowledgeBase) -> dict[str, str]:
+    """Files that cannot be read back would lock the admin out of the draft, so they are never stored."""
+    files = write_base(base)
+    _read(tuple(sorted(files.items())))
+    return files
+
+
+@transaction.atomic
+def start(base: KnowledgeBase, *, version: int, title: str, by: User, shipped_fingerprint: str = "") -> Draft:
+    """A draft that holds `base`, which was derived from this version. Asking twice gives the same untouched draft."""
+    files, parent = _files(base), Version.objects.defer("files").get(number=version)
+    fields = {
+        "title": title[:MAX_TITLE],
+        "based_on": parent,
+        "changed_by": by,
+        "shipped_fingerprint": shipped_fingerprint or parent.shipped_fingerprint,
+    }
+    for twin in open_drafts().filter(revision=1, **fields):
+        if twin.files == files:
+            return twin
+    draft = Draft.objects.create(files=files, **fields)
+    draft.fit_job = enqueue("fit_draft", draft=draft.pk, revision=draft.revision)
+    draft.save(update_fields=["fit_job"])
+    return draft
+
+
+@transaction.atomic
+def change(draft: Draft, base: KnowledgeBase, *, revision: int, by: User, request: str = "") -> None:
+    """Make `base` the draft's next revision, provided that `revision` is still its current one."""
+    require_revision(draft, revision)
+    earlier, files = draft.files, _files(base)
+    if files == earlier:
+        return
+    _advance(draft, files, by, last_request=request)
+    Step.objects.create(draft=draft, revision=revision, files=earlier)
+    draft.steps.filter(pk__in=list(draft.steps.values_list("pk", flat=True)[UNDO_STEPS:])).delete()
+
+
+@transaction.atomic
+def undo(draft: Draft, *, revision: int, by: User, request: str = "") -> None:
+    require_revision(draft, revision)
+    step = draft.steps.first()
+    if step is None:
+        raise InputError(_("There is nothing to undo."))
+    _advance(draft, step.files, by, last_request=request)
+    step.delete()
+
+
+@transaction.atomic
+def move(draft: Draft, base: KnowledgeBase, *, onto: Version, shipped_fingerprint: str, by: User) -> None:
+    """Base the draft on a newer version. Its earlier steps go, as undoing to one would undo that version."""
+    _advance(draft, _files(base), by, last_request="", based_on=onto, shipped_fingerprint=shipped_fingerprint)
+    draft.steps.all().delete()
+
+
+@transaction.atomic
+def fit_again(draft: Draft, *, revision: int) -> None:
+    """For a fit that was interrupted or given up."""
+    require_revision(draft, revision)
+    if draft.report is None and not (draft.fit_job and draft.fit_job.pending):
+        write(draft, fit_job=enqueue("fit_draft", draft=draft.pk, revision=revision))
+
+
+@transaction.atomic
+def discard(draft: Draft, *, revision: int) -> None:
+    require_revision(draft, revision)
+    _withdraw_jobs(draft)
+    write(draft, revision=revision + 1)
+    draft.delete()
+
+
+def require_revision(draft: Draft, revision: int) -> None:
+    if draft.revision != revision or draft.published_as_id:
+        raise Stale
+
+
+def at_revision(number: int, revision: int) -> Draft:
+    draft = open_drafts().filter(pk=number, revision=revision).first()
+    if draft is None:
+        raise Stale
+    return draft
+
+
+def write(draft: Draft, **fields: Any) -> None:
+    """One conditional update, so that of two writers who read the same revision only the first succeeds."""
+    if not open_drafts().filter(pk=draft.pk, revision=draft.revision).update(**fields):
+        raise Stale
+    for name, value in fields.items():
+        setattr(draft, name, value)
+
+
+def _advance(draft: Draft, files: Mapping[str, str], by: User, **fields: Any) -> None:
+    _withdraw_jobs(draft)
+    revision = draft.revision + 1
+    write(
+        draft,
+        files=files,
+        revision=revision,
+        changed_by=by,
+        changed_at=timezone.now(),
+        arrays=None,
+        report=None,
+        fit_job=enqueue("fit_draft", draft=draft.pk, revision=revision),
+        preview_job=None,
+        publish_job=None,
+        **fields,
+    )
+
+
+def _withdraw_jobs(draft: Draft) -> None:
+    """Call it before writing the draft: a finishing job locks its own row first too, so the two cannot deadlock."""
+    for job in Job.objects.filter(pk__in=[draft.fit_job_id, draft.preview_job_id, draft.publish_job_id]).order_by("pk"):
+        withdraw(job, _("The draft was changed."))

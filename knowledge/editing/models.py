@@ -1,0 +1,76 @@
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from knowledge.models import Job, Version
+
+MAX_TITLE = 120
+
+
+class Draft(models.Model):
+    """Knowledge that is being worked on. Every knowledge admin can open every draft."""
+
+    title = models.CharField(max_length=MAX_TITLE)
+    files = models.JSONField(help_text="The knowledge base as the text files that are shipped, by name.")
+    revision = models.PositiveIntegerField(default=1, help_text="Every write names the revision that it builds on.")
+    based_on = models.ForeignKey(Version, models.PROTECT, related_name="+")
+    shipped_fingerprint = models.CharField(max_length=64)
+    changed_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    changed_at = models.DateTimeField(default=timezone.now)
+    last_request = models.CharField(max_length=64, blank=True, help_text="Tells a double click from a lost race.")
+    published_as = models.ForeignKey(Version, models.PROTECT, null=True, related_name="+")
+
+    # These belong to one revision. The write that ends it clears them.
+    arrays = models.BinaryField(null=True, help_text="The fitted model.")
+    report = models.JSONField(null=True, help_text="The checks and the preview, or the rules that cannot be fitted.")
+    fit_job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    preview_job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    publish_job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["-changed_at"]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("editing:draft", args=[self.pk])
+
+
+class Step(models.Model):
+    """A draft as it was at an earlier revision, for undoing and for saying what somebody else changed."""
+
+    draft = models.ForeignKey(Draft, models.CASCADE, related_name="steps")
+    revision = models.PositiveIntegerField()
+    files = models.JSONField()
+
+    class Meta:
+        ordering = ["-revision"]
+        constraints = [models.UniqueConstraint(fields=["draft", "revision"], name="one_step_per_revision")]
+
+    def __str__(self) -> str:
+        return f"{self.draft_id}/{self.revision}"
+
+
+class Publication(models.Model):
+    """How a version came about, beyond who published it and why."""
+
+    version = models.OneToOneField(Version, models.CASCADE, primary_key=True, related_name="publication")
+    title = models.CharField(max_length=MAX_TITLE, blank=True)
+    restored_from = models.ForeignKey(Version, models.PROTECT, null=True, related_name="+")
+    broken_checks = models.JSONField(default=list)
+    override_reason = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return str(self.version_id)
+
+
+class ShippedCopy(models.Model):
+    """Shipped knowledge that was taken over. The next upgrade needs it to tell the site's changes from its own."""
+
+    fingerprint = models.CharField(max_length=64, primary_key=True)
+    files = models.JSONField()
+
+    def __str__(self) -> str:
+        return self.fingerprint
