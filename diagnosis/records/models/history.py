@@ -56,6 +56,7 @@ class Examination(Final):
     reason = models.TextField(blank=True, help_text="For the correction.")
 
     version = models.ForeignKey("knowledge.Version", models.PROTECT, related_name="+")
+    fingerprint = models.CharField(max_length=64, help_text="Of the knowledge.")
     costs = models.CharField(max_length=80)
     software = models.CharField(max_length=40)
     language = models.CharField(max_length=10)

@@ -1,0 +1,70 @@
+"""Lists of a physician's episodes. None is counted through, so a page costs the same in an archive of any size."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, time
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from accounts.models import User
+from diagnosis.records.models import Episode, Status
+from diagnosis.records.patients import matching
+from knowledge.clinical.catalogue import Catalogue
+
+PAGE_SIZE = 25
+COUNTED_UP_TO = 99
+
+
+@dataclass(frozen=True)
+class Selection:
+    query: str = ""
+    outcome: str = ""
+    """A status, an outcome or a group of outcomes."""
+    advice: str = ""
+    since: date | None = None
+    until: date | None = None
+
+
+@dataclass(frozen=True)
+class Page:
+    episodes: list[Episode]
+    number: int
+    has_more: bool
+
+
+def selected(owner: User, selection: Selection, catalogue: Catalogue) -> QuerySet[Episode]:
+    episodes = Episode.objects.filter(owner=owner).order_by("-last_examined_at", "id")
+    if selection.query:
+        episodes = episodes.filter(patient__in=matching(owner, selection.query))
+    if selection.outcome in Status.values:
+        episodes = episodes.filter(status=selection.outcome)
+    elif selection.outcome:
+        members = catalogue.outcome_groups.get(selection.outcome, ())
+        episodes = episodes.filter(outcome__in=[selection.outcome, *members])
+    if selection.advice:
+        episodes = episodes.filter(latest_recommendation=selection.advice)
+    zone = timezone.get_current_timezone()
+    if selection.since:
+        episodes = episodes.filter(last_examined_at__gte=datetime.combine(selection.since, time.min, zone))
+    if selection.until:
+        episodes = episodes.filter(last_examined_at__lte=datetime.combine(selection.until, time.max, zone))
+    return episodes
+
+
+def awaiting_follow_up(owner: User) -> QuerySet[Episode]:
+    """The longest overdue first, then those that will be due."""
+    return Episode.objects.filter(owner=owner, follow_up_on__isnull=False).order_by("follow_up_on", "id")
+
+
+def number_due(owner: User) -> int:
+    """Up to one more than `COUNTED_UP_TO`."""
+    return awaiting_follow_up(owner).filter(follow_up_on__lte=timezone.localdate())[: COUNTED_UP_TO + 1].count()
+
+
+def page_of(episodes: QuerySet[Episode], number: int) -> Page:
+    start = (number - 1) * PAGE_SIZE
+    # The ids come from an index alone; only this page's rows are then joined.
+    ids = list(episodes.values_list("pk", flat=True)[start : start + PAGE_SIZE + 1])
+    rows = episodes.filter(pk__in=ids[:PAGE_SIZE]).select_related("patient", "latest").defer("latest__advice")
+    by_id = {episode.pk: episode for episode in rows.order_by()}
+    return Page([by_id[pk] for pk in ids if pk in by_id], number, len(ids) > PAGE_SIZE)

@@ -1,0 +1,69 @@
+"""Examinations side by side, each read under its own version's catalogue."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from diagnosis.records.findings import catalogue_of, readings_under
+from diagnosis.records.labels import action_labels, recommendation_label, result_label
+from diagnosis.records.models import Decision, Examination
+from diagnosis.records.summary import standing_decisions
+from knowledge.clinical.catalogue import Catalogue
+from knowledge.clinical.wording import percent
+
+FEWEST, MOST = 2, 4
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    cells: Sequence[str]
+
+    @property
+    def differs(self) -> bool:
+        return len(set(self.cells)) > 1
+
+    @property
+    def marked(self) -> list[tuple[str, bool]]:
+        """Each cell, and whether it differs from the first."""
+        return [(cell, cell != self.cells[0]) for cell in self.cells]
+
+
+def finding_rows(examinations: Sequence[Examination]) -> list[Row]:
+    """A row for each finding that any of them has. It holds no identifier and no free text, but the exact age."""
+    catalogues = [catalogue_of(examination) for examination in examinations]
+    readings = [readings_under(c, e.findings) for c, e in zip(catalogues, examinations, strict=True)]
+    labels = {finding.name: finding.label for catalogue in catalogues for finding in catalogue.findings}
+    return [
+        Row(label, [own[name].shown if name in own else _("not examined") for own in readings])
+        for name, label in labels.items()
+        if any(name in own for own in readings)
+    ]
+
+
+def advice_rows(answers: Sequence[tuple[Catalogue, Mapping[str, Any]]]) -> list[Row]:
+    """Each answer is advice as JSON, with the catalogue that it was given under."""
+    outcomes = {outcome.name: outcome.label for catalogue, _advice in answers for outcome in catalogue.outcomes}
+    shares = [advice["probabilities"] for _catalogue, advice in answers]
+    return [
+        Row(_("Advice"), [recommendation_label(c, advice["recommendation"]) for c, advice in answers]),
+        Row(_("Appendicitis"), [percent(advice["appendicitis"]) for _catalogue, advice in answers]),
+        *(Row(label, [percent(p[name]) if name in p else "–" for p in shares]) for name, label in outcomes.items()),
+        Row(_("Knowledge version"), [advice["knowledge"] for _catalogue, advice in answers]),
+        Row(_("Cost matrix"), [advice["cost_matrix"] for _catalogue, advice in answers]),
+    ]
+
+
+def course_rows(examinations: Sequence[Examination]) -> list[Row]:
+    decisions = standing_decisions(Decision.objects.filter(episode__in=[e.episode_id for e in examinations]))
+    actions = [
+        action_labels(catalogue_of(e))[decisions[e.lineage].action] if e.lineage in decisions else "–"
+        for e in examinations
+    ]
+    return [
+        Row(_("Own estimate"), ["–" if e.estimate is None else percent(e.estimate) for e in examinations]),
+        Row(_("Action taken"), actions),
+        Row(_("Outcome"), [result_label(catalogue_of(e), e.episode.status, e.episode.outcome) for e in examinations]),
+    ]

@@ -1,0 +1,66 @@
+"""Stored findings, read under their own catalogue or a later one."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cache, lru_cache
+
+from diagnosis.records.models import Examination
+from knowledge.clinical.cases import Cases
+from knowledge.clinical.catalogue import Catalogue
+from knowledge.clinical.files import read_base
+from knowledge.clinical.values import InvalidFindings, Reading, UnreadableValue, read_findings, read_value
+from knowledge.models import Version
+
+Stored = Mapping[str, str]
+
+
+def catalogue_of(examination: Examination) -> Catalogue:
+    return _catalogue(examination.version_id, examination.fingerprint)
+
+
+@lru_cache(maxsize=256)
+def _catalogue(number: int, _fingerprint: str) -> Catalogue:
+    """A list spans many versions, so this asks the database once for each and leaves their fitted models there."""
+    return read_base(Version.objects.get(number=number).files).catalogue
+
+
+def readings_under(catalogue: Catalogue, findings: Stored) -> dict[str, Reading]:
+    """Those that the catalogue can read. A later version may have dropped a finding or an option."""
+    try:
+        return read_findings(catalogue, findings)
+    except InvalidFindings as error:
+        return error.readings
+
+
+def left_out_by(catalogue: Catalogue, examination: Examination) -> list[Reading]:
+    """The examination's findings that this catalogue cannot read."""
+    readable = readings_under(catalogue, examination.findings)
+    own = readings_under(catalogue_of(examination), examination.findings)
+    return [reading for name, reading in own.items() if name not in readable]
+
+
+def retyped(catalogue: Catalogue, examination: Examination) -> dict[str, str]:
+    """Its findings for a form of this catalogue: as typed, unless a change of unit would read that differently."""
+    as_typed = readings_under(catalogue, examination.typed)
+    return {
+        name: as_typed[name].typed if stored.finding.scale and as_typed.get(name) == stored else stored.canonical
+        for name, stored in readings_under(catalogue, examination.findings).items()
+    }
+
+
+def cases_from(
+    catalogue: Catalogue,
+    rows: Iterable[Stored],
+    ids: Sequence[str] | None = None,
+    outcomes: Sequence[str | None] | None = None,
+) -> Cases:
+    """Many examinations' `findings` in columns. What the catalogue cannot read counts as not examined."""
+
+    @cache
+    def read(name: str, text: str) -> Reading | None:
+        with suppress(UnreadableValue):
+            return read_value(catalogue.finding(name), text) if name in catalogue else None
+        return None
+
+    readings = [{name: r for name, text in row.items() if (r := read(name, text))} for row in rows]
+    return Cases.from_readings(catalogue, readings, ids, outcomes)

@@ -1,0 +1,250 @@
+import re
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from accounts.models import User
+from diagnosis.records import handover
+from diagnosis.records.archive import Selection
+from diagnosis.records.course import Result
+from diagnosis.records.errors import Refused
+from diagnosis.records.labels import action_labels, outcome_labels
+from diagnosis.records.models import Basis, Status
+from diagnosis.records.patients import Identity
+from diagnosis.records.texts import MAX_REASON
+from knowledge.clinical.catalogue import Catalogue
+
+IDENTITY_FIELDS = ("pseudonym", "name", "birth_date", "record_number")
+
+
+def _day(label: Any, *, required: bool = False) -> forms.DateField:
+    widget = forms.DateInput({"type": "date"}, "%Y-%m-%d")
+    return forms.DateField(label=label, required=required, widget=widget, input_formats=["%Y-%m-%d", "%d.%m.%Y"])
+
+
+def _reason(label: Any, *, required: bool = False) -> forms.CharField:
+    return forms.CharField(label=label, required=required, max_length=MAX_REASON, widget=forms.Textarea({"rows": 2}))
+
+
+def _seen() -> forms.IntegerField:
+    """The entry that the page showed, by which the service notices that another window came first."""
+    return forms.IntegerField(required=False, widget=forms.HiddenInput)
+
+
+class RecordForm(forms.Form):
+    # The server explains what is missing; the browser's own check would also stop the buttons that do not save.
+    use_required_attribute = False
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for field in self.fields.values():
+            if not isinstance(field.widget, forms.RadioSelect | forms.CheckboxInput | forms.HiddenInput):
+                # A browser must not remember patients, or offer them to the next person.
+                field.widget.attrs.update(autocomplete="off", spellcheck="false")
+
+    def refuse(self, error: Refused) -> None:
+        self.add_error(error.field if error.field in self.fields else None, str(error))
+
+    def resend_with(self, name: str, value: object) -> None:
+        """Change what a field will send next time, and keep the errors."""
+        self.data = {**{key: self.data[key] for key in self.data}, self.add_prefix(name): value}
+
+    def offer(self, name: str, choices: Any) -> None:
+        field = self.fields[name]
+        assert isinstance(field, forms.ChoiceField)
+        field.choices = choices
+
+
+class IdentityForm(RecordForm):
+    pseudonym = forms.CharField(label=_("Pseudonym"), required=False, max_length=60)
+    name = forms.CharField(label=_("Name"), required=False, max_length=200)
+    birth_date = _day(_("Birth date"))
+    record_number = forms.CharField(label=_("Record number"), required=False, max_length=60)
+
+    @property
+    def identity(self) -> Identity:
+        return Identity(**{name: self.cleaned_data[name] for name in IDENTITY_FIELDS})
+
+
+class DetailsForm(IdentityForm):
+    revision = _seen()
+
+
+class SaveForm(IdentityForm):
+    """What is saved beside the findings. The prefix keeps its fields apart from theirs."""
+
+    prefix = "record"
+
+    reason = _reason(_("Reason for the correction"), required=True)
+    estimate = forms.CharField(
+        label=_("Your own estimate of appendicitis, in %"),
+        required=False,
+        max_length=10,
+        widget=forms.TextInput({"inputmode": "decimal"}),
+    )
+    examined_at = forms.DateTimeField(
+        label=_("Time of the examination"),
+        required=False,
+        widget=forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M"),
+    )
+
+    def __init__(self, data: QueryDict | None, *, new_patient: bool, correction: bool = False) -> None:
+        super().__init__(data)
+        for name in (*(() if new_patient else IDENTITY_FIELDS), *(() if correction else ("reason",))):
+            del self.fields[name]
+        if new_patient:
+            self.fields["pseudonym"].help_text = _("Leave it empty to have one made up.")
+        hint = _("Leave it empty to keep it (%(zone)s).") if correction else _("Leave it empty for now (%(zone)s).")
+        self.fields["examined_at"].help_text = hint % {"zone": timezone.get_current_timezone_name()}
+
+    @property
+    def unfolded(self) -> bool:
+        folded = (self[name] for name in (*IDENTITY_FIELDS[1:], "examined_at") if name in self.fields)
+        return any(field.value() or field.errors for field in folded)
+
+    def clean_estimate(self) -> float | None:
+        text = self.cleaned_data["estimate"]
+        if not text:
+            return None
+        match = re.fullmatch(r"(\d*[.,]?\d+)\s*(%?)", text, re.ASCII)
+        if not match or (percentage := float(match[1].replace(",", "."))) > 100:
+            raise forms.ValidationError(_("Enter a number from 0 to 100."))
+        if 0 < percentage < 1 and not match[2]:
+            raise forms.ValidationError(_("This is ambiguous. For seven in ten enter 70; below 1, add the % sign."))
+        return percentage / 100
+
+
+class ActionForm(RecordForm):
+    action = forms.ChoiceField(label=_("Action taken"), widget=forms.RadioSelect, required=False)
+    reason = _reason(_("Why, if it differs from the advice"))
+    after = _seen()
+
+    def __init__(self, data: QueryDict | None, catalogue: Catalogue, initial: dict[str, Any]) -> None:
+        super().__init__(data, initial=initial)
+        undo = [("", _("Not decided after all"))] if initial["action"] else []
+        self.offer("action", [*action_labels(catalogue).items(), *undo])
+        self.fields["action"].required = not undo
+
+
+class OutcomeForm(RecordForm):
+    outcome = forms.ChoiceField(label=_("What it turned out to be"), widget=forms.RadioSelect)
+    basis = forms.ChoiceField(label=_("Based on"), widget=forms.RadioSelect, choices=Basis, required=False)
+    diagnosis = forms.CharField(label=_("Diagnosis in words (optional)"), required=False, max_length=200)
+    reason = _reason(_("Reason for the change"))
+    after = _seen()
+
+    def __init__(self, data: QueryDict | None, catalogue: Catalogue, status: str, initial: dict[str, Any]) -> None:
+        super().__init__(data, initial=initial)
+        undo = [] if status == Status.OPEN else [(Status.OPEN, _("Not known yet"))]
+        self.offer("outcome", [*outcome_labels(catalogue).items(), (Status.LOST, Status.LOST.label), *undo])
+        if status != Status.CONFIRMED:
+            del self.fields["reason"]
+
+    @property
+    def result(self) -> Result:
+        chosen, basis, diagnosis = (self.cleaned_data[name] for name in ("outcome", "basis", "diagnosis"))
+        if chosen in (Status.OPEN, Status.LOST):
+            return Result(chosen, diagnosis=diagnosis)
+        return Result(Status.CONFIRMED, chosen, basis, diagnosis)
+
+
+class ReminderForm(RecordForm):
+    day = _day(_("Follow up on"), required=True)
+
+
+class WithdrawalForm(RecordForm):
+    reason = _reason(_("Reason"), required=True)
+
+
+class ReleaseForm(RecordForm):
+    for_review = forms.BooleanField(label=_("Release for review"), required=False)
+    for_learning = forms.BooleanField(label=_("Release for learning"), required=False)
+
+
+class StandingReleaseForm(ReleaseForm):
+    also_existing = forms.BooleanField(
+        label=_("Apply this to all my existing episodes too"),
+        help_text=_("This replaces the choices made one by one. An empty box above takes a release back."),
+        required=False,
+    )
+
+
+class ExportForm(RecordForm):
+    rows = forms.ChoiceField(
+        label=_("Rows"),
+        widget=forms.RadioSelect,
+        choices=[
+            ("episodes", _("One for each episode: the last examination before the decision")),
+            ("examinations", _("One for each examination")),
+        ],
+        initial="episodes",
+    )
+    kind = forms.ChoiceField(
+        label=_("Format"), widget=forms.RadioSelect, choices=[("xlsx", "xlsx"), ("csv", "CSV")], initial="xlsx"
+    )
+    identifiers = forms.BooleanField(label=_("Include names, birth dates and record numbers"), required=False)
+
+
+class HandoverForm(RecordForm):
+    recipient = forms.ModelChoiceField(User.objects.none(), label=_("To"))
+
+    def __init__(self, data: QueryDict | None, user: User) -> None:
+        super().__init__(data)
+        self.fields["recipient"].queryset = handover.colleagues_of(user)  # type: ignore[attr-defined]
+
+
+class ReassignmentForm(HandoverForm):
+    giver = forms.ModelChoiceField(User.objects.none(), label=_("From"))
+    field_order = ["giver", "recipient"]
+
+    def __init__(self, data: QueryDict | None, user: User) -> None:
+        super().__init__(data, user)
+        self.fields["giver"].queryset = handover.departed()  # type: ignore[attr-defined]
+
+
+class ErasureForm(RecordForm):
+    understood = forms.BooleanField(
+        label=_("I understand that this cannot be undone"), error_messages={"required": _("Tick this to go on.")}
+    )
+
+
+class SearchForm(RecordForm):
+    query = forms.CharField(
+        label=_("Pseudonym, name, birth date or record number"),
+        required=False,
+        max_length=200,
+        widget=forms.SearchInput,
+    )
+
+
+class ArchiveForm(SearchForm):
+    outcome = forms.ChoiceField(label=_("Outcome"), required=False)
+    advice = forms.ChoiceField(label=_("Latest advice"), required=False)
+    since = _day(_("Last examined from"))
+    until = _day(_("Last examined until"))
+
+    def __init__(self, data: QueryDict, catalogue: Catalogue) -> None:
+        super().__init__(data)
+        outcomes = outcome_labels(catalogue) | {
+            "appendicitis": _("Appendicitis of any grade"),
+            "no_appendicitis": _("Anything but appendicitis"),
+        }
+        self.offer("outcome", [("", _("Any")), *Status.choices, *outcomes.items()])
+        self.offer("advice", [("", _("Any")), *((action.name, action.label) for action in catalogue.actions)])
+
+    def clean(self) -> None:
+        for name in ("since", "until"):
+            if (day := self.cleaned_data.get(name)) and not 1900 <= day.year <= 2999:
+                self.add_error(name, _("Enter the year with four digits."))
+
+    @property
+    def filters(self) -> dict[str, str]:
+        """What may stand in an address: everything but the search text."""
+        return {name: text for name in self.fields if name != "query" and (text := self.data.get(name))}
+
+    @property
+    def selection(self) -> Selection:
+        return Selection(**self.cleaned_data)

@@ -1,0 +1,79 @@
+"""Changing a patient's owner. Authors stay as they are."""
+
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
+
+from accounts.audit import Action, record
+from accounts.models import User
+from accounts.roles import Role, has_role
+from diagnosis.records.errors import Refused
+from diagnosis.records.models import Episode, Handover, Patient, Transfer, UnsavedForm
+from diagnosis.records.ownership import lock_patient
+
+
+def colleagues_of(user: User) -> QuerySet[User]:
+    return User.objects.filter(is_active=True, is_physician=True).exclude(pk=user.pk).order_by("username")
+
+
+def departed() -> QuerySet[User]:
+    """Those who own patients and can no longer open them."""
+    gone = User.objects.exclude(is_active=True, is_physician=True)
+    return gone.filter(pk__in=Patient.objects.values("owner")).order_by("username")
+
+
+@transaction.atomic
+def offer(owner: User, patient: Patient, recipient: User) -> None:
+    patient = lock_patient(owner, patient.pk)
+    if not colleagues_of(owner).contains(recipient):
+        raise Refused(_("Choose an active physician other than yourself."), "recipient")
+    if not Handover.objects.filter(patient=patient, recipient=recipient).exists():
+        Handover.objects.filter(patient=patient).delete()
+        Handover.objects.create(patient=patient, recipient=recipient)
+        record(owner, Action.HANDOVER_OFFERED, str(patient))
+
+
+@transaction.atomic
+def take_back(owner: User, patient: Patient) -> None:
+    if Handover.objects.filter(patient=lock_patient(owner, patient.pk)).delete()[0]:
+        record(owner, Action.HANDOVER_ENDED, str(patient))
+
+
+@transaction.atomic
+def answer(recipient: User, patient_id: UUID, *, accept: bool) -> Patient:
+    patient = get_object_or_404(Patient.objects.select_for_update(), pk=patient_id)
+    if accept and patient.owner_id == recipient.pk:
+        return patient  # a second click
+    get_object_or_404(Handover, patient=patient, recipient=recipient).delete()
+    if accept:
+        _transfer(Patient.objects.filter(pk=patient.pk), patient.owner, recipient, None)
+    record(recipient, Action.HANDOVER_ACCEPTED if accept else Action.HANDOVER_ENDED, str(patient))
+    return patient
+
+
+@transaction.atomic
+def reassign(manager: User, giver: User, recipient: User) -> int:
+    """Move all patients of a departed physician, and say how many they were."""
+    if has_role(User.objects.select_for_update().get(pk=giver.pk), Role.PHYSICIAN):
+        raise Refused(_("This physician is still active, and hands patients over personally."), "giver")
+    # Otherwise managing accounts would be enough to read anybody's archive.
+    if not colleagues_of(manager).contains(recipient):
+        raise Refused(_("Choose an active physician other than yourself."), "recipient")
+    moved = _transfer(Patient.objects.filter(owner=giver), giver, recipient, manager)
+    if moved:
+        record(manager, Action.REASSIGNED, f"user:{giver.pk} user:{recipient.pk}")
+    return moved
+
+
+def _transfer(patients: QuerySet[Patient], giver: User, recipient: User, manager: User | None) -> int:
+    identifiers = list(patients.select_for_update().values_list("pk", flat=True))
+    Transfer.objects.bulk_create(
+        (Transfer(patient_id=pk, giver=giver, recipient=recipient, manager=manager) for pk in identifiers), 1000
+    )
+    Handover.objects.filter(patient__in=patients).delete()
+    UnsavedForm.objects.filter(patient__in=patients).delete()
+    Episode.objects.filter(patient__in=patients).update(owner=recipient)
+    return patients.update(owner=recipient)

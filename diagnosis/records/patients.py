@@ -1,0 +1,104 @@
+"""Who a patient is."""
+
+import secrets
+from dataclasses import dataclass, replace
+from datetime import date
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from accounts.audit import Action, record
+from accounts.models import User
+from diagnosis.records.errors import ChangedMeanwhile, Refused
+from diagnosis.records.models import Patient
+from diagnosis.records.ownership import lock_patient
+from diagnosis.records.texts import checked, fold
+
+# No vowels, so that no word appears, and nothing that is read as another sign.
+_PSEUDONYM_SIGNS = "23456789CDFGHJKMNPRTVWX"
+_OLDEST = 121
+
+
+@dataclass(frozen=True)
+class Identity:
+    pseudonym: str = ""
+    """One is made up if this is empty."""
+    name: str = ""
+    birth_date: date | None = None
+    record_number: str = ""
+
+    @classmethod
+    def of(cls, patient: Patient) -> "Identity":
+        return cls(patient.pseudonym, patient.name, patient.birth_date, patient.record_number)
+
+
+def create_patient(owner: User, identity: Identity) -> Patient:
+    """Only together with a first examination, which is what the audit log records."""
+    patient = Patient(owner=owner, synthetic=settings.LEXMED_DEMO)
+    _identify(patient, _checked(identity))
+    patient.save(force_insert=True)
+    return patient
+
+
+@transaction.atomic
+def change_identity(owner: User, patient: Patient, identity: Identity, *, revision: int) -> None:
+    patient = lock_patient(owner, patient.pk)
+    identity = _checked(replace(identity, pseudonym=identity.pseudonym or patient.pseudonym))
+    if identity == Identity.of(patient):
+        return
+    if revision != patient.revision:
+        raise ChangedMeanwhile
+    _identify(patient, identity)
+    patient.revision += 1
+    patient.save()
+    record(owner, Action.CHANGED, str(patient))
+
+
+def matching(owner: User, query: str) -> QuerySet[Patient]:
+    """The owner's patients in whose identifiers every word of the query occurs."""
+    patients = Patient.objects.filter(owner=owner)
+    for word in fold(query).replace(",", " ").split():
+        patients = patients.filter(search_text__contains=word)
+    return patients
+
+
+def same_person(identity: Identity, other: Identity) -> bool:
+    """Likely enough to ask before making a second record."""
+
+    def shared(one: str, another: str) -> bool:
+        return bool(one.strip()) and fold(one).split() == fold(another).split()
+
+    born_apart = identity.birth_date and other.birth_date and identity.birth_date != other.birth_date
+    return (
+        shared(identity.pseudonym, other.pseudonym)
+        or shared(identity.record_number, other.record_number)
+        or (shared(identity.name, other.name) and not born_apart)
+    )
+
+
+def namesakes(owner: User, identity: Identity) -> list[Patient]:
+    texts = filter(None, (identity.pseudonym, identity.record_number, identity.name))
+    candidates = (patient for text in texts for patient in matching(owner, text))
+    return list(dict.fromkeys(patient for patient in candidates if same_person(identity, Identity.of(patient))))
+
+
+def _checked(identity: Identity) -> Identity:
+    born, today = identity.birth_date, timezone.localdate()
+    if born and not (born <= today and today.year - born.year <= _OLDEST):
+        raise Refused(_("The birth date must lie in the past, within 120 years."), "birth_date")
+    return Identity(
+        checked(identity.pseudonym, 60, "pseudonym"),
+        checked(identity.name, 200, "name"),
+        born,
+        checked(identity.record_number, 60, "record_number"),
+    )
+
+
+def _identify(patient: Patient, identity: Identity) -> None:
+    patient.pseudonym = identity.pseudonym or "P-" + "".join(secrets.choice(_PSEUDONYM_SIGNS) for _sign in range(6))
+    patient.name, patient.birth_date, patient.record_number = identity.name, identity.birth_date, identity.record_number
+    born = f"{identity.birth_date:%Y-%m-%d %d.%m.%Y %d/%m/%Y}" if identity.birth_date else ""
+    patient.search_text = fold(" ".join([patient.pseudonym, patient.name, patient.record_number, born]))

@@ -1,0 +1,42 @@
+"""The advice as it is stored: its numbers as the API gives them, and its sentences as the page showed them."""
+
+from typing import Any
+
+from knowledge.clinical.briefing import Briefing
+from knowledge.clinical.wording import percent
+
+
+def snapshot(briefing: Briefing) -> dict[str, Any]:
+    """The rules behind each reason are left out: they stand, unchanging, in the knowledge version."""
+    numbers = {name: part for name, part in briefing.to_json().items() if name != "rules"}
+    return {**numbers, "shown": _texts(briefing)}
+
+
+def _texts(briefing: Briefing) -> dict[str, Any]:
+    """In lists, since PostgreSQL does not keep the order of an object's keys."""
+    advice, catalogue = briefing.advice, briefing.advice.catalogue
+    return {
+        "action": advice.action.label if advice.action else "",
+        "description": advice.action.description if advice.action else "",
+        "probability": briefing.probability_text,
+        "close_call": briefing.close_call_text,
+        "rarity": " ".join(filter(None, (briefing.rarity.text, briefing.rarity.age_text))),
+        "settled": briefing.settled_text,
+        "cautions": [{"text": caution.full_text, "urgent": caution.urgent} for caution in advice.cautions],
+        "outcomes": [[outcome.label, percent(advice.probabilities[outcome.name])] for outcome in catalogue.outcomes],
+        "costs": [
+            [action.label, _cost(advice.expected_costs[action.name]), action.name in advice.withheld]
+            for action in catalogue.actions
+        ],
+        "reasons": [[reason.label, reason.effect, reason.basis] for reason in briefing.reasons],
+        "next": [examination.finding.label for examination in briefing.next_examinations],
+        "scores": [
+            [score.label, f"{score.points}/{score.maximum}", score.band_label, score.disagreement]
+            for score in briefing.scores
+            if score.applies
+        ],
+    }
+
+
+def _cost(cost: float) -> float:
+    return round(cost) if cost >= 100 else round(cost, 2)

@@ -1,0 +1,78 @@
+from datetime import datetime
+from typing import Any
+
+from django import template
+from django.conf import settings
+from django.shortcuts import resolve_url
+from django.template.context import RequestContext
+from django.utils import timezone
+from django.utils.formats import date_format
+from django.utils.html import format_html
+
+from accounts.roles import Role, has_role
+from diagnosis.records import archive, unsaved
+from diagnosis.records.findings import catalogue_of, readings_under
+from diagnosis.records.forms import SaveForm
+from diagnosis.records.labels import action_labels, recommendation_label, result_label
+from diagnosis.records.models import Episode, Examination, OutcomeReport, Patient
+from diagnosis.records.ownership import user_of
+from knowledge import versions
+from knowledge.clinical.wording import percent
+
+register = template.Library()
+register.filter("probability", percent)
+
+
+@register.filter
+def moment(value: datetime) -> str:
+    return date_format(timezone.localtime(value), "j M Y, H:i")
+
+
+@register.filter
+def recommendation(examination: Examination) -> str:
+    return recommendation_label(catalogue_of(examination), examination.recommendation)
+
+
+@register.filter
+def action(examination: Examination, name: str) -> str:
+    return action_labels(catalogue_of(examination)).get(name, name)
+
+
+@register.filter
+def outcome(record: Episode | OutcomeReport) -> str:
+    latest = record.latest if isinstance(record, Episode) else None
+    return result_label(catalogue_of(latest) if latest else versions.live().catalogue, record.status, record.outcome)
+
+
+@register.filter
+def age_and_sex(examination: Examination) -> str:
+    stored = {name: examination.findings[name] for name in ("age", "sex") if name in examination.findings}
+    return ", ".join(reading.shown for reading in readings_under(catalogue_of(examination), stored).values())
+
+
+@register.simple_tag(takes_context=True)
+def stamp(context: RequestContext, patient: Patient | None = None) -> str:
+    value = unsaved.stamp_for(context.request, patient or None)
+    return format_html('<input type="hidden" name="{}" value="{}">', unsaved.STAMP, value)
+
+
+@register.simple_tag(takes_context=True)
+def new_patient_form(context: RequestContext) -> SaveForm | None:
+    """For the plain calculator, whose view knows nothing of the archive. None for whoever cannot save."""
+    if not has_role(context.request.user, Role.PHYSICIAN):
+        return None
+    return SaveForm(unsaved.sent(context.request), new_patient=True)
+
+
+@register.inclusion_tag("records/_tabs.html", takes_context=True)
+def archive_tabs(context: RequestContext) -> dict[str, Any]:
+    due, match = archive.number_due(user_of(context.request)), context.request.resolver_match
+    return {
+        "here": match and match.url_name,
+        "due": f"{archive.COUNTED_UP_TO}+" if due > archive.COUNTED_UP_TO else due,
+    }
+
+
+@register.simple_tag
+def sign_in_url() -> str:
+    return resolve_url(settings.LOGIN_URL)

@@ -1,0 +1,23 @@
+"""Free text on its way into the archive."""
+
+import unicodedata
+
+from django.utils.translation import gettext as _
+
+from diagnosis.records.errors import Refused
+
+MAX_REASON = 2000
+
+
+def checked(text: str, limit: int, field: str) -> str:
+    """The pages' forms check the same; the API's callers come here directly."""
+    if len(text) > limit:
+        raise Refused(_("This can have at most %(limit)d characters.") % {"limit": limit}, field)
+    if any(unicodedata.category(c) in ("Cc", "Cs") and c not in "\t\r\n" for c in text):
+        raise Refused(_("This contains a control character. Type it again instead of pasting it."), field)
+    return unicodedata.normalize("NFC", text).strip()
+
+
+def fold(text: str) -> str:
+    """For searching: without case and accents."""
+    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))

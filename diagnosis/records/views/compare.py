@@ -1,0 +1,109 @@
+"""An examination beside others: chosen ones, similar ones, and itself under today's knowledge."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_GET
+
+from accounts.audit import Action, record
+from diagnosis.records import archive, comparison
+from diagnosis.records.findings import catalogue_of, left_out_by, readings_under
+from diagnosis.records.forms import SearchForm
+from diagnosis.records.models import Examination
+from diagnosis.records.ownership import examinations_of, own_examination, user_of
+from diagnosis.records.similar import SEARCHED, most_similar
+from diagnosis.records.snapshot import snapshot
+from diagnosis.records.views import form_methods, physicians_only
+from knowledge import versions
+from knowledge.clinical.briefing import brief
+from knowledge.engine import ImpossibleEvidence
+
+OFFERED_EPISODES = 10
+
+
+@physicians_only
+@form_methods
+def side_by_side(request: HttpRequest) -> HttpResponse:
+    try:
+        ticked = list(dict.fromkeys(map(UUID, request.GET.getlist("e"))))
+    except ValueError:
+        raise Http404 from None
+    chosen = [own_examination(user_of(request), pk) for pk in ticked[: comparison.MOST]]
+    chosen.sort(key=lambda examination: (examination.examined_at, examination.saved_at))
+    for patient in {examination.episode.patient for examination in chosen}:
+        record(request, Action.VIEWED, str(patient))
+    form = SearchForm(request.POST or None)
+    sections = []
+    if len(chosen) >= comparison.FEWEST:
+        sections = [
+            (_("Advice"), comparison.advice_rows([(catalogue_of(e), e.advice) for e in chosen])),
+            (_("What followed"), comparison.course_rows(chosen)),
+            (_("Findings"), comparison.finding_rows(chosen)),
+        ]
+    context = {
+        "columns": [(e, _address([other for other in chosen if other != e])) for e in chosen],
+        "address": _address(chosen),
+        "sections": sections,
+        "too_many": len(ticked) > comparison.MOST,
+        "form": form,
+    }
+    if len(chosen) < comparison.MOST:
+        offered = _offered(request, form.cleaned_data["query"] if form.is_valid() else "")
+        context |= {"can_add": True, "offered": [(e, _address([*chosen, e])) for e in offered if e not in chosen]}
+    return render(request, "records/compare.html", context)
+
+
+@physicians_only
+@require_GET
+def similar(request: HttpRequest, pk: UUID) -> HttpResponse:
+    examination = own_examination(user_of(request), pk)
+    neighbours = most_similar(examination)
+    for patient in {examination.episode.patient, *(neighbour.episode.patient for neighbour in neighbours)}:
+        record(request, Action.VIEWED, str(patient))
+    context = {
+        "patient": examination.episode.patient,
+        "examination": examination,
+        "neighbours": neighbours,
+        "searched": SEARCHED,
+    }
+    return render(request, "records/similar.html", context)
+
+
+@physicians_only
+@require_GET
+def today(request: HttpRequest, pk: UUID) -> HttpResponse:
+    examination, knowledge = own_examination(user_of(request), pk), versions.live()
+    record(request, Action.VIEWED, str(examination.episode.patient))
+    costs = examination.costs if examination.costs in knowledge.base.cost_matrices else None
+    try:
+        advice = snapshot(brief(knowledge, readings_under(knowledge.catalogue, examination.findings), costs))
+    except ImpossibleEvidence:
+        messages.warning(request, _("Today's rules exclude this combination of findings, so they give no advice."))
+        return redirect(examination)
+    context = {
+        "patient": examination.episode.patient,
+        "examination": examination,
+        "today": advice,
+        "rows": comparison.advice_rows(
+            [(catalogue_of(examination), examination.advice), (knowledge.catalogue, advice)]
+        ),
+        "left_out": left_out_by(knowledge.catalogue, examination),
+        "same_version": str(examination.version_id) == knowledge.version,
+    }
+    return render(request, "records/today.html", context)
+
+
+def _offered(request: HttpRequest, query: str) -> list[Examination]:
+    user = user_of(request)
+    record(request, Action.VIEWED, "archive")
+    episodes = archive.selected(user, archive.Selection(query), versions.live().catalogue)
+    ids = list(episodes.values_list("pk", flat=True)[:OFFERED_EPISODES])
+    examinations = examinations_of(user).current().filter(episode__in=ids)
+    return list(examinations.select_related("episode__patient").defer("advice").order_by("-examined_at"))
+
+
+def _address(examinations: list[Examination]) -> str:
+    return "?" + "&".join(f"e={examination.pk}" for examination in examinations)

@@ -1,0 +1,78 @@
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from accounts.audit import Action, record
+from diagnosis.records.course import record_outcome, set_reminder
+from diagnosis.records.errors import ChangedMeanwhile, Refused
+from diagnosis.records.forms import OutcomeForm, ReleaseForm, ReminderForm
+from diagnosis.records.models import Episode, OutcomeReport
+from diagnosis.records.ownership import own_episode, user_of
+from diagnosis.records.release import release_episode
+from diagnosis.records.unsaved import keeps_input, sent
+from diagnosis.records.views import form_methods, physicians_only
+from knowledge import versions
+
+
+@physicians_only
+@form_methods
+@keeps_input
+def outcome(request: HttpRequest, pk: UUID) -> HttpResponse:
+    user = user_of(request)
+    episode = own_episode(user, pk)
+    last = episode.reports.last() or OutcomeReport()
+    initial = {
+        "outcome": last.outcome or last.status,
+        "basis": last.basis,
+        "diagnosis": last.diagnosis,
+        "after": last.pk,
+    }
+    form = OutcomeForm(sent(request), versions.live().catalogue, episode.status, initial)
+    if request.method == "POST" and form.is_valid():
+        try:
+            reason = form.cleaned_data.get("reason", "")
+            record_outcome(user, episode, form.result, reason, after=form.cleaned_data["after"])
+            messages.success(request, _("The outcome is recorded."))
+            return _onwards(request, episode)
+        except Refused as error:
+            form.refuse(error)
+            if isinstance(error, ChangedMeanwhile):
+                form.resend_with("after", last.pk)
+    record(request, Action.VIEWED, str(episode.patient))
+    context = {"patient": episode.patient, "episode": episode, "report": last if last.pk else None, "form": form}
+    return render(request, "records/outcome.html", context)
+
+
+@physicians_only
+@form_methods
+def reminder(request: HttpRequest, pk: UUID) -> HttpResponse:
+    episode = own_episode(user_of(request), pk)
+    form = ReminderForm(request.POST or None, initial={"day": episode.follow_up_on})
+    if form.is_valid():
+        try:
+            set_reminder(user_of(request), episode, form.cleaned_data["day"])
+            return _onwards(request, episode)
+        except Refused as error:
+            form.refuse(error)
+    record(request, Action.VIEWED, str(episode.patient))
+    return render(request, "records/reminder.html", {"patient": episode.patient, "form": form})
+
+
+@physicians_only
+@require_POST
+def release(request: HttpRequest, pk: UUID) -> HttpResponse:
+    episode = own_episode(user_of(request), pk)
+    form = ReleaseForm(request.POST)
+    if form.is_valid():
+        release_episode(user_of(request), episode, **form.cleaned_data)
+        messages.success(request, _("Your choice is saved."))
+    return redirect(episode.patient)
+
+
+def _onwards(request: HttpRequest, episode: Episode) -> HttpResponse:
+    """Whoever is working through the follow-up list wants the next one on it."""
+    return redirect("records:follow_up" if "list" in request.GET else episode.patient)

@@ -1,0 +1,85 @@
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_GET
+
+from accounts.audit import Action, record
+from diagnosis.records.course import last_decision, record_action
+from diagnosis.records.errors import ChangedMeanwhile, Refused
+from diagnosis.records.examinations import newest_of, withdraw_examination
+from diagnosis.records.findings import catalogue_of, readings_under
+from diagnosis.records.forms import ActionForm, WithdrawalForm
+from diagnosis.records.models import Decision, Withdrawal
+from diagnosis.records.ownership import own_examination, user_of
+from diagnosis.records.timeline import age_contradicts
+from diagnosis.records.unsaved import keeps_input, sent
+from diagnosis.records.views import form_methods, physicians_only
+from knowledge import versions
+
+
+@physicians_only
+@require_GET
+def show(request: HttpRequest, pk: UUID) -> HttpResponse:
+    examination = own_examination(user_of(request), pk)
+    episode, newest = examination.episode, newest_of(examination)
+    record(request, Action.VIEWED, str(episode.patient))
+    withdrawal = Withdrawal.objects.filter(examination=newest).first()
+    decisions = episode.decisions.filter(lineage=examination.lineage).select_related("author")
+    readings = readings_under(catalogue_of(examination), examination.findings)
+    context = {
+        "patient": episode.patient,
+        "episode": episode,
+        "examination": examination,
+        "correction": newest if newest != examination else None,
+        "withdrawal": withdrawal,
+        "current": newest == examination and withdrawal is None,
+        "decisions": list(decisions.reverse()),
+        "readings": [(reading, examination.typed[name]) for name, reading in readings.items()],
+        "age_contradicts": age_contradicts(examination, episode.patient),
+        "newer_knowledge": versions.live_number() != examination.version_id,
+    }
+    return render(request, "records/examination.html", context)
+
+
+@physicians_only
+@form_methods
+@keeps_input
+def action(request: HttpRequest, pk: UUID) -> HttpResponse:
+    user = user_of(request)
+    examination = own_examination(user, pk)
+    last = last_decision(examination) or Decision()
+    initial = {"action": last.action, "reason": last.reason, "after": last.pk}
+    form = ActionForm(sent(request), catalogue_of(examination), initial)
+    if request.method == "POST" and form.is_valid():
+        try:
+            record_action(user, examination, **form.cleaned_data)
+            messages.success(request, _("The action is recorded."))
+            return redirect(newest_of(examination))
+        except Refused as error:
+            form.refuse(error)
+            if isinstance(error, ChangedMeanwhile):
+                form.resend_with("after", last.pk)
+    patient = examination.episode.patient
+    record(request, Action.VIEWED, str(patient))
+    context = {"patient": patient, "examination": examination, "decision": last, "form": form}
+    return render(request, "records/action.html", context)
+
+
+@physicians_only
+@form_methods
+@keeps_input
+def withdraw(request: HttpRequest, pk: UUID) -> HttpResponse:
+    examination = own_examination(user_of(request), pk)
+    form = WithdrawalForm(sent(request))
+    if request.method == "POST" and form.is_valid():
+        try:
+            withdraw_examination(user_of(request), examination, form.cleaned_data["reason"])
+            return redirect(examination)
+        except Refused as error:
+            form.refuse(error)
+    patient = examination.episode.patient
+    record(request, Action.VIEWED, str(patient))
+    return render(request, "records/withdraw.html", {"patient": patient, "examination": examination, "form": form})

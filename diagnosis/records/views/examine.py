@@ -1,0 +1,205 @@
+"""The findings form, for each kind of examination that can be saved."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from accounts.audit import Action, record
+from diagnosis.calculator.entry import Entry
+from diagnosis.calculator.page import calculator_context
+from diagnosis.records import carrying
+from diagnosis.records.ages import completed_years
+from diagnosis.records.errors import Outdated, Refused
+from diagnosis.records.examinations import (
+    AddedResults,
+    Correction,
+    Submission,
+    Target,
+    save_examination,
+    saved_before,
+)
+from diagnosis.records.findings import left_out_by, retyped
+from diagnosis.records.forms import SaveForm
+from diagnosis.records.models import Examination, Patient
+from diagnosis.records.ownership import own_episode, own_examination, own_patient, user_of
+from diagnosis.records.patients import Identity, namesakes
+from diagnosis.records.unsaved import SENT_AT, keeps_input, sent, stamp_in
+from diagnosis.records.views import form_methods, physicians_only
+from knowledge import versions
+from knowledge.clinical.base import Knowledge
+from knowledge.clinical.wording import plain
+
+
+@dataclass(frozen=True)
+class Purpose:
+    name: str
+    """The name of its URL."""
+    title: str
+    target: Target
+    patient: Patient | None = None
+    start: Mapping[str, str] = field(default_factory=dict)
+    """The findings that the form opens with."""
+    source: Examination | None = None
+    """The examination that it adds to or corrects."""
+    costs: str | None = None
+
+
+@physicians_only
+@form_methods
+@keeps_input
+def new_patient(request: HttpRequest) -> HttpResponse:
+    return _examine(request, versions.live(), Purpose("new", _("New patient"), Identity()))
+
+
+@physicians_only
+@form_methods
+@keeps_input
+def new_episode(request: HttpRequest, pk: UUID) -> HttpResponse:
+    patient, knowledge = own_patient(user_of(request), pk), versions.live()
+    start = carrying.for_new_episode(knowledge.catalogue, patient)
+    return _examine(request, knowledge, Purpose("new_episode", _("New episode"), patient, patient, start))
+
+
+@physicians_only
+@form_methods
+@keeps_input
+def again(request: HttpRequest, pk: UUID) -> HttpResponse:
+    episode, knowledge = own_episode(user_of(request), pk), versions.live()
+    start = carrying.for_re_examination(knowledge.catalogue, episode)
+    costs = episode.latest.costs if episode.latest else None
+    purpose = Purpose("re_examine", _("Re-examine"), episode, episode.patient, start, costs=costs)
+    return _examine(request, knowledge, purpose)
+
+
+@physicians_only
+@form_methods
+@keeps_input
+def add_results(request: HttpRequest, pk: UUID) -> HttpResponse:
+    source, knowledge = own_examination(user_of(request), pk), versions.live()
+    purpose = Purpose("add_results", _("Add results"), AddedResults(source), source.episode.patient)
+    return _examine(request, knowledge, _from(source, purpose, knowledge))
+
+
+@physicians_only
+@form_methods
+@keeps_input
+def correct(request: HttpRequest, pk: UUID) -> HttpResponse:
+    source, knowledge = own_examination(user_of(request), pk), versions.live()
+    purpose = Purpose("correct", _("Correct the examination"), Correction(source, ""), source.episode.patient)
+    return _examine(request, knowledge, _from(source, purpose, knowledge))
+
+
+def _from(source: Examination, purpose: Purpose, knowledge: Knowledge) -> Purpose:
+    return replace(purpose, source=source, start=retyped(knowledge.catalogue, source), costs=source.costs)
+
+
+def _examine(request: HttpRequest, knowledge: Knowledge, purpose: Purpose) -> HttpResponse:
+    data, correcting = sent(request), isinstance(purpose.target, Correction)
+    form = SaveForm(data, new_patient=purpose.patient is None, correction=correcting)
+    if data is None:
+        costs = purpose.costs if purpose.costs in knowledge.base.cost_matrices else None
+        if correcting and purpose.source:
+            form.initial["estimate"] = _as_typed(purpose.source.estimate)
+        return _page(request, knowledge, purpose, Entry.read(knowledge, purpose.start, costs), form)
+
+    entry = Entry.from_post(data, knowledge)
+    if request.method == "POST" and "update" not in data and form.is_valid():
+        return _save(request, knowledge, purpose, entry, form)
+    if SENT_AT in data and not correcting and not form["examined_at"].value():
+        form.resend_with("examined_at", data[SENT_AT])
+    return _page(request, knowledge, purpose, entry, form)
+
+
+def _save(request: HttpRequest, knowledge: Knowledge, purpose: Purpose, entry: Entry, form: SaveForm) -> HttpResponse:
+    user, stamp, target = user_of(request), stamp_in(request.POST), purpose.target
+    if stamp is None:
+        form.add_error(None, _("This form has expired. Check it and save again."))
+        return _page(request, knowledge, purpose, entry, form)
+    if isinstance(target, Identity):
+        target = form.identity
+    elif isinstance(target, Correction):
+        target = replace(target, reason=form.cleaned_data["reason"])
+    moment, estimate = form.cleaned_data["examined_at"], form.cleaned_data["estimate"]
+    submission = Submission(stamp.key, entry.typed, entry.costs, moment, estimate, entry.version_shown)
+    if earlier := saved_before(user, target, submission):
+        return redirect(earlier)
+    if entry.errors:
+        return _page(request, knowledge, purpose, entry, form)
+
+    born = target.birth_date if isinstance(target, Identity) else purpose.patient and purpose.patient.birth_date
+    if born and entry.readings and "age" not in entry.typed and "age" in knowledge.catalogue:
+        when = moment or (target.of.examined_at if isinstance(target, Correction) else timezone.now())
+        if 0 <= (years := completed_years(born, when)) <= 120:
+            form.add_error(None, _("The age is now filled in from the birth date. Check the advice, then save again."))
+            entry = Entry.read(knowledge, {**entry.typed, "age": str(years)}, entry.costs)
+            return _page(request, knowledge, purpose, entry, form)
+    if isinstance(target, Identity) and "record-separate" not in request.POST and (known := namesakes(user, target)):
+        # The first click of two may have made that patient a moment ago.
+        if earlier := saved_before(user, target, submission):
+            return redirect(earlier)
+        return _page(request, knowledge, purpose, entry, form, namesakes=_with_last_episode(request, known))
+
+    try:
+        examination = save_examination(user, target, submission, knowledge)
+    except Outdated as outdated:
+        return _merge(request, knowledge, purpose, entry, form, outdated.newer)
+    except Refused as error:
+        form.refuse(error)
+        return _page(request, knowledge, purpose, entry, form)
+    messages.success(request, _("The examination is saved."))
+    return redirect(examination)
+
+
+def _merge(
+    request: HttpRequest, knowledge: Knowledge, purpose: Purpose, entry: Entry, form: SaveForm, newer: Examination
+) -> HttpResponse:
+    assert purpose.source
+    typed = carrying.merged(knowledge.catalogue, purpose.source, entry.typed, newer)
+    if isinstance(purpose.target, Correction) and form["estimate"].value() == _as_typed(purpose.source.estimate):
+        form.resend_with("estimate", _as_typed(newer.estimate))
+    notice = _("A newer entry was saved meanwhile. The form now holds it with your changes. Check it and save again.")
+    form.add_error(None, notice)
+    entry = Entry.read(knowledge, typed, entry.costs)
+    address = reverse(f"records:{purpose.name}", args=[newer.pk])
+    return _page(request, knowledge, _from(newer, purpose, knowledge), entry, form, form_action=address)
+
+
+def _page(
+    request: HttpRequest, knowledge: Knowledge, purpose: Purpose, entry: Entry, form: SaveForm, **extra: Any
+) -> HttpResponse:
+    catalogue = knowledge.catalogue
+    if purpose.patient:
+        record(request, Action.VIEWED, str(purpose.patient))
+    carried = [] if purpose.name == "correct" else carrying.unchanged(catalogue, purpose.start, entry.typed)
+    context = {
+        **calculator_context(request, entry.typed, entry.costs),
+        "form_action": request.path,
+        "purpose": purpose,
+        "patient": purpose.patient,
+        "form": form,
+        "carried": [entry.readings[name] for name in carried],
+        "left_out": left_out_by(catalogue, purpose.source) if purpose.source else [],
+        **extra,
+    }
+    return render(request, "records/examine.html", context)
+
+
+def _with_last_episode(request: HttpRequest, patients: list[Patient]) -> list[tuple[Patient, Any]]:
+    for patient in patients:
+        record(request, Action.VIEWED, str(patient))
+    return [(patient, patient.episodes.latest("last_examined_at")) for patient in patients]
+
+
+def _as_typed(estimate: float | None) -> str:
+    if estimate is None:
+        return ""
+    figure = plain(round(100 * estimate, 6))
+    return f"{figure}%" if 0 < estimate < 0.01 else figure

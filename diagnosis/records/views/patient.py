@@ -1,0 +1,69 @@
+from dataclasses import asdict
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_GET
+
+from accounts.audit import Action, record
+from diagnosis.records.chart import plot
+from diagnosis.records.erasure import erase_patient
+from diagnosis.records.errors import ChangedMeanwhile, Refused
+from diagnosis.records.forms import DetailsForm, ErasureForm
+from diagnosis.records.models import Handover
+from diagnosis.records.ownership import own_patient, user_of
+from diagnosis.records.patients import Identity, change_identity
+from diagnosis.records.timeline import courses_of
+from diagnosis.records.unsaved import keeps_input, sent
+from diagnosis.records.views import form_methods, physicians_only
+
+
+@physicians_only
+@require_GET
+def show(request: HttpRequest, pk: UUID) -> HttpResponse:
+    patient = own_patient(user_of(request), pk)
+    record(request, Action.VIEWED, str(patient))
+    courses = courses_of(patient)
+    examinations = [step.examination for course in reversed(courses) for step in course.steps]
+    context = {
+        "patient": patient,
+        "courses": courses,
+        "chart": plot(examinations) if len(examinations) > 1 else None,
+        "offer": Handover.objects.filter(patient=patient).select_related("recipient").first(),
+        "transfers": patient.transfers.select_related("giver", "recipient", "manager"),
+    }
+    return render(request, "records/patient.html", context)
+
+
+@physicians_only
+@form_methods
+@keeps_input
+def details(request: HttpRequest, pk: UUID) -> HttpResponse:
+    user = user_of(request)
+    patient = own_patient(user, pk)
+    form = DetailsForm(sent(request), initial={**asdict(Identity.of(patient)), "revision": patient.revision})
+    if request.method == "POST" and form.is_valid():
+        try:
+            change_identity(user, patient, form.identity, revision=form.cleaned_data["revision"])
+            return redirect(patient)
+        except Refused as error:
+            form.refuse(error)
+            if isinstance(error, ChangedMeanwhile):
+                form.resend_with("revision", patient.revision)
+    record(request, Action.VIEWED, str(patient))
+    return render(request, "records/details.html", {"patient": patient, "form": form})
+
+
+@physicians_only
+@form_methods
+def erase(request: HttpRequest, pk: UUID) -> HttpResponse:
+    patient = own_patient(user_of(request), pk)
+    form = ErasureForm(request.POST or None)
+    if form.is_valid():
+        erase_patient(user_of(request), patient)
+        messages.success(request, _("The patient is erased."))
+        return redirect("records:home")
+    record(request, Action.VIEWED, str(patient))
+    return render(request, "records/erase.html", {"patient": patient, "form": form})

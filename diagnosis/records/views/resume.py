@@ -1,0 +1,25 @@
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_GET, require_POST
+
+from diagnosis.records import unsaved
+from diagnosis.records.ownership import user_of
+from diagnosis.records.views import physicians_only
+
+
+@physicians_only
+@require_GET
+def resume(request: HttpRequest, pk: UUID) -> HttpResponse:
+    form = unsaved.claim(request, pk)
+    if form is None:
+        return render(request, "records/nothing_unsaved.html", status=404)
+    return redirect(f"{form.path}?unsaved={form.pk}")
+
+
+@physicians_only
+@require_POST
+def discard(request: HttpRequest, pk: UUID) -> HttpResponse:
+    get_object_or_404(unsaved.waiting_for(user_of(request)), pk=pk).delete()
+    return redirect("records:home")

@@ -1,0 +1,33 @@
+// Comforts for saving from the findings form. It saves without them too.
+(() => {
+  const form = document.getElementById("findings");
+  const save = form.querySelector("[data-save]");
+  const signIn = form.querySelector("[data-sign-in]");
+
+  // Among the findings, Enter only shows the advice. In the box that saves, it saves.
+  document.getElementById("save")?.addEventListener("keydown", (event) => {
+    if (save && event.key === "Enter" && event.target.matches("input")) {
+      event.preventDefault();
+      save.click();
+    }
+  });
+
+  // The header's link would leave the typed findings behind.
+  document.addEventListener("click", (event) => {
+    const link = event.target.closest(".site-header a");
+    const entered = form.querySelectorAll("[data-finding] :is(input:checked, input[type=text])");
+    if (signIn && link?.pathname === signIn.dataset.signIn && [...entered].some((input) => input.value)) {
+      event.preventDefault();
+      signIn.click();
+    }
+  });
+
+  const carried = document.getElementById("carried");
+  for (const item of carried?.querySelectorAll("[data-carried]") ?? []) {
+    const finding = document.getElementById(`finding-${item.dataset.carried}`);
+    const tag = Object.assign(document.createElement("span"), { className: "carried-tag" });
+    tag.textContent = carried.dataset.tag;
+    finding.querySelector(".name").append(tag);
+    finding.addEventListener("input", () => tag.remove(), { once: true });
+  }
+})();

@@ -1,0 +1,73 @@
+import json
+
+import pytest
+from django.urls import reverse
+from openpyxl import load_workbook
+
+from diagnosis.records.course import Result, record_action, record_outcome
+from diagnosis.records.examinations import Correction
+from diagnosis.records.patients import Identity
+from knowledge.clinical.values import read_findings
+from knowledge.learning.tables import read_table
+from tests.support.archive import CLASSIC, MILD, confirm, save
+
+AWKWARD = {
+    **MILD,
+    "age": "7 months",
+    "crp": "<5",
+    "leukocytes": "150 /nl",
+    "pain_hours": "1.1250",
+    "temperature": "101",
+}
+FORMULA = '=1+1;"x"'
+
+
+@pytest.fixture
+def examinations(doctor, cast):
+    save(cast.colleague, Identity("Theirs"))
+    first = save(doctor, Identity(FORMULA, "Marker Name", record_number="007"), CLASSIC)
+    record_action(doctor, first, "antibiotics", "@at\nhome")
+    confirm(doctor, first, "appendicitis")
+    lost = save(doctor, Correction(save(doctor), "typo"), AWKWARD)
+    record_outcome(doctor, lost.episode, Result("lost"))
+    return [first, lost, save(doctor, first.episode, MILD)]
+
+
+@pytest.fixture
+def download(signed_in, tmp_path):
+    def fetch(kind, rows="examinations", **options):
+        path = tmp_path / f"archive.{kind}"
+        path.write_bytes(signed_in.post(reverse("records:export"), {"kind": kind, "rows": rows, **options}).content)
+        return path
+
+    return fetch
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+def test_an_export_reads_back_as_the_same_findings_and_outcomes(examinations, download, published, kind):
+    table = read_table(download(kind, identifiers="on"), published.catalogue)
+    assert not table.problems
+    assert list(table.cases.ids) == [str(examination.pk) for examination in examinations]
+    for row, examination in enumerate(examinations):
+        assert table.cases.readings(published.catalogue, row) == read_findings(published.catalogue, examination.typed)
+    assert table.cases.outcomes[:2].tolist() == [[True, True, False, False], [False] * 4]
+
+
+def test_the_command_gives_the_archived_advice_for_an_export(examinations, download, lexmed):
+    answers = json.loads(lexmed("diagnose", "--file", download("csv"), "--json").stdout)
+    for answer, examination in zip(answers, examinations, strict=True):
+        assert answer["probabilities"] == pytest.approx(examination.advice["probabilities"])
+
+
+def test_by_default_an_episode_is_one_row_without_names(examinations, download):
+    text = download("csv", rows="episodes").read_text(encoding="utf-8")
+    assert [str(examination.pk) in text for examination in examinations] == [True, True, False]
+    assert "Marker Name" not in text
+
+
+def test_a_users_text_stays_text_in_a_workbook(examinations, download):
+    header, row, *_rest = load_workbook(download("xlsx", identifiers="on")).active.rows
+    cells = {name.value: (cell.value, cell.data_type) for name, cell in zip(header, row, strict=True)}
+    assert cells["archive:pseudonym"] == (FORMULA, "s")
+    assert cells["archive:record_number"] == ("007", "s")
+    assert cells["leukocytes"] == (14, "n")

@@ -1,0 +1,71 @@
+import pytest
+from django.http import Http404
+from django.urls import reverse
+
+from diagnosis.records import handover
+from diagnosis.records.errors import Refused
+from diagnosis.records.models import Episode, Handover, Patient
+from diagnosis.records.patients import Identity
+from tests.support.archive import save
+
+
+@pytest.fixture
+def patient(doctor):
+    return save(doctor, Identity("Bed 4", "Marker Name")).episode.patient
+
+
+def test_a_patient_moves_only_when_the_colleague_accepts_and_keeps_its_authors(patient, cast, signed_in, client_of):
+    colleague, page = client_of(cast.colleague), patient.get_absolute_url()
+    signed_in.post(reverse("records:hand_over", args=[patient.pk]), {"recipient": cast.colleague.pk})
+    offered = colleague.get("/patients/").text
+    assert "Bed 4" in offered
+    assert "Marker Name" not in offered
+    assert (signed_in.get(page).status_code, colleague.get(page).status_code) == (200, 404)
+
+    assert {colleague.post(reverse("records:answer", args=[patient.pk])).url for _click in range(2)} == {page}
+    assert (signed_in.get(page).status_code, colleague.get(page).status_code) == (404, 200)
+    assert "Bed 4" not in signed_in.get("/patients/").text
+    episode = Episode.objects.get()
+    assert (episode.owner, episode.physician, episode.latest.author) == (cast.colleague, cast.physician, cast.physician)
+
+
+def test_an_offer_that_was_declined_or_taken_back_cannot_be_accepted(patient, doctor, cast):
+    for end in (
+        lambda: handover.take_back(doctor, patient),
+        lambda: handover.answer(cast.colleague, patient.pk, accept=False),
+    ):
+        handover.offer(doctor, patient, cast.colleague)
+        end()
+        with pytest.raises(Http404):
+            handover.answer(cast.colleague, patient.pk, accept=True)
+    assert Patient.objects.get().owner == doctor
+
+
+def test_only_another_active_physician_can_be_offered_a_patient(patient, doctor, cast):
+    for recipient in (doctor, cast.admin):
+        with pytest.raises(Refused):
+            handover.offer(doctor, patient, recipient)
+    assert not Handover.objects.exists()
+
+
+def test_a_departed_physicians_patients_are_reassigned_unread(patient, doctor, cast, client_of):
+    manager, choice = client_of(cast.manager), {"giver": doctor.pk, "recipient": cast.colleague.pk}
+    manager.post(reverse("records:reassign"), choice)
+    assert Patient.objects.get().owner == doctor
+    doctor.is_active = False
+    doctor.save()
+    page = manager.post(reverse("records:reassign"), choice, follow=True).text
+    assert "1 patient was reassigned" in page
+    assert "Bed 4" not in page
+    assert (
+        "reassigned from physician to colleague by manager"
+        in client_of(cast.colleague).get(patient.get_absolute_url()).text
+    )
+
+
+def test_a_manager_cannot_take_the_patients(patient, doctor, cast):
+    cast.manager.is_physician, doctor.is_active = True, False
+    cast.manager.save()
+    doctor.save()
+    with pytest.raises(Refused):
+        handover.reassign(cast.manager, doctor, cast.manager)
