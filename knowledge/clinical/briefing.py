@@ -43,7 +43,7 @@ class Briefing:
     @property
     def probability_text(self) -> str:
         advice = self.advice
-        if advice.interval is None:
+        if advice.interval is None or percent_range(*advice.interval) == percent(advice.appendicitis):
             return _("Appendicitis: %(share)s") % {"share": percent(advice.appendicitis)}
         return _("Appendicitis: %(share)s (sampling uncertainty %(range)s)") % {
             "share": percent(advice.appendicitis),

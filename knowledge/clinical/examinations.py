@@ -95,6 +95,7 @@ def next_examinations(knowledge: Knowledge, consultation: Consultation) -> tuple
     choices = chosen.tolist()
 
     examinations = []
+    marginals: Mapping[str, Floats] = {}
     for candidate in candidates:
         finding, rows = candidate.findings[0], candidate.rows
         demanded = any(part.name in required for part in candidate.findings)
@@ -102,7 +103,11 @@ def next_examinations(knowledge: Knowledge, consultation: Consultation) -> tuple
             continue
         shares = saving = None
         if finding.variable:
-            joint = knowledge.model.joint([str(part.variable) for part in candidate.findings], evidence).ravel()
+            if len(candidate.findings) > 1:
+                joint = knowledge.model.joint([str(part.variable) for part in candidate.findings], evidence).ravel()
+            else:
+                marginals = marginals or knowledge.model.marginals(evidence)
+                joint = marginals[finding.variable]
             shares, saving = joint.tolist(), float(joint @ saved[rows])
         results = _results(advice, candidate, shares, appendicitis[rows], choices[rows])
         if demanded or any(result.changes for result in results):

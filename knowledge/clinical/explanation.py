@@ -2,53 +2,22 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from knowledge.clinical.base import Knowledge, atoms_of
-from knowledge.clinical.catalogue import Catalogue, Finding
+from knowledge.clinical.base import Knowledge
+from knowledge.clinical.catalogue import Finding
+from knowledge.clinical.grounds import Ground, grounds_for
 from knowledge.clinical.scale import Floats
-from knowledge.clinical.sentences import origin_label, rule_sentence
 from knowledge.clinical.values import Reading
 from knowledge.clinical.wording import number
-from knowledge.engine import Rule
 from knowledge.i18n import gettext as _
-from knowledge.i18n import language
 
 NEGLIGIBLE = math.log(1.05)
 """A smaller step is called neither for nor against."""
 _TINY = 1e-300
-
-
-@dataclass(frozen=True, eq=False)
-class Ground:
-    """A rule behind a reason."""
-
-    rule: Rule
-    catalogue: Catalogue = field(repr=False)
-    _sentences: dict[str, str] = field(default_factory=dict, repr=False)
-
-    @property
-    def sentence(self) -> str:
-        code = language()
-        if code not in self._sentences:
-            self._sentences[code] = rule_sentence(self.catalogue, self.rule)
-        return self._sentences[code]
-
-    @property
-    def origin(self) -> str:
-        return origin_label(self.rule)
-
-    @property
-    def estimate(self) -> bool:
-        return self.rule.origin == "estimate"
-
-    def to_json(self) -> dict[str, Any]:
-        rule = self.rule
-        counts = list(rule.counts) if rule.counts else None
-        return {"sentence": self.sentence, "origin": rule.origin, "source": rule.source, "counts": counts}
 
 
 @dataclass(frozen=True)
@@ -137,8 +106,7 @@ def explain(
     batch = {name: np.where(known[:, [i]], evidence[name], 1.0) for i, name in enumerate(variables)}
     nothing = {catalogue.outcome_variable: np.ones((len(known), len(catalogue.outcomes)))}
     posteriors = knowledge.model.posteriors(catalogue.outcome_variable, batch or nothing)
-    index = knowledge.derived(_grounds)
-    grounds = [_relevant(index[name], evidence[name]) for name in variables]
+    grounds = grounds_for(knowledge, evidence)
 
     def explanation(outcome: str) -> Explanation:
         mask = catalogue.outcome_mask(outcome)
@@ -149,46 +117,9 @@ def explain(
         running = log_odds[0, 0] + np.concatenate([[0], np.cumsum(steps[order])])
         shares = np.exp(-np.logaddexp(0, -running)).tolist()
         reasons = tuple(
-            Reason(readings[entered[i].name], float(steps[i]), shares[place], shares[place + 1], grounds[i])
+            Reason(readings[entered[i].name], float(steps[i]), shares[place], shares[place + 1], grounds[variables[i]])
             for place, i in enumerate(order.tolist())
         )
         return Explanation(float(inside[0]), float(inside[count]), reasons)
 
     return explanation("appendicitis"), explanation("perforated")
-
-
-def _relevant(candidates: list[tuple[Ground, frozenset[int]]], weights: Floats) -> tuple[Ground, ...]:
-    states = weights.nonzero()[0].tolist()
-    return tuple(ground for ground, touched in candidates if not touched.isdisjoint(states))
-
-
-def _grounds(knowledge: Knowledge) -> dict[str, list[tuple[Ground, frozenset[int]]]]:
-    """For each variable, the fitted rules that name it, each with the states that it bears on."""
-    catalogue = knowledge.catalogue
-    index: dict[str, list[tuple[Ground, frozenset[int]]]] = {variable: [] for variable in catalogue.by_variable}
-    for rule in knowledge.base.rule_set().rules:
-        if rule.disabled:
-            continue
-        named: dict[str, set[str]] = {}
-        for atom in (*atoms_of(rule.event), *atoms_of(rule.given)):
-            named.setdefault(atom.variable, set()).add(atom.value)
-        ground = Ground(rule, catalogue)
-        for variable in named.keys() & index.keys():
-            index[variable].append((ground, _touched(catalogue.by_variable[variable], named[variable])))
-    for variable, candidates in index.items():
-        # A band that no rule borders on gets what the others leave over, so all of them stand behind it.
-        bare = set(range(len(catalogue.by_variable[variable].states))).difference(*(t for _g, t in candidates))
-        index[variable] = [(ground, touched | bare) for ground, touched in candidates]
-    return index
-
-
-def _touched(finding: Finding, named: set[str]) -> frozenset[int]:
-    """A rule about “12 or more” bears on the two bands that meet at 12; one about an option, on all options."""
-    if finding.scale is None:
-        return frozenset(range(len(finding.states)))
-    inside = [state in named for state in finding.states]
-    if len(named) == 1 and not (inside[0] or inside[-1]):
-        return frozenset([inside.index(True)])
-    return frozenset(
-        band + side for band in range(len(inside) - 1) for side in (0, 1) if inside[band] != inside[band + 1]
-    )

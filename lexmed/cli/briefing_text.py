@@ -29,7 +29,12 @@ class _Page:
 
     def line(self, text: str, style: str = "", indent: int = 0) -> None:
         if text:
-            self._console.print(Padding(text, (0, 0, 0, indent), expand=False) if indent else text, style=style)
+            self._print(text, indent, style)
+
+    def _print(self, content: str | Table, indent: int, style: str = "") -> None:
+        with self._console.capture() as captured:
+            self._console.print(Padding(content, (0, 0, 0, indent), expand=False), style=style)
+        print("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
     def gap(self) -> None:
         self._console.print()
@@ -45,7 +50,7 @@ class _Page:
             table.add_column(justify="right" if side == "r" else "left", overflow="fold")
         for row in rows:
             table.add_row(*row)
-        self._console.print(Padding(table, (0, 0, 0, indent), expand=False))
+        self._print(table, indent)
 
 
 def print_findings(catalogue: Catalogue) -> None:
@@ -172,4 +177,4 @@ def _rules(page: _Page, briefing: Briefing) -> None:
         page.line(reason.basis, indent=2)
         for ground in reason.grounds:
             page.line(ground.sentence, indent=2)
-            page.line("; ".join(filter(None, [ground.origin, ground.rule.source])), "dim", indent=4)
+            page.line(ground.provenance, "dim", indent=4)

@@ -80,13 +80,15 @@ def test_a_reason_opens_the_rules_that_bear_on_its_value_and_names_estimates():
         P([Leuko7=15k-20k] OR [Leuko7=20k+] | [Bef4=inflamed]) = 0.4 {origin: induced, source: "next edge"};
         P([Leuko7=12k-15k] | [Bef4=other]) = 0.3 {origin: estimate, source: "own band"};
         P([Leuko7=12k-15k] | [Bef4=negative]) = 0.3 {origin: admin, source: "off", disabled};
+        P([Leuko7=12k-15k] | [Bef4=other] * [S3Q2=yes]) = 0.3 {origin: induced, source: "entered tie"};
+        P([Leuko7=12k-15k] | [Bef4=other] * [Sono2=yes]) = 0.3 {origin: induced, source: "tie not entered"};
         P([Losl2=no] | [Bef4=other]) = 0.7 {origin: estimate, source: "other option"};
         """,
         small_base().catalogue.variables(),
     ).rules
     knowledge = replace(small_knowledge(), base=replace(small_base(), rules=rules))
     reasons = {reason.finding.name: reason for reason in brief(knowledge, read(CORE)).reasons}
-    assert [ground.rule.source for ground in reasons["leukocytes"].grounds] == ["next edge", "own band"]
-    assert "1 of the 2" in reasons["leukocytes"].basis
+    assert [ground.rule.source for ground in reasons["leukocytes"].grounds] == ["next edge", "own band", "entered tie"]
+    assert "1 of the 3" in reasons["leukocytes"].basis
     assert reasons["rebound"].basis == "All rules behind this are model-written estimates."
     assert (reasons["age"].estimated, reasons["age"].basis) == (False, "No rule covers this finding.")
