@@ -14,3 +14,6 @@ document.addEventListener("click", (event) => {
     (target.querySelector("input, select, textarea") ?? target).focus({ preventScroll: true });
   }
 });
+
+// htmx notes the current path even with its history off, and a path may point at a patient's record.
+sessionStorage.removeItem("htmx-current-path-for-history");

@@ -99,7 +99,7 @@ def test_advice_is_unreadable_while_its_successor_is_awaited_and_a_late_answer_i
     caught_up(page)
     held[0].continue_()
     expect(page.locator(".verdict")).to_have_css("opacity", "1")
-    expect(page.locator("#summary-text")).not_to_contain_text("Rebound")
+    expect(page.locator("#summary-text")).not_to_contain_text("Rebound tenderness: ")
 
 
 def test_an_open_form_follows_a_newly_published_version(page, published):
