@@ -40,7 +40,8 @@ class Result:
             own = scale.span_label(states.index(self.states[0]), states.index(self.states[-1]))
         else:
             own = self.finding.state_label(self.states[0])
-        return "; ".join([own, *(f"{part.label}: {part.state_label(state)}" for part, state in self.also)])
+        also = "; ".join(f"{part.label}: {part.state_label(state)}" for part, state in self.also)
+        return f"{own} ({also})" if also else own
 
     def to_json(self) -> dict[str, Any]:
         return {

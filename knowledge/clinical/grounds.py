@@ -7,8 +7,8 @@ from typing import Any
 from knowledge.clinical.base import Knowledge, atoms_of
 from knowledge.clinical.catalogue import Catalogue, Finding
 from knowledge.clinical.scale import Floats
-from knowledge.clinical.sentences import ORIGIN_LABELS, origin_label, rule_sentence
-from knowledge.engine import Rule
+from knowledge.clinical.sentences import ORIGIN_LABELS, holds, origin_label, rule_sentence
+from knowledge.engine import And, Formula, Rule, variables_of
 from knowledge.i18n import language
 
 
@@ -59,7 +59,7 @@ class _Index:
 def grounds_for(knowledge: Knowledge, evidence: Mapping[str, Floats]) -> dict[str, tuple[Ground, ...]]:
     """By variable: the rules on the entered value alone, then those that tie it to other entered values.
 
-    A value with no rule of its own is weighed through its ties, or gets what the rules on other bands leave over.
+    A value with no rule of its own gets what the rules on the other values leave over, or is weighed through its ties.
     """
     indexes = knowledge.derived(_indexes)
     states = {variable: weights.nonzero()[0].tolist() for variable, weights in evidence.items()}
@@ -73,32 +73,42 @@ def grounds_for(knowledge: Knowledge, evidence: Mapping[str, Floats]) -> dict[st
         alone = [ground for ground in index.alone if not ground.touched[variable].isdisjoint(entered)]
         paired = [ground for ground in index.paired if not ground.touched[variable].isdisjoint(entered)]
         tied = [ground for ground in paired if all_entered(ground)]
-        found[variable] = tuple(alone + tied or paired or index.alone + index.paired)
+        own = alone or index.alone
+        found[variable] = tuple(own + tied or paired or index.paired)
     return found
 
 
 def _indexes(knowledge: Knowledge) -> dict[str, _Index]:
     catalogue = knowledge.catalogue
-    indexes = {variable: _Index() for variable in catalogue.by_variable}
+    findings = catalogue.by_variable
+    indexes = {variable: _Index() for variable in findings}
     for rule in knowledge.base.rule_set().rules:
-        named: dict[str, set[str]] = {}
-        for atom in (*atoms_of(rule.event), *atoms_of(rule.given)):
-            if atom.variable in indexes and not rule.disabled:
-                named.setdefault(atom.variable, set()).add(atom.value)
-        touched = {variable: _touched(catalogue.by_variable[variable], values) for variable, values in named.items()}
+        if rule.disabled:
+            continue
+        touched = {
+            **{name: _meeting(findings[name], rule.given) for name in variables_of(rule.given) if name in findings},
+            **{name: _touched(findings[name], rule.event) for name in variables_of(rule.event) if name in findings},
+        }
         ground = Ground(rule, catalogue, touched)
         for variable in touched:
             (indexes[variable].alone if len(touched) == 1 else indexes[variable].paired).append(ground)
     return indexes
 
 
-def _touched(finding: Finding, named: set[str]) -> frozenset[int]:
-    """A rule about “12 or more” bears on the two bands that meet at 12; one about an option, on all options."""
-    if finding.scale is None:
-        return frozenset(range(len(finding.states)))
+def _meeting(finding: Finding, condition: Formula | None) -> frozenset[int]:
+    """The states of a finding with which a rule's condition can hold."""
+    parts = condition.parts if isinstance(condition, And) else (condition,)
+    own = [part for part in parts if part and variables_of(part) == (finding.variable,)]
+    return frozenset(i for i, state in enumerate(finding.states) if all(holds(part, state) for part in own))
+
+
+def _touched(finding: Finding, event: Formula) -> frozenset[int]:
+    """A rule about “12 or more” bears on the two bands that meet at 12; one about an option, on that option."""
+    named = {atom.value for atom in atoms_of(event) if atom.variable == finding.variable}
     inside = [state in named for state in finding.states]
-    if len(named) == 1 and not (inside[0] or inside[-1]):
-        return frozenset([inside.index(True)])
-    return frozenset(
-        band + side for band in range(len(inside) - 1) for side in (0, 1) if inside[band] != inside[band + 1]
-    )
+    if len(inside) == 2:
+        return frozenset((0, 1))
+    if finding.scale is None or not (inside[0] or inside[-1]):
+        return frozenset(state for state, chosen in enumerate(inside) if chosen)
+    edges = (band for band in range(len(inside) - 1) if inside[band] != inside[band + 1])
+    return frozenset(band + side for band in edges for side in (0, 1))

@@ -73,7 +73,7 @@ def _about_one(catalogue: Catalogue, variable: str, formula: Formula) -> str | N
     states = finding.states if finding else catalogue.outcome_names
     if (finding is None and variable != catalogue.outcome_variable) or not _names_only(formula, states):
         return None
-    chosen = [state for state in states if _holds(formula, state)]
+    chosen = [state for state in states if holds(formula, state)]
     if not chosen:
         return None
     if finding:
@@ -103,9 +103,10 @@ def _names_only(formula: Formula, states: tuple[str, ...]) -> bool:
     return all(atom.value in states for atom in atoms_of(formula))
 
 
-def _holds(formula: Formula, state: str) -> bool:
+def holds(formula: Formula, state: str) -> bool:
+    """Whether a formula about one variable is true in this state."""
     if isinstance(formula, Is):
         return formula.value == state
     if isinstance(formula, Not):
-        return not _holds(formula.part, state)
-    return (all if isinstance(formula, And) else any)(_holds(part, state) for part in formula.parts)
+        return not holds(formula.part, state)
+    return (all if isinstance(formula, And) else any)(holds(part, state) for part in formula.parts)

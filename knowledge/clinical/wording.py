@@ -22,7 +22,11 @@ def percent(probability: float) -> str:
 
 def percent_range(low: float, high: float) -> str:
     first, last = percent(low), percent(high)
-    return last if first == last else f"{first.rstrip('%').rstrip()}–{last}"
+    if first == last:
+        return last
+    if last.startswith(">"):
+        return _("%(low)s to %(high)s") % {"low": first, "high": last}
+    return f"{first.rstrip('%').rstrip()}–{last}"
 
 
 def with_percent_sign(figure: str) -> str:

@@ -27,7 +27,7 @@ def test_leukocytes_either_side_of_an_edge_differ_by_under_a_point(shipped):
 def test_an_undecided_patient_is_sent_to_ultrasound_and_a_positive_one_settles_it(shipped):
     first = example(shipped, "undecided").next_examinations[0]
     assert first.finding.name == "ultrasound"
-    assert first.results[0].label == "yes; Appendix seen: yes"
+    assert first.results[0].label == "yes (Appendix seen: yes)"
     after = example(shipped, "undecided", ultrasound="yes", appendix_seen="yes").advice
     assert (after.action, after.recommendation, after.close_call) == (first.results[0].action, "operation", False)
 

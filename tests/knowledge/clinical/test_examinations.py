@@ -138,7 +138,7 @@ def test_findings_of_one_examination_are_valued_together():
         assert "rebound" not in found
         assert found["ultrasound"].saving == pytest.approx(saving / mass(table, weights_of(typed)).sum(), abs=1e-6)
         assert [result.action.name for result in found["ultrasound"].results] == [action for _cost, action in best]
-        assert found["ultrasound"].results[1].label == "yes; Rebound tenderness: no"
+        assert found["ultrasound"].results[1].label == "yes (Rebound tenderness: no)"
 
 
 def test_a_result_that_a_sites_rules_exclude_is_not_offered():

@@ -82,6 +82,7 @@ def test_a_reason_opens_the_rules_that_bear_on_its_value_and_names_estimates():
         P([Leuko7=12k-15k] | [Bef4=negative]) = 0.3 {origin: admin, source: "off", disabled};
         P([Leuko7=12k-15k] | [Bef4=other] * [S3Q2=yes]) = 0.3 {origin: induced, source: "entered tie"};
         P([Leuko7=12k-15k] | [Bef4=other] * [Sono2=yes]) = 0.3 {origin: induced, source: "tie not entered"};
+        P([Leuko7=12k-15k] | [Bef4=other] * NOT [S3Q2=yes]) = 0.3 {origin: induced, source: "tie not met"};
         P([Losl2=no] | [Bef4=other]) = 0.7 {origin: estimate, source: "other option"};
         """,
         small_base().catalogue.variables(),

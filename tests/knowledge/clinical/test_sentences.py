@@ -53,3 +53,4 @@ def test_a_probability_is_never_shown_as_certain():
         *("<1%", "<1%", "1%", "46%", "99%", ">99%", ">99%")
     ]
     assert [percent_range(0.2, 0.31), percent_range(0.001, 0.002)] == ["20–31%", "<1%"]
+    assert percent_range(0.98, 0.999) == "98% to >99%"
