@@ -7,7 +7,7 @@ from typing import Any
 from knowledge.clinical.base import Knowledge, atoms_of
 from knowledge.clinical.catalogue import Catalogue, Finding
 from knowledge.clinical.scale import Floats
-from knowledge.clinical.sentences import ORIGIN_LABELS, holds, origin_label, rule_sentence
+from knowledge.clinical.sentences import holds, origin_label, rule_sentence
 from knowledge.engine import And, Formula, Rule, variables_of
 from knowledge.i18n import language
 
@@ -37,8 +37,9 @@ class Ground:
     def provenance(self) -> str:
         """The origin, and the source where that says more."""
         source = self.rule.source
-        repeats = source.lower() in ("", ORIGIN_LABELS.get(self.rule.origin))
-        return self.origin if repeats else f"{self.origin}: {source}"
+        if source.lower().startswith(self.origin.lower()):
+            return source
+        return f"{self.origin}: {source}" if source else self.origin
 
     @property
     def estimate(self) -> bool:
