@@ -26,6 +26,6 @@ def build(
     resampler = Resampler(rule_set, model, base.catalogue.outcome_variable)
     refits = []
     for number in range(resamples):
-        refits.append(resampler.refit(np.random.default_rng([SEED, number]), (number + 0.5) / resamples))
+        refits.append(resampler.refit(np.random.default_rng([SEED, number])))
         report((number + 2) / (resamples + 1))
     return Knowledge(base, model, tuple(refits), version)

@@ -15,7 +15,7 @@ from knowledge.clinical.scale import Floats
 from knowledge.learning.pooling import Pool
 
 PENALTY = 4.0
-"""An edge's chi-square must pass this many times the logarithm of the cases: Schwarz's criterion, with four outcomes."""
+"""An edge's chi-square must pass this multiple of log(cases): Schwarz's criterion for a ratio in each outcome."""
 WEAKEST = 0.15
 """The least unexplained correlation that is worth its rules, however many cases show it."""
 MAX_CLIQUE = 150

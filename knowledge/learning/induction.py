@@ -13,7 +13,14 @@ from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 from knowledge.learning.counts import CohortCounts
 from knowledge.learning.graph import find_graph
-from knowledge.learning.intervals import outcome_formula, pair_rules, rounded_counts, rounded_shares, single_rules
+from knowledge.learning.intervals import (
+    opened,
+    outcome_formula,
+    pair_rules,
+    rounded_counts,
+    rounded_shares,
+    single_rules,
+)
 from knowledge.learning.margins import estimate_margin
 from knowledge.learning.pooling import Pool
 from knowledge.learning.stated import Stated
@@ -77,8 +84,11 @@ def _induce(base: KnowledgeBase, cohorts: Sequence[CohortCounts], report: Progre
 
     findings = tuple(map(base.catalogue.finding, tables))
     graph = find_graph(pool, findings, stated.links())
-    effects = np.array([_effect(pool, table) for table in tables.values()])
-    discounts = graph.discounts(effects) if for_advice else np.ones(len(findings))
+    if for_advice:
+        discounts = graph.discounts(np.array([_effect(pool, table) for table in tables.values()]))
+        for finding, discount in zip(findings, discounts, strict=True):
+            weakened = tables[finding.name] ** discount * (pool.shares @ tables[finding.name]) ** (1 - discount)
+            tables[finding.name] = stated.adjust(finding, weakened / weakened.sum(axis=1, keepdims=True), pool.shares)
     report(0.2)
 
     switched_off = {(rule.event, rule.given) for rule in base.rules if rule.origin == "induced" and rule.disabled}
@@ -93,9 +103,7 @@ def _induce(base: KnowledgeBase, cohorts: Sequence[CohortCounts], report: Progre
         base_rates=rates,
         counts={cohort.name: cohort.to_json() for cohort in cohorts},
     )
-    trial = extended(
-        emptied, (single_rules(pool, stated, f, tables[f.name], d) for f, d in zip(findings, discounts, strict=True))
-    )
+    trial = extended(emptied, (single_rules(pool, stated, finding, tables[finding.name]) for finding in findings))
     pairs = [list(pair_rules(pool, trial.model, edge)) for edge in graph.edges] if trial.model else []
     whole = extended(trial.base, pairs) if pairs else trial
     report(0.4)
@@ -107,7 +115,7 @@ def _induce(base: KnowledgeBase, cohorts: Sequence[CohortCounts], report: Progre
             report(0.4 + 0.6 * done / (len(pairs) + 1))
         whole = trial
     report(1.0)
-    return whole.base
+    return replace(whole.base, rules=tuple(opened(whole.base, whole.model)))
 
 
 def _effect(pool: Pool, table: Floats) -> float:

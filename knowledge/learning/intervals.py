@@ -1,32 +1,36 @@
-"""Estimates as interval rules that keep their counts."""
+"""Estimates as interval rules that keep their counts.
+
+The fit takes the end of an interval that says least. With plain 95% intervals it would take two standard errors off
+every finding, erase the weak ones and most dependence. So a rule is first held tightly at its estimate. Once the fit
+has shown which end it leans on, the other end is opened to the 95% limit, which changes no answer.
+"""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from knowledge.clinical.base import KnowledgeBase
 from knowledge.clinical.catalogue import Finding
 from knowledge.clinical.scale import Floats
-from knowledge.engine import And, Formula, Is, Model, Rule
+from knowledge.engine import And, Formula, Is, Model, Rule, rule_values
 from knowledge.learning.dependence import associations, both
 from knowledge.learning.events import events, formula
 from knowledge.learning.graph import Edge
 from knowledge.learning.pooling import Pool
 from knowledge.learning.stated import Stated
 
-STANDARD_ERRORS = 0.5
-"""The half-width of an interval. The fit takes the end that says least, so a wide one throws evidence away."""
-PAIR_STANDARD_ERRORS = 0.1
-"""Narrower still, since the end that says least about dependence counts the two findings twice."""
+TIGHT = 0.1
+CONFIDENT = 1.96
+"""Half-widths, in standard errors."""
 DECIMALS = 3
 
 _UNIT = 10**DECIMALS
 
 
-def single_rules(pool: Pool, stated: Stated, finding: Finding, table: Floats, discount: float) -> list[Rule]:
-    """P(event | outcome). Each interval also reaches toward the base rate, to where `discount` of the effect is left."""
-    weakened = table**discount * (pool.shares @ table) ** (1 - discount)
-    weakened /= weakened.sum(axis=1, keepdims=True)
+def single_rules(pool: Pool, stated: Stated, finding: Finding, table: Floats) -> list[Rule]:
+    """P(event | outcome), for every outcome that has cases and no stated rule on the same quantity."""
     by_outcome: list[list[Rule]] = [[] for _row in table]
     for event in events(finding):
         sums, cohorts = np.zeros((2, len(table))), {}
@@ -36,11 +40,10 @@ def single_rules(pool: Pool, stated: Stated, finding: Finding, table: Floats, di
                 sums += np.outer([hits, hits + misses], stratum.shares)
                 cohorts[stratum.cohort.name] = None
         for index in np.flatnonzero(~stated.covered(finding, event) & (sums[1] > 0)).tolist():
-            ends = [*_wilson(table[index] @ event, sums[1, index], STANDARD_ERRORS), weakened[index] @ event]
             rule = Rule(
                 formula(finding, event),
                 outcome_formula(pool, index),
-                *_outward(min(ends), max(ends)),
+                *_wilson(table[index] @ event, sums[1, index], TIGHT),
                 origin="induced",
                 source=", ".join(cohorts),
                 counts=rounded_counts(*sums[:, index]),
@@ -65,11 +68,30 @@ def pair_rules(pool: Pool, model: Model, edge: Edge) -> Iterator[Rule]:
                     formula(first, each.event),
                     And((outcome_formula(pool, index), formula(second, each.condition))),
                     # The ratio rests on the cases of all outcomes, and so does the width.
-                    *_outward(*_wilson(value, each.totals.sum(), PAIR_STANDARD_ERRORS)),
+                    *_wilson(value, each.totals.sum(), TIGHT),
                     origin="induced",
                     source=", ".join(each.cohorts),
                     counts=rounded_counts(each.hits[index], each.totals[index]),
                 )
+
+
+def opened(base: KnowledgeBase, model: Model | None) -> Iterator[Rule]:
+    """The rules, each induced one with the ends that do not bind at the 95% limits of its estimate and its counts."""
+    induced = [rule for rule in base.rules if rule.origin == "induced"]
+    binding = (
+        {rule: taken.binds for rule, taken in zip(induced, rule_values(model, induced), strict=True)} if model else {}
+    )
+    for rule in base.rules:
+        if rule not in binding or rule.counts is None:
+            yield rule
+            continue
+        hits, total = rule.counts
+        limits = [end for at in ((rule.low + rule.high) / 2, hits / total) for end in _wilson(at, total, CONFIDENT)]
+        yield replace(
+            rule,
+            low=rule.low if binding[rule] == "low" else min(rule.low, *limits),
+            high=rule.high if binding[rule] == "high" else max(rule.high, *limits),
+        )
 
 
 def outcome_formula(pool: Pool, index: int) -> Formula:
@@ -77,7 +99,7 @@ def outcome_formula(pool: Pool, index: int) -> Formula:
 
 
 def rounded_counts(hits: float, total: float) -> tuple[float, float]:
-    """Cases with a coarse outcome are shared out, which leaves fractions. Rounding twice settles ties alike everywhere."""
+    """Cases with a coarse outcome are shared out, which leaves fractions. Rounding twice settles ties alike."""
     return round(round(float(hits), 6), 2), max(round(round(float(total), 6), 2), 0.01)
 
 
@@ -89,13 +111,10 @@ def rounded_shares(shares: Floats, decimals: int = DECIMALS + 1) -> list[float]:
 
 
 def _wilson(value: float, cases: float, errors: float) -> tuple[float, float]:
+    """Rounded outward, and never to a point, so that no rule makes a finding impossible."""
     squared = errors**2 / cases
     centre = (value + squared / 2) / (1 + squared)
     reach = math.sqrt(max(0.0, squared * value * (1 - value)) + squared**2 / 4) / (1 + squared)
-    return centre - reach, centre + reach
-
-
-def _outward(low: float, high: float) -> tuple[float, float]:
-    """Never a point, so that no rule makes a finding impossible."""
-    floor = min(max(math.floor(low * _UNIT), 0), _UNIT - 1)
-    return floor / _UNIT, max(min(math.ceil(high * _UNIT), _UNIT), floor + 1) / _UNIT
+    low = min(max(math.floor(round((centre - reach) * _UNIT, 6)), 0), _UNIT - 1)
+    high = max(min(math.ceil(round((centre + reach) * _UNIT, 6)), _UNIT), low + 1)
+    return low / _UNIT, high / _UNIT

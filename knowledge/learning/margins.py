@@ -23,7 +23,7 @@ BETWEEN_GROUPS = 1.0
 WITHIN_GROUP = 0.5
 # The same for bands, as multiples of the last two: the rise from the first band to the last, and a step's own part.
 TREND = 3.0
-BEND = 0.25
+BEND = 0.17
 
 _STEPS = 200
 _SETTLED = 1e-10
@@ -52,8 +52,16 @@ def estimate_margin(pool: Pool, finding: Finding) -> Floats | None:
     if not samples:
         return None
     sizes = np.bincount([each.cohort for each in samples], [each.counts.sum() for each in samples])
-    design = _design(pool, finding, sizes / sizes.sum())
-    return np.tensordot(sizes / sizes.sum(), _softmax(design @ _most_probable(design, samples)), axes=1)
+    weights = sizes / sizes.sum()
+    design = _design(pool, finding, weights)
+    logits = design @ _most_probable(design, samples)
+    # Averaging the cohorts' tables would blur the effects. So the effects stay, and only the level is averaged.
+    level = pool.shares @ np.tensordot(weights, _softmax(logits), axes=1)
+    table = _softmax(np.tensordot(weights, logits, axes=1))
+    for _sweep in range(_STEPS):
+        table = table * level / (pool.shares @ table)
+        table /= table.sum(axis=1, keepdims=True)
+    return table
 
 
 def _design(pool: Pool, finding: Finding, cohort_shares: Floats) -> Floats:

@@ -53,17 +53,18 @@ class Resampler:
         self._margins = {scope[0]: self._margin(scope[0], rules) for scope, rules in scopes.items() if len(scope) == 1}
         self._edges = {scope: self._links(scope, rules) for scope, rules in scopes.items() if len(scope) == 2}
         linked = {link.index for links in self._edges.values() for link in links}
-        self._others = [i for scope, rules in scopes.items() if len(scope) > 1 for i in rules if i not in linked]
+        self._others = {
+            index: model.probability(rule.event, rule.given)
+            for scope, rules in scopes.items()
+            for index, rule in rules.items()
+            if len(scope) > 1 and index not in linked
+        }
 
-    def refit(self, rng: np.random.Generator, width: float) -> Model:
-        """Fit one draw, in which each interval keeps this share of its width.
-
-        The fit takes the weakest end of an interval, which more cases would take away. Going through the widths from
-        none to all makes the resamples span that discount as well as chance.
-        """
+    def refit(self, rng: np.random.Generator) -> Model:
+        """Fit one draw. It has the same rules with other numbers, and so the same junction tree."""
         rules = list(self._rule_set.rules)
         for index, value in self._draw(rng).items():
-            rules[index] = _moved(rules[index], value, width)
+            rules[index] = _fixed_at(rules[index], value)
         while True:
             try:
                 return fit(replace(self._rule_set, rules=tuple(rules)))
@@ -90,20 +91,21 @@ class Resampler:
                     tables[second][link.outcome] @ link.condition,
                 )
                 values[link.index] = both(event, condition, link.log_odds_ratio + shift) / condition
-        for index in self._others:
+        for index, taken in self._others.items():
             rule = self._rule_set.rules[index]
-            values[index] = rng.uniform(rule.low, rule.high)
             if _is_counted(rule) and rule.counts:
-                hits = rule.counts[1] * (rule.low + rule.high) / 2
-                values[index] = rng.beta(hits + UNSEEN, rule.counts[1] - hits + UNSEEN)
+                values[index] = rng.beta(rule.counts[1] * taken + UNSEEN, rule.counts[1] * (1 - taken) + UNSEEN)
+            else:
+                values[index] = _varied(taken, rule.low, rule.high, rng)
         return values
 
     def _draw_table(self, margin: _Margin, rng: np.random.Generator) -> Floats:
         drawn = rng.gamma(margin.cases[:, None] * margin.table + UNSEEN) * (margin.table > 0)
         table = np.where(margin.cases[:, None] > 0, drawn / drawn.sum(axis=1, keepdims=True), margin.table)
-        stated = list(margin.stated.values())
-        table = project(table, self._shares, [_at(row, rng.uniform(row.low, row.high)) for row in stated], sweeps=1)
-        return project(table, self._shares, stated)
+        stated, joint = list(margin.stated.values()), self._shares[:, None] * margin.table
+        values = [_varied(row.value(joint), row.low, row.high, rng) for row in stated]
+        points = [replace(row, low=value, high=value) for row, value in zip(stated, values, strict=True)]
+        return project(project(table, self._shares, points, sweeps=1), self._shares, stated)
 
     def _margin(self, name: str, rules: dict[int, Rule]) -> _Margin:
         cases = np.zeros(len(self._shares))
@@ -117,8 +119,7 @@ class Resampler:
             else:
                 stated[index] = row
         fitted = self._model.joint([self._outcome, name], {}) / self._shares[:, None]
-        middles = [_at(row, (row.low + row.high) / 2) for row in counted.values()]
-        return _Margin(project(fitted, self._shares, middles, sweeps=20), cases, counted, stated)
+        return _Margin(fitted, cases, counted, stated)
 
     def _links(self, scope: tuple[str, ...], rules: dict[int, Rule]) -> list[_Link]:
         joint = self._model.joint([self._outcome, *scope], {})
@@ -147,17 +148,19 @@ def _is_counted(rule: Rule) -> bool:
     return rule.origin == "induced" and rule.counts is not None and rule.counts[1] > 0
 
 
-def _at(row: Row, value: float) -> Row:
-    return replace(row, low=value, high=value)
+def _varied(taken: float, low: float, high: float, rng: np.random.Generator) -> float:
+    """Anywhere in the interval, with the value that the fit took as the median.
+
+    That value is mostly the weakest end. Even draws would all be bolder than the advice that they are to surround.
+    """
+    return min(max(taken + rng.uniform(-1, 1) * (high - low), low), high)
 
 
-def _moved(rule: Rule, value: float, width: float) -> Rule:
-    """A counted interval moves with its count. Any other closes in on the value from where it is."""
-    if _is_counted(rule):
-        reach = min(width * (rule.high - rule.low) / 2, value / 2, (1 - value) / 2)
-        return replace(rule, low=max(0.0, value - reach), high=min(1.0, value + reach))
-    value = min(max(value, rule.low), rule.high)
-    return replace(rule, low=value - width * (value - rule.low), high=value + width * (rule.high - value))
+def _fixed_at(rule: Rule, value: float) -> Rule:
+    """A count may come out anywhere. A stated rule stays within its interval."""
+    if not _is_counted(rule):
+        value = min(max(value, rule.low), rule.high)
+    return replace(rule, low=value, high=value)
 
 
 def _spanning(first: Rule, second: Rule) -> Rule:
