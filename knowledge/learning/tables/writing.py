@@ -38,7 +38,8 @@ def csv_lines(rows: Iterable[Sequence[Cell]]) -> Iterator[str]:
     writer = csv.writer(_Line())
     text = lru_cache(maxsize=1024)(lambda cell: guard(_valid(cell)))
     for row in rows:
-        yield writer.writerow([text(cell) if isinstance(cell, str) else _number(cell) for cell in row])
+        # NaN is the one value that differs from itself.
+        yield writer.writerow([text(cell) if isinstance(cell, str) else cell if cell == cell else None for cell in row])
 
 
 def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bytes:
@@ -56,7 +57,7 @@ def xlsx_bytes(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bytes:
 
     def stored(value: Cell) -> Any:
         if not isinstance(value, str):
-            return value if _number(value) else None
+            return value if value is not None and math.isfinite(value) else None
         cell = WriteOnlyCell(sheet, _CONTROL.sub(lambda sign: f"_x{ord(sign[0]):04X}_", _valid(value)))
         cell.data_type = "s"  # openpyxl takes a text that starts with = for a formula
         cell.number_format = "@"  # and so would the spreadsheet, once the cell is edited
@@ -78,7 +79,3 @@ def table_bytes(kind: str, header: Sequence[str], rows: Iterable[Sequence[Cell]]
 
 def _valid(text: str) -> str:
     return _INVALID.sub("\ufffd", text)
-
-
-def _number(value: int | float | None) -> str:
-    return "" if value is None or not math.isfinite(value) else str(value)

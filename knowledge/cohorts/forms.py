@@ -1,0 +1,148 @@
+"""Uploading a file, resolving its unreadable cells, storing it, and choosing what to pool."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import PurePath
+from typing import Any
+
+from django import forms
+from django.core.files.uploadedfile import UploadedFile
+from django.forms.boundfield import BoundField
+from django.utils.text import slugify
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from knowledge.clinical.values import MAX_LENGTH
+from knowledge.cohorts import local
+from knowledge.cohorts.checking import CELL, ROW, Fault, Report
+from knowledge.cohorts.models import MAX_NAME, Upload
+from knowledge.cohorts.pooling import Entry
+from knowledge.errors import InputError
+from knowledge.learning.tables import ColumnMapping, limits
+from knowledge.learning.tables.delimited import c45_columns
+from knowledge.learning.tables.mapping import read_mapping
+
+
+class UploadForm(forms.Form):
+    table = forms.FileField(
+        label=gettext_lazy("Table"),
+        help_text=gettext_lazy("CSV, TSV, xlsx or a C4.5 data file; a row for each patient."),
+    )
+    companion = forms.FileField(
+        label=gettext_lazy("Mapping or names file (optional)"),
+        help_text=gettext_lazy("A mapping saved from an earlier upload (.toml), or C4.5's .names file."),
+        required=False,
+    )
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self.fields["table"].widget.attrs |= {"data-limit": limits.MAX_BYTES, "data-refusal": str(limits.too_large())}
+
+    def clean_table(self) -> UploadedFile:
+        file: UploadedFile = self.cleaned_data["table"]
+        if (file.size or 0) > limits.MAX_BYTES:
+            raise forms.ValidationError(str(limits.too_large()))
+        if (file.name or "").lower().endswith((".names", ".toml")):
+            raise forms.ValidationError(_("This file describes a table. Choose it below, and the table itself here."))
+        return file
+
+    def clean_companion(self) -> ColumnMapping:
+        file: UploadedFile | None = self.cleaned_data["companion"]
+        if file is None:
+            return ColumnMapping()
+        name = file.name or ""
+        try:
+            if name.lower().endswith(".names"):
+                return ColumnMapping(columns=c45_columns(file.read(limits.MAX_MAPPING)))
+            return replace(read_mapping(file, name), name="", labels={})
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from None
+
+
+class ResolveForm(forms.Form):
+    def __init__(self, data: Any, faults: Sequence[Fault]) -> None:
+        super().__init__(data)
+        self._faults = faults
+        undecided, row = ("", _("not decided")), (ROW, _("leave the row out"))
+        cell = (CELL, _("leave the cell out"))
+        for index, fault in enumerate(faults):
+            if fault.column:
+                self.fields[f"value-{index}"] = forms.CharField(
+                    label=_("Should be"), required=False, max_length=MAX_LENGTH
+                )
+            self.fields[f"leave-{index}"] = forms.ChoiceField(
+                label=_("Or") if fault.column else _("Decision"),
+                choices=[undecided, cell, row] if fault.column else [undecided, row],
+                required=False,
+            )
+        self.fields["rest"] = forms.ChoiceField(
+            label=_("All other unreadable cells"),
+            help_text=_("A cell that is left out counts as not examined. A row of the wrong shape goes as a whole."),
+            choices=[undecided, (CELL, _("leave these cells out")), (ROW, _("leave their rows out"))],
+            required=False,
+        )
+
+    def items(self) -> Iterator[tuple[Fault, list[BoundField]]]:
+        for index, fault in enumerate(self._faults):
+            yield fault, [self[key] for key in (f"value-{index}", f"leave-{index}") if key in self.fields]
+
+    def clean(self) -> None:
+        if not any(self.cleaned_data.values()):
+            raise forms.ValidationError(_("Correct or leave out at least one of the cells."))
+        for index in range(len(self._faults)):
+            if self.cleaned_data.get(f"value-{index}") and self.cleaned_data.get(f"leave-{index}"):
+                self.add_error(f"value-{index}", _("Correct it or leave it out, not both."))
+
+    def chosen(self, kind: str) -> dict[Fault, str]:
+        typed = ((fault, self.cleaned_data.get(f"{kind}-{index}")) for index, fault in enumerate(self._faults))
+        return {fault: value for fault, value in typed if value}
+
+
+class StoreForm(forms.Form):
+    """Cases that are known by their fingerprint can only replace their earlier counts."""
+
+    def __init__(self, data: Any, upload: Upload, report: Report, known: Sequence[Entry]) -> None:
+        super().__init__(data)
+        self._known = known
+        self.same = next((entry for entry in known if entry.fingerprint == report.fingerprint), None)
+        if self.same:
+            return
+        likely = (
+            entry.name
+            for entry in known
+            if (entry.stored and entry.stored.file_digest == upload.digest) or entry.name == upload.mapping.get("name")
+        )
+        self.fields["replaces"] = forms.ChoiceField(
+            label=_("Store as"),
+            help_text=_(
+                "If these are the patients of another cohort, corrected or added to, replace it. "
+                "Otherwise they would count twice."
+            ),
+            choices=[
+                ("", _("a new cohort")),
+                *((entry.name, _("a replacement for “%(name)s”") % {"name": entry.name}) for entry in known),
+            ],
+            initial=next(likely, ""),
+            required=False,
+        )
+        self.fields["name"] = forms.CharField(
+            label=_("Name of a new cohort"),
+            help_text=_("It appears as the source of the rules, and in exported knowledge."),
+            initial=slugify(PurePath(upload.file_name).stem, allow_unicode=True)[:MAX_NAME],
+            max_length=MAX_NAME,
+            required=False,
+        )
+
+    @property
+    def replaced(self) -> str:
+        return self.same.name if self.same else self.cleaned_data.get("replaces", "")
+
+    def clean_name(self) -> str:
+        # The name becomes a file's, in an export.
+        name = slugify(self.cleaned_data["name"], allow_unicode=True)[:MAX_NAME]
+        if not self.replaced:
+            if not name:
+                raise forms.ValidationError(_("Give the cohort a name, with letters or digits."))
+            if name in (local.NAME, *(entry.name.lower() for entry in self._known)):
+                raise forms.ValidationError(_("A cohort has this name already. Choose another, or replace it."))
+        return name

@@ -1,0 +1,94 @@
+"""Which counts go into an induction, so that no patient is in it twice."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+from accounts.models import User
+from knowledge.appendicitis import shipped_base
+from knowledge.clinical.base import KnowledgeBase
+from knowledge.cohorts import local
+from knowledge.cohorts.models import Cohort
+from knowledge.cohorts.stored import CohortGone, load_cases, stored_cohorts
+from knowledge.editing.models import Draft
+from knowledge.jobs.queue import enqueue
+from knowledge.learning.counts import CohortCounts, cohorts_of, count
+from knowledge.models import Job
+
+JOB = "pool_cohorts"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One cohort that can be pooled: stored cases, or counts whose cases this site does not have."""
+
+    name: str
+    fingerprint: str
+    labelled: int
+    stored: Cohort | None
+    counts: CohortCounts | None
+    """The shipped or earlier counts. Stored cases replace them."""
+    shipped: bool
+    in_use: bool
+
+    @property
+    def key(self) -> str:
+        """Changes when the cohort is replaced, so that a form cannot choose other cases than it showed."""
+        return f"{self.name}/{self.fingerprint}"
+
+
+def entries(base: KnowledgeBase) -> list[Entry]:
+    """Every cohort but the local one. Of two with one name or fingerprint, the first of these is offered.
+
+    Stored cases can be counted on today's bands, and shipped counts may be newer than the base's copy of them.
+    """
+    shipped = cohorts_of(shipped_base())
+    used = [counts for counts in cohorts_of(base) if counts.name != local.NAME]
+
+    def among(cohorts: Sequence[CohortCounts], name: str, fingerprint: str) -> CohortCounts | None:
+        return next((each for each in cohorts if each.name == name or each.fingerprint == fingerprint), None)
+
+    candidates: list[tuple[str, str, int, Cohort | None]] = [
+        *((cohort.name, cohort.fingerprint, cohort.labelled, cohort) for cohort in stored_cohorts()),
+        *((counts.name, counts.fingerprint, counts.total, None) for counts in (*shipped, *used)),
+    ]
+    found: list[Entry] = []
+    for name, fingerprint, labelled, cohort in candidates:
+        if not any(entry.name == name or entry.fingerprint == fingerprint for entry in found):
+            ours, current = among(shipped, name, fingerprint), among(used, name, fingerprint)
+            found.append(Entry(name, fingerprint, labelled, cohort, ours or current, bool(ours), bool(current)))
+    return sorted(found, key=lambda entry: (not entry.shipped, entry.name))
+
+
+def _wanted(base: KnowledgeBase, chosen: Collection[str]) -> list[Entry]:
+    offered = entries(base)
+    if set(chosen) - {entry.key for entry in offered}:
+        raise CohortGone
+    return [entry for entry in offered if entry.shipped or entry.key in chosen]
+
+
+def start(base: KnowledgeBase, chosen: Collection[str], with_local: bool, draft: Draft | None, by: User) -> Job:
+    """Queue an induction into a new draft, or into this one. A double click gets the same job."""
+    order = {
+        "cohorts": [entry.key for entry in _wanted(base, chosen)],
+        "local": with_local,
+        "draft": draft.pk if draft else None,
+        "revision": draft.revision if draft else None,
+        "by": by.pk,
+    }
+    pending = Job.objects.filter(kind=JOB, state__in=[Job.State.QUEUED, Job.State.RUNNING])
+    return next((job for job in pending if job.input == order), None) or enqueue(JOB, **order)
+
+
+def gather(base: KnowledgeBase, chosen: Collection[str], progress: Callable[[float], None]) -> list[CohortCounts]:
+    """The shipped cohorts and the chosen ones, by their keys."""
+    wanted = _wanted(base, chosen)
+    pooled = []
+    for done, entry in enumerate(wanted):
+        progress(done / len(wanted))
+        if entry.stored:
+            credit = entry.counts.credit if entry.counts else ""
+            cases = load_cases(entry.stored, base.catalogue)
+            pooled.append(count(cases, base.catalogue, entry.name, entry.fingerprint, credit))
+        elif entry.counts:
+            pooled.append(entry.counts)
+    return pooled

@@ -1,0 +1,27 @@
+"""The stored cohorts, as other pages use them."""
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from knowledge.clinical.cases import Cases
+from knowledge.clinical.catalogue import Catalogue
+from knowledge.cohorts.models import Cohort
+from knowledge.cohorts.packing import unpack
+from knowledge.errors import InputError
+
+
+class CohortGone(InputError):
+    def __init__(self) -> None:
+        super().__init__(_("A cohort was deleted or replaced in the meantime. Choose again."))
+
+
+def stored_cohorts() -> QuerySet[Cohort]:
+    return Cohort.objects.defer("packed")
+
+
+def load_cases(cohort: Cohort, catalogue: Catalogue) -> Cases:
+    """Up to two million rows, so call it in a job."""
+    content = Cohort.objects.filter(pk=cohort.pk).values_list("packed", flat=True).first()
+    if content is None:
+        raise CohortGone
+    return unpack(bytes(content), catalogue)

@@ -1,0 +1,170 @@
+"""The three pages of an upload: its columns, their codes and units, and the check before it is stored."""
+
+from typing import Any, cast
+from uuid import UUID
+
+import tomli_w
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from accounts.models import User
+from accounts.roles import Role, role_required
+from knowledge import versions
+from knowledge.clinical.catalogue import Catalogue
+from knowledge.cohorts import pooling, uploads
+from knowledge.cohorts.checking import Report
+from knowledge.cohorts.forms import ResolveForm, StoreForm, UploadForm
+from knowledge.cohorts.mapping_forms import ColumnsForm, LayoutForm, ValuesForm, outcome_label
+from knowledge.cohorts.models import Upload
+from knowledge.errors import InputError
+from knowledge.jobs.polling import job_progress
+from knowledge.learning.tables import limits
+from knowledge.learning.tables.mapping import OUTCOME
+
+admins_only = role_required(Role.KNOWLEDGE_ADMIN)
+
+
+def _own(request: HttpRequest, pk: UUID) -> Upload:
+    return get_object_or_404(uploads.uploads_of(cast(User, request.user)), pk=pk)
+
+
+def _posted(request: HttpRequest, upload: Upload, button: str) -> Any:
+    """The form's data, provided that it answers the page as it is now: its fields go by position."""
+    if request.method != "POST" or button not in request.POST:
+        return None
+    if request.POST.get("shown") != upload.touched_at.isoformat():
+        raise uploads.Outdated
+    return request.POST
+
+
+def _page(request: HttpRequest, step: str, upload: Upload, **context: Any) -> HttpResponse:
+    shared = {"upload": upload, "step": step, "shown": upload.touched_at.isoformat(), "hours": uploads.KEPT_HOURS}
+    return render(request, f"cohorts/{step}.html", shared | context)
+
+
+def _refused(request: HttpRequest, error: InputError) -> HttpResponse:
+    messages.error(request, str(error))
+    return redirect(request.path)
+
+
+@require_http_methods(["GET", "POST"])
+@admins_only
+def new(request: HttpRequest) -> HttpResponse:
+    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+    if form.is_valid():
+        upload = uploads.start(cast(User, request.user), form.cleaned_data["table"], form.cleaned_data["companion"])
+        return redirect("cohorts:columns", upload.pk)
+    sizes = {"rows": limits.MAX_ROWS, "mib": limits.MAX_BYTES // limits.MIB, "hours": uploads.KEPT_HOURS}
+    return render(request, "cohorts/new.html", {"form": form, **sizes})
+
+
+@require_http_methods(["GET", "POST"])
+@admins_only
+def columns(request: HttpRequest, pk: UUID) -> HttpResponse:
+    upload = _own(request, pk)
+    mapping, survey = uploads.mapping_of(upload), uploads.survey_of(upload)
+    form = None
+    try:
+        layout = LayoutForm(_posted(request, upload, "relayout"), mapping, survey)
+        if layout.is_valid():
+            uploads.set_layout(upload, layout.mapping(), headerless=layout.cleaned_data["layout"] == "bare")
+            return redirect(request.path)
+        if survey:
+            form = ColumnsForm(_posted(request, upload, "continue"), versions.live().catalogue, mapping, survey)
+            if form.is_valid():
+                uploads.set_mapping(upload, form.mapping())
+                return redirect("cohorts:values", pk)
+    except uploads.Outdated as error:
+        return _refused(request, error)
+    top = list(zip(*(column.first for column in survey.columns), strict=True)) if survey else []
+    return _page(request, "columns", upload, layout=layout, form=form, survey=survey, top=top, mapping=mapping)
+
+
+@require_http_methods(["GET", "POST"])
+@admins_only
+def values(request: HttpRequest, pk: UUID) -> HttpResponse:
+    upload = _own(request, pk)
+    mapping, survey = uploads.mapping_of(upload), uploads.survey_of(upload)
+    if survey is None or not mapping.fields:
+        return redirect("cohorts:columns", pk)
+    try:
+        form = ValuesForm(_posted(request, upload, "continue"), versions.live().catalogue, mapping, survey)
+        if form.is_valid():
+            uploads.start_check(upload, form.mapping())
+            return redirect("cohorts:check", pk)
+    except uploads.Outdated as error:
+        return _refused(request, error)
+    return _page(request, "values", upload, form=form, groups=list(form.groups()))
+
+
+@require_http_methods(["GET", "POST"])
+@admins_only
+def check(request: HttpRequest, pk: UUID) -> HttpResponse:
+    upload = _own(request, pk)
+    if not (upload.report or (upload.job and upload.job.kind == uploads.CHECK_JOB)):
+        return redirect("cohorts:values", pk)
+    report = uploads.report_of(upload)
+    if report is None:
+        return _page(request, "check", upload)
+    base = versions.live().base
+    form: ResolveForm | StoreForm
+    try:
+        if report.unresolved:
+            form = ResolveForm(_posted(request, upload, "resolve"), report.faults)
+            if form.is_valid():
+                uploads.resolve(upload, form.chosen("value"), form.chosen("leave"), form.cleaned_data["rest"])
+                return redirect(request.path)
+        else:
+            form = StoreForm(_posted(request, upload, "store"), upload, report, pooling.entries(base))
+            if form.is_valid():
+                cohort = uploads.store(
+                    upload, form.replaced or form.cleaned_data["name"], replacing=bool(form.replaced)
+                )
+                messages.success(request, _("The cohort “%(name)s” is stored.") % {"name": cohort.name})
+                return redirect("cohorts:home")
+    except InputError as error:
+        return _refused(request, error)
+    mapping = uploads.mapping_of(upload)
+    summary = _summary(report, base.catalogue)
+    return _page(request, "check", upload, report=report, form=form, mapping=mapping, **summary)
+
+
+def _summary(report: Report, catalogue: Catalogue) -> dict[str, Any]:
+    findings = [finding for finding in catalogue.findings if finding.name in report.examined]
+    return {
+        "outcomes": [(outcome_label(catalogue, name), rows) for name, rows in sorted(report.outcomes.items())],
+        "findings": [(finding.label, report.examined[finding.name]) for finding in findings],
+        "preview": [
+            [outcome_label(catalogue, row[OUTCOME]), *(row.get(finding.name, "") for finding in findings)]
+            for row in report.preview
+        ],
+    }
+
+
+@require_GET
+@admins_only
+def progress(request: HttpRequest, pk: UUID) -> HttpResponse:
+    job = _own(request, pk).job
+    if job is None:
+        return HttpResponse(status=204, headers={"HX-Refresh": "true"})
+    return job_progress(request, job, _("Reading the table"))
+
+
+@require_GET
+@admins_only
+def mapping_file(request: HttpRequest, pk: UUID) -> HttpResponse:
+    """For the next upload, or `--mapping`. Corrections belong to this one file, and quote its cells."""
+    reusable = {key: value for key, value in _own(request, pk).mapping.items() if key != "corrections"}
+    headers = {"Content-Disposition": 'attachment; filename="mapping.toml"'}
+    return HttpResponse(tomli_w.dumps(reusable), content_type="application/toml; charset=utf-8", headers=headers)
+
+
+@require_POST
+@admins_only
+def discard(request: HttpRequest, pk: UUID) -> HttpResponse:
+    uploads.discard(_own(request, pk))
+    messages.success(request, _("The upload is deleted. Nothing of it was kept."))
+    return redirect("cohorts:home")

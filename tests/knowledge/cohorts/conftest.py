@@ -1,0 +1,8 @@
+import pytest
+
+from tests.knowledge.cohorts.uploading import Uploader
+
+
+@pytest.fixture
+def uploader(published, cast, client_of, run_jobs):
+    return Uploader(client_of(cast.admin), run_jobs)
