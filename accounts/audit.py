@@ -9,6 +9,19 @@ from accounts.models import AuditEntry, User
 
 class Action(models.TextChoices):
     SIGNED_IN = "signed_in", _("Signed in")
+    SIGNED_OUT = "signed_out", _("Signed out")
+    EXPIRED = "expired", _("Sign-in expired")
+    SIGN_IN_FAILED = "sign_in_failed", _("Failed to sign in")
+    INVITED = "invited", _("Issued an invitation")
+    LINK_REVOKED = "link_revoked", _("Revoked a link")
+    JOINED = "joined", _("Joined")
+    RESET_ISSUED = "reset_issued", _("Issued a password reset")
+    RESET_USED = "reset_used", _("Password set through a reset link")
+    PASSWORD_CHANGED = "password_changed", _("Changed the password")
+    TWO_FACTOR_CHANGED = "two_factor_changed", _("Changed two-factor codes")
+    ROLES_CHANGED = "roles_changed", _("Changed roles")
+    DEACTIVATED = "deactivated", _("Deactivated an account")
+    REACTIVATED = "reactivated", _("Reactivated an account")
     REFUSED = "refused", _("Was refused")
     VIEWED = "viewed", _("Viewed")
     SAVED = "saved", _("Saved")
@@ -21,9 +34,14 @@ class Action(models.TextChoices):
     HANDOVER_ENDED = "handover_ended", _("Declined or cancelled a hand-over")
     REASSIGNED = "reassigned", _("Reassigned patients")
     UPLOADED = "uploaded", _("Uploaded")
+    COHORT_STORED = "cohort_stored", _("Stored a cohort")
     PUBLISHED = "published", _("Published")
 
 
 def record(request_or_user: HttpRequest | User | None, action: Action, subject: str = "") -> None:
     actor = request_or_user.user if isinstance(request_or_user, HttpRequest) else request_or_user
     AuditEntry.objects.create(actor_id=actor.pk if actor else None, action=action, subject=subject)
+
+
+def label_of(entry: AuditEntry) -> str:
+    return str(Action(entry.action).label) if entry.action in Action.values else entry.action

@@ -1,27 +1,30 @@
 """Who may do what. Each check raises, and has a boolean twin so that button and guard agree."""
 
 from collections.abc import Callable
-from enum import StrEnum
 from functools import wraps
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from django.contrib.auth.base_user import AbstractBaseUser
-from django.contrib.auth.models import AnonymousUser
 from django.core.exceptions import PermissionDenied
+from django.db.models import TextChoices
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
+from django.utils.translation import gettext_lazy as _
+
+if TYPE_CHECKING:
+    from django.contrib.auth.base_user import AbstractBaseUser
+    from django.contrib.auth.models import AnonymousUser
 
 View = Callable[..., HttpResponseBase]
 
 
-class Role(StrEnum):
-    PHYSICIAN = "physician"
-    KNOWLEDGE_ADMIN = "knowledge_admin"
-    REVIEWER = "reviewer"
-    ACCOUNT_MANAGER = "account_manager"
+class Role(TextChoices):
+    PHYSICIAN = "physician", _("Physician")
+    KNOWLEDGE_ADMIN = "knowledge_admin", _("Knowledge admin")
+    REVIEWER = "reviewer", _("Reviewer")
+    ACCOUNT_MANAGER = "account_manager", _("Account manager")
 
 
-def has_role(user: AbstractBaseUser | AnonymousUser, role: Role) -> bool:
+def has_role(user: "AbstractBaseUser | AnonymousUser", role: Role) -> bool:
     return bool(user.is_active and getattr(user, f"is_{role}", False))
 
 

@@ -32,6 +32,9 @@ INSTALLED_APPS = [
     "knowledge.cohorts",
     "knowledge.playground",
     "accounts",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
@@ -53,6 +56,9 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "accounts.middleware.answer_refusals",
+    "accounts.middleware.SignInPolicy",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "knowledge.middleware.StillBuilding",
@@ -105,6 +111,42 @@ CELERY_TASK_IGNORE_RESULT = True
 JOB_LEASE_SECONDS = env.float("LEXMED_JOB_LEASE", default=30)
 
 AUTH_USER_MODEL = "accounts.User"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
+    {"NAME": "django.contrib.auth.password_validation.UserAttributeSimilarityValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+    {"NAME": "django.contrib.auth.password_validation.NumericPasswordValidator"},
+]
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "/"
+SESSION_EXPIRE_AT_BROWSER_CLOSE = True
+SESSION_COOKIE_AGE = 24 * 3600
+# Browsers share cookies between the ports of a host, so a trial would sign people out of the real site.
+SESSION_COOKIE_NAME = "trial_sessionid" if LEXMED_DEMO else "sessionid"
+CSRF_COOKIE_NAME = "trial_csrftoken" if LEXMED_DEMO else "csrftoken"
+
+ACCOUNT_ADAPTER = "accounts.adapters.AccountAdapter"
+ACCOUNT_LOGIN_METHODS = {"username"}
+ACCOUNT_SIGNUP_FIELDS = ["username*", "password1*", "password2*"]
+ACCOUNT_USER_MODEL_EMAIL_FIELD = None
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_PRESERVE_USERNAME_CASING = False
+ACCOUNT_SESSION_REMEMBER = False
+# By account and never by address: one address is a whole hospital. Wrong codes count like wrong passwords.
+ACCOUNT_RATE_LIMITS = {"login": None, "login_failed": "5/5m/key,30/d/key"}
+MFA_ADAPTER = "accounts.adapters.TwoFactorAdapter"
+MFA_TOTP_ISSUER = "Lexmed"
+MFA_TOTP_TOLERANCE = 1
+
+# It holds only the counters of rate limits, which every process must share. A full cache would drop some.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "rate_limits",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    }
+}
 
 LANGUAGE_CODE = env.str("LEXMED_LANGUAGE", default="en")
 LANGUAGES = [("en", "English"), ("de", "Deutsch")]

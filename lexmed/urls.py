@@ -1,5 +1,6 @@
 from django.contrib.auth.decorators import login_not_required
 from django.urls import include, path
+from django.views.decorators.http import require_POST
 from django.views.i18n import set_language
 
 urlpatterns = [
@@ -11,5 +12,5 @@ urlpatterns = [
     path("cohorts/", include("knowledge.cohorts.urls")),
     path("playground/", include("knowledge.playground.urls")),
     path("accounts/", include("accounts.urls")),
-    path("language/", login_not_required(set_language), name="set_language"),
+    path("language/", login_not_required(require_POST(set_language)), name="set_language"),
 ]

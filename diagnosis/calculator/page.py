@@ -9,6 +9,7 @@ from django.shortcuts import resolve_url
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from accounts.policy import may_calculate
 from diagnosis.calculator.answer import Answer
 from diagnosis.calculator.entry import Entry
 from diagnosis.calculator.layout import parts_of, problems_of
@@ -24,7 +25,7 @@ def calculator_context(request: HttpRequest, typed: Mapping[str, str], costs: st
     entry = Entry.read(knowledge, typed, costs)
     matrices = knowledge.base.cost_matrices
     return {
-        **answer_context(knowledge, entry),
+        **(answer_context(knowledge, entry) if may_calculate(request) else {"entry": entry, "signed_out": True}),
         "parts": parts_of(knowledge.catalogue, entry),
         "cost_choices": list(matrices.values()) if len(matrices) > 1 or "costs" in entry.errors else [],
         "examples": knowledge.base.examples,

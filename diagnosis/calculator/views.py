@@ -1,6 +1,8 @@
 """The calculator. It stores nothing, whoever uses it."""
 
 from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
@@ -8,7 +10,7 @@ from django.utils import translation
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
-from accounts.policy import open_unless_site_requires_sign_in
+from accounts.policy import may_calculate, open_unless_site_requires_sign_in
 from diagnosis.calculator.entry import Entry
 from diagnosis.calculator.layout import echo_of
 from diagnosis.calculator.page import answer_context, calculator_context
@@ -19,9 +21,12 @@ from knowledge import i18n, versions
 
 
 @csrf_exempt
-@open_unless_site_requires_sign_in
+@login_not_required
 @require_http_methods(["GET", "HEAD", "POST"])
 def form(request: HttpRequest) -> HttpResponse:
+    # Findings sent after a sign-in expired come back in the form, though without advice.
+    if not request.POST and not may_calculate(request):
+        return redirect_to_login(request.path)
     typed = request.POST.dict()
     if example := typed.get("load-example"):
         typed = next((dict(each.findings) for each in versions.live().base.examples if each.name == example), {})

@@ -23,6 +23,7 @@ def run(args: Namespace) -> int:
 
     django.setup()
     call_command("migrate", verbosity=0, interactive=False)
+    from accounts.links import first_account_link
     from lexmed.wsgi import application
 
     _build_first_version()
@@ -31,7 +32,10 @@ def run(args: Namespace) -> int:
     except (OSError, ValueError) as error:
         problem = _("Cannot listen on %(host)s, port %(port)d: %(error)s")
         raise InputError(problem % {"host": args.host, "port": args.port, "error": error}) from None
-    print(_("Lexmed is at %(address)s") % {"address": f"http://{args.host}:{args.port}/"}, file=sys.stderr)
+    address = f"http://{args.host}:{args.port}"
+    print(_("Lexmed is at %(address)s") % {"address": f"{address}/"}, file=sys.stderr)
+    if path := first_account_link():
+        print(_("Create the first account, once, at %(address)s") % {"address": address + path}, file=sys.stderr)
     server.run()
     return 0
 

@@ -4,7 +4,6 @@ import os
 import sys
 
 from knowledge.clinical.base import Knowledge
-
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 from lexmed import home

@@ -10,7 +10,7 @@
   const unfolded = new Map();
   let request = null;
   let timer = null;
-  let failed = false;
+  let failed = Boolean(advice.querySelector("[role=alert]"));
 
   // "toggle" does not bubble.
   advice.addEventListener("toggle", ({ target }) => {
@@ -92,7 +92,8 @@
     const before = request;
     let response;
     try {
-      response = await fetch(form.dataset.version, { redirect: "manual", signal: AbortSignal.timeout(PATIENCE) });
+      const options = { headers: { "X-Background": "1" }, redirect: "manual", signal: AbortSignal.timeout(PATIENCE) };
+      response = await fetch(form.dataset.version, options);
       if (!response.ok) throw new Error(response.status);
       const live = await response.text();
       const shown = form.elements["shown-version"]?.value;
@@ -106,6 +107,11 @@
     if (!target.closest("[data-finding]")) return;
     outdate();
     timer = setTimeout(update, target.type === "text" ? TYPING_PAUSE : 0);
+  });
+  form.addEventListener("submit", (event) => {
+    if (event.submitter?.name !== "update") return;
+    event.preventDefault();
+    update();
   });
   setInterval(watch, WATCH_EVERY);
   document.addEventListener("visibilitychange", watch);

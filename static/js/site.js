@@ -15,5 +15,13 @@ document.addEventListener("click", (event) => {
   }
 });
 
+// htmx leaves the old content in place when a request fails, without a word.
+document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  if (detail.successful) document.getElementById("out-of-date").hidden = true;
+});
+for (const failure of ["htmx:responseError", "htmx:sendError", "htmx:timeout"]) {
+  document.addEventListener(failure, () => (document.getElementById("out-of-date").hidden = false));
+}
+
 // htmx notes the current path even with its history off, and a path may point at a patient's record.
 sessionStorage.removeItem("htmx-current-path-for-history");

@@ -68,3 +68,25 @@ def worker(transactional_db):
     dispatcher.start()
     yield dispatcher
     dispatcher.stop()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _flush_past_the_audit_triggers():
+    """Django empties the tables between tests, which the audit log refuses. The triggers hold at all other times."""
+    from django.db import connection
+
+    operations = type(connection.ops)
+    flush = operations.execute_sql_flush
+
+    def flush_all(self, statements):
+        if connection.vendor == "sqlite":
+            with connection.cursor() as cursor:
+                (trigger,) = cursor.execute("SELECT sql FROM sqlite_master WHERE name = 'audit_no_delete'").fetchone()
+            before, after = "DROP TRIGGER audit_no_delete", trigger
+        else:
+            before, after = (f"ALTER TABLE accounts_auditentry {verb} TRIGGER USER" for verb in ("DISABLE", "ENABLE"))
+        flush(self, [before, *statements, "DELETE FROM rate_limits", after])
+
+    operations.execute_sql_flush = flush_all
+    yield
+    operations.execute_sql_flush = flush

@@ -1,0 +1,32 @@
+"""Where allauth departs from its defaults: no open sign-up, and no mail."""
+
+from typing import Any
+
+from allauth.account.adapter import DefaultAccountAdapter
+from allauth.mfa.adapter import DefaultMFAAdapter
+from django.http import HttpRequest
+
+from accounts.policy import current_policy
+
+
+class AccountAdapter(DefaultAccountAdapter):
+    def is_open_for_signup(self, request: HttpRequest) -> bool:
+        return False
+
+    def send_notification_mail(self, *args: Any, **kwargs: Any) -> None:
+        """Accounts have no address."""
+
+    def add_message(
+        self, request: HttpRequest, level: int, message_template: str = "", *args: Any, **kwargs: Any
+    ) -> None:
+        # The header shows who is signed in, and a notice on top of every shift's first page is noise.
+        if not str(message_template).endswith(("logged_in.txt", "logged_out.txt")):
+            super().add_message(request, level, message_template, *args, **kwargs)
+
+    def is_ajax(self, request: HttpRequest) -> bool:
+        return False
+
+
+class TwoFactorAdapter(DefaultMFAAdapter):
+    def can_delete_authenticator(self, authenticator: Any) -> bool:
+        return not current_policy().require_two_factor

@@ -1,0 +1,64 @@
+"""Puts what Django and allauth do into the audit log, and tells people of resets of their password."""
+
+from datetime import timedelta
+from typing import Any
+
+from allauth.account.signals import password_changed
+from allauth.mfa.signals import authentication_failed, authenticator_added, authenticator_removed, authenticator_reset
+from django.contrib import messages
+from django.contrib.auth.signals import user_logged_in, user_logged_out, user_login_failed
+from django.dispatch import receiver
+from django.http import HttpRequest
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from accounts.audit import Action, record
+from accounts.models import AuditEntry, User
+
+# The notice cannot be dismissed, or whoever misused a reset would dismiss it.
+RESET_SHOWN_FOR = timedelta(days=30)
+
+
+@receiver(user_logged_in)
+def signed_in(request: HttpRequest, user: User, **details: Any) -> None:
+    record(user, Action.SIGNED_IN)
+    resets = AuditEntry.objects.filter(subject=user.reference, action=Action.RESET_ISSUED)
+    latest = resets.order_by("pk").last()
+    if latest is None or latest.at < timezone.now() - RESET_SHOWN_FOR:
+        return
+    # Earlier ones too: a misused reset may be older than the one that let the owner back in.
+    for reset in resets.select_related("actor").order_by("-pk")[:5]:
+        facts = {"who": reset.actor, "time": f"{timezone.localtime(reset.at):%Y-%m-%d %H:%M}"}
+        notice = _(
+            "%(who)s issued a password reset for your account on %(time)s. If you did not ask for it, "
+            "look at the activity on your account page and report it."
+        )
+        messages.warning(request, notice % facts, fail_silently=True)
+
+
+@receiver(user_logged_out)
+def signed_out(user: User | None, **details: Any) -> None:
+    if user:
+        record(user, Action.SIGNED_OUT)
+
+
+@receiver(user_login_failed)
+def wrong_password(credentials: dict[str, str], **details: Any) -> None:
+    # An unknown name is not written down: it is often a password typed into the wrong field.
+    user = User.objects.filter(username=credentials.get("username", "").lower()).first()
+    record(None, Action.SIGN_IN_FAILED, user.reference if user else "")
+
+
+@receiver(authentication_failed)
+def wrong_code(user: User, **details: Any) -> None:
+    record(None, Action.SIGN_IN_FAILED, user.reference)
+
+
+@receiver(password_changed)
+def changed_password(user: User, **details: Any) -> None:
+    record(user, Action.PASSWORD_CHANGED, user.reference)
+
+
+@receiver([authenticator_added, authenticator_removed, authenticator_reset])
+def changed_second_factor(user: User, **details: Any) -> None:
+    record(user, Action.TWO_FACTOR_CHANGED, user.reference)

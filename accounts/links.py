@@ -1,0 +1,94 @@
+"""One-time links: how people join and reset a password on a site with no mail server."""
+
+import hashlib
+import secrets
+from collections.abc import Iterable
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils import timezone
+
+from accounts.audit import Action, record
+from accounts.models import Link, User
+from accounts.roles import Role
+
+INVITATION_LASTS = timedelta(days=7)
+RESET_LASTS = timedelta(hours=24)
+
+
+class LinkSpent(Exception):
+    """Used, revoked or expired since it was looked up."""
+
+
+def open_links() -> QuerySet[Link]:
+    return Link.objects.filter(expires_at__gt=timezone.now())
+
+
+def find(token: str) -> Link | None:
+    return open_links().filter(digest=_digest(token)).first()
+
+
+@transaction.atomic
+def invite(by: User | None, name: str, roles: Iterable[str]) -> str:
+    """The path of a new invitation. Without `by` it comes from the server's command line."""
+    granted = list(map(str, roles))
+    if by is None:
+        Link.objects.filter(issued_by=None).delete()
+    link, token = _issue(INVITATION_LASTS, issued_by=by, name=name, roles=granted)
+    record(by, Action.INVITED, " ".join([str(link), *granted]))
+    return reverse("accounts:join", args=[token])
+
+
+def first_account_link() -> str | None:
+    """While nobody has an account: a link that makes the first, in place of any printed before."""
+    return None if User.objects.exists() else invite(None, "", Role.values)
+
+
+@transaction.atomic
+def issue_reset(by: User, user: User) -> str:
+    """The old password goes on working until the link is used."""
+    Link.objects.filter(user=user).delete()
+    _link, token = _issue(RESET_LASTS, issued_by=by, user=user)
+    record(by, Action.RESET_ISSUED, user.reference)
+    return reverse("accounts:reset", args=[token])
+
+
+@transaction.atomic
+def revoke(by: User, link: Link) -> None:
+    record(by, Action.LINK_REVOKED, str(link))
+    link.delete()
+
+
+@transaction.atomic
+def join(link: Link, username: str, name: str, password: str) -> User:
+    _spend(link)
+    user = User.objects.create_user(username, password, name=name, **{f"is_{role}": True for role in link.roles})
+    record(user, Action.JOINED, str(link))
+    return user
+
+
+@transaction.atomic
+def reset_password(link: Link, user: User, password: str) -> None:
+    """Signs the account out everywhere. It leaves two-factor codes in force and signs nobody in."""
+    _spend(link)
+    user.set_password(password)
+    user.save(update_fields=["password"])
+    record(None, Action.RESET_USED, user.reference)
+
+
+def _issue(lasts: timedelta, **fields: Any) -> tuple[Link, str]:
+    token = secrets.token_urlsafe(32)
+    return Link.objects.create(digest=_digest(token), expires_at=timezone.now() + lasts, **fields), token
+
+
+def _spend(link: Link) -> None:
+    deleted, _kinds = open_links().filter(pk=link.pk).delete()
+    if not deleted:
+        raise LinkSpent
+
+
+def _digest(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()

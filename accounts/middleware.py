@@ -1,0 +1,67 @@
+"""Idle expiry, required two-factor codes, and the audit of refusals."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import logout
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, resolve_url
+from django.utils.deprecation import MiddlewareMixin
+from django.utils.translation import gettext as _
+
+from accounts.audit import Action, record
+from accounts.policy import current_policy, lacks_second_factor
+from accounts.signed_in import user_of
+
+LAST_ACTIVE = "last_active"
+# Noting every request would make each of them a write.
+NOTE_EVERY_SECONDS = 30
+BEFORE_SECOND_FACTOR = {"mfa_activate_totp", "account_reauthenticate", "account_logout", "set_language"}
+
+Handler = Callable[[HttpRequest], HttpResponse]
+
+
+class SignInPolicy(MiddlewareMixin):
+    def process_view(self, request: HttpRequest, *view: Any) -> HttpResponse | None:
+        if not request.user.is_authenticated:
+            return None
+        policy, now = current_policy(), time.time()
+        idle = now - request.session.setdefault(LAST_ACTIVE, now)
+        if idle > 60 * policy.idle_minutes:
+            record(request, Action.EXPIRED)
+            logout(request)
+            return None
+        # A page that polls by itself says so, or it would keep an abandoned screen signed in.
+        if idle > NOTE_EVERY_SECONDS and "X-Background" not in request.headers:
+            request.session[LAST_ACTIVE] = now
+        name = request.resolver_match.view_name if request.resolver_match else ""
+        if name not in BEFORE_SECOND_FACTOR and lacks_second_factor(user_of(request), policy):
+            if not messages.get_messages(request):
+                messages.info(request, _("This site requires two-factor codes. Set them up to go on."))
+            return redirect("mfa_activate_totp")
+        return None
+
+
+def answer_refusals(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        match = request.resolver_match
+        if match and response.status_code in (403, 404) and request.user.is_authenticated:
+            # Only ids go into the log: any other part of an address is text that somebody typed.
+            ids = [str(value) for value in match.kwargs.values() if isinstance(value, int | UUID)]
+            record(request, Action.REFUSED, " ".join([match.view_name, *ids])[:200])
+        if "HX-Request" in request.headers and _sends_to_sign_in(response):
+            # htmx would follow the redirect and put the sign-in page inside the current one.
+            return HttpResponse(status=401, headers={"HX-Refresh": "true"})
+        return response
+
+    return middleware
+
+
+def _sends_to_sign_in(response: HttpResponse) -> bool:
+    pages = (resolve_url(settings.LOGIN_URL), resolve_url("mfa_activate_totp"))
+    return response.get("Location", "").startswith(pages)

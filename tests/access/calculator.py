@@ -1,0 +1,5 @@
+from tests.access import ANYONE, Url
+
+
+def declare(cast):
+    return {"form": Url(ANYONE, "GET HEAD POST"), "update": Url(ANYONE, "POST"), "version": Url(ANYONE)}

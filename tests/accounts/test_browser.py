@@ -1,0 +1,74 @@
+import base64
+import time
+
+from cryptography.hazmat.primitives.hashes import SHA1
+from cryptography.hazmat.primitives.twofactor.totp import TOTP
+from playwright.sync_api import expect
+
+from accounts.links import first_account_link
+from tests.support.browser import check_page
+from tests.support.site import PASSWORD
+
+
+def press(page, name, role="button"):
+    with page.expect_navigation():
+        page.get_by_role(role, name=name, exact=True).last.click()
+
+
+def join(page, address, username):
+    page.goto(address)
+    check_page(page)
+    page.get_by_label("User name").fill(username)
+    page.get_by_label("New password").fill(PASSWORD)
+    page.get_by_label("The password again").fill(PASSWORD)
+    press(page, "Create the account")
+
+
+def sign_in(page, username):
+    page.goto("/accounts/sign-in/")
+    check_page(page)
+    page.get_by_label("Username").fill(username)
+    page.get_by_label("Password").fill(PASSWORD)
+    press(page, "Sign in")
+
+
+def test_from_the_first_account_to_a_colleague_with_two_factor_codes(open_browser, published):
+    manager = open_browser()
+    join(manager, first_account_link(), "first")
+    press(manager, "Accounts", "link")
+    manager.get_by_label("Who it is for").fill("The night shift")
+    press(manager, "Make an invitation link")
+    check_page(manager)
+
+    page = open_browser()
+    join(page, manager.locator("#link").inner_text(), "night")
+    press(page, "Sign out")
+    sign_in(page, "night")
+    press(page, "night", "link")
+    press(page, "Set up two-factor codes", "link")
+    check_page(page)
+    app = TOTP(base64.b32decode(page.locator("#key").inner_text()), 6, SHA1(), 30)
+    page.get_by_label("Authenticator code").fill(app.generate(time.time()).decode())
+    press(page, "Turn on")
+    check_page(page)
+    recovery = page.locator("#codes code").first.inner_text()
+
+    for code in app.generate(time.time() + 30).decode(), recovery:
+        press(page, "Sign out")
+        sign_in(page, "night")
+        check_page(page)
+        page.get_by_label("Code").fill(code)
+        press(page, "Sign in")
+        expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+    for path in "", "password/", "confirm/", "confirm/code/", "two-factor/off/", "two-factor/recovery/new/":
+        page.goto(f"/accounts/{path}")
+        check_page(page)
+
+    for tab in "Sign-in rules", "Audit log", "People", "The night shift (night)":
+        press(manager, tab, "link")
+        check_page(manager)
+    press(manager, "Make a reset link")
+    page.goto(manager.locator("#link").inner_text())
+    press(page, "Set the password")
+    expect(page.locator(".error-summary")).to_be_focused()
+    check_page(page)
