@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from django.utils import timezone
 
-from diagnosis.records.ages import completed_years
+from diagnosis.records.ages import completed_years, contradicts
 from diagnosis.records.findings import readings_under, retyped
 from diagnosis.records.models import Episode, Examination, Patient
 from knowledge.clinical.catalogue import Catalogue
@@ -33,6 +33,9 @@ def for_new_episode(catalogue: Catalogue, patient: Patient) -> dict[str, str]:
 
 def with_current_age(catalogue: Catalogue, typed: dict[str, str], patient: Patient) -> dict[str, str]:
     if patient.birth_date is None or "age" not in catalogue:
+        return typed
+    age = readings_under(catalogue, typed).get("age")
+    if age and not contradicts(age, patient.birth_date, timezone.now()):
         return typed
     return {**typed, "age": str(completed_years(patient.birth_date, timezone.now()))}
 

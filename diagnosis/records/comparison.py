@@ -48,7 +48,7 @@ def advice_rows(answers: Sequence[tuple[Catalogue, Mapping[str, Any]]]) -> list[
     outcomes = {outcome.name: outcome.label for catalogue, _advice in answers for outcome in catalogue.outcomes}
     shares = [advice["probabilities"] for _catalogue, advice in answers]
     return [
-        Row(_("Advice"), [recommendation_label(c, advice["recommendation"]) for c, advice in answers]),
+        Row(_("Recommendation"), [recommendation_label(c, advice["recommendation"]) for c, advice in answers]),
         Row(_("Appendicitis"), [percent(advice["appendicitis"]) for _catalogue, advice in answers]),
         *(Row(label, [percent(p[name]) if name in p else "–" for p in shares]) for name, label in outcomes.items()),
         Row(_("Knowledge version"), [advice["knowledge"] for _catalogue, advice in answers]),

@@ -14,10 +14,12 @@ class Refused(InputError):
         self.field = field
 
 
-class KnowledgeChanged(Refused):
-    def __init__(self) -> None:
+class AdviceNotSeen(Refused):
+    def __init__(self, version_shown: str) -> None:
         super().__init__(
             _("New knowledge was published while you were typing. Check the advice as it is now, then save again.")
+            if version_shown
+            else _("No advice was on the screen. Check it now, then save again.")
         )
 
 

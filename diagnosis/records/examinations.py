@@ -11,14 +11,13 @@ from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.http import Http404
 from django.utils import timezone
-from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from accounts.audit import Action, record
 from accounts.models import User
 from diagnosis.records import summary
 from diagnosis.records.ages import completed_years, contradicts
-from diagnosis.records.errors import KnowledgeChanged, Outdated, Refused
+from diagnosis.records.errors import AdviceNotSeen, Outdated, Refused
 from diagnosis.records.findings import readings_under
 from diagnosis.records.models import Episode, Examination, Patient, StandingRelease, Withdrawal
 from diagnosis.records.ownership import lock_patient
@@ -29,6 +28,7 @@ from knowledge.clinical.base import Knowledge
 from knowledge.clinical.briefing import brief
 from knowledge.clinical.values import Reading, read_findings
 from knowledge.engine import ImpossibleEvidence
+from knowledge.i18n import language
 
 CLOCK_SLACK = timedelta(minutes=5)
 EARLIEST_YEAR = 1950
@@ -67,8 +67,8 @@ def save_examination(author: User, target: Target, submission: Submission, knowl
     """Store the findings with the advice that `knowledge` gives, or return what the same submission stored before."""
     if earlier := saved_before(author, target, submission):
         return earlier
-    if submission.version_shown not in (None, knowledge.version):
-        raise KnowledgeChanged
+    if submission.version_shown is not None and submission.version_shown != knowledge.version:
+        raise AdviceNotSeen(submission.version_shown)
     readings = read_findings(knowledge.catalogue, submission.typed)
     examination = _advised(author, submission, readings, knowledge)
     examination.digest = _digest(target, submission)
@@ -163,7 +163,7 @@ def _advised(
         fingerprint=knowledge.base.fingerprint,
         costs=knowledge.base.cost_matrix(submission.costs).name,
         software=settings.LEXMED_VERSION,
-        language=get_language(),
+        language=language(),
         estimate=submission.estimate,
         appendicitis=briefing.advice.appendicitis,
         recommendation=briefing.advice.recommendation or "",

@@ -21,8 +21,6 @@ class Final(models.Model):
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+", db_index=False)
     saved_at = models.DateTimeField(default=timezone.now)
 
-    objects = FinalQuerySet.as_manager()
-
     class Meta:
         abstract = True
 
@@ -83,6 +81,8 @@ class Withdrawal(Final):
     examination = models.OneToOneField(Examination, models.CASCADE, related_name="withdrawal")
     reason = models.TextField()
 
+    objects = FinalQuerySet.as_manager()
+
 
 class Decision(Final):
     """The action taken after an examination. The last one of a lineage counts; an empty action takes it back."""
@@ -92,6 +92,8 @@ class Decision(Final):
     action = models.CharField(max_length=80, blank=True)
     disposition = models.CharField(max_length=20, choices=Disposition, blank=True)
     reason = models.TextField(blank=True)
+
+    objects = FinalQuerySet.as_manager()
 
     class Meta:
         ordering = ["pk"]
@@ -106,6 +108,8 @@ class OutcomeReport(Final):
     basis = models.CharField(max_length=10, choices=Basis, blank=True)
     diagnosis = models.CharField(max_length=200, blank=True)
     reason = models.TextField(blank=True, help_text="Why it replaces the report before it.")
+
+    objects = FinalQuerySet.as_manager()
 
     class Meta:
         ordering = ["pk"]

@@ -28,7 +28,7 @@ from diagnosis.records.examinations import (
 )
 from diagnosis.records.findings import left_out_by, retyped
 from diagnosis.records.forms import SaveForm
-from diagnosis.records.models import Examination, Patient
+from diagnosis.records.models import Episode, Examination, Patient
 from diagnosis.records.ownership import own_episode, own_examination, own_patient, user_of
 from diagnosis.records.patients import Identity, namesakes
 from diagnosis.records.unsaved import SENT_AT, keeps_input, sent, stamp_in
@@ -192,7 +192,7 @@ def _page(
     return render(request, "records/examine.html", context)
 
 
-def _with_last_episode(request: HttpRequest, patients: list[Patient]) -> list[tuple[Patient, Any]]:
+def _with_last_episode(request: HttpRequest, patients: list[Patient]) -> list[tuple[Patient, Episode]]:
     for patient in patients:
         record(request, Action.VIEWED, str(patient))
     return [(patient, patient.episodes.latest("last_examined_at")) for patient in patients]

@@ -7,7 +7,7 @@ from django.db import IntegrityError, connection, transaction
 from django.http import Http404
 from django.utils import timezone
 
-from diagnosis.records.errors import KnowledgeChanged, Outdated, Refused
+from diagnosis.records.errors import AdviceNotSeen, Outdated, Refused
 from diagnosis.records.examinations import AddedResults, Correction, withdraw_examination
 from diagnosis.records.models import Episode, Examination, Patient
 from diagnosis.records.patients import Identity
@@ -51,7 +51,7 @@ def test_the_same_key_with_other_content_or_from_another_author_is_not_dropped(d
 
 def test_advice_that_was_not_shown_is_not_stored(doctor):
     publish_again()
-    with pytest.raises(KnowledgeChanged):
+    with pytest.raises(AdviceNotSeen):
         save(doctor, version_shown="1")
     assert not Patient.objects.exists()
 

@@ -1,0 +1,133 @@
+"""The people and the history of the trial installation.
+
+Findings and outcomes are drawn from the model. How these physicians guess, decide and follow up is made up to
+fill the pages, and says nothing about real ones.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from uuid import uuid4
+
+import numpy as np
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from accounts.models import User
+from accounts.roles import Role
+from diagnosis.records import handover
+from diagnosis.records.course import Result, record_action, record_outcome
+from diagnosis.records.examinations import AddedResults, Submission, Target, save_examination
+from diagnosis.records.models import Basis, Disposition, Examination, Status
+from diagnosis.records.patients import Identity
+from diagnosis.records.release import release_episode, set_standing_release
+from knowledge.clinical.base import Knowledge
+from knowledge.clinical.cases import draw_cases
+from knowledge.clinical.wording import plain
+
+PEOPLE = {
+    "physician": Role.PHYSICIAN,
+    "surgeon": Role.PHYSICIAN,
+    "night-physician": Role.PHYSICIAN,
+    "knowledge-admin": Role.KNOWLEDGE_ADMIN,
+    "reviewer": Role.REVIEWER,
+    "account-manager": Role.ACCOUNT_MANAGER,
+}
+EPISODES = 360
+HISTORY = timedelta(days=365)
+_STILL_OPEN = 12
+_ALWAYS_EXAMINED = ("age", "sex", "pain_rlq", "guarding", "rebound", "temperature", "leukocytes")
+_LATE = ("leukocytes", "neutrophils", "crp", "urine", "appendix_seen", "ultrasound")
+
+
+def create_people() -> list[User]:
+    """Without passwords: the trial's links sign them in."""
+    return [User.objects.create_user(name, None, None, **{f"is_{role}": True}) for name, role in PEOPLE.items()]
+
+
+@transaction.atomic
+def draw_history(
+    knowledge: Knowledge,
+    physicians: Sequence[User],
+    count: int = EPISODES,
+    progress: Callable[[float], None] | None = None,
+) -> None:
+    if not settings.LEXMED_DEMO:
+        raise RuntimeError("Only a trial installation marks its patients as synthetic.")
+    rng, catalogue = np.random.default_rng(0), knowledge.catalogue
+    cases = draw_cases(knowledge, count, rng)
+    for physician in physicians:
+        set_standing_release(physician, for_review=True, for_learning=False, also_existing=False)
+    newest = timezone.now() - timedelta(hours=12)
+    for index in range(count):
+        typed = {
+            name: reading.value if isinstance(reading.value, str) else plain(reading.value)
+            for name, reading in cases.readings(catalogue, index).items()
+            if name in _ALWAYS_EXAMINED or rng.random() < 0.7
+        }
+        if typed.get("sex") == "female":
+            typed["pregnant"] = "no"
+        truth = catalogue.outcome_names[int(cases.outcomes[index].argmax())]
+        left = count - 1 - index
+        start = newest - HISTORY * left / count - timedelta(minutes=int(rng.integers(600)))
+        story = _Story(knowledge, rng, physicians[left % len(physicians)], truth)
+        last = story.examine(Identity(f"Synthetic {index + 1:03}"), typed, start, in_steps=left < 3)
+        if left >= len(physicians):
+            story.decide(last)
+        if left >= _STILL_OPEN:
+            story.follow_up(last)
+        if left == 1:
+            handover.offer(story.physician, last.episode.patient, physicians[0])
+        if rng.random() < 0.08:
+            release_episode(story.physician, last.episode, for_review=False, for_learning=False)
+        if progress:
+            progress((index + 1) / count)
+
+
+@dataclass(frozen=True)
+class _Story:
+    knowledge: Knowledge
+    rng: np.random.Generator
+    physician: User
+    truth: str
+
+    @property
+    def _appendicitis(self) -> bool:
+        return self.truth in self.knowledge.catalogue.outcome_groups["appendicitis"]
+
+    def examine(self, identity: Identity, typed: dict[str, str], start: datetime, *, in_steps: bool) -> Examination:
+        if not in_steps and self.rng.random() < 0.8:
+            return self._save(identity, typed, start)
+        first = self._save(identity, {name: text for name, text in typed.items() if name not in _LATE}, start)
+        return self._save(AddedResults(first), typed, start + timedelta(minutes=int(self.rng.integers(40, 150))))
+
+    def _save(self, target: Target, typed: dict[str, str], moment: datetime) -> Examination:
+        hunch = 1 / (1 + np.exp(-self.rng.normal(0.9 if self._appendicitis else -0.9, 1.2)))
+        estimate = round(float(hunch) * 20) / 20 if self.rng.random() < 0.8 else None
+        submission = Submission(str(uuid4()), typed, examined_at=moment, estimate=estimate)
+        return save_examination(self.physician, target, submission, self.knowledge)
+
+    def decide(self, examination: Examination) -> None:
+        action, chance = examination.recommendation, self.rng.random()
+        if chance < 0.04:
+            action = (Disposition.ANTIBIOTICS, Disposition.TRANSFER, Disposition.LEFT)[self.rng.integers(3)]
+        elif examination.estimate is not None and (chance < 0.3 or not action):
+            wanted = Disposition.OPERATE if examination.estimate >= 0.5 else Disposition.HOME
+            action = next(a.name for a in self.knowledge.catalogue.actions if a.disposition == wanted)
+        record_action(self.physician, examination, str(action))
+
+    def follow_up(self, examination: Examination) -> None:
+        episode, chance = examination.episode, self.rng.random()
+        episode.refresh_from_db()
+        if episode.operated:
+            result = Result(Status.CONFIRMED, self.truth, Basis.HISTOLOGY)
+        elif chance < 0.1:
+            result = Result(Status.LOST)
+        elif chance < 0.25:
+            result = Result(
+                Status.CONFIRMED, "appendicitis" if self._appendicitis else "no_appendicitis", Basis.IMAGING
+            )
+        else:
+            result = Result(Status.CONFIRMED, self.truth, Basis.FOLLOW_UP)
+        record_outcome(self.physician, episode, result)

@@ -1,0 +1,50 @@
+"""`lexmed demo`: a trial installation in a temporary directory, which no real site's data can reach."""
+
+import os
+import signal
+import sys
+from argparse import ArgumentParser, Namespace
+from tempfile import TemporaryDirectory
+
+from knowledge.i18n import gettext as _
+from lexmed.cli import serve
+from lexmed.cli.progress import progress
+
+# Everything else that configures a site is dropped, so that a variable added later is dropped too.
+_SITE_VARIABLES = ("LEXMED_", "CELERY_", "DATABASE_URL", "BROKER_URL")
+_KEPT = ("LEXMED_LANGUAGE", "LEXMED_TIME_ZONE")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    serve.add_arguments(parser)
+
+
+def run(args: Namespace) -> int:
+    signal.signal(signal.SIGTERM, lambda *_details: sys.exit(0))  # so that the directory is removed then, too
+    with TemporaryDirectory(prefix="lexmed-demo-", ignore_cleanup_errors=True) as home:
+        for name in [name for name in os.environ if name.startswith(_SITE_VARIABLES) and name not in _KEPT]:
+            del os.environ[name]
+        os.environ.update(LEXMED_HOME=home, LEXMED_DEMO="1", DJANGO_SETTINGS_MODULE="lexmed.settings")
+        _set_up(f"http://{args.host}:{args.port}")
+        return serve.run(args)
+
+
+def _set_up(address: str) -> None:
+    import django
+    from django.core.management import call_command
+
+    django.setup()
+    call_command("migrate", verbosity=0, interactive=False)
+    from diagnosis.records.synthetic import create_people, draw_history
+    from diagnosis.records.views.trial import sign_in_path
+    from knowledge import versions
+    from knowledge.appendicitis.fitted import shipped_knowledge
+
+    shipped = shipped_knowledge(lambda: progress(_("Building the shipped knowledge")))
+    versions.publish(shipped, after=0, by=None, reason="", shipped_fingerprint=shipped.base.fingerprint)
+    people = create_people()
+    with progress(_("Drawing synthetic patients")) as report:
+        draw_history(versions.live(), [person for person in people if person.is_physician], progress=report)
+    print(_("This trial is erased when you stop it. Open a link to sign in:"), file=sys.stderr)
+    for person in people:
+        print(f"{person.username:<16} {address}{sign_in_path(person)}", flush=True)

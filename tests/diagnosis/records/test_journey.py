@@ -1,0 +1,124 @@
+from playwright.sync_api import expect
+
+from diagnosis.records.models import Episode, Examination
+from diagnosis.records.patients import Identity
+from tests.support.archive import MILD, confirm, save
+from tests.support.browser import PHONE, check_page
+
+MARKERS = ("Bed-zqx", "<i>Zqx</i> O'Name", "zqx-4711")
+
+
+def enter(page, **findings):
+    for name, text in findings.items():
+        finding = page.locator(f"#finding-{name}")
+        if finding.locator("[type=text]").count():
+            finding.locator("input").fill(text)
+        else:
+            finding.locator(f"[value={text}]").check()
+
+
+def press(page, name):
+    with page.expect_navigation():
+        page.get_by_role("button", name=name, exact=True).first.click()
+
+
+def follow(page, name):
+    with page.expect_navigation():
+        page.get_by_role("link", name=name).first.click()
+
+
+def test_a_physician_gets_to_a_confirmed_outcome_and_a_comparison_and_a_colleague_finds_no_trace(
+    open_browser, published, cast
+):
+    page = open_browser(cast.physician, viewport=PHONE)
+    addresses = []
+    page.on("request", lambda request: addresses.append(request.url))
+    page.goto("/")
+    enter(page, age="23", sex="male", pain_rlq="yes", migration="yes", guarding="local", rebound="yes")
+    page.get_by_text("Name, birth date, record number, time").click()
+    for label, text in zip(("Pseudonym", "Name", "Record number"), MARKERS, strict=True):
+        page.get_by_label(label, exact=True).fill(text)
+    page.get_by_label("Your own estimate").fill("80")
+    page.get_by_role("button", name="Save", exact=True).dblclick()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("First examination")
+    expect(page.get_by_text(MARKERS[1])).to_be_visible()
+    assert Examination.objects.count() == 1
+
+    press(page, "Add results")
+    expect(page.locator("#finding-guarding")).to_contain_text("carried forward")
+    enter(page, leukocytes="14.000", ultrasound="yes")
+    expect(page.locator("#summary")).to_contain_text("Operation")
+    check_page(page)
+    with page.expect_navigation():
+        page.get_by_label("Your own estimate").press("Enter")
+    expect(page.get_by_role("row", name="Leukocytes").last).to_contain_text("14.0 × 10⁹/L (typed: 14.000)")
+    check_page(page)
+    press(page, "As advised")
+
+    follow(page, "Follow-up")
+    check_page(page)
+    press(page, "Record outcome")
+    page.get_by_label("Inflamed appendix").check()
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("Say what the outcome is based on")
+    check_page(page)
+    page.get_by_label("Histology").check()
+    press(page, "Save")
+    expect(page.get_by_text("Nobody is waiting")).to_be_visible()
+    episode = Episode.objects.get()
+    assert (episode.status, episode.outcome, episode.agreement) == ("confirmed", "inflamed", True)
+
+    follow(page, "Archive")
+    page.get_by_role("searchbox").fill("nobody")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("No episode of yours matches")).to_be_visible()
+    page.get_by_role("searchbox").fill("ZQX-47")
+    page.keyboard.press("Enter")
+    follow(page, MARKERS[0])
+    expect(page.locator("svg.chart")).to_be_visible()
+    for box in page.locator(".pick input").all():
+        box.check()
+    check_page(page)
+    press(page, "Compare the ticked ones")
+    expect(page.get_by_role("row", name="Leukocytes")).to_contain_text("differs")
+    expect(page.get_by_role("row", name="Guarding")).not_to_contain_text("differs")
+    check_page(page)
+    # htmx notes the current address, which holds nothing but random ids.
+    assert set(page.evaluate("Object.keys({...localStorage, ...sessionStorage})")) <= {"htmx-current-path-for-history"}
+    assert not [address for address in addresses if "zqx" in address.lower()]
+
+    other = open_browser(cast.colleague)
+    private = {address for address in addresses if "/patients/" in address and address.count("-") >= 4}
+    assert len(private) >= 7
+    assert {other.request.get(address).status for address in private} == {404}
+    for address in ("/", "/patients/follow-up/", "/patients/compare/", "/patients/"):
+        other.goto(address)
+        assert "zqx" not in other.content().lower()
+    other.get_by_role("searchbox").fill("zqx")
+    other.keyboard.press("Enter")
+    expect(other.get_by_text("No episode of yours matches")).to_be_visible()
+    follow(other, "Export")
+    other.get_by_label("CSV").check()
+    with other.expect_download() as download:
+        other.get_by_role("button", name="Download").click()
+    assert len(download.value.path().read_text(encoding="utf-8").splitlines()) == 1
+
+
+def test_every_other_page_is_accessible_and_fits_a_phone(open_browser, published, cast):
+    confirm(cast.physician, save(cast.physician, typed=MILD), "negative", "follow_up")
+    examination = save(cast.physician, Identity("W" * 60, "N" * 200))
+    patient, episode = examination.episode.patient_id, examination.episode_id
+    page = open_browser(cast.physician)
+    for address in (
+        *("", "release/", "export/", "new/", f"unsaved/{patient}/"),
+        *(f"{patient}/{name}/" for name in ("details", "erase", "hand-over", "new-episode")),
+        *(f"episodes/{episode}/{name}/" for name in ("reminder", "re-examine")),
+        *(f"examinations/{examination.pk}/{name}/" for name in ("action", "withdraw", "correct", "similar", "today")),
+    ):
+        assert page.goto(f"/patients/{address}").ok != address.startswith("unsaved")
+        check_page(page)
+    cast.physician.is_active = False
+    cast.physician.save()
+    manager = open_browser(cast.manager)
+    manager.goto("/patients/reassign/")
+    check_page(manager)

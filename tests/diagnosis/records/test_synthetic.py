@@ -1,0 +1,61 @@
+import os
+import re
+import socket
+import subprocess
+import sys
+from http.cookiejar import CookieJar
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+
+import pytest
+
+from diagnosis.records.models import Episode, Patient
+from diagnosis.records.release import cases_for_learning, released_for_review, set_standing_release
+from diagnosis.records.synthetic import PEOPLE, create_people, draw_history
+from diagnosis.records.views.trial import sign_in_path
+from tests.conftest import ROOT
+
+
+def test_the_history_is_synthetic_spans_quarters_and_is_never_learned_from(published, settings):
+    settings.LEXMED_DEMO = True
+    physicians = [person for person in create_people() if person.is_physician]
+    draw_history(published, physicians, count=24)
+    assert Patient.objects.filter(synthetic=True).count() == 24
+    confirmed = released_for_review().filter(status="confirmed")
+    assert len({episode.quarter for episode in confirmed}) >= 2
+    assert {episode.physician for episode in confirmed} == set(physicians)
+    set_standing_release(physicians[0], for_review=True, for_learning=True, also_existing=True)
+    assert not Episode.objects.filter(for_learning=True).exists()
+    Episode.objects.update(for_learning=True)
+    assert len(cases_for_learning(published.catalogue)) == 0
+
+
+def test_a_real_site_gets_no_synthetic_history_and_honours_no_trial_link(published, cast, client):
+    with pytest.raises(RuntimeError):
+        draw_history(published, [cast.physician])
+    assert client.get(sign_in_path(cast.physician)).status_code == 404
+
+
+def test_the_demo_serves_from_a_directory_of_its_own_and_removes_it(shipped, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    site = {
+        "LEXMED_HOME": str(tmp_path / "real"),
+        "DATABASE_URL": f"sqlite:///{tmp_path}/real.sqlite3",
+        "BROKER_URL": f"redis+socket://{tmp_path}/real.sock",
+        "TMPDIR": str(tmp_path),
+    }
+    command = [sys.executable, "-m", "lexmed", "demo", "--port", str(port)]
+    output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen(command, env=os.environ | site, cwd=ROOT, **output) as demo:
+        try:
+            printed = ""
+            while "Lexmed is at" not in printed and (line := demo.stdout.readline()):
+                printed += line
+            links = dict(re.findall(r"^(\S+) +(http\S+)$", printed, re.MULTILINE))
+            assert set(links) == set(PEOPLE), printed
+            browser = build_opener(ProxyHandler({}), HTTPCookieProcessor(CookieJar()))
+            assert b"Synthetic 360" in browser.open(links["physician"]).read()
+            assert all(browser.open(link).status == 200 for link in links.values())
+        finally:
+            demo.terminate()
+    assert list(tmp_path.iterdir()) == []
