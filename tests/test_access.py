@@ -12,7 +12,7 @@ from django.urls import URLResolver, get_resolver, reverse
 from tests.access import ANYONE, MARKER
 
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
-BOOKKEEPING = ("accounts_auditentry", "django_session", "rate_limits")
+BOOKKEEPING = ("accounts_auditentry", "django_session", "rate_limits", "api_usage")
 
 
 def routes(patterns, namespace="root"):
@@ -30,7 +30,7 @@ def names_by_namespace():
     return found
 
 
-def attempt(cookies, method, path):
+def attempt(cookies, method, path, headers):
     """The response and the tables that were written to. Nothing of it lasts."""
     written = set()
 
@@ -43,7 +43,7 @@ def attempt(cookies, method, path):
     client.handler = HANDLER
     client.cookies.update(cookies)
     with transaction.atomic(), connection.execute_wrapper(watch):
-        response = client.generic(method, path)
+        response = client.generic(method, path, headers=headers)
         transaction.set_rollback(True)
     return response, written - set(BOOKKEEPING)
 
@@ -83,7 +83,7 @@ def test_each_url_answers_only_those_it_is_meant_for(namespace, published, cast,
         path = reverse(name if namespace == "root" else f"{namespace}:{name}", args=url.args)
         for person in sorted(ANYONE):
             for method in METHODS:
-                response, written = attempt(cookies.get(person, {}), method, path)
+                response, written = attempt(cookies.get(person, {}), method, path, url.headers.get(person))
                 if problem := fault(url, person, method, response, written):
                     faults.append(f"{method} {name}: {person} {problem} (got {response.status_code})")
     assert not faults, "\n".join(faults)

@@ -1,7 +1,7 @@
 """Who may reach each URL. One module for each namespace, whose `declare(cast)` makes the objects that its URLs
 need and returns a `Url` for each name. tests/test_access.py walks them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 SIGNED_IN = frozenset({"physician", "colleague", "admin", "second_admin", "reviewer", "manager"})
 ANYONE = SIGNED_IN | {"anonymous"}
@@ -24,3 +24,5 @@ class Url:
     """Those who have the role but are strangers to the object: they get 404, as if it did not exist."""
     statuses: tuple[int, ...] = (200, 204, 302, 400, 409, 422)
     """What the permitted may get for a request with no data."""
+    headers: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By person, for URLs that take a token instead of a cookie."""

@@ -46,6 +46,8 @@ def test_from_the_first_account_to_a_colleague_with_two_factor_codes(open_browse
     sign_in(page, "night")
     press(page, "night", "link")
     press(page, "Set up two-factor codes", "link")
+    page.get_by_label("Password").fill(PASSWORD)
+    press(page, "Confirm")
     check_page(page)
     app = TOTP(base64.b32decode(page.locator("#key").inner_text()), 6, SHA1(), 30)
     page.get_by_label("Authenticator code").fill(app.generate(time.time()).decode())
@@ -60,6 +62,9 @@ def test_from_the_first_account_to_a_colleague_with_two_factor_codes(open_browse
         page.get_by_label("Code").fill(code)
         press(page, "Sign in")
         expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+    page.goto("/accounts/confirm/")
+    page.get_by_label("Password").fill(PASSWORD)
+    press(page, "Confirm")
     for path in "", "password/", "confirm/", "confirm/code/", "two-factor/off/", "two-factor/recovery/new/":
         page.goto(f"/accounts/{path}")
         check_page(page)
