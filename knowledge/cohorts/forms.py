@@ -107,11 +107,7 @@ class StoreForm(forms.Form):
         self.same = next((entry for entry in known if entry.fingerprint == report.fingerprint), None)
         if self.same:
             return
-        likely = (
-            entry.name
-            for entry in known
-            if (entry.stored and entry.stored.file_digest == upload.digest) or entry.name == upload.mapping.get("name")
-        )
+        likely = (entry.name for entry in known if _looks_like(entry, upload, report))
         self.fields["replaces"] = forms.ChoiceField(
             label=_("Store as"),
             help_text=_(
@@ -146,3 +142,10 @@ class StoreForm(forms.Form):
             if name in (local.NAME, *(entry.name.lower() for entry in self._known)):
                 raise forms.ValidationError(_("A cohort has this name already. Choose another, or replace it."))
         return name
+
+
+def _looks_like(entry: Entry, upload: Upload, report: Report) -> bool:
+    """The same file, or a shipped cohort's layout and size. A site may keep its own patients in that layout."""
+    if entry.stored and entry.stored.file_digest == upload.digest:
+        return True
+    return entry.name == upload.mapping.get("name") and abs(entry.labelled - report.labelled) <= entry.labelled / 20

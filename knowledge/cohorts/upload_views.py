@@ -10,6 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
+from accounts.audit import Action, record
 from accounts.models import User
 from accounts.roles import Role, role_required
 from knowledge import versions
@@ -123,6 +124,7 @@ def check(request: HttpRequest, pk: UUID) -> HttpResponse:
                 cohort = uploads.store(
                     upload, form.replaced or form.cleaned_data["name"], replacing=bool(form.replaced)
                 )
+                record(request, Action.UPLOADED, f"cohort:{cohort.pk}")
                 messages.success(request, _("The cohort “%(name)s” is stored.") % {"name": cohort.name})
                 return redirect("cohorts:home")
     except InputError as error:

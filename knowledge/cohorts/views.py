@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_http_methods
 
+from accounts.audit import Action, record
 from accounts.models import User
 from accounts.roles import Role, role_required
 from knowledge import versions
@@ -61,6 +62,7 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
     if request.method == "GET":
         return render(request, "cohorts/delete.html", {"cohort": cohort})
     cohort.delete()
+    record(request, Action.ERASED, f"cohort:{pk}")
     messages.success(request, _("The cohort “%(name)s” is deleted.") % {"name": cohort.name})
     return redirect("cohorts:home")
 
@@ -73,7 +75,7 @@ def _own_job(request: HttpRequest, pk: int) -> Job:
 @admins_only
 def pooling_job(request: HttpRequest, pk: int) -> HttpResponse:
     job = _own_job(request, pk)
-    if job.state == Job.State.DONE:
+    if job.result:
         return redirect(Draft.objects.filter(pk=job.result["draft"]).only("pk").first() or "cohorts:home")
     return render(request, "cohorts/pooling.html", {"job": job})
 

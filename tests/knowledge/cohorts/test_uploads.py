@@ -123,6 +123,12 @@ def test_the_same_file_mapped_another_way_is_offered_as_a_replacement(uploader):
     assert uploader.page("check").context["form"]["replaces"].value() == "ward"
 
 
+@pytest.mark.parametrize(("rows", "offered"), [(460, "lexmed"), (40, "")])
+def test_a_shipped_layout_suggests_replacing_its_cohort_only_at_its_size(uploader, rows, offered):
+    uploader.check("30,1,0,0,1,0,1,0,1,1,0,37.0,37.7,12000,0,1\n" * rows, "own.data")
+    assert uploader.page("check").context["form"]["replaces"].value() == offered
+
+
 def test_a_sheet_can_be_chosen(uploader, monkeypatch):
     monkeypatch.setattr(pieces, "PIECE_SIZE", 700)
     uploader.send(workbook(May=[["age", "sex"], [5, "m"]], June=[["age", "sex"], [6, "f"]]), "ward.xlsx")
