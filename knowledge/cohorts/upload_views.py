@@ -1,6 +1,6 @@
 """The three pages of an upload: its columns, their codes and units, and the check before it is stored."""
 
-from typing import Any, cast
+from typing import Any
 from uuid import UUID
 
 import tomli_w
@@ -11,8 +11,8 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from accounts.audit import Action, record
-from accounts.models import User
 from accounts.roles import Role, role_required
+from accounts.signed_in import user_of
 from knowledge import versions
 from knowledge.clinical.catalogue import Catalogue
 from knowledge.cohorts import pooling, uploads
@@ -29,7 +29,7 @@ admins_only = role_required(Role.KNOWLEDGE_ADMIN)
 
 
 def _own(request: HttpRequest, pk: UUID) -> Upload:
-    return get_object_or_404(uploads.uploads_of(cast(User, request.user)), pk=pk)
+    return get_object_or_404(uploads.uploads_of(user_of(request)), pk=pk)
 
 
 def _posted(request: HttpRequest, upload: Upload, button: str) -> Any:
@@ -56,7 +56,7 @@ def _refused(request: HttpRequest, error: InputError) -> HttpResponse:
 def new(request: HttpRequest) -> HttpResponse:
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if form.is_valid():
-        upload = uploads.start(cast(User, request.user), form.cleaned_data["table"], form.cleaned_data["companion"])
+        upload = uploads.start(user_of(request), form.cleaned_data["table"], form.cleaned_data["companion"])
         return redirect("cohorts:columns", upload.pk)
     sizes = {"rows": limits.MAX_ROWS, "mib": limits.MAX_BYTES // limits.MIB, "hours": uploads.KEPT_HOURS}
     return render(request, "cohorts/new.html", {"form": form, **sizes})
@@ -124,7 +124,7 @@ def check(request: HttpRequest, pk: UUID) -> HttpResponse:
                 cohort = uploads.store(
                     upload, form.replaced or form.cleaned_data["name"], replacing=bool(form.replaced)
                 )
-                record(request, Action.UPLOADED, f"cohort:{cohort.pk}")
+                record(request, Action.COHORT_STORED, f"cohort:{cohort.pk}")
                 messages.success(request, _("The cohort “%(name)s” is stored.") % {"name": cohort.name})
                 return redirect("cohorts:home")
     except InputError as error:

@@ -1,7 +1,5 @@
 """The list of cohorts, and the one action that learns from them."""
 
-from typing import cast
-
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -9,8 +7,8 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_http_methods
 
 from accounts.audit import Action, record
-from accounts.models import User
 from accounts.roles import Role, role_required
+from accounts.signed_in import user_of
 from knowledge import versions
 from knowledge.cohorts import local, pooling, uploads
 from knowledge.cohorts.stored import CohortGone, stored_cohorts
@@ -25,7 +23,7 @@ admins_only = role_required(Role.KNOWLEDGE_ADMIN)
 @require_http_methods(["GET", "POST"])
 @admins_only
 def home(request: HttpRequest) -> HttpResponse:
-    admin, draft = cast(User, request.user), _draft(request)
+    admin, draft = user_of(request), _draft(request)
     base = drafts.base_of(draft) if draft else versions.live().base
     if request.method == "POST":
         try:
