@@ -1,5 +1,6 @@
 """Mappings for the public cohorts."""
 
+import zipfile
 from functools import cache
 from pathlib import Path
 
@@ -31,12 +32,17 @@ def find_mapping(name_or_path: str | Path) -> ColumnMapping:
 
 def recognise(source: Source, catalogue: Catalogue) -> ColumnMapping | None:
     """The shipped mapping that reads the start of this table with hardly a bad cell."""
+    is_workbook = zipfile.is_zipfile(source)
     for mapping in shipped_mappings().values():
+        if is_workbook and mapping.columns:
+            continue  # the layouts without a header are text, and opening a large workbook takes long
         try:
             with open_table(source, catalogue, mapping) as reader:
                 first = next(reader.chunks())
         except InputError:
             continue
-        if len({problem.index for problem in first.problems}) <= len(first.cases) / 10:
+        spoiled = {problem.index for problem in first.problems}
+        has_own_header = mapping.columns and 0 in spoiled
+        if len(spoiled) <= len(first.cases) / 10 and not has_own_header:
             return mapping
     return None

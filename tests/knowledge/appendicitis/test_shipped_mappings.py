@@ -1,5 +1,7 @@
 """The shipped mappings against pandas' own reading of the real cohorts."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -68,6 +70,12 @@ def test_lexmeds_files_are_recognised_and_read(shared, file, name, separator, de
     assert options(table, "guarding") == np.select(kinds, ["general", "local", "none"], "").tolist()
     # The unlabelled file's last column is diabetes.
     assert outcomes(table).count("inflamed|perforated") == (274 if name == "lexmed" else 0)
+
+
+def test_a_sparse_table_with_a_header_is_not_taken_for_a_layout_without_one():
+    header = ",".join(finding.name for finding in CATALOGUE.findings[:16])
+    text = header + "\n" + ("30" + "," * 15 + "\n") * 50
+    assert recognise(io.BytesIO(text.encode()), CATALOGUE) is None
 
 
 def test_an_unknown_mapping_is_refused_with_the_shipped_names():
