@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date, datetime, time
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from accounts.models import User
@@ -13,6 +13,7 @@ from knowledge.clinical.catalogue import Catalogue
 
 PAGE_SIZE = 25
 COUNTED_UP_TO = 99
+_MANY = 500
 
 
 @dataclass(frozen=True)
@@ -33,9 +34,7 @@ class Page:
 
 
 def selected(owner: User, selection: Selection, catalogue: Catalogue) -> QuerySet[Episode]:
-    episodes = Episode.objects.filter(owner=owner).order_by("-last_examined_at", "id")
-    if selection.query:
-        episodes = episodes.filter(patient__in=matching(owner, selection.query))
+    episodes = _found(owner, selection.query).order_by("-last_examined_at", "id")
     if selection.outcome in Status.values:
         episodes = episodes.filter(status=selection.outcome)
     elif selection.outcome:
@@ -49,6 +48,16 @@ def selected(owner: User, selection: Selection, catalogue: Catalogue) -> QuerySe
     if selection.until:
         episodes = episodes.filter(last_examined_at__lte=datetime.combine(selection.until, time.max, zone))
     return episodes
+
+
+def _found(owner: User, query: str) -> QuerySet[Episode]:
+    """A few matches are fetched directly. Among many, the latest episodes soon fill a page."""
+    if not query:
+        return Episode.objects.filter(owner=owner)
+    patients = matching(owner, query)
+    if len(few := list(patients.values_list("pk", flat=True)[:_MANY])) < _MANY:
+        return Episode.objects.filter(patient__in=few)
+    return Episode.objects.filter(Exists(patients.filter(pk=OuterRef("patient"))), owner=owner)
 
 
 def awaiting_follow_up(owner: User) -> QuerySet[Episode]:
@@ -65,6 +74,5 @@ def page_of(episodes: QuerySet[Episode], number: int) -> Page:
     start = (number - 1) * PAGE_SIZE
     # The ids come from an index alone; only this page's rows are then joined.
     ids = list(episodes.values_list("pk", flat=True)[start : start + PAGE_SIZE + 1])
-    rows = episodes.filter(pk__in=ids[:PAGE_SIZE]).select_related("patient", "latest").defer("latest__advice")
-    by_id = {episode.pk: episode for episode in rows.order_by()}
+    by_id = Episode.objects.select_related("patient", "latest").defer("latest__advice").in_bulk(ids[:PAGE_SIZE])
     return Page([by_id[pk] for pk in ids if pk in by_id], number, len(ids) > PAGE_SIZE)

@@ -1,15 +1,28 @@
 """Erasing a patient for good."""
 
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
+from django.utils.translation import gettext as _
 
 from accounts.audit import Action, record
 from accounts.models import User
 from diagnosis.records.models import Patient, UnsavedForm
 from diagnosis.records.ownership import lock_patient
 from diagnosis.records.patients import Identity, same_person
+from knowledge.errors import InputError
+
+
+class NotScrubbed(InputError):
+    def __init__(self) -> None:
+        super().__init__(
+            _(
+                "The patient is erased, but the database file could not be rewritten and may still hold traces. "
+                "Tell whoever runs this site; the next erasure tries again."
+            )
+        )
 
 
 def erase_patient(owner: User, patient: Patient) -> None:
+    """Raises `NotScrubbed` if the rows are gone but the database file could not be rewritten."""
     with transaction.atomic():
         patient = lock_patient(owner, patient.pk)
         record(owner, Action.ERASED, str(patient))
@@ -27,6 +40,15 @@ def _drop_unsaved_forms(patient: Patient) -> None:
 
 
 def _scrub() -> None:
-    if connection.vendor == "sqlite":
+    """SQLite's secure_delete misses the copies that a row leaves when it moves between pages, and the journal's."""
+    if connection.vendor != "sqlite":
+        return
+    try:
         with connection.cursor() as cursor:
+            cursor.execute("VACUUM")
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            blocked = cursor.fetchone()[0]
+    except OperationalError as error:
+        raise NotScrubbed from error
+    if blocked:
+        raise NotScrubbed

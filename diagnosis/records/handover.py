@@ -64,7 +64,7 @@ def reassign(manager: User, giver: User, recipient: User) -> int:
         raise Refused(_("Choose an active physician other than yourself."), "recipient")
     moved = _transfer(Patient.objects.filter(owner=giver), giver, recipient, manager)
     if moved:
-        record(manager, Action.REASSIGNED, f"user:{giver.pk} user:{recipient.pk}")
+        record(manager, Action.REASSIGNED, f"{giver.reference} → {recipient.reference}")
     return moved
 
 

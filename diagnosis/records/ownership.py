@@ -1,19 +1,12 @@
 """The one way to a patient's rows. Whoever is not the owner gets the same 404 as for an id that does not exist."""
 
-from typing import cast
 from uuid import UUID
 
-from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
 from accounts.models import User
 from diagnosis.records.models import Episode, Examination, Patient
 from diagnosis.records.models.history import ExaminationQuerySet
-
-
-def user_of(request: HttpRequest) -> User:
-    """For views behind the sign-in."""
-    return cast(User, request.user)
 
 
 def examinations_of(owner: User) -> ExaminationQuerySet:

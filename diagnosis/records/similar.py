@@ -40,7 +40,7 @@ def most_similar(examination: Examination) -> list[Neighbour]:
     cases = cases_from(catalogue, [examination.findings, *(row[1] for row in rows)])
     similarity = 1 - np.mean([_distances(finding, cases) for finding in findings], axis=0)
     best = {rows[i][0]: float(similarity[i]) for i in np.argsort(-similarity, kind="stable")[:LISTED]}
-    episodes = earlier.select_related("patient", "latest", "decisive").in_bulk(best)
+    episodes = Episode.objects.select_related("patient", "latest", "decisive").in_bulk(best)
     return [Neighbour(episodes[pk], value) for pk, value in best.items() if pk in episodes]
 
 

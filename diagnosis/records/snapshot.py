@@ -7,9 +7,9 @@ from knowledge.clinical.wording import percent
 
 
 def snapshot(briefing: Briefing) -> dict[str, Any]:
-    """The rules behind each reason are left out: they stand, unchanging, in the knowledge version."""
-    numbers = {name: part for name, part in briefing.to_json().items() if name != "rules"}
-    return {**numbers, "shown": _texts(briefing)}
+    """The findings stand beside it, and the rules behind each reason in the knowledge version."""
+    numbers = {name: part for name, part in briefing.advice.to_json().items() if name != "findings"}
+    return {**numbers, "note": briefing.note, "shown": _texts(briefing)}
 
 
 def _texts(briefing: Briefing) -> dict[str, Any]:
@@ -31,6 +31,7 @@ def _texts(briefing: Briefing) -> dict[str, Any]:
             for action in catalogue.actions
         ],
         "reasons": [[reason.label, reason.effect, reason.basis] for reason in briefing.reasons],
+        "perforation": [[reason.label, reason.effect] for reason in briefing.perforation.reasons],
         "next": [examination.finding.label for examination in briefing.next_examinations],
         "scores": [
             [score.label, f"{score.points}/{score.maximum}", score.band_label, score.disagreement]

@@ -43,7 +43,7 @@ _LATE = ("leukocytes", "neutrophils", "crp", "urine", "appendix_seen", "ultrasou
 
 def create_people() -> list[User]:
     """Without passwords: the trial's links sign them in."""
-    return [User.objects.create_user(name, None, None, **{f"is_{role}": True}) for name, role in PEOPLE.items()]
+    return [User.objects.create_user(name, None, **{f"is_{role}": True}) for name, role in PEOPLE.items()]
 
 
 @transaction.atomic

@@ -24,8 +24,8 @@ from django.utils.translation import gettext as _
 
 from accounts.models import User
 from accounts.roles import View
+from accounts.signed_in import user_of
 from diagnosis.records.models import Patient, UnsavedForm
-from diagnosis.records.ownership import user_of
 
 STAMP = "record-stamp"
 SENT_AT = "record-sent_at"

@@ -10,12 +10,12 @@ from django.utils.formats import date_format
 from django.utils.html import format_html
 
 from accounts.roles import Role, has_role
+from accounts.signed_in import user_of
 from diagnosis.records import archive, unsaved
 from diagnosis.records.findings import catalogue_of, readings_under
 from diagnosis.records.forms import SaveForm
 from diagnosis.records.labels import action_labels, recommendation_label, result_label
 from diagnosis.records.models import Episode, Examination, OutcomeReport, Patient
-from diagnosis.records.ownership import user_of
 from knowledge import versions
 from knowledge.clinical.wording import percent
 

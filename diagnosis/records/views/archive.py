@@ -9,11 +9,11 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET
 
 from accounts.audit import Action, record
+from accounts.signed_in import user_of
 from diagnosis.records import archive, unsaved
 from diagnosis.records.export import export_archive
 from diagnosis.records.forms import ArchiveForm, ExportForm, StandingReleaseForm
 from diagnosis.records.models import Handover, StandingRelease
-from diagnosis.records.ownership import user_of
 from diagnosis.records.release import set_standing_release
 from diagnosis.records.views import form_methods, physicians_only
 from knowledge import versions

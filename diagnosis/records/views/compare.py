@@ -9,11 +9,12 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET
 
 from accounts.audit import Action, record
+from accounts.signed_in import user_of
 from diagnosis.records import archive, comparison
 from diagnosis.records.findings import catalogue_of, left_out_by, readings_under
 from diagnosis.records.forms import SearchForm
 from diagnosis.records.models import Examination
-from diagnosis.records.ownership import examinations_of, own_examination, user_of
+from diagnosis.records.ownership import own_examination
 from diagnosis.records.similar import SEARCHED, most_similar
 from diagnosis.records.snapshot import snapshot
 from diagnosis.records.views import form_methods, physicians_only
@@ -101,7 +102,7 @@ def _offered(request: HttpRequest, query: str) -> list[Examination]:
     record(request, Action.VIEWED, "archive")
     episodes = archive.selected(user, archive.Selection(query), versions.live().catalogue)
     ids = list(episodes.values_list("pk", flat=True)[:OFFERED_EPISODES])
-    examinations = examinations_of(user).current().filter(episode__in=ids)
+    examinations = Examination.objects.current().filter(episode__in=ids)
     return list(examinations.select_related("episode__patient").defer("advice").order_by("-examined_at"))
 
 

@@ -7,11 +7,12 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from accounts.audit import Action, record
+from accounts.signed_in import user_of
 from diagnosis.records.course import record_outcome, set_reminder
 from diagnosis.records.errors import ChangedMeanwhile, Refused
 from diagnosis.records.forms import OutcomeForm, ReleaseForm, ReminderForm
 from diagnosis.records.models import Episode, OutcomeReport
-from diagnosis.records.ownership import own_episode, user_of
+from diagnosis.records.ownership import own_episode
 from diagnosis.records.release import release_episode
 from diagnosis.records.unsaved import keeps_input, sent
 from diagnosis.records.views import form_methods, physicians_only

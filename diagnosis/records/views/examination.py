@@ -7,13 +7,14 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET
 
 from accounts.audit import Action, record
+from accounts.signed_in import user_of
 from diagnosis.records.course import last_decision, record_action
 from diagnosis.records.errors import ChangedMeanwhile, Refused
 from diagnosis.records.examinations import newest_of, withdraw_examination
 from diagnosis.records.findings import catalogue_of, readings_under
 from diagnosis.records.forms import ActionForm, WithdrawalForm
 from diagnosis.records.models import Decision, Withdrawal
-from diagnosis.records.ownership import own_examination, user_of
+from diagnosis.records.ownership import own_examination
 from diagnosis.records.timeline import age_contradicts
 from diagnosis.records.unsaved import keeps_input, sent
 from diagnosis.records.views import form_methods, physicians_only

@@ -13,6 +13,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.audit import Action, record
+from accounts.signed_in import user_of
 from diagnosis.calculator.entry import Entry
 from diagnosis.calculator.page import calculator_context
 from diagnosis.records import carrying
@@ -29,7 +30,7 @@ from diagnosis.records.examinations import (
 from diagnosis.records.findings import left_out_by, retyped
 from diagnosis.records.forms import SaveForm
 from diagnosis.records.models import Episode, Examination, Patient
-from diagnosis.records.ownership import own_episode, own_examination, own_patient, user_of
+from diagnosis.records.ownership import own_episode, own_examination, own_patient
 from diagnosis.records.patients import Identity, namesakes
 from diagnosis.records.unsaved import SENT_AT, keeps_input, sent, stamp_in
 from diagnosis.records.views import form_methods, physicians_only

@@ -9,10 +9,11 @@ from django.views.decorators.http import require_POST
 
 from accounts.audit import Action, record
 from accounts.roles import Role, role_required
+from accounts.signed_in import user_of
 from diagnosis.records import handover
 from diagnosis.records.errors import Refused
 from diagnosis.records.forms import HandoverForm, ReassignmentForm
-from diagnosis.records.ownership import own_patient, user_of
+from diagnosis.records.ownership import own_patient
 from diagnosis.records.views import form_methods, physicians_only
 
 

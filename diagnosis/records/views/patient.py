@@ -8,12 +8,13 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET
 
 from accounts.audit import Action, record
+from accounts.signed_in import user_of
 from diagnosis.records.chart import plot
-from diagnosis.records.erasure import erase_patient
+from diagnosis.records.erasure import NotScrubbed, erase_patient
 from diagnosis.records.errors import ChangedMeanwhile, Refused
 from diagnosis.records.forms import DetailsForm, ErasureForm
 from diagnosis.records.models import Handover
-from diagnosis.records.ownership import own_patient, user_of
+from diagnosis.records.ownership import own_patient
 from diagnosis.records.patients import Identity, change_identity
 from diagnosis.records.timeline import courses_of
 from diagnosis.records.unsaved import keeps_input, sent
@@ -62,8 +63,11 @@ def erase(request: HttpRequest, pk: UUID) -> HttpResponse:
     patient = own_patient(user_of(request), pk)
     form = ErasureForm(request.POST or None)
     if form.is_valid():
-        erase_patient(user_of(request), patient)
-        messages.success(request, _("The patient is erased."))
+        try:
+            erase_patient(user_of(request), patient)
+            messages.success(request, _("The patient is erased."))
+        except NotScrubbed as error:
+            messages.warning(request, str(error))
         return redirect("records:home")
     record(request, Action.VIEWED, str(patient))
     return render(request, "records/erase.html", {"patient": patient, "form": form})

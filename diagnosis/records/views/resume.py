@@ -4,8 +4,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_POST
 
+from accounts.signed_in import user_of
 from diagnosis.records import unsaved
-from diagnosis.records.ownership import user_of
 from diagnosis.records.views import physicians_only
 
 

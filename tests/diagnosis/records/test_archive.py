@@ -111,3 +111,11 @@ def test_the_plot_draws_each_stored_probability_and_breaks_between_episodes(doct
         shares = [examination.advice["probabilities"][series.name] for examination in examinations]
         assert [(160 - height) / 150 for height in heights] == pytest.approx(shares, abs=1e-3)
         assert series.line.count("M") == Episode.objects.count() == 2
+
+
+def test_a_search_with_many_matches_lists_the_same_as_one_with_few(doctor, cast, signed_in, monkeypatch):
+    for owner, pseudonym in ((doctor, "Bed 1"), (cast.colleague, "Bed 2"), (doctor, "Bed 3"), (doctor, "Chair")):
+        save(owner, Identity(pseudonym))
+    few = listed(signed_in.post(HOME, {"query": "bed"}))
+    monkeypatch.setattr(archive, "_MANY", 2)
+    assert listed(signed_in.post(HOME, {"query": "bed"})) == few == ["Bed 3", "Bed 1"]

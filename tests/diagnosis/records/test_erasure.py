@@ -15,6 +15,9 @@ from tests.support.archive import CLASSIC, Form, confirm, save
 
 @pytest.mark.django_db(transaction=True)
 def test_erasure_leaves_nothing_in_any_table_or_in_the_database_file(doctor, cast, signed_in, client_of):
+    if connection.vendor == "sqlite":
+        # It misses about one row in some thousands. Without it, what removes those must remove everything.
+        connection.cursor().execute("PRAGMA secure_delete=OFF")
     first = save(doctor, Identity("zqx-pseudonym", "zqx-first-name", record_number="zqx-number"))
     patient = first.episode.patient
     change_identity(doctor, patient, Identity(name="zqx-second-name", record_number="zqx-number"), revision=1)
@@ -42,3 +45,4 @@ def test_erasure_leaves_nothing_in_any_table_or_in_the_database_file(doctor, cas
         content = b"".join(file.read_bytes() for file in database.parent.glob(f"{database.name}*"))
         assert b"zqx" not in content
         assert b"123.4567" not in content
+        connection.close()

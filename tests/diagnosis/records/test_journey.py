@@ -1,9 +1,14 @@
+from django.conf import settings
+from django.contrib.sessions.backends.db import SessionStore
 from playwright.sync_api import expect
 
+from accounts import links
+from accounts.middleware import LAST_ACTIVE
 from diagnosis.records.models import Episode, Examination
 from diagnosis.records.patients import Identity
 from tests.support.archive import MILD, confirm, save
 from tests.support.browser import PHONE, check_page
+from tests.support.site import PASSWORD
 
 MARKERS = ("Bed-zqx", "<i>Zqx</i> O'Name", "zqx-4711")
 
@@ -27,10 +32,15 @@ def follow(page, name):
         page.get_by_role("link", name=name).first.click()
 
 
-def test_a_physician_gets_to_a_confirmed_outcome_and_a_comparison_and_a_colleague_finds_no_trace(
+def test_from_the_invitation_to_a_confirmed_outcome_and_a_comparison_of_which_a_colleague_finds_no_trace(
     open_browser, published, cast
 ):
-    page = open_browser(cast.physician, viewport=PHONE)
+    page = open_browser(viewport=PHONE)
+    page.goto(links.invite(cast.manager, "A newcomer", ["physician"]))
+    page.get_by_label("User name").fill("newcomer")
+    page.get_by_label("New password").fill(PASSWORD)
+    page.get_by_label("The password again").fill(PASSWORD)
+    press(page, "Create the account")
     addresses = []
     page.on("request", lambda request: addresses.append(request.url))
     page.goto("/")
@@ -102,6 +112,48 @@ def test_a_physician_gets_to_a_confirmed_outcome_and_a_comparison_and_a_colleagu
     with other.expect_download() as download:
         other.get_by_role("button", name="Download").click()
     assert len(download.value.path().read_text(encoding="utf-8").splitlines()) == 1
+
+
+def sign_in(page, username):
+    page.get_by_label("Username").fill(username)
+    page.get_by_label("Password").fill(PASSWORD)
+    press(page, "Sign in")
+
+
+def expire(page):
+    (key,) = [cookie["value"] for cookie in page.context.cookies() if cookie["name"] == settings.SESSION_COOKIE_NAME]
+    session = SessionStore(key)
+    session[LAST_ACTIVE] = 0
+    session.save()
+
+
+def test_findings_outlast_signing_in_and_an_expiry_and_never_reach_the_next_person(open_browser, published, cast):
+    page = open_browser()
+    page.goto("/")
+    enter(page, age="23", rebound="yes")
+    follow(page, "Sign in")
+    sign_in(page, "physician")
+    expect(page.locator("#input-age")).to_have_value("23")
+
+    page.get_by_label("Pseudonym").fill("Bed-zqx")
+    expire(page)
+    press(page, "Save")
+    sign_in(page, "colleague")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("No unsaved form of yours")
+    press(page, "Sign out")
+
+    follow(page, "Sign in")
+    sign_in(page, "physician")
+    follow(page, "Patients")
+    check_page(page)
+    press(page, "Continue")
+    press(page, "Save")
+    saved = Examination.objects.get()
+    assert (saved.author, saved.episode.patient.pseudonym) == (cast.physician, "Bed-zqx")
+    assert saved.typed == {"age": "23", "rebound": "yes"}
+
+    page.goto("/patients/new/")
+    expect(page.locator("#input-age")).to_have_value("")
 
 
 def test_every_other_page_is_accessible_and_fits_a_phone(open_browser, published, cast):
