@@ -69,7 +69,7 @@ def _count(
 ) -> tuple[Association, Floats] | None:
     """Mantel and Haenszel's odds ratio over the cohorts for each outcome, and the inverse of its variance."""
     sums = np.zeros((5, len(pool.shares)))
-    cohorts = {}
+    cohorts: dict[str, None] = {}
     for stratum, rows, columns, table in pool.pairs(first, second):
         sides, ends = rows.translate(event), columns.translate(condition)
         if sides is None or ends is None:

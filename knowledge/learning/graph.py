@@ -20,7 +20,7 @@ WEAKEST = 0.15
 """The least unexplained correlation that is worth its rules, however many cases show it."""
 MAX_CLIQUE = 150
 """The most combinations of findings in one table of the model, which bounds the time that each answer takes."""
-LEAST_SHARE = 0.6
+LEAST_SHARE = 0.75
 """No finding is discounted further, since it may be entered without those that it echoes."""
 
 _HALF_BELIEVED = 100

@@ -97,9 +97,14 @@ def _induce(base: KnowledgeBase, cohorts: Sequence[CohortCounts], report: Progre
         rules = (replace(r, disabled=(r.event, r.given) in switched_off) for family in families for r in family)
         return _without_clashes(replace(to, rules=(*to.rules, *rules)))
 
+    # An outdated rule that no cohort can recount stays on the admin's list, or its loss would go unnoticed.
+    uncounted = {finding.variable for finding in base.catalogue.modelled if finding.name not in tables}
+    waiting = {
+        rule for rule in base.outdated_rules if any(atom.variable in uncounted for atom in base.retired_in(rule))
+    }
     emptied = replace(
         base,
-        rules=tuple(rule for rule in base.rules if rule.origin != "induced"),
+        rules=tuple(rule for rule in base.rules if rule.origin != "induced" or rule in waiting),
         base_rates=rates,
         counts={cohort.name: cohort.to_json() for cohort in cohorts},
     )

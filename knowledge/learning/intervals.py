@@ -6,7 +6,7 @@ has shown which end it leans on, the other end is opened to the 95% limit, which
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -33,7 +33,8 @@ def single_rules(pool: Pool, stated: Stated, finding: Finding, table: Floats) ->
     """P(event | outcome), for every outcome that has cases and no stated rule on the same quantity."""
     by_outcome: list[list[Rule]] = [[] for _row in table]
     for event in events(finding):
-        sums, cohorts = np.zeros((2, len(table))), {}
+        sums = np.zeros((2, len(table)))
+        cohorts: dict[str, None] = {}
         for stratum, alignment, counts in pool.singles(finding):
             if sides := alignment.translate(event):
                 hits, misses = np.array(sides) @ counts
@@ -77,7 +78,7 @@ def pair_rules(pool: Pool, model: Model, edge: Edge) -> Iterator[Rule]:
 
 def opened(base: KnowledgeBase, model: Model | None) -> Iterator[Rule]:
     """The rules, each induced one with the ends that do not bind at the 95% limits of its estimate and its counts."""
-    induced = [rule for rule in base.rules if rule.origin == "induced"]
+    induced = [rule for rule in base.rule_set().rules if rule.origin == "induced"]
     binding = (
         {rule: taken.binds for rule, taken in zip(induced, rule_values(model, induced), strict=True)} if model else {}
     )

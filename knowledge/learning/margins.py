@@ -24,6 +24,9 @@ WITHIN_GROUP = 0.5
 # The same for bands, as multiples of the last two: the rise from the first band to the last, and a step's own part.
 TREND = 3.0
 BEND = 0.17
+# Where the counts decisively reject these priors, by this log Bayes factor, wider ones take their place.
+LOOSE = 5.0
+DECISIVE = 5.0
 
 _STEPS = 200
 _SETTLED = 1e-10
@@ -53,8 +56,10 @@ def estimate_margin(pool: Pool, finding: Finding) -> Floats | None:
         return None
     sizes = np.bincount([each.cohort for each in samples], [each.counts.sum() for each in samples])
     weights = sizes / sizes.sum()
-    design = _design(pool, finding, weights)
-    logits = design @ _most_probable(design, samples)
+    designs = [_design(pool, finding, weights, looseness) for looseness in (1, LOOSE)]
+    (logits, evidence), (loose_logits, loose_evidence) = (_most_probable(design, samples) for design in designs)
+    if loose_evidence > evidence + DECISIVE:
+        logits = loose_logits
     # Averaging the cohorts' tables would blur the effects. So the effects stay, and only the level is averaged.
     level = pool.shares @ np.tensordot(weights, _softmax(logits), axes=1)
     table = _softmax(np.tensordot(weights, logits, axes=1))
@@ -64,13 +69,13 @@ def estimate_margin(pool: Pool, finding: Finding) -> Floats | None:
     return table
 
 
-def _design(pool: Pool, finding: Finding, cohort_shares: Floats) -> Floats:
+def _design(pool: Pool, finding: Finding, cohort_shares: Floats, looseness: float) -> Floats:
     """(cohorts, outcomes, states, parameters), scaled so that each parameter's prior is standard normal."""
     ill = pool.catalogue.outcome_mask("appendicitis")
     same_group = (ill[:, None] == ill) * pool.shares
     # Measured from the group's mean, so that outcomes which no case tells apart come out alike.
     within = np.eye(len(ill)) - same_group / same_group.sum(axis=1, keepdims=True)
-    outcome_terms = np.column_stack([BETWEEN_GROUPS * (ill - pool.shares @ ill), WITHIN_GROUP * within])
+    outcome_terms = looseness * np.column_stack([BETWEEN_GROUPS * (ill - pool.shares @ ill), WITHIN_GROUP * within])
     cohort_terms = np.column_stack(
         [np.full(len(cohort_shares), LEVEL), COHORT * (np.eye(len(cohort_shares)) - cohort_shares)]
     )
@@ -96,24 +101,24 @@ def _softmax(logits: Floats) -> Floats:
     return weights / weights.sum(axis=-1, keepdims=True)
 
 
-def _most_probable(design: Floats, samples: list[_Sample]) -> Floats:
-    """Fisher scoring, with the step halved whenever it overshoots."""
+def _most_probable(design: Floats, samples: list[_Sample]) -> tuple[Floats, float]:
+    """The logits by Fisher scoring, with a step halved if it overshoots, and Laplace's estimate of the log evidence."""
     parameters = np.zeros(design.shape[-1])
-    value, step = _score(design, samples, parameters)
+    value, step, information = _score(design, samples, parameters)
     for _attempt in range(_STEPS):
         if np.abs(step).max() < _SETTLED:
             break
         step = step / max(1.0, np.abs(design @ step).max() / 2)
-        next_value, next_step = _score(design, samples, parameters + step)
-        if next_value >= value - 1e-12 * abs(value):
-            parameters, value, step = parameters + step, next_value, next_step
+        tried = _score(design, samples, parameters + step)
+        if tried[0] >= value - 1e-12 * abs(value):
+            parameters, (value, step, information) = parameters + step, tried
         else:
             step = step / 2
-    return parameters
+    return design @ parameters, value - np.linalg.slogdet(information)[1] / 2
 
 
-def _score(design: Floats, samples: list[_Sample], parameters: Floats) -> tuple[float, Floats]:
-    """The log posterior, and the step that scoring proposes from here."""
+def _score(design: Floats, samples: list[_Sample], parameters: Floats) -> tuple[float, Floats, Floats]:
+    """The log posterior, the step that scoring proposes from here, and the information."""
     tables = _softmax(design @ parameters)
     slopes = tables[..., None] * (design - np.einsum("cos,cosp->cop", tables, design)[:, :, None])
     value, gradient, information = -parameters @ parameters / 2, -parameters, np.eye(len(parameters))
@@ -126,4 +131,4 @@ def _score(design: Floats, samples: list[_Sample], parameters: Floats) -> tuple[
         value += sample.counts @ np.log(expected)
         gradient = gradient + sample.counts @ log_slope
         information += sample.counts.sum() * (log_slope.T * expected) @ log_slope
-    return float(value), np.linalg.solve(information, gradient)
+    return float(value), np.linalg.solve(information, gradient).astype(float), information

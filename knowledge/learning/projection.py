@@ -44,7 +44,7 @@ def truth(formula: Formula | None, states: States) -> Mask:
     if isinstance(formula, Not):
         return ~truth(formula.part, states)
     parts = np.array([truth(part, states) for part in formula.parts])
-    return parts.all(axis=0) if isinstance(formula, And) else parts.any(axis=0)
+    return np.asarray(parts.all(axis=0) if isinstance(formula, And) else parts.any(axis=0))
 
 
 def project(table: Floats, shares: Floats, rows: Sequence[Row], sweeps: int = 200) -> Floats:

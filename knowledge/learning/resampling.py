@@ -16,6 +16,8 @@ from knowledge.learning.projection import Row, States, project, truth
 
 UNSEEN = 0.5
 """Cases added to each state before a draw, as Jeffreys did, so that a count of 0 varies too."""
+CASE_WORTH = 0.7
+"""What a counted case is taken for. The graph and the smoothing came from the same cases, and are not drawn again."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +78,8 @@ class Resampler:
                 rules = [widened.get(index, rule) for index, rule in enumerate(rules)]
 
     def _draw(self, rng: np.random.Generator) -> dict[int, float]:
-        values, tables = {}, {}
+        values: dict[int, float] = {}
+        tables = {}
         for name, margin in self._margins.items():
             tables[name] = table = self._draw_table(margin, rng)
             joint = self._shares[:, None] * table
@@ -84,7 +87,7 @@ class Resampler:
         for (first, second), links in self._edges.items():
             # An edge's cuts share their cases, and its outcomes share one ratio, so they move together.
             weight = sum(link.weight for link in links) / max(1, len(links) / len(self._shares))
-            shift = rng.normal() / np.sqrt(max(weight, 1))
+            shift = rng.normal() / np.sqrt(max(CASE_WORTH * weight, 1))
             for link in links:
                 event, condition = (
                     tables[first][link.outcome] @ link.event,
@@ -100,7 +103,7 @@ class Resampler:
         return values
 
     def _draw_table(self, margin: _Margin, rng: np.random.Generator) -> Floats:
-        drawn = rng.gamma(margin.cases[:, None] * margin.table + UNSEEN) * (margin.table > 0)
+        drawn = rng.gamma(CASE_WORTH * margin.cases[:, None] * margin.table + UNSEEN) * (margin.table > 0)
         table = np.where(margin.cases[:, None] > 0, drawn / drawn.sum(axis=1, keepdims=True), margin.table)
         stated, joint = list(margin.stated.values()), self._shares[:, None] * margin.table
         values = [_varied(row.value(joint), row.low, row.high, rng) for row in stated]

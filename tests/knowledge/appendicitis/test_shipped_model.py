@@ -1,0 +1,160 @@
+"""The clinical sense of the shipped knowledge, asked of the model directly and not through the product's checks."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from knowledge.appendicitis import shipped_base
+from knowledge.clinical.advice import advise
+from knowledge.clinical.base import Knowledge
+from knowledge.clinical.cases import batch_evidence, draw_cases, evidence_of
+from knowledge.clinical.checks import run_checks
+from knowledge.clinical.values import read_findings
+from knowledge.engine import fit, variables_of
+from knowledge.learning.counts import cohorts_of, count
+from knowledge.learning.fitting import build
+from knowledge.learning.induction import induce
+
+BASE = shipped_base()
+CATALOGUE = BASE.catalogue
+PATIENTS = {patient.name: patient.findings for patient in BASE.test_patients}
+SIGNS = [
+    ("pain_rlq", "yes", "no"),
+    ("guarding", "local", "none"),
+    ("guarding", "general", "none"),
+    ("rebound", "yes", "no"),
+    ("tapping", "yes", "no"),
+    ("migration", "yes", "no"),
+    ("ultrasound", "yes", "no"),
+]
+TRIALS = 6000
+
+
+@pytest.fixture(scope="module")
+def knowledge():
+    return build(BASE, resamples=0)
+
+
+@pytest.fixture(scope="module")
+def backgrounds():
+    """Any states at all, however unlikely, with anything from none to all of the findings examined."""
+    rng = np.random.default_rng(5)
+    examined = rng.random((TRIALS, 1))
+    return {
+        variable: np.where(
+            rng.random((TRIALS, 1)) < examined, rng.permuted(one_hot(finding, finding.states[0]), axis=1), 1
+        )
+        for variable, finding in CATALOGUE.by_variable.items()
+    }
+
+
+def one_hot(finding, state):
+    return np.tile([float(state in (each, None)) for each in finding.states], (TRIALS, 1))
+
+
+def on_top(knowledge, backgrounds, name, state):
+    finding = CATALOGUE.finding(name)
+    return knowledge.model.posteriors("Bef4", backgrounds | {finding.variable: one_hot(finding, state)})[:, :2].sum(1)
+
+
+def outcomes(knowledge, **findings):
+    return knowledge.model.posterior("Bef4", evidence_of(CATALOGUE, read_findings(CATALOGUE, findings)))
+
+
+def appendicitis(knowledge, **findings):
+    return outcomes(knowledge, **findings)[:2].sum()
+
+
+@pytest.mark.parametrize(("name", "present", "absent"), SIGNS)
+def test_a_sign_raises_appendicitis_alone_and_never_lowers_it(knowledge, backgrounds, name, present, absent):
+    assert appendicitis(knowledge, **{name: present}) >= appendicitis(knowledge) + 0.01
+    with_it = on_top(knowledge, backgrounds, name, present)
+    assert (with_it >= on_top(knowledge, backgrounds, name, None)).all()
+    assert (with_it >= on_top(knowledge, backgrounds, name, absent)).all()
+
+
+@pytest.mark.parametrize(("name", "first"), [("leukocytes", "8k-10k"), ("crp", "0-5")])
+def test_a_rising_blood_value_never_lowers_it_by_more_than_two_points(knowledge, backgrounds, name, first):
+    states = CATALOGUE.finding(name).states
+    curves = np.array([on_top(knowledge, backgrounds, name, state) for state in states[states.index(first) :]])
+    assert (np.maximum.accumulate(curves) - curves).max() <= 0.02
+
+
+def test_age_alone_says_little_about_appendicitis(knowledge):
+    assert all(0.3 <= appendicitis(knowledge, age=str(age)) <= 0.7 for age in range(121))
+
+
+@pytest.mark.parametrize(("age", "low", "high"), [("3", 0.35, 1), ("23", 0.1, 0.3), ("70", 0.35, 1)])
+def test_the_very_young_and_the_old_perforate_more_often(knowledge, age, low, high):
+    inflamed, perforated, *_ = outcomes(knowledge, age=age)
+    assert low <= perforated / (inflamed + perforated) <= high
+
+
+def test_another_prior_is_bayes_reweighting(knowledge, backgrounds):
+    prior = {"inflamed": 0.008, "perforated": 0.002, "negative": 0.79, "other": 0.2}
+    weighted = knowledge.model.posteriors("Bef4", backgrounds) * [prior[name] / BASE.prior[name] for name in prior]
+    found = fit(replace(BASE, prior=prior).rule_set()).posteriors("Bef4", backgrounds)
+    np.testing.assert_allclose(found, weighted / weighted.sum(axis=1, keepdims=True), atol=1e-5)
+
+
+def test_an_unseen_appendix_is_weak_evidence(knowledge):
+    seen, unseen = (appendicitis(knowledge, ultrasound="no", appendix_seen=answer) for answer in ("yes", "no"))
+    assert seen < unseen
+    assert 0.4 < unseen / (1 - unseen) < 0.6
+    assert appendicitis(knowledge, **{**PATIENTS["classic"], "ultrasound": "no", "appendix_seen": "no"}) > 0.5
+
+
+def test_nothing_is_impossible_or_certain(knowledge, backgrounds):
+    found = knowledge.model.posteriors("Bef4", backgrounds)
+    assert min(factor.table.min() for factor in knowledge.model.conditionals()) > 0
+    assert 0 < found.min() < found.max() < 1
+
+
+def test_each_action_is_advised_for_a_plausible_patient(knowledge):
+    advised = {
+        name: advise(knowledge, read_findings(CATALOGUE, typed)).recommendation for name, typed in PATIENTS.items()
+    }
+    assert advised["classic"] == "operation"
+    assert advised["peritonitis"] == "emergency_operation"
+    assert advised["reassuring"] == "outpatient_observation"
+    assert advised["reassuring_old"] not in ("outpatient_observation", None)
+    assert set(advised.values()) == set(CATALOGUE.action_names)
+
+
+def test_every_check_before_publishing_passes(knowledge):
+    assert [check for check in run_checks(knowledge) if not check.passed] == []
+
+
+def test_every_finding_has_a_rule_for_every_outcome():
+    ruled = {(*variables_of(rule.event), getattr(rule.given, "parts", [rule.given])[0].value) for rule in BASE.rules}
+    assert ruled == {(variable, outcome) for variable in CATALOGUE.by_variable for outcome in CATALOGUE.outcome_names}
+
+
+def test_every_rule_says_where_it_comes_from():
+    assert {rule.origin for rule in BASE.rules} == {"induced", "literature", "estimate"}
+    for rule in BASE.rules:
+        assert rule.source
+        assert rule.low < rule.high
+        assert (rule.counts is not None) == (rule.origin == "induced")
+        assert rule.source.startswith("Model-written estimate") == (rule.origin == "estimate")
+
+
+def test_resamples_of_the_shipped_rules_differ_and_share_its_tree(knowledge):
+    resamples = build(BASE, resamples=4).resamples
+    assert len({round(appendicitis(Knowledge(BASE, model), **PATIENTS["undecided"]), 6) for model in resamples}) == 4
+    for model in resamples:
+        assert [factor.names for factor in model.conditionals()] == [f.names for f in knowledge.model.conditionals()]
+
+
+@pytest.mark.parametrize("with_pairs", [True, False])
+def test_a_few_dozen_contrary_local_cases_only_nudge_the_knowledge(knowledge, with_pairs):
+    rng = np.random.default_rng(7)
+    cases = draw_cases(knowledge, 40, rng)
+    local = count(replace(cases, outcomes=cases.outcomes[:, [2, 3, 0, 1]]), CATALOGUE, "local", "")
+    pooled = induce(BASE, [*cohorts_of(BASE), local if with_pairs else replace(local, pairs={})])
+    evidence = batch_evidence(CATALOGUE, draw_cases(knowledge, 1000, rng).without(["ultrasound", "appendix_seen"]))
+    before, after = (m.posteriors("Bef4", evidence)[:, :2].sum(1) for m in (knowledge.model, fit(pooled.rule_set())))
+    assert 0.002 < np.abs(after - before).mean() < 0.04
+    assert np.abs(after - before).max() < 0.2
+    assert set(pooled.counts) == {"lexmed", "local", "regensburg"}
