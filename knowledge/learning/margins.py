@@ -56,7 +56,7 @@ def estimate_margin(pool: Pool, finding: Finding) -> Floats | None:
         return None
     sizes = np.bincount([each.cohort for each in samples], [each.counts.sum() for each in samples])
     weights = sizes / sizes.sum()
-    designs = [_design(pool, finding, weights, looseness) for looseness in (1, LOOSE)]
+    designs = [_design(finding, weights, looseness * _outcome_terms(pool, samples)) for looseness in (1, LOOSE)]
     (logits, evidence), (loose_logits, loose_evidence) = (_most_probable(design, samples) for design in designs)
     if loose_evidence > evidence + DECISIVE:
         logits = loose_logits
@@ -69,20 +69,28 @@ def estimate_margin(pool: Pool, finding: Finding) -> Floats | None:
     return table
 
 
-def _design(pool: Pool, finding: Finding, cohort_shares: Floats, looseness: float) -> Floats:
-    """(cohorts, outcomes, states, parameters), scaled so that each parameter's prior is standard normal."""
+def _outcome_terms(pool: Pool, samples: list[_Sample]) -> Floats:
+    """(outcomes, terms): appendicitis against none, then each outcome against its group."""
     ill = pool.catalogue.outcome_mask("appendicitis")
-    same_group = (ill[:, None] == ill) * pool.shares
+    together = ill[:, None] == ill
     # Measured from the group's mean, so that outcomes which no case tells apart come out alike.
-    within = np.eye(len(ill)) - same_group / same_group.sum(axis=1, keepdims=True)
-    outcome_terms = looseness * np.column_stack([BETWEEN_GROUPS * (ill - pool.shares @ ill), WITHIN_GROUP * within])
+    within = np.eye(len(ill)) - together * pool.shares / (together @ pool.shares)[:, None]
+    # They also stay close while most of the group is coarse, or two local cases would define a rare outcome.
+    cases = np.array([each.shares * each.counts.sum() for each in samples])
+    exact = np.array([np.count_nonzero(each.shares) == 1 for each in samples])
+    told_apart = np.minimum(2 * together @ (exact @ cases) / np.maximum(together @ cases.sum(axis=0), 1), 1)
+    return np.column_stack([BETWEEN_GROUPS * (ill - pool.shares @ ill), WITHIN_GROUP * within * np.sqrt(told_apart)])
+
+
+def _design(finding: Finding, cohort_shares: Floats, outcome_terms: Floats) -> Floats:
+    """(cohorts, outcomes, states, parameters), scaled so that each parameter's prior is standard normal."""
     cohort_terms = np.column_stack(
         [np.full(len(cohort_shares), LEVEL), COHORT * (np.eye(len(cohort_shares)) - cohort_shares)]
     )
     size = len(finding.states)
     by_cohort = np.einsum("ct,sp->cstp", cohort_terms, np.eye(size)).reshape(len(cohort_shares), 1, size, -1)
-    by_outcome = np.einsum("ot,sp->ostp", outcome_terms, _shapes(finding)).reshape(1, len(ill), size, -1)
-    cells = (len(cohort_shares), len(ill), size)
+    by_outcome = np.einsum("ot,sp->ostp", outcome_terms, _shapes(finding)).reshape(1, len(outcome_terms), size, -1)
+    cells = (len(cohort_shares), len(outcome_terms), size)
     return np.concatenate([np.broadcast_to(part, (*cells, part.shape[-1])) for part in (by_cohort, by_outcome)], -1)
 
 

@@ -8,7 +8,7 @@ import pytest
 from knowledge.appendicitis import shipped_base
 from knowledge.clinical.advice import advise
 from knowledge.clinical.base import Knowledge
-from knowledge.clinical.cases import batch_evidence, draw_cases, evidence_of
+from knowledge.clinical.cases import Cases, batch_evidence, draw_cases, evidence_of
 from knowledge.clinical.checks import run_checks
 from knowledge.clinical.values import read_findings
 from knowledge.engine import fit, variables_of
@@ -158,3 +158,12 @@ def test_a_few_dozen_contrary_local_cases_only_nudge_the_knowledge(knowledge, wi
     assert 0.002 < np.abs(after - before).mean() < 0.04
     assert np.abs(after - before).max() < 0.2
     assert set(pooled.counts) == {"lexmed", "local", "regensburg"}
+
+
+def test_three_local_cases_do_not_define_a_rare_outcome(knowledge):
+    readings = [read_findings(CATALOGUE, {"tapping": answer}) for answer in ["yes"] * 3 + ["no"] * 12 + ["yes"] * 5]
+    cases = Cases.from_readings(CATALOGUE, readings, outcomes=["other"] * 3 + ["negative"] * 17)
+    pooled = build(induce(BASE, [*cohorts_of(BASE), count(cases, CATALOGUE, "local", "")]), resamples=0)
+    before, after = (each.model.posterior("Ersch2", {"Bef4": "other"})[0] for each in (knowledge, pooled))
+    assert before < after < before + 0.06
+    assert [check for check in run_checks(pooled) if not check.passed] == []
