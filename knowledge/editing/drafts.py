@@ -1,6 +1,7 @@
 """Starting, changing and discarding drafts. Each write checks the revision it builds on, and queues a fit."""
 
 from collections.abc import Mapping
+from datetime import timedelta
 from functools import lru_cache
 from typing import Any
 
@@ -18,6 +19,7 @@ from knowledge.jobs.queue import enqueue, withdraw
 from knowledge.models import Job, Version
 
 UNDO_STEPS = 20
+KEEP_CLOSED = timedelta(days=7)
 
 
 class Stale(InputError):
@@ -26,7 +28,7 @@ class Stale(InputError):
 
 
 def open_drafts() -> QuerySet[Draft]:
-    return Draft.objects.filter(published_as=None)
+    return Draft.objects.filter(closed=False)
 
 
 def base_of(stored: Draft | Step | Version | ShippedCopy) -> KnowledgeBase:
@@ -38,7 +40,7 @@ def _read(files: tuple[tuple[str, str], ...]) -> KnowledgeBase:
     return read_base(dict(files))
 
 
-def _files(base: KnowledgeBase) -> dict[str, str]:
+def files_of(base: KnowledgeBase) -> dict[str, str]:
     """Files that cannot be read back would lock the admin out of the draft, so they are never stored."""
     files = write_base(base)
     _read(tuple(sorted(files.items())))
@@ -46,9 +48,11 @@ def _files(base: KnowledgeBase) -> dict[str, str]:
 
 
 @transaction.atomic
-def start(base: KnowledgeBase, *, version: int, title: str, by: User, shipped_fingerprint: str = "") -> Draft:
+def start(
+    base: KnowledgeBase, *, version: int, title: str, by: User, shipped_fingerprint: str = "", adapt: bool = False
+) -> Draft:
     """A draft that holds `base`, which was derived from this version. Asking twice gives the same untouched draft."""
-    files, parent = _files(base), Version.objects.defer("files").get(number=version)
+    files, parent = files_of(base), Version.objects.defer("files").get(number=version)
     fields = {
         "title": title[:MAX_TITLE],
         "based_on": parent,
@@ -58,21 +62,26 @@ def start(base: KnowledgeBase, *, version: int, title: str, by: User, shipped_fi
     for twin in open_drafts().filter(revision=1, **fields):
         if twin.files == files:
             return twin
-    draft = Draft.objects.create(files=files, **fields)
+    draft = Draft.objects.create(files=files, adapting=adapt, **fields)
     draft.fit_job = enqueue("fit_draft", draft=draft.pk, revision=draft.revision)
     draft.save(update_fields=["fit_job"])
     return draft
 
 
 @transaction.atomic
-def change(draft: Draft, base: KnowledgeBase, *, revision: int, by: User, request: str = "") -> None:
-    """Make `base` the draft's next revision, provided that `revision` is still its current one."""
+def change(
+    draft: Draft, base: KnowledgeBase, *, revision: int, by: User, request: str = "", adapt: bool = False
+) -> None:
+    """Make `base` the draft's next revision, provided that `revision` is still its current one.
+
+    With `adapt`, the fit first induces the counted rules again, so that they give way to the others.
+    """
     require_revision(draft, revision)
-    earlier, files = draft.files, _files(base)
-    if files == earlier:
+    step, files = Step(draft=draft, revision=revision, files=draft.files, adapting=draft.adapting), files_of(base)
+    if files == step.files and not adapt:
         return
-    _advance(draft, files, by, last_request=request)
-    Step.objects.create(draft=draft, revision=revision, files=earlier)
+    _advance(draft, files, by, last_request=request, adapting=adapt or step.adapting)
+    step.save()
     draft.steps.filter(pk__in=list(draft.steps.values_list("pk", flat=True)[UNDO_STEPS:])).delete()
 
 
@@ -82,14 +91,15 @@ def undo(draft: Draft, *, revision: int, by: User, request: str = "") -> None:
     step = draft.steps.first()
     if step is None:
         raise InputError(_("There is nothing to undo."))
-    _advance(draft, step.files, by, last_request=request)
+    _advance(draft, step.files, by, last_request=request, adapting=step.adapting)
     step.delete()
 
 
 @transaction.atomic
-def move(draft: Draft, base: KnowledgeBase, *, onto: Version, shipped_fingerprint: str, by: User) -> None:
+def move(draft: Draft, base: KnowledgeBase, *, onto: Version, shipped_fingerprint: str, by: User, adapt: bool) -> None:
     """Base the draft on a newer version. Its earlier steps go, as undoing to one would undo that version."""
-    _advance(draft, _files(base), by, last_request="", based_on=onto, shipped_fingerprint=shipped_fingerprint)
+    fields = {"based_on": onto, "shipped_fingerprint": shipped_fingerprint, "adapting": adapt or draft.adapting}
+    _advance(draft, files_of(base), by, last_request="", **fields)
     draft.steps.all().delete()
 
 
@@ -105,12 +115,15 @@ def fit_again(draft: Draft, *, revision: int) -> None:
 def discard(draft: Draft, *, revision: int) -> None:
     require_revision(draft, revision)
     _withdraw_jobs(draft)
-    write(draft, revision=revision + 1)
-    draft.delete()
+    write(draft, closed=True, changed_at=timezone.now())
+
+
+def purge_closed() -> None:
+    Draft.objects.filter(closed=True, changed_at__lt=timezone.now() - KEEP_CLOSED).delete()
 
 
 def require_revision(draft: Draft, revision: int) -> None:
-    if draft.revision != revision or draft.published_as_id:
+    if draft.revision != revision or draft.closed:
         raise Stale
 
 

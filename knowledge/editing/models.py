@@ -14,11 +14,13 @@ class Draft(models.Model):
     title = models.CharField(max_length=MAX_TITLE)
     files = models.JSONField(help_text="The knowledge base as the text files that are shipped, by name.")
     revision = models.PositiveIntegerField(default=1, help_text="Every write names the revision that it builds on.")
+    adapting = models.BooleanField(default=False, help_text="The next fit first adapts the counted rules to the rest.")
     based_on = models.ForeignKey(Version, models.PROTECT, related_name="+")
     shipped_fingerprint = models.CharField(max_length=64)
     changed_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     changed_at = models.DateTimeField(default=timezone.now)
     last_request = models.CharField(max_length=64, blank=True, help_text="Tells a double click from a lost race.")
+    closed = models.BooleanField(default=False, help_text="Published or discarded. Forms may still be open on it.")
     published_as = models.ForeignKey(Version, models.PROTECT, null=True, related_name="+")
 
     # These belong to one revision. The write that ends it clears them.
@@ -44,6 +46,7 @@ class Step(models.Model):
     draft = models.ForeignKey(Draft, models.CASCADE, related_name="steps")
     revision = models.PositiveIntegerField()
     files = models.JSONField()
+    adapting = models.BooleanField()
 
     class Meta:
         ordering = ["-revision"]

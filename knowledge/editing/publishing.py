@@ -3,6 +3,7 @@
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from accounts.audit import Action, record
 from accounts.models import User
 from knowledge import versions
 from knowledge.editing import drafts
@@ -60,8 +61,8 @@ def publish_draft(run: Run) -> None:
             reason=run.input["reason"],
             shipped_fingerprint=draft.shipped_fingerprint,
         )
-        drafts.write(draft, published_as=version, arrays=None)
-        draft.steps.all().delete()
+        drafts.write(draft, closed=True, published_as=version, changed_at=version.published_at)
+        record(by, Action.PUBLISHED, f"version:{version.number}")
         Publication.objects.create(
             version=version,
             title=draft.title,
@@ -78,6 +79,7 @@ def restore(old: Version, *, live: int, by: User, reason: str) -> Version:
         raise InputError(_("This version is already live."))
     knowledge = versions.load(old.number)
     version = versions.publish(knowledge, after=live, by=by, reason=reason, shipped_fingerprint=old.shipped_fingerprint)
+    record(by, Action.PUBLISHED, f"version:{version.number}")
     earlier = Publication.objects.filter(version=old).first() or Publication()
     Publication.objects.create(
         version=version,

@@ -1,6 +1,6 @@
 """The work is imported when it is done, so that starting a process does not load the solver."""
 
-from knowledge.jobs.kinds import job_kind
+from knowledge.jobs.kinds import chore, job_kind
 from knowledge.jobs.running import Run
 
 
@@ -23,3 +23,10 @@ def publish_draft(run: Run) -> None:
     from knowledge.editing import publishing
 
     publishing.publish_draft(run)
+
+
+@chore
+def purge_closed_drafts() -> None:
+    from knowledge.editing import drafts
+
+    drafts.purge_closed()

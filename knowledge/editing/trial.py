@@ -8,19 +8,24 @@ from knowledge.clinical.base import Knowledge, KnowledgeBase
 from knowledge.editing import drafts
 from knowledge.editing.checks import check_records
 from knowledge.editing.preview import compare_on_drawn
+from knowledge.editing.rule_edits import can_adapt
 from knowledge.engine import Conflict, NotConverged, RuleSet, TooLarge, fit, smallest_widening
 from knowledge.jobs.running import Run
+from knowledge.learning.counts import cohorts_of
+from knowledge.learning.induction import induce
 
 
 def fit_draft(run: Run) -> None:
     draft = drafts.at_revision(run.input["draft"], run.input["revision"])
     base = drafts.base_of(draft)
-    arrays = None
+    if draft.adapting and can_adapt(base):
+        base = induce(base, cohorts_of(base), lambda share: run.progress(0.4 * share))
+    files, arrays = drafts.files_of(base), None
     report: dict[str, Any]
     try:
-        knowledge = Knowledge(base, fit(base.rule_set(), progress=lambda share: run.progress(0.5 * share)))
+        knowledge = Knowledge(base, fit(base.rule_set(), progress=lambda share: run.progress(0.4 + 0.2 * share)))
     except Conflict as conflict:
-        run.progress(0.5)
+        run.progress(0.6)
         report = {"trouble": "conflict", "rules": conflict.indices, "widenings": _widenings(base)}
     except (TooLarge, NotConverged) as error:
         report = {"trouble": "too_large" if isinstance(error, TooLarge) else "not_converged", "rules": error.indices}
@@ -30,7 +35,8 @@ def fit_draft(run: Run) -> None:
         report = {"checks": checks, "preview": compare_on_drawn(versions.load(draft.based_on_id), knowledge, "live")}
         arrays = knowledge.model.to_bytes()
     with run.finishing():
-        drafts.write(draft, arrays=arrays, report=report)
+        # The revision stays: whoever read the files before this also read `adapting`, and writes both back.
+        drafts.write(draft, files=files, adapting=False, arrays=arrays, report=report)
 
 
 def _widenings(base: KnowledgeBase) -> dict[str, list[Any]]:

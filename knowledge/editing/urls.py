@@ -1,4 +1,47 @@
-from django.urls import URLPattern
+from django.urls import path, register_converter
+from django.urls.converters import StringConverter
+
+from knowledge.editing.views import carrying, history, parts, review, rules
+
+
+class ShelfConverter(StringConverter):
+    regex = "drafts|versions"
+
+
+register_converter(ShelfConverter, "shelf")
+
+DRAFT = "drafts/<int:number>/"
+EITHER = "<shelf:shelf>/<int:number>/"
 
 app_name = "editing"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("", history.home, name="home"),
+    path("import/", history.import_files, name="import"),
+    path("upgrade/", carrying.upgrade, name="upgrade"),
+    path("versions/<int:number>/", history.version, name="version"),
+    path("versions/<int:number>/restore/", history.restore, name="restore"),
+    path(f"{EITHER}export/", history.export, name="export"),
+    path(f"{EITHER}rules/", rules.rules, name="rules"),
+    path(f"{EITHER}prior/", parts.prior, name="prior"),
+    path(f"{EITHER}findings/", parts.findings, name="findings"),
+    path(f"{EITHER}guards/", parts.guards, name="guards"),
+    path(f"{EITHER}costs/", parts.costs, name="costs"),
+    path(f"{EITHER}patients/", parts.patients, name="patients"),
+    path(f"{EITHER}graph/", parts.graph, name="graph"),
+    path(DRAFT, review.overview, name="draft"),
+    path(f"{DRAFT}preview/", review.preview, name="preview"),
+    path(f"{DRAFT}progress/", review.progress, name="progress"),
+    path(f"{DRAFT}repair/", review.repair, name="repair"),
+    path(f"{DRAFT}undo/", review.undo, name="undo"),
+    path(f"{DRAFT}discard/", review.discard, name="discard"),
+    path(f"{DRAFT}carry-over/", carrying.carry_over, name="carry_over"),
+    path(f"{DRAFT}rules/edit/", rules.guided, name="rule_form"),
+    path(f"{DRAFT}rules/text/", rules.text, name="rule_text"),
+    path(f"{DRAFT}rules/change/", rules.change, name="rule_change"),
+    path(f"{DRAFT}prior/edit/", parts.prior_form, name="prior_form"),
+    path(f"{DRAFT}findings/edit/", parts.finding_form, name="finding_form"),
+    path(f"{DRAFT}guards/edit/", parts.guard_form, name="guard_form"),
+    path(f"{DRAFT}costs/edit/", parts.costs_form, name="costs_form"),
+    path(f"{DRAFT}patients/edit/", parts.patient_form, name="patient_form"),
+    path(f"{DRAFT}change/", parts.change, name="part_change"),
+]

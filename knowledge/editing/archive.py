@@ -1,0 +1,98 @@
+"""A knowledge base as a zip of the files that are shipped, out and in again."""
+
+import io
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import PureWindowsPath
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+from django.core.files.uploadedfile import UploadedFile
+from django.utils.translation import gettext as _
+
+from knowledge.clinical.base import KnowledgeBase
+from knowledge.clinical.files import read_base, write_base
+from knowledge.editing.rule_edits import require_few_enough
+from knowledge.errors import InputError
+from knowledge.learning.counts import cohorts_of
+
+MAX_MEGABYTES = 10
+MAX_BYTES = MAX_MEGABYTES * 2**20
+MAX_FILES = 100
+FOLDERS = {".pit": "rules/", ".json": "counts/"}
+
+
+class TooBig(InputError):
+    def __init__(self) -> None:
+        message = _("A knowledge base can have at most %(files)d files, of %(size)d MB in all once unpacked.")
+        super().__init__(message % {"files": MAX_FILES, "size": MAX_MEGABYTES})
+
+
+def export(files: Mapping[str, str]) -> bytes:
+    buffer = io.BytesIO()
+    with ZipFile(buffer, "w", ZIP_DEFLATED) as archive:
+        for path in sorted(files):
+            archive.writestr(path, files[path])
+    return buffer.getvalue()
+
+
+def read_upload(uploads: Sequence[UploadedFile], live_files: Mapping[str, str]) -> KnowledgeBase:
+    """A zip is a whole knowledge base. Loose files take the place of their namesakes in the live version."""
+    if len(uploads) > MAX_FILES or sum(upload.size or 0 for upload in uploads) > MAX_BYTES:
+        raise TooBig
+    if not any(str(upload.name).lower().endswith(".zip") for upload in uploads):
+        files = {**live_files, **_texts((str(upload.name), upload.read()) for upload in uploads)}
+    elif len(uploads) == 1:
+        files = _texts(_members(uploads[0]))
+    else:
+        raise InputError(_("Choose either one zip file or loose files."))
+    base = read_base(files)
+    require_few_enough(base.rules)
+    base = replace(base, counts={cohort.name: cohort.to_json() for cohort in cohorts_of(base)})
+    _require_storable(base)
+    return base
+
+
+def _members(upload: UploadedFile) -> Iterator[tuple[str, bytes]]:
+    try:
+        with ZipFile(upload) as archive:
+            members = [member for member in archive.infolist() if not member.is_dir() and not _litter(member.filename)]
+            if len(members) > MAX_FILES or sum(member.file_size for member in members) > MAX_BYTES:
+                raise TooBig
+            for member in members:
+                with archive.open(member) as stream:
+                    yield member.filename, stream.read(member.file_size)
+    except (BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
+        message = _("“%(file)s” cannot be unpacked. It is damaged, protected by a password, or not a zip file.")
+        raise InputError(message % {"file": upload.name}) from error
+
+
+def _litter(path: str) -> bool:
+    """What macOS and Windows put into folders unasked."""
+    name = PureWindowsPath(path).name.lower()
+    return name.startswith(".") or name in ("thumbs.db", "desktop.ini")
+
+
+def _texts(contents: Iterator[tuple[str, bytes]]) -> dict[str, str]:
+    """A file's name says where it belongs, so it does not matter which folders it was packed in."""
+    files: dict[str, str] = {}
+    for packed_as, content in contents:
+        name = PureWindowsPath(packed_as)
+        suffix = name.suffix.lower()
+        path = FOLDERS.get(suffix, "") + (name.stem if suffix == ".json" else name.stem.lower()) + suffix
+        if path in files:
+            raise InputError(_("The file %(file)s is there twice.") % {"file": path})
+        try:
+            files[path] = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
+        except UnicodeDecodeError as error:
+            place = {"file": path, "line": content[: error.start].count(b"\n") + 1}
+            raise InputError(
+                _("%(file)s, line %(line)d: this is not UTF-8 text. Save the file as UTF-8.") % place
+            ) from error
+    return files
+
+
+def _require_storable(base: KnowledgeBase) -> None:
+    for path, text in write_base(base).items():
+        if "\\u0000" in text or text.encode(errors="replace").decode() != text:
+            raise InputError(_("%(file)s holds an escaped character that is not text.") % {"file": path})

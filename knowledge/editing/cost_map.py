@@ -1,0 +1,139 @@
+"""Which action is cheapest where: two cuts through the probabilities of the outcomes, as shapes and as a table."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from django.utils.translation import gettext as _
+
+from knowledge.clinical.base import KnowledgeBase
+from knowledge.clinical.catalogue import Action
+from knowledge.clinical.costs import CostMatrix
+from knowledge.clinical.scale import Floats
+from knowledge.editing.describing import share
+
+LEFT, TOP, WIDTH, HEIGHT = 52, 8, 330, 220
+X_TICKS = (0.001, 0.01, 0.1, 0.5, 0.9, 0.99)
+Y_TICKS = (0.01, 0.05, 0.2, 0.5, 0.8, 0.95)
+Y_ENDS = (0.005, 0.97)
+COLOURS = 6
+
+Ends = Callable[[float], tuple[Floats, Floats]]
+"""For a height on the map: the outcomes' probabilities without appendicitis, and with it."""
+
+
+@dataclass(frozen=True)
+class Region:
+    number: int
+    colour: int
+    points: str
+    x: int
+    y: int
+
+
+@dataclass(frozen=True)
+class Stretch:
+    action: Action
+    start: float
+    end: float
+
+    @property
+    def words(self) -> str:
+        if self.start == 0:
+            text = _("%(action)s always") if self.end == 1 else _("%(action)s under %(end)s")
+        else:
+            text = _("%(action)s from %(start)s")
+        return text % {"action": self.action.label, "start": share(self.start), "end": share(self.end)}
+
+
+@dataclass(frozen=True)
+class CostMap:
+    axis: str
+    assumption: str
+    regions: list[Region]
+    x_ticks: list[tuple[int, str]]
+    y_ticks: list[tuple[int, str]]
+    rows: list[tuple[str, list[Stretch]]]
+
+
+def cost_maps(base: KnowledgeBase, matrix: CostMatrix) -> list[CostMap]:
+    catalogue = base.catalogue
+    names, ill = np.array(catalogue.outcome_names), catalogue.outcome_mask("appendicitis")
+    prior = np.array([base.prior[name] for name in catalogue.outcome_names])
+
+    def mix(group: np.ndarray, name: str = "", part: float = 0) -> Floats:
+        """The group in the prior's proportions, except that `name` has this part of it."""
+        rest = prior * (group & (names != name))
+        return rest / rest.sum() * (1 - part) + (names == name) * part
+
+    maps = []
+    if ill.sum() > 1:
+        axis = _("Perforated share of appendicitis")
+        note = _("Patients without appendicitis are divided among the other outcomes as in the prior.")
+        maps.append(_map(base, matrix, axis, note, lambda y: (mix(~ill), mix(ill, "perforated", y))))
+    if (~ill).sum() > 1:
+        last = catalogue.outcome(names[~ill][-1])
+        axis = _("“%(outcome)s” among the rest") % {"outcome": last.label}
+        note = _("Of appendicitis, %(share)s is perforated, as in the prior.") % {
+            "share": share(float(mix(ill) @ (names == "perforated")))
+        }
+        maps.append(_map(base, matrix, axis, note, lambda y: (mix(~ill, last.name, y), mix(ill))))
+    return maps
+
+
+def stretches(base: KnowledgeBase, matrix: CostMatrix, without: Floats, with_it: Floats) -> list[Stretch]:
+    """Expected costs are straight lines in P(appendicitis), so the winner can change only where two cross."""
+    table = matrix.table(base.catalogue)
+    level, slope = table @ without, table @ (with_it - without)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        crossings = (level[:, None] - level) / (slope - slope[:, None])
+    cuts = np.unique([0, 1, *crossings[(crossings > 0) & (crossings < 1)].round(12)])
+    winners = (level + np.outer((cuts[:-1] + cuts[1:]) / 2, slope)).argmin(axis=1)
+    firsts = np.flatnonzero(np.diff(winners, prepend=-1))
+    return [
+        Stretch(base.catalogue.actions[winners[first]], float(cuts[first]), float(cuts[following]))
+        for first, following in zip(firsts, [*firsts[1:], len(winners)], strict=True)
+    ]
+
+
+def _logit(value: float) -> float:
+    return float(np.log(value / (1 - value)))
+
+
+def _along(value: float, low: float, high: float) -> float:
+    """Axes are in log odds: going home is decided below a few percent, which a plain axis would hide."""
+    return (_logit(min(max(value, low), high)) - _logit(low)) / (_logit(high) - _logit(low))
+
+
+def _x(value: float) -> float:
+    return LEFT + WIDTH * _along(value, X_TICKS[0], X_TICKS[-1])
+
+
+def _y(value: float) -> float:
+    return TOP + HEIGHT * (1 - _along(value, *Y_ENDS))
+
+
+def _map(base: KnowledgeBase, matrix: CostMatrix, axis: str, assumption: str, ends: Ends) -> CostMap:
+    heights = 1 / (1 + np.exp(-np.linspace(*map(_logit, Y_ENDS), HEIGHT // 2 + 1)))
+    spans: dict[str, list[tuple[float, float, float]]] = {name: [] for name in base.catalogue.action_names}
+    for height in heights.tolist():
+        for stretch in stretches(base, matrix, *ends(height)):
+            if _x(stretch.end) > _x(stretch.start):
+                spans[stretch.action.name].append((_x(stretch.start), _x(stretch.end), _y(height)))
+    return CostMap(
+        axis,
+        assumption,
+        [_region(index, rows) for index, rows in enumerate(spans.values()) if rows],
+        [(round(_x(tick)), share(tick)) for tick in X_TICKS],
+        [(round(_y(tick)), share(tick)) for tick in Y_TICKS],
+        [(share(tick), stretches(base, matrix, *ends(tick))) for tick in Y_TICKS],
+    )
+
+
+def _region(index: int, rows: list[tuple[float, float, float]]) -> Region:
+    """An action wins on a convex set, so each row holds one stretch of it and the rows adjoin."""
+    outline = [(left, y) for left, _right, y in rows] + [(right, y) for _left, right, y in reversed(rows)]
+    area = np.cumsum([right - left for left, right, _y in rows])
+    left, right, y = rows[int(np.searchsorted(area, area[-1] / 2))]
+    points = " ".join(f"{x:.1f},{y:.1f}" for x, y in outline)
+    return Region(index + 1, index % COLOURS, points, round((left + right) / 2), round(y))

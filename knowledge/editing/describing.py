@@ -1,0 +1,149 @@
+"""The parts of a knowledge base in words, a line for each fact."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from knowledge.clinical.base import TestPatient
+from knowledge.clinical.catalogue import Catalogue, Finding
+from knowledge.clinical.costs import CostMatrix
+from knowledge.clinical.guards import Guard
+from knowledge.clinical.records import to_record
+from knowledge.clinical.scale import Scale
+from knowledge.clinical.sentences import rule_sentence
+from knowledge.clinical.values import UnreadableValue, accepted, read_value
+from knowledge.clinical.wording import number, plain, with_percent_sign
+from knowledge.engine import Rule
+from knowledge.i18n import language
+
+
+def exact(value: float) -> str:
+    text = plain(round(value, 9))
+    return text.replace(".", ",") if language() == "de" else text
+
+
+def share(value: float) -> str:
+    """A stated or fitted share, with one decimal, or as many as keep it from reading as 0 or 100%."""
+    decimals = 1
+    while 0 < value < 1 and decimals < 6 and round(100 * value, decimals) in (0, 100):
+        decimals += 1
+    return with_percent_sign(exact(round(100 * value, decimals)))
+
+
+def interval(low: float, high: float) -> str:
+    first, last = (exact(round(100 * end, 4)) for end in (low, high))
+    return with_percent_sign(last if first == last else f"{first}–{last}")
+
+
+def counts_words(rule: Rule) -> str:
+    if rule.counts is None:
+        return ""
+    return _("%(hits)s of %(total)s") % {"hits": number(rule.counts[0]), "total": number(rule.counts[1])}
+
+
+def _fact(name: str, value: object) -> str:
+    return _("%(name)s: %(value)s") % {"name": name, "value": value}
+
+
+def rule_lines(catalogue: Catalogue, rule: Rule) -> Iterator[str]:
+    yield rule_sentence(catalogue, rule)
+    yield _fact(_("Interval"), interval(rule.low, rule.high))
+    if rule.counts:
+        yield _fact(_("Counts"), counts_words(rule))
+    if rule.source:
+        yield _fact(_("Source"), rule.source)
+    if rule.disabled:
+        yield _("Disabled")
+
+
+def prior_lines(catalogue: Catalogue, prior: Mapping[str, float]) -> Iterator[str]:
+    for outcome in catalogue.outcomes:
+        yield _fact(outcome.label, interval(prior[outcome.name], prior[outcome.name]))
+
+
+def values_words(finding: Finding) -> str:
+    if finding.scale is None:
+        return _fact(_("Options"), "; ".join(option.label for option in finding.options))
+    return _fact(_("Bands"), _edges_words(finding.scale))
+
+
+def _edges_words(scale: Scale) -> str:
+    if not scale.edges:
+        return _("none")
+    return _("split at %(edges)s") % {"edges": scale.with_unit("; ".join(map(exact, scale.edges)))}
+
+
+def finding_lines(catalogue: Catalogue, finding: Finding) -> Iterator[str]:
+    yield _fact(_("Label"), " / ".join(finding.labels.values()))
+    yield _fact(_("Section"), next(each.label for each in catalogue.sections if each.name == finding.section))
+    yield values_words(finding)
+    if finding.scale:
+        yield _fact(_("Accepted"), accepted(finding.scale))
+    if finding.hints:
+        yield _fact(_("Hint"), " / ".join(finding.hints.values()))
+    yield _fact(_("Name in rules"), finding.variable) if finding.variable else _("Used by guards and scores only")
+    if finding.folded:
+        yield _("Folded away on the form")
+
+
+def _actions(catalogue: Catalogue, names: tuple[str, ...]) -> str:
+    return ", ".join(catalogue.action(name).label for name in names)
+
+
+def guard_lines(catalogue: Catalogue, guard: Guard) -> Iterator[str]:
+    if guard.all_of:
+        yield _fact(_("When"), _(" and ").join(condition.sentence(catalogue) for condition in guard.all_of))
+    if guard.any_of:
+        lead = _("And when") if guard.all_of else _("When")
+        yield _fact(lead, _(" or ").join(condition.sentence(catalogue) for condition in guard.any_of))
+    if guard.when_advised:
+        yield _fact(_("Only with the advice"), _actions(catalogue, guard.when_advised))
+    if guard.withholds:
+        yield _fact(_("Withholds"), _actions(catalogue, guard.withholds))
+    if guard.out_of_scope:
+        yield _("Gives no recommendation at all")
+    if guard.urgent:
+        yield _("Shown as urgent")
+
+
+def costs_lines(catalogue: Catalogue, matrix: CostMatrix) -> Iterator[str]:
+    yield _fact(_("Label"), " / ".join(matrix.labels.values()) or matrix.name)
+    for action in catalogue.actions:
+        for outcome in catalogue.outcomes:
+            yield _fact(f"{action.label} · {outcome.label}", exact(matrix.costs[action.name][outcome.name]))
+
+
+def patient_findings(catalogue: Catalogue, patient: TestPatient) -> Iterator[str]:
+    for name, text in patient.findings.items():
+        if name.lower() not in catalogue:
+            yield _fact(name, text)
+            continue
+        finding = catalogue.finding(name.lower())
+        try:
+            reading = read_value(finding, text)
+        except UnreadableValue:
+            reading = None
+        yield _fact(finding.label, reading.shown if reading else text)
+
+
+def patient_demands(catalogue: Catalogue, patient: TestPatient) -> Iterator[str]:
+    if patient.expected:
+        yield _fact(_("Must be advised one of"), _actions(catalogue, patient.expected))
+    if patient.forbidden:
+        yield _fact(_("Must not be advised"), _actions(catalogue, patient.forbidden))
+    if patient.example:
+        yield _("Offered as an example on the form")
+
+
+def field_lines(value: Any, path: str = "") -> Iterator[str]:
+    """Every field as the files name it, for what has no words of its own."""
+    record = to_record(value)
+    if isinstance(record, dict):
+        for key, content in record.items():
+            yield from field_lines(content, f"{path}.{key}".lstrip("."))
+    elif isinstance(record, list) and any(isinstance(item, dict) for item in record):
+        for position, item in enumerate(record, start=1):
+            yield from field_lines(item, f"{path}.{item.get('name', position)}".lstrip("."))
+    else:
+        yield _fact(path, record) if path else str(record)

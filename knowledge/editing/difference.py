@@ -1,0 +1,113 @@
+"""What differs between two knowledge bases, in words."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
+from knowledge.clinical.base import KnowledgeBase, filed_under
+from knowledge.clinical.sentences import origin_label, rule_sentence
+from knowledge.editing import describing
+from knowledge.editing.parts import Key, is_counted, split
+from knowledge.learning.counts import CohortCounts
+
+KINDS = {
+    "prior": gettext_noop("Prior"),
+    "rule": gettext_noop("Rule"),
+    "costs": gettext_noop("Cost matrix"),
+    "default_costs": gettext_noop("Default cost matrix"),
+    "finding": gettext_noop("Finding"),
+    "guard": gettext_noop("Guard"),
+    "patient": gettext_noop("Test patient"),
+    "frame": gettext_noop("Outcomes, actions and sections"),
+    "counts": gettext_noop("Cohort"),
+    "base_rate": gettext_noop("Base rate"),
+    "counted": gettext_noop("Cohorts and the rules counted from them"),
+}
+_WORDED = re.compile(r"(name|section|labels|hints|variable|folded|scale\.(edges|minimum|maximum))[.:]")
+
+
+@dataclass(frozen=True)
+class Change:
+    kind: str
+    verb: str
+    subject: str
+    before: tuple[str, ...]
+    after: tuple[str, ...]
+    """Only the lines that differ."""
+    counted: bool
+    """Made by induction. These come by the hundred, so pages fold them away."""
+
+
+def difference(old: KnowledgeBase, new: KnowledgeBase) -> list[Change]:
+    before, after = split(old), split(new)
+    keys = [key for key in {**after, **before} if before.get(key) != after.get(key)]
+    keys.sort(key=lambda key: list(KINDS).index(key.kind))
+    return [_change(key, old, before.get(key), new, after.get(key)) for key in keys]
+
+
+def _change(key: Key, old: KnowledgeBase, was: Any, new: KnowledgeBase, now: Any) -> Change:
+    both = was is not None and now is not None
+    first, second = (lines(base, key, value, every_field=both) for base, value in ((old, was), (new, now)))
+    subject = subject_of(old, key, was) if now is None else subject_of(new, key, now)
+    value = was if now is None else now
+    verb = _("changed") if both else _("added") if was is None else _("removed")
+    switched = key.kind == "rule" and both and was.disabled != now.disabled
+    if key.kind == "rule":
+        # The sentence is the subject already.
+        first, second = first[1:], second[1:]
+        if switched and (was.low, was.high) == (now.low, now.high):
+            verb = _("disabled") if now.disabled else _("enabled")
+            first, second = ([line for line in side if line != _("Disabled")] for side in (first, second))
+    return Change(
+        kind=_("Rule (%(origin)s)") % {"origin": origin_label(value)} if key.kind == "rule" else _(KINDS[key.kind]),
+        verb=verb,
+        subject=subject,
+        before=tuple(line for line in first if line not in second),
+        after=tuple(line for line in second if line not in first),
+        counted=is_counted(key, value) and key.kind != "counts" and not switched,
+    )
+
+
+def subject_of(base: KnowledgeBase, key: Key, value: Any) -> str:
+    match key.kind:
+        case "rule":
+            return rule_sentence(base.catalogue, value)
+        case "costs" | "finding" | "patient":
+            return str(value.label)
+        case "guard":
+            return str(value.text)
+        case "base_rate" if key.name in base.catalogue.by_variable:
+            return base.catalogue.by_variable[key.name].label
+    return key.name
+
+
+def lines(base: KnowledgeBase, key: Key, value: Any, *, every_field: bool = False) -> list[str]:
+    catalogue = base.catalogue
+    if value is None:
+        return []
+    match key.kind:
+        case "prior":
+            return list(describing.prior_lines(catalogue, value))
+        case "rule":
+            odd = [value.origin] if value.origin != filed_under(value) else []
+            return [*describing.rule_lines(catalogue, value), *odd]
+        case "costs":
+            return list(describing.costs_lines(catalogue, value))
+        case "default_costs":
+            return [base.cost_matrices[value].label]
+        case "finding":
+            rest = [line for line in describing.field_lines(value) if every_field and not _WORDED.match(line)]
+            return [*describing.finding_lines(catalogue, value), *rest]
+        case "guard":
+            return [*describing.guard_lines(catalogue, value), *(value.texts.values() if every_field else ())]
+        case "patient":
+            facts = (*describing.patient_findings(catalogue, value), *describing.patient_demands(catalogue, value))
+            return [*facts, *(value.labels.values() if every_field else ())]
+        case "counts":
+            return [_("Patients with a known outcome: %(count)d") % {"count": CohortCounts.from_json(value).total}]
+        case "base_rate":
+            return [", ".join(f"{state}: {describing.share(rate)}" for state, rate in zip(*value, strict=True))]
+    return list(describing.field_lines(value))

@@ -1,0 +1,94 @@
+"""Changes to the findings, guards, costs and test patients of a knowledge base."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from typing import TypeVar
+
+from django.utils.text import slugify
+from django.utils.translation import gettext as _
+
+from knowledge.clinical.base import KnowledgeBase, TestPatient
+from knowledge.clinical.catalogue import Finding
+from knowledge.clinical.costs import CostMatrix
+from knowledge.clinical.guards import Guard
+from knowledge.errors import InputError
+
+Named = TypeVar("Named", Finding, Guard, TestPatient)
+
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss"})
+
+
+def name_for(label: str, taken: Collection[str], kind: str) -> str:
+    """A free name that can be typed on a command line. `kind` stands in where the label gives no letter."""
+    stem = re.sub(r"[-_]+", "_", slugify(label.lower().translate(_UMLAUTS)))[:30].strip("_")
+    if not stem[:1].isalpha():
+        stem = f"{kind}_{stem}"[:34].strip("_")
+    names = (stem, *(f"{stem}_{number}" for number in range(2, len(taken) + 2)))
+    return next(name for name in names if name not in taken)
+
+
+def _put(items: tuple[Named, ...], new: Named) -> tuple[Named, ...]:
+    if any(item.name == new.name for item in items):
+        return tuple(new if item.name == new.name else item for item in items)
+    return (*items, new)
+
+
+def _without(items: tuple[Named, ...], name: str) -> tuple[Named, ...]:
+    return tuple(item for item in items if item.name != name)
+
+
+def put_finding(base: KnowledgeBase, finding: Finding) -> KnowledgeBase:
+    _refuse_if_guarded(base, finding.name, still=() if finding.scale else finding.states, gone=False)
+    return replace(base, catalogue=replace(base.catalogue, findings=_put(base.catalogue.findings, finding)))
+
+
+def delete_finding(base: KnowledgeBase, name: str) -> KnowledgeBase:
+    """Its rules stay, as outdated ones."""
+    _refuse_if_guarded(base, name, still=(), gone=True)
+    variable = base.catalogue.finding(name).variable
+    return replace(
+        base,
+        catalogue=replace(base.catalogue, findings=_without(base.catalogue.findings, name)),
+        base_rates={key: rate for key, rate in base.base_rates.items() if key != variable},
+    )
+
+
+def _refuse_if_guarded(base: KnowledgeBase, name: str, *, still: Collection[str], gone: bool) -> None:
+    for guard in base.guards:
+        for condition in guard.conditions:
+            if condition.finding == name and (
+                gone or (isinstance(condition.value, str) and condition.value not in still)
+            ):
+                message = _("A guard asks whether %(condition)s. Change that guard first: “%(guard)s”")
+                raise InputError(message % {"condition": condition.sentence(base.catalogue), "guard": guard.text})
+
+
+def put_guard(base: KnowledgeBase, guard: Guard) -> KnowledgeBase:
+    return replace(base, guards=_put(base.guards, guard))
+
+
+def delete_guard(base: KnowledgeBase, name: str) -> KnowledgeBase:
+    return replace(base, guards=_without(base.guards, name))
+
+
+def put_patient(base: KnowledgeBase, patient: TestPatient) -> KnowledgeBase:
+    return replace(base, test_patients=_put(base.test_patients, patient))
+
+
+def delete_patient(base: KnowledgeBase, name: str) -> KnowledgeBase:
+    return replace(base, test_patients=_without(base.test_patients, name))
+
+
+def put_costs(base: KnowledgeBase, matrix: CostMatrix) -> KnowledgeBase:
+    return replace(base, cost_matrices={**base.cost_matrices, matrix.name: matrix})
+
+
+def delete_costs(base: KnowledgeBase, name: str) -> KnowledgeBase:
+    if name == base.default_costs:
+        raise InputError(_("The default cost matrix cannot be deleted. Make another the default first."))
+    return replace(base, cost_matrices={key: matrix for key, matrix in base.cost_matrices.items() if key != name})
+
+
+def choose_default_costs(base: KnowledgeBase, name: str) -> KnowledgeBase:
+    return replace(base, default_costs=name)

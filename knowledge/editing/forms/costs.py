@@ -1,0 +1,50 @@
+"""A cost matrix as a grid."""
+
+from typing import Any
+
+from django import forms
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.utils.translation import gettext as _
+
+from knowledge.clinical.base import KnowledgeBase
+from knowledge.clinical.catalogue import Action, fold
+from knowledge.clinical.costs import MAX_COST, CostMatrix
+from knowledge.editing import edits
+from knowledge.editing.forms.fields import EditForm, NumberField
+from knowledge.i18n import pick
+
+
+class CostsForm(EditForm):
+    """A new matrix starts with the default's figures."""
+
+    def __init__(self, data: Any, base: KnowledgeBase, revision: int, item: CostMatrix | None) -> None:
+        super().__init__(data, base, revision, item)
+        self.add_texts("label", _("Name"), (item.labels or {"en": item.name}) if item else {})
+        for action in self.catalogue.actions:
+            for outcome in self.catalogue.outcomes:
+                self.fields[f"cost-{action.name}-{outcome.name}"] = NumberField(
+                    label=f"{action.label} · {outcome.label}",
+                    initial=(item or base.cost_matrix()).costs[action.name][outcome.name],
+                    validators=[MinValueValidator(0), MaxValueValidator(int(MAX_COST))],
+                )
+
+    @property
+    def grid(self) -> list[tuple[Action, list[forms.BoundField]]]:
+        return [(action, self.group(f"cost-{action.name}-")) for action in self.catalogue.actions]
+
+    def clean(self) -> None:
+        self.require_text("label")
+        others = (matrix for matrix in self.base.cost_matrices.values() if matrix != self.item)
+        in_use = {fold(label) for matrix in others for label in matrix.labels.values()}
+        for code, label in self.texts("label").items():
+            if fold(label) in in_use:
+                self.add_error(f"label_{code}", _("Another cost matrix has this name."))
+
+    def changed_base(self) -> KnowledgeBase:
+        labels = self.texts("label")
+        costs = {
+            action: {outcome: self.cleaned_data[f"cost-{action}-{outcome}"] for outcome in self.catalogue.outcome_names}
+            for action in self.catalogue.action_names
+        }
+        fresh = edits.name_for(labels.get("en") or pick(labels), self.base.cost_matrices, "costs")
+        return edits.put_costs(self.base, CostMatrix(self.item.name if self.item else fresh, costs, labels))

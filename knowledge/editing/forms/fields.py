@@ -1,0 +1,120 @@
+"""What the editor's forms share: the revision they were opened on, numbers as people type them, and labels."""
+
+import math
+import re
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from knowledge.clinical.base import KnowledgeBase
+from knowledge.clinical.catalogue import Catalogue
+from knowledge.editing.describing import exact
+from knowledge.i18n import LANGUAGES, Labels
+
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)", re.ASCII)
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?P<mark>[.,'’ ])\d{3}(?:(?P=mark)\d{3})*(?:(?!(?P=mark))[.,]\d+)?", re.ASCII)
+
+
+def read_number(typed: str, *, may_be_thousands: bool = True) -> float:
+    text = " ".join(typed.replace("−", "-").split())
+    if may_be_thousands and _THOUSANDS.fullmatch(text):
+        message = _("“%(text)s” is ambiguous. Write thousands without a mark, or add a 0 to the decimals.")
+        raise forms.ValidationError(message % {"text": typed})
+    if not _NUMBER.fullmatch(text) and (grouped := _GROUPED.fullmatch(text)):
+        text = text.replace(grouped["mark"], "")
+    if not _NUMBER.fullmatch(text) or not math.isfinite(value := float(text.replace(",", "."))):
+        raise forms.ValidationError(_("“%(text)s” is not a number.") % {"text": typed[:40]})
+    return value + 0.0
+
+
+def typed_number(value: float) -> str:
+    """Text that `read_number` reads back."""
+    text = exact(value)
+    return f"{text}0" if _THOUSANDS.fullmatch(text) else text
+
+
+class NumberField(forms.Field):
+    widget = forms.TextInput(attrs={"inputmode": "decimal", "autocomplete": "off"})
+
+    def prepare_value(self, value: Any) -> Any:
+        return typed_number(value) if isinstance(value, int | float) else value
+
+    def to_python(self, value: Any) -> float | None:
+        return read_number(value) if value and value.strip() else None
+
+
+class PercentField(NumberField):
+    """Typed as a percentage, cleaned to a share."""
+
+    def prepare_value(self, value: Any) -> Any:
+        if isinstance(value, int | float):
+            return exact(100 * value) + ("%" if 0 < value < 0.01 else "")
+        return value
+
+    def to_python(self, value: Any) -> float | None:
+        text = (value or "").strip()
+        if not text:
+            return None
+        figure = read_number(text.removesuffix("%"), may_be_thousands=False)
+        if not 0 <= figure <= 100:
+            raise forms.ValidationError(_("Give a percentage from 0 to 100."))
+        if 0 < figure < 1 and not text.endswith("%"):
+            message = _("“%(text)s” is ambiguous. Type %(percent)s, or add the percent sign if you mean less than 1.")
+            raise forms.ValidationError(message % {"text": text, "percent": exact(100 * figure)})
+        return round(figure / 100, 12)
+
+
+class RevisionForm(forms.Form):
+    use_required_attribute = False
+    revision = forms.IntegerField(widget=forms.HiddenInput)
+
+
+class EditForm(RevisionForm):
+    """Describes one change to `base`. `item` is the part that is changed, or None for a new one."""
+
+    def __init__(self, data: Any, base: KnowledgeBase, revision: int, item: Any = None) -> None:
+        super().__init__(data, initial={"revision": revision}, label_suffix="")
+        self.base, self.catalogue, self.item = base, base.catalogue, item
+
+    def changed_base(self) -> KnowledgeBase:
+        raise NotImplementedError
+
+    @property
+    def adapts(self) -> bool:
+        """Whether the counted rules should be induced again around the change."""
+        return False
+
+    def add_texts(self, prefix: str, label: str, texts: Labels, *, long: bool = False) -> None:
+        for code, language in settings.LANGUAGES:
+            self.fields[f"{prefix}_{code}"] = forms.CharField(
+                label=_("%(label)s (%(language)s)") % {"label": label, "language": language},
+                required=False,
+                max_length=600 if long else 80,
+                initial=texts.get(code, ""),
+                widget=forms.Textarea(attrs={"rows": 2}) if long else forms.TextInput,
+            )
+
+    def texts(self, prefix: str) -> dict[str, str]:
+        typed = {code: " ".join(self.cleaned_data.get(f"{prefix}_{code}", "").split()) for code in LANGUAGES}
+        return {code: text for code, text in typed.items() if text}
+
+    def require_text(self, prefix: str) -> None:
+        if not self.texts(prefix) and not any(self.has_error(f"{prefix}_{code}") for code in LANGUAGES):
+            self.add_error(f"{prefix}_{LANGUAGES[0]}", _("Fill in at least one language."))
+
+    def group(self, prefix: str) -> list[forms.BoundField]:
+        return [self[name] for name in self.fields if name.startswith(prefix)]
+
+
+def action_field(catalogue: Catalogue, label: str, initial: tuple[str, ...], help_text: str = "") -> forms.Field:
+    return forms.MultipleChoiceField(
+        label=label,
+        help_text=help_text,
+        choices=[(action.name, action.label) for action in catalogue.actions],
+        widget=forms.CheckboxSelectMultiple,
+        required=False,
+        initial=initial,
+    )

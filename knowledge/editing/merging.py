@@ -1,0 +1,98 @@
+"""Two lines of changes to one knowledge base, brought together."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any
+
+from knowledge.clinical.base import KnowledgeBase
+from knowledge.editing.parts import Key, Parts, assemble, is_counted, of_kind, split
+
+COUNTED = Key("counted")
+"""The counted rules, base rates and counts together. Half of one induction does not fit half of another."""
+
+
+@dataclass(frozen=True)
+class Merge:
+    parts: Parts
+    collisions: tuple[Key, ...]
+    """What both sides changed, each in its own way."""
+    adapt: bool
+    """Counted rules from one side meet stated rules that they were not induced around."""
+
+    @property
+    def base(self) -> KnowledgeBase:
+        return assemble(self.parts)
+
+
+def merge(ancestor: KnowledgeBase, ours: KnowledgeBase, theirs: KnowledgeBase, yielded: Collection[Key] = ()) -> Merge:
+    """A collision goes our way unless its key is among the `yielded`."""
+    old, mine, other = split(ancestor), split(ours), split(theirs)
+    whole = _induced_again(old, mine) and _induced_again(old, other) and _counted(mine) != _counted(other)
+    # Stated rules can be adapted to; different patients behind the counts are for the admin to choose between.
+    pooled = [of_kind(side, "counts") for side in (old, mine, other)]
+    counts, counts_collide = _three_way(*pooled, take_theirs=COUNTED in yielded)
+    counted_from = mine if counts == pooled[1] and not (counts_collide and COUNTED in yielded) else other
+    collisions = [COUNTED] if whole and counts_collide else []
+    parts = {}
+    for key in _order(old, mine, other):
+        values = [side.get(key) for side in (old, mine, other)]
+        bare = [replace(value, disabled=False) if value and key.kind == "rule" else value for value in values]
+        if whole and is_counted(key, values[1] or values[2]):
+            value, collides = bare[1 if counted_from is mine else 2], False
+        else:
+            value, collides = _three_way(*bare, take_theirs=key in yielded)
+        if collides:
+            collisions.append(key)
+        if value is not None:
+            parts[key] = _switched(value, values) if key.kind == "rule" else value
+    return Merge(parts, tuple(collisions), adapt=_needs_adapting(old, mine, other))
+
+
+def _three_way(old: Any, mine: Any, other: Any, *, take_theirs: bool = False) -> tuple[Any, bool]:
+    if mine == old:
+        return other, False
+    if other in (old, mine):
+        return mine, False
+    return (other if take_theirs else mine), True
+
+
+def _switched(rule: Any, sides: list[Any]) -> Any:
+    """Disabling a rule is a change of its own, which survives a new interval from the other side."""
+    old = bool(sides[0] and sides[0].disabled)
+    mine, other = (side.disabled if side else old for side in sides[1:])
+    return replace(rule, disabled=_three_way(old, mine, other)[0])
+
+
+def _counted(parts: Parts) -> Parts:
+    return {key: value for key, value in parts.items() if is_counted(key, value)}
+
+
+def _induced_again(old: Parts, new: Parts) -> bool:
+    """Editing counted rules by hand leaves the counts and base rates alone; an induction does not."""
+    rates = of_kind(old, "base_rate")
+    moved = any(rates.get(variable, rate) != rate for variable, rate in of_kind(new, "base_rate").items())
+    return moved or of_kind(old, "counts") != of_kind(new, "counts")
+
+
+def _needs_adapting(old: Parts, mine: Parts, other: Parts) -> bool:
+    def stated(parts: Parts) -> Parts:
+        return {key: value for key, value in parts.items() if key.kind == "rule" and value.origin != "induced"}
+
+    return any(
+        _induced_again(old, one) and stated(two) not in (stated(old), stated(one))
+        for one, two in ((mine, other), (other, mine))
+    )
+
+
+def _order(old: Parts, mine: Parts, other: Parts) -> list[Key]:
+    """Their order, unless we rearranged things. What only one side has follows the part that it followed there."""
+    rearranged = [key for key in mine if key in old] != [key for key in old if key in mine]
+    first, second = (mine, other) if rearranged else (other, mine)
+    followers: dict[Key, list[Key]] = {key: [] for key in first}
+    anchor = Key("prior")
+    for key in second:
+        if key in first:
+            anchor = key
+        else:
+            followers[anchor].append(key)
+    return [key for lead, rest in followers.items() for key in (lead, *rest)]

@@ -1,0 +1,65 @@
+"""A knowledge base as parts that can change independently, which is what comparing and merging work on."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from knowledge.clinical.base import BaseRate, KnowledgeBase
+from knowledge.clinical.catalogue import Catalogue
+from knowledge.editing.rule_edits import keyed
+
+FRAME = ("sections", "outcomes", "actions", "outcome_variable", "outcome_groups")
+
+
+class Key(NamedTuple):
+    kind: str
+    name: str = ""
+
+
+Parts = dict[Key, Any]
+
+
+def split(base: KnowledgeBase) -> Parts:
+    catalogue = base.catalogue
+    return {
+        Key("prior"): dict(base.prior),
+        **{Key("frame", name): getattr(catalogue, name) for name in FRAME},
+        **{Key("finding", finding.name): finding for finding in catalogue.findings},
+        **{Key("rule", key): rule for key, rule in keyed(base.rules).items()},
+        **{Key("costs", name): matrix for name, matrix in base.cost_matrices.items()},
+        Key("default_costs"): base.default_costs,
+        **{Key("guard", guard.name): guard for guard in base.guards},
+        **{Key("patient", patient.name): patient for patient in base.test_patients},
+        **{Key("counts", name): text for name, text in base.counts.items()},
+        **{
+            Key("base_rate", variable): (rate.states, tuple(rate))
+            for variable, rate in base.base_rates.items()
+            if isinstance(rate, BaseRate)
+        },
+    }
+
+
+def of_kind(parts: Parts, kind: str) -> dict[str, Any]:
+    return {key.name: value for key, value in parts.items() if key.kind == kind}
+
+
+def catalogue_of(parts: Parts) -> Catalogue:
+    return Catalogue(findings=tuple(of_kind(parts, "finding").values()), **of_kind(parts, "frame"))
+
+
+def assemble(parts: Parts) -> KnowledgeBase:
+    return KnowledgeBase(
+        catalogue=catalogue_of(parts),
+        prior=parts[Key("prior")],
+        base_rates={variable: BaseRate.over(*rate) for variable, rate in of_kind(parts, "base_rate").items()},
+        rules=tuple(replace(rule, line=None) for rule in of_kind(parts, "rule").values()),
+        cost_matrices=of_kind(parts, "costs"),
+        default_costs=parts[Key("default_costs")],
+        guards=tuple(of_kind(parts, "guard").values()),
+        test_patients=tuple(of_kind(parts, "patient").values()),
+        counts=of_kind(parts, "counts"),
+    )
+
+
+def is_counted(key: Key, value: Any) -> bool:
+    """Whether induction wrote this part."""
+    return key.kind in ("counts", "base_rate") or (key.kind == "rule" and value.origin == "induced")

@@ -1,0 +1,82 @@
+"""A draft's report, put into words for the page on which it is reviewed."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from knowledge.clinical.base import KnowledgeBase
+from knowledge.clinical.wording import number
+from knowledge.editing import describing
+from knowledge.editing.preview import Record
+from knowledge.editing.rule_edits import can_adapt, fitted_keys
+from knowledge.editing.rule_list import Row
+
+SHOWN_RULES = 30
+
+
+@dataclass(frozen=True)
+class Widening:
+    name: str
+    moves: list[tuple[Row, str]]
+    """Each rule, and what would become of it."""
+
+
+@dataclass(frozen=True)
+class Trouble:
+    kind: str
+    rows: list[Row]
+    further: int
+    widenings: list[Widening]
+    adaptable: bool
+
+
+def trouble_of(base: KnowledgeBase, report: dict[str, Any]) -> Trouble:
+    rules, keys = base.rule_set().rules, fitted_keys(base)
+
+    def row(index: int) -> Row:
+        return Row(keys.get(index, ""), rules[index], base.catalogue)
+
+    def becomes(index: int, low: float, high: float, disabled: bool) -> tuple[Row, str]:
+        widened = replace(row(index), rule=replace(rules[index], low=low, high=high))
+        return row(index), _("is disabled") if disabled else _("becomes %(interval)s") % {"interval": widened.interval}
+
+    rows = [row(index) for index in report["rules"]]
+    offers = report.get("widenings", {})
+    return Trouble(
+        report["trouble"],
+        rows[:SHOWN_RULES],
+        len(rows[SHOWN_RULES:]),
+        [
+            Widening(name, [becomes(*move) for move in offers[name]])
+            for name in ("smallest", "others")
+            if name in offers
+        ],
+        can_adapt(base) and any(each.rule.origin == "induced" for each in rows),
+    )
+
+
+def preview_of(record: Record, before: KnowledgeBase, after: KnowledgeBase) -> Record:
+    def action(base: KnowledgeBase, name: str) -> str:
+        return base.catalogue.action(name).label if name else _("No recommendation")
+
+    def auroc(value: float) -> str:
+        return number(round(value, 3), 3)
+
+    measures: list[tuple[str, str, Any]] = [
+        ("accuracy", _("Called correctly"), describing.share),
+        ("sensitivity", _("Appendicitis found (sensitivity)"), describing.share),
+        ("specificity", _("Others cleared (specificity)"), describing.share),
+        ("auroc", _("Ranking (AUROC)"), auroc),
+        ("missed", _("Appendicitis sent home"), str),
+        ("needless", _("Operation advised without appendicitis"), str),
+    ]
+    return {
+        **record,
+        "moves": [{**m, "from": action(before, m["from"]), "to": action(after, m["to"])} for m in record["moves"]],
+        "measures": [
+            (label, shown(record["before"][name]), shown(record["after"][name]))
+            for name, label, shown in measures
+            if record["before"][name] is not None and record["ill"] + record["well"]
+        ],
+    }

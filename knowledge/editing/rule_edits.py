@@ -1,0 +1,96 @@
+"""Changes to the rules of a knowledge base."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from django.utils.translation import gettext as _
+
+from knowledge.clinical.base import KnowledgeBase, filed_under
+from knowledge.editing.quantities import rivals
+from knowledge.engine import Query, Rule, write_query
+from knowledge.errors import InputError
+
+MAX_RULES = 5000
+
+Move = tuple[int, float, float, bool]
+"""A rule's position in the fitted rule set, its new ends, and whether it has to be disabled."""
+
+
+def keyed(rules: Iterable[Rule]) -> dict[str, Rule]:
+    """Each rule under a key made of its origin and quantity, which lasts while it and the others are changed."""
+    seen: Counter[str] = Counter()
+    found = {}
+    for rule in rules:
+        name = f"{filed_under(rule)} {write_query(Query(rule.event, rule.given))}"
+        seen[name] += 1
+        found[hashlib.sha256(f"{name} {seen[name]}".encode()).hexdigest()[:16]] = rule
+    return found
+
+
+def can_adapt(base: KnowledgeBase) -> bool:
+    """Not while counted rules are outdated: they would vanish from the list without having been recounted."""
+    return bool(base.counts) and not any(rule.origin == "induced" for rule in base.outdated_rules)
+
+
+def require_few_enough(rules: Sequence[Rule]) -> None:
+    if len(rules) > MAX_RULES:
+        raise InputError(_("A knowledge base can have at most %(limit)d rules.") % {"limit": MAX_RULES})
+
+
+def put_rules(base: KnowledgeBase, new: Sequence[Rule], *, instead_of: str | None, replacing: bool) -> KnowledgeBase:
+    """Add local rules. With `replacing`, stated rivals are disabled; counted ones too, unless they can adapt."""
+    rules = keyed(base.rules)
+    local = [replace(rule, origin="admin") for rule in new]
+    old = rules.get(instead_of or "")
+    beaten = {rival for rule in local for rival in rivals(base, rule)} if replacing else set()
+    if can_adapt(base):
+        beaten = {rule for rule in beaten if rule.origin != "induced"}
+    result: list[Rule] = []
+    for key, rule in rules.items():
+        if key != instead_of:
+            result.append(replace(rule, disabled=True) if rule in beaten else rule)
+        elif filed_under(rule) == "admin":
+            result += local
+        elif not base.retired_in(rule) and not (replacing and rule.origin == "induced" and can_adapt(base)):
+            # Kept, so that neither a recount nor an upgrade brings it back into force.
+            result.append(replace(rule, disabled=True))
+    if old is None or filed_under(old) != "admin":
+        result += local
+    require_few_enough(result)
+    return replace(base, rules=tuple(result))
+
+
+def switch_rule(base: KnowledgeBase, key: str, *, disabled: bool) -> KnowledgeBase:
+    rules = keyed(base.rules)
+    return replace(base, rules=tuple(replace(r, disabled=disabled) if k == key else r for k, r in rules.items()))
+
+
+def delete_rule(base: KnowledgeBase, key: str) -> KnowledgeBase:
+    return replace(base, rules=tuple(rule for name, rule in keyed(base.rules).items() if name != key))
+
+
+def delete_outdated(base: KnowledgeBase) -> KnowledgeBase:
+    return replace(base, rules=tuple(rule for rule in base.rules if not base.retired_in(rule)))
+
+
+def fitted_keys(base: KnowledgeBase) -> Mapping[int, str]:
+    """The key of the rule at each position of `base.rule_set()`. The prior, which comes first, has none."""
+    keys = (key for key, rule in keyed(base.rules).items() if not base.retired_in(rule))
+    return dict(enumerate(keys, start=len(base.prior)))
+
+
+def widen(base: KnowledgeBase, moves: Iterable[Move]) -> KnowledgeBase:
+    """A widened literature rule or estimate becomes a local one, since its source no longer says what it says."""
+    rules, keys = keyed(base.rules), fitted_keys(base)
+    added = []
+    for index, low, high, disabled in moves:
+        rule = rules[keys[index]]
+        if disabled or filed_under(rule) in ("admin", "induced"):
+            rules[keys[index]] = replace(rule, low=low, high=high, disabled=disabled)
+        else:
+            rules[keys[index]] = replace(rule, disabled=True)
+            source = _("Widened to resolve a conflict, from: %(source)s") % {"source": rule.source}
+            added.append(replace(rule, low=low, high=high, origin="admin", source=source))
+    return replace(base, rules=(*rules.values(), *added))

@@ -1,0 +1,156 @@
+"""What every page of the editor does alike: finding its draft, and writing to it without overwriting anyone."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, cast
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods
+
+from accounts.roles import Role, View, role_required
+from accounts.signed_in import user_of
+from knowledge.clinical.base import KnowledgeBase
+from knowledge.editing import drafts
+from knowledge.editing.difference import difference
+from knowledge.editing.forms.fields import EditForm
+from knowledge.editing.models import Draft
+from knowledge.editing.workspace import Workspace
+from knowledge.errors import InputError
+
+
+def for_admins(*methods: str) -> Callable[[View], View]:
+    return lambda view: role_required(Role.KNOWLEDGE_ADMIN)(require_http_methods(methods)(view))
+
+
+def in_workspace(*methods: str) -> Callable[[View], View]:
+    """Hand the view its Workspace. An address without a shelf is a draft's."""
+
+    def decorate(view: View) -> View:
+        @for_admins(*methods)
+        @wraps(view)
+        def opened(request: HttpRequest, number: int, shelf: str = "drafts") -> Any:
+            space = Workspace.find(shelf, number)
+            if space.draft and space.draft.closed and request.method == "GET":
+                return _closed(request, space.draft)
+            return view(request, space)
+
+        return opened
+
+    return decorate
+
+
+def _closed(request: HttpRequest, draft: Draft) -> HttpResponse:
+    if request.headers.get("HX-Request"):
+        return HttpResponse(status=204, headers={"HX-Refresh": "true"})
+    if draft.published_as_id:
+        facts = {"title": draft.title, "number": draft.published_as_id}
+        messages.success(request, _("The draft “%(title)s” was published as version %(number)d.") % facts)
+        return redirect("editing:version", draft.published_as_id)
+    messages.info(request, _("The draft “%(title)s” was discarded.") % {"title": draft.title})
+    return redirect("editing:home")
+
+
+def draft_of(space: Workspace) -> Draft:
+    return cast(Draft, space.draft)
+
+
+def posted(request: HttpRequest) -> Any:
+    return request.POST if request.method == "POST" else None
+
+
+def posted_number(request: HttpRequest, name: str = "revision") -> int:
+    text = request.POST.get(name, "")
+    return int(text) if text.isascii() and text.isdigit() and len(text) < 10 else 0
+
+
+def digest(request: HttpRequest) -> str:
+    fields = sorted(item for item in request.POST.lists() if item[0] != "csrfmiddlewaretoken")
+    return hashlib.sha256(json.dumps([request.user.pk, request.get_full_path(), fields]).encode()).hexdigest()
+
+
+def page(request: HttpRequest, space: Workspace, template: str, tab: str, **context: Any) -> HttpResponse:
+    # A page with a form to fill in does not watch the fit, since it would reload under the admin's hands.
+    watching = request.method == "GET" and not isinstance(context.get("form"), EditForm)
+    frame = {"space": space, "draft": space.draft, "base": space.base, "tab": tab, "watching": watching}
+    response = render(request, f"editing/{template}.html", frame | context)
+    if watching and space.draft and space.draft.fit_job and space.draft.fit_job.pending:
+        # The page reloads when the fit ends, which may be before anyone has read the messages.
+        cast(Any, messages.get_messages(request)).used = False
+    return response
+
+
+def edit(
+    request: HttpRequest, space: Workspace, form: EditForm, template: str, tab: str, **context: Any
+) -> HttpResponse:
+    """Show the form, or save what it says and go back to its tab."""
+    draft = draft_of(space)
+    if form.is_bound:
+        try:
+            if draft.last_request != digest(request):
+                drafts.require_revision(draft, posted_number(request))
+                if form.is_valid():
+                    _write(request, draft, form.changed_base(), form.adapts)
+        except drafts.Stale:
+            space = Workspace.find("drafts", draft.pk)
+            context["meanwhile"] = lost_race(request, space, form)
+        except InputError as error:
+            form.add_error(None, str(error))
+        else:
+            if draft.last_request == digest(request) or form.is_valid():
+                messages.success(request, _("Saved in the draft."))
+                return redirect(context.get("back") or space.url(tab))
+    return page(request, space, template, tab, form=form, **context)
+
+
+def lost_race(request: HttpRequest, space: Workspace, form: forms.Form) -> list[Any]:
+    """Keep what was typed, aim the form at the current revision, and return what has changed since it was opened."""
+    draft = draft_of(space)
+    if draft.closed:
+        form.add_error(None, _("Not saved: the draft has been published or discarded. Copy your entries to a new one."))
+        return []
+    message = _("Not saved: %(name)s changed the draft while this page was open. Look at the change, then try again.")
+    form.add_error(None, message % {"name": draft.changed_by})
+    form.data = request.POST.copy()
+    form.data["revision"] = str(draft.revision)
+    seen = draft.steps.filter(revision=posted_number(request)).first()
+    return difference(drafts.base_of(seen), space.base) if seen else []
+
+
+def _write(request: HttpRequest, draft: Draft, base: KnowledgeBase, adapt: bool) -> None:
+    revision, by = posted_number(request), user_of(request)
+    drafts.change(draft, base, revision=revision, by=by, request=digest(request), adapt=adapt)
+
+
+def attempt(
+    request: HttpRequest, space: Workspace, work: Callable[[], None], back: str, done: str = ""
+) -> HttpResponse:
+    """Do what a button asks, on the revision that its page showed."""
+    draft = draft_of(space)
+    try:
+        if draft.last_request != digest(request):
+            drafts.require_revision(draft, posted_number(request))
+            work()
+            if done:
+                messages.success(request, done)
+    except InputError as error:
+        if not draft.closed:
+            messages.error(request, str(error))
+    return redirect(back)
+
+
+def act(
+    request: HttpRequest,
+    space: Workspace,
+    change: Callable[[KnowledgeBase], KnowledgeBase],
+    back: str,
+    done: str,
+    *,
+    adapt: bool = False,
+) -> HttpResponse:
+    return attempt(request, space, lambda: _write(request, draft_of(space), change(space.base), adapt), back, done)

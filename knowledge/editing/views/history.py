@@ -1,0 +1,113 @@
+"""The list of drafts and versions, one version's record, and knowledge going out and coming in."""
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
+from django.utils.translation import gettext as _
+
+from accounts.audit import Action, record
+from accounts.signed_in import user_of
+from knowledge import versions
+from knowledge.editing import archive, drafts, publishing
+from knowledge.editing.carrying import upgrade_sides
+from knowledge.editing.checks import read_checks
+from knowledge.editing.difference import difference
+from knowledge.editing.forms.publishing import RestoreForm, StartForm
+from knowledge.editing.models import Publication
+from knowledge.editing.views.handling import for_admins, in_workspace, page, posted, posted_number
+from knowledge.editing.workspace import Workspace
+from knowledge.errors import InputError
+from knowledge.models import Version
+
+PAGE_SIZE = 25
+
+
+@for_admins("GET", "POST")
+def home(request: HttpRequest) -> HttpResponse:
+    live, form = Version.objects.first(), StartForm(posted(request))
+    if live and form.is_valid():
+        title = form.cleaned_data["title"] or _("Changes to version %(number)d") % {"number": live.number}
+        draft = drafts.start(drafts.base_of(live), version=live.number, title=title, by=user_of(request))
+        return redirect("editing:rules", "drafts", draft.pk)
+    history = Version.objects.defer("files").select_related("published_by", "publication")
+    context = {
+        "live": live,
+        "form": form,
+        "upgradable": live and upgrade_sides(live),
+        "drafts": drafts.open_drafts().defer("files", "arrays", "report").select_related("changed_by"),
+        "rows": Paginator(history, PAGE_SIZE).get_page(request.GET.get("page")),
+    }
+    return render(request, "editing/home.html", context)
+
+
+def _record_of(version: Version) -> dict[str, object]:
+    publication = Publication.objects.filter(version=version).first()
+    broken = read_checks(publication.broken_checks) if publication else []
+    return {"version": version, "publication": publication, "broken": broken}
+
+
+@for_admins("GET")
+def version(request: HttpRequest, number: int) -> HttpResponse:
+    shown = get_object_or_404(Version, number=number)
+    before = Version.objects.filter(number__lt=number).first()
+    changes = difference(drafts.base_of(before), drafts.base_of(shown)) if before else []
+    return page(request, Workspace(shown), "version", "overview", before=before, changes=changes, **_record_of(shown))
+
+
+@for_admins("GET", "POST")
+def restore(request: HttpRequest, number: int) -> HttpResponse:
+    old, live = get_object_or_404(Version, number=number), Version.objects.latest("number")
+    just_restored = Publication.objects.filter(version=live, restored_from=old).exists()
+    if old == live or just_restored:
+        return redirect("editing:version", live.number)
+    form = RestoreForm(posted(request), initial={"live": live.number})
+    if form.is_bound:
+        try:
+            if posted_number(request, "live") != live.number:
+                raise versions.Overtaken
+            if form.is_valid():
+                new = publishing.restore(old, by=user_of(request), **form.cleaned_data)
+                facts = {"old": old.number, "new": new.number}
+                messages.success(request, _("Version %(old)d is live again, as version %(new)d.") % facts)
+                return redirect("editing:version", new.number)
+        except InputError as error:
+            form.add_error(None, str(error))
+            live = Version.objects.latest("number")
+            form.data = {**request.POST.dict(), "live": live.number}
+    changes = difference(drafts.base_of(live), drafts.base_of(old))
+    return page(
+        request, Workspace(old), "restore", "overview", form=form, live=live, changes=changes, **_record_of(old)
+    )
+
+
+@in_workspace("GET")
+def export(request: HttpRequest, space: Workspace) -> HttpResponse:
+    kind = "draft" if space.draft else "version"
+    record(request, Action.EXPORTED, f"{kind}:{space.stored.pk}")
+    disposition = content_disposition_header(True, f"lexmed-{kind}-{space.stored.pk}.zip") or ""
+    content = archive.export(space.stored.files)
+    return HttpResponse(content, content_type="application/zip", headers={"Content-Disposition": disposition})
+
+
+@for_admins("GET", "POST")
+def import_files(request: HttpRequest) -> HttpResponse:
+    live, error = Version.objects.first(), ""
+    if live is None:
+        return redirect("editing:home")
+    if request.method == "POST":
+        uploads = request.FILES.getlist("files")
+        try:
+            if not uploads:
+                raise InputError(_("Choose a file."))
+            base = archive.read_upload(uploads, live.files)
+            title = _("Imported from %(file)s") % {"file": ", ".join(str(upload.name) for upload in uploads)}
+            draft = drafts.start(base, version=live.number, title=title, by=user_of(request))
+        except InputError as refusal:
+            error = str(refusal)
+        else:
+            record(request, Action.UPLOADED, f"draft:{draft.pk}")
+            return redirect(draft)
+    context = {"error": error, "max_files": archive.MAX_FILES, "max_megabytes": archive.MAX_MEGABYTES}
+    return render(request, "editing/import.html", context)

@@ -1,0 +1,160 @@
+"""The pages for the prior, findings, guards, costs, test patients and the graph."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from django.core.exceptions import BadRequest
+from django.http import Http404, HttpRequest, HttpResponse
+from django.utils.safestring import mark_safe
+from django.utils.translation import gettext as _
+
+from knowledge.clinical.values import accepted
+from knowledge.editing import dependencies, describing, edits
+from knowledge.editing.checks import read_checks
+from knowledge.editing.cost_map import cost_maps
+from knowledge.editing.forms.costs import CostsForm
+from knowledge.editing.forms.findings import KINDS, FindingForm
+from knowledge.editing.forms.guards import GuardForm
+from knowledge.editing.forms.patients import PatientForm
+from knowledge.editing.forms.prior import PriorForm
+from knowledge.editing.views.handling import act, draft_of, edit, in_workspace, page, posted
+from knowledge.editing.workspace import Workspace
+from knowledge.engine import variables_of
+
+
+def _chosen(request: HttpRequest, items: Iterable[Any]) -> Any:
+    """A part that vanished while its form was open is saved as a new one."""
+    name = request.GET.get("name")
+    found = next((item for item in items if item.name == name), None)
+    if name and found is None and request.method == "GET":
+        raise Http404
+    return found
+
+
+@in_workspace("GET")
+def prior(request: HttpRequest, space: Workspace) -> HttpResponse:
+    lines = describing.prior_lines(space.base.catalogue, space.base.prior)
+    return page(request, space, "prior", "prior", lines=lines)
+
+
+@in_workspace("GET", "POST")
+def prior_form(request: HttpRequest, space: Workspace) -> HttpResponse:
+    form = PriorForm(posted(request), space.base, draft_of(space).revision)
+    return edit(request, space, form, "prior_form", "prior")
+
+
+@in_workspace("GET")
+def findings(request: HttpRequest, space: Workspace) -> HttpResponse:
+    catalogue = space.base.catalogue
+    rules = (rule for rule in space.base.rule_set().rules if not rule.disabled)
+    uses = Counter(name for rule in rules for name in variables_of(rule.event, rule.given))
+    sections = [
+        (
+            section,
+            [
+                (each, describing.values_words(each), each.scale and accepted(each.scale), uses[each.variable or ""])
+                for each in catalogue.in_section(section.name)
+            ],
+        )
+        for section in catalogue.sections
+    ]
+    return page(request, space, "findings", "findings", sections=sections)
+
+
+@in_workspace("GET", "POST")
+def finding_form(request: HttpRequest, space: Workspace) -> HttpResponse:
+    kind = request.POST.get("kind") or request.GET.get("kind", KINDS[0])
+    if kind not in KINDS:
+        raise BadRequest
+    item = _chosen(request, space.base.catalogue.findings)
+    form = FindingForm(posted(request), space.base, draft_of(space).revision, item, kind)
+    return edit(request, space, form, "finding_form", "findings")
+
+
+@in_workspace("GET")
+def guards(request: HttpRequest, space: Workspace) -> HttpResponse:
+    rows = [(guard, describing.guard_lines(space.base.catalogue, guard)) for guard in space.base.guards]
+    return page(request, space, "guards", "guards", guards=rows)
+
+
+@in_workspace("GET", "POST")
+def guard_form(request: HttpRequest, space: Workspace) -> HttpResponse:
+    form = GuardForm(posted(request), space.base, draft_of(space).revision, _chosen(request, space.base.guards))
+    return edit(request, space, form, "guard_form", "guards")
+
+
+@in_workspace("GET")
+def costs(request: HttpRequest, space: Workspace) -> HttpResponse:
+    base, catalogue = space.base, space.base.catalogue
+    matrices = [
+        (
+            matrix,
+            [
+                (action, [describing.exact(matrix.costs[action.name][name]) for name in catalogue.outcome_names])
+                for action in catalogue.actions
+            ],
+            cost_maps(base, matrix),
+        )
+        for matrix in base.cost_matrices.values()
+    ]
+    return page(request, space, "costs", "costs", matrices=matrices)
+
+
+@in_workspace("GET", "POST")
+def costs_form(request: HttpRequest, space: Workspace) -> HttpResponse:
+    item = _chosen(request, space.base.cost_matrices.values())
+    return edit(
+        request, space, CostsForm(posted(request), space.base, draft_of(space).revision, item), "costs_form", "costs"
+    )
+
+
+@in_workspace("GET")
+def patients(request: HttpRequest, space: Workspace) -> HttpResponse:
+    catalogue, report = space.base.catalogue, (space.draft and space.draft.report) or {}
+    checks = {check.name: check for check in read_checks(report.get("checks", []))}
+    rows = [
+        (
+            patient,
+            list(describing.patient_findings(catalogue, patient)),
+            describing.patient_demands(catalogue, patient),
+            checks.get(f"patient:{patient.name}"),
+        )
+        for patient in space.base.test_patients
+    ]
+    return page(request, space, "patients", "patients", patients=rows)
+
+
+@in_workspace("GET", "POST")
+def patient_form(request: HttpRequest, space: Workspace) -> HttpResponse:
+    form = PatientForm(
+        posted(request), space.base, draft_of(space).revision, _chosen(request, space.base.test_patients)
+    )
+    return edit(request, space, form, "patient_form", "patients")
+
+
+@in_workspace("POST")
+def change(request: HttpRequest, space: Workspace) -> HttpResponse:
+    """The buttons beside a finding, guard, cost matrix or test patient."""
+    verb, _colon, name = request.POST.get("do", "").partition(":")
+    changes = {
+        "delete_finding": (edits.delete_finding, "findings", _("The finding was deleted from the draft.")),
+        "delete_guard": (edits.delete_guard, "guards", _("The guard was deleted from the draft.")),
+        "delete_costs": (edits.delete_costs, "costs", _("The cost matrix was deleted from the draft.")),
+        "default_costs": (edits.choose_default_costs, "costs", _("The draft has a new default cost matrix.")),
+        "delete_patient": (edits.delete_patient, "patients", _("The test patient was deleted from the draft.")),
+    }
+    if verb not in changes:
+        raise BadRequest
+    edited, tab, done = changes[verb]
+    return act(request, space, partial(edited, name=name), space.url(tab), done)
+
+
+@in_workspace("GET")
+def graph(request: HttpRequest, space: Workspace) -> HttpResponse:
+    if space.knowledge is None:
+        return page(request, space, "graph", "graph")
+    links = dependencies.links_of(space.knowledge)
+    picture = mark_safe(dependencies.picture(space.knowledge, links))
+    return page(request, space, "graph", "graph", picture=picture, links=links)

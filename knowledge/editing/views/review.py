@@ -1,0 +1,143 @@
+"""A draft's own page: what it changes, what that does, and publishing it."""
+
+from functools import partial
+from typing import Any
+
+from django.contrib import messages
+from django.core.exceptions import BadRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+
+from accounts.signed_in import user_of
+from knowledge.editing import drafts, publishing, rule_edits
+from knowledge.editing.checks import read_checks
+from knowledge.editing.difference import difference
+from knowledge.editing.forms.publishing import PreviewForm, PublishForm
+from knowledge.editing.preview import request_preview
+from knowledge.editing.review import preview_of, trouble_of
+from knowledge.editing.views.handling import (
+    act,
+    attempt,
+    digest,
+    draft_of,
+    in_workspace,
+    lost_race,
+    page,
+    posted,
+    posted_number,
+)
+from knowledge.editing.workspace import Workspace
+from knowledge.errors import InputError
+from knowledge.jobs.polling import job_progress
+
+
+def _reload() -> HttpResponse:
+    return HttpResponse(status=204, headers={"HX-Refresh": "true"})
+
+
+@in_workspace("GET", "POST")
+def overview(request: HttpRequest, space: Workspace) -> HttpResponse:
+    draft, meanwhile = draft_of(space), []
+    earlier = draft.publish_job.input if draft.publish_job else {}
+    initial = {"revision": draft.revision, "reason": earlier.get("reason"), "override_reason": earlier.get("override")}
+    form = PublishForm(posted(request), initial=initial, broken=bool(space.broken_count))
+    if form.is_bound:
+        if draft.closed:
+            return redirect(draft)
+        try:
+            drafts.require_revision(draft, posted_number(request))
+            if form.is_valid():
+                publishing.request_publication(draft, by=user_of(request), **form.cleaned_data)
+                return redirect(draft)
+        except drafts.Stale:
+            space = Workspace.find("drafts", draft.pk)
+            meanwhile = lost_race(request, space, form)
+        except InputError as error:
+            form.add_error(None, str(error))
+    return page(request, space, "draft", "overview", form=form, meanwhile=meanwhile, **_review(space))
+
+
+def _review(space: Workspace) -> dict[str, Any]:
+    draft = draft_of(space)
+    report = draft.report or {}
+    checks = read_checks(report.get("checks", []))
+    broken = [check for check in checks if not check.passed]
+    return {
+        "changes": difference(drafts.base_of(draft.based_on), space.base),
+        "trouble": trouble_of(space.base, report) if "trouble" in report else None,
+        "broken": broken,
+        "passed": [check for check in checks if check.passed],
+        "fillable": rule_edits.can_adapt(space.base) and any(check.name == "no_gaps" for check in broken),
+        "obstacle": publishing.obstacle(draft),
+        **_preview(space),
+    }
+
+
+def _preview(space: Workspace) -> dict[str, Any]:
+    draft = draft_of(space)
+    if space.behind or draft.arrays is None:
+        return {}
+    job = draft.preview_job
+    record = job.result if job else (draft.report or {})["preview"]
+    return {
+        "preview_form": PreviewForm(initial={"revision": draft.revision, "patients": job and job.input["patients"]}),
+        "preview": record and preview_of(record, drafts.base_of(draft.based_on), space.base),
+    }
+
+
+@in_workspace("GET", "POST")
+def preview(request: HttpRequest, space: Workspace) -> HttpResponse:
+    """With htmx only the preview is exchanged, so that a reason which is being typed stays."""
+    draft = draft_of(space)
+    if request.method == "POST":
+        form = PreviewForm(request.POST)
+        try:
+            if not form.is_valid():
+                raise InputError(_("That cohort is no longer stored. Choose again."))
+            request_preview(draft, **form.cleaned_data)
+        except InputError as error:
+            messages.error(request, str(error))
+            return _reload() if request.headers.get("HX-Request") else redirect(draft)
+    if not request.headers.get("HX-Request"):
+        return redirect(f"{draft.get_absolute_url()}#preview")
+    if request.GET.get("revision") != str(draft.revision) or not (context := _preview(space)):
+        return _reload()
+    return render(request, "editing/_preview.html", {"draft": draft, **context})
+
+
+@in_workspace("GET")
+def progress(request: HttpRequest, space: Workspace) -> HttpResponse:
+    draft = draft_of(space)
+    for job, label in ((draft.fit_job, _("Fitting and checking the draft")), (draft.publish_job, _("Publishing"))):
+        if job and str(job.pk) == request.GET.get("job"):
+            return job_progress(request, job, label)
+    return _reload()
+
+
+@in_workspace("POST")
+def repair(request: HttpRequest, space: Workspace) -> HttpResponse:
+    draft, how = draft_of(space), request.POST.get("how", "")
+    back = draft.get_absolute_url()
+    if how == "adapt":
+        return act(request, space, lambda base: base, back, _("The counted rules give way to the others."), adapt=True)
+    if how == "fit":
+        return attempt(request, space, partial(drafts.fit_again, draft, revision=draft.revision), back)
+    if how not in ("smallest", "others"):
+        raise BadRequest
+    moves = (draft.report or {}).get("widenings", {}).get(how, ())
+    return act(request, space, partial(rule_edits.widen, moves=moves), back, _("The rules were widened."))
+
+
+@in_workspace("POST")
+def undo(request: HttpRequest, space: Workspace) -> HttpResponse:
+    draft = draft_of(space)
+    back = next((url for name, _label, url in space.tabs if name == request.POST.get("tab")), draft.get_absolute_url())
+    work = partial(drafts.undo, draft, revision=draft.revision, by=user_of(request), request=digest(request))
+    return attempt(request, space, work, back, _("The last change was undone."))
+
+
+@in_workspace("POST")
+def discard(request: HttpRequest, space: Workspace) -> HttpResponse:
+    draft = draft_of(space)
+    return attempt(request, space, partial(drafts.discard, draft, revision=draft.revision), draft.get_absolute_url())

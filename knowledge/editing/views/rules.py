@@ -1,0 +1,95 @@
+"""Browsing and changing rules."""
+
+from functools import partial
+
+from django.core.exceptions import BadRequest
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from knowledge.editing import rule_edits
+from knowledge.editing.forms.rules import Guided, GuidedRuleForm, RuleFilter, TextRulesForm
+from knowledge.editing.rule_list import Row, matching, rows_of
+from knowledge.editing.views.handling import act, draft_of, edit, in_workspace, page, posted
+from knowledge.editing.workspace import Workspace
+from knowledge.engine import variables_of
+
+PAGE_SIZE = 50
+
+
+@in_workspace("GET")
+def rules(request: HttpRequest, space: Workspace) -> HttpResponse:
+    wanted = RuleFilter(request.GET, space.base.catalogue)
+    wanted.is_valid()
+    found = matching(rows_of(space.base, space.knowledge), wanted.cleaned_data)
+    rows = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
+    return page(request, space, "rules", "rules", filter=wanted, rows=rows, found=len(found))
+
+
+def _chosen(request: HttpRequest, space: Workspace) -> Row | None:
+    """A rule that vanished while its form was open is saved as a new one."""
+    key = request.GET.get("rule", "")
+    rule = rule_edits.keyed(space.base.rules).get(key)
+    if key and rule is None and request.method == "GET":
+        raise Http404
+    return Row(key, rule, space.base.catalogue, bool(space.base.retired_in(rule))) if rule else None
+
+
+@in_workspace("GET", "POST")
+def guided(request: HttpRequest, space: Workspace) -> HttpResponse:
+    catalogue, old, draft = space.base.catalogue, _chosen(request, space), draft_of(space)
+    finding = catalogue.by_variable.get(request.POST.get("finding") or request.GET.get("finding", ""))
+    if old and (shape := Guided.of(catalogue, old.rule)):
+        finding = shape.finding
+    elif old and old.outdated and request.method == "GET":
+        return redirect(f"{reverse('editing:rule_text', args=[draft.pk])}?rule={old.key}")
+    elif not (old or finding) and request.method == "GET":
+        return page(request, space, "rule_subject", "rules")
+    form = GuidedRuleForm(posted(request), space.base, draft.revision, old.key if old else None, finding)
+    context = {"old": old, "finding": finding}
+    if finding:
+        plain = {finding.variable, catalogue.outcome_variable}
+        rows = matching(rows_of(space.base, space.knowledge), {"finding": str(finding.variable)})
+        context |= {
+            "in_force": [
+                row
+                for row in rows
+                if row.state not in ("disabled", "outdated")
+                and (row.rule.origin != "induced" or plain.issuperset(variables_of(row.rule.event, row.rule.given)))
+            ],
+            "back": f"{space.url('rules')}?finding={finding.variable}",
+        }
+    return edit(request, space, form, "rule_form", "rules", **context)
+
+
+@in_workspace("GET", "POST")
+def text(request: HttpRequest, space: Workspace) -> HttpResponse:
+    old = _chosen(request, space)
+    form = TextRulesForm(posted(request), space.base, draft_of(space).revision, old.key if old else None)
+    return edit(request, space, form, "rule_text", "rules", old=old)
+
+
+@in_workspace("POST")
+def change(request: HttpRequest, space: Workspace) -> HttpResponse:
+    """The buttons of a list of rules. The list's own query comes along, so that the admin returns to it."""
+    verb, _colon, key = request.POST.get("do", "").partition(":")
+    rule = rule_edits.keyed(space.base.rules).get(key)
+    deleted = _("The rule was deleted from the draft.")
+    if rule and rule.origin == "induced":
+        deleted = _("The rule was deleted. Counting again brings it back, which disabling it would prevent.")
+    changes = {
+        "disable": (partial(rule_edits.switch_rule, key=key, disabled=True), _("The rule was disabled.")),
+        "enable": (partial(rule_edits.switch_rule, key=key, disabled=False), _("The rule was enabled.")),
+        "delete": (partial(rule_edits.delete_rule, key=key), deleted),
+        "delete_outdated": (partial(rule_edits.delete_outdated), _("The outdated rules were deleted.")),
+    }
+    if verb not in changes:
+        raise BadRequest
+    back = (
+        draft_of(space).get_absolute_url()
+        if "review" in request.GET
+        else f"{space.url('rules')}?{request.GET.urlencode()}"
+    )
+    return act(request, space, changes[verb][0], back, changes[verb][1])

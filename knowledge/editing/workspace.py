@@ -1,0 +1,83 @@
+"""A draft or a version, as the pages that show either one see it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from knowledge import versions
+from knowledge.clinical.base import Knowledge, KnowledgeBase
+from knowledge.editing import drafts
+from knowledge.editing.models import Draft
+from knowledge.editing.publishing import broken_checks
+from knowledge.engine import Model
+from knowledge.models import Version
+
+
+@dataclass(frozen=True)
+class Workspace:
+    stored: Draft | Version
+
+    @classmethod
+    def find(cls, shelf: str, number: int) -> "Workspace":
+        if shelf == "drafts":
+            return cls(get_object_or_404(Draft.objects.select_related("fit_job", "changed_by"), pk=number))
+        return cls(get_object_or_404(Version, number=number))
+
+    @property
+    def draft(self) -> Draft | None:
+        return self.stored if isinstance(self.stored, Draft) else None
+
+    @property
+    def shelf(self) -> str:
+        return "drafts" if self.draft else "versions"
+
+    @property
+    def title(self) -> str:
+        if self.draft:
+            return _("Draft: %(title)s") % {"title": self.draft.title}
+        return _("Version %(number)d") % {"number": self.stored.pk}
+
+    @cached_property
+    def base(self) -> KnowledgeBase:
+        return drafts.base_of(self.stored)
+
+    @cached_property
+    def knowledge(self) -> Knowledge | None:
+        """None until this very revision is fitted."""
+        if self.draft is None:
+            return versions.load(self.stored.pk)
+        return Knowledge(self.base, Model.from_bytes(bytes(self.draft.arrays))) if self.draft.arrays else None
+
+    @cached_property
+    def live_number(self) -> int:
+        return versions.live_number()
+
+    @property
+    def behind(self) -> bool:
+        return self.draft is not None and self.draft.based_on_id != self.live_number
+
+    @property
+    def broken_count(self) -> int:
+        return len(broken_checks(self.draft)) if self.draft else 0
+
+    def url(self, page: str) -> str:
+        return reverse(f"editing:{page}", args=[self.shelf, self.stored.pk])
+
+    @property
+    def tabs(self) -> list[tuple[str, str, str]]:
+        """Each tab's name, label and address."""
+        pages = {
+            "rules": _("Rules"),
+            "prior": _("Prior"),
+            "findings": _("Findings"),
+            "guards": _("Guards"),
+            "costs": _("Costs"),
+            "patients": _("Test patients"),
+            "graph": _("Graph"),
+        }
+        first = _("Review and publish") if self.draft else _("About")
+        address = reverse("editing:draft" if self.draft else "editing:version", args=[self.stored.pk])
+        return [("overview", first, address), *((name, label, self.url(name)) for name, label in pages.items())]

@@ -1,0 +1,31 @@
+from functools import partial
+
+import pytest
+
+from knowledge.editing import carrying
+from knowledge.learning import fitting
+from tests.knowledge.editing.desk import Desk
+
+
+@pytest.fixture
+def desk(published, cast, client_of, run_jobs, monkeypatch):
+    monkeypatch.setattr(fitting, "build", partial(fitting.build, resamples=1))
+    return Desk(client_of(cast.admin), run_jobs)
+
+
+@pytest.fixture
+def beside(desk, cast, client_of, run_jobs):
+    """Another admin in the same draft."""
+    return Desk(client_of(cast.second_admin), run_jobs, desk.number)
+
+
+@pytest.fixture
+def elsewhere(desk, cast, client_of, run_jobs):
+    """Another admin in a draft of their own."""
+    return Desk(client_of(cast.second_admin), run_jobs)
+
+
+@pytest.fixture
+def release(monkeypatch):
+    """Let the package ship other knowledge, as an upgrade would."""
+    return lambda base: monkeypatch.setattr(carrying, "shipped_base", lambda: base)

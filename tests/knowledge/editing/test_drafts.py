@@ -1,0 +1,111 @@
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from knowledge.editing import drafts, trial
+from knowledge.editing.models import Draft
+from knowledge.models import Job
+from tests.knowledge.editing.desk import RARE_REBOUND, FormValues, words
+
+
+def cost_in(base):
+    return base.cost_matrix().costs["operation"]["negative"]
+
+
+def test_the_slower_admin_overwrites_nothing_keeps_the_typing_and_sees_the_other_change(desk, beside):
+    typed = desk.open("costs_form", "name=standard") | {"cost-operation-negative": "7777"}
+    beside.set_cost("6100")
+    refused = desk.client.post(desk.url("costs_form", "name=standard"), typed)
+    assert cost_in(desk.base) == 6100
+    assert "second_admin changed the draft" in words(refused)
+    assert "Operation · Non-specific pain: 6100" in words(refused)
+    desk.client.post(desk.url("costs_form", "name=standard"), FormValues(refused).values)
+    assert cost_in(desk.base) == 7777
+
+
+def test_of_two_writers_who_read_the_same_revision_only_the_first_succeeds(desk, cast):
+    first, second = desk.draft, desk.draft
+    drafts.change(first, replace(desk.base, guards=()), revision=1, by=cast.admin)
+    jobs = Job.objects.count()
+    with pytest.raises(drafts.Stale):
+        drafts.change(second, replace(desk.base, test_patients=()), revision=1, by=cast.second_admin)
+    assert desk.base.test_patients
+    assert Job.objects.count() == jobs
+    assert desk.draft.fit_job.pending
+
+
+def test_a_button_on_an_outdated_page_does_nothing(desk, beside):
+    beside.set_cost("6100")
+    response = desk.press("part_change", do="delete_guard:pregnancy", revision=1)
+    assert "changed in the meantime" in words(response)
+    assert "pregnancy" in [guard.name for guard in desk.base.guards]
+
+
+def test_typing_survives_the_draft_being_discarded(desk, beside):
+    typed = desk.open("rule_text") | {"text": "P([Sex2=male]) = 0.5;", "rivals": "keep"}
+    assert "was discarded" in words(beside.press("discard"))
+    response = desk.client.post(desk.url("rule_text"), typed)
+    assert "published or discarded" in words(response)
+    assert FormValues(response).values["text"] == ["P([Sex2=male]) = 0.5;"]
+
+
+def test_a_double_click_adds_one_rule_and_starts_one_draft(desk):
+    typed = desk.open("rule_form", "finding=Losl2") | RARE_REBOUND | {"rivals": "keep"}
+    for _click in range(2):
+        assert desk.client.post(desk.url("rule_form"), typed).status_code == 302
+        desk.client.post("/knowledge/", {"title": "Twice"})
+    assert sum(rule.origin == "admin" for rule in desk.base.rules) == 1
+    assert Draft.objects.filter(title="Twice").count() == 1
+
+
+def test_a_change_withdraws_the_fit_it_outdates_and_shows_no_earlier_result(desk):
+    first = desk.draft.fit_job
+    desk.set_cost("6100")
+    assert Job.objects.get(pk=first.pk).state == Job.State.FAILED
+    assert "checks pass" in words(desk.review())
+    desk.set_cost("6200")
+    page = words(desk.client.get(desk.url("draft")))
+    assert "Fitting and checking" in page
+    assert "checks pass" not in page
+    assert "recommendation changes" not in page
+    assert {row.value for row in desk.browse("rules").context["rows"]} == {"–"}
+
+
+def test_a_fit_that_ends_after_a_change_stores_nothing(desk, monkeypatch):
+    def change_meanwhile(knowledge):
+        monkeypatch.setattr(trial, "check_records", lambda knowledge: [])
+        desk.set_cost("6100")
+        return [{"name": "of the old revision"}]
+
+    monkeypatch.setattr(trial, "check_records", change_meanwhile)
+    desk.run_jobs()
+    assert desk.draft.report["checks"] == []
+    assert cost_in(desk.base) == 6100
+
+
+def test_changes_are_undone_one_by_one(desk, published):
+    desk.set_cost("6100")
+    desk.set_cost("6200")
+    desk.press("undo")
+    assert cost_in(desk.base) == 6100
+    desk.press("undo")
+    assert desk.base.fingerprint == published.base.fingerprint
+    assert "nothing to undo" in words(desk.press("undo"))
+
+
+def test_a_fit_that_was_given_up_can_be_started_again(desk):
+    Job.objects.update(state=Job.State.FAILED, error="Interrupted.")
+    assert "could not be fitted. Interrupted." in words(desk.review())
+    desk.press("repair", how="fit")
+    assert "checks pass" in words(desk.review())
+
+
+def test_only_drafts_that_were_closed_long_ago_are_purged(desk, elsewhere):
+    elsewhere.press("discard")
+    drafts.purge_closed()
+    assert Draft.objects.count() == 2
+    Draft.objects.update(changed_at=timezone.now() - timedelta(days=8))
+    drafts.purge_closed()
+    assert [draft.pk for draft in Draft.objects.all()] == [desk.number]

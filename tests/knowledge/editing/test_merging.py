@@ -1,0 +1,87 @@
+from dataclasses import replace
+
+from knowledge import versions
+from knowledge.appendicitis import shipped_base
+from knowledge.clinical.catalogue import Finding
+from knowledge.clinical.guards import Condition, Guard
+from knowledge.editing import edits, rule_edits
+from knowledge.editing.difference import difference
+from knowledge.editing.merging import COUNTED, merge
+from knowledge.editing.parts import Key
+from knowledge.learning.counts import cohorts_of
+from knowledge.learning.induction import induce
+from tests.knowledge.editing.desk import INFLAMED, REBOUND, Desk, key_of, words
+
+BASE = shipped_base()
+KEY = key_of(BASE, REBOUND, INFLAMED, "induced")
+PSOAS = Finding("psoas", "abdomen", {"en": "Psoas sign"}, "Psoas")
+
+
+def with_interval(base, low, high):
+    rules = rule_edits.keyed(base.rules)
+    rules[KEY] = replace(rules[KEY], low=low, high=high)
+    return replace(base, rules=tuple(rules.values()))
+
+
+def test_a_side_that_changed_nothing_leaves_the_other_exactly_as_it_is():
+    reordered = replace(BASE.catalogue, findings=(PSOAS, *reversed(BASE.catalogue.findings)))
+    changed = replace(rule_edits.delete_rule(BASE, KEY), catalogue=reordered, guards=BASE.guards[1:])
+    for merged in (merge(BASE, changed, BASE), merge(BASE, BASE, changed), merge(BASE, changed, changed)):
+        assert (merged.base.fingerprint, merged.collisions) == (changed.fingerprint, ())
+
+
+def test_a_disabled_rule_takes_the_other_sides_interval_and_stays_disabled():
+    merged = merge(BASE, rule_edits.switch_rule(BASE, KEY, disabled=True), with_interval(BASE, 0.5, 0.7))
+    rule = merged.parts[Key("rule", KEY)]
+    assert (rule.low, rule.high, rule.disabled, merged.collisions) == (0.5, 0.7, True, ())
+
+
+def test_deleting_collides_with_changing():
+    sides = BASE, rule_edits.delete_rule(BASE, KEY), with_interval(BASE, 0.5, 0.7)
+    assert merge(*sides).collisions == (Key("rule", KEY),)
+    assert Key("rule", KEY) not in merge(*sides).parts
+    assert merge(*sides, yielded=[Key("rule", KEY)]).parts[Key("rule", KEY)].low == 0.5
+
+
+def test_two_inductions_are_never_mixed():
+    ours, theirs = (induce(BASE, [cohort]) for cohort in cohorts_of(BASE))
+    assert merge(BASE, ours, theirs).collisions == (COUNTED,)
+    for yielded, expected in (((), ours), ([COUNTED], theirs)):
+        assert not difference(merge(BASE, ours, theirs, yielded).base, expected)
+
+
+def upgraded(desk):
+    response = desk.client.post("/knowledge/upgrade/", {"live": versions.live_number()})
+    return Desk(desk.client, desk.run_jobs, int(response.url.split("/")[-2]))
+
+
+def test_newer_shipped_knowledge_is_offered_as_a_draft_that_keeps_the_sites_changes(desk, release):
+    desk.set_cost("6100")
+    desk.publish()
+    assert "newer knowledge" not in words(desk.client.get("/knowledge/"))
+
+    matrix = BASE.cost_matrix()
+    cheaper = replace(matrix, costs={**matrix.costs, "operation": {**matrix.costs["operation"], "negative": 5000}})
+    second = edits.put_costs(edits.put_finding(BASE, PSOAS), cheaper)
+    release(second)
+    assert "newer knowledge" in words(desk.client.get("/knowledge/"))
+    assert "Changed on both sides" in words(desk.client.get("/knowledge/upgrade/"))
+    offer = upgraded(desk)
+    assert "psoas" not in versions.live().catalogue
+    offer.publish()
+    assert "psoas" in versions.live().catalogue
+    assert versions.live().base.cost_matrix().costs["operation"]["negative"] == 6100
+    assert "newer knowledge" not in words(desk.client.get("/knowledge/"))
+
+    # The next release is compared with this one, or its removal of the finding would look like the site's addition.
+    release(edits.delete_finding(second, "psoas"))
+    assert "psoas" not in upgraded(desk).base.catalogue
+
+
+def test_a_shipped_guard_on_a_finding_that_the_site_removed_is_named_and_left_out(desk, release):
+    desk.press("part_change", do="delete_finding:dysuria")
+    desk.publish()
+    release(edits.put_guard(BASE, Guard("urine", {"en": "Test the urine."}, (Condition("dysuria", "is", "yes"),))))
+    offer = upgraded(desk)
+    assert "gone here: Test the urine." in words(offer.review())
+    assert offer.base.guards == BASE.guards
