@@ -30,10 +30,11 @@ class Support:
 class Cone:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        self.agreement = _agreement(problem)
+        self._units = _ceilings(problem)
         lower, upper = np.flatnonzero(problem.low > 0), np.flatnonzero(problem.high < 1)
         self._rows = np.concatenate([lower, upper])
-        self.limits = sparse.vstack([-self._at(problem.low)[lower], self._at(problem.high)[upper]], format="csr")
+        self.agreement = self._scaled(_agreement(problem))
+        self.limits = self._scaled(sparse.vstack([-self._at(problem.low)[lower], self._at(problem.high)[upper]]))
         """`limits @ cells <= 0` says that the rules hold, `agreement @ cells == 0` that the tables agree."""
 
     def support(self) -> Support:
@@ -46,9 +47,10 @@ class Cone:
             np.zeros(self.agreement.shape[0]),
             np.repeat([[0, 1], [0, np.inf]], cells, axis=0),
         )
-        possible = result.x[:cells] > 0.5
+        possible = (result.x[:cells] > 0.5) & (self._units > 0)
         reachable = np.bincount(problem.entry_rows, possible[problem.entry_cells], problem.rows) > 0
-        used = self._rows[np.abs(result.ineqlin.marginals) > 1e-12]
+        used = (problem.high == 0) | (problem.low == 1)
+        used[self._rows[np.abs(result.ineqlin.marginals) > 1e-12]] = True
         return Support(possible, problem.indices[~reachable], problem.indices[used])
 
     def extremes(self, index: int) -> tuple[float, float]:
@@ -58,6 +60,8 @@ class Cone:
         condition, event = np.zeros((2, problem.layout.cells))
         condition[problem.entry_cells[entries]] = 1
         event[problem.entry_cells[entries & problem.entry_hits]] = 1
+        unit = condition @ self._units
+        condition, event = condition * self._units / unit, event * self._units / unit
         # With the condition scaled to 1, the conditional probability is linear (Charnes and Cooper).
         equations = sparse.vstack([self.agreement, sparse.csr_array(condition[None])])
         totals = np.append(np.zeros(self.agreement.shape[0]), 1)
@@ -67,11 +71,38 @@ class Cone:
 
     def _at(self, bounds: Array) -> sparse.csr_array:
         problem = self.problem
-        # The solver takes a coefficient below 1e-9 for 0, which a rare event's would be if left unscaled.
-        spreads = np.sqrt(np.where((bounds > 0) & (bounds < 1), bounds * (1 - bounds), 1))
-        values = problem.coefficients(bounds) / spreads[problem.entry_rows]
-        shape = (problem.rows, problem.layout.cells)
-        return sparse.csr_array((values, (problem.entry_rows, problem.entry_cells)), shape=shape)
+        places = (problem.entry_rows, problem.entry_cells)
+        return sparse.csr_array((problem.coefficients(bounds), places), shape=(problem.rows, problem.layout.cells))
+
+    def _scaled(self, matrix: sparse.csr_array) -> sparse.csr_array:
+        """With each cell in its own unit, and the largest coefficient of each row 1."""
+        entries = matrix.tocoo()
+        values, largest = entries.data * self._units[entries.col], np.full(matrix.shape[0], 1e-300)
+        np.maximum.at(largest, entries.row, np.abs(values))
+        return sparse.csr_array((values / largest[entries.row], (entries.row, entries.col)), shape=matrix.shape)
+
+
+def _ceilings(problem: Problem) -> Array:
+    """An upper bound on each cell, by passing simple bounds between rules and tables until they settle.
+
+    Measured in any other unit, a very rare event would look impossible to the solver.
+    """
+    layout, rows, cells, hits = problem.layout, problem.entry_rows, problem.entry_cells, problem.entry_hits
+    low, high = problem.low, problem.high
+    ceilings = np.ones(layout.cells)
+    for _round in range(2 * len(layout.levels) + 10):
+        before = ceilings.copy()
+        misses, events = np.bincount(2 * rows + hits, ceilings[cells], 2 * problem.rows).reshape(-1, 2).T
+        most_events = np.divide(misses * high, 1 - high, out=np.ones(problem.rows), where=high < 1)
+        most_misses = np.divide(events * (1 - low), low, out=np.ones(problem.rows), where=low > 1e-300)
+        np.minimum.at(ceilings, cells, np.where(hits, most_events[rows], most_misses[rows]))
+        ports = np.append(np.bincount(layout.link_ports, ceilings[layout.link_cells]), 1.0)
+        np.minimum.at(ports, layout.port_of_run, np.bincount(layout.run_of_cell, ceilings))
+        ceilings = np.minimum(ceilings, ports[layout.port_of_run][layout.run_of_cell])
+        np.minimum.at(ceilings, layout.link_cells, ports[layout.link_ports])
+        if (ceilings >= before / 2).all():
+            break
+    return ceilings
 
 
 def _agreement(problem: Problem) -> sparse.csr_array:

@@ -1,4 +1,7 @@
-"""The fit from start to end: search first, and turn to linear programming only if that shows trouble."""
+"""The fit from start to end: search first, and turn to linear programming only if that shows trouble.
+
+The linear programs are imported when needed, as scipy.optimize takes longer to load than most fits take to run.
+"""
 
 from collections.abc import Callable
 
@@ -6,6 +9,7 @@ import numpy as np
 
 from knowledge.engine.errors import NotConverged
 from knowledge.engine.evidence import Vocabulary
+from knowledge.engine.maxent.dual import Point
 from knowledge.engine.maxent.newton import Search
 from knowledge.engine.maxent.problem import Numbered, Problem, compile_rules
 from knowledge.engine.model import Model
@@ -14,34 +18,53 @@ from knowledge.i18n import gettext as _
 TOLERANCE = 1e-6
 """The most error, in log odds, that is accepted where rounding keeps the search from its target."""
 
-_FIRST_STEPS = 60
+_FIRST_STEPS = 15
+_SECOND_STEPS = 45
 _MORE_STEPS = 1000
 
 
 def solve(vocabulary: Vocabulary, rules: Numbered, report: Callable[[float], None]) -> Model:
     problem = compile_rules(vocabulary, rules)
-    search = Search(problem, problem.excluded())
-    if not search.run(_FIRST_STEPS, report) or _cells_are_vanishing(search):
+    search = Search(problem, problem.log_base())
+    converged = search.run(_FIRST_STEPS, report)
+    if not converged:
+        _refuse_evident_conflict(search.point, rules)
+        converged = search.run(_SECOND_STEPS, report)
+    if not converged or _cells_may_be_vanishing(search):
         search = _search_possible_cells(problem, rules, report)
     layout = problem.layout
     return Model(vocabulary, layout.tree, layout.tables(search.best.beliefs.log_conditionals))
 
 
-def _cells_are_vanishing(search: Search) -> bool:
-    """Cells that several rules together force to 0 keep shrinking, while a true solution comes to rest."""
-    cells = search.best.beliefs.cells
-    return search.last_change > 1e-3 and bool(((cells > 0) & (cells < 1e-6)).any())
+def _cells_may_be_vanishing(search: Search) -> bool:
+    """Cells that several rules together force to 0 keep shrinking, or have sunk as far as rounding lets them."""
+    beliefs = search.best.beliefs
+    shrinking = search.last_change > 1e-3 and ((beliefs.cells > 0) & (beliefs.cells < 1e-6)).any()
+    return bool(shrinking or ((beliefs.log_conditionals > -np.inf) & (beliefs.log_conditionals < -18)).any())
+
+
+def _refuse_evident_conflict(point: Point, rules: Numbered) -> None:
+    """The multipliers of clashing rules grow without end, so a small program over the largest often settles it."""
+    from knowledge.engine.maxent.conflicts import minimal_conflict, support_of
+
+    problem = point.problem
+    suspects = problem.indices[np.argsort(-np.abs(point.multipliers), kind="stable")].tolist()
+    count = 4
+    while count < len(suspects) / 2:
+        part = {index: rules[index] for index in sorted(suspects[:count])}
+        if len((support := support_of(problem.vocabulary, part)).stranded):
+            raise minimal_conflict(problem.vocabulary, part, support)
+        count *= 4
 
 
 def _search_possible_cells(problem: Problem, rules: Numbered, report: Callable[[float], None]) -> Search:
-    # scipy.optimize takes longer to import than most fits take to run.
     from knowledge.engine.maxent.cone import Cone
     from knowledge.engine.maxent.conflicts import minimal_conflict
 
     support = Cone(problem).support()
     if len(support.stranded):
         raise minimal_conflict(problem.vocabulary, rules, support)
-    search = Search(problem, ~support.possible | problem.excluded())
+    search = Search(problem, np.where(support.possible, problem.log_base(), -np.inf))
     search.run(_MORE_STEPS, report)
     if search.best.error > TOLERANCE:
         indices = np.sort(problem.indices[search.best.errors > TOLERANCE]).tolist()

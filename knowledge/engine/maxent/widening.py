@@ -7,8 +7,9 @@ from dataclasses import replace
 from knowledge.engine.errors import Conflict
 from knowledge.engine.evidence import Vocabulary
 from knowledge.engine.maxent.cone import Cone
-from knowledge.engine.maxent.conflicts import minimal_conflict, support_of
+from knowledge.engine.maxent.conflicts import support_of
 from knowledge.engine.maxent.problem import Numbered, compile_part, open_rule
+from knowledge.engine.maxent.solving import solve
 from knowledge.engine.rules import Rule
 
 _DIGITS = 4
@@ -17,21 +18,24 @@ _MARGIN = 0.001
 
 def widen(vocabulary: Vocabulary, rules: Numbered, fixed: Collection[int]) -> Numbered:
     current = dict(rules)
-    while len((support := support_of(vocabulary, _enabled(current))).stranded):
-        conflict = minimal_conflict(vocabulary, _enabled(current), support)
+    while conflict := _conflict_among(vocabulary, current):
         index, rule = _cheapest_remedy(vocabulary, conflict, fixed)
         current[index] = rule
     changed = [index for index in sorted(rules) if current[index] != rules[index]]
     # A later change may have mended an earlier conflict too.
     for index in changed if len(changed) > 1 else ():
         restored = {**current, index: rules[index]}
-        if not len(support_of(vocabulary, _enabled(restored)).stranded):
+        if not _conflict_among(vocabulary, restored):
             current = restored
     return {index: current[index] for index in changed if current[index] != rules[index]}
 
 
-def _enabled(rules: Numbered) -> Numbered:
-    return {index: rule for index, rule in rules.items() if not rule.disabled}
+def _conflict_among(vocabulary: Vocabulary, rules: Numbered) -> Conflict | None:
+    try:
+        solve(vocabulary, {index: rule for index, rule in rules.items() if not rule.disabled}, lambda share: None)
+    except Conflict as conflict:
+        return conflict
+    return None
 
 
 def _cheapest_remedy(vocabulary: Vocabulary, conflict: Conflict, fixed: Collection[int]) -> tuple[int, Rule]:

@@ -86,9 +86,12 @@ class Dense:
                 scale = np.diag(hessian) ** -0.5
                 scaled = hessian * scale * scale[:, None] + 1e-14 * np.eye(len(rows))
                 step = -scale * np.linalg.solve(scaled, scale * slopes)
-                moved = np.ptp(step @ rows)
-                weights += step / max(1, moved, 1.1 * np.max(-step / weights, initial=0))
-                if moved < 1e-6:
+                step /= max(1, 1.1 * np.max(-step / weights, initial=0))
+                before = np.log(p + 1e-20)
+                while (moved := np.abs(np.log(softmax(logs + (weights + step) @ rows) + 1e-20) - before).max()) > 1:
+                    step /= 2
+                weights += step
+                if moved < 1e-6 and np.max(np.abs(step) / weights, initial=0) < 0.1:
                     break
         distribution = np.zeros(len(self.worlds))
         distribution[possible] = softmax(logs + weights @ rows)

@@ -1,0 +1,68 @@
+"""Cheap quasi-Newton steps (L-BFGS) that come near the solution and find most of the rules that bind.
+
+Each costs one propagation, about a tenth of a Newton step. Nothing depends on how far they get.
+"""
+
+from collections import deque
+
+import numpy as np
+
+from knowledge.engine.elimination import Array
+from knowledge.engine.maxent.dual import Dual, Point
+
+_STEPS = 40
+_MEMORY = 3
+_LONGEST_MOVE = 1.0
+_SMALL_GAIN = 1e-6
+
+Pair = tuple[Array, Array, float]
+"""A step, the change in the gradient that it made, and their product."""
+
+
+def approach(dual: Dual) -> Point:
+    problem = dual.problem
+    point = dual.at(np.zeros(problem.rows))
+    if point.error == np.inf:
+        return point
+    intervals = problem.low < problem.high
+    pairs: deque[Pair] = deque(maxlen=_MEMORY)
+    for _ in range(_STEPS):
+        moving = point.signs != 0
+        slopes = point.slopes(point.bounds) * moving
+        totals = point.hits + point.misses
+        halfway = (point.hits / totals + point.bounds) / 2
+        step = _direction(slopes, moving / (totals * halfway * (1 - halfway) + 1e-100), pairs)
+        trial = _descend(dual, point, np.clip(step, -_LONGEST_MOVE, _LONGEST_MOVE), point.signs * intervals)
+        if trial is None:
+            break
+        moved = trial.multipliers - point.multipliers
+        bend = (trial.slopes(point.bounds) - slopes) * (moved != 0)
+        if (product := float(moved @ bend)) > 0:
+            pairs.append((moved, bend, product))
+        gain, point = point.beliefs.log_total - trial.beliefs.log_total, trial
+        if gain < _SMALL_GAIN:
+            break
+    return point
+
+
+def _direction(slopes: Array, inverse_variances: Array, pairs: deque[Pair]) -> Array:
+    """The two-loop recursion, starting from each row's own variance."""
+    step, shares = -slopes, []
+    for moved, bend, product in reversed(pairs):
+        shares.append(moved @ step / product)
+        step -= shares[-1] * bend
+    scale = pairs[-1][2] / (pairs[-1][1] ** 2 @ inverse_variances + 1e-100) if pairs else 0.3
+    step *= scale * inverse_variances
+    for moved, bend, product in pairs:
+        step += (shares.pop() - bend @ step / product) * moved
+    return step * (inverse_variances > 0)
+
+
+def _descend(dual: Dual, point: Point, step: Array, signs: Array) -> Point | None:
+    for length in (1, 1 / 3, 1 / 9, 1 / 27):
+        multipliers = point.multipliers + length * step
+        multipliers[multipliers * signs < 0] = 0
+        trial = dual.at(multipliers)
+        if trial.beliefs.log_total < point.beliefs.log_total and (trial.hits + trial.misses).min() > 1e-50:
+            return trial
+    return None
