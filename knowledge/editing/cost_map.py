@@ -114,7 +114,7 @@ def _y(value: float) -> float:
 
 
 def _map(base: KnowledgeBase, matrix: CostMatrix, axis: str, assumption: str, ends: Ends) -> CostMap:
-    heights = 1 / (1 + np.exp(-np.linspace(*map(_logit, Y_ENDS), HEIGHT // 2 + 1)))
+    heights = 1 / (1 + np.exp(-np.linspace(_logit(Y_ENDS[0]), _logit(Y_ENDS[1]), HEIGHT // 2 + 1)))
     spans: dict[str, list[tuple[float, float, float]]] = {name: [] for name in base.catalogue.action_names}
     for height in heights.tolist():
         for stretch in stretches(base, matrix, *ends(height)):

@@ -62,7 +62,7 @@ def _change(key: Key, old: KnowledgeBase, was: Any, new: KnowledgeBase, now: Any
             verb = _("disabled") if now.disabled else _("enabled")
             first, second = ([line for line in side if line != _("Disabled")] for side in (first, second))
     return Change(
-        kind=_("Rule (%(origin)s)") % {"origin": origin_label(value)} if key.kind == "rule" else _(KINDS[key.kind]),
+        kind=origin_label(value) if key.kind == "rule" else _(KINDS[key.kind]),
         verb=verb,
         subject=subject,
         before=tuple(line for line in first if line not in second),

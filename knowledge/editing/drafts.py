@@ -162,5 +162,6 @@ def _advance(draft: Draft, files: Mapping[str, str], by: User, **fields: Any) ->
 
 def _withdraw_jobs(draft: Draft) -> None:
     """Call it before writing the draft: a finishing job locks its own row first too, so the two cannot deadlock."""
-    for job in Job.objects.filter(pk__in=[draft.fit_job_id, draft.preview_job_id, draft.publish_job_id]).order_by("pk"):
+    numbers = [number for number in (draft.fit_job_id, draft.preview_job_id, draft.publish_job_id) if number]
+    for job in Job.objects.filter(pk__in=numbers).order_by("pk"):
         withdraw(job, _("The draft was changed."))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import replace
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
@@ -14,7 +14,13 @@ from knowledge.clinical.costs import CostMatrix
 from knowledge.clinical.guards import Guard
 from knowledge.errors import InputError
 
-Named = TypeVar("Named", Finding, Guard, TestPatient)
+
+class HasName(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+Named = TypeVar("Named", bound=HasName)
 
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss"})
 

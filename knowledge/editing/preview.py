@@ -93,7 +93,7 @@ def compare(old: CaseAdvice, new: CaseAdvice) -> Record:
     np.add.at(table, (old.choices + 1, new.choices + 1), 1)
     (ill, well), (still_ill, still_well) = _truth(old), _truth(new)
     ill, well = ill & still_ill, well & still_well
-    moves = []
+    moves: list[Record] = []
     for first, second in np.argwhere(table).tolist():
         if old_names[first] != new_names[second]:
             moved = (old.choices + 1 == first) & (new.choices + 1 == second)
@@ -101,7 +101,7 @@ def compare(old: CaseAdvice, new: CaseAdvice) -> Record:
             moves.append({"from": old_names[first], "to": new_names[second], **counts})
     return {
         "total": len(old),
-        "changed": int(sum(move["count"] for move in moves)),
+        "changed": sum(move["count"] for move in moves),
         "moves": sorted(moves, key=lambda move: -move["count"]),
         "ill": int(ill.sum()),
         "well": int(well.sum()),
@@ -114,7 +114,7 @@ def _truth(advice: CaseAdvice) -> tuple[np.ndarray, np.ndarray]:
     """Who is known to have appendicitis, and who is known not to."""
     mask, outcomes = advice.knowledge.catalogue.outcome_mask("appendicitis"), advice.cases.outcomes
     may, may_not = outcomes[:, mask].any(axis=1), outcomes[:, ~mask].any(axis=1)
-    return may & ~may_not, may_not & ~may
+    return np.asarray(may & ~may_not), np.asarray(may_not & ~may)
 
 
 def _accuracy(advice: CaseAdvice, ill: np.ndarray, well: np.ndarray) -> Record:

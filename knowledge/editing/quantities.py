@@ -30,7 +30,7 @@ def outcomes_of(catalogue: Catalogue, formula: Formula | None) -> tuple[str, ...
     if states is None:
         return catalogue.outcome_names
     possible = truth(formula, states).reshape(len(states[catalogue.outcome_variable]), -1).any(axis=1)
-    return tuple(name for name, holds in zip(catalogue.outcome_names, possible, strict=False) if holds)
+    return tuple(name for name, holds in zip(catalogue.outcome_names, np.ravel(possible), strict=False) if holds)
 
 
 def subject_of(catalogue: Catalogue, formula: Formula) -> Finding | None:

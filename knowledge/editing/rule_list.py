@@ -56,7 +56,7 @@ class Row:
 
 
 def rows_of(base: KnowledgeBase, knowledge: Knowledge | None) -> list[Row]:
-    """Local rules first. The others stand by finding, in the order of the form, and simple ones before pairs."""
+    """Local rules first. Then those on one finding and those on several, each in the order of the form."""
     rules, catalogue = keyed(base.rules), base.catalogue
     current = {key: rule for key, rule in rules.items() if not base.retired_in(rule)}
     values = dict(zip(current, rule_values(knowledge.model, list(current.values())), strict=True)) if knowledge else {}
@@ -64,7 +64,7 @@ def rows_of(base: KnowledgeBase, knowledge: Knowledge | None) -> list[Row]:
 
     def order(row: Row) -> tuple[bool, int, int]:
         names = [name for name in variables_of(row.rule.event, row.rule.given) if name != catalogue.outcome_variable]
-        return filed_under(row.rule) != "admin", places.get(names[0], -1) if names else -1, len(names)
+        return filed_under(row.rule) != "admin", len(names), places.get(names[0], -1) if names else -1
 
     rows = (Row(key, rule, catalogue, key not in current, values.get(key)) for key, rule in rules.items())
     return sorted(rows, key=order)

@@ -94,7 +94,7 @@ class EditForm(RevisionForm):
                 required=False,
                 max_length=600 if long else 80,
                 initial=texts.get(code, ""),
-                widget=forms.Textarea(attrs={"rows": 2}) if long else forms.TextInput,
+                widget=forms.Textarea(attrs={"rows": 3}) if long else forms.TextInput,
             )
 
     def texts(self, prefix: str) -> dict[str, str]:

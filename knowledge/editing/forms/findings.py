@@ -72,7 +72,7 @@ class FindingForm(EditForm):
             self.fields["unit"] = forms.CharField(label=_("Unit"), required=False, max_length=20)
         else:
             edges = "; ".join(map(typed_number, scale.edges))
-            self.initial |= {"minimum": scale.minimum, "maximum": scale.maximum, "decimals": scale.decimals}
+            self.initial.update({"minimum": scale.minimum, "maximum": scale.maximum, "decimals": scale.decimals})
             self.initial["edges"] = edges
         self.fields["edges"] = forms.CharField(
             label=_("Band edges in %(unit)s") % {"unit": scale.unit_label} if scale and scale.unit else _("Band edges"),

@@ -21,8 +21,8 @@ class StartForm(forms.Form):
 
 
 class PreviewForm(RevisionForm):
-    def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, auto_id="preview_%s", **options)
+    def __init__(self, data: Any = None, **options: Any) -> None:
+        super().__init__(data, auto_id="preview_%s", **options)
         self.fields["patients"] = forms.ChoiceField(
             label=_("Patients"),
             choices=[

@@ -145,12 +145,12 @@ class GuidedRuleForm(RulesForm):
 
     def _fill_in(self, old: Rule) -> None:
         worded = next((name for name, (_words, *ends) in WORDED.items() if ends == [old.low, old.high]), OWN)
-        self.initial |= {"how_often": worded, "source": old.source if filed_under(old) == "admin" else ""}
+        self.initial.update({"how_often": worded, "source": old.source if filed_under(old) == "admin" else ""})
         if worded == OWN:
-            self.initial |= {"low": old.low, "high": old.high}
+            self.initial.update({"low": old.low, "high": old.high})
         if guided := Guided.of(self.catalogue, old):
             also = f"{guided.also.variable}={guided.also.value}" if guided.also else ""
-            self.initial |= {"outcomes": [guided.outcome], "also": also}
+            self.initial.update({"outcomes": [guided.outcome], "also": also})
             if not self.base.retired_in(old):
                 ticked = zip(guided.finding.states, states_of(guided.finding, old.event), strict=True)
                 self.initial["states"] = [state for state, holds in ticked if holds]

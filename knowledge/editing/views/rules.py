@@ -1,6 +1,7 @@
 """Browsing and changing rules."""
 
 from functools import partial
+from typing import Any
 
 from django.core.exceptions import BadRequest
 from django.core.paginator import Paginator
@@ -48,7 +49,7 @@ def guided(request: HttpRequest, space: Workspace) -> HttpResponse:
     elif not (old or finding) and request.method == "GET":
         return page(request, space, "rule_subject", "rules")
     form = GuidedRuleForm(posted(request), space.base, draft.revision, old.key if old else None, finding)
-    context = {"old": old, "finding": finding}
+    context: dict[str, Any] = {"old": old, "finding": finding}
     if finding:
         plain = {finding.variable, catalogue.outcome_variable}
         rows = matching(rows_of(space.base, space.knowledge), {"finding": str(finding.variable)})

@@ -11,11 +11,9 @@ expect = pytest.importorskip("playwright.sync_api").expect
 def diagnosis(page):
     """The probability of appendicitis for one patient with rebound tenderness, as the physician's form shows it."""
     page.goto("/")
-    page.get_by_label("Age", exact=True).fill("23")
     page.locator('label:has(input[name="rebound"][value="yes"])').click()
-    answer = page.locator("#answer")
-    expect(answer).to_contain_text("Rebound tenderness")
-    return int(re.search(r"(\d+)%", answer.inner_text())[1])
+    expect(page.get_by_label("Main reasons")).to_contain_text("Rebound tenderness")
+    return int(page.locator("#appendicitis").inner_text().rstrip("%"))
 
 
 def test_a_clashing_rule_is_repaired_previewed_published_felt_and_rolled_back(open_browser, published, cast, worker):
