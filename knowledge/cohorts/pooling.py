@@ -15,6 +15,8 @@ from knowledge.learning.counts import CohortCounts, cohorts_of, count
 from knowledge.models import Job
 
 JOB = "pool_cohorts"
+UPLOADED = "Counted by the site, from cases uploaded there."
+"""Added to a cohort's credit, so that a version tells a site's own count from the shipped one."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,8 @@ def gather(base: KnowledgeBase, chosen: Collection[str], progress: Callable[[flo
     for done, entry in enumerate(wanted):
         progress(done / len(wanted))
         if entry.stored:
-            credit = entry.counts.credit if entry.counts else ""
+            earlier = entry.counts.credit if entry.counts else ""
+            credit = f"{earlier.removesuffix(UPLOADED).rstrip()} {UPLOADED}".lstrip()
             cases = load_cases(entry.stored, base.catalogue)
             pooled.append(count(cases, base.catalogue, entry.name, entry.fingerprint, credit))
         elif entry.counts:
