@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -43,6 +44,5 @@ def test_erasure_leaves_nothing_in_any_table_or_in_the_database_file(doctor, cas
     if connection.vendor == "sqlite":
         database = Path(connection.settings_dict["NAME"])
         content = b"".join(file.read_bytes() for file in database.parent.glob(f"{database.name}*"))
-        assert b"zqx" not in content
-        assert b"123.4567" not in content
+        assert re.findall(rb"(?s)(?:zqx|123\.4567).{0,30}", content) == []
         connection.close()
