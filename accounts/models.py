@@ -1,3 +1,4 @@
+import hashlib
 from typing import Any, ClassVar
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
@@ -5,7 +6,6 @@ from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext_lazy as _
 
 from accounts.roles import Role, has_role
@@ -54,8 +54,11 @@ class User(AbstractBaseUser):
         return f"account:{self.username}"
 
     def get_session_auth_hash(self) -> str:
-        """Changes with each deactivation too, so that reactivating does not revive an old sign-in."""
-        return salted_hmac("accounts.User", f"{self.password}:{self.deactivations}", algorithm="sha256").hexdigest()
+        """Changes with each deactivation too, so that reactivating does not revive an old sign-in.
+
+        It never leaves the database, and leaves out the secret key so that API tokens outlive a restore.
+        """
+        return hashlib.sha256(f"{self.password}:{self.deactivations}".encode()).hexdigest()
 
 
 class Link(models.Model):

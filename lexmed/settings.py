@@ -5,7 +5,7 @@ from pathlib import Path
 import environ
 from csp.constants import NONE, SELF
 
-from lexmed import __version__, home
+from lexmed import __version__, exposure, storage
 
 env = environ.Env()
 
@@ -14,12 +14,20 @@ PACKAGE = Path(__file__).resolve().parent
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
 LEXMED_VERSION = __version__
-LEXMED_HOME = home.prepare()
 LEXMED_DEMO = env.bool("LEXMED_DEMO", default=False)
 
 DEBUG = False
-SECRET_KEY = env.str("LEXMED_SECRET_KEY", default="") or home.secret_key()
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("LEXMED_HOSTS", default=[])]
+SECRET_KEY = exposure.secret_key()
+ALLOWED_HOSTS = [*exposure.LOOPBACK_NAMES, *exposure.host_names()]
+
+# A site with a host name stands behind a proxy that speaks HTTPS.
+PUBLIC = bool(exposure.host_names())
+if PUBLIC:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = LANGUAGE_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = ["^healthz$", "^readyz$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 INSTALLED_APPS = [
     "lexmed",
@@ -46,6 +54,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "lexmed.logs.log_requests",
     "csp.middleware.CSPMiddleware",
     "lexmed.middleware.never_store",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -91,23 +100,15 @@ STATICFILES_DIRS = [ASSETS / "static"]
 # Served straight from the package, so there is no collecting step to forget.
 WHITENOISE_USE_FINDERS = True
 
-DATABASES = {
-    "default": env.db_url_config(env.str("DATABASE_URL"))
-    if env.str("DATABASE_URL", default="")
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": str(home.database_file())}
-}
-DATABASES["default"] |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
-if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
-    # With SQLite's defaults, concurrent writers fail instead of waiting their turn.
-    DATABASES["default"]["OPTIONS"] = {
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
-    }
+DATABASES = {"default": storage.database()}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 CELERY_BROKER_URL = env.str("BROKER_URL", default="")
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None  # a worker waits for the broker however long it is away
+CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 5, "socket_timeout": 15}
 CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False  # a job needs no broker once it runs
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 JOB_LEASE_SECONDS = env.float("LEXMED_JOB_LEASE", default=30)
 
 AUTH_USER_MODEL = "accounts.User"
@@ -169,6 +170,14 @@ CONTENT_SECURITY_POLICY = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"console": {"class": "logging.StreamHandler"}},
+    "formatters": {"json": {"()": "lexmed.logs.JsonFormatter"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "json"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},  # a refusal has its line from lexmed.requests
+        "waitress.queue": {"level": "ERROR"},
+        "lexmed.requests": {"level": "INFO" if PUBLIC else "WARNING"},
+        "knowledge.jobs": {"level": "INFO" if PUBLIC else "WARNING"},
+    },
 }

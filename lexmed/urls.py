@@ -3,6 +3,8 @@ from django.urls import include, path
 from django.views.decorators.http import require_POST
 from django.views.i18n import set_language
 
+from lexmed import health
+
 urlpatterns = [
     path("", include("diagnosis.calculator.urls")),
     path("patients/", include("diagnosis.records.urls")),
@@ -12,5 +14,7 @@ urlpatterns = [
     path("cohorts/", include("knowledge.cohorts.urls")),
     path("playground/", include("knowledge.playground.urls")),
     path("accounts/", include("accounts.urls")),
+    path("healthz", health.alive, name="healthz"),
+    path("readyz", health.ready, name="readyz"),
     path("language/", login_not_required(require_POST(set_language)), name="set_language"),
 ]

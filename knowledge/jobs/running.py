@@ -111,6 +111,7 @@ def run_job(job_id: int) -> None:
             KINDS[job.kind](run)
             if not run.finished:
                 run.finish()
+            logger.info("Job %s is done, at attempt %d", job, job.attempt)
         except Superseded:
             logger.info("Job %s is no longer this worker's", job)
         except InputError as error:

@@ -19,6 +19,9 @@ COMMANDS = {
     "query": gettext_noop("answer questions over a rule or network file"),
     "induce": gettext_noop("count rules from case tables"),
     "evaluate": gettext_noop("diagnostic quality on cases with known outcomes"),
+    "setup": gettext_noop("prepare or upgrade the database of a site with several processes"),
+    "web": gettext_noop("serve such a site's pages"),
+    "worker": gettext_noop("do its background work"),
     "backup": gettext_noop("write all stored data to a file"),
     "restore": gettext_noop("read a backup into an empty installation"),
 }
@@ -28,6 +31,8 @@ def main(argv: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if argv is None else argv
     i18n.add_catalogue(Path(__file__).parent.parent / "locale")
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "lexmed.settings")
+    # The matrices are small, so threads inside numpy only get in the way of the server's own.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     try:
         return _dispatch(arguments)
     except BrokenPipeError:

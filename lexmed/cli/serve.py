@@ -6,36 +6,45 @@ from argparse import ArgumentParser, Namespace
 
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
+from lexmed import exposure
+from lexmed.cli import site
 from lexmed.cli.progress import progress
 
-THREADS = 8
+THREADS = 4
+# A browser keeps several connections open, and waitress stops listening at its default of 100.
+CONNECTIONS = 800
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--host", default="127.0.0.1", help=_("the address to listen on (default: loopback)"))
-    parser.add_argument("--port", type=int, default=8000, help=_("the port (default: 8000)"))
+    site.add_address(parser)
 
 
 def run(args: Namespace) -> int:
-    import django
-    from django.core.management import call_command
     from waitress import create_server
 
-    django.setup()
-    call_command("migrate", verbosity=0, interactive=False)
-    from accounts.links import first_account_link
+    exposure.check_address(args.host)
+    site.connect()
+    site.migrate()
     from lexmed.wsgi import application
 
     _build_first_version()
     try:
-        server = create_server(application, host=args.host, port=args.port, threads=THREADS)
+        server = create_server(
+            application,
+            host=args.host,
+            port=args.port,
+            threads=THREADS,
+            connection_limit=CONNECTIONS,
+            asyncore_use_poll=True,
+            # Behind a proxy, Django must see its X-Forwarded-Proto.
+            clear_untrusted_proxy_headers=not exposure.host_names(),
+        )
     except (OSError, ValueError) as error:
         problem = _("Cannot listen on %(host)s, port %(port)d: %(error)s")
         raise InputError(problem % {"host": args.host, "port": args.port, "error": error}) from None
-    address = f"http://{args.host}:{args.port}"
+    address = exposure.public_address() or f"http://{exposure.with_port(args.host, args.port)}"
     print(_("Lexmed is at %(address)s") % {"address": f"{address}/"}, file=sys.stderr)
-    if path := first_account_link():
-        print(_("Create the first account, once, at %(address)s") % {"address": address + path}, file=sys.stderr)
+    site.offer_first_account(address)
     server.run()
     return 0
 

@@ -7,6 +7,8 @@ def declare(cast):
     form = Url(SIGNED_IN, "GET POST")
     # Nobody in the cast has two-factor codes, so the pages about them find nothing.
     return {
+        "healthz": Url(ANYONE, "GET HEAD"),
+        "readyz": Url(ANYONE, "GET HEAD"),
         "set_language": Url(ANYONE, "POST"),
         "account_login": Url(ANYONE, "GET POST"),
         "mfa_authenticate": Url(ANYONE, "GET POST"),

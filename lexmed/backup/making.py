@@ -1,0 +1,67 @@
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from os import fsync
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from django.db import connection, transaction
+from django.db.migrations.loader import MigrationLoader
+from django.db.models import BinaryField
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from knowledge.errors import InputError
+from lexmed import __version__
+from lexmed.backup.archive import Manifest, TooNew, write_manifest, write_table
+from lexmed.backup.tables import columns_of, models_after
+
+
+def back_up(path: Path, progress: Callable[[float], None]) -> Manifest:
+    """The file appears whole or not at all, readable by its owner alone."""
+    if path.exists():
+        raise InputError(_("%(path)s exists already, and is left as it is.") % {"path": path})
+    if not path.parent.is_dir():
+        raise InputError(_("There is no folder %(path)s.") % {"path": path.parent})
+    with TemporaryDirectory(dir=path.parent, prefix=".lexmed-") as folder:
+        draft = Path(folder) / path.name
+        draft.touch(mode=0o600)
+        with draft.open("wb") as file:
+            with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=3) as archive, _one_moment():
+                manifest = _write(archive, progress)
+            file.flush()
+            fsync(file.fileno())
+        draft.rename(path)
+    return manifest
+
+
+@contextmanager
+def _one_moment() -> Iterator[None]:
+    """Every table as of one instant, without holding up the site's writes."""
+    if connection.vendor == "sqlite":
+        connection.ensure_connection()
+        connection.transaction_mode = "DEFERRED"  # type: ignore[attr-defined]
+    with transaction.atomic():
+        if connection.vendor == "postgresql":
+            connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        yield
+
+
+def _write(archive: ZipFile, progress: Callable[[float], None]) -> Manifest:
+    # What is applied, not what is installed: a backup is wanted just before an upgrade's migrations run.
+    loader = MigrationLoader(connection)
+    applied = sorted(loader.applied_migrations)
+    if not applied:
+        raise InputError(_("There is no installation here to back up. Check LEXMED_HOME and DATABASE_URL."))
+    if any(key not in loader.graph.nodes for key in applied):
+        raise TooNew
+    models, tables = models_after(applied), []
+    for done, (label, model) in enumerate(sorted(models.items()), 1):
+        columns = columns_of(model)
+        bulky = any(isinstance(field, BinaryField) for field in model._meta.fields)
+        rows = model._base_manager.order_by("pk").values_list(*columns).iterator(chunk_size=1 if bulky else 500)
+        tables.append(write_table(archive, label, columns, rows))
+        progress(done / len(models))
+    manifest = Manifest(__version__, timezone.now().isoformat(), applied, tables)
+    write_manifest(archive, manifest)
+    return manifest

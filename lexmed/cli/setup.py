@@ -1,0 +1,24 @@
+"""`lexmed setup`: run once at each install or upgrade, before the web processes and workers start."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+
+from knowledge.i18n import gettext as _
+from lexmed import exposure
+from lexmed.cli import site
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """The environment says all that it needs."""
+
+
+def run(args: Namespace) -> int:
+    site.connect()
+    site.migrate()
+    from knowledge import versions
+
+    print(_("The database is up to date."), file=sys.stderr)
+    if versions.ensure_first_version():
+        print(_("The shipped knowledge will be built once the site is running."), file=sys.stderr)
+    site.offer_first_account(exposure.public_address() or "http://127.0.0.1:8000")
+    return 0

@@ -1,0 +1,61 @@
+"""What the commands that run or look after a site have in common."""
+
+import os
+import sys
+from argparse import ArgumentParser, ArgumentTypeError
+
+from knowledge.errors import InputError
+from knowledge.i18n import gettext as _
+
+
+def add_address(parser: ArgumentParser) -> None:
+    host, port = os.environ.get("LEXMED_LISTEN", "127.0.0.1"), os.environ.get("LEXMED_PORT", "8000")
+    parser.add_argument("--host", default=host, help=_("the address to listen on (default: loopback)"))
+    parser.add_argument("--port", type=_port, default=port, help=_("the port (default: 8000)"))
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) < 65536:
+        raise ArgumentTypeError(_("a port is a number from 1 to 65535"))
+    return int(text)
+
+
+def connect() -> None:
+    import django
+    from django.db import OperationalError, connection
+
+    django.setup()
+    try:
+        connection.ensure_connection()
+    except OperationalError as error:
+        raise InputError(_("The database cannot be read: %(error)s") % {"error": error}) from None
+
+
+def require_current_tables() -> None:
+    if _pending_migrations():
+        raise InputError(_("The database is not set up for this release. Run `lexmed setup` first."))
+
+
+def migrate() -> None:
+    from django.core.management import call_command
+
+    if _pending_migrations():
+        call_command("migrate", verbosity=0, interactive=False)
+
+
+def _pending_migrations() -> bool:
+    from django.db import connection
+    from django.db.migrations.executor import MigrationExecutor
+
+    executor = MigrationExecutor(connection)
+    loader = executor.loader
+    if any(key not in loader.disk_migrations and key[0] in loader.migrated_apps for key in loader.applied_migrations):
+        raise InputError(_("This data comes from a newer release of Lexmed. Upgrade Lexmed first."))
+    return bool(executor.migration_plan(loader.graph.leaf_nodes()))
+
+
+def offer_first_account(address: str) -> None:
+    from accounts.links import first_account_link
+
+    if path := first_account_link():
+        print(_("Create the first account, once, at %(address)s") % {"address": address + path}, file=sys.stderr)

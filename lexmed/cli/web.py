@@ -1,0 +1,50 @@
+"""`lexmed web`: several web processes under gunicorn."""
+
+import os
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from knowledge.i18n import gettext as _
+from lexmed import exposure
+from lexmed.cli import site
+
+THREADS = 4
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    site.add_address(parser)
+    default = os.environ.get("LEXMED_WEB_PROCESSES", "2")
+    parser.add_argument("--processes", type=int, default=default, help=_("how many (default: 2)"))
+
+
+def run(args: Namespace) -> int:
+    from django.conf import settings
+    from django.db import connection
+    from gunicorn.app.base import BaseApplication
+
+    exposure.check_address(args.host)
+    site.connect()
+    site.require_current_tables()
+    connection.close()  # or the processes would share it
+    passed_on = {"handlers": [], "propagate": True}
+    loggers = {"gunicorn.error": {**passed_on, "level": "INFO"}, "gunicorn.access": {**passed_on, "level": "WARNING"}}
+    options = {
+        "bind": exposure.with_port(args.host, args.port),
+        "workers": args.processes,
+        "threads": THREADS,
+        "logconfig_dict": {**settings.LOGGING, "loggers": loggers},
+        "control_socket_disable": True,
+    }
+
+    class Server(BaseApplication):  # type: ignore[misc, unused-ignore]
+        def load_config(self) -> None:
+            for name in options.keys() & self.cfg.settings.keys():
+                self.cfg.set(name, options[name])
+
+        def load(self) -> Any:
+            from lexmed.wsgi import application
+
+            return application
+
+    Server().run()
+    return 0

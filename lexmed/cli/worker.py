@@ -1,0 +1,30 @@
+"""`lexmed worker`: a Celery worker."""
+
+import logging
+import os
+from argparse import ArgumentParser, Namespace
+
+from knowledge.errors import InputError
+from knowledge.i18n import gettext as _
+from lexmed.cli import site
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    default = os.environ.get("LEXMED_WORKER_PROCESSES", "2")
+    parser.add_argument("--processes", type=int, default=default, help=_("how many (default: 2)"))
+
+
+def run(args: Namespace) -> int:
+    from django.conf import settings
+    from django.db import connection
+
+    if not settings.CELERY_BROKER_URL:
+        raise InputError(_("Set BROKER_URL. Without a broker the web processes do the background work themselves."))
+    site.connect()
+    site.require_current_tables()
+    connection.close()  # or the processes would share it
+    from lexmed.celery import app
+
+    logging.captureWarnings(True)  # Celery warns before it sets this itself
+    app.start(["--quiet", "worker", f"--concurrency={args.processes}", "--without-gossip", "--without-mingle"])
+    return 0

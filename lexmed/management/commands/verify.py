@@ -1,0 +1,45 @@
+from math import isclose
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from diagnosis.records.models import Examination
+from knowledge import versions
+from knowledge.clinical.advice import advise
+from knowledge.clinical.values import read_findings
+from knowledge.errors import InputError
+from lexmed.cli.progress import progress
+
+
+class Command(BaseCommand):
+    help = "Advise every archived examination again under its own knowledge version, and compare with what was saved."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        examinations = Examination.objects.order_by("version_id")
+        total, differing, version = examinations.count(), 0, 0
+        with progress("Advising again") as report:
+            for done, examination in enumerate(examinations.iterator(chunk_size=200), 1):
+                if examination.version_id != version:
+                    version, knowledge = examination.version_id, versions.load(examination.version_id)
+                try:
+                    advice = advise(
+                        knowledge, read_findings(knowledge.catalogue, examination.findings), examination.costs
+                    )
+                    same = _same(advice.to_json(), examination.advice)
+                except InputError:
+                    same = False
+                if not same:
+                    differing += 1
+                    self.stdout.write(f"{examination} differs")
+                report(done / total)
+        if differing:
+            raise CommandError(f"{differing} of {total} examinations are not reproduced.")
+        self.stdout.write(f"All {total} examinations are reproduced.")
+
+
+def _same(now: dict[str, Any], saved: dict[str, Any]) -> bool:
+    return now["recommendation"] == saved["recommendation"] and all(
+        now[part].keys() == saved[part].keys()
+        and all(isclose(value, saved[part][name], rel_tol=1e-9) for name, value in now[part].items())
+        for part in ("probabilities", "expected_costs")
+    )
