@@ -12,7 +12,7 @@ demo: install
 
 # One thread for each process: the suite is parallel already, and its matrices are small.
 test: dev
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 # mypy loads the settings, which would otherwise make a data directory in the developer's home.
 lint: dev

@@ -19,7 +19,7 @@ from lexmed.backup.tables import columns_of, models_after
 
 def back_up(path: Path, progress: Callable[[float], None]) -> Manifest:
     """The file appears whole or not at all, readable by its owner alone."""
-    if path.exists():
+    if path.exists() and path.stat().st_size:
         raise InputError(_("%(path)s exists already, and is left as it is.") % {"path": path})
     if not path.parent.is_dir():
         raise InputError(_("There is no folder %(path)s.") % {"path": path.parent})

@@ -99,6 +99,9 @@ def _plan(executor: MigrationExecutor, manifest: Manifest) -> list[tuple[Any, bo
 def _load(
     archive: ZipFile, manifest: Manifest, models: dict[str, type[Model]], progress: Callable[[float], None]
 ) -> None:
+    if connection.vendor == "postgresql":
+        # Tables refer to each other in circles, and the migrations left some of those checks immediate.
+        connection.cursor().execute("SET CONSTRAINTS ALL DEFERRED")
     total, done = sum(table.rows for table in manifest.tables), 0
     for table in manifest.tables:
         model = models[table.model]

@@ -6,7 +6,6 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
-from itertools import count
 from uuid import uuid4
 
 import psycopg
@@ -73,7 +72,7 @@ def clinicians(site, work):
             work(browser)
 
     with ThreadPoolExecutor(len(site.sessions)) as pool:
-        shifts = list(map(pool.submit, [repeat] * 4, count(), site.sessions))
+        shifts = [pool.submit(repeat, number, session) for number, session in enumerate(site.sessions)]
         try:
             yield
         finally:

@@ -22,9 +22,8 @@ class Command(BaseCommand):
                 if examination.version_id != version:
                     version, knowledge = examination.version_id, versions.load(examination.version_id)
                 try:
-                    advice = advise(
-                        knowledge, read_findings(knowledge.catalogue, examination.findings), examination.costs
-                    )
+                    readings = read_findings(knowledge.catalogue, examination.findings)
+                    advice = advise(knowledge, readings, examination.costs)
                     same = _same(advice.to_json(), examination.advice)
                 except InputError:
                     same = False

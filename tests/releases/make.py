@@ -1,0 +1,86 @@
+"""Freeze a small synthetic installation of this release: `python -m tests.releases.make`.
+
+Run it once for each release that changes what is stored. Never regenerate the files of an earlier one.
+"""
+
+import lzma
+import os
+import sqlite3
+import tempfile
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from lexmed import __version__
+
+HERE = Path(__file__).parent
+PASSWORD = "only for the frozen release"
+
+
+def fill():
+    from allauth.mfa.models import Authenticator
+    from django.core.files.uploadedfile import SimpleUploadedFile
+
+    from accounts import links
+    from diagnosis.records.examinations import Correction, Submission, save_examination
+    from diagnosis.records.models import Examination
+    from diagnosis.records.patients import Identity
+    from diagnosis.records.synthetic import create_people, draw_history
+    from knowledge import versions
+    from knowledge.appendicitis import shipped_base
+    from knowledge.cohorts import uploads
+    from knowledge.editing import drafts
+    from knowledge.jobs.running import run_job, unattended
+    from knowledge.learning.fitting import build
+    from knowledge.learning.tables import ColumnMapping
+
+    people = {person.username: person for person in create_people()}
+    for person in people.values():
+        person.set_password(PASSWORD)
+        person.save()
+    physician, admin = people["physician"], people["knowledge-admin"]
+    Authenticator.objects.create(user=people["account-manager"], type="totp", data={"secret": "A" * 32})
+    links.invite(people["account-manager"], "Synthetic newcomer", ["reviewer"])
+
+    base = shipped_base()
+    versions.publish(build(base, resamples=3), after=0, by=None, reason="", shipped_fingerprint=base.fingerprint)
+    draw_history(versions.live(), [physician, people["surgeon"]], count=24)
+
+    rarer = replace(base, prior={"inflamed": 0.2, "perforated": 0.05, "negative": 0.65, "other": 0.1})
+    versions.publish(build(rarer, resamples=3), after=1, by=admin, reason="Prior", shipped_fingerprint=base.fingerprint)
+    typed = {"age": "23", "sex": "männlich", "leukocytes": "13.000", "crp": "<5", "temperature": "101.3"}
+    save_examination(physician, Identity("Synthetic ü, “quoted”"), Submission("a", typed), versions.live())
+    mistaken = Examination.objects.get(key="a")
+    save_examination(physician, Correction(mistaken, "Typo"), Submission("b", typed | {"age": "32"}), versions.live())
+
+    drafts.start(base, version=2, title="Back to the shipped prior", by=admin)
+    table = (HERE.parent.parent / "examples" / "patients.csv").read_bytes()
+    uploads.start(admin, SimpleUploadedFile("patients.csv", table), ColumnMapping())
+    while job := unattended().first():
+        run_job.apply((job.pk,), throw=True)
+
+
+def main():
+    import django
+    from django.core.management import call_command
+
+    from lexmed import home
+
+    django.setup()
+    from lexmed.backup.making import back_up
+
+    call_command("migrate", verbosity=0)
+    fill()
+    back_up(HERE / f"{__version__}.backup", lambda share: None)
+    copy = home.location() / "copy"
+    with closing(sqlite3.connect(home.database_file())) as database:
+        database.execute("VACUUM INTO ?", [str(copy)])
+    (HERE / f"{__version__}.sqlite3.xz").write_bytes(lzma.compress(copy.read_bytes()))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.update(
+            LEXMED_HOME=folder, LEXMED_DEMO="1", DATABASE_URL="", DJANGO_SETTINGS_MODULE="lexmed.settings"
+        )
+        main()

@@ -1,0 +1,54 @@
+"""What any release stored opens whole in this one."""
+
+import json
+import lzma
+from pathlib import Path
+from zipfile import ZipFile
+
+import pytest
+
+from tests.releases.make import PASSWORD
+from tests.support.processes import Installation
+
+HERE = Path(__file__).parent
+RELEASES = sorted(path.stem for path in HERE.glob("*.backup"))
+
+USE_IT = f"""
+import json
+from django.apps import apps
+from django.test import Client
+from diagnosis.records.models import Examination
+from knowledge.editing import drafts
+from knowledge.models import Version
+counts = {{model._meta.label_lower: model._base_manager.count() for model in apps.get_models()}}
+pages = []
+for name in "physician", "surgeon":
+    client = Client(SERVER_NAME="localhost")
+    client.post("/accounts/sign-in/", {{"login": name, "password": {PASSWORD!r}}})
+    for examination in Examination.objects.filter(episode__owner__username=name):
+        page = client.get(examination.get_absolute_url())
+        pages.append(page.status_code == 200 and examination.advice["shown"]["action"] in page.text)
+bases = [drafts.base_of(stored).fingerprint == stored.fingerprint for stored in Version.objects.all()]
+bases += [bool(drafts.base_of(draft).rules) for draft in drafts.open_drafts()]
+print(json.dumps([counts, pages, bases]))
+"""
+
+
+@pytest.mark.parametrize("form", ["database", "backup"])
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_released_installation_opens_whole(release, form, tmp_path):
+    site = Installation(tmp_path, LEXMED_HOSTS="")
+    if form == "backup":
+        site.run("lexmed", "restore", HERE / f"{release}.backup")
+    else:
+        (tmp_path / "home").mkdir()
+        (tmp_path / "home/lexmed.sqlite3").write_bytes(lzma.decompress((HERE / f"{release}.sqlite3.xz").read_bytes()))
+        site.run("lexmed", "setup")
+    with ZipFile(HERE / f"{release}.backup") as archive:
+        stored = {table["model"]: table["rows"] for table in json.loads(archive.read("manifest.json"))["tables"]}
+
+    counts, pages, bases = site.python(USE_IT)
+    assert {model: counts[model] for model in stored} == stored
+    assert pages == [True] * stored["records.examination"]
+    assert bases == [True] * 3
+    assert f"All {len(pages)} examinations are reproduced" in site.run("lexmed", "verify").stdout
