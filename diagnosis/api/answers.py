@@ -1,0 +1,145 @@
+"""What callers get. Advice keeps the shape that `lexmed diagnose --json` prints."""
+
+from datetime import date, datetime
+from typing import Any, Literal
+from uuid import UUID
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class Refusal(BaseModel):
+    detail: str
+    errors: dict[str, str] = Field(description="A message for each place at fault, such as findings.age.")
+
+
+def refusals(*statuses: int, shape: type[BaseModel] = Refusal) -> dict[int, Any]:
+    """Those that every operation can answer with, and the given ones."""
+    return dict.fromkeys(sorted({401, 403, 413, 429, *statuses}), shape)
+
+
+class Echo(BaseModel):
+    typed: str
+    value: str = Field(description="With its unit, in every language the same. It can be sent again.")
+    read_as: str = Field(description="How it was understood, for a person to check.")
+
+
+class Advice(BaseModel):
+    # What the clinical layer adds reaches callers without a change here.
+    model_config = ConfigDict(extra="allow")
+
+    probabilities: dict[str, float] = Field(description="By outcome, from 0 to 1.")
+    appendicitis: float = Field(description="Inflamed or perforated.")
+    expected_costs: dict[str, float] = Field(description="By action, withheld ones included.")
+    recommendation: str | None = Field(description="Null without findings or outside the model's scope.")
+    cautions: list[str] = Field(description="Show them with the recommendation.")
+    urgent: bool = Field(description="A caution comes before any calculation.")
+    withheld: list[str] = Field(description="The actions that a guard took off the list.")
+    findings: dict[str, Echo]
+    cost_matrix: str
+    knowledge: str = Field(description="The version that answered.")
+
+
+class ExplainedAdvice(Advice):
+    intervals: dict[str, list[float]] = Field({}, description="Sampling uncertainty, by outcome and for appendicitis.")
+    close_call: bool = Field(False, description="Within that uncertainty, the advice could be of another kind.")
+    alternatives: list[str] = Field([], description="What it could then be.")
+    explanation: dict[str, Any] = Field(description="Each finding's step from the prior to the result, in log odds.")
+    rules: dict[str, Any] = Field({}, description="By finding, the rules behind its step. Not in saved advice.")
+    next_examinations: list[dict[str, Any]] = Field(description="What is worth examining next.")
+    scores: dict[str, Any] = Field(description="The clinical scores.")
+    rarity: dict[str, Any] = Field(description="How unusual these findings are to the model.")
+    note: str = Field(description="A short text for the patient's notes.")
+
+
+class AdvisedRow(Advice):
+    id: str | int | None
+
+
+class UnreadRow(BaseModel):
+    id: str | int | None
+    error: str
+    errors: dict[str, str] = Field(description="A message for each finding at fault.")
+
+
+class BatchResults(BaseModel):
+    knowledge: str = Field(description="The one version that answered the whole batch.")
+    unread: int = Field(description="How many results have an error in place of advice.")
+    results: list[AdvisedRow | UnreadRow] = Field(description="In the order of the patients.")
+
+
+class Labelled(BaseModel):
+    name: str
+    label: str
+
+
+class ActionEntry(Labelled):
+    description: str
+    disposition: str = Field(description="Home, stay or operate.")
+
+
+class Measure(BaseModel):
+    unit: str = Field(description="Of the limits, and of a number sent without one.")
+    minimum: float
+    maximum: float
+    accepted: str = Field(description="The range in words.")
+    units: list[str] = Field(description="All that are understood.")
+    edges: list[float] = Field(description="Between the model's bands.")
+
+
+class FindingEntry(Labelled):
+    section: str
+    hint: str
+    modelled: bool = Field(description="False if it feeds only guards and scores.")
+    options: list[Labelled] = Field(description="Empty for a measurement.")
+    scale: Measure | None
+
+
+class CostMatrixEntry(Labelled):
+    default: bool
+    costs: dict[str, dict[str, float]] = Field(description="By action, then by outcome.")
+
+
+class CatalogueListing(BaseModel):
+    knowledge: str
+    sections: list[Labelled]
+    findings: list[FindingEntry]
+    outcomes: list[Labelled]
+    actions: list[ActionEntry]
+    cost_matrices: list[CostMatrixEntry]
+
+
+class ExaminationSummary(BaseModel):
+    id: UUID
+    patient_id: UUID
+    episode_id: UUID
+    kind: Literal["first", "results", "again"]
+    state: Literal["current", "corrected", "withdrawn"] = Field(description="Only a current one should be acted on.")
+    examined_at: datetime
+    saved_at: datetime
+    appendicitis: float
+    recommendation: str | None
+    synthetic: bool = Field(description="The patient belongs to a trial installation.")
+
+
+class PatientIdentity(BaseModel):
+    pseudonym: str
+    name: str
+    birth_date: date | None
+    record_number: str
+
+
+class SavedExamination(ExaminationSummary):
+    patient: PatientIdentity
+    author: str
+    corrects: UUID | None
+    corrected_by: UUID | None
+    reason: str = Field(description="For the correction.")
+    estimate: float | None
+    carried: list[str] = Field(description="The findings that late results took over unchanged.")
+    software: str = Field(description="The release of Lexmed that gave the advice.")
+    advice: ExplainedAdvice = Field(description="As it was given then, with the findings.")
+
+
+class ExaminationPage(BaseModel):
+    examinations: list[ExaminationSummary] = Field(description="The last saved first.")
+    next: str | None = Field(description="Send it as cursor for the next page. Null on the last.")

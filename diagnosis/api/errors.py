@@ -1,0 +1,67 @@
+"""Every refusal in one shape: plain JSON, or an OperationOutcome for FHIR."""
+
+from django.http import Http404, HttpRequest, JsonResponse
+from django.utils.translation import gettext as _
+from ninja.errors import HttpError, ValidationError
+
+from diagnosis.api.fhir.outcome import operation_outcome
+from diagnosis.api.fhir.resources import MEDIA_TYPE
+from diagnosis.api.operations import fhir
+from diagnosis.api.problems import Problem, place_of
+from diagnosis.records.errors import Outdated, Refused
+from knowledge.clinical.base import UnknownCosts
+from knowledge.clinical.values import InvalidFindings
+from knowledge.errors import InputError
+from knowledge.versions import NothingPublished
+
+HANDLED = (InputError, Http404, HttpError, ValidationError)
+MAX_ERRORS = 100
+
+_IDENTITY = ("pseudonym", "name", "birth_date", "record_number")
+
+
+def refuse(request: HttpRequest, error: Exception) -> JsonResponse:
+    problem = _problem(error)
+    errors = dict(list(problem.errors.items())[:MAX_ERRORS])
+    if request.resolver_match and request.resolver_match.url_name == fhir.URL_NAME:
+        content, media_type = operation_outcome(problem.status, str(problem), errors), MEDIA_TYPE
+    else:
+        content, media_type = {"detail": str(problem), "errors": errors}, "application/json"
+    return JsonResponse(content, status=problem.status, content_type=media_type, headers=problem.headers)
+
+
+def _problem(error: Exception) -> Problem:
+    match error:
+        case Problem():
+            return error
+        case HttpError(__cause__=Problem() as cause):
+            # Ninja wraps whatever its parser raises.
+            return cause
+        case HttpError():
+            return Problem(error.status_code, str(error))
+        case Http404():
+            return Problem(404, _("There is nothing at this address."))
+        case ValidationError():
+            return Problem(422, _("The request cannot be read."), dict(map(_fault, error.errors)))
+        case InvalidFindings():
+            errors = {place_of(["findings", name]): message for name, message in error.errors.items()}
+            return Problem(422, _("A value needs correcting."), errors)
+        case UnknownCosts():
+            return Problem(422, str(error), {"costs": str(error)})
+        case NothingPublished():
+            return Problem(503, str(error), headers={"Retry-After": "5"})
+        case Outdated():
+            return Problem(409, str(error), {"newer": str(error.newer.pk)})
+        case Refused(field=str(name)):
+            within = ["patient"] if name in _IDENTITY else ["findings"] if name == "age" else []
+            return Problem(422, str(error), {place_of([*within, name]): str(error)})
+        case _:
+            return Problem(422, str(error))
+
+
+def _fault(details: dict) -> tuple[str, str]:
+    source, *steps = details["loc"]
+    if source == "body":
+        # The first step is the name of the view's parameter.
+        steps = steps[1:] or ["body"]
+    return place_of(steps), details["msg"].removeprefix("Value error, ")

@@ -1,0 +1,118 @@
+"""A Bundle as one patient's findings."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import date, datetime, timedelta
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from diagnosis.api.fhir.entries import Contents
+from diagnosis.api.fhir.observations import Observed, select
+from diagnosis.api.fhir.resources import BadBundle
+from diagnosis.api.fhir.times import UNDATED, Span, days_of
+from diagnosis.records.ages import completed_years, contradicts
+from knowledge.clinical.advice import advise
+from knowledge.clinical.base import Knowledge
+from knowledge.clinical.values import InvalidFindings, Reading, read_findings
+
+EPISODE = timedelta(days=5)
+"""The model is for pain of under five days, so Observations further apart are not of one such illness."""
+LASTING = ("sex", "appendectomy")
+MAX_PLACES_NAMED = 10
+
+
+@dataclass(frozen=True)
+class Case:
+    readings: Mapping[str, Reading]
+    observed: Mapping[str, Observed]
+    when: Span
+    """The time that the findings describe."""
+    stale: tuple[Observed, ...]
+    """Those from before the illness that the newest Observation belongs to."""
+    notes: tuple[str, ...]
+
+
+def read_case(knowledge: Knowledge, contents: Contents, costs: str | None, now: datetime) -> Case:
+    catalogue = knowledge.catalogue
+    selection = select(catalogue, contents, now)
+    observed = dict(selection.used)
+    passing = [each for name, each in observed.items() if name not in LASTING and each.when is not UNDATED]
+    present = Span(now, now, now.isoformat(timespec="seconds"))
+    when = max((each.when for each in passing), key=lambda span: span.first, default=present)
+    stale = tuple(each for each in passing if when.first - each.when.last > EPISODE)
+    notes = []
+    if now - when.last > EPISODE:
+        note = _("The newest Observation is from %(time)s. This describes the patient then, and at that age.")
+        notes.append(note % {"time": when.text})
+
+    typed = {name: each.reading.canonical for name, each in observed.items()}
+    if "temperature" in observed and (site := observed["temperature"].site) and "thermometer" in catalogue:
+        typed["thermometer"] = site
+        observed.pop("thermometer", None)
+    if "sex" in catalogue and "sex" not in typed:
+        if contents.patient.gender in ("male", "female"):
+            typed["sex"] = contents.patient.gender
+        else:
+            notes.append(_("The Patient's gender is neither male nor female, so sex counts as not examined."))
+    if "age" in catalogue and contents.patient.birthDate:
+        notes += _add_age(knowledge, contents, typed, observed.get("age"), when, costs, now)
+
+    notes += [_unused(reason, places) for reason, places in selection.unused.items()]
+    return Case(_read(knowledge, contents, typed), observed, when, stale, tuple(notes))
+
+
+def _add_age(
+    knowledge: Knowledge,
+    contents: Contents,
+    typed: dict[str, str],
+    stated: Observed | None,
+    when: Span,
+    costs: str | None,
+    now: datetime,
+) -> list[str]:
+    """A partial date leaves two ages open. One stands in for both only where that changes nothing."""
+    place = f"{contents.patient_entry.place}.birthDate"
+    earliest, latest = days_of(contents.patient.birthDate, place)
+    end = max(when.first, min(when.last, now))
+    if earliest > timezone.localdate(end):
+        raise BadBundle(place, _("The examination would be before the patient's birth."))
+    if stated:
+        _require_agreement(stated.reading, [(latest, when.first), (earliest, end)], place)
+        return []
+    youngest, oldest = max(completed_years(latest, when.first), 0), completed_years(earliest, end)
+    ages = {"low": youngest, "high": oldest}
+    possible = [_read(knowledge, contents, {**typed, "age": str(age)}) for age in range(youngest, oldest + 1)]
+    if len(possible) == 1:
+        typed["age"] = str(youngest)
+        return []
+    first, *others = (replace(advise(knowledge, readings, costs), readings={}) for readings in possible)
+    if all(other == first for other in others):
+        typed["age"] = str(youngest)
+        return [_("The dates leave the age open between %(low)d and %(high)d. The advice is the same for each.") % ages]
+    note = _("The dates leave the age open between %(low)d and %(high)d, and it matters. It counts as not examined.")
+    return [note % ages]
+
+
+def _require_agreement(age: Reading, extremes: list[tuple[date, datetime]], place: str) -> None:
+    if all(contradicts(age, born, moment) for born, moment in extremes):
+        problem = _("The age is given as %(age)s, but the birth date makes it %(years)d. Correct one of them.")
+        raise BadBundle(place, problem % {"age": age.shown, "years": completed_years(*extremes[-1])})
+
+
+def _read(knowledge: Knowledge, contents: Contents, typed: Mapping[str, str]) -> dict[str, Reading]:
+    try:
+        return read_findings(knowledge.catalogue, typed)
+    except InvalidFindings as invalid:
+        # Observations were read before, so the fault lies with what the Patient gave.
+        raise BadBundle(contents.patient_entry.place, str(invalid)) from None
+
+
+def _unused(reason: str, places: list[str]) -> str:
+    named = [place.replace(".resource", "") for place in places[:MAX_PLACES_NAMED]]
+    listed = ", ".join([*named, "…"] if len(places) > MAX_PLACES_NAMED else named)
+    return _("Not used (%(reason)s), %(count)d in all: %(places)s") % {
+        "reason": reason,
+        "count": len(places),
+        "places": listed,
+    }

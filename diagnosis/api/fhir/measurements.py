@@ -1,0 +1,107 @@
+"""What an Observation's code and value say, in the catalogue's terms."""
+
+import re
+
+from django.utils.translation import gettext as _
+
+from diagnosis.api.fhir import codes
+from diagnosis.api.fhir.resources import BadBundle, Concept, Measurement, Observation, Quantity
+from diagnosis.api.values import text_of
+from knowledge.clinical.catalogue import Catalogue, Finding, UnknownFinding
+from knowledge.clinical.scale import Scale
+from knowledge.clinical.values import Reading, UnreadableValue, find_unit, read_value
+
+_ANNOTATION = re.compile(r"\{[^{}]*\}")
+_AXILLARY = re.compile(r"\b(axill|armpit|achsel)", re.IGNORECASE)
+
+
+def names_a_finding(code: Concept) -> bool:
+    return any(
+        c.system == codes.FINDING or (c.system in codes.LOINC and c.code in codes.LOINC_FINDINGS) for c in code.coding
+    )
+
+
+def finding_of(catalogue: Catalogue, code: Concept, place: str) -> Finding | None:
+    names = {codes.LOINC_FINDINGS.get(c.code, "") for c in code.coding if c.system in codes.LOINC}
+    names = {name for name in names if name in catalogue}
+    try:
+        names |= {catalogue.finding(c.code).name for c in code.coding if c.system == codes.FINDING}
+    except UnknownFinding as error:
+        raise BadBundle(f"{place}.code", str(error)) from None
+    if len(names) > 1:
+        problem = _("The codes name different findings: %(names)s.") % {"names": ", ".join(sorted(names))}
+        raise BadBundle(f"{place}.code", problem)
+    return catalogue.finding(names.pop()) if names else None
+
+
+def thermometer_site(measurement: Measurement, observation: Observation, place: str) -> str | None:
+    """An axillary reading is lower, so every way of saying so is heeded."""
+    sites = {codes.LOINC_SITES.get(c.code) for c in measurement.code.coding if c.system in codes.LOINC} - {None}
+    for concept in filter(None, (measurement.code, observation.bodySite, observation.method)):
+        words = " ".join([concept.text, *(coding.display for coding in concept.coding)])
+        coded = any(c.system == codes.SNOMED and c.code in codes.SNOMED_AXILLA for c in concept.coding)
+        if coded or _AXILLARY.search(words):
+            sites.add("axillary")
+    if len(sites) > 1:
+        raise BadBundle(place, _("The temperature names more than one thermometer site."))
+    return sites.pop() if sites else None
+
+
+def has_value(measurement: Measurement) -> bool:
+    quantity = measurement.valueQuantity
+    return bool(measurement.value_names) and not (quantity and quantity.value is None)
+
+
+def reading_of(finding: Finding, measurement: Measurement, place: str) -> Reading | None:
+    name, *others = measurement.value_names
+    try:
+        if others:
+            raise UnreadableValue(_("An Observation can have only one value."))
+        if finding.scale:
+            return _measured(finding, finding.scale, measurement.valueQuantity)
+        return read_value(finding, _option(measurement))
+    except UnreadableValue as error:
+        raise BadBundle(f"{place}.{name[:60]}", f"{finding.name}: {error}") from None
+
+
+def _measured(finding: Finding, scale: Scale, quantity: Quantity | None) -> Reading | None:
+    if quantity is None:
+        raise UnreadableValue(_("Give a valueQuantity with its unit."))
+    code = _spelling(quantity.code) if quantity.system in ("", codes.UCUM) else ""
+    shown = _spelling(quantity.unit)
+    if not (code or shown):
+        # The form may guess a unit, because a person sees its guess. Here nobody would.
+        raise UnreadableValue(_("The unit is missing. Give its UCUM code."))
+    unit = find_unit(scale, code or shown)
+    try:
+        labelled = find_unit(scale, shown or code)
+    except UnreadableValue:
+        # Beside a code, this text is only for people, and may be worded in any way.
+        labelled = unit
+    if labelled != unit:
+        problem = _("The unit's code “%(code)s” contradicts its text “%(text)s”.")
+        raise UnreadableValue(problem % {"code": quantity.code[:60], "text": quantity.unit[:60]})
+    return read_value(finding, f"{quantity.comparator or ''}{text_of(quantity.value)}", unit.name)
+
+
+def _spelling(unit: str) -> str:
+    """UCUM's annotations, as in {cells}/uL, carry no meaning."""
+    bare = _ANNOTATION.sub("", unit[:100]).strip()
+    return codes.UCUM_SPELLINGS.get(bare, bare)
+
+
+def _option(measurement: Measurement) -> str:
+    if concept := measurement.valueCodeableConcept:
+        answers = {
+            c.code if c.system == codes.OPTION else codes.ANSWERS.get((c.system, c.code)) for c in concept.coding
+        }
+        if len(known := [answer for answer in answers if answer]) == 1:
+            return known[0]
+        if concept.text and not concept.coding:
+            return concept.text
+    elif measurement.valueBoolean is not None:
+        return text_of(measurement.valueBoolean)
+    elif measurement.valueString is not None:
+        return measurement.valueString
+    problem = _("Give a valueBoolean, or a valueCodeableConcept with one code of %(system)s.")
+    raise UnreadableValue(problem % {"system": codes.OPTION})

@@ -1,0 +1,46 @@
+"""How much one caller may ask for."""
+
+import math
+import time
+
+from django.db.models import F
+from django.http import HttpRequest
+from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext as _
+
+from diagnosis.api.models import Usage
+from diagnosis.api.problems import Problem
+
+MAX_BYTES = 2_000_000
+MAX_BATCH = 1000
+PER_MINUTE = 600
+PER_MINUTE_WITHOUT_TOKEN = 120
+PATIENTS_PER_REQUEST = 10
+"""So many patients of a batch count as one more request."""
+
+
+def spend(request: HttpRequest, requests: int = 1) -> None:
+    """Count by account, so that more tokens buy nothing and a hospital behind one address shares nothing."""
+    if request.user.is_authenticated:
+        caller, allowance = f"account:{request.user.pk}", PER_MINUTE
+    else:
+        address = request.META.get("REMOTE_ADDR", "")
+        caller, allowance = salted_hmac(__name__, address, algorithm="sha256").hexdigest(), PER_MINUTE_WITHOUT_TOKEN
+    minute, second = divmod(time.time(), 60)
+    usage, _created = Usage.objects.get_or_create(caller=caller, minute=int(minute))
+    room = allowance - requests
+    if usage.spent <= room and Usage.objects.filter(pk=usage.pk, spent__lte=room).update(spent=F("spent") + requests):
+        return
+    problem = _("The limit of %(limit)d requests a minute is reached. Try again shortly.") % {"limit": allowance}
+    raise Problem(429, problem, headers={"Retry-After": str(math.ceil(60 - second))})
+
+
+def check_size(request: HttpRequest) -> None:
+    """Django reads no more of a body than its stated length."""
+    length = str(request.META.get("CONTENT_LENGTH", ""))
+    if length.isdecimal() and int(length) > MAX_BYTES:
+        raise Problem(413, _("A request can have at most %(limit)d bytes.") % {"limit": MAX_BYTES})
+
+
+def purge_usage() -> None:
+    Usage.objects.filter(minute__lt=time.time() // 60 - 1).delete()

@@ -1,0 +1,87 @@
+"""Advice, and the catalogue to ask with. These store nothing, whoever calls them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.http import HttpRequest
+from ninja import Router
+
+from diagnosis.api import limits
+from diagnosis.api.answers import BatchResults, CatalogueListing, ExplainedAdvice, refusals
+from diagnosis.api.bodies import Batch, Question
+from diagnosis.api.callers import TOKEN_OPTIONAL, PersonalToken
+from diagnosis.api.catalogue import listing
+from diagnosis.api.values import read
+from knowledge import versions
+from knowledge.clinical.advice import advise_cases
+from knowledge.clinical.base import Knowledge
+from knowledge.clinical.briefing import brief
+from knowledge.clinical.cases import Cases
+from knowledge.clinical.values import InvalidFindings, Reading
+from knowledge.engine import ImpossibleEvidence
+
+router = Router(auth=PersonalToken(), tags=["Advice"], exclude_unset=True)
+
+
+@router.post(
+    "diagnose",
+    summary="Advice for one patient",
+    response={200: ExplainedAdvice, **refusals(400, 422, 503)},
+    openapi_extra=TOKEN_OPTIONAL,
+)
+def diagnose(request: HttpRequest, body: Question) -> dict[str, Any]:
+    """The advice that the form shows, with its reasons. Nothing is stored."""
+    knowledge = versions.live()
+    return brief(knowledge, read(knowledge.catalogue, body.findings), body.costs).to_json()
+
+
+@router.post(
+    "diagnose/batch",
+    summary="Advice for many patients",
+    response={200: BatchResults, **refusals(400, 422, 503)},
+    openapi_extra=TOKEN_OPTIONAL,
+)
+def diagnose_batch(request: HttpRequest, body: Batch) -> dict[str, Any]:
+    """The same probabilities, recommendations and cautions, without explanations. A patient whose findings cannot be
+    read gets an error in place of advice, and the others are answered. Nothing is stored."""
+    limits.spend(request, len(body.patients) // limits.PATIENTS_PER_REQUEST)
+    knowledge = versions.live()
+    costs = knowledge.base.cost_matrix(body.costs).name
+    results: dict[int, dict[str, Any]] = {}
+    readable: dict[int, Mapping[str, Reading]] = {}
+    for row, patient in enumerate(body.patients):
+        try:
+            readable[row] = read(knowledge.catalogue, patient.findings)
+        except InvalidFindings as invalid:
+            results[row] = {"error": str(invalid), "errors": invalid.errors}
+    results.update(zip(readable, _advised(knowledge, list(readable.values()), costs), strict=True))
+    return {
+        "knowledge": knowledge.version,
+        "unread": sum("error" in result for result in results.values()),
+        "results": [{"id": patient.id, **results[row]} for row, patient in enumerate(body.patients)],
+    }
+
+
+@router.get(
+    "catalogue",
+    summary="Findings, outcomes and actions",
+    response={200: CatalogueListing, **refusals(503)},
+    openapi_extra=TOKEN_OPTIONAL,
+)
+def catalogue(request: HttpRequest) -> dict[str, Any]:
+    """What the live knowledge can be asked and can answer. Labels follow Accept-Language; names do not."""
+    return listing(versions.live())
+
+
+def _advised(knowledge: Knowledge, patients: list[Mapping[str, Reading]], costs: str) -> list[dict[str, Any]]:
+    """All in one pass. If the rules exclude someone, halving finds them without failing the others."""
+    if not patients:
+        return []
+    try:
+        advised = advise_cases(knowledge, Cases.from_readings(knowledge.catalogue, patients), costs)
+    except ImpossibleEvidence as error:
+        if len(patients) == 1:
+            return [{"error": str(error), "errors": {}}]
+        half = len(patients) // 2
+        return _advised(knowledge, patients[:half], costs) + _advised(knowledge, patients[half:], costs)
+    return [advised.advice(row, readings).to_json() for row, readings in enumerate(patients)]

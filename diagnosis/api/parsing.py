@@ -1,0 +1,31 @@
+"""JSON as its standard has it. Python's reader would take NaN, and keep the last of two equal keys in silence."""
+
+import json
+from collections import Counter
+from typing import Any, NoReturn
+
+from django.http import HttpRequest
+from django.utils.translation import gettext as _
+from ninja.parser import Parser
+
+from diagnosis.api.problems import Problem
+
+
+class StrictParser(Parser):
+    def parse_body(self, request: HttpRequest) -> Any:
+        try:
+            return json.loads(request.body, parse_constant=_refuse_constant, object_pairs_hook=_with_distinct_keys)
+        except (ValueError, RecursionError) as error:
+            raise Problem(400, _("The body is not valid JSON: %(error)s") % {"error": error}) from None
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise Problem(400, _("%(name)s is not a number in JSON. Send null for what was not examined.") % {"name": name})
+
+
+def _with_distinct_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        [(key, _count)] = Counter(key for key, _value in pairs).most_common(1)
+        raise Problem(400, _("The key “%(key)s” is given more than once.") % {"key": key[:60]})
+    return members

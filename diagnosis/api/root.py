@@ -1,0 +1,45 @@
+"""The API put together, and its description in OpenAPI."""
+
+from typing import Any
+
+from django.conf import settings
+from django.urls import reverse
+from ninja import NinjaAPI
+
+from diagnosis.api import errors
+from diagnosis.api.fhir.resources import MEDIA_TYPE
+from diagnosis.api.operations import advice, examinations, fhir
+from diagnosis.api.parsing import StrictParser
+
+PREFIX = "v1/"
+
+
+class Api(NinjaAPI):
+    def get_openapi_operation_id(self, operation: Any) -> str:
+        """Generated clients name their methods after this, so it must not follow the module's path."""
+        return operation.view_func.__name__
+
+
+api = Api(
+    title="Lexmed",
+    version=settings.LEXMED_VERSION,
+    description="A second opinion on suspected appendicitis, for research and teaching. Not a medical device.",
+    urls_namespace="api",
+    parser=StrictParser(),
+    # Ninja's own pages need inline styles, which the site's content security policy forbids.
+    openapi_url=None,
+    docs_url=None,
+)
+for operations in (advice, examinations, fhir):
+    api.add_router("", operations.router)
+for kind in errors.HANDLED:
+    api.add_exception_handler(kind, errors.refuse)  # type: ignore[arg-type]
+
+
+def description() -> dict[str, Any]:
+    schema = api.get_openapi_schema(path_prefix=reverse("api:home") + PREFIX)
+    # Ninja knows one media type for a whole API.
+    operation = schema["paths"][reverse(f"api:{fhir.URL_NAME}")]["post"]
+    for part in (operation["requestBody"], *operation["responses"].values()):
+        part["content"] = {MEDIA_TYPE: part["content"]["application/json"]}
+    return schema

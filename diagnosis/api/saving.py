@@ -1,0 +1,125 @@
+"""From a request to a saved examination, by the same steps that the pages take."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from django.db import transaction
+from django.http import Http404
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from accounts.models import User
+from diagnosis.api.bodies import NewExamination, NewPatient
+from diagnosis.api.problems import Problem
+from diagnosis.api.values import read
+from diagnosis.records import carrying
+from diagnosis.records.ages import completed_years
+from diagnosis.records.examinations import (
+    EARLIEST_YEAR,
+    AddedResults,
+    Correction,
+    Submission,
+    Target,
+    save_examination,
+)
+from diagnosis.records.findings import retyped
+from diagnosis.records.models import Examination, Patient
+from diagnosis.records.ownership import own_episode, own_examination, own_patient
+from diagnosis.records.patients import Identity, namesakes
+from knowledge.clinical.base import Knowledge
+from knowledge.clinical.catalogue import Catalogue
+
+
+@dataclass(frozen=True)
+class _Start:
+    """What the form for this kind of examination would open with."""
+
+    target: Target
+    person: Patient | Identity
+    typed: Mapping[str, str] = field(default_factory=dict)
+    costs: str | None = None
+    estimate: float | None = None
+
+
+@transaction.atomic
+def save_once(author: User, key: str, body: NewExamination, knowledge: Knowledge) -> tuple[Examination, bool]:
+    """The examination, and whether this call saved it.
+
+    A repeat is known by the request alone: what is carried over may differ once the first call has saved.
+    """
+    # A retry that overtakes its original waits here for it.
+    User.objects.select_for_update(no_key=True).get(pk=author.pk)
+    prefix = f"api{_digest(key)}"
+    stored_key = prefix + _digest(body.model_dump(mode="json", exclude_unset=True))
+    # A range, since no index serves a search by prefix. Digests hold no letter after f.
+    if earlier := Examination.objects.filter(author=author, key__range=(prefix, f"{prefix}g")).first():
+        if earlier.episode.owner_id != author.pk:
+            raise Http404
+        if earlier.key != stored_key:
+            raise Problem(409, _("This Idempotency-Key was already used for another request. Nothing was saved."))
+        return earlier, False
+    start = _start(author, body, knowledge.catalogue)
+    submission = Submission(
+        stored_key,
+        _typed(body, start, knowledge.catalogue),
+        body.costs or (start.costs if start.costs in knowledge.base.cost_matrices else None),
+        body.examined_at,
+        body.estimate if "estimate" in body.model_fields_set else start.estimate,
+    )
+    return save_examination(author, start.target, submission, knowledge), True
+
+
+def _digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:40]
+
+
+def _start(author: User, body: NewExamination, catalogue: Catalogue) -> _Start:
+    if body.patient_id:
+        patient = own_patient(author, body.patient_id)
+        return _Start(patient, patient, carrying.for_new_episode(catalogue, patient))
+    if body.episode_id:
+        episode = own_episode(author, body.episode_id)
+        costs = episode.latest.costs if episode.latest else None
+        return _Start(episode, episode.patient, carrying.for_re_examination(catalogue, episode), costs)
+    if body.adds_to:
+        source = own_examination(author, body.adds_to)
+        return _Start(AddedResults(source), source.episode.patient, retyped(catalogue, source), source.costs)
+    if body.corrects:
+        source = own_examination(author, body.corrects)
+        target = Correction(source, body.reason)
+        return _Start(target, source.episode.patient, retyped(catalogue, source), source.costs, source.estimate)
+    identity = _new_identity(author, body.patient or NewPatient.model_validate({}))
+    return _Start(identity, identity)
+
+
+def _new_identity(author: User, patient: NewPatient) -> Identity:
+    identity = Identity(patient.pseudonym, patient.name, patient.birth_date, patient.record_number)
+    if not patient.separate and (known := namesakes(author, identity)):
+        problem = _("This person seems to be in your archive already. Send their patient_id, or set patient.separate.")
+        raise Problem(409, problem, {"patient_id": " ".join(str(each.pk) for each in known)})
+    return identity
+
+
+def _typed(body: NewExamination, start: _Start, catalogue: Catalogue) -> dict[str, str]:
+    """The request's findings over those carried. A null takes a carried one away."""
+    given = {name: reading.typed for name, reading in read(catalogue, body.findings).items()}
+    named = {name.strip().lower() for name in body.findings}
+    if not given and not (body.corrects or (body.adds_to and named)):
+        raise Problem(422, _("Enter at least one finding before saving."))
+    typed = {name: text for name, text in start.typed.items() if name not in named} | given
+    born = start.person.birth_date
+    moment = body.examined_at or (start.target.of.examined_at if isinstance(start.target, Correction) else None)
+    if born and "age" in catalogue and "age" not in given and _plausible(moment):
+        years = completed_years(born, moment or timezone.now())
+        if 0 <= years <= 120:
+            typed["age"] = str(years)
+    return typed
+
+
+def _plausible(moment: datetime | None) -> bool:
+    """The archive refuses the others, and at the calendar's ends they cannot even change their time zone."""
+    return moment is None or EARLIEST_YEAR <= moment.year <= timezone.now().year + 1

@@ -1,0 +1,74 @@
+"""The pages around the API: its reference, and a person's tokens."""
+
+from uuid import UUID
+
+from allauth.account.decorators import reauthentication_required
+from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from accounts.policy import open_unless_site_requires_sign_in
+from accounts.signed_in import user_of
+from diagnosis.api import errors, limits, tokens
+from diagnosis.api.catalogue import listing
+from diagnosis.api.fhir import codes
+from diagnosis.api.forms import TokenForm
+from diagnosis.api.reference import operations_of, shapes_of
+from diagnosis.api.root import description
+from knowledge import versions
+
+
+@open_unless_site_requires_sign_in
+@require_GET
+def reference(request: HttpRequest) -> HttpResponse:
+    schema, catalogue = description(), listing(versions.live())
+    for finding in catalogue["findings"]:
+        finding["loinc"] = [code for code, name in codes.LOINC_FINDINGS.items() if name == finding["name"]]
+    context = {
+        "operations": operations_of(schema),
+        "shapes": shapes_of(schema),
+        "catalogue": catalogue,
+        "limits": limits,
+        "codes": codes,
+        "address": request.build_absolute_uri(reverse("api:diagnose")),
+    }
+    return render(request, "api/reference.html", context)
+
+
+@login_not_required
+@require_GET
+def openapi(request: HttpRequest) -> HttpResponse:
+    """Open on every site: it is the same for all of them, and the tools that read it cannot sign in."""
+    return JsonResponse(description())
+
+
+@csrf_exempt
+@login_not_required
+def unknown(request: HttpRequest, rest: str) -> HttpResponse:
+    return errors.refuse(request, Http404())
+
+
+@require_http_methods(["GET", "POST"])
+# A token outlasts a sign-in, so a screen left open must not be enough to make one.
+@reauthentication_required(allow_get=True)
+def token_list(request: HttpRequest) -> HttpResponse:
+    owner, secret = user_of(request), None
+    form = TokenForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        try:
+            secret, form = tokens.issue(owner, **form.cleaned_data), TokenForm()
+        except tokens.TooManyTokens as error:
+            form.add_error(None, str(error))
+    return render(request, "api/tokens.html", {"tokens": tokens.tokens_of(owner), "form": form, "secret": secret})
+
+
+@require_POST
+def revoke(request: HttpRequest, pk: UUID) -> HttpResponse:
+    tokens.revoke(get_object_or_404(tokens.tokens_of(user_of(request)), pk=pk))
+    messages.success(request, _("The token is revoked."))
+    return redirect("api:tokens")
