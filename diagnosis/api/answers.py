@@ -39,16 +39,19 @@ class Advice(BaseModel):
     knowledge: str = Field(description="The version that answered.")
 
 
-class ExplainedAdvice(Advice):
+class AdviceWithUncertainty(Advice):
     intervals: dict[str, list[float]] = Field({}, description="Sampling uncertainty, by outcome and for appendicitis.")
     close_call: bool = Field(False, description="Within that uncertainty, the advice could be of another kind.")
     alternatives: list[str] = Field([], description="What it could then be.")
+    note: str = Field(description="A short text for the patient's notes.")
+
+
+class ExplainedAdvice(AdviceWithUncertainty):
     explanation: dict[str, Any] = Field(description="Each finding's step from the prior to the result, in log odds.")
-    rules: dict[str, Any] = Field({}, description="By finding, the rules behind its step. Not in saved advice.")
+    rules: dict[str, Any] = Field(description="By finding, the rules behind its step.")
     next_examinations: list[dict[str, Any]] = Field(description="What is worth examining next.")
     scores: dict[str, Any] = Field(description="The clinical scores.")
     rarity: dict[str, Any] = Field(description="How unusual these findings are to the model.")
-    note: str = Field(description="A short text for the patient's notes.")
 
 
 class AdvisedRow(Advice):
@@ -137,7 +140,7 @@ class SavedExamination(ExaminationSummary):
     estimate: float | None
     carried: list[str] = Field(description="The findings that late results took over unchanged.")
     software: str = Field(description="The release of Lexmed that gave the advice.")
-    advice: ExplainedAdvice = Field(description="As it was given then, with the findings.")
+    advice: AdviceWithUncertainty = Field(description="As it was given then, with the findings.")
 
 
 class ExaminationPage(BaseModel):

@@ -1,5 +1,8 @@
 """Every refusal in one shape: plain JSON, or an OperationOutcome for FHIR."""
 
+from typing import NoReturn
+
+import pydantic
 from django.http import Http404, HttpRequest, JsonResponse
 from django.utils.translation import gettext as _
 from ninja.errors import HttpError, ValidationError
@@ -28,6 +31,11 @@ def refuse(request: HttpRequest, error: Exception) -> JsonResponse:
     else:
         content, media_type = {"detail": str(problem), "errors": errors}, "application/json"
     return JsonResponse(content, status=problem.status, content_type=media_type, headers=problem.headers)
+
+
+def fail_without_data(request: HttpRequest, error: pydantic.ValidationError) -> NoReturn:
+    """An answer that breaks its own shape is a bug, and Pydantic's message would quote the patient into the log."""
+    raise RuntimeError(error.errors(include_input=False, include_context=False, include_url=False)) from None
 
 
 def _problem(error: Exception) -> Problem:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import pydantic
 from django.conf import settings
 from django.urls import reverse
 from ninja import NinjaAPI
@@ -34,6 +35,7 @@ for operations in (advice, examinations, fhir):
     api.add_router("", operations.router)
 for kind in errors.HANDLED:
     api.add_exception_handler(kind, errors.refuse)  # type: ignore[arg-type]
+api.add_exception_handler(pydantic.ValidationError, errors.fail_without_data)  # type: ignore[arg-type]
 
 
 def description() -> dict[str, Any]:

@@ -54,8 +54,8 @@ def unknown(request: HttpRequest, rest: str) -> HttpResponse:
 
 
 @require_http_methods(["GET", "POST"])
-# A token outlasts a sign-in, so a screen left open must not be enough to make one.
-@reauthentication_required(allow_get=True)
+# A token outlasts a sign-in, so an open screen must not be enough to make one. Trial accounts have no password.
+@reauthentication_required(allow_get=True, enabled=lambda request: request.user.has_usable_password())
 def token_list(request: HttpRequest) -> HttpResponse:
     owner, secret = user_of(request), None
     form = TokenForm(request.POST if request.method == "POST" else None)

@@ -18,6 +18,7 @@ from diagnosis.api.answers import ExaminationPage, SavedExamination, refusals
 from diagnosis.api.bodies import NewExamination
 from diagnosis.api.callers import PersonalToken
 from diagnosis.api.saving import save_once
+from diagnosis.records.findings import catalogue_of, readings_under
 from diagnosis.records.models import Examination
 from diagnosis.records.ownership import examinations_of, own_episode, own_examination, own_patient
 from diagnosis.records.patients import Identity
@@ -122,6 +123,9 @@ def _summary(examination: Examination) -> dict[str, Any]:
 
 
 def _whole(examination: Examination) -> dict[str, Any]:
+    readings = readings_under(catalogue_of(examination), examination.findings)
+    echoes = {name: {**reading.to_json(), "typed": examination.typed[name]} for name, reading in readings.items()}
+    advice = {name: part for name, part in examination.advice.items() if name != "shown"}
     return {
         **_summary(examination),
         "patient": asdict(Identity.of(examination.episode.patient)),
@@ -132,5 +136,5 @@ def _whole(examination: Examination) -> dict[str, Any]:
         "estimate": examination.estimate,
         "carried": examination.carried,
         "software": examination.software,
-        "advice": {name: part for name, part in examination.advice.items() if name != "shown"},
+        "advice": {**advice, "findings": echoes},
     }

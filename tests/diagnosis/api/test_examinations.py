@@ -7,6 +7,7 @@ from django.db import connection
 from django.utils import timezone
 
 from accounts.models import AuditEntry
+from diagnosis.api.operations import examinations
 from diagnosis.records.examinations import withdraw_examination
 from diagnosis.records.models import Episode, Examination, Patient
 from tests.diagnosis.api.calling import Caller, answer
@@ -28,7 +29,8 @@ def test_a_saved_examination_reads_back_and_stands_in_the_archive(physician, cas
     assert (saved["patient"], saved["estimate"], saved["examined_at"]) == (ADA, 0.8, "2020-06-14T10:00:00Z")
     assert values(saved)["age"] == "19 years"
     asked = answer(physician.post("diagnose", {"findings": {**AGELESS, "age": 19}}))
-    assert saved["advice"] == {name: part for name, part in asked.items() if name != "rules"}
+    assert {"probabilities", "cautions", "intervals", "findings", "note"} <= set(saved["advice"])
+    assert saved["advice"].items() <= asked.items()
     assert "Ada Müller" in client_of(cast.physician).get(Examination.objects.get().get_absolute_url()).text
 
 
@@ -173,3 +175,12 @@ def test_pages_of_the_list_hold_each_examination_once_although_times_tie(physici
     assert [each["id"] for each in listed] == [str(each.pk) for each in newest_first]
     [only] = answer(physician.get("examinations", patient_id=saved[4].episode.patient_id))["examinations"]
     assert (only["id"], only["state"]) == (str(saved[4].pk), "withdrawn")
+
+
+def test_a_fault_in_an_answer_puts_no_patient_into_the_log(physician, cast, monkeypatch, caplog):
+    saved = save(cast.physician)
+    monkeypatch.setattr(examinations, "_whole", lambda examination: {"name": ADA["name"]})
+    physician.client.raise_request_exception = False
+    assert physician.get(f"examinations/{saved.pk}").status_code == 500
+    assert "Field required" in caplog.text
+    assert "Ada" not in caplog.text

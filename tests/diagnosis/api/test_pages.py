@@ -65,3 +65,8 @@ def test_the_number_of_tokens_is_limited(cast):
         tokens.issue(cast.physician, "one of many", 7)
     with pytest.raises(tokens.TooManyTokens):
         tokens.issue(cast.physician, "one more", 7)
+
+
+def test_an_account_without_a_password_is_not_asked_for_one(db, django_user_model, client_of):
+    client = client_of(django_user_model.objects.create_user("trial"))
+    assert tokens.PREFIX in client.post("/api/tokens/", {"name": "trying", "days": 7}).text
