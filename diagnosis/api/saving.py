@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 from accounts.models import User
 from diagnosis.api.bodies import NewExamination, NewPatient
 from diagnosis.api.problems import Problem
-from diagnosis.api.values import read
+from diagnosis.api.values import Reader
 from diagnosis.records import carrying
 from diagnosis.records.ages import completed_years
 from diagnosis.records.examinations import (
@@ -30,6 +30,7 @@ from diagnosis.records.findings import retyped
 from diagnosis.records.models import Examination, Patient
 from diagnosis.records.ownership import own_episode, own_examination, own_patient
 from diagnosis.records.patients import Identity, namesakes
+from diagnosis.records.texts import checked
 from knowledge.clinical.base import Knowledge
 from knowledge.clinical.catalogue import Catalogue
 
@@ -98,6 +99,9 @@ def _start(author: User, body: NewExamination, catalogue: Catalogue) -> _Start:
 
 def _new_identity(author: User, patient: NewPatient) -> Identity:
     identity = Identity(patient.pseudonym, patient.name, patient.birth_date, patient.record_number)
+    # PostgreSQL cannot even search for a NUL character, so this cannot wait for the archive's own check.
+    for name in ("pseudonym", "name", "record_number"):
+        checked(text := getattr(patient, name), len(text), name)
     if not patient.separate and (known := namesakes(author, identity)):
         problem = _("This person seems to be in your archive already. Send their patient_id, or set patient.separate.")
         raise Problem(409, problem, {"patient_id": " ".join(str(each.pk) for each in known)})
@@ -106,7 +110,7 @@ def _new_identity(author: User, patient: NewPatient) -> Identity:
 
 def _typed(body: NewExamination, start: _Start, catalogue: Catalogue) -> dict[str, str]:
     """The request's findings over those carried. A null takes a carried one away."""
-    given = {name: reading.typed for name, reading in read(catalogue, body.findings).items()}
+    given = {name: reading.typed for name, reading in Reader(catalogue).read(body.findings).items()}
     named = {name.strip().lower() for name in body.findings}
     if not given and not (body.corrects or (body.adds_to and named)):
         raise Problem(422, _("Enter at least one finding before saving."))

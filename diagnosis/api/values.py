@@ -3,10 +3,13 @@
 import re
 from collections.abc import Mapping
 
-from knowledge.clinical.catalogue import Catalogue
-from knowledge.clinical.values import Reading, read_findings
+from knowledge.clinical.catalogue import Catalogue, UnknownFinding
+from knowledge.clinical.values import InvalidFindings, Reading, read_findings
+from knowledge.i18n import gettext as _
 
 Value = str | bool | int | float | None
+
+MAX_SUGGESTIONS = 20
 
 
 def text_of(value: Value) -> str:
@@ -22,5 +25,28 @@ def text_of(value: Value) -> str:
             return str(value)
 
 
-def read(catalogue: Catalogue, findings: Mapping[str, Value]) -> dict[str, Reading]:
-    return read_findings(catalogue, {name: text_of(value) for name, value in findings.items()})
+class Reader:
+    """Reads the patients of one request. Suggesting a name is slow, and a batch repeats its mistakes in every row."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
+        self._suggestions: dict[str, str] = {}
+
+    def read(self, findings: Mapping[str, Value]) -> dict[str, Reading]:
+        unknown = {name: self._complaint(name) for name in findings if name.strip().lower() not in self._catalogue}
+        known = {name: text_of(value) for name, value in findings.items() if name not in unknown}
+        try:
+            readings = read_findings(self._catalogue, known)
+        except InvalidFindings as invalid:
+            raise InvalidFindings(unknown | invalid.errors) from None
+        if unknown:
+            raise InvalidFindings(unknown)
+        return readings
+
+    def _complaint(self, name: str) -> str:
+        if name not in self._suggestions and len(self._suggestions) < MAX_SUGGESTIONS:
+            try:
+                self._catalogue.finding(name)
+            except UnknownFinding as error:
+                self._suggestions[name] = str(error)
+        return self._suggestions.get(name) or _("There is no finding called “%(name)s”.") % {"name": name[:60]}

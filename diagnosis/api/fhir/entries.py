@@ -14,11 +14,12 @@ from diagnosis.api.fhir.resources import (
     Patient,
     Reference,
     Resource,
+    Typed,
     parse,
     refuse_modifiers,
 )
 
-_KINDS = ("Patient", "Observation", "DiagnosticReport")
+KINDS = ("Patient", "Observation", "DiagnosticReport")
 _RESTFUL = re.compile(r"(?P<base>https?://.+/)?(?P<local>[A-Z][A-Za-z]+/[^/]+)")
 MAX_NESTING = 10
 
@@ -67,13 +68,15 @@ class Contents:
         self.entries = [
             entry
             for number, listed in enumerate(bundle.entry)
-            for entry in _entries(listed.resource or {}, f"entry[{number}].resource", listed.fullUrl)
+            if listed.resource is not None
+            for entry in _entries(listed.resource, f"entry[{number}].resource", listed.fullUrl)
         ]
         self.patient_entry = _only_patient(
             [entry for entry in self.entries if entry.kind == "Patient" and not entry.container]
         )
         self.patient = parse(Patient, self.patient_entry.resource, self.patient_entry.place)
         refuse_modifiers(self.patient, self.patient_entry.place)
+        self._identifiers = {identifier for identifier in self.patient.identifier if identifier.value}
 
     def lineage(self, entry: Entry) -> list[Entry]:
         """The entry, then the panel and the report that list it. Laboratories often state a time only on the report."""
@@ -91,7 +94,7 @@ class Contents:
     def _is_patient(self, subject: Reference, source: Entry) -> bool:
         if subject.reference:
             return self.patient_entry.is_meant_by(subject.reference, source)
-        return subject.identifier in self.patient.identifier
+        return subject.identifier in self._identifiers
 
     @cached_property
     def _parents(self) -> dict[Entry, Entry]:
@@ -115,9 +118,9 @@ class Contents:
 
 
 def _entries(resource: Resource, place: str, full_url: str, container: Entry | None = None) -> list[Entry]:
-    kind = resource.get("resourceType")
-    if kind not in _KINDS:
-        return []
+    kind = parse(Typed, resource, place).resourceType
+    if kind not in KINDS:
+        return [Entry(kind, place, {}, "", "", container)]
     parts = parse(Container, resource, place)
     entry = Entry(kind, place, resource, parts.id, _unversioned(full_url), container)
     # FHIR allows one level of containment.

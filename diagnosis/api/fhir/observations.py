@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from django.utils.translation import gettext as _
 
-from diagnosis.api.fhir.entries import Contents, Entry
+from diagnosis.api.fhir.entries import KINDS, Contents, Entry
 from diagnosis.api.fhir.measurements import finding_of, has_value, names_a_finding, reading_of, thermometer_site
 from diagnosis.api.fhir.resources import BadBundle, Codes, Measurement, Observation, parse, refuse_modifiers
 from diagnosis.api.fhir.times import UNDATED, Span, span_of
@@ -44,7 +44,7 @@ class Observed:
 class Selection:
     used: dict[str, Observed]
     unused: dict[str, list[str]]
-    """By reason, the places of the Observations that were passed over."""
+    """By reason, the places of the resources that were passed over."""
 
 
 def select(catalogue: Catalogue, contents: Contents, now: datetime) -> Selection:
@@ -57,6 +57,8 @@ def select(catalogue: Catalogue, contents: Contents, now: datetime) -> Selection
                     candidates[found.finding.name].append(found)
                 else:
                     unused[found].append(entry.place)
+        elif entry.kind not in KINDS:
+            unused[_("a kind of resource that is not read")].append(entry.place)
     used = {}
     for name, rivals in candidates.items():
         latest = _latest(rivals)

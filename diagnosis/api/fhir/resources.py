@@ -43,6 +43,8 @@ class Quantity(Element):
 
 
 class Identifier(Element):
+    model_config = ConfigDict(frozen=True)
+
     system: str = ""
     value: str = ""
 
@@ -113,6 +115,10 @@ class Codes(Element):
 
     code: Concept = Concept()
     component: list["Codes"] = []
+
+
+class Typed(Element):
+    resourceType: str = Field(min_length=1)
 
 
 class Container(Element):

@@ -11,7 +11,7 @@ from diagnosis.api.answers import BatchResults, CatalogueListing, ExplainedAdvic
 from diagnosis.api.bodies import Batch, Question
 from diagnosis.api.callers import TOKEN_OPTIONAL, PersonalToken
 from diagnosis.api.catalogue import listing
-from diagnosis.api.values import read
+from diagnosis.api.values import Reader
 from knowledge import versions
 from knowledge.clinical.advice import advise_cases
 from knowledge.clinical.base import Knowledge
@@ -32,7 +32,7 @@ router = Router(auth=PersonalToken(), tags=["Advice"], exclude_unset=True)
 def diagnose(request: HttpRequest, body: Question) -> dict[str, Any]:
     """The advice that the form shows, with its reasons. Nothing is stored."""
     knowledge = versions.live()
-    return brief(knowledge, read(knowledge.catalogue, body.findings), body.costs).to_json()
+    return brief(knowledge, Reader(knowledge.catalogue).read(body.findings), body.costs).to_json()
 
 
 @router.post(
@@ -49,9 +49,10 @@ def diagnose_batch(request: HttpRequest, body: Batch) -> dict[str, Any]:
     costs = knowledge.base.cost_matrix(body.costs).name
     results: dict[int, dict[str, Any]] = {}
     readable: dict[int, Mapping[str, Reading]] = {}
+    reader = Reader(knowledge.catalogue)
     for row, patient in enumerate(body.patients):
         try:
-            readable[row] = read(knowledge.catalogue, patient.findings)
+            readable[row] = reader.read(patient.findings)
         except InvalidFindings as invalid:
             results[row] = {"error": str(invalid), "errors": invalid.errors}
     results.update(zip(readable, _advised(knowledge, list(readable.values()), costs), strict=True))

@@ -6,8 +6,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from diagnosis.api import limits
+from diagnosis.api.values import MAX_SUGGESTIONS
 from knowledge import versions
 from knowledge.clinical.briefing import brief
+from knowledge.clinical.catalogue import Catalogue
 from knowledge.clinical.values import read_findings
 from knowledge.engine import Is, Rule, fit
 from tests.diagnosis.api.calling import Caller, answer
@@ -103,6 +105,15 @@ def test_a_patient_whom_the_rules_exclude_fails_alone(anyone, published):
     results = answer(anyone.post("diagnose/batch", {"patients": patients}))["results"]
     assert ["error" in result for result in results] == [False, False, True, False, False]
     assert anyone.post("diagnose", patients[2]).status_code == 422
+
+
+def test_a_batch_full_of_unknown_names_is_told_so_with_few_searches(anyone, monkeypatch):
+    searches = []
+    monkeypatch.setattr(Catalogue, "_nearest", lambda catalogue, name: searches.append(name))
+    patients = [{"findings": {"wbc": 13, f"column{row}": 1}} for row in range(100)]
+    results = answer(anyone.post("diagnose/batch", {"patients": patients}))["results"]
+    assert [list(result["errors"]) for result in results] == [list(patient["findings"]) for patient in patients]
+    assert len(searches) == MAX_SUGGESTIONS
 
 
 def test_an_empty_batch_is_answered_and_a_long_one_refused(anyone):
