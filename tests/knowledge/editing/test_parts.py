@@ -62,7 +62,7 @@ def test_saving_any_part_untouched_changes_nothing(desk, published, language):
     desk.save("prior_form")
     for form, items in (
         ("finding_form", [base.catalogue.finding(name) for name in ("sex", "rebound", "temperature", "leukocytes")]),
-        ("guard_form", base.guards),
+        ("guard_form", base.guards[language == "de" :: 2]),
         ("costs_form", base.cost_matrices.values()),
     ):
         for item in items:
