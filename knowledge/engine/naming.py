@@ -1,11 +1,13 @@
 """Messages for names that do not exist, each with the nearest one that does."""
 
 from collections.abc import Iterable
+from itertools import islice
 
 from knowledge.engine.rules import Variable
 from knowledge.i18n import gettext as _
 
 _LONGEST = 60
+_MOST_CANDIDATES = 5000
 
 
 def shortened(text: str) -> str:
@@ -15,7 +17,7 @@ def shortened(text: str) -> str:
 def nearest(name: str, known: Iterable[str]) -> str:
     from difflib import get_close_matches
 
-    folded = {shortened(candidate).casefold(): candidate for candidate in known}
+    folded = {shortened(candidate).casefold(): candidate for candidate in islice(known, _MOST_CANDIDATES)}
     return shortened(folded[get_close_matches(shortened(name).casefold(), folded, n=1, cutoff=0)[0]])
 
 

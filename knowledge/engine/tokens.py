@@ -3,6 +3,7 @@
 import json
 import re
 import unicodedata
+from itertools import islice
 from typing import NoReturn
 
 from knowledge.engine.errors import ParseError
@@ -93,8 +94,8 @@ class Tokens:
         if position < 0:
             raise ParseError(reason, 1, 1, self._file)
         line = self._lines[position]
-        matches = [match for match in _TOKEN.finditer(self._text.split("\n")[line - 1]) if match[1]]
-        match = matches[position - self._lines.index(line)]
+        matches = _TOKEN.finditer(self._text.split("\n")[line - 1])
+        match = next(islice(matches, position - self._lines.index(line), None))
         raise ParseError(reason, line, (match.end() if after else match.start()) + 1, self._file)
 
     def _unquote(self, token: str) -> str:

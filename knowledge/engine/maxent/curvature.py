@@ -130,7 +130,9 @@ def _direct_work(problem: Problem) -> float:
     widths = np.array([np.prod(shape[1:]) for shape in tree.shapes], dtype=float)
     for separator in {scope[1:] for scope in tree.scopes}:
         widths[tree.home(separator)] += np.prod([tree.sizes[variable] for variable in separator])
-    return float((widths**3).sum() + (np.bincount(problem.entry_cells) ** 2.0).sum())
+    rows = np.bincount(problem.entry_cells, minlength=problem.layout.cells).astype(float)
+    busiest = np.maximum.reduceat(rows, list(problem.layout.starts.values()))
+    return float((widths**3).sum() + (busiest**3).sum() + (rows**2).sum())
 
 
 def _inverse(spreads: Array) -> Array:

@@ -1,7 +1,7 @@
 """Mends conflicts by widening intervals as little as possible."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from knowledge.engine.errors import Conflict
@@ -12,7 +12,6 @@ from knowledge.engine.maxent.problem import Numbered, compile_part, open_rule
 from knowledge.engine.maxent.solving import solve
 from knowledge.engine.rules import Rule
 
-_DIGITS = 4
 _MARGIN = 0.001
 
 
@@ -70,9 +69,14 @@ def _remedy(vocabulary: Vocabulary, rules: Numbered, index: int) -> Rule:
 
 
 def _stretched(rule: Rule, least: float, most: float, margin: float) -> Rule:
-    scale = 10**_DIGITS
-    low = math.floor(round((most - margin) * scale, 6)) / scale
-    high = math.ceil(round((least + margin) * scale, 6)) / scale
+    low, high = _rounded(most - margin, math.floor), _rounded(least + margin, math.ceil)
     if least - rule.high >= rule.low - most and rule.high < 1:
         return replace(rule, high=min(1.0, max(rule.high, high)))
     return replace(rule, low=max(0.0, min(rule.low, low)))
+
+
+def _rounded(probability: float, outward: Callable[[float], int]) -> float:
+    """To four decimals, or to three digits of its distance from 0 or 1 where that takes more."""
+    distance = max(1e-10, min(probability, 1 - probability))
+    scale: int = 10 ** max(4, 2 - math.floor(math.log10(distance)))
+    return outward(round(probability * scale, 6)) / scale

@@ -1,0 +1,134 @@
+"""Posteriors, one at a time and in a batch, against pyAgrum with a reused engine and one target.
+
+    python -m benchmarks.engine_queries [FOLDER]
+
+FOLDER holds alarm.bif, child.bif, hepar2.bif and win95pts.bif from bnlearn's Bayesian Network Repository.
+Without it, only Lexmed's shape is measured. Patients are drawn from the model, and get their evidence ready made.
+"""
+
+import argparse
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pyagrum as gum
+from threadpoolctl import threadpool_limits
+
+from benchmarks.engine_workloads import OUTCOME, lexmed_network, race, report
+from knowledge.engine import Factor, Model, Variable
+
+TARGETS = {"alarm": "HYPOVOLEMIA", "child": "Disease", "hepar2": "Cirrhosis", "win95pts": "PrtData"}
+Patients = dict[str, np.ndarray]
+"""By variable, each patient's value, or -1 where it was not examined."""
+
+
+def peer_network(variables: list[Variable], factors: list[Factor]) -> gum.BayesNet:
+    network = gum.BayesNet()
+    for variable in variables:
+        network.add(gum.LabelizedVariable(variable.name, "", list(variable.values)))
+    for factor in factors:
+        *parents, child = factor.names
+        # pyAgrum's arrays have the parent that was added last as their first axis.
+        for parent in reversed(parents):
+            network.addArc(parent, child)
+        network.cpt(child)[:] = factor.table
+    return network
+
+
+def load(path: Path) -> tuple[Model, gum.BayesNet]:
+    """Both sides get the tables as pyAgrum read them. It refuses state names such as <5, so those are respelled."""
+    text = path.read_text(encoding="utf-8")
+    states = {state for listed in re.findall(r"\] \{(.*?)\}", text) for state in listed.replace(",", " ").split()}
+    plain = {state: f"s{i}" for i, state in enumerate(sorted(states)) if not state.isidentifier()}
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, path.name)
+        copy.write_text(re.sub(r"[^\s,(){};]+", lambda word: plain.get(word[0], word[0]), text), encoding="utf-8")
+        network = gum.loadBN(str(copy))
+    names = sorted(network.names())
+    variables = [Variable(name, tuple(network.variable(name).labels())) for name in names]
+    factors = [Factor(tuple(reversed(network.cpt(name).names)), network.cpt(name).toarray()) for name in names]
+    return Model.from_factors(variables, factors), network
+
+
+def draw(model: Model, target: str, n: int, examined: float) -> Patients:
+    rng = np.random.default_rng(1)
+    drawn = model.sample(n, rng)
+    return {name: np.where(rng.random(n) < examined, values, -1) for name, values in drawn.items() if name != target}
+
+
+def one_by_one(patients: Patients) -> list[dict[str, int]]:
+    rows = np.column_stack(list(patients.values())).tolist()
+    return [{name: value for name, value in zip(patients, row, strict=True) if value >= 0} for row in rows]
+
+
+class Peer:
+    def __init__(self, network: gum.BayesNet, target: str) -> None:
+        self._network, self._target = network, network.idFromName(target)
+        self._engine = gum.LazyPropagation(network)
+        self._engine.setNumberOfThreads(1)
+        self._engine.setTargets({target})
+
+    def posteriors(self, patients: list[dict[str, int]]) -> list[list[float]]:
+        answers = []
+        for evidence in patients:
+            self._engine.setEvidence(evidence)
+            answers.append(self._engine.posterior(self._target).tolist())
+        return answers
+
+
+def checked(ours: object, peer: object) -> float:
+    difference = float(np.abs(np.array(ours) - np.array(peer)).max())
+    if not difference < 1e-6:
+        sys.exit(f"The answers differ by {difference:g}.")
+    return difference
+
+
+def singly(work: str, model: Model, network: gum.BayesNet, target: str, examined: float, goal: float) -> bool:
+    peer, patients = Peer(network, target), one_by_one(draw(model, target, 300, examined))
+    values = {variable.name: variable.values for variable in model.variables}
+    named = [{name: values[name][index] for name, index in patient.items()} for patient in patients]
+
+    def ours() -> list[np.ndarray]:
+        return [model.posterior(target, evidence) for evidence in named]
+
+    difference = checked(ours(), peer.posteriors(patients))
+    our_time, peer_time = race(5, ours, lambda: peer.posteriors(patients))
+    return report(work, our_time / len(patients), peer_time / len(patients), goal, difference)
+
+
+def in_batch(model: Model, network: gum.BayesNet, n: int) -> bool:
+    """The peer takes so long that it runs once, in tenths, between runs of our whole batch."""
+    patients, peer = draw(model, OUTCOME, n, 0.7), Peer(network, OUTCOME)
+    sizes = {variable.name: len(variable.values) for variable in model.variables}
+    batch = {name: np.vstack([np.eye(sizes[name]), np.ones(sizes[name])])[seen] for name, seen in patients.items()}
+    rows, answers = one_by_one(patients), []
+
+    def next_tenth() -> None:
+        answers.extend(peer.posteriors(rows[len(answers) : len(answers) + n // 10]))
+
+    ours, tenth = race(10, lambda: model.posteriors(OUTCOME, batch), next_tenth)
+    difference = checked(model.posteriors(OUTCOME, batch), answers)
+    return report(f"{n:,} patients in a batch", ours, 10 * tenth, 100, difference)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path)
+    folder = parser.parse_args().folder
+    gum.setNumberOfThreads(1)
+    variables, factors = lexmed_network()
+    model, network = Model.from_factors(variables, factors), peer_network(variables, factors)
+    with threadpool_limits(1):
+        reached = [singly("Lexmed's shape, 70% examined", model, network, OUTCOME, 0.7, 4)]
+        reached.append(in_batch(model, network, 100_000))
+        for name, target in TARGETS.items() if folder else ():
+            model, network = load(folder / f"{name}.bif")
+            for share in (0.1, 0.5):
+                reached.append(singly(f"{name}, {share:.0%} examined", model, network, target, share, 1))
+    return 0 if all(reached) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
