@@ -1,0 +1,220 @@
+"""From knowledge and labelled cases to a report."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from knowledge.clinical.base import Knowledge
+from knowledge.clinical.cases import Cases
+from knowledge.clinical.catalogue import Catalogue
+from knowledge.clinical.scale import Floats
+from knowledge.clinical.score_items import SCORES
+from knowledge.clinical.scores import score_cases
+from knowledge.errors import InputError
+from knowledge.i18n import gettext as _
+from knowledge.learning.counts import cohorts_of
+from knowledge.learning.evaluation import metrics
+from knowledge.learning.evaluation.folds import TARGETS, Answers, Question, answers_of, cross_validate, learned
+from knowledge.learning.evaluation.metrics import Truth
+from knowledge.learning.evaluation.overlap import counted_in
+from knowledge.learning.evaluation.report import (
+    AS_IS,
+    CROSS_VALIDATED,
+    IN_SAMPLE,
+    OTHER_COHORTS,
+    PHYSICIANS,
+    Figures,
+    Options,
+    Report,
+    Section,
+)
+
+AGE_GROUPS = {"0-11": (0, 12), "12-17": (12, 18), "18-39": (18, 40), "40-64": (40, 65), "65+": (65, np.inf)}
+OPEN_POINTS = 1 / 3
+"""A score judges a patient if missing items leave at most this share of its points open."""
+
+
+class NothingToEvaluate(InputError):
+    pass
+
+
+def evaluate(
+    knowledge: Knowledge,
+    cases: Cases,
+    options: Options | None = None,
+    *,
+    counted: Collection[str] = (),
+    estimates: Floats | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> Report:
+    """`counted` names cohorts of the knowledge that may hold some of these patients, beyond those that are detected.
+
+    `estimates` is the physicians' own probability of appendicitis for each case, or NaN.
+    """
+    options, report = options or Options(), progress or (lambda share: None)
+    base, catalogue = knowledge.base, knowledge.catalogue
+    seen = {*counted_in(base, cases), *counted} & set(base.counts)
+    pooled = [cohort for cohort in cohorts_of(base) if cohort.name not in seen]
+    labelled = cases.outcomes.any(axis=1)
+    if not labelled.any():
+        raise NothingToEvaluate(_("No case has a known outcome, so there is nothing to compare the advice with."))
+    cases = _reduced(cases.take(labelled), catalogue, options)
+    if not any(cases.examined(finding.name).any() for finding in catalogue.modelled):
+        raise NothingToEvaluate(_("No case with an outcome has a finding that the model uses."))
+
+    contenders = [answers_of(IN_SAMPLE if seen else AS_IS, knowledge, cases, options.costs)]
+    if seen and pooled:
+        contenders.insert(0, answers_of(OTHER_COHORTS, learned(base, pooled), cases, options.costs))
+    validated = Question.about(TARGETS[0], catalogue, cases).learnable(options.folds)
+    if validated:
+        ours, *rivals = cross_validate(CROSS_VALIDATED, base, cases, pooled, options, lambda share: report(0.9 * share))
+        contenders = [ours, *contenders, *rivals] if seen else [*contenders, ours, *rivals]
+    if contenders[0].name == IN_SAMPLE:
+        raise NothingToEvaluate(
+            _("The rules were counted from these cases alone, and they are too few to hold any out.")
+        )
+    contenders += _scores(catalogue, cases)
+    if estimates is not None:
+        contenders.append(Answers(PHYSICIANS, PHYSICIANS, {TARGETS[0]: estimates[labelled][None].astype(float)}))
+
+    groups = dict(_groups(catalogue, cases))
+    sections = []
+    for target in TARGETS:
+        question = Question.about(target, catalogue, cases)
+        # Where no patient with appendicitis says which kind, only the others would be left.
+        if target == TARGETS[0] or (question.known & Question.about(TARGETS[0], catalogue, cases).truth).any():
+            sections += [
+                _section(target, group, question.truth, rows & question.known, contenders, catalogue, cases)
+                for group, rows in groups.items()
+                if group == "all" or (rows & question.known).any()
+            ]
+    report(1.0)
+    sexes = catalogue.finding("sex").options if "sex" in catalogue else ()
+    named = {"action": catalogue.actions, "outcome": catalogue.outcomes, "sex": sexes}
+    return Report(
+        version=knowledge.version,
+        headline=contenders[0].name,
+        options=options,
+        cases=len(cases),
+        without_outcome=int((~labelled).sum()),
+        counted_in=tuple(sorted(seen)),
+        pooled=tuple(cohort.name for cohort in pooled),
+        cross_validated=validated,
+        prior=float(sum(base.prior[name] for name in catalogue.outcome_groups[TARGETS[0]])),
+        labels={f"{kind}.{each.name}": dict(each.labels) for kind, items in named.items() for each in items},
+        actions=catalogue.action_names,
+        outcomes=(*catalogue.outcome_names, *catalogue.outcome_groups),
+        sections=tuple(sections),
+    )
+
+
+def _reduced(cases: Cases, catalogue: Catalogue, options: Options) -> Cases:
+    """Every contender learns from, and is judged on, the same gaps."""
+    cases = cases.without(catalogue.finding(name).name for name in options.without)
+    if not options.blank:
+        return cases
+    rng, values, censored = np.random.default_rng(options.seed), dict(cases.values), dict(cases.censored)
+    for finding in catalogue.modelled:
+        if finding.name in values:
+            gone, column = rng.random(len(cases)) < options.blank, values[finding.name]
+            values[finding.name] = np.where(gone, np.nan if finding.scale else -1, column).astype(column.dtype)
+            if finding.name in censored:
+                censored[finding.name] = censored[finding.name] * ~gone
+    return replace(cases, values=values, censored=censored)
+
+
+def _scores(catalogue: Catalogue, cases: Cases) -> Iterator[Answers]:
+    """An item that is missing counts half, never 0."""
+    columns = score_cases(catalogue, cases)
+    for rule in SCORES:
+        score = columns[rule.name]
+        usable = score.applies & (score.high - score.low <= OPEN_POINTS * rule.maximum)
+        points = np.where(usable, (score.low + score.high) / 2, np.nan)[None]
+        yield Answers(rule.name, "score", dict.fromkeys(TARGETS, points), is_probability=False)
+
+
+def _groups(catalogue: Catalogue, cases: Cases) -> Iterator[tuple[str, Truth]]:
+    yield "all", np.ones(len(cases), dtype=bool)
+    if "sex" in catalogue:
+        sex = catalogue.finding("sex")
+        yield from ((f"sex.{option.name}", cases.has(sex, option.name)) for option in sex.options)
+    if "age" in catalogue:
+        low, high = cases.limits(catalogue.finding("age"))
+        yield from ((f"age.{name}", (low >= start) & (high < end)) for name, (start, end) in AGE_GROUPS.items())
+
+
+def _section(
+    target: str,
+    group: str,
+    truth: Truth,
+    rows: Truth,
+    contenders: Sequence[Answers],
+    catalogue: Catalogue,
+    cases: Cases,
+) -> Section:
+    headline = contenders[0]
+    folded = next((each for each in contenders if each.name == CROSS_VALIDATED), headline)
+    figures = tuple(
+        _figures(each, folded if each.kind == "rival" else headline, target, truth, rows)
+        for each in contenders
+        if target in each.predictions
+    )
+    truth, predictions = truth[rows], headline.predictions[target][:, rows]
+    both = bool(truth.any() and not truth.all())
+    return Section(
+        target,
+        group,
+        cases=len(truth),
+        positives=int(truth.sum()),
+        contenders=figures,
+        thresholds=metrics.thresholds(truth, predictions) if both else (),
+        calibration=metrics.calibration(truth, predictions) if both else (),
+        decision_curve=metrics.decision_curve(truth, predictions) if both else (),
+        actions=_actions(headline, rows, catalogue, cases),
+    )
+
+
+def _figures(contender: Answers, ours: Answers, target: str, truth: Truth, rows: Truth) -> Figures:
+    rows = rows & ~np.isnan(contender.predictions[target][0])
+    truth, predictions = truth[rows], contender.predictions[target][:, rows]
+    figures = Figures(contender.name, contender.kind, len(truth))
+    if contender.is_probability and len(truth):
+        figures = replace(figures, brier=metrics.mean_of(metrics.brier, truth, predictions))
+    if truth.all() or not truth.any():
+        return figures
+    parts = metrics.placements(truth, predictions)
+    area, interval = metrics.auroc(parts)
+    figures = replace(
+        figures,
+        auroc=area,
+        auroc_interval=interval,
+        specificity_at_088=metrics.mean_of(metrics.specificity_at_sensitivity, truth, predictions),
+        rule_out_specificity=metrics.mean_of(metrics.rule_out_specificity, truth, predictions),
+        roc=metrics.roc(truth, predictions) if contender.kind != "lexmed" else (),
+    )
+    if contender.kind != "lexmed":
+        lead, interval = metrics.lead(metrics.placements(truth, ours.predictions[target][:, rows]), parts)
+        figures = replace(figures, lead=lead, lead_interval=interval)
+    if contender.is_probability:
+        # A physician's 0 or 100 would outweigh all other estimates on the logit scale.
+        bounded = predictions.clip(0.01, 0.99) if contender.kind == PHYSICIANS else predictions
+        figures = replace(
+            figures,
+            slope=metrics.mean_of(metrics.calibration_slope, truth, bounded),
+            intercept=metrics.mean_of(metrics.calibration_intercept, truth, bounded),
+        )
+    return figures
+
+
+def _actions(headline: Answers, rows: Truth, catalogue: Catalogue, cases: Cases) -> dict[str, dict[str, float]]:
+    assert headline.choices is not None
+    names = (*catalogue.action_names, "none")
+    table: dict[str, dict[str, float]] = {name: {} for name in names}
+    for outcome in (*catalogue.outcome_names, *catalogue.outcome_groups):
+        choices = headline.choices[:, rows & (cases.outcomes == catalogue.outcome_mask(outcome)).all(axis=1)]
+        if choices.size:
+            totals = np.bincount(choices.ravel() % len(names), minlength=len(names)) / len(choices)
+            for name, total in zip(names, totals.tolist(), strict=True):
+                table[name][outcome] = total
+    return table

@@ -1,0 +1,47 @@
+"""Whether the rules were counted from the very patients that they are about to be judged on."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from knowledge.clinical.base import KnowledgeBase
+from knowledge.clinical.cases import Cases
+from knowledge.learning.counts import CohortCounts, Tally, cohorts_of, count
+from knowledge.learning.tables import fingerprint
+
+MIN_PAIRS = 10
+MIN_SHARE = 0.25
+"""A few patients fit within any large cohort's counts by chance."""
+
+
+def counted_in(base: KnowledgeBase, cases: Cases) -> tuple[str, ...]:
+    """The cohorts with these patients: by fingerprint, or because one's counts lie within the other's."""
+    own = count(cases, base.catalogue, "", fingerprint(cases, base.catalogue))
+    return tuple(
+        cohort.name for cohort in cohorts_of(base) if cohort.fingerprint == own.fingerprint or _nested(own, cohort)
+    )
+
+
+def _nested(own: CohortCounts, cohort: CohortCounts) -> bool:
+    """Other patients would show some pair of findings more often than the larger of the two does."""
+    small, large = sorted((own, cohort), key=lambda counts: counts.total)
+    same = own.findings.keys() & cohort.findings.keys()
+    same = {name for name in same if own.findings[name].states == cohort.findings[name].states}
+    if not cohort.pairs:
+        # A site's own cases have no pairs and lag behind its archive. In doubt, they are taken to be these.
+        return _excess([(small.findings[name].counts, large.findings[name].counts) for name in same]) <= 0.1
+    pairs = [(small.pairs[p], large.pair(*p)) for p in small.pairs if same.issuperset(p) and large.pair(*p)]
+    if len(pairs) < MIN_PAIRS or small.total < MIN_SHARE * large.total:
+        return False
+    # A corrected copy differs in a few cells. At a like size, other patients differ in far more.
+    return _excess(pairs) <= (0.01 if small.total >= 0.9 * large.total else 0)
+
+
+def _excess(tables: list[tuple[Mapping[str, Tally], Mapping[str, Tally]]]) -> float:
+    """The share of the first counts that does not fit into the second."""
+    excess = total = 0
+    for inner, outer in tables:
+        for outcome, table in inner.items():
+            excess += int(np.maximum(table - outer.get(outcome, 0), 0).sum())
+            total += int(table.sum())
+    return excess / total if total else 1.0

@@ -1,0 +1,64 @@
+"""A report as HTML, with every text escaped. It needs static/css/evaluation.css and static/js/evaluation.js."""
+
+from collections.abc import Iterable
+from html import escape
+
+from knowledge.i18n import gettext as _
+from knowledge.i18n import language
+from knowledge.learning.evaluation import charts, words
+from knowledge.learning.evaluation.report import Report, Section
+
+
+def _tags(tag: str, texts: Iterable[str], attributes: str = "") -> str:
+    return "".join(f"<{tag}{attributes}>{escape(text)}</{tag}>" for text in texts)
+
+
+def _table(grid: words.Grid, place: str) -> str:
+    if not grid.rows:
+        return ""
+    head = _tags("th", grid.header, ' scope="col"')
+    rows = "".join(f'<tr><th scope="row">{escape(first)}</th>{_tags("td", rest)}</tr>' for first, *rest in grid.rows)
+    return (
+        f'<h3>{escape(grid.title)}</h3><div class="scroll" tabindex="0" role="region" '
+        f'aria-label="{escape(f"{place}: {grid.title}")}"><table><thead><tr>{head}</tr></thead>'
+        f"<tbody>{rows}</tbody></table></div>"
+    )
+
+
+def _section(report: Report, section: Section) -> str:
+    place = f"{words.target_label(section.target)}, {words.group_label(report, section.group)}"
+    plots = (charts.roc_chart, charts.calibration_chart, charts.decision_chart) if section.thresholds else ()
+    return (
+        _tags("p", words.cautions(section), ' class="notice warning"')
+        + f'<div class="plots">{"".join(plot(section) for plot in plots)}</div>'
+        + _table(words.contenders_grid(section), place)
+        + _table(words.actions_grid(report, section), place)
+    )
+
+
+def body(report: Report) -> str:
+    """All that follows a page's h1."""
+    parts = [_tags("p", [words.headline(report)], ' class="verdict"'), f"<ul>{_tags('li', words.method(report))}</ul>"]
+    for section in report.sections:
+        if section.group == "all":
+            title = words.target_label(section.target)
+            size = _("Patients: %(cases)d. With it: %(positives)d.") % vars(section)
+            parts += [_tags("h2", [title]), _tags("p", [size]), _section(report, section)]
+            parts += [_table(words.groups_grid(report, section.target), title)]
+        else:
+            summary = _tags("summary", [words.group_label(report, section.group)])
+            parts.append(f"<details>{summary}{_section(report, section)}</details>")
+    parts += [_tags("h2", [_("Reading the tables")]), _tags("p", [words.legend()])]
+    return f'<div class="evaluation">{"".join(parts)}</div>'
+
+
+def document(report: Report, subject: str, style: str, script: str) -> str:
+    """One file that loads nothing else."""
+    title = escape(_("Evaluation on %(subject)s") % {"subject": subject})
+    footer = _("Knowledge version: %(version)s. For research and teaching; not a medical device.") % vars(report)
+    return (
+        f'<!doctype html>\n<html lang="{language()}" class="standalone"><head><meta charset="utf-8">'
+        f'<meta name="viewport" content="width=device-width, initial-scale=1"><title>{title}</title>'
+        f"<style>{style}</style></head><body><main><h1>{title}</h1>{body(report)}</main>"
+        f"<footer>{escape(footer)}</footer><script>{script}</script></body></html>\n"
+    )

@@ -1,0 +1,189 @@
+"""A report in the reader's language: its statements and tables, for the terminal and for pages alike."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from knowledge.clinical.score_items import SCORES
+from knowledge.clinical.wording import number, percent
+from knowledge.i18n import gettext as _
+from knowledge.i18n import language, pick
+from knowledge.learning.evaluation.report import (
+    AS_IS,
+    CROSS_VALIDATED,
+    IN_SAMPLE,
+    OTHER_COHORTS,
+    PHYSICIANS,
+    Figures,
+    Report,
+    Section,
+)
+
+FEW = 10
+"""With fewer patients in either class, figures are mostly chance."""
+
+
+@dataclass(frozen=True)
+class Grid:
+    title: str
+    header: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+
+
+def figure(value: float | None, decimals: int = 2, sign: str = "") -> str:
+    if value is None:
+        return "–"
+    text = f"{round(value, decimals) + 0.0:{sign}.{decimals}f}".replace("-", "−")
+    return text.replace(".", ",") if language() == "de" else text
+
+
+def _ranged(value: float | None, interval: Sequence[float] | None, sign: str = "") -> str:
+    if not interval:
+        return figure(value, 3, sign)
+    low, high = (figure(end, 2, sign) for end in interval)
+    return _("%(value)s (%(low)s to %(high)s)") % {"value": figure(value, 3, sign), "low": low, "high": high}
+
+
+def contender_label(name: str) -> str:
+    return {
+        AS_IS: _("Lexmed as it is"),
+        CROSS_VALIDATED: _("Lexmed, cross-validated"),
+        OTHER_COHORTS: _("Lexmed from the other cohorts only"),
+        IN_SAMPLE: _("Lexmed on the cases it was counted from (too good)"),
+        "naive_bayes": _("Naive Bayes"),
+        "linear_score": _("Least-squares score"),
+        "logistic_regression": _("Logistic regression"),
+        "neural_network": _("Neural network"),
+        "random_forest": _("Random forest"),
+        PHYSICIANS: _("Physicians' estimates"),
+        **{rule.name: rule.title for rule in SCORES},
+    }[name]
+
+
+def target_label(target: str) -> str:
+    return _("Appendicitis") if target == "appendicitis" else _("Perforation, against all others")
+
+
+def group_label(report: Report, group: str) -> str:
+    if group.startswith("age."):
+        return _("Age %(range)s") % {"range": group.removeprefix("age.").replace("-", "–")}
+    return _("All patients") if group == "all" else pick(report.labels[group]).capitalize()
+
+
+def headline(report: Report) -> str:
+    section = report.sections[0]
+    ours = section.contenders[0]
+    facts = {"model": contender_label(report.headline), "cases": section.cases, "positives": section.positives}
+    if ours.auroc is None:
+        return _("%(model)s, on %(cases)d patients of whom %(positives)d had appendicitis: no AUROC.") % facts
+    return _("%(model)s: AUROC %(auroc)s on %(cases)d patients, of whom %(positives)d had appendicitis.") % (
+        facts | {"auroc": _ranged(ours.auroc, ours.auroc_interval)}
+    )
+
+
+def method(report: Report) -> Iterator[str]:
+    """How the figures came about, and what they cannot tell."""
+    options = report.options
+    if report.counted_in:
+        yield _(
+            "The rules appear to be counted from these patients (cohort: %(cohorts)s), so the knowledge as it is looks "
+            "too good on them. The headline leaves those counts out."
+        ) % {"cohorts": ", ".join(report.counted_in)}
+    else:
+        yield _("These patients were not found among those that the rules were counted from.")
+    if report.cross_validated:
+        yield _(
+            "Cross-validation repeats the whole induction, and trains any rival, in each fold. Folds: %(folds)d. "
+            "Repeats: %(repeats)d."
+        ) % {"folds": options.folds, "repeats": options.repeats}
+        if options.rivals:
+            yield _("Rivals learn from these cases alone. Lexmed also keeps its literature rules and estimates.")
+        if report.pooled:
+            yield _("Pooled into Lexmed's counts in every fold: %(cohorts)s.") % {"cohorts": ", ".join(report.pooled)}
+    else:
+        yield _("Too few patients with and without appendicitis for cross-validation, so there are no rival models.")
+    yield _("Lexmed keeps its prior of %(prior)s for appendicitis. Another prevalence shows in its intercept.") % {
+        "prior": percent(report.prior)
+    }
+    if options.without:
+        yield _("Findings left out: %(findings)s.") % {"findings": ", ".join(options.without)}
+    if options.blank:
+        yield _("%(share)s of the values were blanked at random.") % {"share": percent(options.blank)}
+    if report.without_outcome:
+        yield _("Rows without an outcome, which were left out: %(count)d.") % {"count": report.without_outcome}
+    if all(section.target == "appendicitis" for section in report.sections):
+        yield _("No case says whether an appendicitis was perforated, so there are no figures for perforation.")
+
+
+def cautions(section: Section) -> Iterator[str]:
+    fewer = min(section.positives, section.cases - section.positives)
+    if not fewer:
+        yield _("All of these patients have the condition, or none has. Telling them apart cannot be measured.")
+    elif fewer < FEW:
+        yield _("Too few to tell: the smaller class has only %(count)d.") % {"count": fewer}
+    if unusable := [
+        contender_label(each.name) for each in section.contenders if each.kind == "score" and not each.cases
+    ]:
+        yield _("Too many items are missing, or the age does not fit, for: %(scores)s.") % {
+            "scores": ", ".join(unusable)
+        }
+
+
+def legend() -> str:
+    return _(
+        "Brackets hold 95 percent intervals. Lead is Lexmed's AUROC less the other's on the same patients; against "
+        "rival models, on the same folds. Spec. is the specificity at a sensitivity of 0.88. Rule-out is the best "
+        "specificity at which under 5 in 100 of those called low risk have the condition. Lower is better for Brier; "
+        "a slope of 1 and an intercept of 0 are perfect. A dash is a figure that cannot be worked out."
+    )
+
+
+def _quality(each: Figures) -> tuple[str, ...]:
+    shares = (figure(each.specificity_at_088), figure(each.rule_out_specificity), figure(each.brier, 3))
+    return (_ranged(each.auroc, each.auroc_interval), *shares, figure(each.slope), figure(each.intercept, sign="+"))
+
+
+def _quality_header() -> tuple[str, ...]:
+    return "AUROC", _("Spec."), _("Rule-out"), _("Brier"), _("Slope"), _("Intercept")
+
+
+def contenders_grid(section: Section) -> Grid:
+    rows = tuple(
+        (contender_label(each.name), str(each.cases), *_quality(each), _ranged(each.lead, each.lead_interval, "+"))
+        for each in section.contenders
+        if each.cases
+    )
+    return Grid(_("Beside scores and rival models"), (_("Method"), _("Patients"), *_quality_header(), _("Lead")), rows)
+
+
+def groups_grid(report: Report, target: str) -> Grid:
+    def row(section: Section) -> tuple[str, ...]:
+        label = group_label(report, section.group)
+        if min(section.positives, section.cases - section.positives) < FEW:
+            label = _("%(group)s (too few to tell)") % {"group": label}
+        return label, str(section.cases), str(section.positives), *_quality(section.contenders[0])
+
+    rows = tuple(row(section) for section in report.sections if section.target == target and section.group != "all")
+    return Grid(_("By sex and age"), (_("Group"), _("Patients"), _("With it"), *_quality_header()), rows)
+
+
+def actions_grid(report: Report, section: Section) -> Grid:
+    outcomes = [name for name in report.outcomes if name in section.actions["none"]]
+    groups = {"appendicitis": _("Appendicitis, either kind"), "no_appendicitis": _("No appendicitis")}
+    header = (pick(report.labels.get(f"outcome.{name}", {})) or groups.get(name, name) for name in outcomes)
+    rows = tuple(
+        (
+            pick(report.labels.get(f"action.{action}", {})) or _("No recommendation"),
+            *(number(round(section.actions[action][outcome], 1)) for outcome in outcomes),
+        )
+        for action in (*report.actions, "none")
+    )
+    return Grid(_("Advice against outcome"), (_("Advice"), *header), rows)
+
+
+def threshold_text(k: float, sensitivity: float, specificity: float) -> str:
+    return _("k = %(k)s (act above %(limit)s): sensitivity %(sensitivity)s, specificity %(specificity)s") % {
+        "k": number(k),
+        "limit": figure(k / (1 + k), 3),
+        "sensitivity": figure(sensitivity),
+        "specificity": figure(specificity),
+    }

@@ -1,0 +1,126 @@
+"""`lexmed evaluate`: diagnostic quality on cases with known outcomes."""
+
+import argparse
+import json
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from knowledge.clinical.base import KnowledgeBase
+from knowledge.clinical.cases import Cases
+from knowledge.clinical.catalogue import Finding
+from knowledge.clinical.scale import Floats, Scale
+from knowledge.errors import InputError
+from knowledge.i18n import gettext as _
+from knowledge.learning.evaluation import Options, Report, counted_in, evaluate, pages, words
+from knowledge.learning.evaluation.charts import PUBLISHED_K
+from knowledge.learning.tables import fingerprint
+from lexmed.cli.progress import progress
+from lexmed.cli.source import current_knowledge
+from lexmed.cli.tables import read_cases, tell
+
+ESTIMATE = "physician_estimate"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add, default = parser.add_argument, Options()
+    add("tables", nargs="+", type=Path, metavar="TABLE", help=_("cases with known outcomes"))
+    add("--mapping", metavar="NAME", help=_("a shipped column mapping, or a mapping file"))
+    add("--json", action="store_true", help=_("print JSON"))
+    add("--html", type=Path, metavar="FILE", help=_("also write a report with plots, as one file"))
+    add("--folds", type=int, default=default.folds, metavar="N", help=_("folds of the cross-validation (default: 5)"))
+    add("--repeats", type=int, default=default.repeats, metavar="N", help=_("how often to repeat it (default: 1)"))
+    add("--without", action="append", default=[], metavar="FINDING,…", help=_("leave these findings out"))
+    add("--blank", type=float, default=0.0, metavar="SHARE", help=_("blank this share of the values at random"))
+    add("--seed", type=int, default=default.seed, metavar="N", help=_("for other folds and blanks"))
+    add("--no-rivals", action="store_true", help=_("skip the rival models, which take most of the time"))
+    add("--costs", metavar="NAME", help=_("a cost matrix other than the default"))
+    add(
+        "--counted", action="append", default=[], metavar="COHORT", help=_("a cohort that holds some of these patients")
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    without = tuple(name.strip().lower() for names in args.without for name in names.split(",") if name.strip())
+    options = Options(args.folds, args.repeats, without, args.blank, args.seed, not args.no_rivals, args.costs)
+    if args.html and (args.html.is_dir() or not args.html.parent.is_dir()):
+        raise InputError(_("--html must name a file in a folder that exists."))
+    if args.html and args.html.resolve() in [table.resolve() for table in args.tables]:
+        raise InputError(_("%(file)s is one of the tables. Give the report another name.") % {"file": args.html})
+    knowledge = current_knowledge()
+    if unknown := set(args.counted) - set(knowledge.base.counts):
+        details = {"name": min(unknown), "names": ", ".join(knowledge.base.counts)}
+        raise InputError(_("There is no cohort “%(name)s”. The rules were counted from: %(names)s.") % details)
+    cases, estimates, counted = _read(args.tables, knowledge.base, args.mapping)
+    with progress(_("Evaluating")) as advance:
+        report = evaluate(
+            knowledge, cases, options, counted={*counted, *args.counted}, estimates=estimates, progress=advance
+        )
+    if args.html:
+        args.html.write_text(_document(report, args.tables), encoding="utf-8", errors="replace")
+        print(_("Wrote %(file)s.") % {"file": args.html}, file=sys.stderr)
+    if args.json:
+        print(json.dumps(report.to_json(), allow_nan=False))
+    else:
+        _print(report)
+    return 0
+
+
+def _read(paths: list[Path], base: KnowledgeBase, mapping: str | None) -> tuple[Cases, Floats | None, set[str]]:
+    """The tables as one, the physicians' estimates, and the cohorts that hold any one of the tables."""
+    catalogue = base.catalogue
+    # Read like a finding, so that it can be mapped and has its bad cells reported.
+    estimate = Finding(ESTIMATE, catalogue.sections[0].name, {"en": "archive:own_estimate"}, scale=Scale("%", 0, 100))
+    extended = catalogue if ESTIMATE in catalogue else replace(catalogue, findings=(*catalogue.findings, estimate))
+    parts: dict[str, Cases] = {}
+    counted: set[str] = set()
+    for path in paths:
+        cases = read_cases(path, extended, mapping).cases
+        if cases.examined(ESTIMATE).any() and np.nanmax(cases.values[ESTIMATE]) <= 1:
+            tell(path, [_("No estimate is above 1, so they are read as shares, not as percentages.")])
+            cases = replace(cases, values={**cases.values, ESTIMATE: 100 * cases.values[ESTIMATE]})
+        findings = cases.without([ESTIMATE])
+        if parts.setdefault(fingerprint(findings, catalogue), cases) is not cases:
+            tell(path, [_("It holds the same cases as an earlier table, so they are used once.")])
+        counted.update(counted_in(base, findings))
+    cases = Cases.concatenate(list(parts.values()))
+    estimates = cases.values[ESTIMATE] / 100 if cases.examined(ESTIMATE).any() else None
+    return cases.without([ESTIMATE]), estimates, counted
+
+
+def _document(report: Report, tables: list[Path]) -> str:
+    package = Path(__file__).parent.parent
+    # A wheel carries static/ inside the package; a checkout has it beside it.
+    static = package / "static" if (package / "static").is_dir() else package.parent / "static"
+    style, script = ((static / kind / f"evaluation.{kind}").read_text(encoding="utf-8") for kind in ("css", "js"))
+    return pages.document(report, ", ".join(table.name for table in tables), style, script)
+
+
+def _print(report: Report) -> None:
+    console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 160
+    console.print(words.headline(report), style="bold")
+    console.print(*words.method(report), sep="\n")
+    for section in report.sections:
+        if section.group != "all":
+            continue
+        console.print(f"\n{words.target_label(section.target)}", style="bold")
+        published = (each for each in section.thresholds if each.k == PUBLISHED_K)
+        for line in (*(words.threshold_text(**vars(each)) for each in published), *words.cautions(section)):
+            console.print(line)
+        grids = [words.contenders_grid(section), words.groups_grid(report, section.target)]
+        for grid in grids + [words.actions_grid(report, section)] * (section is report.sections[0]):
+            table = Table(title=grid.title, title_justify="left", box=box.SIMPLE_HEAD, collapse_padding=True)
+            for index, name in enumerate(grid.header):
+                table.add_column(name, justify="right" if index else "left", overflow="fold")
+            for row in grid.rows:
+                table.add_row(*row)
+            if grid.rows:
+                console.print(table)
+    console.print(words.legend())
