@@ -1,6 +1,6 @@
 """Examinations side by side, each read under its own version's catalogue."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,15 +31,15 @@ class Row:
         return [(cell, cell != self.cells[0]) for cell in self.cells]
 
 
-def finding_rows(examinations: Sequence[Examination]) -> list[Row]:
-    """A row for each finding that any of them has. It holds no identifier and no free text, but the exact age."""
+def finding_rows(examinations: Sequence[Examination], without: Container[str] = ()) -> list[Row]:
+    """A row for each finding that any of them has, as it was understood and never as it was typed."""
     catalogues = [catalogue_of(examination) for examination in examinations]
     readings = [readings_under(c, e.findings) for c, e in zip(catalogues, examinations, strict=True)]
     labels = {finding.name: finding.label for catalogue in catalogues for finding in catalogue.findings}
     return [
         Row(label, [own[name].shown if name in own else _("not examined") for own in readings])
         for name, label in labels.items()
-        if any(name in own for own in readings)
+        if name not in without and any(name in own for own in readings)
     ]
 
 

@@ -8,6 +8,7 @@ from accounts.models import User
 from diagnosis.records.models import Patient, UnsavedForm
 from diagnosis.records.ownership import lock_patient
 from diagnosis.records.patients import Identity, same_person
+from diagnosis.records.release import announce_withdrawal
 from knowledge.errors import InputError
 
 
@@ -27,6 +28,7 @@ def erase_patient(owner: User, patient: Patient) -> None:
         patient = lock_patient(owner, patient.pk)
         record(owner, Action.ERASED, str(patient))
         _drop_unsaved_forms(patient)
+        announce_withdrawal(patient.episodes.all())
         patient.delete()
         transaction.on_commit(_scrub)
 

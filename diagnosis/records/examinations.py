@@ -22,6 +22,7 @@ from diagnosis.records.findings import readings_under
 from diagnosis.records.models import Episode, Examination, Patient, StandingRelease, Withdrawal
 from diagnosis.records.ownership import lock_patient
 from diagnosis.records.patients import Identity, create_patient
+from diagnosis.records.release import announce_withdrawal
 from diagnosis.records.snapshot import snapshot
 from diagnosis.records.texts import MAX_REASON, checked
 from knowledge.clinical.base import Knowledge
@@ -108,6 +109,7 @@ def withdraw_examination(author: User, examination: Examination, reason: str) ->
         raise Outdated(newest)
     if not is_withdrawn(examination):
         Withdrawal.objects.create(author=author, examination=examination, reason=_required(reason))
+        announce_withdrawal(Episode.objects.filter(pk=examination.episode_id))
         summary.refresh(Episode.objects.get(pk=examination.episode_id))
         record(author, Action.CHANGED, str(patient))
 

@@ -2,6 +2,7 @@
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.dispatch import Signal
 
 from accounts.audit import Action, record
 from accounts.models import User
@@ -10,6 +11,9 @@ from diagnosis.records.models import Episode, StandingRelease, Status
 from diagnosis.records.ownership import lock_patient
 from knowledge.clinical.cases import Cases
 from knowledge.clinical.catalogue import Catalogue
+
+cases_withdrawn = Signal()
+"""Sent inside the transaction that takes cases out of review, for whoever keeps results derived from them."""
 
 
 def released_for_review() -> QuerySet[Episode]:
@@ -32,6 +36,8 @@ def cases_of(episodes: QuerySet[Episode], catalogue: Catalogue) -> Cases:
 @transaction.atomic
 def release_episode(owner: User, episode: Episode, *, for_review: bool, for_learning: bool) -> None:
     patient = lock_patient(owner, episode.patient_id)
+    if not for_review:
+        announce_withdrawal(Episode.objects.filter(pk=episode.pk))
     Episode.objects.filter(pk=episode.pk).update(
         for_review=for_review, for_learning=for_learning and not patient.synthetic
     )
@@ -43,6 +49,14 @@ def set_standing_release(owner: User, *, for_review: bool, for_learning: bool, a
     choice = {"for_review": for_review, "for_learning": for_learning}
     StandingRelease.objects.update_or_create(physician=owner, defaults=choice)
     if also_existing:
+        if not for_review:
+            announce_withdrawal(Episode.objects.filter(owner=owner))
         Episode.objects.filter(owner=owner, synthetic=False).update(**choice)
         Episode.objects.filter(owner=owner, synthetic=True).update(for_review=for_review)
     record(owner, Action.RELEASED)
+
+
+def announce_withdrawal(episodes: QuerySet[Episode]) -> None:
+    """Call it just before the episodes are taken out of review or erased."""
+    if episodes.filter(for_review=True).exists():
+        cases_withdrawn.send(Episode)

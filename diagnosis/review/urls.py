@@ -1,4 +1,16 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from diagnosis.review.views import cases, replay, report, results
 
 app_name = "review"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("", cases.home, name="home"),
+    path("cases/<slug:code>/", cases.case, name="case"),
+    path("compare/", cases.compare, name="compare"),
+    path("report/", report.count, name="report"),
+    path("report/<uuid:pk>/", report.show, name="report_result"),
+    path("report/<uuid:pk>/<slug:kind>/", report.export, name="report_export"),
+    path("replay/", replay.ask, name="replay"),
+    path("replay/<uuid:pk>/", replay.show, name="replay_result"),
+    path("progress/<uuid:pk>/", results.progress, name="progress"),
+]

@@ -1,5 +1,6 @@
 """A site with published knowledge and a fixed cast of people."""
 
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
@@ -49,13 +50,16 @@ def client_of():
 
 
 @pytest.fixture
-def run_jobs(db):
+def run_jobs(db, monkeypatch):
     """Run the queued jobs here and now, and those that they queue."""
-    from knowledge.jobs.running import run_job, unattended
+    from knowledge.jobs.running import Run, run_job, unattended
 
     def run():
-        while job := unattended().order_by("pk").first():
-            run_job.apply((job.pk,), throw=True)
+        with monkeypatch.context() as patch:
+            # The thread that renews a lease has its own connection, and cannot see the test's uncommitted rows.
+            patch.setattr(Run, "_leased", lambda self: nullcontext())
+            while job := unattended().order_by("pk").first():
+                run_job.apply((job.pk,), throw=True)
 
     return run
 

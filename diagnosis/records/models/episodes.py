@@ -86,6 +86,10 @@ class Episode(models.Model):
             models.Index(fields=["owner", "outcome", "-last_examined_at", "id"], name="episode_by_outcome"),
             models.Index(fields=["owner", "follow_up_on", "id"], name="episode_follow_up"),
             models.Index(fields=["-examined_at", "id"], condition=Q(for_review=True), name="episode_for_review"),
+            *(
+                models.Index(fields=[by, "-examined_at", "id"], condition=Q(for_review=True), name=f"review_by_{by}")
+                for by in ("version", "age_band")
+            ),
         ]
         constraints = [
             models.CheckConstraint(

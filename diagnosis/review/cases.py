@@ -1,0 +1,107 @@
+"""Released episodes as reviewers may see them. Pages get these values and never a record, so they cannot leak one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+from django.http import Http404
+from django.utils.translation import gettext as _
+
+from diagnosis.records import comparison
+from diagnosis.records.comparison import Row
+from diagnosis.records.findings import catalogue_of
+from diagnosis.records.labels import action_labels, recommendation_label, result_label
+from diagnosis.records.models import Basis, Episode, Examination
+from diagnosis.records.release import released_for_review
+from diagnosis.review import periods
+from diagnosis.review.codes import case_codes, physician_codes
+from diagnosis.review.models import Review
+from knowledge.clinical.wording import percent
+
+NONE = "–"
+
+
+@dataclass(frozen=True)
+class Case:
+    code: str
+    quarter: str
+    physician: str
+    age: str
+    sex: str
+    appendicitis: str
+    estimate: str
+    advice: str
+    action: str
+    departed_from_advice: bool
+    operated_later: bool
+    outcome: str
+    basis: str
+    reviewed: bool
+    synthetic: bool
+
+
+def released_episode(code: str) -> Episode:
+    """The one way from a code to an episode. One that is no longer released does not exist."""
+    episode = with_examinations(released_for_review()).filter(case_code__code=code).first() if code.isalnum() else None
+    if episode is None:
+        raise Http404
+    return episode
+
+
+def with_examinations(episodes: QuerySet[Episode]) -> QuerySet[Episode]:
+    return episodes.select_related("decisive").defer("decisive__advice", "decisive__typed")
+
+
+def cases_from(episodes: Sequence[Episode]) -> list[Case]:
+    codes = case_codes([episode.pk for episode in episodes])
+    physicians = physician_codes({episode.physician_id for episode in episodes})
+    reviewed = set(Review.objects.filter(episode__in=episodes).values_list("episode_id", flat=True))
+    return [_case(e, codes[e.pk], physicians[e.physician_id], e.pk in reviewed) for e in episodes]
+
+
+def _case(episode: Episode, code: str, physician: str, reviewed: bool) -> Case:
+    catalogue = catalogue_of(_decisive(episode))
+    return Case(
+        code=code,
+        quarter=periods.label(episode.quarter or 0),
+        physician=physician,
+        age=episode.age_band.replace("-", "–") or NONE,
+        sex=catalogue.finding("sex").state_label(episode.sex) if episode.sex else NONE,
+        appendicitis=percent(_decisive(episode).appendicitis),
+        estimate=NONE if episode.estimate is None else percent(episode.estimate),
+        advice=recommendation_label(catalogue, episode.recommendation),
+        action=action_labels(catalogue).get(episode.action, episode.action) or NONE,
+        departed_from_advice=episode.agreement is False,
+        operated_later=episode.operated and episode.disposition != "operate",
+        outcome=result_label(catalogue, episode.status, episode.outcome),
+        basis=str(Basis(episode.basis).label) if episode.basis else NONE,
+        reviewed=reviewed,
+        synthetic=episode.synthetic,
+    )
+
+
+def side_by_side(episodes: Sequence[Episode], cases: Sequence[Case]) -> list[tuple[str, list[Row]]]:
+    examinations = [_decisive(episode) for episode in episodes]
+
+    def row(label: str, field: str) -> Row:
+        return Row(label, [getattr(case, field) for case in cases])
+
+    later = Row(_("Operated later"), [_("yes") if case.operated_later else NONE for case in cases])
+    course = [
+        row(_("Physician's estimate"), "estimate"),
+        row(_("Action taken"), "action"),
+        *([later] if any(case.operated_later for case in cases) else []),
+        row(_("Outcome"), "outcome"),
+        row(_("Basis"), "basis"),
+    ]
+    return [
+        (_("Case"), [row(_("Quarter"), "quarter"), row(_("Physician"), "physician"), row(_("Age group"), "age")]),
+        (_("Advice"), comparison.advice_rows([(catalogue_of(e), e.advice) for e in examinations])),
+        (_("Course"), course),
+        (_("Findings"), comparison.finding_rows(examinations, without={"age"})),
+    ]
+
+
+def _decisive(episode: Episode) -> Examination:
+    assert episode.decisive, "only episodes with a decisive examination are released"
+    return episode.decisive

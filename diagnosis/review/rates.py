@@ -1,0 +1,145 @@
+"""The quality figures: each episode counts once, by its last examination before the decision."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from django.db.models import Count
+
+from diagnosis.records.labels import action_labels, outcome_labels
+from diagnosis.records.models import Episode, Status
+from diagnosis.review import periods
+from diagnosis.review.codes import physician_codes
+from diagnosis.review.selection import in_period, names_within
+from knowledge import versions
+from knowledge.clinical.base import KnowledgeBase
+
+_GROUPED_BY = (
+    "quarter",
+    "physician",
+    "for_review",
+    "version",
+    "recommendation",
+    "action",
+    "operated",
+    "status",
+    "outcome",
+)
+
+
+@dataclass
+class Tally:
+    label: str
+    seen: int = 0
+    released: int = 0
+    followed_up: int = 0
+    lost: int = 0
+    operated: int = 0
+    needless: int = 0
+    appendicitis: int = 0
+    expected: float = 0.0
+    """How many of those followed up would have appendicitis by the prior that each was advised under."""
+    graded: int = 0
+    perforated: int = 0
+    costed: int = 0
+    cost: float = 0.0
+    advised: int = 0
+    cost_as_advised: float = 0.0
+
+
+def count_report(since: int | None, until: int | None) -> dict[str, Any]:
+    knowledge = versions.live()
+    base, catalogue = knowledge.base, knowledge.catalogue
+    episodes = in_period(Episode.objects.filter(decisive__isnull=False), since, until)
+    groups: list[dict[str, Any]] = list(episodes.values(*_GROUPED_BY).annotate(cases=Count("pk")).order_by())
+    released = [group for group in groups if group["for_review"]]
+    # A physician who released nothing is in the totals of cases seen, and nowhere else.
+    codes = physician_codes({group["physician"] for group in released})
+    priors = {number: _prior_of(versions.load(number).base) for number in {group["version"] for group in released}}
+
+    total = Tally("")
+    quarters = {number: Tally(periods.label(number)) for number in sorted({group["quarter"] for group in groups})}
+    physicians = {key: Tally(code) for key, code in sorted(codes.items(), key=lambda pair: pair[1])}
+    costs = _costs(base)
+    for group in groups:
+        for tally in total, quarters[group["quarter"]], physicians.get(group["physician"]):
+            if tally:
+                _add(tally, group, base, costs, priors)
+
+    actions, outcomes = action_labels(catalogue), outcome_labels(catalogue)
+    return {
+        "version": knowledge.version,
+        "matrix": base.cost_matrix(None).label,
+        "total": asdict(total),
+        "quarters": [asdict(tally) for tally in quarters.values()],
+        "physicians": [asdict(tally) for tally in physicians.values()],
+        "advice_action": _crossed(released, "recommendation", actions, "action", actions),
+        "advice_outcome": _crossed(released, "recommendation", actions, "outcome", outcomes),
+        "action_outcome": _crossed(released, "action", actions, "outcome", outcomes),
+    }
+
+
+def _add(
+    tally: Tally,
+    group: Mapping[str, Any],
+    base: KnowledgeBase,
+    costs: Mapping[tuple[str, str], float],
+    priors: Mapping[int, float],
+) -> None:
+    cases, outcome = group["cases"], group["outcome"]
+    tally.seen += cases
+    if not group["for_review"]:
+        return
+    tally.released += cases
+    tally.lost += cases * (group["status"] == Status.LOST)
+    if group["status"] != Status.CONFIRMED:
+        return
+    tally.followed_up += cases
+    tally.expected += cases * priors[group["version"]]
+    ill = outcome in names_within(base.catalogue, "appendicitis")
+    tally.appendicitis += cases * ill
+    tally.graded += cases * (ill and outcome != "appendicitis")
+    tally.perforated += cases * (outcome == "perforated")
+    tally.operated += cases * group["operated"]
+    tally.needless += cases * (group["operated"] and not ill)
+    if (group["action"], outcome) in costs:
+        tally.costed += cases
+        tally.cost += cases * costs[group["action"], outcome]
+    if (group["recommendation"], outcome) in costs:
+        tally.advised += cases
+        tally.cost_as_advised += cases * costs[group["recommendation"], outcome]
+
+
+def _prior_of(base: KnowledgeBase) -> float:
+    return sum(base.prior[outcome] for outcome in base.catalogue.outcome_groups["appendicitis"])
+
+
+def _costs(base: KnowledgeBase) -> dict[tuple[str, str], float]:
+    """By action and outcome, under today's default matrix. A coarse outcome is shared out as in the prior."""
+    catalogue = base.catalogue
+    table = base.cost_matrix(None).table(catalogue)
+    prior = np.array([base.prior[outcome] for outcome in catalogue.outcome_names])
+    return {
+        (action, outcome): float(np.average(row, weights=prior * catalogue.outcome_mask(outcome)))
+        for action, row in zip(catalogue.action_names, table, strict=True)
+        for outcome in (*catalogue.outcome_names, *catalogue.outcome_groups)
+    }
+
+
+def _crossed(
+    groups: Iterable[Mapping[str, Any]], down: str, rows: Mapping[str, str], across: str, columns: Mapping[str, str]
+) -> dict[str, Any]:
+    cells: Counter[tuple[str, str]] = Counter()
+    for group in groups:
+        cells[group[down], group[across]] += group["cases"]
+
+    def used(labels: Mapping[str, str], side: int) -> list[str]:
+        names = {pair[side] for pair in cells}
+        return [name for name in labels if name in names] + sorted(names - labels.keys(), reverse=True)
+
+    return {
+        "columns": [columns.get(name, name) for name in used(columns, 1)],
+        "rows": [[rows.get(row, row), [cells[row, column] for column in used(columns, 1)]] for row in used(rows, 0)],
+    }

@@ -1,0 +1,108 @@
+"""The counted report in words and as a table to export."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from diagnosis.review.rates import Tally
+from knowledge.clinical.wording import cost, percent, percent_range
+
+ENOUGH = 20
+"""With fewer cases the 95% interval of a common rate is some 40 points wide."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    value: str
+    """Empty if there are too few cases to tell."""
+    basis: str
+    remark: str = ""
+
+
+@dataclass(frozen=True)
+class Line:
+    tally: Tally
+    figures: tuple[Figure, ...]
+
+
+def line(record: Mapping[str, Any]) -> Line:
+    tally = Tally(**record)
+    figures = (
+        _rate(tally.needless, tally.operated),
+        _rate(tally.perforated, tally.graded),
+        _prevalence(tally),
+        _mean(tally.cost, tally.costed),
+        _mean(tally.cost_as_advised, tally.advised),
+    )
+    return Line(tally, figures)
+
+
+def interval(hits: int, total: int) -> tuple[float, float]:
+    from scipy.stats import binomtest
+
+    low, high = binomtest(hits, total).proportion_ci(method="wilson")
+    return float(low), float(high)
+
+
+def _rate(hits: int, total: int, remark: str = "") -> Figure:
+    basis = _("%(hits)d of %(total)d") % {"hits": hits, "total": total}
+    if total < ENOUGH:
+        return Figure("", basis)
+    return Figure(percent(hits / total), f"{basis} ({percent_range(*interval(hits, total))})", remark)
+
+
+def _prevalence(tally: Tally) -> Figure:
+    if tally.followed_up < ENOUGH:
+        return _rate(tally.appendicitis, tally.followed_up)
+    prior, (low, high) = tally.expected / tally.followed_up, interval(tally.appendicitis, tally.followed_up)
+    if prior < low:
+        remark = _("above the prior of %(prior)s")
+    elif prior > high:
+        remark = _("below the prior of %(prior)s")
+    else:
+        remark = _("fits the prior of %(prior)s")
+    return _rate(tally.appendicitis, tally.followed_up, remark % {"prior": percent(prior)})
+
+
+def _mean(total: float, cases: int) -> Figure:
+    return Figure(cost(total / cases) if cases >= ENOUGH else "", _("cases: %(count)d") % {"count": cases})
+
+
+def exported(result: Mapping[str, Any]) -> tuple[list[str], list[list[Any]]]:
+    """A rate of too few cases is left empty, as on the page; its counts are there."""
+    records = list(_records(result))
+    return list(records[0]), [list(record.values()) for record in records]
+
+
+def _records(result: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    def ratio(part: float, whole: int) -> float | None:
+        return round(part / whole, 4) if whole >= ENOUGH else None
+
+    for by, tallies in ("all", [result["total"]]), ("quarter", result["quarters"]), ("physician", result["physicians"]):
+        for tally in (Tally(**record) for record in tallies):
+            yield {
+                "by": by,
+                "group": tally.label,
+                "seen": tally.seen,
+                "released": tally.released,
+                "followed_up": tally.followed_up,
+                "lost": tally.lost,
+                "operated": tally.operated,
+                "needless_operations": tally.needless,
+                "negative_appendectomy_rate": ratio(tally.needless, tally.operated),
+                "appendicitis_with_grade": tally.graded,
+                "perforated": tally.perforated,
+                "perforation_rate": ratio(tally.perforated, tally.graded),
+                "appendicitis": tally.appendicitis,
+                "prevalence": ratio(tally.appendicitis, tally.followed_up),
+                "prior": ratio(tally.expected, tally.followed_up),
+                "cases_with_cost": tally.costed,
+                "realised_cost": ratio(tally.cost, tally.costed),
+                "cases_with_advice": tally.advised,
+                "cost_as_advised": ratio(tally.cost_as_advised, tally.advised),
+                "cost_matrix": result["matrix"],
+                "synthetic": "yes" if settings.LEXMED_DEMO else "no",
+            }

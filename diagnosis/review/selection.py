@@ -1,0 +1,83 @@
+"""Choosing among the released cases. Nothing is counted through, so a page costs the same in any archive."""
+
+from dataclasses import dataclass
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from diagnosis.records.models import Disposition, Episode, Status
+from diagnosis.records.release import released_for_review
+from diagnosis.review import periods
+from diagnosis.review.cases import with_examinations
+from diagnosis.review.models import Review
+from knowledge.clinical.catalogue import Catalogue
+
+PAGE_SIZE = 25
+
+
+@dataclass(frozen=True)
+class Selection:
+    concern: str = ""
+    since: int | None = None
+    until: int | None = None
+    outcome: str = ""
+    age: str = ""
+    sex: str = ""
+    version: int | None = None
+    agreement: str = ""
+    reviewed: str = ""
+
+
+def names_within(catalogue: Catalogue, outcome: str) -> list[str]:
+    """An outcome, or a group together with its members."""
+    return [outcome, *catalogue.outcome_groups.get(outcome, ())]
+
+
+def in_period(episodes: QuerySet[Episode], since: int | None, until: int | None) -> QuerySet[Episode]:
+    if since:
+        episodes = episodes.filter(examined_at__gte=periods.start(since))
+    if until:
+        episodes = episodes.filter(examined_at__lt=periods.start(periods.following(until)))
+    return episodes
+
+
+def selected(selection: Selection, catalogue: Catalogue) -> QuerySet[Episode]:
+    episodes = in_period(released_for_review(), selection.since, selection.until)
+    equal = {"age_band": selection.age, "sex": selection.sex, "version": selection.version}
+    episodes = episodes.filter(**{field: value for field, value in equal.items() if value})
+    if selection.concern:
+        episodes = episodes.filter(_concerns(catalogue)[selection.concern])
+    if selection.outcome in Status.values:
+        episodes = episodes.filter(status=selection.outcome)
+    elif selection.outcome:
+        episodes = episodes.filter(outcome__in=names_within(catalogue, selection.outcome))
+    if selection.agreement:
+        episodes = episodes.filter(agreement=selection.agreement == "yes")
+    if selection.reviewed:
+        reviewed = Exists(Review.objects.filter(episode=OuterRef("pk")))
+        episodes = episodes.filter(reviewed if selection.reviewed == "yes" else ~reviewed)
+    return episodes
+
+
+def _concerns(catalogue: Catalogue) -> dict[str, Q]:
+    ill, well = (Q(outcome__in=names_within(catalogue, group)) for group in ("appendicitis", "no_appendicitis"))
+
+    def advised(disposition: str) -> Q:
+        return Q(recommendation__in=[action.name for action in catalogue.actions if action.disposition == disposition])
+
+    return {
+        "missed": ill & Q(disposition=Disposition.HOME),
+        "needless": well & Q(operated=True),
+        "advice_missed": ill & advised(Disposition.HOME),
+        "advice_needless": well & advised(Disposition.OPERATE),
+    }
+
+
+def page_after(episodes: QuerySet[Episode], last: Episode | None) -> tuple[list[Episode], bool]:
+    """The latest first, and whether there are more."""
+    if last:
+        episodes = episodes.filter(examined_at__lte=last.examined_at).exclude(
+            examined_at=last.examined_at, pk__lte=last.pk
+        )
+    keys = list(episodes.order_by("-examined_at", "id").values_list("pk", flat=True)[: PAGE_SIZE + 1])
+    found = with_examinations(released_for_review()).in_bulk(keys[:PAGE_SIZE])
+    return [found[key] for key in keys if key in found], len(keys) > PAGE_SIZE

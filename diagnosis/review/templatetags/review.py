@@ -1,0 +1,24 @@
+"""Reviewers' comments on a physician's own pages."""
+
+from django import template
+
+from accounts.models import User
+from diagnosis.records.models import Episode, Patient
+from diagnosis.review import comments
+from diagnosis.review.models import Review
+
+register = template.Library()
+
+
+@register.simple_tag
+def reviews_of(episode: Episode) -> list[Review]:
+    reviews = list(episode.reviews.select_related("reviewer"))
+    if not all(review.seen for review in reviews):
+        comments.note_as_seen(episode)
+    return reviews
+
+
+@register.simple_tag
+def newly_commented(owner: User) -> list[Patient]:
+    unseen = comments.unseen_by(owner).select_related("episode__patient")[:20]
+    return list(dict.fromkeys(review.episode.patient for review in unseen))

@@ -1,0 +1,58 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_GET, require_http_methods
+
+from accounts.audit import Action, record
+from accounts.signed_in import user_of
+from diagnosis.records.comparison import FEWEST, MOST
+from diagnosis.review.cases import cases_from, released_episode, side_by_side
+from diagnosis.review.comments import mark_reviewed
+from diagnosis.review.forms import CaseFilter, CommentForm
+from diagnosis.review.selection import page_after, selected
+from diagnosis.review.views import reviewers_only
+from knowledge import versions
+
+
+@reviewers_only
+@require_GET
+def home(request: HttpRequest) -> HttpResponse:
+    knowledge = versions.live()
+    form = CaseFilter(request.GET, knowledge)
+    context = {"form": form, "filtered": form.has_changed()}
+    if form.is_valid():
+        last = released_episode(after) if (after := request.GET.get("after")) else None
+        episodes, more = page_after(selected(form.selection, knowledge.catalogue), last)
+        cases = cases_from(episodes)
+        context |= {"cases": cases, "after": cases[-1].code if more and cases else ""}
+        record(request, Action.VIEWED, "released cases")
+    return render(request, "review/cases.html", context)
+
+
+@reviewers_only
+@require_http_methods(["GET", "POST"])
+def case(request: HttpRequest, code: str) -> HttpResponse:
+    episode = released_episode(code)
+    form = CommentForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        mark_reviewed(user_of(request), episode, form.cleaned_data["comment"])
+        messages.success(request, _("The case is marked as reviewed."))
+        return redirect("review:case", code)
+    record(request, Action.VIEWED, f"case:{code}")
+    cases = cases_from([episode])
+    reviews = [(str(review.reviewer), review.comment) for review in episode.reviews.select_related("reviewer")]
+    context = {"case": cases[0], "cases": cases, "sections": side_by_side([episode], cases), "reviews": reviews}
+    return render(request, "review/case.html", {**context, "form": form})
+
+
+@reviewers_only
+@require_GET
+def compare(request: HttpRequest) -> HttpResponse:
+    codes = list(dict.fromkeys(request.GET.getlist("case")))
+    if not FEWEST <= len(codes) <= MOST:
+        return render(request, "review/compare.html")
+    episodes = [released_episode(code) for code in codes]
+    cases = cases_from(episodes)
+    record(request, Action.VIEWED, " ".join(f"case:{code}" for code in codes))
+    return render(request, "review/compare.html", {"cases": cases, "sections": side_by_side(episodes, cases)})

@@ -1,0 +1,23 @@
+from diagnosis.records.patients import Identity
+from diagnosis.records.release import release_episode
+from diagnosis.review import analyses
+from diagnosis.review.codes import case_codes
+from tests.access import MARKER, REVIEWERS, Url
+from tests.support.archive import save
+
+
+def declare(cast):
+    episode = save(cast.physician, Identity(MARKER)).episode
+    release_episode(cast.physician, episode, for_review=True, for_learning=False)
+    report, replay = (analyses.ask(cast.reviewer, kind, {}).pk for kind in ("report", "replay"))
+    return {
+        "home": Url(REVIEWERS),
+        "case": Url(REVIEWERS, "GET POST", tuple(case_codes([episode.pk]).values())),
+        "compare": Url(REVIEWERS),
+        "report": Url(REVIEWERS),
+        "report_result": Url(REVIEWERS, "GET", (report,)),
+        "report_export": Url(REVIEWERS, "GET", (report, "csv")),
+        "replay": Url(REVIEWERS, "GET POST"),
+        "replay_result": Url(REVIEWERS, "GET", (replay,)),
+        "progress": Url(REVIEWERS, "GET", (report,)),
+    }

@@ -1,0 +1,108 @@
+import csv
+import io
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import pytest
+
+from diagnosis.records.erasure import erase_patient
+from diagnosis.records.release import release_episode, set_standing_release
+from diagnosis.review.models import Analysis, ChangedAdvice
+from knowledge.clinical.advice import advise
+from knowledge.clinical.values import read_findings
+from tests.support.archive import CLASSIC, MILD, publish_again
+
+WINTER = datetime(2025, 1, 15, tzinfo=UTC)
+REPLAY = {"first_version": 1, "second_version": 2}
+
+
+def with_free_workup(knowledge):
+    usual = knowledge.base.cost_matrix(None)
+    costs = {**usual.costs, "further_workup": dict.fromkeys(usual.costs["further_workup"], 0)}
+    return publish_again(cost_matrices={usual.name: replace(usual, costs=costs)})
+
+
+def test_the_report_matches_a_count_by_hand(treat, reviewer, answered, cast):
+    for count, action, outcome in [
+        (15, "operation", "inflamed"),
+        (5, "operation", "perforated"),
+        (1, "operation", "appendicitis"),
+        (4, "operation", "negative"),
+        (1, "antibiotics", "inflamed"),
+        (2, "operation", "lost"),
+        (1, "operation", ""),
+    ]:
+        for _ in range(count):
+            treat(CLASSIC, action, outcome, examined_at=WINTER)
+    treat(CLASSIC, "operation", "negative", examined_at=WINTER, released=False)
+    treat(CLASSIC, "operation", "negative", by=cast.colleague, released=False)
+
+    page = answered(reviewer.get("/review/report/"))
+    rows = list(csv.DictReader(io.StringIO(reviewer.get(f"{page.wsgi_request.path}csv/").content.decode("utf-8-sig"))))
+    everyone, winter, now, physician = rows
+    assert [(row["seen"], row["released"], row["followed_up"], row["lost"]) for row in rows] == [
+        ("31", "29", "26", "2"),
+        ("30", "29", "26", "2"),
+        ("1", "0", "0", "0"),
+        ("30", "29", "26", "2"),
+    ]
+    assert (winter["group"], now["prevalence"], physician["by"]) == ("2025 Q1", "", "physician")
+    expected = {
+        "negative_appendectomy_rate": 4 / 25,
+        "perforation_rate": 5 / 21,
+        "prevalence": 22 / 26,
+        "prior": 0.5,
+        "realised_cost": (5 * 500 + 0.2 * 500 + 4 * 5800) / 25,
+        "cost_as_advised": (5 * 500 + 0.2 * 500 + 4 * 5800) / 26,
+    }
+    assert {name: float(everyone[name]) for name in expected} == pytest.approx(expected, abs=1e-4)
+    for text in "4 of 25 (6–35%)", "above the prior of 50%", "too few to tell":
+        assert text in page.text
+    crossed = page.context["result"]["advice_action"]
+    assert crossed == {"columns": ["Operation", "Antibiotics without operation"], "rows": [["Operation", [28, 1]]]}
+    assert answered(reviewer.get("/review/report/?since=20252")).context["total"].tally.seen == 1
+
+
+def test_an_empty_archive_has_a_report(published, reviewer, answered):
+    assert "too few to tell" in answered(reviewer.get("/review/report/")).text
+
+
+def test_a_replay_lists_exactly_the_cases_whose_advice_differs(treat, reviewer, answered, published):
+    patients = [dict(patient.findings) for patient in published.base.test_patients]
+    cases = [treat(typed, outcome="negative") for typed in patients]
+    treat(released=False)
+    sides = published, with_free_workup(published)
+    advice = [[advise(k, read_findings(k.catalogue, typed)).action for k in sides] for typed in patients]
+    expected = {case.code: (a.label, b.label) for case, (a, b) in zip(cases, advice, strict=True) if a != b}
+
+    page = answered(reviewer.post("/review/replay/", REPLAY))
+    assert 0 < len(expected) < len(cases)
+    assert {case.code: (one, other) for case, one, _p, other, _q in page.context["rows"]} == expected
+    needless = [sum(pair[side].disposition == "operate" for pair in advice) for side in (0, 1)]
+    assert [side["needless"] for side in page.context["result"]["sides"]] == needless
+
+
+def test_a_replay_of_a_version_against_itself_is_refused(published, reviewer):
+    assert "are the same" in reviewer.post("/review/replay/", {"first_version": 1, "second_version": 1}).text
+
+
+@pytest.mark.parametrize(
+    "withdraw",
+    [
+        lambda owner, episode: erase_patient(owner, episode.patient),
+        lambda owner, episode: release_episode(owner, episode, for_review=False, for_learning=False),
+        lambda owner, episode: set_standing_release(owner, for_review=False, for_learning=False, also_existing=True),
+    ],
+)
+def test_withdrawing_a_case_discards_finished_and_running_results(
+    treat, reviewer, answered, published, cast, run_jobs, withdraw
+):
+    case, _other = treat(), treat(MILD)
+    with_free_workup(published)
+    finished = answered(reviewer.post("/review/replay/", REPLAY)).wsgi_request.path
+    running = reviewer.get("/review/report/").url
+    withdraw(cast.physician, case.episode)
+    run_jobs()
+    assert all("was discarded" in reviewer.get(path).text for path in (finished, running))
+    assert not Analysis.objects.exclude(result="").exists()
+    assert not ChangedAdvice.objects.exists()

@@ -1,0 +1,94 @@
+import re
+from datetime import UTC, datetime
+
+from diagnosis.records.course import record_action
+from diagnosis.records.release import release_episode
+from diagnosis.review.models import Review
+from diagnosis.review.selection import PAGE_SIZE
+from tests.support.archive import CLASSIC, MILD, publish_again, save
+
+SPRING = datetime(2025, 3, 31, 23, 59, tzinfo=UTC)
+
+
+def codes_on(page):
+    return re.findall(r'name="case" value="(\w+)"', page.text)
+
+
+def test_each_filter_finds_its_cases(treat, reviewer, published):
+    reassuring = dict(next(p.findings for p in published.base.examples if p.name == "reassuring"))
+    right = treat(CLASSIC, "operation", "perforated", examined_at=SPRING)
+    needless = treat({**CLASSIC, "sex": "female", "age": "30"}, "operation", "no_appendicitis")
+    missed = treat(reassuring, "outpatient_observation", "appendicitis")
+    treat(CLASSIC, "outpatient_observation", "inflamed", released=False)
+    publish_again()
+    lost = treat(CLASSIC, "outpatient_observation", "lost")
+    reviewer.post(f"/review/cases/{right.code}/")
+    for query, expected in [
+        ("", [lost, missed, needless, right]),
+        ("concern=missed", [missed]),
+        ("concern=advice_missed", [missed]),
+        ("concern=needless", [needless]),
+        ("concern=advice_needless", [needless]),
+        ("until=20251", [right]),
+        ("since=20252", [lost, missed, needless]),
+        ("outcome=appendicitis", [missed, right]),
+        ("outcome=no_appendicitis", [needless]),
+        ("outcome=lost", [lost]),
+        ("age=26-45", [needless]),
+        ("sex=female", [needless]),
+        ("version=2", [lost]),
+        ("agreement=no", [lost]),
+        ("reviewed=yes", [right]),
+        ("reviewed=no&agreement=yes", [missed, needless]),
+    ]:
+        assert codes_on(reviewer.get(f"/review/?{query}")) == [case.code for case in expected], query
+
+
+def test_a_filter_that_cannot_be_read_shows_no_list(treat, reviewer):
+    treat()
+    page = reviewer.get("/review/?since=2025-03-31")
+    assert "There is a problem" in page.text
+    assert not codes_on(page)
+
+
+def test_a_patient_who_was_sent_home_and_came_back_counts_as_missed(treat, reviewer, cast):
+    first = treat(MILD, "outpatient_observation", examined_at=SPRING)
+    record_action(cast.physician, save(cast.physician, first.episode), "operation")
+    treat(target=first.episode, outcome="perforated")
+    page = reviewer.get("/review/?concern=missed")
+    assert codes_on(page) == [first.code]
+    assert "operated later" in page.text
+
+
+def test_paging_skips_and_repeats_nothing_even_at_equal_times(treat, reviewer):
+    codes = [treat(MILD, examined_at=SPRING).code for _ in range(PAGE_SIZE + 3)]
+    first = reviewer.get("/review/")
+    second = reviewer.get("/review/", {"after": first.context["after"]})
+    assert sorted(codes_on(first) + codes_on(second)) == sorted(codes)
+    assert not second.context["after"]
+
+
+def test_a_comparison_marks_what_differs(treat, reviewer):
+    cases = treat(CLASSIC), treat({**CLASSIC, "rebound": "no"})
+    sections = dict(reviewer.get("/review/compare/", {"case": [case.code for case in cases]}).context["sections"])
+    assert [row.label for row in sections["Findings"] if row.differs] == ["Rebound tenderness"]
+
+
+def test_a_case_that_is_taken_back_is_gone(treat, reviewer, cast):
+    case, other = treat(), treat()
+    release_episode(cast.physician, case.episode, for_review=False, for_learning=False)
+    assert reviewer.get(f"/review/cases/{case.code}/").status_code == 404
+    assert reviewer.post(f"/review/cases/{case.code}/", {"comment": "late"}).status_code == 404
+    assert reviewer.get("/review/compare/", {"case": [other.code, case.code]}).status_code == 404
+
+
+def test_a_comment_reaches_its_physician_once_and_as_text(treat, reviewer, cast, client_of):
+    case = treat()
+    for _ in range(2):
+        reviewer.post(f"/review/cases/{case.code}/", {"comment": "<b>Image first</b>"})
+    assert Review.objects.count() == 1
+    owner = client_of(cast.physician)
+    assert "has commented" not in client_of(cast.colleague).get("/patients/").text
+    assert "has commented" in owner.get("/patients/").text
+    assert "&lt;b&gt;Image first" in owner.get(f"/patients/{case.episode.patient_id}/").text
+    assert "has commented" not in owner.get("/patients/").text
