@@ -80,7 +80,7 @@ def _read(paths: list[Path], base: KnowledgeBase, mapping: str | None) -> tuple[
     parts: dict[str, Cases] = {}
     counted: set[str] = set()
     for path in paths:
-        cases = read_cases(path, extended, mapping).cases
+        cases = read_cases(path, extended, mapping, to_learn=False).cases
         if cases.examined(ESTIMATE).any() and np.nanmax(cases.values[ESTIMATE]) <= 1:
             tell(path, [_("No estimate is above 1, so they are read as shares, not as percentages.")])
             cases = replace(cases, values={**cases.values, ESTIMATE: 100 * cases.values[ESTIMATE]})
@@ -104,7 +104,7 @@ def _document(report: Report, tables: list[Path]) -> str:
 def _print(report: Report) -> None:
     console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
-        console.width = 160
+        console.width = 170
     console.print(words.headline(report), style="bold")
     console.print(*words.method(report), sep="\n")
     for section in report.sections:
@@ -116,11 +116,24 @@ def _print(report: Report) -> None:
             console.print(line)
         grids = [words.contenders_grid(section), words.groups_grid(report, section.target)]
         for grid in grids + [words.actions_grid(report, section)] * (section is report.sections[0]):
-            table = Table(title=grid.title, title_justify="left", box=box.SIMPLE_HEAD, collapse_padding=True)
-            for index, name in enumerate(grid.header):
-                table.add_column(name, justify="right" if index else "left", overflow="fold")
-            for row in grid.rows:
-                table.add_row(*row)
-            if grid.rows:
-                console.print(table)
+            _print_grid(console, grid)
     console.print(words.legend())
+
+
+def _print_grid(console: Console, grid: words.Grid) -> None:
+    """A table too wide for the terminal goes on below, with its first column again."""
+    widths = [max(map(len, column)) + 2 for column in zip(grid.header, *grid.rows, strict=True)]
+    parts = [[0]]
+    for index in range(1, len(widths)):
+        used = min(widths[0], 32) + sum(widths[each] for each in parts[-1][1:])
+        if len(parts[-1]) > 1 and used + widths[index] + 4 > console.width:
+            parts.append([0])
+        parts[-1].append(index)
+    for part in parts if grid.rows else ():
+        title = grid.title if part is parts[0] else None
+        table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, collapse_padding=True)
+        for index in part:
+            table.add_column(grid.header[index], justify="right" if index else "left", no_wrap=bool(index))
+        for row in grid.rows:
+            table.add_row(*(row[index] for index in part))
+        console.print(table)

@@ -8,6 +8,7 @@ from knowledge.appendicitis.mappings import find_mapping, recognise
 from knowledge.clinical.catalogue import Catalogue
 from knowledge.i18n import gettext as _
 from knowledge.learning.tables import ColumnMapping, Table, UnreadableTable, read_table
+from knowledge.learning.tables.reading import require_real
 from lexmed.cli.progress import progress
 
 
@@ -28,7 +29,7 @@ def choose_mapping(path: str | Path, catalogue: Catalogue, name: str | None) -> 
     return mapping
 
 
-def read_cases(path: str | Path, catalogue: Catalogue, mapping_name: str | None) -> Table:
+def read_cases(path: str | Path, catalogue: Catalogue, mapping_name: str | None, *, to_learn: bool = True) -> Table:
     """The whole table, or an error that lists what cannot be read."""
     try:
         mapping = choose_mapping(path, catalogue, mapping_name)
@@ -36,6 +37,10 @@ def read_cases(path: str | Path, catalogue: Catalogue, mapping_name: str | None)
             table = read_table(path, catalogue, mapping, report)
         tell(path, table.notes)
         table.require_readable()
+        if to_learn:
+            require_real(table.synthetic)
+        elif table.synthetic:
+            tell(path, [_("It holds synthetic patients, who say nothing about real ones.")])
     except UnreadableTable as error:
         raise UnreadableTable(f"{Path(path).name}: {error}") from None
     return table

@@ -56,7 +56,7 @@ def evaluate(
     base, catalogue = knowledge.base, knowledge.catalogue
     seen = {*counted_in(base, cases), *counted} & set(base.counts)
     pooled = [cohort for cohort in cohorts_of(base) if cohort.name not in seen]
-    labelled = cases.outcomes.any(axis=1)
+    labelled = np.asarray(cases.outcomes.any(axis=1))
     if not labelled.any():
         raise NothingToEvaluate(_("No case has a known outcome, so there is nothing to compare the advice with."))
     cases = _reduced(cases.take(labelled), catalogue, options)

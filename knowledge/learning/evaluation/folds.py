@@ -31,7 +31,7 @@ class Question:
     def about(cls, target: str, catalogue: Catalogue, cases: Cases) -> "Question":
         mask = catalogue.outcome_mask(target)
         may, may_not = cases.outcomes[:, mask].any(axis=1), cases.outcomes[:, ~mask].any(axis=1)
-        return cls(may & ~may_not, may != may_not)
+        return cls(np.asarray(may & ~may_not), may != may_not)
 
     def learnable(self, folds: int) -> bool:
         return bool(min(self.truth.sum(), (self.known & ~self.truth).sum()) >= max(MIN_CLASS, folds))

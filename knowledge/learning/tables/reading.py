@@ -17,7 +17,7 @@ from knowledge.clinical.catalogue import Catalogue, UnknownFinding
 from knowledge.i18n import gettext as _
 from knowledge.i18n import ngettext
 from knowledge.learning.tables import limits
-from knowledge.learning.tables.cells import Row, name_key, quoted, shown, unguard
+from knowledge.learning.tables.cells import Row, code_key, name_key, quoted, shown, unguard
 from knowledge.learning.tables.delimited import c45_columns
 from knowledge.learning.tables.fields import FieldReader, outcome_choices
 from knowledge.learning.tables.fingerprint import fingerprint
@@ -33,6 +33,9 @@ MAX_PROBLEMS = 10_000
 _SUMMARIES = frozenset(
     ("total", "totals", "sum", "mean", "average", "median", "summe", "gesamt", "mittelwert", "durchschnitt")
 )
+
+_SYNTHETIC = name_key("archive:synthetic")
+"""The column in which the archive's export marks the patients of a trial installation."""
 
 Source = str | Path | BinaryIO
 Progress = Callable[[float], None] | None
@@ -77,6 +80,8 @@ class Table:
     problem_count: int
     notes: tuple[str, ...]
     """What the user should be told, in sentences: the unknown columns, other sheets, skipped titles."""
+    synthetic: int
+    """The rows that are marked as made up. Nothing may be learned from them."""
 
     def require_readable(self) -> None:
         if self.problems:
@@ -87,8 +92,15 @@ class Table:
             raise UnreadableTable("\n".join([heading % {"count": self.problem_count}, *listed]))
 
 
+def require_real(synthetic: int) -> None:
+    if synthetic:
+        raise UnreadableTable(
+            _("Nothing is learned from synthetic patients. Remove the rows marked in “archive:synthetic”.")
+        )
+
+
 class TableReader:
-    """An open table. `notes` and `unknown_columns` are complete once all chunks have been read."""
+    """An open table. `notes`, `unknown_columns` and `synthetic` are complete once all chunks have been read."""
 
     def __init__(self, stream: BinaryIO, catalogue: Catalogue, mapping: ColumnMapping) -> None:
         self._stream = stream
@@ -101,6 +113,8 @@ class TableReader:
             self._plan, sheet.rows = with_units, (row for row in sheet.rows if row[0] > number)
             sheet.notes.append(_("Row %(row)d gives the units.") % {"row": number})
         self._names = column_names(sheet.header)
+        self._marks = [index for index, name in enumerate(sheet.header) if name_key(name) == _SYNTHETIC]
+        self.synthetic = 0
         by_column = {name_key(column): texts for column, texts in mapping.corrections.items()}
         corrections = [by_column.get(name_key(name), {}) for name in self._names]
         self._readers = [
@@ -169,6 +183,8 @@ class TableReader:
                 cells = [cell if place == identity else "" for place, cell in enumerate(cells)]
             grid.append(cells if len(cells) == width else (cells + [""] * width)[:width])
         columns = list(zip(*grid, strict=True))
+        for index in self._marks:
+            self.synthetic += sum(code_key(cell) in ("yes", "ja", "true", "1.0") for cell in columns[index])
         self._unknown.update(index for index in self._plan.unused if any(map(str.strip, columns[index])))
 
         values, censored = {}, {}
@@ -264,7 +280,9 @@ def read_table(
             count += len(chunk.problems)
     cases = Cases.concatenate(parts)
     notes = (*reader.notes, *repeated_ids(cases))
-    return Table(cases, tuple(problems), reader.unknown_columns, fingerprint(cases, catalogue), count, notes)
+    return Table(
+        cases, tuple(problems), reader.unknown_columns, fingerprint(cases, catalogue), count, notes, reader.synthetic
+    )
 
 
 def repeated_ids(cases: Cases) -> Iterator[str]:

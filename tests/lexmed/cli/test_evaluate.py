@@ -45,6 +45,14 @@ def test_estimates_may_be_percentages_or_the_archives_shares(run, tmp_path, colu
     assert (physicians["name"], physicians["brier"]) == ("physicians", pytest.approx(0.04))
 
 
+def test_synthetic_patients_can_be_evaluated_but_not_learned_from(run, lexmed, tmp_path):
+    (tmp_path / "b.csv").write_text("age,archive:synthetic,outcome\n23,yes,inflamed\n")
+    status, _output, messages = run("b.csv")
+    assert (status, "synthetic patients" in messages) == (0, True)
+    refused = lexmed("induce", "b.csv", "--out", "rules.pit")
+    assert (refused.returncode, "Nothing is learned" in refused.stderr) == (1, True)
+
+
 def test_a_shipped_cohort_is_headlined_by_cross_validation(run, shared):
     table = shared / "data" / "app1.data"
     report = json.loads(run(table, "--mapping", "lexmed", "--folds", "2", "--no-rivals", "--json")[1])
