@@ -58,4 +58,6 @@ def discard_results(**signal: Any) -> None:
 
 def purge() -> None:
     Analysis.objects.filter(asked_at__lt=timezone.now() - KEPT_FOR).delete()
+    # A failed job's message may quote cells of an uploaded table.
+    Job.objects.filter(kind__startswith="review_").exclude(pk__in=Analysis.objects.values("job")).delete()
     Analysis.objects.filter(table__isnull=False).exclude(_PENDING).update(table=None)

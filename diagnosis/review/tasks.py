@@ -18,3 +18,10 @@ def replay(run: Run) -> None:
     from diagnosis.review.replay import replay
 
     replay(run)
+
+
+@job_kind("review_evaluation")
+def evaluation(run: Run) -> None:
+    from diagnosis.review.evaluation import answer
+
+    answer(run)

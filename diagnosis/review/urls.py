@@ -1,6 +1,6 @@
 from django.urls import path
 
-from diagnosis.review.views import cases, replay, report, results
+from diagnosis.review.views import cases, evaluation, replay, report, results
 
 app_name = "review"
 urlpatterns = [
@@ -12,5 +12,8 @@ urlpatterns = [
     path("report/<uuid:pk>/<slug:kind>/", report.export, name="report_export"),
     path("replay/", replay.ask, name="replay"),
     path("replay/<uuid:pk>/", replay.show, name="replay_result"),
+    path("evaluation/", evaluation.ask, name="evaluation"),
+    path("evaluation/<uuid:pk>/", evaluation.show, name="evaluation_result"),
+    path("evaluation/<uuid:pk>/export/", evaluation.export, name="evaluation_export"),
     path("progress/<uuid:pk>/", results.progress, name="progress"),
 ]

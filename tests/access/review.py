@@ -2,6 +2,7 @@ from diagnosis.records.patients import Identity
 from diagnosis.records.release import release_episode
 from diagnosis.review import analyses
 from diagnosis.review.codes import case_codes
+from diagnosis.review.models import Analysis
 from tests.access import MARKER, REVIEWERS, Url
 from tests.support.archive import save
 
@@ -9,7 +10,7 @@ from tests.support.archive import save
 def declare(cast):
     episode = save(cast.physician, Identity(MARKER)).episode
     release_episode(cast.physician, episode, for_review=True, for_learning=False)
-    report, replay = (analyses.ask(cast.reviewer, kind, {}).pk for kind in ("report", "replay"))
+    report, replay, evaluation = (analyses.ask(cast.reviewer, kind, {}).pk for kind in Analysis.Kind)
     return {
         "home": Url(REVIEWERS),
         "case": Url(REVIEWERS, "GET POST", tuple(case_codes([episode.pk]).values())),
@@ -19,5 +20,8 @@ def declare(cast):
         "report_export": Url(REVIEWERS, "GET", (report, "csv")),
         "replay": Url(REVIEWERS, "GET POST"),
         "replay_result": Url(REVIEWERS, "GET", (replay,)),
+        "evaluation": Url(REVIEWERS, "GET POST"),
+        "evaluation_result": Url(REVIEWERS, "GET", (evaluation,)),
+        "evaluation_export": Url(REVIEWERS, "GET", (evaluation,)),
         "progress": Url(REVIEWERS, "GET", (report,)),
     }

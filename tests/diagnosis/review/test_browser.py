@@ -46,6 +46,15 @@ def test_a_reviewer_finds_a_needless_operation_comments_reports_and_replays(
     expect(page.get_by_role("row", name=right.code)).to_contain_text("Further work-up")
     check_page(page)
 
+    press(page, "Evaluation", "link")
+    check_page(page)
+    press(page, "Evaluate")
+    slider = page.get_by_role("slider").first
+    before = page.locator("output").first.inner_text()
+    slider.press("End")
+    expect(page.locator("output").first).not_to_have_text(before)
+    check_page(page)
+
     physician = open_browser(cast.physician)
     physician.goto("/patients/")
     physician.locator(".notice", has_text="A reviewer has commented").get_by_role("link").click()

@@ -31,7 +31,7 @@ def test_no_page_or_export_identifies_anyone(treat, reviewer, published, cast, r
     doctor = cast.colleague
     doctor.name = "Zzdoctor"
     doctor.save()
-    identity = Identity("Zzpseudonym", "Zzname", date(2001, 12, 23), "Zznumber")
+    identity = Identity("Zzpseudonym", "Zzname", date(2002, 1, 23), "Zznumber")
     first = treat(TYPED, by=doctor, target=identity, examined_at=MOMENT, estimate=0.8)
     case = treat({**TYPED, "nausea": "yes"}, by=doctor, target=Correction(first, "Zzcorrection"), estimate=0.8)
     record_action(doctor, case, "antibiotics", "Zzreason")
@@ -40,13 +40,14 @@ def test_no_page_or_export_identifies_anyone(treat, reviewer, published, cast, r
     hidden = treat({**CLASSIC, "crp": "613.7"}, released=False)
     with_free_workup(published)
     markers = [
-        *("Zz", "colleague", "2001", "23.417", "23,417", "23 years", "Tsd", "613.7", hidden.code),
+        *("Zz", "colleague", "2002", "23.417", "23,417", "23 years", "Tsd", "613.7", hidden.code),
         *("05-17", "17.05", "May 17", "17 May", "13:47"),
         *map(str, (first.pk, case.pk, case.episode_id, case.episode.patient_id)),
     ]
 
     waiting = ["/review/", f"/review/compare/?case={case.code}&case={other.code}"]
     waiting.append(reviewer.post("/review/replay/", REPLAY).url)
+    waiting.append(reviewer.post("/review/evaluation/", {"repeats": 1}).url)
     visited, names = set(), set()
     while waiting:
         if (path := waiting.pop()) in visited:
@@ -62,7 +63,7 @@ def test_no_page_or_export_identifies_anyone(treat, reviewer, published, cast, r
             )
             found = [m for m in markers if m in (text if len(m) > 30 else re.sub(r"[0-9a-f-]{36}", "", text))]
             assert not found, path
-            links = re.findall(r'(?:href|hx-get)="([^"]+)"', text) + [response.get("Location", "/")]
+            links = [*re.findall(r'(?:href|hx-get)="([^"]+)"', text), response.get("Location", "/")]
             waiting += [link for link in (urljoin(path, link) for link in links) if link.startswith("/review/")]
             if response.status_code == 302:
                 break
