@@ -12,6 +12,7 @@ from knowledge.clinical.base import KnowledgeBase, TestPatient
 from knowledge.clinical.catalogue import Finding
 from knowledge.clinical.costs import CostMatrix
 from knowledge.clinical.guards import Guard
+from knowledge.editing.rebanding import rebanded
 from knowledge.errors import InputError
 
 
@@ -46,6 +47,8 @@ def _without(items: tuple[Named, ...], name: str) -> tuple[Named, ...]:
 
 def put_finding(base: KnowledgeBase, finding: Finding) -> KnowledgeBase:
     _refuse_if_guarded(base, finding.name, still=() if finding.scale else finding.states, gone=False)
+    if finding.name in base.catalogue:
+        base = rebanded(base, base.catalogue.finding(finding.name), finding)
     return replace(base, catalogue=replace(base.catalogue, findings=_put(base.catalogue.findings, finding)))
 
 

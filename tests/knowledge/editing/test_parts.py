@@ -42,7 +42,7 @@ def test_a_new_finding_appears_in_the_form_the_importer_and_the_command_line(des
 
 def test_changed_bands_list_the_rules_they_outdate_until_each_is_rewritten(desk, published):
     desk.save("finding_form", "name=crp", edges="5; 10; 25; 50; 150")
-    moved = [rule for rule in published.base.rules if "value='50-100'" in repr(rule) or "value='100+'" in repr(rule)]
+    moved = [rule for rule in published.base.rules if ("'50-100'" in repr(rule)) != ("'100+'" in repr(rule))]
     listed = desk.browse("rules", state="outdated")
     assert listed.context["found"] == len(moved) > 0
     assert {row.rule for row in listed.context["rows"]} <= set(moved)

@@ -1,0 +1,52 @@
+"""Saying a knowledge base's rules again in a finding's new bands, wherever their meaning stays exactly the same."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from knowledge.clinical.base import BaseRate, KnowledgeBase, atoms_of
+from knowledge.clinical.catalogue import Finding
+from knowledge.editing.quantities import states_of
+from knowledge.engine import And, Formula, Not, Or, Rule, variables_of
+from knowledge.learning.events import formula as any_state
+from knowledge.learning.pooling import Mask
+
+
+class _NoEquivalent(Exception):
+    pass
+
+
+def rebanded(base: KnowledgeBase, old: Finding, new: Finding) -> KnowledgeBase:
+    """Band names spell out both edges, so one new edge renames a band that a rule on “8 or more” merely spans."""
+    if not (old.scale and new.scale and old.variable and new.variable) or old.states == new.states:
+        return base
+    then, now = (np.array([-np.inf, *scale.edges, np.inf]) for scale in (old.scale, new.scale))
+    overlaps = (then[:-1, None] < now[1:]) & (then[1:, None] > now[:-1])
+    rates = dict(base.base_rates)
+    if (rate := rates.get(old.variable)) and old.variable not in base.outdated_base_rates:
+        # Intervals are taken at the end nearest to the base rate, so the rules that stay need it to stay as well.
+        shares = (np.array(rate) / overlaps.sum(axis=1)) @ overlaps
+        rates[old.variable] = BaseRate.over(new.states, shares.round(12))
+    return replace(base, rules=tuple(_rule(rule, old, new, overlaps) for rule in base.rules), base_rates=rates)
+
+
+def _rule(rule: Rule, old: Finding, new: Finding, overlaps: Mask) -> Rule:
+    """`overlaps` has a row for each old band and a column for each new one."""
+
+    def said_again(formula: Formula) -> Formula:
+        named = {atom.value for atom in atoms_of(formula) if atom.variable == old.variable}
+        if named.issubset(new.states):
+            return formula
+        if variables_of(formula) == (old.variable,):
+            event = states_of(old, formula) if named.issubset(old.states) else None
+            if event is None or not event.any() or ((event @ overlaps) & (~event @ overlaps)).any():
+                raise _NoEquivalent
+            return any_state(new, event @ overlaps)
+        if isinstance(formula, And | Or):
+            return replace(formula, parts=tuple(map(said_again, formula.parts)))
+        return Not(said_again(formula.part)) if isinstance(formula, Not) else formula
+
+    try:
+        return replace(rule, event=said_again(rule.event), given=rule.given and said_again(rule.given))
+    except _NoEquivalent:
+        return rule
