@@ -64,6 +64,16 @@ def _compare_on_cohort(before: Knowledge, after: Knowledge, number: int, progres
     return {"patients": str(number), "cohort": cohort.name, "learned_from": learned, **compare(old, new)}
 
 
+def telling_source(before: Knowledge, after: Knowledge) -> str:
+    """Patients from the live version never have a new finding or option, and would show it to change nothing."""
+
+    def drawable(knowledge: Knowledge) -> set[tuple[str, str]]:
+        findings = knowledge.catalogue.modelled
+        return {(each.name, state) for each in findings for state in (("",) if each.scale else each.states)}
+
+    return "draft" if drawable(after) - drawable(before) else "live"
+
+
 def compare_on_drawn(before: Knowledge, after: Knowledge, source: str) -> Record:
     model = before if source == "live" else after
     cases = draw_cases(model, DRAWN, np.random.default_rng(SEED))

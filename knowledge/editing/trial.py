@@ -7,7 +7,7 @@ from knowledge import versions
 from knowledge.clinical.base import Knowledge, KnowledgeBase
 from knowledge.editing import drafts
 from knowledge.editing.checks import check_records
-from knowledge.editing.preview import compare_on_drawn
+from knowledge.editing.preview import compare_on_drawn, telling_source
 from knowledge.editing.rule_edits import can_adapt
 from knowledge.engine import Conflict, NotConverged, RuleSet, TooLarge, fit, smallest_widening
 from knowledge.jobs.running import Run
@@ -32,7 +32,8 @@ def fit_draft(run: Run) -> None:
     else:
         checks = check_records(knowledge)
         run.progress(0.8)
-        report = {"checks": checks, "preview": compare_on_drawn(versions.load(draft.based_on_id), knowledge, "live")}
+        live = versions.load(draft.based_on_id)
+        report = {"checks": checks, "preview": compare_on_drawn(live, knowledge, telling_source(live, knowledge))}
         arrays = knowledge.model.to_bytes()
     with run.finishing():
         # The revision stays: whoever read the files before this also read `adapting`, and writes both back.

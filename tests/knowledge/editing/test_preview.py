@@ -56,17 +56,19 @@ def test_the_preview_on_a_cohort_agrees_with_advising_each_patient_alone(desk, p
     assert "of 120 patients" not in words(desk.review())
 
 
-def test_patients_drawn_from_the_draft_may_have_findings_that_the_live_version_lacks(desk):
+def test_a_new_finding_is_previewed_on_patients_who_have_it(desk):
     desk.save("finding_form", "kind=yes_no", label_en="Psoas sign", section="abdomen")
     desk.add_rule(finding="Psoas_sign", outcomes=["inflamed", "perforated"], states=["yes"], how_often="usually")
     desk.add_rule(
         finding="Psoas_sign", outcomes=["negative", "other"], states=["yes"], how_often="rarely", rivals="keep"
     )
-    assert "changes for 0 of" in words(desk.review())
-    desk.press("preview", patients="draft")
-    desk.run_jobs()
-    result = desk.draft.preview_job.result
+    page = desk.review()
+    result = desk.draft.report["preview"]
+    assert result["changed"] > 0
     assert result["after"]["auroc"] > result["before"]["auroc"]
+    assert page.context["preview_form"]["patients"].value() == "draft"
+    desk.press("preview", patients="live")
+    assert "changes for 0 of" in words(desk.review())
 
 
 def test_a_cohort_that_is_deleted_before_its_preview_says_so(desk, cohort):
