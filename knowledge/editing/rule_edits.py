@@ -71,6 +71,23 @@ def delete_rule(base: KnowledgeBase, key: str) -> KnowledgeBase:
     return replace(base, rules=tuple(rule for name, rule in keyed(base.rules).items() if name != key))
 
 
+def shaped_the_counted(base: KnowledgeBase, rule: Rule) -> bool:
+    """Counted rules that gave way to a local rule would go on saying what it said, after it is gone."""
+    return filed_under(rule) == "admin" and not rule.disabled and not base.retired_in(rule) and can_adapt(base)
+
+
+def displaces_the_counted(base: KnowledgeBase, rule: Rule) -> bool:
+    """A literature rule or estimate that is enabled again takes back the place that counted rules have filled."""
+    if filed_under(rule) not in ("literature", "estimate") or base.retired_in(rule) or not can_adapt(base):
+        return False
+    return any(rival.origin == "induced" for rival in rivals(base, rule))
+
+
+def has_disabled_rivals(base: KnowledgeBase, rule: Rule) -> bool:
+    disabled = tuple(replace(other, disabled=False) for other in base.rules if other.disabled)
+    return bool(rivals(replace(base, rules=disabled), rule))
+
+
 def delete_outdated(base: KnowledgeBase) -> KnowledgeBase:
     return replace(base, rules=tuple(rule for rule in base.rules if not base.retired_in(rule)))
 

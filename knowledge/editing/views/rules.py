@@ -93,4 +93,12 @@ def change(request: HttpRequest, space: Workspace) -> HttpResponse:
         if "review" in request.GET
         else f"{space.url('rules')}?{request.GET.urlencode()}"
     )
-    return act(request, space, changes[verb][0], back, changes[verb][1])
+    edited, done = changes[verb]
+    adapt = False
+    if rule and verb == "enable":
+        adapt = rule_edits.displaces_the_counted(space.base, rule)
+    elif rule and (adapt := rule_edits.shaped_the_counted(space.base, rule)):
+        done += " " + _("The counted rules are worked out again without it.")
+        if rule_edits.has_disabled_rivals(space.base, rule):
+            done += " " + _("Rules that it replaced stay disabled until you enable them.")
+    return act(request, space, edited, back, done, adapt=adapt)

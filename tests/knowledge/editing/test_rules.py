@@ -76,6 +76,26 @@ def test_a_replacing_rule_holds_and_the_counted_ones_make_way_until_it_is_undone
     assert desk.base.fingerprint == published.base.fingerprint
 
 
+@pytest.mark.parametrize("verb", ["delete", "disable"])
+def test_a_replacing_rule_that_is_taken_away_leaves_no_trace_in_the_counted_ones(desk, published, verb):
+    desk.add_rule(finding="Leuko7", outcomes=["inflamed"], states=["15k-20k"], how_often="usually", rivals="replace")
+    desk.run_jobs()
+    desk.press("rule_change", do=f"{verb}:{key_of(desk.base, Is('Leuko7', '15k-20k'), INFLAMED, 'admin')}")
+    desk.run_jobs()
+    assert tuple(rule for rule in desk.base.rules if not rule.disabled) == published.base.rules
+
+
+def test_the_literature_that_a_deleted_rule_replaced_is_pointed_to_and_takes_its_place_again(desk, published):
+    desk.add_rule(finding="Migr2", outcomes=["inflamed"], states=["yes"], how_often="usually", rivals="replace")
+    desk.run_jobs()
+    page = desk.press("rule_change", do=f"delete:{key_of(desk.base, MIGRATION, INFLAMED, 'admin')}")
+    assert "stay disabled until you enable them" in words(page)
+    desk.run_jobs()
+    desk.press("rule_change", do=f"enable:{key_of(desk.base, MIGRATION, INFLAMED, 'literature')}")
+    desk.run_jobs()
+    assert desk.base.fingerprint == published.base.fingerprint
+
+
 def test_the_replacement_is_not_lost_to_a_change_that_comes_before_its_fit(desk):
     desk.add_rule(**RARE_REBOUND, rivals="replace")
     desk.set_cost("6100")
