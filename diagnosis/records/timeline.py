@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from diagnosis.records.ages import contradicts
 from diagnosis.records.findings import catalogue_of, readings_under
 from diagnosis.records.models import Decision, Episode, Examination, OutcomeReport, Patient
+from diagnosis.records.staleness import stale_names
 from diagnosis.records.summary import in_order, standing_decisions
 
 
@@ -13,6 +14,7 @@ class Step:
     examination: Examination
     decision: Decision | None
     age_contradicts: bool
+    stale: bool
 
 
 @dataclass(frozen=True)
@@ -44,5 +46,10 @@ def _course(episode: Episode, patient: Patient) -> Course:
     corrected = {examination.supersedes_id for examination in examinations}
     set_aside = [e for e in examinations if e.pk in corrected or hasattr(e, "withdrawal")]
     decisions = standing_decisions(episode.decisions.all())
-    steps = [Step(e, decisions.get(e.lineage), age_contradicts(e, patient)) for e in examinations if e not in set_aside]
+    stale = stale_names(examinations)
+    steps = [
+        Step(e, decisions.get(e.lineage), age_contradicts(e, patient), bool(stale.get(e.pk)))
+        for e in examinations
+        if e not in set_aside
+    ]
     return Course(episode, steps, set_aside, list(episode.reports.all())[::-1])

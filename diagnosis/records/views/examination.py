@@ -15,6 +15,7 @@ from diagnosis.records.findings import catalogue_of, readings_under
 from diagnosis.records.forms import ActionForm, WithdrawalForm
 from diagnosis.records.models import Decision, Withdrawal
 from diagnosis.records.ownership import own_examination
+from diagnosis.records.staleness import stale_readings
 from diagnosis.records.timeline import age_contradicts
 from diagnosis.records.unsaved import keeps_input, sent
 from diagnosis.records.views import form_methods, physicians_only
@@ -40,6 +41,7 @@ def show(request: HttpRequest, pk: UUID) -> HttpResponse:
         "decisions": list(decisions.reverse()),
         "readings": [(reading, examination.typed[name]) for name, reading in readings.items()],
         "age_contradicts": age_contradicts(examination, episode.patient),
+        "stale": [] if withdrawal else stale_readings(examination),
         "newer_knowledge": versions.live_number() != examination.version_id,
     }
     return render(request, "records/examination.html", context)

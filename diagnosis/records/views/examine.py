@@ -32,6 +32,7 @@ from diagnosis.records.forms import SaveForm
 from diagnosis.records.models import Episode, Examination, Patient
 from diagnosis.records.ownership import own_episode, own_examination, own_patient
 from diagnosis.records.patients import Identity, namesakes
+from diagnosis.records.staleness import stale_readings
 from diagnosis.records.unsaved import SENT_AT, keeps_input, sent, stamp_in
 from diagnosis.records.views import form_methods, physicians_only
 from knowledge import versions
@@ -188,6 +189,7 @@ def _page(
         "form": form,
         "carried": [entry.readings[name] for name in carried],
         "left_out": left_out_by(catalogue, purpose.source) if purpose.source else [],
+        "stale": stale_readings(purpose.source) if purpose.source else [],
         **extra,
     }
     return render(request, "records/examine.html", context)
