@@ -7,8 +7,11 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from accounts.models import User
-from diagnosis.records.models import Episode, Status
+from diagnosis.records.findings import catalogue_of
+from diagnosis.records.labels import action_labels
+from diagnosis.records.models import Decision, Episode, Examination, Status
 from diagnosis.records.patients import matching
+from diagnosis.records.summary import in_order, standing_decisions
 from knowledge.clinical.catalogue import Catalogue
 
 PAGE_SIZE = 25
@@ -63,6 +66,14 @@ def _found(owner: User, query: str) -> QuerySet[Episode]:
 def awaiting_follow_up(owner: User) -> QuerySet[Episode]:
     """The longest overdue first, then those that will be due."""
     return Episode.objects.filter(owner=owner, follow_up_on__isnull=False).order_by("follow_up_on", "id")
+
+
+def with_last_action(episodes: list[Episode]) -> list[tuple[Episode, str]]:
+    """Each with the label of what was done last. `Episode.action` is the first decision, which a return overtakes."""
+    decisions = standing_decisions(Decision.objects.filter(episode__in=episodes))
+    decided = Examination.objects.current().filter(episode__in=episodes, lineage__in=decisions).defer("advice")
+    labels = {e.episode_id: action_labels(catalogue_of(e))[decisions[e.lineage].action] for e in in_order(decided)}
+    return [(episode, labels.get(episode.pk, "")) for episode in episodes]
 
 
 def number_due(owner: User) -> int:

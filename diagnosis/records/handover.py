@@ -25,12 +25,22 @@ def departed() -> QuerySet[User]:
     return gone.filter(pk__in=Patient.objects.values("owner")).order_by("username")
 
 
+def offers_to(recipient: User) -> QuerySet[Handover]:
+    pending = Handover.objects.filter(recipient=recipient, declined=False)
+    return pending.select_related("patient__owner").order_by("offered_at")
+
+
+def offers_by(owner: User) -> QuerySet[Handover]:
+    """Declined ones too: the owner must not go home believing that a colleague has the patient."""
+    return Handover.objects.filter(patient__owner=owner).select_related("patient", "recipient").order_by("offered_at")
+
+
 @transaction.atomic
 def offer(owner: User, patient: Patient, recipient: User) -> None:
     patient = lock_patient(owner, patient.pk)
     if not colleagues_of(owner).contains(recipient):
         raise Refused(_("Choose an active physician other than yourself."), "recipient")
-    if not Handover.objects.filter(patient=patient, recipient=recipient).exists():
+    if not Handover.objects.filter(patient=patient, recipient=recipient, declined=False).exists():
         Handover.objects.filter(patient=patient).delete()
         Handover.objects.create(patient=patient, recipient=recipient)
         record(owner, Action.HANDOVER_OFFERED, str(patient))
@@ -38,8 +48,10 @@ def offer(owner: User, patient: Patient, recipient: User) -> None:
 
 @transaction.atomic
 def take_back(owner: User, patient: Patient) -> None:
-    if Handover.objects.filter(patient=lock_patient(owner, patient.pk)).delete()[0]:
+    offers = Handover.objects.filter(patient=lock_patient(owner, patient.pk))
+    if offers.filter(declined=False).exists():
         record(owner, Action.HANDOVER_ENDED, str(patient))
+    offers.delete()
 
 
 @transaction.atomic
@@ -47,9 +59,12 @@ def answer(recipient: User, patient_id: UUID, *, accept: bool) -> Patient:
     patient = get_object_or_404(Patient.objects.select_for_update(), pk=patient_id)
     if accept and patient.owner_id == recipient.pk:
         return patient  # a second click
-    get_object_or_404(Handover, patient=patient, recipient=recipient).delete()
+    pending = get_object_or_404(offers_to(recipient), patient=patient)
     if accept:
         _transfer(Patient.objects.filter(pk=patient.pk), patient.owner, recipient, None)
+    else:
+        pending.declined = True
+        pending.save(update_fields=["declined"])
     record(recipient, Action.HANDOVER_ACCEPTED if accept else Action.HANDOVER_ENDED, str(patient))
     return patient
 

@@ -29,12 +29,13 @@ class Patient(models.Model):
 
 
 class Handover(models.Model):
-    """An offer that a colleague has not answered yet. Until then the patient stays with the owner."""
+    """An offer that a colleague has not accepted. Until then the patient stays with the owner."""
 
     id = models.UUIDField(primary_key=True, default=uuid4)
     patient = models.OneToOneField(Patient, models.CASCADE, related_name="handover")
     recipient = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     offered_at = models.DateTimeField(default=timezone.now)
+    declined = models.BooleanField(default=False, help_text="It then stays until the owner has taken note.")
 
     def __str__(self) -> str:
         return f"handover:{self.pk}"

@@ -10,10 +10,10 @@ from django.views.decorators.http import require_GET
 
 from accounts.audit import Action, record
 from accounts.signed_in import user_of
-from diagnosis.records import archive, unsaved
+from diagnosis.records import archive, handover, unsaved
 from diagnosis.records.export import export_archive
 from diagnosis.records.forms import ArchiveForm, ExportForm, StandingReleaseForm
-from diagnosis.records.models import Handover, StandingRelease
+from diagnosis.records.models import StandingRelease
 from diagnosis.records.release import set_standing_release
 from diagnosis.records.views import form_methods, physicians_only
 from knowledge import versions
@@ -37,7 +37,8 @@ def home(request: HttpRequest) -> HttpResponse:
     context = {
         "form": form,
         "page": archive.page_of(archive.selected(user, form.selection, catalogue), number) if form.is_valid() else None,
-        "offers": Handover.objects.filter(recipient=user).select_related("patient__owner").order_by("offered_at"),
+        "offers": handover.offers_to(user),
+        "own_offers": handover.offers_by(user),
         "unsaved": unsaved.waiting_for(user).select_related("patient"),
     }
     return render(request, "records/archive.html", context)
@@ -48,7 +49,8 @@ def home(request: HttpRequest) -> HttpResponse:
 def follow_up(request: HttpRequest) -> HttpResponse:
     record(request, Action.VIEWED, "follow-up")
     page = archive.page_of(archive.awaiting_follow_up(user_of(request)), _page_number(request.GET))
-    return render(request, "records/follow_up.html", {"page": page, "today": timezone.localdate()})
+    context = {"page": page, "rows": archive.with_last_action(page.episodes), "today": timezone.localdate()}
+    return render(request, "records/follow_up.html", context)
 
 
 @physicians_only

@@ -132,3 +132,11 @@ def test_a_standing_choice_reaches_existing_episodes_only_on_request_and_only_on
     assert not Episode.objects.filter(for_review=True).exists()
     signed_in.post(reverse("records:standing_release"), {"for_review": "on", "also_existing": "on"})
     assert dict(Episode.objects.values_list("pk", "for_review")) == {mine.pk: True, theirs.pk: False}
+
+
+def test_the_follow_up_list_shows_the_operation_of_a_patient_who_was_sent_home_and_returned(doctor, signed_in):
+    first = save(doctor)
+    record_action(doctor, first, "outpatient_observation")
+    record_action(doctor, save(doctor, first.episode), "operation")
+    save(doctor, first.episode)
+    assert "Action taken: <strong>Operation</strong>" in signed_in.get("/patients/follow-up/").text

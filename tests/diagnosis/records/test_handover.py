@@ -41,6 +41,21 @@ def test_an_offer_that_was_declined_or_taken_back_cannot_be_accepted(patient, do
     assert Patient.objects.get().owner == doctor
 
 
+def test_the_owner_sees_that_an_offer_waits_or_was_declined_and_can_make_it_again(
+    patient, doctor, cast, signed_in, client_of
+):
+    colleague = client_of(cast.colleague)
+    handover.offer(doctor, patient, cast.colleague)
+    assert "Offered to colleague" in signed_in.get("/patients/").text
+    colleague.post(reverse("records:answer", args=[patient.pk]), {"decline": ""})
+    assert "Bed 4" not in colleague.get("/patients/").text
+    for address in ("/patients/", patient.get_absolute_url()):
+        assert "colleague declined the hand-over" in signed_in.get(address).text
+    handover.offer(doctor, patient, cast.colleague)
+    assert handover.answer(cast.colleague, patient.pk, accept=True) == Patient.objects.get(owner=cast.colleague)
+    assert not Handover.objects.exists()
+
+
 def test_only_another_active_physician_can_be_offered_a_patient(patient, doctor, cast):
     for recipient in (doctor, cast.admin):
         with pytest.raises(Refused):
