@@ -22,7 +22,6 @@ from diagnosis.review.views import reviewers_only
 from diagnosis.review.views.results import earlier, own_analyses, unanswered
 from knowledge import versions
 from knowledge.appendicitis.mappings import shipped_mappings
-from knowledge.learning.evaluation import Report, pages
 
 MAX_MIB = 100
 
@@ -75,6 +74,8 @@ def ask(request: HttpRequest) -> HttpResponse:
 @reviewers_only
 @require_GET
 def show(request: HttpRequest, pk: UUID) -> HttpResponse:
+    from knowledge.learning.evaluation import Report, pages  # loads scipy, which no other page needs at the start
+
     analysis = get_object_or_404(own_analyses(request, kind=Analysis.Kind.EVALUATION), pk=pk)
     if not analysis.result:
         return unanswered(request, analysis)
@@ -87,6 +88,8 @@ def show(request: HttpRequest, pk: UUID) -> HttpResponse:
 @reviewers_only
 @require_GET
 def export(request: HttpRequest, pk: UUID) -> HttpResponse:
+    from knowledge.learning.evaluation import Report, pages
+
     analysis = get_object_or_404(own_analyses(request, kind=Analysis.Kind.EVALUATION), pk=pk)
     if not analysis.result:
         return redirect("review:evaluation_result", pk)
