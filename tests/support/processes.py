@@ -161,7 +161,7 @@ class Installation:
 
         def alive():
             assert process.poll() is None, self.log.read_text()
-            return Browser(HOST, port).status("/healthz") == 200
+            return Browser("localhost", port).status("/healthz") == 200
 
         wait_until(alive)
         return process
