@@ -7,9 +7,8 @@ Without it, only Lexmed's shape is measured. Patients are drawn from the model, 
 """
 
 import argparse
-import re
 import sys
-import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -18,13 +17,14 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.engine_workloads import OUTCOME, lexmed_network, race, report
 from knowledge.engine import Factor, Model, Variable
+from knowledge.engine.networks import read_network
 
 TARGETS = {"alarm": "HYPOVOLEMIA", "child": "Disease", "hepar2": "Cirrhosis", "win95pts": "PrtData"}
 Patients = dict[str, np.ndarray]
 """By variable, each patient's value, or -1 where it was not examined."""
 
 
-def peer_network(variables: list[Variable], factors: list[Factor]) -> gum.BayesNet:
+def peer_network(variables: Sequence[Variable], factors: Sequence[Factor]) -> gum.BayesNet:
     network = gum.BayesNet()
     for variable in variables:
         network.add(gum.LabelizedVariable(variable.name, "", list(variable.values)))
@@ -35,21 +35,6 @@ def peer_network(variables: list[Variable], factors: list[Factor]) -> gum.BayesN
             network.addArc(parent, child)
         network.cpt(child)[:] = factor.table
     return network
-
-
-def load(path: Path) -> tuple[Model, gum.BayesNet]:
-    """Both sides get the tables as pyAgrum read them. It refuses state names such as <5, so those are respelled."""
-    text = path.read_text(encoding="utf-8")
-    states = {state for listed in re.findall(r"\] \{(.*?)\}", text) for state in listed.replace(",", " ").split()}
-    plain = {state: f"s{i}" for i, state in enumerate(sorted(states)) if not state.isidentifier()}
-    with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder, path.name)
-        copy.write_text(re.sub(r"[^\s,(){};]+", lambda word: plain.get(word[0], word[0]), text), encoding="utf-8")
-        network = gum.loadBN(str(copy))
-    names = sorted(network.names())
-    variables = [Variable(name, tuple(network.variable(name).labels())) for name in names]
-    factors = [Factor(tuple(reversed(network.cpt(name).names)), network.cpt(name).toarray()) for name in names]
-    return Model.from_factors(variables, factors), network
 
 
 def draw(model: Model, target: str, n: int, examined: float) -> Patients:
@@ -124,7 +109,8 @@ def main() -> int:
         reached = [singly("Lexmed's shape, 70% examined", model, network, OUTCOME, 0.7, 4)]
         reached.append(in_batch(model, network, 100_000))
         for name, target in TARGETS.items() if folder else ():
-            model, network = load(folder / f"{name}.bif")
+            read = read_network(folder / f"{name}.bif")
+            model, network = read.model(), peer_network(read.variables, read.factors)
             for share in (0.1, 0.5):
                 reached.append(singly(f"{name}, {share:.0%} examined", model, network, target, share, 1))
     return 0 if all(reached) else 1

@@ -24,6 +24,11 @@ def log(table: Array) -> Array:
         return np.log(table)
 
 
+def sum_by(groups: Indices, values: Array, size: int = 0) -> Array:
+    """The sum of the values in each of at least `size` numbered groups."""
+    return np.bincount(groups, values, size).astype(float, copy=False)
+
+
 def log_sum(table: Array) -> Array:
     """The logarithm of the sum over the first axis."""
     if table.size < 200:

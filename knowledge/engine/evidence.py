@@ -27,7 +27,7 @@ class Observations(NamedTuple):
     n: int = 1
     ceiling: float = 0.0
 
-    def rows(self, chosen: slice | ArrayLike) -> "Observations":
+    def rows(self, chosen: slice) -> "Observations":
         """Part of a batch."""
         seen = {key: np.ascontiguousarray(np.asarray(part)[:, chosen]) for key, part in self.seen.items()}
         return Observations(dict(seen), next(iter(seen.values())).shape[1], self.ceiling)

@@ -3,19 +3,19 @@
 import json
 import re
 import unicodedata
+from abc import ABC, abstractmethod
 from itertools import islice
 from typing import NoReturn
 
 from knowledge.engine.errors import ParseError
+from knowledge.engine.files import decode, refuse_if_too_long
 from knowledge.engine.naming import shortened
 from knowledge.i18n import gettext as _
-
-MAX_CHARACTERS = 5_000_000
 
 _WORD = r"[\w.+\-\u0300-\u036f]+"
 _BARE = re.compile(_WORD)
 _TOKEN = re.compile(rf'//[^\n]*|({_WORD}|"(?:[^"\\\n]|\\.)*+"?|\S)')
-_NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 END = ""
 
 
@@ -24,15 +24,44 @@ def is_bare(name: str) -> bool:
     return bool(_BARE.fullmatch(name)) and unicodedata.is_normalized("NFC", name)
 
 
-class Tokens:
+class Cursor(ABC):
+    """A position among tokens, for a parser that looks one token ahead."""
+
+    @property
+    @abstractmethod
+    def next(self) -> str: ...
+
+    @abstractmethod
+    def take(self) -> str: ...
+
+    @abstractmethod
+    def fail(self, reason: str, position: int | None = None) -> NoReturn: ...
+
+    def skip(self, *signs: str) -> bool:
+        """Take the next token if it is one of these signs or keywords, in any letter case."""
+        if self.next.upper() in signs:
+            self.take()
+            return True
+        return False
+
+    def expect(self, *signs: str) -> None:
+        if not self.skip(*signs):
+            self.unexpected(" / ".join(f"“{sign}”" for sign in signs))
+
+    def unexpected(self, wanted: str) -> NoReturn:
+        if self.next == END:
+            self.fail(_("Expected %(wanted)s, but the text ends.") % {"wanted": wanted})
+        found = shortened(self.next if self.next.isprintable() else ascii(self.next))
+        self.fail(_("Expected %(wanted)s, but found “%(found)s”.") % {"wanted": wanted, "found": found})
+
+
+class Tokens(Cursor):
     """A text as a list of tokens, with a position that moves as they are taken."""
 
     def __init__(self, text: str, file: str = "") -> None:
-        if len(text) > MAX_CHARACTERS:
-            message = _("The text is longer than %(limit)d characters.") % {"limit": MAX_CHARACTERS}
-            raise ParseError(message, 1, 1, file)
+        refuse_if_too_long(text, file)
         self._file = file
-        self._text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        self._text = decode(text)
         self.items: list[str] = []
         self._lines: list[int] = []
         for number, line in enumerate(self._text.split("\n"), 1):
@@ -50,16 +79,9 @@ class Tokens:
     def line(self) -> int:
         return self._lines[self.position]
 
-    def skip(self, *signs: str) -> bool:
-        """Take the next token if it is one of these signs or keywords, in any letter case."""
-        if self.items[self.position].upper() in signs:
-            self.position += 1
-            return True
-        return False
-
-    def expect(self, *signs: str) -> None:
-        if not self.skip(*signs):
-            self.unexpected(" / ".join(f"“{sign}”" for sign in signs))
+    def take(self) -> str:
+        self.position += 1
+        return self.items[self.position - 1]
 
     def name(self) -> str:
         token = self.next
@@ -73,18 +95,12 @@ class Tokens:
         return name
 
     def number(self) -> float:
-        if not _NUMBER.fullmatch(self.next):
+        if not NUMBER.fullmatch(self.next):
             self.unexpected(_("a number"))
         self.position += 1
         if self.next == "%":
             self.fail(_("Write a probability as a number from 0 to 1, such as 0.4 for 40 percent."))
         return float(self.items[self.position - 1])
-
-    def unexpected(self, wanted: str) -> NoReturn:
-        if self.next == END:
-            self.fail(_("Expected %(wanted)s, but the text ends.") % {"wanted": wanted})
-        found = shortened(self.next if self.next.isprintable() else ascii(self.next))
-        self.fail(_("Expected %(wanted)s, but found “%(found)s”.") % {"wanted": wanted, "found": found})
 
     def fail(self, reason: str, position: int | None = None, *, after: bool = False) -> NoReturn:
         """Raise an error placed at a token, or just after it."""

@@ -1,10 +1,10 @@
-"""`lexmed query`: answer questions over rule files."""
+"""`lexmed query`: answer questions over rule files, a network file or the knowledge in use."""
 
 import json
 import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext
-from dataclasses import replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,8 @@ from knowledge.engine import (
     parse_query,
     write_query,
 )
-from knowledge.engine.tokens import MAX_CHARACTERS
+from knowledge.engine.files import decode, read_limited
+from knowledge.engine.networks import Network, is_network, parse_network, write_bif
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 from lexmed.cli.progress import progress
@@ -29,34 +30,48 @@ from lexmed.cli.progress import progress
 _MANY_RULES = 2000
 
 
+@dataclass(frozen=True)
+class _Source:
+    """What is asked. A network has a rule set of variables alone. `files` names each rule's, if there are several."""
+
+    rule_set: RuleSet
+    files: tuple[str, ...] = ()
+    network: Network | None = None
+    model: Model | None = None
+
+
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help=_("rule files, read as one"))
+    parser.add_argument(
+        "files", nargs="*", type=Path, metavar="FILE", help=_("rule files, read as one, or one network file")
+    )
+    parser.add_argument("--knowledge", action="store_true", help=_("ask Lexmed's own knowledge in place of files"))
     parser.add_argument(
         "--ask", action="append", metavar="'P(…)'", help=_("answer this in place of the QP lines; may be repeated")
     )
     parser.add_argument("--bounds", action="store_true", help=_("also show the range that the rules alone entail"))
+    parser.add_argument("--export", type=Path, metavar="NEW.bif", help=_("write the model as a Bayesian network"))
     parser.add_argument("--json", action="store_true", help=_("print JSON"))
 
 
 def run(args: Namespace) -> int:
-    parts = parse_files({str(path): _read(path) for path in args.files})
-    rule_set = RuleSet(
-        next(iter(parts.values())).variables,
-        tuple(rule for part in parts.values() for rule in part.rules),
-        tuple(query for part in parts.values() for query in part.queries),
-    )
-    if args.ask:
-        rule_set = replace(rule_set, queries=tuple(_asked(text, rule_set) for text in args.ask))
-    files = [file for file, part in parts.items() for _rule in part.rules] if len(parts) > 1 else []
+    if bool(args.files) == args.knowledge:
+        raise InputError(_("Name the files to ask, or give --knowledge, but not both."))
+    if args.export and args.export.exists() and any(args.export.samefile(path) for path in args.files):
+        raise InputError(_("The export would overwrite the file that it is made from."))
+    source = _own_knowledge() if args.knowledge else _read(args.files)
+    rule_set = source.rule_set
+    queries = [_asked(text, rule_set) for text in args.ask] if args.ask else rule_set.queries
     try:
-        with progress(_("Fitting the rules")) if len(rule_set.rules) > _MANY_RULES else nullcontext() as report:
-            model = fit(rule_set, progress=report)
+        model = source.model or _fit(rule_set)
     except RuleError as error:
-        _report(error, [files[index] for index in error.indices] if files else [], args.json)
+        _report(error, [source.files[index] for index in error.indices] if source.files else [], args.json)
         return 1
-    if not rule_set.queries:
-        print(_("The rules are consistent. To ask something, add a QP line or use --ask."), file=sys.stderr)
-    answers = [_answer(model, query, rule_set if args.bounds else None) for query in rule_set.queries]
+    answers = [_answer(model, query, source, args.bounds) for query in queries]
+    if args.export:
+        args.export.write_text(write_bif(source.network or Network.from_model(model)), encoding="ascii")
+        print(_("Wrote %(file)s.") % {"file": args.export}, file=sys.stderr)
+    elif not queries:
+        print(_("The model is consistent. To ask it something, use --ask."), file=sys.stderr)
     if args.json:
         print(json.dumps(answers))
     else:
@@ -65,13 +80,33 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def _read(path: Path) -> str:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            # One character more than the parser takes, so that it refuses a huge file that was never read whole.
-            return file.read(MAX_CHARACTERS + 1)
-    except UnicodeDecodeError:
-        raise InputError(_("%(file)s is not UTF-8 text. Save it as UTF-8.") % {"file": path}) from None
+def _own_knowledge() -> _Source:
+    from lexmed.cli.source import current_knowledge
+
+    knowledge = current_knowledge()
+    return _Source(knowledge.base.rule_set(), model=knowledge.model)
+
+
+def _read(paths: list[Path]) -> _Source:
+    contents = {str(path): read_limited(path) for path in paths}
+    for file, data in contents.items():
+        if is_network(data):
+            if len(contents) > 1:
+                raise InputError(_("%(file)s is a network, which can only be read by itself.") % {"file": file})
+            network = parse_network(data, file)
+            return _Source(RuleSet(network.variables, ()), network=network, model=network.model())
+    parts = parse_files({file: decode(data, file) for file, data in contents.items()})
+    rule_set = RuleSet(
+        next(iter(parts.values())).variables,
+        tuple(rule for part in parts.values() for rule in part.rules),
+        tuple(query for part in parts.values() for query in part.queries),
+    )
+    return _Source(rule_set, tuple(file for file, part in parts.items() for _rule in part.rules if len(parts) > 1))
+
+
+def _fit(rule_set: RuleSet) -> Model:
+    with progress(_("Fitting the rules")) if len(rule_set.rules) > _MANY_RULES else nullcontext() as report:
+        return fit(rule_set, progress=report)
 
 
 def _asked(text: str, rule_set: RuleSet) -> Query:
@@ -81,12 +116,13 @@ def _asked(text: str, rule_set: RuleSet) -> Query:
         raise ParseError(error.reason, error.line, error.column, f"--ask '{text}'") from None
 
 
-def _answer(model: Model, query: Query, entailing: RuleSet | None) -> dict[str, Any]:
+def _answer(model: Model, query: Query, source: _Source, with_bounds: bool) -> dict[str, Any]:
     answer: dict[str, Any] = {"query": write_query(query)}
     try:
-        answer["probability"] = model.probability(query.event, query.given)
-        if entailing:
-            answer["bounds"] = bounds(entailing, query)
+        answer["probability"] = probability = model.probability(query.event, query.given)
+        if with_bounds:
+            # A network leaves nothing open.
+            answer["bounds"] = (probability, probability) if source.network else bounds(source.rule_set, query)
     except InputError as error:
         raise InputError(f"{answer['query']}: {error}") from None
     return answer

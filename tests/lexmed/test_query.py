@@ -87,3 +87,25 @@ def test_bad_input_gives_a_message_and_no_number(query, content, options, words)
     status, output, messages = query(*options, rules=content)
     assert (status, output) == (1, "")
     assert words in messages
+
+
+def test_an_exported_model_is_a_network_that_gives_the_same_answers(query):
+    assert query("--export", "out.bif", rules=VARIABLES + MODUS_PONENS)[:2] == (0, "P([B=y]) = 0.38\n")
+    assert query("out.bif", "--ask", "P([B=y])", "--bounds") == (0, "P([B=y]) = 0.38   entailed: [0.38, 0.38]\n", "")
+    assert "by itself" in query("out.bif", rules=VARIABLES)[2]
+
+
+def test_an_export_never_overwrites_its_source(query, tmp_path):
+    assert query("--export", "rules.pit", rules=VARIABLES)[0] == 1
+    assert (tmp_path / "rules.pit").read_text(encoding="utf-8") == VARIABLES
+
+
+def test_the_knowledge_in_use_can_be_asked(lexmed, shipped):
+    result = lexmed("query", "--knowledge", "--ask", "P([Bef4=inflamed] | [Losl2=yes])", "--json")
+    expected = shipped.model.posterior("Bef4", {"Losl2": "yes"})[0]
+    assert json.loads(result.stdout)[0]["probability"] == pytest.approx(expected)
+    assert "shipped knowledge" in result.stderr
+
+
+def test_something_to_ask_must_be_named(query):
+    assert query()[0] == query("--knowledge", rules=VARIABLES)[0] == 1

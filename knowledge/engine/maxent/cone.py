@@ -5,6 +5,7 @@ then be scaled up to 1, so telling a rare condition from an impossible one needs
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -116,11 +117,9 @@ def _agreement(problem: Problem) -> sparse.csr_array:
     return by_run - by_port[layout.port_of_run]
 
 
-def _solve(
-    costs: Array, limits: sparse.sparray, equations: sparse.sparray, totals: Array, bounds: object
-) -> OptimizeResult:
+def _solve(costs: Array, limits: Any, equations: Any, totals: Array, bounds: Any) -> OptimizeResult:
     for presolve in (True, False):
-        options = {"time_limit": MAX_SECONDS / 2, "presolve": presolve}
+        options: Any = {"time_limit": MAX_SECONDS / 2, "presolve": presolve}
         result = linprog(costs, limits, np.zeros(limits.shape[0]), equations, totals, bounds, options=options)
         if result.success:
             return result

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse import csc_array, csr_array
 from scipy.sparse.linalg import LinearOperator, cg, splu
 
-from knowledge.engine.elimination import Array, Indices
+from knowledge.engine.elimination import Array, Indices, sum_by
 from knowledge.engine.maxent.layout import Beliefs
 from knowledge.engine.maxent.problem import Mask, Problem
 
@@ -97,7 +97,7 @@ class _Direct:
         return np.where(free, (step * self._scales)[:rows], forced), self._times(step)[:rows] * self._spreads
 
     def _times(self, vector: Array) -> Array:
-        return np.bincount(self._at, self._values * vector[self._to], len(vector))
+        return sum_by(self._at, self._values * vector[self._to], len(vector))
 
 
 class _Iterative:
@@ -107,9 +107,10 @@ class _Iterative:
         problem = plan.problem
         self._layout, self._beliefs, self._scales = problem.layout, beliefs, _inverse(spreads)
         pointers = _pointers(problem.entry_rows, problem.rows)
-        self._design = csr_array(
+        self._design: csr_array[np.float64] = csr_array(
             (coefficients, problem.entry_cells, pointers), shape=(problem.rows, len(beliefs.cells))
         )
+        self._transposed = self._design.T
 
     def solve(self, free: Mask, pull: Array, forced: Array, damping: float) -> tuple[Array, Array]:
         scales, step = self._scales * free, np.where(free, 0, forced)
@@ -121,7 +122,8 @@ class _Iterative:
         return step, self._times(step)
 
     def _times(self, step: Array) -> Array:
-        return self._design @ self._layout.response(self._beliefs, step @ self._design)
+        change = np.asarray(self._transposed @ step)
+        return np.asarray(self._design @ self._layout.response(self._beliefs, change))
 
 
 def _direct_work(problem: Problem) -> float:

@@ -60,7 +60,9 @@ class Dual:
         self.floor = len(problem.layout.starts) * log_base[log_base > -np.inf].min() - 1
         """Z stays above the base weight of the least likely world, unless the rules have no solution."""
         places = (problem.entry_rows + problem.rows * problem.entry_hits, problem.entry_cells)
-        self._sums = csr_array((np.ones(len(problem.entry_rows)), places), shape=(2 * problem.rows, len(log_base)))
+        self._sums: csr_array[np.float64] = csr_array(
+            (np.ones(len(problem.entry_rows)), places), shape=(2 * problem.rows, len(log_base))
+        )
         self._spread = self._sums.T
 
     def at(self, multipliers: Array) -> Point:
@@ -68,5 +70,5 @@ class Dual:
         bounds = np.where(multipliers > 0, problem.low, problem.high)
         weights = self._spread @ np.concatenate([-bounds * multipliers, (1 - bounds) * multipliers])
         beliefs = problem.layout.propagate(self._base + weights)
-        sums = self._sums @ beliefs.cells
+        sums = np.asarray(self._sums @ beliefs.cells)
         return Point(problem, multipliers, beliefs, sums[problem.rows :], sums[: problem.rows])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knowledge.engine.elimination import LOWEST, Array, Indices
+from knowledge.engine.elimination import LOWEST, Array, Indices, sum_by
 from knowledge.engine.tree import Tree
 
 
@@ -79,41 +79,41 @@ class Layout:
     def propagate(self, log_weights: Array) -> Beliefs:
         """Normalise the product of the cells' weights, and find every cell's and port's probability."""
         logs = log_weights.copy()
-        messages = np.zeros(0)
+        messages: Array = np.zeros(0)
         with np.errstate(divide="ignore"):
             for level in self.levels:
                 table = logs[level.cells]
                 if len(messages):
-                    table += np.bincount(level.link_cells, messages[level.link_ports], len(table))
+                    table += sum_by(level.link_cells, messages[level.link_ports], len(table))
                 peaks = np.maximum(np.maximum.reduceat(table, level.run_starts), LOWEST)
                 table -= peaks[level.run_of_cell]
                 sums = np.log(np.add.reduceat(np.exp(table), level.run_starts))
                 table -= np.maximum(sums, 0)[level.run_of_cell]
-                messages = np.bincount(level.port_of_run, peaks + sums)
+                messages = sum_by(level.port_of_run, peaks + sums)
         cells, ports = np.exp(logs), np.ones(self.ports)
         for level in reversed(self.levels):
             table = cells[level.cells]
             table *= ports[level.ports_above][level.port_of_run][level.run_of_cell]
-            ports[level.ports_below] = np.bincount(level.link_ports, table[level.link_cells])
+            ports[level.ports_below] = sum_by(level.link_ports, table[level.link_cells])
         return Beliefs(float(messages[0]), logs, cells, ports)
 
     def response(self, beliefs: Beliefs, change: Array) -> Array:
         """To first order, how the cells' probabilities follow a change in their log weights."""
         conditionals, result = np.exp(beliefs.log_conditionals), change.copy()
-        messages = np.zeros(0)
+        messages: Array = np.zeros(0)
         for level in self.levels:
             table = result[level.cells]
             if len(messages):
-                table += np.bincount(level.link_cells, messages[level.link_ports], len(table))
+                table += sum_by(level.link_cells, messages[level.link_ports], len(table))
             means = np.add.reduceat(table * conditionals[level.cells], level.run_starts)
             table -= means[level.run_of_cell]
-            messages = np.bincount(level.port_of_run, means)
+            messages = sum_by(level.port_of_run, means)
         result *= beliefs.cells
         messages = np.zeros(1)
         for level in reversed(self.levels):
             table = result[level.cells]
             table += conditionals[level.cells] * messages[level.port_of_run][level.run_of_cell]
-            messages = np.bincount(level.link_ports, table[level.link_cells])
+            messages = sum_by(level.link_ports, table[level.link_cells])
         return result
 
     def _lay_out(self, nodes: list[int]) -> Level:

@@ -86,7 +86,7 @@ class Search:
             gain = trial.beliefs.log_total - point.beliefs.log_total
             if -length * descent < 1e-10:
                 # Rounding hides so small a gain in log Z, as with rare conditions. The slopes still show it.
-                gain = length * (descent + step @ trial.slopes(point.bounds)) / 2
+                gain = length * float(descent + step @ trial.slopes(point.bounds)) / 2
             if change <= _LARGEST_CHANGE and gain < 0.05 * length * descent and trial.error < math.inf:
                 self.point, self.last_change = trial, change
                 return True

@@ -20,8 +20,8 @@ from knowledge.engine import (
     parse_query,
     write,
 )
+from knowledge.engine.files import MAX_LENGTH
 from knowledge.engine.parsing import MAX_NESTING
-from knowledge.engine.tokens import MAX_CHARACTERS
 from tests.knowledge.engine import random_rules
 
 HEAD = "var A{y, n}, Leuko7{0-6k, 20k+};\n"
@@ -154,7 +154,7 @@ def test_nesting_is_read_up_to_its_limit_and_refused_beyond(opening, closing):
 
 
 def test_a_text_past_the_size_limit_is_refused():
-    assert "longer than" in str(refusal(" " * (MAX_CHARACTERS + 1)))
+    assert "longer than" in str(refusal(" " * (MAX_LENGTH + 1)))
 
 
 @pytest.mark.parametrize("seed", range(20))

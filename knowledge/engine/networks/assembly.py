@@ -1,0 +1,159 @@
+"""Checks what a reader found in a file, whatever its format, and makes a network of it."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
+from typing import Generic, NoReturn, TypeVar
+
+import numpy as np
+
+from knowledge.engine.elimination import Array
+from knowledge.engine.model import Factor
+from knowledge.engine.naming import shortened, unknown_value, unknown_variable
+from knowledge.engine.networks.network import Network
+from knowledge.engine.rules import Variable
+from knowledge.engine.tree import MAX_SCOPE
+from knowledge.i18n import gettext as _
+
+MAX_VARIABLES = 5000
+MAX_TABLE_CELLS = 5_000_000
+SUM_TOLERANCE = 0.011
+"""Lets three thirds be saved as 0.33."""
+
+Place = TypeVar("Place")
+"""Where something stands in the file, in whatever form its reader can turn into a line and column."""
+
+
+@dataclass(frozen=True)
+class Numbers(Generic[Place]):
+    values: Sequence[float]
+    places: Sequence[Place]
+    start: Place
+
+
+@dataclass
+class Table(Generic[Place]):
+    """A table as its file gives it: `whole`, or as `rows` by the parents' values with perhaps a `default` row."""
+
+    child: str
+    parents: list[str]
+    place: Place
+    whole: Numbers[Place] | None = None
+    child_slowest: bool = False
+    rows: list[tuple[list[str], Numbers[Place]]] = field(default_factory=list)
+    default: Numbers[Place] | None = None
+
+
+class Assembly(Generic[Place]):
+    """With `weights`, a row may have any positive sum. Either way it is scaled to 1."""
+
+    def __init__(self, fail: Callable[[str, Place], NoReturn], *, weights: bool = False) -> None:
+        self._fail = fail
+        self._weights = weights
+        self._variables: dict[str, Variable] = {}
+        self._indices: dict[str, dict[str, int]] = {}
+        self._places: dict[str, Place] = {}
+        self._tables: dict[str, Table[Place]] = {}
+        self._cells = 0
+
+    def declare(self, name: str, values: Sequence[str], place: Place) -> None:
+        if name in self._variables or not values or len(set(values)) < len(values):
+            message = _("%(variable)s must be declared once, with values that differ from each other.")
+            self._fail(message % {"variable": shortened(name)}, place)
+        self._make_room(len(self._variables), place)
+        self._variables[name], self._places[name] = Variable(name, tuple(values)), place
+        self._indices[name] = {value: index for index, value in enumerate(values)}
+
+    def add(self, table: Table[Place]) -> None:
+        if table.child in self._tables:
+            self._fail(_("%(variable)s has a table already.") % {"variable": shortened(table.child)}, table.place)
+        self._make_room(len(self._tables), table.place)
+        self._tables[table.child] = table
+
+    def network(self, start: Place) -> Network:
+        if not self._variables:
+            self._fail(_("The network has no variable."), start)
+        factors = {child: self._factor(table) for child, table in self._tables.items()}
+        for name, place in self._places.items():
+            if name not in factors:
+                self._fail(_("%(variable)s has no table of probabilities.") % {"variable": shortened(name)}, place)
+        try:
+            TopologicalSorter({child: table.parents for child, table in self._tables.items()}).prepare()
+        except CycleError as error:
+            cycle = error.args[1]
+            message = _("The arrows form a cycle: %(path)s") % {"path": " → ".join(map(shortened, cycle[:20]))}
+            self._fail(message, self._tables[cycle[0]].place)
+        return Network(tuple(self._variables.values()), tuple(factors[name] for name in self._variables))
+
+    def _make_room(self, count: int, place: Place) -> None:
+        if count >= MAX_VARIABLES:
+            self._fail(_("The network has more than %(limit)d variables.") % {"limit": MAX_VARIABLES}, place)
+
+    def _factor(self, table: Table[Place]) -> Factor:
+        names = (*table.parents, table.child)
+        for name in names:
+            if name not in self._variables:
+                self._fail(unknown_variable(name, self._variables), table.place)
+        if len(set(names)) < len(names):
+            self._fail(
+                _("A variable is named twice in: %(names)s") % {"names": shortened(", ".join(names))}, table.place
+            )
+        shape = [len(self._indices[name]) for name in names]
+        if len(names) > MAX_SCOPE or self._cells + math.prod(shape) > MAX_TABLE_CELLS:
+            message = _("Tables may have %(parents)d parents each, and %(cells)d entries in all.")
+            self._fail(message % {"parents": MAX_SCOPE - 1, "cells": MAX_TABLE_CELLS}, table.place)
+        self._cells += math.prod(shape)
+
+        rows = np.full(shape, np.nan)
+        if table.default:
+            rows[...] = self._rows(table, table.default, 1)[0]
+        if table.whole:
+            rows[...] = self._rows(table, table.whole, math.prod(shape[:-1])).reshape(shape)
+        seen = set()
+        for values, numbers in table.rows:
+            row = self._row_index(table, values, numbers.start)
+            if row in seen or table.whole:
+                self._fail(_("This row is given twice."), numbers.start)
+            seen.add(row)
+            rows[row] = self._rows(table, numbers, 1)[0]
+        if np.isnan(rows).any():
+            missing = np.unravel_index(np.isnan(rows).argmax(), shape)
+            values = [self._variables[parent].values[i] for parent, i in zip(table.parents, missing, strict=False)]
+            message = _("The table of %(variable)s lacks the row (%(values)s).")
+            if not values:
+                message = _("%(variable)s has no table of probabilities.")
+            self._fail(
+                message % {"variable": shortened(table.child), "values": shortened(", ".join(values))}, table.place
+            )
+        return Factor(names, rows)
+
+    def _row_index(self, table: Table[Place], values: list[str], place: Place) -> tuple[int, ...]:
+        if len(values) != len(table.parents):
+            self._fail(
+                _("A row needs one value for each parent: %(count)d here.") % {"count": len(table.parents)}, place
+            )
+        for parent, value in zip(table.parents, values, strict=True):
+            if value not in self._indices[parent]:
+                self._fail(unknown_value(value, self._variables[parent]), place)
+        return tuple(self._indices[parent][value] for parent, value in zip(table.parents, values, strict=True))
+
+    def _rows(self, table: Table[Place], numbers: Numbers[Place], count: int) -> Array:
+        size = len(self._indices[table.child])
+        facts = {"variable": shortened(table.child), "wanted": count * size, "found": len(numbers.values)}
+        if len(numbers.values) != count * size:
+            message = _("%(variable)s needs %(wanted)d numbers here, with decimal points, but has %(found)d.")
+            self._fail(message % facts, numbers.start)
+        positions = np.arange(count * size)
+        order = positions.reshape(size, count).T if table.child_slowest else positions.reshape(count, size)
+        rows = np.array(numbers.values)[order]
+        faulty = ~((rows >= 0) & (rows < 1e300))
+        if faulty.any():
+            message = _("The table of %(variable)s holds a number that is negative or too large.")
+            self._fail(message % facts, numbers.places[order[faulty][0]])
+        sums = rows.sum(axis=1)
+        faulty = sums == 0 if self._weights else np.abs(sums - 1) > SUM_TOLERANCE
+        if faulty.any():
+            message = _("A row in the table of %(variable)s adds up to %(sum)g, not 1.")
+            self._fail(message % {**facts, "sum": sums[faulty][0]}, numbers.places[order[faulty][0, 0]])
+        return rows / sums[:, None]

@@ -1,0 +1,16 @@
+"""What the playground takes on. They are tighter than the engine's own limits, as a web request waits for it."""
+
+MAX_BYTES = 2_000_000
+MAX_TYPED = 200_000
+MAX_VARIABLES = 200
+MAX_VALUES = 2000
+MAX_NAME = 200
+MAX_CELLS = 500_000
+MAX_QUERIES = 20
+MAX_ARROWS = 1000
+MAX_EXPORT = 20_000_000
+CPU_SECONDS = 10
+WALL_SECONDS = 25
+MEMORY_BYTES = 2 * 2**30
+RUNS_AT_ONCE = 1
+KEPT = 10

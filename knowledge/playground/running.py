@@ -1,0 +1,79 @@
+"""Runs a source in another process, which can be stopped at its limits where a thread could not."""
+
+import base64
+import json
+import os
+import subprocess
+import sys
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.utils.translation import get_language
+from django.utils.translation import gettext as _
+
+from knowledge.errors import InputError
+from knowledge.playground import limits
+
+_PACKAGES = Path(__file__).parents[2]
+_turns = threading.BoundedSemaphore(limits.RUNS_AT_ONCE)
+_WAIT_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class Result:
+    model: bytes
+    graph: str
+    answers: list[dict[str, Any]]
+
+
+def run(source: bytes, ask: str = "") -> Result:
+    result = _in_turn(source, {"ask": ask})
+    return Result(base64.b64decode(result["model"]), result["graph"], result["answers"])
+
+
+def as_bif(source: bytes) -> str:
+    return str(_in_turn(source, {"export": True})["bif"])
+
+
+def _in_turn(source: bytes, task: dict[str, Any]) -> dict[str, Any]:
+    # Waiting for long would take threads from the clinicians' pages.
+    if not _turns.acquire(timeout=_WAIT_SECONDS):
+        raise InputError(_("The playground is busy with another run. Try again in a moment."))
+    try:
+        result = _in_own_process(source, task)
+    finally:
+        _turns.release()
+    if "error" in result:
+        raise InputError(result["error"])
+    return result
+
+
+def _in_own_process(source: bytes, task: dict[str, Any]) -> dict[str, Any]:
+    request = json.dumps({**task, "catalogues": [str(folder) for folder in settings.LOCALE_PATHS]})
+    environment = {
+        **os.environ,
+        "PYTHONPATH": os.pathsep.join(filter(None, [str(_PACKAGES), os.environ.get("PYTHONPATH")])),
+        "LEXMED_LANGUAGE": get_language() or "en",
+        "OMP_NUM_THREADS": "1",
+        "OPENBLAS_NUM_THREADS": "1",
+    }
+    too_slow = InputError(_("This takes longer than the playground allows. The command “lexmed query” will wait."))
+    try:
+        process = subprocess.run(
+            [sys.executable, "-P", "-m", "knowledge.playground.working"],
+            input=f"{request}\n".encode() + source,
+            stdout=subprocess.PIPE,
+            env=environment,
+            timeout=limits.WALL_SECONDS,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        raise too_slow from None
+    if process.returncode < 0:
+        raise too_slow
+    process.check_returncode()
+    result: dict[str, Any] = json.loads(process.stdout)
+    return result

@@ -1,0 +1,46 @@
+from playwright.sync_api import expect
+
+from tests.support.browser import check_page
+
+
+def choice(page, variable, value):
+    return page.get_by_role("group", name=variable, exact=True).locator("label").filter(has_text=value).first
+
+
+def test_an_admin_runs_an_example_and_watches_the_marginals_move(open_browser, cast):
+    page = open_browser(cast.admin)
+    page.goto("/playground/")
+    check_page(page)
+    page.get_by_role("button", name="Tweety", exact=True).click()
+    expect(page.get_by_role("row").filter(has_text="P([Penguin=yes])")).to_contain_text("0 to 0.0500")
+    expect(page.locator("svg.graph .node")).to_have_count(3)
+    expect(choice(page, "Bird", "yes")).to_contain_text("0.3870")
+
+    choice(page, "Penguin", "yes").click()
+    expect(choice(page, "Bird", "yes").locator(".number")).to_have_text("1")
+    expect(page.get_by_role("status")).to_have_text("Probability of this evidence: 0.0097")
+    check_page(page)
+
+    choice(page, "Flies", "yes").click()
+    expect(page.get_by_role("status")).to_contain_text("Impossible evidence")
+    expect(page.locator(".monitor .number")).to_have_count(0)
+    page.keyboard.press("ArrowDown")
+    expect(choice(page, "Flies", "no").locator(".number")).to_have_text("1")
+
+    page.route("**/board/*", lambda route: route.abort())
+    choice(page, "Penguin", "not set").click()
+    expect(choice(page, "Bird", "yes").locator(".number")).to_be_hidden()
+
+    page.get_by_role("button", name="Strict Tweety").click()
+    expect(page.locator(".error-summary")).to_contain_text("line 6: P([Flies=yes] | [Bird=yes]) = 1;")
+    check_page(page)
+
+
+def test_typed_rules_and_evidence_work_without_javascript(open_browser, cast):
+    page = open_browser(cast.admin, java_script_enabled=False)
+    page.goto("/playground/")
+    page.get_by_label("Rules, or a network").fill("var A{y, n}, B{y, n};\nP([B=y] | [A=y]) = 0.3;")
+    page.get_by_role("button", name="Run", exact=True).click()
+    choice(page, "A", "y").click()
+    page.get_by_role("button", name="Update").click()
+    expect(choice(page, "B", "y")).to_contain_text("0.3000")
