@@ -12,7 +12,7 @@ from knowledge.clinical.catalogue import Catalogue
 from knowledge.learning.tables import ColumnMapping, Problem, fingerprint, open_table
 from knowledge.learning.tables.fields import outcome_choices
 from knowledge.learning.tables.mapping import OUTCOME
-from knowledge.learning.tables.reading import repeated_ids
+from knowledge.learning.tables.reading import repeated_ids, require_real
 
 CELL, ROW = "cell", "row"
 FAULTS_LISTED = 100
@@ -76,6 +76,7 @@ def check(
     unresolved = cells_left_out = rows_left_out = 0
     with open_table(stream, catalogue, mapping) as reader:
         for chunk in reader.chunks(progress):
+            require_real(reader.synthetic)
             dropped = {problem.index for problem in chunk.problems if left_out.choice(problem) == ROW}
             rows_left_out += len(dropped)
             for problem in chunk.problems:

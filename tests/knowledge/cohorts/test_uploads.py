@@ -148,6 +148,14 @@ def test_c45_is_read_with_or_without_its_names(uploader, names):
     assert uploader.report().outcomes == {"appendicitis": 1, "no_appendicitis": 1}
 
 
+def test_a_trial_installations_patients_are_not_stored(uploader):
+    uploader.send("age,archive:synthetic,outcome\n23,no,other\n30,yes,inflamed\n")
+    uploader.submit("columns")
+    uploader.submit("values")
+    assert "Nothing is learned from synthetic patients" in uploader.page("check").text
+    assert Upload.objects.get().packed is None
+
+
 def test_an_unreadable_file_says_why(uploader):
     uploader.send("sex\nmännlich\n".encode("cp1252"))
     assert "not UTF-8" in uploader.page("columns").text
