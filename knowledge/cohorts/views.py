@@ -39,6 +39,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "step": local.STEP,
         "per_outcome": local.PER_OUTCOME,
         "draft": draft,
+        "just_stored": request.GET.get("stored"),
     }
     return render(request, "cohorts/home.html", context)
 

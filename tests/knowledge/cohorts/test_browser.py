@@ -65,6 +65,7 @@ def test_an_admin_maps_a_table_of_their_own_and_resolves_its_bad_cells(open_brow
     check_page(page)
     page.get_by_role("button", name="Store the cohort").click()
     expect(page.get_by_role("listitem").filter(has_text="ward-3")).to_contain_text("3 patients with an outcome")
+    expect(page.get_by_role("checkbox", name="ward-3")).to_be_checked()
     check_page(page)
     page.get_by_role("link", name="Delete “ward-3”").click()
     check_page(page)
