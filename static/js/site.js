@@ -15,6 +15,22 @@ document.addEventListener("click", (event) => {
   }
 });
 
+// Sending a form again drops the first answer, and the second may find the link spent or the patient erased.
+// The guard lapses, since a download or a failed request leaves the page in place.
+const REPEAT_WITHIN = 5000;
+let lastSent = null;
+document.addEventListener("submit", (event) => {
+  if (event.defaultPrevented || event.target.getAttribute("method") !== "post") return;
+  const sender = event.submitter ?? event.target;
+  const content = String(new URLSearchParams(new FormData(event.target)));
+  const same = lastSent?.sender === sender && lastSent.content === content;
+  if (same && event.timeStamp - lastSent.at < REPEAT_WITHIN) event.preventDefault();
+  else lastSent = { sender, content, at: event.timeStamp };
+});
+window.addEventListener("pageshow", (event) => {
+  if (event.persisted) lastSent = null;
+});
+
 // htmx leaves the old content in place when a request fails, without a word.
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
   if (detail.successful) document.getElementById("out-of-date").hidden = true;

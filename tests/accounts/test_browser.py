@@ -77,3 +77,20 @@ def test_from_the_first_account_to_a_colleague_with_two_factor_codes(open_browse
     press(page, "Set the password")
     expect(page.locator(".error-summary")).to_be_focused()
     check_page(page)
+
+
+def test_a_second_click_while_the_first_is_under_way_does_not_find_the_link_spent(open_browser, published):
+    page = open_browser()
+    page.goto(first_account_link())
+    page.get_by_label("User name").fill("first")
+    for label in ("New password", "The password again"):
+        page.get_by_label(label).fill(PASSWORD)
+    network = page.context.new_cdp_session(page)
+    network.send("Network.enable")
+    slow = {"offline": False, "latency": 700, "downloadThroughput": -1, "uploadThroughput": -1}
+    network.send("Network.emulateNetworkConditions", slow)
+    with page.expect_navigation(wait_until="commit"):
+        page.get_by_role("button", name="Create the account").evaluate(
+            "button => { button.click(); setTimeout(() => button.click(), 400); }"
+        )
+    assert "/join/" not in page.url
