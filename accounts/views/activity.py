@@ -31,6 +31,8 @@ _CHANGES_OF_ACCESS = (
     Action.TOKEN_REVOKED,
     Action.DEACTIVATED,
     Action.REACTIVATED,
+    Action.ROLES_CHANGED,
+    Action.REASSIGNED,
 )
 
 
@@ -47,7 +49,7 @@ def audit_log(request: HttpRequest) -> HttpResponse:
 @require_GET
 def profile(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
-    about = Q(subject=user.reference)
+    about = Q(subject=user.reference) | Q(subject__startswith=f"{user.reference} ")
     entries = AuditEntry.objects.filter(Q(actor=user) | about)
     before = request.GET.get("before", "")
     context = {

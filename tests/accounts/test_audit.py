@@ -5,6 +5,9 @@ from django.db import DatabaseError, transaction
 
 from accounts.audit import Action, record
 from accounts.models import AuditEntry
+from accounts.people import set_roles
+from diagnosis.records.handover import reassign
+from tests.support.archive import save
 
 
 @pytest.mark.parametrize("tamper", [lambda rows: rows.update(subject="other"), lambda rows: rows.delete()])
@@ -19,6 +22,14 @@ def test_a_refusal_is_logged_without_what_was_typed(cast, client_of):
     client_of(cast.physician).get(f"/accounts/people/{cast.admin.pk}/?name=typed")
     entry = AuditEntry.objects.get(action="refused")
     assert (entry.actor, entry.subject) == (cast.physician, f"accounts:person {cast.admin.pk}")
+
+
+def test_a_physician_sees_that_their_role_was_changed_and_their_patients_reassigned(published, cast, client_of):
+    save(cast.physician)
+    set_roles(cast.manager, cast.physician, ["reviewer"])
+    reassign(cast.manager, cast.physician, cast.colleague)
+    for user, actions in ((cast.physician, ["reassigned", "roles_changed"]), (cast.admin, [])):
+        assert [entry.action for entry, _label in client_of(user).get("/accounts/").context["changes"]] == actions
 
 
 def test_the_log_is_filtered_and_paged_without_gaps(cast, client_of):
