@@ -4,6 +4,7 @@ from pathlib import Path
 
 import environ
 from csp.constants import NONE, SELF
+from tzlocal import get_localzone_name
 
 from lexmed import __version__, exposure, storage
 
@@ -152,7 +153,7 @@ CACHES = {
 LANGUAGE_CODE = env.str("LEXMED_LANGUAGE", default="en")
 LANGUAGES = [("en", "English"), ("de", "Deutsch")]
 LOCALE_PATHS = [PACKAGE / "locale"]
-TIME_ZONE = env.str("LEXMED_TIME_ZONE", default="UTC")
+TIME_ZONE = env.str("LEXMED_TIME_ZONE", default="") or get_localzone_name() or "UTC"
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
