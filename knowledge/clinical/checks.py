@@ -9,7 +9,9 @@ import numpy as np
 from knowledge.clinical.advice import advise_cases
 from knowledge.clinical.base import Knowledge, TestPatient
 from knowledge.clinical.cases import Cases, draw_cases
+from knowledge.clinical.catalogue import Finding
 from knowledge.clinical.probe import Probe
+from knowledge.clinical.scale import Scale
 from knowledge.clinical.values import Reading, read_findings
 from knowledge.clinical.wording import number, percent, percent_range
 from knowledge.engine import variables_of
@@ -103,17 +105,18 @@ def _largest_fall(probe: Probe, name: str, fall: np.ndarray, tolerated: float) -
 
 
 def _rising(probe: Probe) -> Pending:
-    def never_falls(name: str, start: float) -> Verdict:
-        finding = probe.catalogue.finding(name)
-        states = finding.states[finding.states.index(finding.state_of(start)) :]
-        curves = np.array([probe.on_backgrounds(name, state) for state in states])
+    def never_falls(finding: Finding, scale: Scale, start: float) -> Verdict:
+        name, states = finding.name, finding.states[finding.states.index(finding.state_of(start)) :]
+        # A value on a soft edge belongs in part to the band below it.
+        first = probe.with_likelihoods(str(finding.variable), scale.memberships(np.array([start]), np.array([start])))
+        curves = np.array([first, *(probe.on_backgrounds(name, state) for state in states)])
         return _largest_fall(probe, name, (np.maximum.accumulate(curves) - curves).max(axis=0), 0.02)
 
     for name, start in RISING.items():
         if probe.covers(name) and (scale := (finding := probe.catalogue.finding(name)).scale):
             text = _("A rise in “%(finding)s” from %(start)s upward never lowers it by more than 2 points.")
             facts = {"finding": finding.label, "start": scale.show(start)}
-            yield f"rising:{name}", text % facts, partial(never_falls, name, start)
+            yield f"rising:{name}", text % facts, partial(never_falls, finding, scale, start)
 
 
 def _age(probe: Probe) -> Pending:

@@ -69,8 +69,12 @@ class Probe:
         """P(appendicitis) of every trial patient, with this finding in this state or not examined."""
         finding = self.catalogue.finding(name)
         variable = str(finding.variable)
-        rows = self._rows(variable, np.full(BACKGROUNDS, -1 if state is None else finding.states.index(state)))
-        evidence = {**self._evidence, variable: rows}
+        index = -1 if state is None else finding.states.index(state)
+        return self.with_likelihoods(variable, self._rows(variable, np.array([index])))
+
+    def with_likelihoods(self, variable: str, row: Floats) -> Floats:
+        """P(appendicitis) of every trial patient, with this one row of evidence on the variable."""
+        evidence = {**self._evidence, variable: np.repeat(row, BACKGROUNDS, axis=0)}
         return self.knowledge.model.posteriors(self.catalogue.outcome_variable, evidence) @ self._appendicitis
 
     def describe_background(self, row: int, without: str) -> str:

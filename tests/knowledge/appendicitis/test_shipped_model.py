@@ -74,11 +74,28 @@ def test_a_sign_raises_appendicitis_alone_and_never_lowers_it(knowledge, backgro
     assert (with_it >= on_top(knowledge, backgrounds, name, absent)).all()
 
 
-@pytest.mark.parametrize(("name", "first"), [("leukocytes", "8k-10k"), ("crp", "0-5")])
-def test_a_rising_blood_value_never_lowers_it_by_more_than_two_points(knowledge, backgrounds, name, first):
-    states = CATALOGUE.finding(name).states
-    curves = np.array([on_top(knowledge, backgrounds, name, state) for state in states[states.index(first) :]])
-    assert (np.maximum.accumulate(curves) - curves).max() <= 0.02
+@pytest.mark.parametrize(
+    ("name", "values"), [("leukocytes", [8, 9, 11, 13.5, 17.5, 25]), ("crp", [0, 7.5, 17, 37, 75, 200])]
+)
+def test_a_rising_blood_value_never_lowers_it_by_more_than_two_points(knowledge, backgrounds, name, values):
+    """The worst patient is too rare to be drawn, so the worst of those drawn are made worse, a finding at a time."""
+    measured = [evidence_of(CATALOGUE, read_findings(CATALOGUE, {name: str(value)})) for value in values]
+
+    def falls(patients):
+        size = len(patients["Sex2"])
+        batches = (patients | {v: np.tile(row, (size, 1)) for v, row in each.items()} for each in measured)
+        curves = np.array([knowledge.model.posteriors("Bef4", batch)[:, :2].sum(1) for batch in batches])
+        return (np.maximum.accumulate(curves)[:-1] - curves[1:]).max(axis=0)
+
+    chosen = falls(backgrounds).argsort()[-20:]
+    worst = {variable: rows[chosen] for variable, rows in backgrounds.items()}
+    for variable in [*worst] * 3:
+        states = worst[variable].shape[1]
+        options = np.vstack([np.eye(states), np.ones(states)])
+        trials = {v: np.repeat(rows, len(options), axis=0) for v, rows in worst.items()}
+        found = falls(trials | {variable: np.tile(options, (len(chosen), 1))})
+        worst[variable] = options[found.reshape(len(chosen), -1).argmax(axis=1)]
+    assert falls(worst).max() <= 0.02
 
 
 def test_age_alone_says_little_about_appendicitis(knowledge):
