@@ -38,4 +38,6 @@ class Entry:
 
     @classmethod
     def from_post(cls, post: QueryDict, knowledge: Knowledge) -> "Entry":
-        return cls.read(knowledge, post.dict(), post.get("costs"), post.get(VERSION_FIELD, ""))
+        return cls.read(
+            knowledge, {name: post.get(name, "") for name in post}, post.get("costs"), post.get(VERSION_FIELD, "")
+        )

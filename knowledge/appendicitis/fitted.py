@@ -7,11 +7,11 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from zipfile import BadZipFile, ZipFile
 
-from knowledge.clinical.base import Knowledge, KnowledgeBase
-from knowledge.engine import Model
 from platformdirs import user_cache_path
 
 from knowledge.appendicitis import shipped_base
+from knowledge.clinical.base import Knowledge, KnowledgeBase
+from knowledge.engine import Model
 
 VERSION = "shipped"
 
