@@ -6,6 +6,9 @@ from knowledge.engine.networks.scanner import Scanner
 from knowledge.engine.tokens import END
 from knowledge.i18n import gettext as _
 
+MAX_ROWS = 200_000
+"""A row takes far more memory than the four characters that can spell one."""
+
 COMMENT = r"//[^\n]*+|/\*(?:[^*]|\*(?!/))*+(?:\*/)?"
 _WORD = r'(?:[^\s,;(){}\[\]|"/]|/(?![/*]))++'
 
@@ -19,11 +22,13 @@ def read_bif(text: str, file: str) -> Network:
         scanner.expect("{")
         _skip_properties(scanner)
         scanner.expect("}")
+    room = MAX_ROWS
     while scanner.next != END:
         if scanner.skip("VARIABLE"):
             _variable(scanner, assembly)
         elif scanner.skip("PROBABILITY"):
-            assembly.add(_table(scanner))
+            assembly.add(table := _table(scanner, room))
+            room -= len(table.rows)
         else:
             scanner.unexpected("“variable” / “probability”")
     return assembly.network(0)
@@ -68,7 +73,7 @@ def _values(scanner: Scanner, count: int, closing: str) -> list[str]:
     return [word for group in groups for word in group]
 
 
-def _table(scanner: Scanner) -> Table[int]:
+def _table(scanner: Scanner, room: int) -> Table[int]:
     scanner.expect("(")
     place = scanner.place
     table = Table(scanner.name(), [], place, child_slowest=True)
@@ -84,6 +89,8 @@ def _table(scanner: Scanner) -> Table[int]:
         elif not table.default and scanner.skip("DEFAULT"):
             table.default = scanner.numbers(",")
         elif scanner.skip("("):
+            if len(table.rows) == room:
+                scanner.fail(_("The tables have more than %(limit)d rows in all.") % {"limit": MAX_ROWS})
             table.rows.append((_values(scanner, len(table.parents), ")"), scanner.numbers(",")))
         else:
             scanner.unexpected(_("a row of the table, or a closing brace"))

@@ -7,7 +7,7 @@ import pytest
 
 from knowledge.engine import ImpossibleEvidence, ParseError
 from knowledge.engine.files import MAX_LENGTH
-from knowledge.engine.networks import is_network, parse_network, read_network
+from knowledge.engine.networks import bif, is_network, parse_network, read_network
 from tests.knowledge.engine.networks.peer import assert_answers_alike
 
 BIF = """network garden { }
@@ -179,6 +179,12 @@ def test_a_short_file_cannot_ask_for_a_huge_table():
 )
 def test_other_unusable_files_are_refused(data, words):
     assert words in str(refusal(data))
+
+
+def test_rows_are_counted_across_tables_and_refused_past_their_limit(monkeypatch):
+    monkeypatch.setattr(bif, "MAX_ROWS", 4)
+    np.testing.assert_allclose(worlds(BIF), GARDEN)
+    assert "more than 4 rows" in str(refusal(BIF.replace("table 0.2", "() 0.2")))
 
 
 def test_rules_are_never_taken_for_a_network():
