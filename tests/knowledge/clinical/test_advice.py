@@ -69,6 +69,8 @@ def test_a_missing_core_finding_withholds_both_operating_and_going_home(name, pr
         *[(change, "urgent_review") for change in ({"guarding": "general"}, {"shock": "yes"})],
         *[({"age": age}, "extreme_age") for age in ("5.9", "65", "<10", ">60")],
         *[({"sex": sex, "age": age}, "possible_pregnancy") for sex in ("f", "") for age in ("12", "55.9")],
+        ({"rigidity": "yes"}, "marked_peritonism"),
+        *[({"peritonism": grade}, "marked_peritonism") for grade in ("medium", "strong")],
     ],
 )
 def test_a_guard_keeps_a_well_patient_from_going_home(changes, guard):
@@ -82,6 +84,7 @@ def test_a_guard_keeps_a_well_patient_from_going_home(changes, guard):
         *[{"age": age} for age in ("6", "64.9")],
         *[{"sex": "f", "age": age} for age in ("11.9", "56")],
         {"sex": "f", "pregnant": "no"},
+        {"rigidity": "no", "peritonism": "light"},
         {"pain_hours": "119.9", "shock": "no", "appendectomy": "no"},
         {"pain_hours": "<120"},
     ],
