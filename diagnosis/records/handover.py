@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
@@ -32,7 +32,9 @@ def offers_to(recipient: User) -> QuerySet[Handover]:
 
 def offers_by(owner: User) -> QuerySet[Handover]:
     """Declined ones too: the owner must not go home believing that a colleague has the patient."""
-    return Handover.objects.filter(patient__owner=owner).select_related("patient", "recipient").order_by("offered_at")
+    # Asked this way round, SQLite starts from the few offers and not from all the owner's patients.
+    own = Exists(Patient.objects.filter(pk=OuterRef("patient"), owner=owner))
+    return Handover.objects.filter(own).select_related("patient", "recipient").order_by("offered_at")
 
 
 @transaction.atomic

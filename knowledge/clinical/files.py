@@ -15,19 +15,20 @@ from knowledge.clinical.guards import Guard
 from knowledge.clinical.records import from_record, to_record
 from knowledge.clinical.validation import InvalidKnowledge, require_distinct
 from knowledge.clinical.wording import nearest, with_suggestion
-from knowledge.engine import Rule, RuleSet, Variable, parse, write, write_rule
+from knowledge.engine import Is, Rule, RuleSet, Variable, parse, write, write_rule
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 
 FORMAT = 1
 VARIABLES = "rules/variables.pit"
+PRIOR = "rules/prior.pit"
 RULE_FILES = {
     "induced": "rules/induced.pit",
     "literature": "rules/literature.pit",
     "estimate": "rules/estimates.pit",
     "admin": "rules/admin.pit",
 }
-REQUIRED = ("knowledge.toml", "findings.toml", "costs.toml", "guards.toml")
+REQUIRED = ("knowledge.toml", "findings.toml", "costs.toml", "guards.toml", PRIOR)
 KNOWN = (*REQUIRED, "patients.toml", VARIABLES, *RULE_FILES.values())
 _COUNTS = re.compile(r"counts/([^/]+)\.json")
 
@@ -35,7 +36,6 @@ _COUNTS = re.compile(r"counts/([^/]+)\.json")
 @dataclass(frozen=True)
 class _Head:
     format: int
-    prior: Mapping[str, float]
     retired: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """States that only outdated rules still name. Declaring them keeps a typing error an error."""
 
@@ -79,7 +79,7 @@ def read_base(files: Mapping[str, str]) -> KnowledgeBase:
         raise InvalidKnowledge(_("%(file)s can hold only var and base lines.") % {"file": VARIABLES})
     return KnowledgeBase(
         catalogue=catalogue,
-        prior=head.prior,
+        prior=_prior(_parse(files, PRIOR, variables), catalogue),
         base_rates={v.name: BaseRate.over(v.values, v.base) for v in declared.variables if v.base},
         rules=tuple(rules),
         cost_matrices={matrix.name: matrix for matrix in costs.matrices},
@@ -101,7 +101,7 @@ def write_base(base: KnowledgeBase) -> dict[str, str]:
         if finding.get("options") == to_record(YES_NO):
             del finding["options"]
     records = {
-        "knowledge.toml": to_record(_Head(FORMAT, base.prior, retired)),
+        "knowledge.toml": to_record(_Head(FORMAT, retired)),
         "findings.toml": catalogue,
         "costs.toml": to_record(_Costs(base.default_costs, tuple(base.cost_matrices.values()))),
         "guards.toml": to_record(_Guards(base.guards)),
@@ -113,9 +113,26 @@ def write_base(base: KnowledgeBase) -> dict[str, str]:
         if isinstance(rate, BaseRate):
             variables[name] = Variable(name, rate.states, tuple(rate))
     files[VARIABLES] = write(RuleSet(tuple(variables.values()), ()))
+    outcome = base.catalogue.outcome_variable
+    prior = (Rule(Is(outcome, name), None, share, share, origin="prior") for name, share in base.prior.items())
+    files[PRIOR] = "".join(f"{write_rule(rule)}\n" for rule in prior)
     for origin, path in RULE_FILES.items():
         files[path] = "".join(f"{write_rule(rule)}\n" for rule in base.rules if filed_under(rule) == origin)
     return files | {f"counts/{name}.json": text for name, text in base.counts.items()}
+
+
+def _prior(parsed: RuleSet, catalogue: Catalogue) -> dict[str, float]:
+    """It is kept as rules so that the rule files together are the whole model, which `lexmed query` can read."""
+    prior = {
+        rule.event.value: rule.low
+        for rule in parsed.rules
+        if isinstance(rule.event, Is)
+        and rule.event.variable == catalogue.outcome_variable
+        and (rule.given, rule.low, rule.disabled) == (None, rule.high, False)
+    }
+    if len(prior) != len(parsed.rules):
+        raise InvalidKnowledge(_("%(file)s can hold only one exact probability for each outcome.") % {"file": PRIOR})
+    return prior
 
 
 def _check_names(files: Mapping[str, str]) -> None:

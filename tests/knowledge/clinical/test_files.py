@@ -10,7 +10,7 @@ from knowledge.clinical.values import read_findings
 from knowledge.engine import fit, parse
 from knowledge.errors import InputError
 
-TOML = {path: text for path, text in shipped_files().items() if path.endswith(".toml")}
+TOML = {path: text for path, text in shipped_files().items() if path.endswith((".toml", "prior.pit"))}
 RULES = {
     "rules/variables.pit": "var Leuko7{0-6k, 6k-8k, 8k-10k, 10k-12k, 12k-15k, 15k-20k, 20k+};"
     "base Leuko7{0.1, 0.1, 0.1, 0.1, 0.2, 0.2, 0.2};",
@@ -110,9 +110,11 @@ def test_rules_added_in_any_order_survive_writing():
     ("path", "old", "new", "message"),
     [
         ("knowledge.toml", "format = 1", "format = 2", "format = 1"),
-        ("knowledge.toml", "0.45", "0.55", "add up to 1.1"),
-        ("knowledge.toml", "other = 0.05", "other = nan", "above 0 and below 1"),
-        ("knowledge.toml", "0.45", "0,45", r"knowledge.toml.*line"),
+        ("rules/prior.pit", "0.45", "0.55", "add up to 1.1"),
+        ("rules/prior.pit", "0.05", "0", "above 0 and below 1"),
+        ("rules/prior.pit", "0.05", "[0.05, 0.1]", "one exact probability"),
+        ("rules/prior.pit", "=other", "=negative", "one exact probability"),
+        ("knowledge.toml", "format = 1", "format = 1,0", r"knowledge.toml.*line"),
         ("findings.toml", "[6, 8, 10,", "[8, 6, 10,", "leukocytes, scale: Band edges must rise"),
         ("findings.toml", "edges = [5,", "edge = [5,", "crp.*no field “edge”. Did you mean “edges”"),
         ("findings.toml", "maximum = 700", 'maximum = "700"', "crp, scale, maximum must be a number"),
@@ -148,3 +150,11 @@ def test_neither_a_misnamed_file_nor_missing_guards_pass_in_silence():
         read_base({**TOML, "rules/admins.pit": ""})
     with pytest.raises(InputError, match=r"lacks the file guards\.toml"):
         read_base({path: text for path, text in TOML.items() if path != "guards.toml"})
+
+
+def test_the_rule_files_alone_are_the_whole_model(shipped):
+    files = shipped_files()
+    text = files.pop("rules/variables.pit") + "".join(text for path, text in files.items() if path.endswith(".pit"))
+    evidence = {"Sono2": "yes", "Losl2": "no"}
+    expected = shipped.model.posterior("Bef4", evidence)
+    assert fit(parse(text)).posterior("Bef4", evidence) == pytest.approx(expected, abs=1e-5)
