@@ -1,7 +1,7 @@
 """Marking a case as reviewed, and getting the comment to its physician."""
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from accounts.audit import Action, record
 from accounts.models import User
@@ -20,7 +20,8 @@ def mark_reviewed(reviewer: User, episode: Episode, comment: str) -> None:
 
 
 def unseen_by(owner: User) -> QuerySet[Review]:
-    return Review.objects.filter(seen=False, episode__owner=owner)
+    # Asked this way round, SQLite starts from the few unseen reviews and not from all the owner's episodes.
+    return Review.objects.filter(Exists(Episode.objects.filter(pk=OuterRef("episode"), owner=owner)), seen=False)
 
 
 def note_as_seen(episode: Episode) -> None:
