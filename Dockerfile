@@ -4,7 +4,7 @@ RUN python -m venv /opt/lexmed && /opt/lexmed/bin/pip install --no-cache-dir --c
 
 FROM python:3.11-slim
 COPY --from=build /opt/lexmed /opt/lexmed
-RUN useradd --create-home --uid 10001 lexmed && install -d -o lexmed -m 700 /backups
+RUN useradd --create-home --uid 10001 lexmed
 USER 10001
 WORKDIR /home/lexmed
 ENV PATH=/opt/lexmed/bin:$PATH PYTHONUNBUFFERED=1

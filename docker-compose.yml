@@ -19,7 +19,6 @@ services:
   setup:
     <<: *lexmed
     command: [lexmed, setup]
-    volumes: ["backups:/backups"]
     depends_on:
       postgres: { condition: service_healthy }
 
@@ -90,4 +89,3 @@ networks:
 
 volumes:
   database: {}
-  backups: {}

@@ -1,8 +1,10 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from os import fsync
+from os.path import lexists
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import IO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from django.db import connection, transaction
@@ -19,7 +21,7 @@ from lexmed.backup.tables import columns_of, models_after
 
 def back_up(path: Path, progress: Callable[[float], None]) -> Manifest:
     """The file appears whole or not at all, readable by its owner alone."""
-    if path.exists() and path.stat().st_size:
+    if lexists(path):
         raise InputError(_("%(path)s exists already, and is left as it is.") % {"path": path})
     if not path.parent.is_dir():
         raise InputError(_("There is no folder %(path)s.") % {"path": path.parent})
@@ -27,11 +29,17 @@ def back_up(path: Path, progress: Callable[[float], None]) -> Manifest:
         draft = Path(folder) / path.name
         draft.touch(mode=0o600)
         with draft.open("wb") as file:
-            with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=3) as archive, _one_moment():
-                manifest = _write(archive, progress)
-            file.flush()
+            manifest = write_backup(file, progress)
             fsync(file.fileno())
         draft.rename(path)
+    return manifest
+
+
+def write_backup(file: IO[bytes], progress: Callable[[float], None]) -> Manifest:
+    """The manifest comes last, so what a failure leaves in a stream is never taken for a backup."""
+    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=3) as archive, _one_moment():
+        manifest = _write(archive, progress)
+    file.flush()
     return manifest
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import IO, Any
 from zipfile import ZipFile
 
 from django.apps import apps
@@ -23,32 +23,31 @@ from lexmed.backup.tables import columns_of, models_after
 BATCH_BYTES = 4_000_000
 
 
-def restore(path: Path, progress: Callable[[float], None]) -> Manifest:
+def restore(file: IO[bytes], progress: Callable[[float], None]) -> Manifest:
     """Either the installation holds the whole backup afterwards, or it is as it was."""
-    with path.open("rb") as file:
-        try:
-            archive = ZipFile(file)
-        except UNREADABLE:
-            raise Damaged from None
-        manifest = checked_manifest(archive)
-        known = MigrationLoader(None).graph.nodes
-        if any(key not in known for key in manifest.migrations):
-            raise TooNew
-        models = models_after(manifest.migrations)
-        expected = {label: sorted(columns_of(model)) for label, model in models.items()}
-        if {table.model: sorted(table.columns) for table in manifest.tables} != expected:
-            raise Damaged
-        _require_empty()
-        try:
-            with _in_a_new_file() if connection.vendor == "sqlite" else _in_one_transaction():
-                executor = MigrationExecutor(connection)
-                executor.migrate(manifest.migrations, _plan(executor, manifest))
-                _load(archive, manifest, models, progress)
-                call_command("migrate", verbosity=0, interactive=False)
-        except DatabaseError as error:
-            # Only the first line: the rest quotes the row.
-            problem = _("The database refused the backup, and nothing was changed: %(error)s")
-            raise InputError(problem % {"error": str(error).partition("\n")[0]}) from None
+    try:
+        archive = ZipFile(file)
+    except UNREADABLE:
+        raise Damaged from None
+    manifest = checked_manifest(archive)
+    known = MigrationLoader(None).graph.nodes
+    if any(key not in known for key in manifest.migrations):
+        raise TooNew
+    models = models_after(manifest.migrations)
+    expected = {label: sorted(columns_of(model)) for label, model in models.items()}
+    if {table.model: sorted(table.columns) for table in manifest.tables} != expected:
+        raise Damaged
+    _require_empty()
+    try:
+        with _in_a_new_file() if connection.vendor == "sqlite" else _in_one_transaction():
+            executor = MigrationExecutor(connection)
+            executor.migrate(manifest.migrations, _plan(executor, manifest))
+            _load(archive, manifest, models, progress)
+            call_command("migrate", verbosity=0, interactive=False)
+    except DatabaseError as error:
+        # Only the first line: the rest quotes the row.
+        problem = _("The database refused the backup, and nothing was changed: %(error)s")
+        raise InputError(problem % {"error": str(error).partition("\n")[0]}) from None
     return manifest
 
 

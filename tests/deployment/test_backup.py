@@ -1,7 +1,9 @@
 import hashlib
 import json
+import os
 import sqlite3
 import stat
+import sys
 from contextlib import closing
 from zipfile import ZipFile
 
@@ -76,6 +78,19 @@ def test_a_backup_is_private_and_overwrites_nothing(filled):
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
     assert "exists already" in filled.run("lexmed", "backup", path, check=False).stderr
     assert path.read_bytes() == before
+
+
+def test_a_backup_does_not_replace_a_device_or_a_pipe(filled):
+    os.mkfifo(pipe := filled.folder / "pipe")
+    assert "exists already" in filled.run("lexmed", "backup", pipe, check=False).stderr
+    assert pipe.is_fifo()
+
+
+def test_a_backup_goes_through_a_pipe_as_with_compose(filled, tmp_path):
+    lexmed, copy = f"{sys.executable} -m lexmed", Installation(tmp_path)
+    filled.run("sh", "-c", f"{lexmed} backup - | LEXMED_HOME={tmp_path / 'home'} {lexmed} restore -")
+    copy.run("lexmed", "backup", "second")
+    assert contents(tmp_path / "second") == contents(filled.folder / "first")
 
 
 def test_a_restore_overwrites_no_data(filled):
