@@ -4,8 +4,10 @@ import os
 import signal
 import sys
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from tempfile import TemporaryDirectory
 
+from knowledge.clinical.base import KnowledgeBase
 from knowledge.i18n import gettext as _
 from lexmed.cli import serve
 from lexmed.cli.progress import progress
@@ -41,10 +43,24 @@ def _set_up(address: str) -> None:
     from knowledge.appendicitis.fitted import shipped_knowledge
 
     shipped = shipped_knowledge(lambda: progress(_("Building the shipped knowledge")))
-    versions.publish(shipped, after=0, by=None, reason="", shipped_fingerprint=shipped.base.fingerprint)
+    trial = replace(shipped, base=_with_second_matrix(shipped.base))
+    versions.publish(trial, after=0, by=None, reason="", shipped_fingerprint=shipped.base.fingerprint)
     people = create_people()
     with progress(_("Drawing synthetic patients")) as report:
         draw_history(versions.live(), [person for person in people if person.is_physician], progress=report)
     print(_("This trial is erased when you stop it. Open a link to sign in:"), file=sys.stderr)
     for person in people:
         print(f"{person.username:<16} {address}{sign_in_path(person)}", flush=True)
+
+
+def _with_second_matrix(base: KnowledgeBase) -> KnowledgeBase:
+    """With one version and one cost matrix, a reviewer would have nothing to replay."""
+    usual = base.cost_matrix(None)
+    operations = {action.name for action in base.catalogue.actions if action.disposition == "operate"}
+    costs = {
+        action: {outcome: cost * (2 if action in operations else 1) for outcome, cost in row.items()}
+        for action, row in usual.costs.items()
+    }
+    labels = {"en": "Trial: operations cost double", "de": "Probe: Operationen kosten das Doppelte"}
+    second = replace(usual, name="trial", costs=costs, labels=labels)
+    return replace(base, cost_matrices={**base.cost_matrices, second.name: second})

@@ -56,6 +56,8 @@ def test_the_demo_serves_from_a_directory_of_its_own_and_removes_it(shipped, tmp
             browser = build_opener(ProxyHandler({}), HTTPCookieProcessor(CookieJar()))
             assert b"Synthetic 360" in browser.open(links["physician"]).read()
             assert all(browser.open(link).status == 200 for link in links.values())
+            browser.open(links["reviewer"])
+            assert b"operations cost double" in browser.open(f"http://127.0.0.1:{port}/review/replay/").read()
         finally:
             demo.terminate()
     assert list(tmp_path.iterdir()) == []
