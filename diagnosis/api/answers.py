@@ -14,7 +14,7 @@ class Refusal(BaseModel):
 
 def refusals(*statuses: int, shape: type[BaseModel] = Refusal) -> dict[int, Any]:
     """Those that every operation can answer with, and the given ones."""
-    return dict.fromkeys(sorted({401, 403, 413, 429, *statuses}), shape)
+    return dict.fromkeys(sorted({401, 403, 413, 429, 503, *statuses}), shape)
 
 
 class Echo(BaseModel):

@@ -1,8 +1,10 @@
 """Every refusal in one shape: plain JSON, or an OperationOutcome for FHIR."""
 
+import logging
 from typing import NoReturn
 
 import pydantic
+from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, JsonResponse
 from django.utils.translation import gettext as _
 from ninja.errors import HttpError, ValidationError
@@ -17,10 +19,13 @@ from knowledge.clinical.values import InvalidFindings
 from knowledge.errors import InputError
 from knowledge.versions import NothingPublished
 
-HANDLED = (InputError, Http404, HttpError, ValidationError)
+HANDLED = (InputError, Http404, HttpError, ValidationError, OperationalError, InterfaceError)
 MAX_ERRORS = 100
 
+_SOON = {"Retry-After": "5"}
 _IDENTITY = ("pseudonym", "name", "birth_date", "record_number")
+
+logger = logging.getLogger(__name__)
 
 
 def refuse(request: HttpRequest, error: Exception) -> JsonResponse:
@@ -57,7 +62,10 @@ def _problem(error: Exception) -> Problem:
         case UnknownCosts():
             return Problem(422, str(error), {"costs": str(error)})
         case NothingPublished():
-            return Problem(503, str(error), headers={"Retry-After": "5"})
+            return Problem(503, str(error), headers=_SOON)
+        case OperationalError() | InterfaceError():
+            logger.error("The database did not answer", exc_info=error)
+            return Problem(503, _("The database did not answer. Send the same request again."), headers=_SOON)
         case Outdated():
             return Problem(409, str(error), {"newer": str(error.newer.pk)})
         case Refused(field=str(name)):

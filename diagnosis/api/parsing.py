@@ -29,3 +29,9 @@ def _with_distinct_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         [(key, _count)] = Counter(key for key, _value in pairs).most_common(1)
         raise Problem(400, _("The key “%(key)s” is given more than once.") % {"key": key[:60]})
     return members
+
+
+def refuse_other_parameters(request: HttpRequest, *known: str) -> None:
+    """Ninja passes them over, so a misspelt `patient_id` would list every patient's examinations."""
+    if unknown := [name[:60] for name in request.GET if name not in known]:
+        raise Problem(422, _("The address has a parameter that is not known: %(name)s") % {"name": unknown[0]})

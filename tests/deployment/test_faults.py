@@ -170,8 +170,10 @@ def test_a_crash_of_postgresql_loses_and_doubles_no_save(site, postgres):
             postgres.crash()
             probe = Browser(HOST, site.webs[0].port)
             statuses = probe.status("/healthz"), probe.status("/readyz")
+            refusal = probe.send("/api/v1/catalogue")
             postgres.start()
             assert statuses == (200, 503)
+            assert (refusal.status, "database" in json.loads(refusal.text)["detail"]) == (503, True)
         saves.wait_for_more()
     assert saves.unanswered
     saves.check(site)

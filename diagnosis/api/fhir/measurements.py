@@ -35,12 +35,11 @@ def finding_of(catalogue: Catalogue, code: Concept, place: str) -> Finding | Non
 
 
 def thermometer_site(measurement: Measurement, observation: Observation, place: str) -> str | None:
-    """An axillary reading is lower, so every way of saying so is heeded."""
+    """An axillary reading is lower, so any text that says so is heeded."""
     sites = {codes.LOINC_SITES.get(c.code) for c in measurement.code.coding if c.system in codes.LOINC} - {None}
     for concept in filter(None, (measurement.code, observation.bodySite, observation.method)):
         words = " ".join([concept.text, *(coding.display for coding in concept.coding)])
-        coded = any(c.system == codes.SNOMED and c.code in codes.SNOMED_AXILLA for c in concept.coding)
-        if coded or _AXILLARY.search(words):
+        if _AXILLARY.search(words):
             sites.add("axillary")
     if len(sites) > 1:
         raise BadBundle(place, _("The temperature names more than one thermometer site."))
@@ -81,7 +80,7 @@ def _measured(finding: Finding, scale: Scale, quantity: Quantity | None) -> Read
     if labelled != unit:
         problem = _("The unit's code “%(code)s” contradicts its text “%(text)s”.")
         raise UnreadableValue(problem % {"code": quantity.code[:60], "text": quantity.unit[:60]})
-    return read_value(finding, f"{quantity.comparator or ''}{text_of(quantity.value)}", unit.name)
+    return read_value(finding, f"{quantity.comparator or ''}{text_of(quantity.value)} {unit.name}")
 
 
 def _spelling(unit: str) -> str:

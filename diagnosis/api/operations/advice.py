@@ -11,6 +11,7 @@ from diagnosis.api.answers import BatchResults, CatalogueListing, ExplainedAdvic
 from diagnosis.api.bodies import Batch, Question
 from diagnosis.api.callers import TOKEN_OPTIONAL, PersonalToken
 from diagnosis.api.catalogue import listing
+from diagnosis.api.parsing import refuse_other_parameters
 from diagnosis.api.values import Reader
 from knowledge import versions
 from knowledge.clinical.advice import advise_cases
@@ -26,11 +27,12 @@ router = Router(auth=PersonalToken(), tags=["Advice"], exclude_unset=True)
 @router.post(
     "diagnose",
     summary="Advice for one patient",
-    response={200: ExplainedAdvice, **refusals(400, 422, 503)},
+    response={200: ExplainedAdvice, **refusals(400, 422)},
     openapi_extra=TOKEN_OPTIONAL,
 )
 def diagnose(request: HttpRequest, body: Question) -> dict[str, Any]:
     """The advice that the form shows, with its reasons. Nothing is stored."""
+    refuse_other_parameters(request)
     knowledge = versions.live()
     return brief(knowledge, Reader(knowledge.catalogue).read(body.findings), body.costs).to_json()
 
@@ -38,12 +40,13 @@ def diagnose(request: HttpRequest, body: Question) -> dict[str, Any]:
 @router.post(
     "diagnose/batch",
     summary="Advice for many patients",
-    response={200: BatchResults, **refusals(400, 422, 503)},
+    response={200: BatchResults, **refusals(400, 422)},
     openapi_extra=TOKEN_OPTIONAL,
 )
 def diagnose_batch(request: HttpRequest, body: Batch) -> dict[str, Any]:
     """The same probabilities, recommendations and cautions, without explanations. A patient whose findings cannot be
     read gets an error in place of advice, and the others are answered. Nothing is stored."""
+    refuse_other_parameters(request)
     limits.spend(request, len(body.patients) // limits.PATIENTS_PER_REQUEST)
     knowledge = versions.live()
     costs = knowledge.base.cost_matrix(body.costs).name
@@ -66,7 +69,7 @@ def diagnose_batch(request: HttpRequest, body: Batch) -> dict[str, Any]:
 @router.get(
     "catalogue",
     summary="Findings, outcomes and actions",
-    response={200: CatalogueListing, **refusals(503)},
+    response={200: CatalogueListing, **refusals()},
     openapi_extra=TOKEN_OPTIONAL,
 )
 def catalogue(request: HttpRequest) -> dict[str, Any]:

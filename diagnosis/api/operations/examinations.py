@@ -17,6 +17,7 @@ from accounts.signed_in import user_of
 from diagnosis.api.answers import ExaminationPage, SavedExamination, refusals
 from diagnosis.api.bodies import NewExamination
 from diagnosis.api.callers import PersonalToken
+from diagnosis.api.parsing import refuse_other_parameters
 from diagnosis.api.saving import save_once
 from diagnosis.records.findings import catalogue_of, readings_under
 from diagnosis.records.models import Examination
@@ -45,11 +46,12 @@ Cursor = Annotated[str | None, Query(pattern=r"^[0-9]{1,17}-[0-9a-f]{32}$", desc
     "examinations",
     url_name="examinations",
     summary="Save an examination",
-    response={200: SavedExamination, 201: SavedExamination, **refusals(400, 404, 409, 422, 503)},
+    response={200: SavedExamination, 201: SavedExamination, **refusals(400, 404, 409, 422)},
 )
 def save_examination(request: HttpRequest, response: HttpResponse, key: Key, body: NewExamination) -> Status:
     """Stores the findings with their advice in your archive, and answers 201. The same request with the same key
     stores nothing more, and answers 200 with what it stored before."""
+    refuse_other_parameters(request)
     examination, created = save_once(user_of(request), key, body, versions.live())
     if not created:
         record(request, Action.VIEWED, str(examination.episode.patient))
@@ -71,6 +73,7 @@ def list_examinations(
     cursor: Cursor = None,
 ) -> dict[str, Any]:
     """Those of the patients that you own, whoever saved them. Corrected and withdrawn ones are listed as such."""
+    refuse_other_parameters(request, "patient_id", "episode_id", "limit", "cursor")
     owner = user_of(request)
     found = examinations_of(owner).select_related("episode", "correction", "withdrawal")
     if patient_id:

@@ -9,6 +9,7 @@ from diagnosis.api.answers import refusals
 from diagnosis.api.callers import TOKEN_OPTIONAL, PersonalToken
 from diagnosis.api.fhir.assessment import assess
 from diagnosis.api.fhir.resources import MEDIA_TYPE, Bundle, OperationOutcome, RiskAssessment
+from diagnosis.api.parsing import refuse_other_parameters
 from knowledge import versions
 
 router = Router(auth=PersonalToken(), tags=["FHIR"])
@@ -20,7 +21,7 @@ URL_NAME = "risk_assessment"
     "fhir/risk-assessment",
     url_name=URL_NAME,
     summary="Assess a FHIR R4 Bundle",
-    response={200: RiskAssessment, **refusals(400, 422, 503, shape=OperationOutcome)},
+    response={200: RiskAssessment, **refusals(400, 422, shape=OperationOutcome)},
     openapi_extra=TOKEN_OPTIONAL,
 )
 def risk_assessment(
@@ -30,4 +31,5 @@ def risk_assessment(
 ) -> JsonResponse:
     """Reads one Patient and the latest Observation of each finding, and answers with a RiskAssessment whose
     probabilities are percentages. No reference is ever fetched, and nothing is stored."""
+    refuse_other_parameters(request, "costs", "_format", "_pretty")  # FHIR clients add the last two by themselves
     return JsonResponse(assess(versions.live(), bundle, costs, timezone.now()), content_type=MEDIA_TYPE)

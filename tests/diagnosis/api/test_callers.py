@@ -143,3 +143,9 @@ def test_a_body_is_read_up_to_the_size_limit(anyone):
     body = '{"findings": {}}'.ljust(limits.MAX_BYTES)
     answer(anyone.post("diagnose", body))
     assert str(limits.MAX_BYTES) in answer(anyone.post("diagnose", body + " "), 413)["detail"]
+
+
+def test_a_misspelt_or_misplaced_parameter_is_refused(published, cast):
+    caller = Caller(cast.physician)
+    assert "patient" in answer(caller.get("examinations", patient="B-17"), 422)["detail"]
+    assert "costs" in answer(caller.post("diagnose?costs=other", {"findings": {}}), 422)["detail"]

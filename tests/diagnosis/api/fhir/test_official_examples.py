@@ -124,3 +124,10 @@ def test_the_codes_for_yes_and_no_are_hl7_s():
     system = example("CodeSystem-v2-0136")
     official = {(system["url"], concept["code"]): concept["display"].lower() for concept in system["concept"]}
     assert official.items() <= codes.ANSWERS.items()
+
+
+def test_the_oral_temperature_is_read_by_its_own_code(anyone):
+    fever = example("Observation-f202")
+    oral = [coding for coding in fever["code"]["coding"] if coding["display"] == "Oral temperature"]
+    sent = bundle({**fever, "status": "final", "code": {"coding": oral}}, patient=example("Patient-f201"))
+    assert [used["display"] for used in assess(anyone, sent)["basis"]] == ["Temperature: 39.0 °C"]

@@ -26,7 +26,6 @@ from tests.diagnosis.api.fhir.bundles import (
 )
 
 NOW = datetime(2020, 6, 14, 18, tzinfo=UTC)
-SNOMED = "http://snomed.info/sct"
 
 
 @pytest.fixture
@@ -60,7 +59,7 @@ def refusal(case):
         (TEMPERATURE, 100.4, "[degF]", {"temperature": 38.0}),
         ("8332-9", 38.2, "Cel", {"temperature": 38.2, "thermometer": "rectal"}),
         ("8333-7", 38.2, "Cel", {"temperature": 38.2, "thermometer": "ear"}),
-        ("8328-7", 38.2, "Cel", {"temperature": 38.2, "thermometer": "axillary"}),
+        ("8331-1", 38.2, "Cel", {"temperature": 38.2}),
         *((LEUKOCYTES, 13.125, unit, {"leukocytes": 13.125}) for unit in ("10*9/L", "10*3/uL", "10*3/mm3", "/nL")),
         *(("26464-8", 13125, unit, {"leukocytes": 13.125}) for unit in ("/uL", "/mm3", "{cells}/uL", "10*6/L")),
         (LEUKOCYTES, 150, "10^9/L", {"leukocytes": 150}),
@@ -80,7 +79,6 @@ def test_each_code_is_read_in_its_units(read, code, value, unit, expected):
     ("code", "value", "expected"),
     [
         ("rebound", {"valueBoolean": False}, "no"),
-        ("rebound", {"valueCodeableConcept": coded(SNOMED, "373066001")}, "yes"),
         ("rebound", {"valueCodeableConcept": coded("http://terminology.hl7.org/CodeSystem/v2-0136", "N")}, "no"),
         ("guarding", {"valueCodeableConcept": coded("urn:lexmed:option", "local")}, "local"),
         ("guarding", {"valueCodeableConcept": {"text": "diffuse"}}, "general"),
@@ -102,6 +100,7 @@ def test_signs_are_read_by_our_own_codes(read, code, value, expected):
         (CRP, {"valueQuantity": quantity(4.5, "mg/L", unit="mg/dl")}, "contradicts"),
         (LEUKOCYTES, {"valueQuantity": quantity(13000, "10*9/L")}, "out of range"),
         (TEMPERATURE, {"valueQuantity": quantity(100.4, "Cel")}, "out of range"),
+        (TEMPERATURE, {"valueQuantity": quantity(38, "[degF]")}, "38.0 °F"),
         (CRP, {"valueQuantity": quantity(True, "mg/L")}, "valueQuantity.value"),
         (CRP, {"valueQuantity": quantity(5, "mg/L", comparator="~")}, "comparator"),
         (CRP, {"valueString": "45"}, "valueQuantity"),
@@ -137,13 +136,13 @@ def test_a_comparator_is_kept(case, comparator):
     assert case(sent).readings["crp"].canonical == f"{comparator}5 mg/L"
 
 
-@pytest.mark.parametrize("site", [{"bodySite": coded(SNOMED, "91470000")}, {"method": {"text": "Axillary"}}])
+@pytest.mark.parametrize("site", [{"bodySite": {"coding": [{"display": "Axilla"}]}}, {"method": {"text": "Axillary"}}])
 def test_an_axillary_temperature_is_corrected_as_in_the_form(case, site):
     assert case(measured(TEMPERATURE, 37.5, "Cel", **site)).readings["temperature"].correction == 0.7
 
 
 def test_the_site_is_that_of_the_temperature_which_is_used(read):
-    found = read(measured("8328-7", 37, "Cel", "2020-06-14T08:00:00Z"), measured(TEMPERATURE, 38, "Cel"))
+    found = read(measured("8332-9", 37, "Cel", "2020-06-14T08:00:00Z"), measured(TEMPERATURE, 38, "Cel"))
     assert (found["temperature"], found.get("thermometer")) == (38, None)
 
 
