@@ -4,14 +4,29 @@ from datetime import timedelta
 
 from django.contrib.auth.decorators import login_not_required
 from django.db import DatabaseError, InterfaceError
-from django.http import HttpRequest, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.urls import resolve
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from knowledge import versions
 from knowledge.jobs.running import unattended
+from lexmed.middleware import Handler
 
 OVERDUE = timedelta(minutes=2)
+PROBES = ("/healthz", "/readyz")
+
+
+def answer_probes(get_response: Handler) -> Handler:
+    """A load balancer calls each host by its address, which the check of the host name would refuse."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if request.path_info not in PROBES:
+            return get_response(request)
+        request.resolver_match = resolve(request.path_info)
+        return request.resolver_match.func(request)
+
+    return middleware
 
 
 @login_not_required

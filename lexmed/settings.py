@@ -4,9 +4,8 @@ from pathlib import Path
 
 import environ
 from csp.constants import NONE, SELF
-from tzlocal import get_localzone_name
 
-from lexmed import __version__, exposure, storage
+from lexmed import __version__, choices, exposure, storage
 
 env = environ.Env()
 
@@ -58,6 +57,7 @@ MIDDLEWARE = [
     "lexmed.logs.log_requests",
     "csp.middleware.CSPMiddleware",
     "lexmed.middleware.never_store",
+    "lexmed.health.answer_probes",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     # Outside every guard that can turn a form away.
@@ -104,13 +104,13 @@ WHITENOISE_USE_FINDERS = True
 DATABASES = {"default": storage.database()}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-CELERY_BROKER_URL = env.str("BROKER_URL", default="")
+CELERY_BROKER_URL = choices.broker_url()
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None  # a worker waits for the broker however long it is away
 CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 5, "socket_timeout": 15}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False  # a job needs no broker once it runs
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
-JOB_LEASE_SECONDS = env.float("LEXMED_JOB_LEASE", default=30)
+JOB_LEASE_SECONDS = choices.job_lease()
 
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
@@ -150,10 +150,10 @@ CACHES = {
     }
 }
 
-LANGUAGE_CODE = env.str("LEXMED_LANGUAGE", default="en")
+LANGUAGE_CODE = choices.language()
 LANGUAGES = [("en", "English"), ("de", "Deutsch")]
 LOCALE_PATHS = [PACKAGE / "locale"]
-TIME_ZONE = env.str("LEXMED_TIME_ZONE", default="") or get_localzone_name() or "UTC"
+TIME_ZONE = choices.time_zone()
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
@@ -177,6 +177,7 @@ LOGGING = {
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},  # a refusal has its line from lexmed.requests
+        "gunicorn.http.wsgi": {"level": "ERROR"},  # it would warn of each HEAD request
         "waitress.queue": {"level": "ERROR"},
         "lexmed.requests": {"level": "INFO" if PUBLIC else "WARNING"},
         "knowledge.jobs": {"level": "INFO" if PUBLIC else "WARNING"},

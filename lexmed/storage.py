@@ -1,6 +1,7 @@
 """Which database the site uses."""
 
 import os
+from contextlib import suppress
 from typing import Any
 
 from environ import Env
@@ -15,7 +16,7 @@ _POSTGRES = ("postgres://", "postgresql://")
 def database() -> dict[str, Any]:
     url = os.environ.get("DATABASE_URL", "")
     if url.startswith(_POSTGRES):
-        config = dict(Env.db_url_config(url))
+        config = _postgres(url)
         config["OPTIONS"] = {"connect_timeout": 10, **config.get("OPTIONS", {})}
     elif url:
         raise InputError(_("DATABASE_URL must start with postgres://. Leave it unset for SQLite in LEXMED_HOME."))
@@ -29,3 +30,15 @@ def database() -> dict[str, Any]:
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
         }
     return config | {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
+
+
+def _postgres(url: str) -> dict[str, Any]:
+    # The parser's own complaint would quote a part of the password.
+    with suppress(ValueError):
+        config = dict(Env.db_url_config(url))
+        if config.get("NAME"):
+            return config
+    problem = _(
+        "DATABASE_URL should look like postgres://user:password@host/name, with signs in the password percent-encoded."
+    )
+    raise InputError(problem)

@@ -58,11 +58,12 @@ class Dispatcher:
             self._wake.clear()
             try:
                 close_old_connections()
-                self._sweep()
+                # First, as some of them delete patients' data on time, and the sweep fails while the broker is down.
                 if time.monotonic() >= next_chores:
                     next_chores = time.monotonic() + CHORE_SECONDS
                     for chore in CHORES:
                         chore()
+                self._sweep()
                 troubled = False
             except Exception:
                 # One line for an outage of the broker or the database, not one a second.

@@ -1,5 +1,6 @@
 """`lexmed setup`: run once at each install or upgrade, before the web processes and workers start."""
 
+import os
 import sys
 from argparse import ArgumentParser, Namespace
 
@@ -20,5 +21,6 @@ def run(args: Namespace) -> int:
     print(_("The database is up to date."), file=sys.stderr)
     if versions.ensure_first_version():
         print(_("The shipped knowledge will be built once the site is running."), file=sys.stderr)
-    site.offer_first_account(exposure.public_address() or "http://127.0.0.1:8000")
+    port = os.environ.get("LEXMED_PORT", "8000")
+    site.offer_first_account(exposure.public_address() or f"http://127.0.0.1:{port}")
     return 0

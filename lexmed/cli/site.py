@@ -20,6 +20,17 @@ def _port(text: str) -> int:
     return int(text)
 
 
+def add_processes(parser: ArgumentParser, variable: str) -> None:
+    default = os.environ.get(variable) or "2"
+    parser.add_argument("--processes", type=_count, default=default, help=_("how many (default: 2)"))
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise ArgumentTypeError(_("the number of processes is 1 or more"))
+    return int(text)
+
+
 def connect() -> None:
     import django
     from django.db import OperationalError, connection

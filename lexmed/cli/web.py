@@ -1,10 +1,8 @@
 """`lexmed web`: several web processes under gunicorn."""
 
-import os
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from knowledge.i18n import gettext as _
 from lexmed import exposure
 from lexmed.cli import site
 
@@ -13,8 +11,7 @@ THREADS = 4
 
 def add_arguments(parser: ArgumentParser) -> None:
     site.add_address(parser)
-    default = os.environ.get("LEXMED_WEB_PROCESSES", "2")
-    parser.add_argument("--processes", type=int, default=default, help=_("how many (default: 2)"))
+    site.add_processes(parser, "LEXMED_WEB_PROCESSES")
 
 
 def run(args: Namespace) -> int:

@@ -1,7 +1,6 @@
 """`lexmed worker`: a Celery worker."""
 
 import logging
-import os
 from argparse import ArgumentParser, Namespace
 
 from knowledge.errors import InputError
@@ -10,8 +9,7 @@ from lexmed.cli import site
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    default = os.environ.get("LEXMED_WORKER_PROCESSES", "2")
-    parser.add_argument("--processes", type=int, default=default, help=_("how many (default: 2)"))
+    site.add_processes(parser, "LEXMED_WORKER_PROCESSES")
 
 
 def run(args: Namespace) -> int:

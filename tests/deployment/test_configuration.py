@@ -52,6 +52,12 @@ def test_djangos_deployment_check_is_clean(tmp_path):
         ("web", {"LEXMED_SECRET_KEY": ""}, "LEXMED_SECRET_KEY"),
         ("setup", {"LEXMED_SECRET_KEY": "changeme"}, "LEXMED_SECRET_KEY"),
         ("setup", {"DATABASE_URL": "mysql://"}, "postgres://"),
+        ("setup", {"DATABASE_URL": "postgres://lexmed:pass/word@127.0.0.1/lexmed"}, "percent-encoded"),
+        ("setup", {"LEXMED_TIME_ZONE": "Berlin"}, "LEXMED_TIME_ZONE"),
+        ("setup", {"LEXMED_LANGUAGE": "fr"}, "LEXMED_LANGUAGE"),
+        ("setup", {"LEXMED_JOB_LEASE": "2m"}, "LEXMED_JOB_LEASE"),
+        ("setup", {"BROKER_URL": "redis:6379"}, "BROKER_URL"),
+        ("verify", {}, "lexmed setup"),
         ("worker", {}, "BROKER_URL"),
         ("web", {}, "lexmed setup"),
     ],
@@ -75,6 +81,7 @@ def test_the_embedded_server_behind_a_proxy_insists_on_https(tmp_path):
         assert browser.status("/") == 200
         assert browser.cookies["csrftoken"]["secure"]
         assert Browser("another.example", port).status("/") == 400
+        assert Browser("another.example", port).status("/readyz") == 200
         plain = build_opener(ProxyHandler({}), Stay).open(f"http://127.0.0.1:{port}/")
         assert plain.headers["Location"].startswith("https://")
 

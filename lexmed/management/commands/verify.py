@@ -8,6 +8,8 @@ from knowledge import versions
 from knowledge.clinical.advice import advise
 from knowledge.clinical.values import read_findings
 from knowledge.errors import InputError
+from knowledge.i18n import gettext as _
+from lexmed.cli import site
 from lexmed.cli.progress import progress
 
 
@@ -15,9 +17,11 @@ class Command(BaseCommand):
     help = "Advise every archived examination again under its own knowledge version, and compare with what was saved."
 
     def handle(self, *args: Any, **options: Any) -> None:
+        site.connect()
+        site.require_current_tables()
         examinations = Examination.objects.order_by("version_id")
         total, differing, version = examinations.count(), 0, 0
-        with progress("Advising again") as report:
+        with progress(_("Advising again")) as report:
             for done, examination in enumerate(examinations.iterator(chunk_size=200), 1):
                 if examination.version_id != version:
                     version, knowledge = examination.version_id, versions.load(examination.version_id)
@@ -29,11 +33,13 @@ class Command(BaseCommand):
                     same = False
                 if not same:
                     differing += 1
-                    self.stdout.write(f"{examination} differs")
+                    self.stdout.write(_("%(examination)s differs") % {"examination": examination})
                 report(done / total)
         if differing:
-            raise CommandError(f"{differing} of {total} examinations are not reproduced.")
-        self.stdout.write(f"All {total} examinations are reproduced.")
+            raise CommandError(
+                _("%(count)d of %(total)d examinations are not reproduced.") % {"count": differing, "total": total}
+            )
+        self.stdout.write(_("All %(total)d examinations are reproduced.") % {"total": total})
 
 
 def _same(now: dict[str, Any], saved: dict[str, Any]) -> bool:
