@@ -86,6 +86,7 @@ def side_by_side(episodes: Sequence[Episode], cases: Sequence[Case]) -> list[tup
     def row(label: str, field: str) -> Row:
         return Row(label, [getattr(case, field) for case in cases])
 
+    withheld = Row(_("Withheld"), [_withheld(examination) for examination in examinations])
     later = Row(_("Operated later"), [_("yes") if case.operated_later else NONE for case in cases])
     course = [
         row(_("Physician's estimate"), "estimate"),
@@ -94,12 +95,21 @@ def side_by_side(episodes: Sequence[Episode], cases: Sequence[Case]) -> list[tup
         row(_("Outcome"), "outcome"),
         row(_("Basis"), "basis"),
     ]
+    advice = comparison.advice_rows([(catalogue_of(e), e.advice) for e in examinations])
+    if set(withheld.cells) != {NONE}:
+        advice.insert(1, withheld)
     return [
         (_("Case"), [row(_("Quarter"), "quarter"), row(_("Physician"), "physician"), row(_("Age group"), "age")]),
-        (_("Advice"), comparison.advice_rows([(catalogue_of(e), e.advice) for e in examinations])),
+        (_("Advice"), advice),
         (_("Course"), course),
         (_("Findings"), comparison.finding_rows(examinations, without={"age"})),
     ]
+
+
+def _withheld(examination: Examination) -> str:
+    """Otherwise advice that a guard changed would look like the model's mistake."""
+    labels = action_labels(catalogue_of(examination))
+    return ", ".join(labels[name] for name in examination.advice["withheld"]) or NONE
 
 
 def _decisive(episode: Episode) -> Examination:

@@ -6,16 +6,19 @@ from io import BytesIO
 from typing import Any
 
 import numpy as np
+from django.conf import settings
 from django.utils.translation import gettext as _
 
 from diagnosis.records.findings import cases_from
 from diagnosis.records.models import Status
 from diagnosis.records.release import released_for_review
 from diagnosis.review import analyses
+from diagnosis.review.models import Analysis
 from knowledge import versions
 from knowledge.appendicitis.mappings import find_mapping, recognise
 from knowledge.clinical.base import Knowledge
 from knowledge.cohorts import local
+from knowledge.errors import InputError
 from knowledge.jobs.running import Run
 from knowledge.learning.evaluation import Options, Report, evaluate
 from knowledge.learning.tables import read_table
@@ -31,7 +34,11 @@ def answer(run: Run) -> None:
     if analysis.of_archive:
         report, notes = _of_archive(knowledge, options, run)
     else:
-        report, notes = _of_table(knowledge, options, run, BytesIO(analysis.table or b""), question)
+        try:
+            report, notes = _of_table(knowledge, options, run, BytesIO(analysis.table or b""), question)
+        except InputError:
+            Analysis.objects.filter(pk=analysis.pk).update(table=None)
+            raise
     with analyses.answering(run, {"report": report.to_json(), "notes": notes}):
         pass
 
@@ -50,6 +57,8 @@ def _of_archive(knowledge: Knowledge, options: Options, run: Run) -> tuple[Repor
         _("Released cases: %(released)d. Followed up: %(confirmed)d.")
         % {"released": len(rows), "confirmed": sum(row.status == Status.CONFIRMED for row in rows)}
     ]
+    if settings.LEXMED_DEMO:
+        notes.append(_("These patients were drawn from the model itself, so the figures flatter it."))
     if len(shown) < len(report.sections):
         notes.append(_("Age groups of fewer than %(count)d patients are left out.") % {"count": SMALLEST_AGE_GROUP})
     return replace(report, sections=tuple(shown)), notes

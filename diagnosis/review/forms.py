@@ -38,6 +38,11 @@ class PeriodForm(forms.Form):
         self.fields["since"] = _number(_("From"), quarters)
         self.fields["until"] = _number(_("Until"), quarters)
 
+    def clean(self) -> None:
+        since, until = self.cleaned_data.get("since"), self.cleaned_data.get("until")
+        if since and until and until < since:
+            self.add_error("until", _("The period ends before it begins."))
+
 
 class CaseFilter(PeriodForm):
     def __init__(self, data: Any, knowledge: Knowledge) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from django.db.models import Count
 
-from diagnosis.records.labels import action_labels, outcome_labels
+from diagnosis.records.labels import action_labels, outcome_labels, recommendation_label
 from diagnosis.records.models import Episode, Status
 from diagnosis.review import periods
 from diagnosis.review.codes import physician_codes
@@ -69,14 +69,15 @@ def count_report(since: int | None, until: int | None) -> dict[str, Any]:
                 _add(tally, group, base, costs, priors)
 
     actions, outcomes = action_labels(catalogue), outcome_labels(catalogue)
+    advice = actions | {"": recommendation_label(catalogue, "")}
     return {
         "version": knowledge.version,
         "matrix": base.cost_matrix(None).label,
         "total": asdict(total),
         "quarters": [asdict(tally) for tally in quarters.values()],
         "physicians": [asdict(tally) for tally in physicians.values()],
-        "advice_action": _crossed(released, "recommendation", actions, "action", actions),
-        "advice_outcome": _crossed(released, "recommendation", actions, "outcome", outcomes),
+        "advice_action": _crossed(released, "recommendation", advice, "action", actions),
+        "advice_outcome": _crossed(released, "recommendation", advice, "outcome", outcomes),
         "action_outcome": _crossed(released, "action", actions, "outcome", outcomes),
     }
 
@@ -104,9 +105,11 @@ def _add(
     tally.perforated += cases * (outcome == "perforated")
     tally.operated += cases * group["operated"]
     tally.needless += cases * (group["operated"] and not ill)
-    if (group["action"], outcome) in costs:
-        tally.costed += cases
-        tally.cost += cases * costs[group["action"], outcome]
+    if (group["action"], outcome) not in costs:
+        return
+    tally.costed += cases
+    tally.cost += cases * costs[group["action"], outcome]
+    # Among the same cases, as the two costs stand side by side.
     if (group["recommendation"], outcome) in costs:
         tally.advised += cases
         tally.cost_as_advised += cases * costs[group["recommendation"], outcome]

@@ -53,7 +53,7 @@ def test_the_report_matches_a_count_by_hand(treat, reviewer, answered, cast):
         "prevalence": 22 / 26,
         "prior": 0.5,
         "realised_cost": (5 * 500 + 0.2 * 500 + 4 * 5800) / 25,
-        "cost_as_advised": (5 * 500 + 0.2 * 500 + 4 * 5800) / 26,
+        "cost_as_advised": (5 * 500 + 0.2 * 500 + 4 * 5800) / 25,
     }
     assert {name: float(everyone[name]) for name in expected} == pytest.approx(expected, abs=1e-4)
     for text in "4 of 25 (6–35%)", "above the prior of 50%", "too few to tell":
@@ -61,6 +61,19 @@ def test_the_report_matches_a_count_by_hand(treat, reviewer, answered, cast):
     crossed = page.context["result"]["advice_action"]
     assert crossed == {"columns": ["Operation", "Antibiotics without operation"], "rows": [["Operation", [28, 1]]]}
     assert answered(reviewer.get("/review/report/?since=20252")).context["total"].tally.seen == 1
+
+
+def test_a_period_that_ends_before_it_begins_is_refused(treat, reviewer):
+    treat(examined_at=WINTER)
+    for page in "/review/", "/review/report/":
+        assert "ends before it begins" in reviewer.get(page, {"since": 20252, "until": 20251}).text
+
+
+def test_advice_that_was_withheld_is_not_called_unrecorded(treat, reviewer, answered):
+    treat({**CLASSIC, "appendectomy": "yes"}, "operation")
+    assert answered(reviewer.get("/review/report/")).context["result"]["advice_action"]["rows"] == [
+        ["No recommendation", [1]]
+    ]
 
 
 def test_an_empty_archive_has_a_report(published, reviewer, answered):

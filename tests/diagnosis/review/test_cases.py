@@ -92,3 +92,9 @@ def test_a_comment_reaches_its_physician_once_and_as_text(treat, reviewer, cast,
     assert "has commented" in owner.get("/patients/").text
     assert "&lt;b&gt;Image first" in owner.get(f"/patients/{case.episode.patient_id}/").text
     assert "has commented" not in owner.get("/patients/").text
+
+
+def test_a_case_shows_the_actions_that_a_guard_withheld(treat, reviewer):
+    page = reviewer.get(f"/review/cases/{treat({'age': '23', 'sex': 'male'}).code}/")
+    rows = {row.label: row.cells for _title, rows in page.context["sections"] for row in rows}
+    assert rows["Withheld"] == ["Operation, Emergency operation, Observe at home"]

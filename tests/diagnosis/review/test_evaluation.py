@@ -4,7 +4,6 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from sklearn.metrics import roc_auc_score
 
-from diagnosis.review import analyses
 from diagnosis.review.models import Analysis
 from knowledge.learning.evaluation import Report
 from tests.support.archive import CLASSIC, MILD
@@ -44,7 +43,6 @@ def test_an_uploaded_table_is_evaluated_and_not_kept(published, reviewer, answer
 def test_a_bad_cell_is_named_and_its_table_is_purged(published, reviewer, answered):
     page = answered(upload(reviewer, b"leukocytes,outcome\n250,inflamed\n5,negative\n"))
     assert "is ambiguous" in page.text
-    analyses.purge()
     assert Analysis.objects.get().table is None
 
 

@@ -64,7 +64,11 @@ def test_no_page_or_export_identifies_anyone(treat, reviewer, published, cast, r
             found = [m for m in markers if m in (text if len(m) > 30 else re.sub(r"[0-9a-f-]{36}", "", text))]
             assert not found, path
             links = [*re.findall(r'(?:href|hx-get)="([^"]+)"', text), response.get("Location", "/")]
-            waiting += [link for link in (urljoin(path, link).partition("#")[0] for link in links) if link.startswith("/review/")]
+            waiting += [
+                link
+                for link in (urljoin(path, link).partition("#")[0] for link in links)
+                if link.startswith("/review/")
+            ]
             if response.status_code == 302:
                 break
             run_jobs()
