@@ -152,7 +152,8 @@ CACHES = {
 
 LANGUAGE_CODE = choices.language()
 LANGUAGES = [("en", "English"), ("de", "Deutsch")]
-LOCALE_PATHS = [PACKAGE / "locale"]
+# Django finds only the catalogues of apps by itself, and `diagnosis` is none.
+LOCALE_PATHS = [PACKAGE / "locale", PACKAGE.parent / "diagnosis" / "locale"]
 TIME_ZONE = choices.time_zone()
 
 CONTENT_SECURITY_POLICY = {

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Mapping
 
+from django.utils.translation import gettext as _
+
 from knowledge.clinical.catalogue import Catalogue, UnknownFinding
 from knowledge.clinical.values import InvalidFindings, Reading, read_findings
-from knowledge.i18n import gettext as _
 
 Value = str | bool | int | float | None
 

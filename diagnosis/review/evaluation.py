@@ -45,7 +45,7 @@ def answer(run: Run) -> None:
 
 def _of_archive(knowledge: Knowledge, options: Options, run: Run) -> tuple[Report, list[str]]:
     released = released_for_review().order_by("examined_at", "id")
-    rows = list(released.values_list("decisive__findings", "outcome", "estimate", "status", named=True))
+    rows: list[Any] = list(released.values_list("decisive__findings", "outcome", "estimate", "status", named=True))
     cases = cases_from(
         knowledge.catalogue, (r.decisive__findings for r in rows), None, [r.outcome or None for r in rows]
     )

@@ -67,7 +67,8 @@ def replay(run: Run) -> None:
     while chunk := list(islice(rows, CHUNK)):
         for row, (one, p), (other, q) in zip(chunk, first.advise(chunk), second.advise(chunk), strict=True):
             if one != other:
-                changes.append(ChangedAdvice(None, analysis.pk, len(changes), row.pk, one, other, p, q))
+                advice = {"first": one, "second": other, "first_appendicitis": p, "second_appendicitis": q}
+                changes.append(ChangedAdvice(analysis=analysis, position=len(changes), episode_id=row.pk, **advice))
         cases += len(chunk)
         confirmed += sum(bool(row.outcome) for row in chunk)
         run.progress(min(1, cases / max(expected, 1)))

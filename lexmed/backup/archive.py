@@ -75,7 +75,7 @@ def checked_manifest(archive: ZipFile) -> Manifest:
         manifest = Manifest(record["release"], record["made_at"], migrations, [Table(**t) for t in record["tables"]])
         for table in manifest.tables:
             with archive.open(f"{table.model}.jsonl") as member:
-                if hashlib.file_digest(member, "sha256").hexdigest() != table.sha256:  # type: ignore[arg-type]
+                if hashlib.file_digest(member, "sha256").hexdigest() != table.sha256:  # type: ignore[call-overload]
                     raise Damaged
     except UNREADABLE:
         raise Damaged from None

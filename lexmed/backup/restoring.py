@@ -105,7 +105,7 @@ def _load(
     for table in manifest.tables:
         model = models[table.model]
         if model._base_manager.exists():  # a migration put it there, and the backup has it too
-            model._base_manager.all()._raw_delete(connection.alias)  # type: ignore[attr-defined]
+            model._base_manager.all()._raw_delete(connection.alias)
         for batch in _batches(archive, table, model):
             model._base_manager.bulk_create(batch)
             done += len(batch)

@@ -20,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from waitress import create_server
+    from waitress.server import create_server
 
     exposure.check_address(args.host)
     site.connect()
