@@ -80,7 +80,7 @@ def _preview(space: Workspace) -> dict[str, Any]:
         return {}
     job = draft.preview_job
     record = job.result if job else (draft.report or {})["preview"]
-    patients = (job.input if job else record)["patients"]
+    patients = (job.input if job else (draft.report or {})["preview"])["patients"]
     return {
         "preview_form": PreviewForm(initial={"revision": draft.revision, "patients": patients}),
         "preview": record and preview_of(record, drafts.base_of(draft.based_on), space.base),
