@@ -7,6 +7,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext as _
 
+from knowledge.appendicitis import shipped_base
 from knowledge.clinical.base import KnowledgeBase
 from knowledge.clinical.catalogue import RESERVED, YES_NO, Finding, Option, fold
 from knowledge.clinical.scale import Scale
@@ -14,6 +15,7 @@ from knowledge.clinical.validation import InvalidKnowledge, require_name
 from knowledge.editing import edits
 from knowledge.editing.forms.fields import EditForm, NumberField, read_number, typed_number
 from knowledge.i18n import language, pick
+from knowledge.learning.counts import cohorts_of
 
 KINDS = ("yes_no", "options", "measurement")
 NEW_OPTIONS = 5
@@ -123,7 +125,15 @@ class FindingForm(EditForm):
 
     def _taken(self) -> set[str]:
         variables = (variable.name.lower() for variable in self.catalogue.variables())
-        return {*RESERVED, *(finding.name for finding in self.catalogue.findings), *variables}
+        return {*RESERVED, *(finding.name for finding in self.catalogue.findings), *variables, *self._measured_before()}
+
+    def _measured_before(self) -> set[str]:
+        """Stored counts know a measurement by name alone, and would read a namesake in the deleted one's unit."""
+        if self.kind != "measurement":
+            return set()
+        units = {each.name: each.scale.unit for each in shipped_base().catalogue.findings if each.scale}
+        counted = (name for cohort in cohorts_of(self.base) for name, each in cohort.findings.items() if each.edges)
+        return {name for name in (*units, *counted) if units.get(name) != self.cleaned_data.get("unit", "")}
 
     def changed_base(self) -> KnowledgeBase:
         data, old, labels = self.cleaned_data, self.item, self.texts("label")
