@@ -18,7 +18,7 @@ class Spread:
     high: Floats
     """Both for each outcome, and last for appendicitis."""
     inside: Floats
-    """The outcome probabilities of the resamples that lie within every interval."""
+    """The resamples' outcome probabilities, each drawn toward the estimate until it lies within every interval."""
 
 
 def interval_of(estimate: Floats, resampled: Floats) -> tuple[Floats, Floats]:
@@ -44,7 +44,11 @@ def spread(knowledge: Knowledge, evidence: Mapping[str, Floats], probabilities: 
     rows = np.vstack([probabilities, resampled])
     rows = np.column_stack([rows, rows @ catalogue.outcome_mask("appendicitis")])
     low, high = interval_of(rows[0], rows[1:])
-    return Spread(low, high, resampled[((rows[1:] >= low) & (rows[1:] <= high)).all(axis=1)])
+    # Leaving out the resamples beyond an end would leave out the very ones that set it.
+    away = rows[1:] - rows[0]
+    room = np.where(away > 0, high, low) - rows[0]
+    reach = np.divide(room, away, out=np.ones_like(away), where=np.abs(away) > np.abs(room)).min(axis=1)
+    return Spread(low, high, probabilities + reach[:, None] * (resampled - probabilities))
 
 
 def _ensemble(knowledge: Knowledge) -> Ensemble:

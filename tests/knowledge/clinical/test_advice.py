@@ -208,3 +208,11 @@ def test_a_move_between_two_kinds_of_operation_is_no_close_call():
 def test_one_resample_outside_the_interval_makes_no_close_call():
     resamples = [*between(0.75, 0.85) * 2, (0.3, 0.01, 0.68, 0.01)]
     assert not advise(fixed_knowledge((0.8, 0.01, 0.18, 0.01), resamples=resamples), read(CORE)).close_call
+
+
+def test_other_advice_at_the_very_end_of_the_interval_is_a_close_call():
+    resamples = [*between(0.35, 0.5)[1:], (0.7, 0.01, 0.28, 0.01)]
+    advice = advise(fixed_knowledge((0.45, 0.01, 0.53, 0.01), resamples=resamples), read(CORE))
+    end = advice.interval[1]
+    assert advise(fixed_knowledge((end - 0.01, 0.01, 0.99 - end, 0.01)), read(CORE)).recommendation == "operation"
+    assert [action.name for action in advice.alternatives] == ["operation"]
