@@ -22,7 +22,7 @@ from knowledge.learning.evaluation.charts import PUBLISHED_K
 from knowledge.learning.tables import fingerprint
 from lexmed.cli.progress import progress
 from lexmed.cli.source import current_knowledge
-from lexmed.cli.tables import read_cases, tell
+from lexmed.cli.tables import notes_on, read_cases, tell
 
 ESTIMATE = "physician_estimate"
 
@@ -56,13 +56,13 @@ def run(args: argparse.Namespace) -> int:
     if unknown := set(args.counted) - set(knowledge.base.counts):
         details = {"name": min(unknown), "names": ", ".join(knowledge.base.counts)}
         raise InputError(_("There is no cohort “%(name)s”. The rules were counted from: %(names)s.") % details)
-    cases, estimates, counted = _read(args.tables, knowledge.base, args.mapping)
+    cases, estimates, counted, notes = _read(args.tables, knowledge.base, args.mapping)
     with progress(_("Evaluating")) as advance:
         report = evaluate(
             knowledge, cases, options, counted={*counted, *args.counted}, estimates=estimates, progress=advance
         )
     if args.html:
-        args.html.write_text(_document(report, args.tables), encoding="utf-8", errors="replace")
+        args.html.write_text(_document(report, args.tables, notes), encoding="utf-8", errors="replace")
         print(_("Wrote %(file)s.") % {"file": args.html}, file=sys.stderr)
     if args.json:
         print(json.dumps(report.to_json(), allow_nan=False))
@@ -71,16 +71,21 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _read(paths: list[Path], base: KnowledgeBase, mapping: str | None) -> tuple[Cases, Floats | None, set[str]]:
-    """The tables as one, the physicians' estimates, and the cohorts that hold any one of the tables."""
+def _read(
+    paths: list[Path], base: KnowledgeBase, mapping: str | None
+) -> tuple[Cases, Floats | None, set[str], list[str]]:
+    """The tables as one, the physicians' estimates, the cohorts that hold any of the tables, and notes on them."""
     catalogue = base.catalogue
     # Read like a finding, so that it can be mapped and has its bad cells reported.
     estimate = Finding(ESTIMATE, catalogue.sections[0].name, {"en": "archive:own_estimate"}, scale=Scale("%", 0, 100))
     extended = catalogue if ESTIMATE in catalogue else replace(catalogue, findings=(*catalogue.findings, estimate))
     parts: dict[str, Cases] = {}
     counted: set[str] = set()
+    notes: list[str] = []
     for path in paths:
-        cases = read_cases(path, extended, mapping, to_learn=False).cases
+        table = read_cases(path, extended, mapping, to_learn=False)
+        cases = table.cases
+        notes += [f"{path.name}: {note}" for note in notes_on(table)]
         if cases.examined(ESTIMATE).any() and np.nanmax(cases.values[ESTIMATE]) <= 1:
             tell(path, [_("No estimate is above 1, so they are read as shares, not as percentages.")])
             cases = replace(cases, values={**cases.values, ESTIMATE: 100 * cases.values[ESTIMATE]})
@@ -90,15 +95,15 @@ def _read(paths: list[Path], base: KnowledgeBase, mapping: str | None) -> tuple[
         counted.update(counted_in(base, findings))
     cases = Cases.concatenate(list(parts.values()))
     estimates = cases.values[ESTIMATE] / 100 if cases.examined(ESTIMATE).any() else None
-    return cases.without([ESTIMATE]), estimates, counted
+    return cases.without([ESTIMATE]), estimates, counted, notes
 
 
-def _document(report: Report, tables: list[Path]) -> str:
+def _document(report: Report, tables: list[Path], notes: list[str]) -> str:
     package = Path(__file__).parent.parent
     # A wheel carries static/ inside the package; a checkout has it beside it.
     static = package / "static" if (package / "static").is_dir() else package.parent / "static"
     style, script = ((static / kind / f"evaluation.{kind}").read_text(encoding="utf-8") for kind in ("css", "js"))
-    return pages.document(report, ", ".join(table.name for table in tables), style, script)
+    return pages.document(report, ", ".join(table.name for table in tables), style, script, notes)
 
 
 def _print(report: Report) -> None:

@@ -35,15 +35,19 @@ def read_cases(path: str | Path, catalogue: Catalogue, mapping_name: str | None,
         mapping = choose_mapping(path, catalogue, mapping_name)
         with progress(_("Reading %(file)s") % {"file": Path(path).name}) as report:
             table = read_table(path, catalogue, mapping, report)
-        tell(path, table.notes)
+        tell(path, table.notes if to_learn else notes_on(table))
         table.require_readable()
         if to_learn:
             require_real(table.synthetic)
-        elif table.synthetic:
-            tell(path, [_("It holds synthetic patients, who say nothing about real ones.")])
     except UnreadableTable as error:
         raise UnreadableTable(f"{Path(path).name}: {error}") from None
     return table
+
+
+def notes_on(table: Table) -> list[str]:
+    """What a reader of figures from this table should know."""
+    synthetic = [_("It holds synthetic patients, who say nothing about real ones.")] if table.synthetic else []
+    return [*table.notes, *synthetic]
 
 
 def tell(path: str | Path, notes: Iterable[str]) -> None:

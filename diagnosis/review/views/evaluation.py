@@ -95,9 +95,10 @@ def export(request: HttpRequest, pk: UUID) -> HttpResponse:
         return redirect("review:evaluation_result", pk)
     record(request, Action.EXPORTED, str(analysis))
     style, script = (Path(str(finders.find(f"{k}/evaluation.{k}"))).read_text("utf-8") for k in ("css", "js"))
-    report = Report.from_json(json.loads(analysis.result)["report"])
+    result = json.loads(analysis.result)
+    page = pages.document(Report.from_json(result["report"]), _subject(analysis), style, script, result["notes"])
     headers = {"Content-Disposition": 'attachment; filename="lexmed-evaluation.html"'}
-    return HttpResponse(pages.document(report, _subject(analysis), style, script), headers=headers)
+    return HttpResponse(page, headers=headers)
 
 
 def _subject(analysis: Analysis) -> str:

@@ -11,7 +11,9 @@ from knowledge.learning.tables import fingerprint
 
 MIN_PAIRS = 10
 MIN_SHARE = 0.25
-"""A few patients fit within any large cohort's counts by chance."""
+MIN_NOVELTIES = 5
+"""A few patients can fit within a large cohort's counts by chance. A fit tells something if they are this share of
+it, or if as many other patients would be expected to show this many pairs of findings that the cohort lacks."""
 
 
 def counted_in(base: KnowledgeBase, cases: Cases) -> tuple[str, ...]:
@@ -31,7 +33,11 @@ def _nested(own: CohortCounts, cohort: CohortCounts) -> bool:
         # A site's own cases have no pairs and lag behind its archive. In doubt, they are taken to be these.
         return _excess([(small.findings[name].counts, large.findings[name].counts) for name in same]) <= 0.1
     pairs = [(small.pairs[p], large.pair(*p)) for p in small.pairs if same.issuperset(p) and large.pair(*p)]
-    if len(pairs) < MIN_PAIRS or small.total < MIN_SHARE * large.total:
+    if len(pairs) < MIN_PAIRS:
+        return False
+    # Good and Turing: new patients show unseen pairs about as often as the cohort showed pairs just once.
+    once = sum(int((table == 1).sum()) for _inner, outer in pairs for table in outer.values())
+    if small.total < MIN_SHARE * large.total and once * small.total < MIN_NOVELTIES * large.total:
         return False
     # A corrected copy differs in a few cells. At a like size, other patients differ in far more.
     return _excess(pairs) <= (0.01 if small.total >= 0.9 * large.total else 0)

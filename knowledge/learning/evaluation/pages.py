@@ -1,6 +1,6 @@
 """A report as HTML, with every text escaped. It needs static/css/evaluation.css and static/js/evaluation.js."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from html import escape
 
 from knowledge.i18n import gettext as _
@@ -52,13 +52,14 @@ def body(report: Report) -> str:
     return f'<div class="evaluation">{"".join(parts)}</div>'
 
 
-def document(report: Report, subject: str, style: str, script: str) -> str:
-    """One file that loads nothing else."""
+def document(report: Report, subject: str, style: str, script: str, notes: Sequence[str] = ()) -> str:
+    """One file that loads nothing else. The notes say where the cases come from."""
     title = escape(_("Evaluation on %(subject)s") % {"subject": subject})
+    about = "".join(f"<p>{escape(note)}</p>" for note in notes)
     footer = _("Knowledge version: %(version)s. For research and teaching; not a medical device.") % vars(report)
     return (
         f'<!doctype html>\n<html lang="{language()}" class="standalone"><head><meta charset="utf-8">'
         f'<meta name="viewport" content="width=device-width, initial-scale=1"><title>{title}</title>'
-        f"<style>{style}</style></head><body><main><h1>{title}</h1>{body(report)}</main>"
+        f"<style>{style}</style></head><body><main><h1>{title}</h1>{about}{body(report)}</main>"
         f"<footer>{escape(footer)}</footer><script>{script}</script></body></html>\n"
     )

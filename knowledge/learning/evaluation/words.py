@@ -39,7 +39,7 @@ def figure(value: float | None, decimals: int = 2, sign: str = "") -> str:
 def _ranged(value: float | None, interval: Sequence[float] | None, sign: str = "") -> str:
     if not interval:
         return figure(value, 3, sign)
-    low, high = (figure(end, 2, sign) for end in interval)
+    low, high = (figure(end, 3, sign) for end in interval)
     return _("%(value)s (%(low)s to %(high)s)") % {"value": figure(value, 3, sign), "low": low, "high": high}
 
 
@@ -69,10 +69,16 @@ def group_label(report: Report, group: str) -> str:
     return _("All patients") if group == "all" else pick(report.labels[group]).capitalize()
 
 
+def _marked_if_few(label: str, section: Section) -> str:
+    few = min(section.positives, section.cases - section.positives) < FEW
+    return _("%(group)s (too few to tell)") % {"group": label} if few else label
+
+
 def headline(report: Report) -> str:
     section = report.sections[0]
     ours = section.contenders[0]
-    facts = {"model": contender_label(report.headline), "cases": section.cases, "positives": section.positives}
+    model = _marked_if_few(contender_label(report.headline), section)
+    facts = {"model": model, "cases": section.cases, "positives": section.positives}
     if ours.auroc is None:
         return _("%(model)s, on %(cases)d patients of whom %(positives)d had appendicitis: no AUROC.") % facts
     return _("%(model)s: AUROC %(auroc)s on %(cases)d patients, of whom %(positives)d had appendicitis.") % (
@@ -157,9 +163,7 @@ def contenders_grid(section: Section) -> Grid:
 
 def groups_grid(report: Report, target: str) -> Grid:
     def row(section: Section) -> tuple[str, ...]:
-        label = group_label(report, section.group)
-        if min(section.positives, section.cases - section.positives) < FEW:
-            label = _("%(group)s (too few to tell)") % {"group": label}
+        label = _marked_if_few(group_label(report, section.group), section)
         return label, str(section.cases), str(section.positives), *_quality(section.contenders[0])
 
     rows = tuple(row(section) for section in report.sections if section.target == target and section.group != "all")

@@ -18,7 +18,7 @@ def run(shipped, monkeypatch, capsys, tmp_path):
 def test_the_same_table_twice_counts_once(run):
     status, output, messages = run("a.csv", "a.csv")
     assert (status, "used once" in messages) == (0, True)
-    assert output.startswith("Lexmed as it is: AUROC 1.000 on 2 patients")
+    assert output.startswith("Lexmed as it is (too few to tell): AUROC 1.000 on 2 patients")
     assert "Too few to tell" in output
 
 
@@ -47,8 +47,9 @@ def test_estimates_may_be_percentages_or_the_archives_shares(run, tmp_path, colu
 
 def test_synthetic_patients_can_be_evaluated_but_not_learned_from(run, lexmed, tmp_path):
     (tmp_path / "b.csv").write_text("age,archive:synthetic,outcome\n23,yes,inflamed\n")
-    status, _output, messages = run("b.csv")
+    status, _output, messages = run("b.csv", "--html", "b.html")
     assert (status, "synthetic patients" in messages) == (0, True)
+    assert "b.csv: It holds synthetic patients" in (tmp_path / "b.html").read_text(encoding="utf-8")
     refused = lexmed("induce", "b.csv", "--out", "rules.pit")
     assert (refused.returncode, "Nothing is learned" in refused.stderr) == (1, True)
 

@@ -146,9 +146,13 @@ def test_a_part_or_corrected_copy_of_a_counted_cohort_is_detected(shipped, cases
     assert counted_in(with_counts(shipped, local).base, cases.take(slice(1, None))) == ("local",)
 
 
-def test_half_of_regensburg_is_known_as_regensburg(shipped, shared):
+@pytest.mark.parametrize("every", [2, 5, 15])
+def test_a_part_of_regensburg_is_known_as_regensburg_unless_it_was_held_out(shipped, shared, every):
     table = read_table(shared / "data" / "regensburg.xlsx", CATALOGUE, find_mapping("regensburg"))
-    assert counted_in(shipped.base, table.cases.take(slice(None, None, 2))) == ("regensburg",)
+    chosen = np.arange(len(table.cases)) % every == 0
+    assert counted_in(shipped.base, table.cases.take(chosen)) == ("regensburg",)
+    rest = count(table.cases.take(~chosen), CATALOGUE, "regensburg", "")
+    assert counted_in(with_counts(shipped, rest).base, table.cases.take(chosen)) == ()
 
 
 def test_the_report_is_one_accessible_file_whose_slider_moves_along_the_curve(chromium, lexmed, tmp_path):
