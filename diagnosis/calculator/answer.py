@@ -54,7 +54,9 @@ class Answer:
 
     @property
     def interval(self) -> str:
-        return percent_range(*self.advice.interval) if self.advice.interval else ""
+        """Empty where it would only repeat the share."""
+        interval = percent_range(*self.advice.interval) if self.advice.interval else ""
+        return "" if interval == self.share else interval
 
     @property
     def summary(self) -> str:

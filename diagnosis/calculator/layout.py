@@ -9,6 +9,8 @@ from knowledge.clinical.catalogue import Catalogue, Finding
 
 # As the examiner faces the patient, whose right side is on the left.
 QUADRANTS = ("pain_ruq", "pain_luq", "pain_rlq", "pain_llq")
+# A phone's number pad has no letters and no “<”, which these seldom need.
+PLAIN_NUMBERS = ("age", "temperature", "leukocytes", "neutrophils")
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,11 @@ class Field:
     chosen: str
     error: str
     echo: str
+
+    @property
+    def number_pad(self) -> bool:
+        """Mending a refused value may take a unit."""
+        return self.finding.name in PLAIN_NUMBERS and not self.error
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,8 @@ def form(request: HttpRequest) -> HttpResponse:
     if not request.POST and not may_calculate(request):
         return redirect_to_login(request.path)
     typed = request.POST.dict()
-    if example := typed.get("load-example"):
+    # An example is fetched by GET, so that the back button can return to it.
+    if not typed and (example := request.GET.get("example")):
         typed = next((dict(each.findings) for each in versions.live().base.examples if each.name == example), {})
     language = request.POST.get("switch-language")
     if language in i18n.LANGUAGES:

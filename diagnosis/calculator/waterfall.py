@@ -79,4 +79,5 @@ def _log_odds(probability: float) -> float:
 @lru_cache(maxsize=2048)
 def _rules(grounds: tuple[Ground, ...], language: str) -> str:
     """The rules belong to the version and not to the patient, and are most of the answer's text."""
-    return render_to_string("calculator/_rules.html", {"grounds": grounds})
+    own, ties = [ground for ground in grounds if not ground.ties], [ground for ground in grounds if ground.ties]
+    return render_to_string("calculator/_rules.html", {"shown": own or ties, "folded": ties if own else []})

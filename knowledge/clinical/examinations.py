@@ -12,6 +12,7 @@ from knowledge.clinical.base import Knowledge
 from knowledge.clinical.cases import Cases
 from knowledge.clinical.catalogue import Action, Finding
 from knowledge.clinical.decision import Restrictions, restrictions
+from knowledge.clinical.grounds import only_estimated
 from knowledge.clinical.scale import Floats
 from knowledge.clinical.values import correction_of
 
@@ -61,10 +62,13 @@ class Examination:
     required: bool
     """A guard withholds an action for want of it."""
     results: tuple[Result, ...]
+    estimated: bool
+    """Its worth rests on model-written estimates alone."""
 
     def to_json(self) -> dict[str, Any]:
         results = [result.to_json() for result in self.results]
-        return {"finding": self.finding.name, "saving": self.saving, "required": self.required, "results": results}
+        facts = {"saving": self.saving, "required": self.required, "estimated": self.estimated}
+        return {"finding": self.finding.name, **facts, "results": results}
 
 
 @dataclass(frozen=True)
@@ -112,7 +116,8 @@ def next_examinations(knowledge: Knowledge, consultation: Consultation) -> tuple
             shares, saving = joint.tolist(), float(joint @ saved[rows])
         results = _results(advice, candidate, shares, appendicitis[rows], choices[rows])
         if demanded or any(result.changes for result in results):
-            examinations.append(Examination(finding, saving, demanded, results))
+            estimated = finding.variable is not None and only_estimated(knowledge, finding.variable)
+            examinations.append(Examination(finding, saving, demanded, results, estimated))
     return tuple(sorted(examinations, key=lambda found: (not found.required, -(found.saving or 0))))
 
 

@@ -17,6 +17,8 @@ from knowledge.i18n import gettext as _
 
 NEGLIGIBLE = math.log(1.05)
 """A smaller step is called neither for nor against."""
+MINOR = 0.1
+"""Estimates that concern only outcomes less likely than this, before and after the findings, earn no mark."""
 _TINY = 1e-300
 
 
@@ -29,6 +31,8 @@ class Reason:
     after: float
     """The running probability, when the steps are taken in the order of the explanation."""
     grounds: tuple[Ground, ...]
+    estimated: bool
+    """It leans on model-written estimates. `basis` names even those that hardly matter."""
 
     @property
     def finding(self) -> Finding:
@@ -49,10 +53,6 @@ class Reason:
         factor = math.exp(min(abs(self.step), 20))
         figure = number(round(factor, 1), 1) if factor < 9.95 else number(round(factor))
         return f"÷ {figure}" if self.direction < 0 else f"× {figure}"
-
-    @property
-    def estimated(self) -> bool:
-        return any(ground.estimate for ground in self.grounds)
 
     @property
     def basis(self) -> str:
@@ -107,6 +107,8 @@ def explain(
     nothing = {catalogue.outcome_variable: np.ones((len(known), len(catalogue.outcomes)))}
     posteriors = knowledge.model.posteriors(catalogue.outcome_variable, batch or nothing)
     grounds = grounds_for(knowledge, evidence)
+    weights = np.maximum(posteriors[0], posteriors[count]).tolist()
+    behind = [(grounds[variable], _leans_on_estimates(grounds[variable], weights)) for variable in variables]
 
     def explanation(outcome: str) -> Explanation:
         mask = catalogue.outcome_mask(outcome)
@@ -117,9 +119,16 @@ def explain(
         running = log_odds[0, 0] + np.concatenate([[0], np.cumsum(steps[order])])
         shares = np.exp(-np.logaddexp(0, -running)).tolist()
         reasons = tuple(
-            Reason(readings[entered[i].name], float(steps[i]), shares[place], shares[place + 1], grounds[variables[i]])
+            Reason(readings[entered[i].name], float(steps[i]), shares[place], shares[place + 1], *behind[i])
             for place, i in enumerate(order.tolist())
         )
         return Explanation(float(inside[0]), float(inside[count]), reasons)
 
     return explanation("appendicitis"), explanation("perforated")
+
+
+def _leans_on_estimates(grounds: tuple[Ground, ...], weights: list[float]) -> bool:
+    """No data describes the rare outcomes, so marking every estimate would mark nearly every finding."""
+    estimates = [ground for ground in grounds if ground.estimate]
+    covered = frozenset[int]().union(*(ground.outcomes for ground in estimates))
+    return 0 < len(estimates) == len(grounds) or sum(weights[outcome] for outcome in covered) >= MINOR

@@ -20,6 +20,8 @@ class Ground:
     catalogue: Catalogue = field(repr=False)
     touched: Mapping[str, frozenset[int]]
     """For each finding's variable in the rule, the states that the rule bears on."""
+    outcomes: frozenset[int]
+    """The outcomes with which its condition can hold."""
     _sentences: dict[str, str] = field(default_factory=dict, repr=False)
 
     @property
@@ -44,6 +46,11 @@ class Ground:
     @property
     def estimate(self) -> bool:
         return self.rule.origin == "estimate"
+
+    @property
+    def ties(self) -> bool:
+        """It is about several findings."""
+        return len(self.touched) > 1
 
     def to_json(self) -> dict[str, Any]:
         rule = self.rule
@@ -79,6 +86,12 @@ def grounds_for(knowledge: Knowledge, evidence: Mapping[str, Floats]) -> dict[st
     return found
 
 
+def only_estimated(knowledge: Knowledge, variable: str) -> bool:
+    """Whether all that the rules say of a finding is model-written estimates."""
+    index = knowledge.derived(_indexes)[variable]
+    return bool(index.alone or index.paired) and all(ground.estimate for ground in (*index.alone, *index.paired))
+
+
 def _indexes(knowledge: Knowledge) -> dict[str, _Index]:
     catalogue = knowledge.catalogue
     findings = catalogue.by_variable
@@ -87,20 +100,21 @@ def _indexes(knowledge: Knowledge) -> dict[str, _Index]:
         if rule.disabled:
             continue
         touched = {
-            **{name: _meeting(findings[name], rule.given) for name in variables_of(rule.given) if name in findings},
-            **{name: _touched(findings[name], rule.event) for name in variables_of(rule.event) if name in findings},
+            **{n: _meeting(n, findings[n].states, rule.given) for n in variables_of(rule.given) if n in findings},
+            **{n: _touched(findings[n], rule.event) for n in variables_of(rule.event) if n in findings},
         }
-        ground = Ground(rule, catalogue, touched)
+        outcomes = _meeting(catalogue.outcome_variable, catalogue.outcome_names, rule.given)
+        ground = Ground(rule, catalogue, touched, outcomes)
         for variable in touched:
-            (indexes[variable].alone if len(touched) == 1 else indexes[variable].paired).append(ground)
+            (indexes[variable].paired if ground.ties else indexes[variable].alone).append(ground)
     return indexes
 
 
-def _meeting(finding: Finding, condition: Formula | None) -> frozenset[int]:
-    """The states of a finding with which a rule's condition can hold."""
+def _meeting(variable: str, states: tuple[str, ...], condition: Formula | None) -> frozenset[int]:
+    """The states of a variable with which a rule's condition can hold."""
     parts = condition.parts if isinstance(condition, And) else (condition,)
-    own = [part for part in parts if part and variables_of(part) == (finding.variable,)]
-    return frozenset(i for i, state in enumerate(finding.states) if all(holds(part, state) for part in own))
+    own = [part for part in parts if part and variables_of(part) == (variable,)]
+    return frozenset(i for i, state in enumerate(states) if all(holds(part, state) for part in own))
 
 
 def _touched(finding: Finding, event: Formula) -> frozenset[int]:

@@ -74,7 +74,7 @@ def print_briefing(briefing: Briefing, *, details: bool) -> None:
         page.heading(_("And to the odds of perforation"))
         _steps(page, briefing.perforation)
         if any(reason.estimated for reason in briefing.reasons):
-            page.line(_("* Rests in part on model-written estimates. --details lists the rules."), indent=2)
+            page.line(_("* Leans on model-written estimates. --details lists the rules."), indent=2)
     if briefing.next_examinations or briefing.settled_text:
         page.heading(_("What next"))
         page.line(briefing.settled_text, indent=2)
@@ -138,6 +138,8 @@ def _examinations(page: _Page, examinations: tuple[Examination, ...], details: b
         notes = [_("asked for by a guard")] if examination.required else []
         if examination.saving and examination.saving > 0:
             notes.append(_("expected saving %(cost)s") % {"cost": cost(examination.saving)})
+        if examination.estimated:
+            notes.append(_("model-written estimate"))
         page.line(f"{examination.finding.label} ({'; '.join(notes)})" if notes else examination.finding.label, indent=2)
         if any(result.changes for result in examination.results):
             rows = (

@@ -30,6 +30,12 @@
     advice.removeAttribute("aria-busy");
   }
 
+  // Mending a refused value may take a unit, which a phone's number pad cannot type.
+  function offerLetters(input) {
+    if (input.hasAttribute("aria-invalid")) input.removeAttribute("inputmode");
+  }
+  form.addEventListener("focusout", ({ target }) => offerLetters(target));
+
   function showNotes(notes, errors) {
     for (const finding of form.querySelectorAll("[data-finding]")) {
       const name = finding.dataset.finding;
@@ -39,6 +45,7 @@
       note.classList.toggle("field-error", name in errors);
       const input = document.getElementById(`input-${name}`);
       name in errors ? input?.setAttribute("aria-invalid", "true") : input?.removeAttribute("aria-invalid");
+      if (input && input !== document.activeElement) offerLetters(input);
     }
     document.getElementById("findings-problems")?.remove();
   }

@@ -132,12 +132,16 @@ def test_following_the_suggestions_settles_an_undecided_patient(page, published)
 def test_a_reason_opens_its_rules_and_stays_open_as_the_findings_change(page):
     load(page, "Classic")
     page.get_by_text("Why", exact=True).click()
-    page.locator("#why-rebound summary").click()
+    page.locator("#why-rebound > summary").click()
     choose(page, "Loss of appetite", "yes")
     caught_up(page)
     expect(page.locator("#why-anorexia")).to_be_visible()
     expect(page.locator("#why-rebound li").first).to_be_visible()
     expect(page.locator("#why-rebound li").first).to_contain_text("Of patients with")
+    tie = page.locator("#why-rebound li", has_text="Guarding").first
+    expect(tie).to_be_hidden()
+    page.locator("#why-rebound .ties summary").click()
+    expect(tie).to_be_visible()
 
 
 def test_the_note_is_copied_and_the_fullest_report_fits_one_page(page):
@@ -162,3 +166,19 @@ def test_the_keyboard_alone_is_enough_on_a_phone_in_german(open_browser, publish
     expect(page.locator(".summary-bar")).to_contain_text("%")
     page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
     check_page(page)
+
+
+def test_the_back_button_returns_to_an_example(page):
+    load(page, "Classic")
+    load(page, "Reassuring")
+    page.go_back()
+    expect(page.locator("#recommendation")).to_have_text("Operation")
+
+
+def test_the_number_pad_gives_way_to_letters_when_a_value_needs_its_unit(page):
+    field = page.get_by_role("textbox", name="Leukocytes")
+    field.fill("250")
+    expect(page.locator("#note-leukocytes")).to_contain_text("unit")
+    expect(field).to_have_attribute("inputmode", "decimal")
+    field.blur()
+    assert field.get_attribute("inputmode") is None

@@ -94,7 +94,7 @@ def test_the_calculator_stores_nothing(client, published, url):
 def test_each_example_loads_its_patient(client, published):
     assert len(published.base.examples) == 3
     for example in published.base.examples:
-        html = client.post("/", {"load-example": example.name}).text
+        html = client.get("/", {"example": example.name}).text
         assert shown(html, "recommendation") in [published.catalogue.action(name).label for name in example.expected]
 
 
@@ -109,3 +109,25 @@ def test_a_site_that_is_still_building_says_so(client, db):
     response = client.get("/")
     assert response.status_code == 503
     assert "still being built" in response.text
+
+
+def test_rules_without_a_source_keep_each_its_own_origin(client, published):
+    text = """
+        P([Losl2=yes] | [Bef4=inflamed]) = 0.6 {origin: admin};
+        P([Losl2=yes] | [Bef4=negative]) = 0.3 {origin: estimate};
+    """
+    base = published.base
+    publish(build(replace(base, rules=parse(text, base.catalogue.variables()).rules), resamples=0))
+    html = client.post("/", {"rebound": "yes"}).text
+    assert set(re.findall(r'"hint source">([^<]*)', html)) == {"local rule", "model-written estimate"}
+
+
+def test_a_suggestion_that_rests_on_estimates_alone_says_so(client, published):
+    headings = re.findall(r"<h3><a.*?</h3>", client.get("/", {"example": "undecided"}).text, re.DOTALL)
+    assert ["Bowel sounds" in each for each in headings if "model-written estimate" in each] == [True]
+
+
+def test_the_printed_report_says_where_a_score_disagrees(client, published):
+    typed = {**published.base.examples[0].findings, "ultrasound": "no", "appendix_seen": "yes", "rebound": "no"}
+    report = client.post("/", {**typed, "nausea": "yes", "anorexia": "yes"}).text.partition('class="report"')[2]
+    assert "At odds with the advice: Alvarado" in report

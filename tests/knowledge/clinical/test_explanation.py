@@ -5,6 +5,7 @@ from math import log
 import pytest
 
 from knowledge.clinical.briefing import brief
+from knowledge.clinical.values import read_findings
 from knowledge.engine import parse
 from tests.knowledge.clinical.small import (
     CORE,
@@ -93,3 +94,16 @@ def test_a_reason_opens_the_rules_that_bear_on_its_value_and_names_estimates():
     assert "1 of the 3" in reasons["leukocytes"].basis
     assert reasons["rebound"].basis == "All rules behind this are model-written estimates."
     assert (reasons["age"].estimated, reasons["age"].basis) == (False, "No rule covers this finding.")
+
+
+@pytest.mark.parametrize(
+    ("typed", "marked"),
+    [
+        ({"leukocytes": "13", "guarding": "local", "bowel_sounds": "weak"}, {"bowel_sounds"}),
+        ({"leukocytes": "13", "pain_rlq": "no", "urine": "yes", "nausea": "yes"}, {"leukocytes", "urine", "nausea"}),
+    ],
+)
+def test_estimates_for_a_rare_outcome_mark_a_reason_only_where_that_outcome_is_likely(shipped, typed, marked):
+    reasons = {r.finding.name: r for r in brief(shipped, read_findings(shipped.catalogue, typed)).reasons}
+    assert {name for name, reason in reasons.items() if reason.estimated} == marked
+    assert "Model-written estimates" in reasons["leukocytes"].basis

@@ -86,7 +86,7 @@ def test_a_deleted_finding_leaves_the_form_and_the_advice_still_works(desk):
     desk.press("part_change", do="delete_finding:neutrophils")
     assert desk.base.outdated_rules
     desk.publish()
-    page = desk.client.post("/", {"load-example": "classic"})
+    page = desk.client.get("/", {"example": "classic"})
     assert 'name="neutrophils"' not in page.content.decode()
     assert "Admit and plan an appendectomy" in words(page)
 
@@ -130,7 +130,7 @@ def test_cost_matrices_are_kept_by_name_and_offered_to_physicians(desk):
     desk.press("part_change", do="default_costs:night_shift")
     desk.publish()
     assert versions.live().base.cost_matrix().costs["operation"]["negative"] == 12000
-    page = desk.client.post("/", {"load-example": "classic"}).content.decode()
+    page = desk.client.get("/", {"example": "classic"}).content.decode()
     assert 'value="night_shift"' in page
     assert 'value="standard"' in page
 
