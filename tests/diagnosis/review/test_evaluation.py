@@ -37,6 +37,7 @@ def test_an_uploaded_table_is_evaluated_and_not_kept(published, reviewer, answer
     page = answered(upload(reviewer, b"Leukocytes;Outcome;ward\n16,5;inflamed;a\n5;negative;b\n"))
     assert "Evaluation on &lt;b&gt;.csv" in page.text
     assert "were not read: “ward”" in page.text
+    assert "were not read: “ward”" in reviewer.get(f"{page.wsgi_request.path}export/").text
     assert Analysis.objects.get().table is None
 
 
