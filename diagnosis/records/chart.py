@@ -7,6 +7,7 @@ from math import ceil
 
 from django.utils import timezone
 from django.utils.formats import date_format
+from django.utils.translation import gettext as _
 
 from diagnosis.records.findings import catalogue_of
 from diagnosis.records.models import Examination
@@ -60,7 +61,7 @@ def plot(examinations: Sequence[Examination]) -> Chart:
         series.append(Series(outcome.name, outcome.label, line, markers, f"M6,6{marker}", values))
     labelled = examinations[:: -ceil(len(examinations) / _MAX_LABELS)]
     columns = [
-        Tick(f"{across[e]:.1f}", date_format(moment, "H:i"), date_format(moment, "j M"))
+        Tick(f"{across[e]:.1f}", date_format(moment, "H:i"), date_format(moment, _("j M")))
         for e in reversed(labelled)
         for moment in [timezone.localtime(e.examined_at)]
     ]

@@ -8,6 +8,7 @@ from django.template.context import RequestContext
 from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.html import format_html
+from django.utils.translation import gettext as _
 
 from accounts.roles import Role, has_role
 from accounts.signed_in import user_of
@@ -17,15 +18,16 @@ from diagnosis.records.forms import SaveForm
 from diagnosis.records.labels import action_labels, recommendation_label, result_label
 from diagnosis.records.models import Episode, Examination, OutcomeReport, Patient
 from knowledge import versions
-from knowledge.clinical.wording import percent
+from knowledge.clinical.wording import cost, percent
 
 register = template.Library()
 register.filter("probability", percent)
+register.filter("cost", cost)
 
 
 @register.filter
 def moment(value: datetime) -> str:
-    return date_format(timezone.localtime(value), "j M Y, H:i")
+    return date_format(timezone.localtime(value), _("j M Y, H:i"))
 
 
 @register.filter
