@@ -42,7 +42,6 @@ class Suggestion:
 @dataclass(frozen=True)
 class Answer:
     briefing: Briefing
-    matrix_label: str
 
     @property
     def advice(self) -> Advice:
@@ -121,7 +120,7 @@ def _suggestion(examination: Examination) -> Suggestion:
             result.label,
             "" if result.probability is None else percent(result.probability),
             percent(result.appendicitis),
-            result.action.label if result.action else _("No recommendation"),
+            result.advice_text,
         )
         for result in examination.results
     )

@@ -43,5 +43,5 @@ def answer_context(knowledge: Knowledge, entry: Entry) -> dict[str, Any]:
         briefing = brief(knowledge, entry.readings, entry.costs)
     except ImpossibleEvidence:
         return {**context, "summary": _("No advice: the rules exclude these findings")}
-    answer = Answer(briefing, knowledge.base.cost_matrix(entry.costs).label)
+    answer = Answer(briefing)
     return {**context, "answer": answer, "summary": answer.summary}

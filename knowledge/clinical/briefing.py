@@ -28,6 +28,7 @@ class Briefing:
     next_examinations: tuple[Examination, ...]
     scores: tuple[Score, ...]
     rarity: Rarity
+    matrix_label: str
 
     @property
     def reasons(self) -> tuple[Reason, ...]:
@@ -78,7 +79,7 @@ class Briefing:
             self.rarity.text,
             _("Scores: %(scores)s.") % {"scores": scores},
             _("Lexmed, knowledge %(version)s, cost matrix “%(costs)s”.")
-            % {"version": advice.version, "costs": advice.costs},
+            % {"version": advice.version, "costs": self.matrix_label},
             safety_statement(),
         ]
         return "\n".join(line for line in lines if line)
@@ -104,4 +105,5 @@ def brief(knowledge: Knowledge, readings: Mapping[str, Reading], costs: str | No
         next_examinations(knowledge, consultation),
         score_patient(knowledge.catalogue, patient, advice.action),
         rarity(knowledge, patient),
+        knowledge.base.cost_matrix(costs).label,
     )

@@ -13,8 +13,13 @@ from knowledge.clinical.cases import Cases
 from knowledge.clinical.catalogue import Action, Finding
 from knowledge.clinical.decision import Restrictions, restrictions
 from knowledge.clinical.grounds import only_estimated
+from knowledge.clinical.guards import Guard
 from knowledge.clinical.scale import Floats
 from knowledge.clinical.values import correction_of
+from knowledge.i18n import gettext as _
+
+_Choice = tuple[int, tuple[Guard, ...]]
+"""The advised action's index or -1, and the urgent guards that are newly met."""
 
 _LEAK = 1e-30
 """The weight of the states not supposed. With 0, one result that a site's rules exclude would fail the batch."""
@@ -33,6 +38,13 @@ class Result:
     appendicitis: float
     action: Action | None
     changes: bool
+    urgent: tuple[Guard, ...]
+    """The urgent guards that it would set off."""
+
+    @property
+    def advice_text(self) -> str:
+        action = self.action.label if self.action else _("No recommendation")
+        return " ".join([*(guard.text for guard in self.urgent), action])
 
     @property
     def label(self) -> str:
@@ -51,6 +63,7 @@ class Result:
             "probability": self.probability,
             "appendicitis": self.appendicitis,
             "recommendation": self.action.name if self.action else None,
+            "urgent": bool(self.urgent),
         }
 
 
@@ -97,7 +110,11 @@ def next_examinations(knowledge: Knowledge, consultation: Consultation) -> tuple
     present = expected[:, supposed.cheapest(expected)[0]]
     saved = np.where(chosen >= 0, present - expected[np.arange(len(chosen)), chosen], 0)
     appendicitis = (posteriors @ catalogue.outcome_mask("appendicitis")).tolist()
-    choices = chosen.tolist()
+    urgent = [(i, guard) for i, guard in enumerate(base.guards) if guard.urgent and not supposed.met[0, i]]
+    choices = [
+        (choice, tuple(guard for i, guard in urgent if met[i]))
+        for choice, met in zip(chosen.tolist(), supposed.met.tolist(), strict=True)
+    ]
 
     examinations = []
     marginals: Mapping[str, Floats] = {}
@@ -174,7 +191,7 @@ def _supposed_cases(advice: Advice, patient: Cases, candidates: list[_Candidate]
 
 
 def _results(
-    advice: Advice, candidate: _Candidate, shares: list[float] | None, appendicitis: list[float], choices: list[int]
+    advice: Advice, candidate: _Candidate, shares: list[float] | None, appendicitis: list[float], choices: list[_Choice]
 ) -> tuple[Result, ...]:
     finding, *parts = candidate.findings
     runs: list[list[int]] = []
@@ -188,12 +205,14 @@ def _results(
     results = []
     for run in runs:
         first = run[0]
-        action = advice.catalogue.actions[choices[first]] if choices[first] >= 0 else None
+        index, urgent = choices[first]
+        action = advice.catalogue.actions[index] if index >= 0 else None
         share = sum(shares[row] for row in run) if shares else None
         probability = appendicitis[first]
         if shares and share:
             probability = sum(shares[row] * appendicitis[row] for row in run) / share
         states = tuple(finding.states[candidate.combinations[row][0]] for row in run)
         also = tuple((part, part.states[i]) for part, i in zip(parts, candidate.combinations[first][1:], strict=True))
-        results.append(Result(finding, states, also, share, probability, action, action != advice.action))
+        changes = action != advice.action or bool(urgent)
+        results.append(Result(finding, states, also, share, probability, action, changes, urgent))
     return tuple(results)

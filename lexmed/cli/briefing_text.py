@@ -146,7 +146,7 @@ def _examinations(page: _Page, examinations: tuple[Examination, ...], details: b
                 (
                     result.label,
                     _("appendicitis %(share)s") % {"share": percent(result.appendicitis)},
-                    result.action.label if result.action else _("No recommendation"),
+                    result.advice_text,
                 )
                 for result in examination.results
             )

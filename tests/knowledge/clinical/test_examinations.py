@@ -148,3 +148,8 @@ def test_a_result_that_a_sites_rules_exclude_is_not_offered():
     knowledge = Knowledge(small_base(), Model.from_factors(small_base().catalogue.variables(), factors))
     results = suggested(knowledge, {**CORE, "rebound": ""})["rebound"].results
     assert [(result.label, result.action.name) for result in results] == [("no", "operation")]
+
+
+def test_a_result_that_calls_for_urgent_review_says_so():
+    results = suggested(small_knowledge(), {**CORE, "guarding": ""})["guarding"].results
+    assert [result.states for result in results if "Urgent surgical review" in result.advice_text] == [("general",)]
