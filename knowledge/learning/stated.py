@@ -17,6 +17,7 @@ class Stated:
         self._outcome = base.catalogue.outcome_variable
         self._states = {variable.name: variable.values for variable in base.catalogue.variables()}
         self._rules: dict[tuple[str, ...], list[Rule]] = {}
+        self._single: dict[str, Mask] = {}
         for rule in base.rules:
             if rule.origin != "induced" and not rule.disabled and not base.retired_in(rule):
                 findings = tuple(name for name in variables_of(rule.event, rule.given) if name != self._outcome)
@@ -27,7 +28,15 @@ class Stated:
         return {frozenset(pair) for findings in self._rules for pair in combinations(findings, 2)}
 
     def covered(self, finding: Finding, event: Mask) -> Mask:
-        """For each outcome, whether P(event | outcome) is stated: outright, or for every state of another finding."""
+        """For each outcome, whether P(event | outcome) is stated: as a whole, or state by state."""
+        name = finding.name
+        if name not in self._single:
+            self._single[name] = np.array([self._stated(finding, state) for state in np.eye(len(event), dtype=bool)])
+        single = self._single[name]
+        return self._stated(finding, event) | single[event].all(axis=0) | single[~event].all(axis=0)
+
+    def _stated(self, finding: Finding, event: Mask) -> Mask:
+        """For each outcome, whether a rule names this very event: outright, or for every state of another finding."""
         variable, outcomes = str(finding.variable), len(self._states[self._outcome])
         covered = np.zeros(outcomes, dtype=bool)
         for findings, rules in self._rules.items():

@@ -184,3 +184,8 @@ def test_three_local_cases_do_not_define_a_rare_outcome(knowledge):
     before, after = (each.model.posterior("Ersch2", {"Bef4": "other"})[0] for each in (knowledge, pooled))
     assert before < after < before + 0.06
     assert [check for check in run_checks(pooled) if not check.passed] == []
+
+
+def test_no_rule_claims_to_be_counted_where_estimates_set_every_band(shipped):
+    origins = {rule.origin for rule in shipped.base.rules if "Alt10" in variables_of(rule.event)}
+    assert origins == {"estimate"}
