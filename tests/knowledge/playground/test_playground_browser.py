@@ -19,6 +19,10 @@ def test_an_admin_runs_an_example_and_watches_the_marginals_move(open_browser, c
     choice(page, "Penguin", "yes").click()
     expect(choice(page, "Bird", "yes").locator(".number")).to_have_text("1")
     expect(page.get_by_role("status")).to_have_text("Probability of this evidence: 0.0097")
+    page.get_by_label("Ask").fill("P([Bird=no])")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("row").filter(has_text="P([Bird=no])")).to_contain_text("0.6130")
+    expect(page.get_by_role("status")).to_have_text("Probability of this evidence: 0.0097")
     check_page(page)
 
     choice(page, "Flies", "yes").click()
