@@ -22,10 +22,14 @@ def fill():
     from django.core.files.uploadedfile import SimpleUploadedFile
 
     from accounts import links
+    from diagnosis.api import tokens
     from diagnosis.records.examinations import Correction, Submission, save_examination
     from diagnosis.records.models import Examination
     from diagnosis.records.patients import Identity
     from diagnosis.records.synthetic import create_people, draw_history
+    from diagnosis.records.release import release_episode
+    from diagnosis.review import analyses
+    from diagnosis.review.comments import mark_reviewed
     from knowledge import versions
     from knowledge.appendicitis import shipped_base
     from knowledge.cohorts import uploads
@@ -53,11 +57,24 @@ def fill():
     mistaken = Examination.objects.get(key="a")
     save_examination(physician, Correction(mistaken, "Typo"), Submission("b", typed | {"age": "32"}), versions.live())
 
+    release_episode(physician, mistaken.episode, for_review=True, for_learning=False)
+    mark_reviewed(people["reviewer"], mistaken.episode, "A synthetic comment")
+    analyses.ask(people["reviewer"], "replay", {"sides": [{"version": n, "costs": base.default_costs} for n in (1, 2)]})
+
     drafts.start(base, version=2, title="Back to the shipped prior", by=admin)
     table = (HERE.parent.parent / "examples" / "patients.csv").read_bytes()
-    uploads.start(admin, SimpleUploadedFile("patients.csv", table), ColumnMapping())
-    while job := unattended().first():
-        run_job.apply((job.pk,), throw=True)
+    upload = uploads.start(admin, SimpleUploadedFile("patients.csv", table), ColumnMapping())
+    tokens.issue(physician, "Synthetic ward system", 30)
+
+    def work():
+        while job := unattended().first():
+            run_job.apply((job.pk,), throw=True)
+        upload.refresh_from_db()
+
+    work()
+    uploads.start_check(upload, uploads.mapping_of(upload))
+    work()
+    uploads.store(upload, "synthetic", replacing=False)
 
 
 def main():

@@ -18,6 +18,8 @@ import json
 from django.apps import apps
 from django.test import Client
 from diagnosis.records.models import Examination
+from knowledge import versions
+from knowledge.cohorts.stored import load_cases, stored_cohorts
 from knowledge.editing import drafts
 from knowledge.models import Version
 counts = {{model._meta.label_lower: model._base_manager.count() for model in apps.get_models()}}
@@ -30,6 +32,7 @@ for name in "physician", "surgeon":
         pages.append(page.status_code == 200 and examination.advice["shown"]["action"] in page.text)
 bases = [drafts.base_of(stored).fingerprint == stored.fingerprint for stored in Version.objects.all()]
 bases += [bool(drafts.base_of(draft).rules) for draft in drafts.open_drafts()]
+bases += [len(load_cases(cohort, versions.live().catalogue)) == cohort.rows for cohort in stored_cohorts()]
 print(json.dumps([counts, pages, bases]))
 """
 
@@ -50,5 +53,5 @@ def test_a_released_installation_opens_whole(release, form, tmp_path):
     counts, pages, bases = site.python(USE_IT)
     assert {model: counts[model] for model in stored} == stored
     assert pages == [True] * stored["records.examination"]
-    assert bases == [True] * 3
+    assert bases == [True] * 4
     assert f"All {len(pages)} examinations are reproduced" in site.run("lexmed", "verify").stdout
