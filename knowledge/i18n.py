@@ -62,6 +62,10 @@ def gettext_noop(message: str) -> str:
     return message
 
 
+def in_quotes(text: str) -> str:
+    return gettext("“%(text)s”") % {"text": text}
+
+
 def pick(labels: Labels) -> str:
     """The label in the current language. An admin may have written only one."""
     return labels.get(language()) or next((text for text in labels.values() if text), "")

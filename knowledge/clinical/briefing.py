@@ -13,6 +13,7 @@ from knowledge.clinical.scores import Score, score_patient
 from knowledge.clinical.values import Reading
 from knowledge.clinical.wording import percent, percent_range
 from knowledge.i18n import gettext as _
+from knowledge.i18n import in_quotes
 
 
 def safety_statement() -> str:
@@ -55,7 +56,7 @@ class Briefing:
     def close_call_text(self) -> str:
         if not self.advice.close_call:
             return ""
-        actions = _(" or ").join(f"“{action.label}”" for action in self.advice.alternatives)
+        actions = _(" or ").join(in_quotes(action.label) for action in self.advice.alternatives)
         return _("Close call: within the sampling uncertainty, the advice could also be %(actions)s.") % {
             "actions": actions
         }

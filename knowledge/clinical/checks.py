@@ -17,6 +17,7 @@ from knowledge.clinical.wording import number, percent, percent_range
 from knowledge.engine import variables_of
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
+from knowledge.i18n import in_quotes
 
 SIGNS = (
     ("pain_rlq", "yes"),
@@ -192,7 +193,7 @@ def _patients(knowledge: Knowledge) -> Pending:
     reached: set[str | None] = set()
 
     def labels(names: tuple[str, ...]) -> str:
-        return _(" or ").join(f"“{catalogue.action(name).label}”" for name in names)
+        return _(" or ").join(in_quotes(catalogue.action(name).label) for name in names)
 
     def advised(patient: TestPatient) -> Verdict:
         cases = Cases.from_readings(catalogue, [_known_readings(knowledge, patient.findings)])

@@ -64,7 +64,8 @@ def formula_words(catalogue: Catalogue, formula: Formula) -> str:
 
 def _nested(catalogue: Catalogue, formula: Formula) -> str:
     words = formula_words(catalogue, formula)
-    single = words.count("“") + words.count("„") == 1 and len(variables_of(formula)) == 1
+    # This mark opens an English quotation and closes a German one.
+    single = words.count("“") == 1 and len(variables_of(formula)) == 1
     return words if single or isinstance(formula, Is) else f"({words})"
 
 

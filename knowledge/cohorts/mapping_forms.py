@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from knowledge.appendicitis.mappings import shipped_mappings
 from knowledge.clinical.catalogue import Catalogue, Finding
 from knowledge.clinical.values import UnreadableValue, find_unit, read_value
+from knowledge.i18n import in_quotes
 from knowledge.learning.tables import ColumnMapping, Field
 from knowledge.learning.tables.cells import as_number, code_key, name_key
 from knowledge.learning.tables.fields import FieldReader, outcome_choices
@@ -145,7 +146,10 @@ class ValuesForm(forms.Form):
         choices = [("", _("not decided")), *options, (NOT_EXAMINED, _("not examined") if finding else _("unknown"))]
         for index, text in _codes(column):
             self.fields[f"{name}-{index}"] = forms.ChoiceField(
-                label=f"“{text}”", choices=choices, initial=self._meaning(name, source, text, options), required=False
+                label=in_quotes(text),
+                choices=choices,
+                initial=self._meaning(name, source, text, options),
+                required=False,
             )
 
     def _meaning(self, name: str, source: Field, text: str, options: list[tuple[str, str]]) -> str:

@@ -9,6 +9,7 @@ from knowledge.engine.naming import nearest, shortened, unknown_value, unknown_v
 from knowledge.engine.rules import Formula, Is, Not, Query, Rule, RuleSet, Variable, all_of, any_of
 from knowledge.engine.tokens import END, Tokens
 from knowledge.i18n import gettext as _
+from knowledge.i18n import in_quotes
 
 MAX_NESTING = 50
 BASE_SUM_TOLERANCE = 0.011
@@ -83,7 +84,7 @@ class _Reader:
                 while tokens.skip(","):
                     self._base(based)
             elif tokens.next != ";":
-                tokens.unexpected(" / ".join(f"“{word}”" for word in _STATEMENTS))
+                tokens.unexpected(" / ".join(in_quotes(word) for word in _STATEMENTS))
             self._end()
         return tuple(rules), tuple(queries)
 

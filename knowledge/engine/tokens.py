@@ -11,6 +11,7 @@ from knowledge.engine.errors import ParseError
 from knowledge.engine.files import decode, refuse_if_too_long
 from knowledge.engine.naming import shortened
 from knowledge.i18n import gettext as _
+from knowledge.i18n import in_quotes
 
 _WORD = r"[\w.+\-\u0300-\u036f]+"
 _BARE = re.compile(_WORD)
@@ -46,7 +47,7 @@ class Cursor(ABC):
 
     def expect(self, *signs: str) -> None:
         if not self.skip(*signs):
-            self.unexpected(" / ".join(f"“{sign}”" for sign in signs))
+            self.unexpected(" / ".join(in_quotes(sign) for sign in signs))
 
     def unexpected(self, wanted: str) -> NoReturn:
         if self.next == END:

@@ -15,7 +15,7 @@ import numpy as np
 from knowledge.clinical.cases import Cases
 from knowledge.clinical.catalogue import Catalogue, UnknownFinding
 from knowledge.i18n import gettext as _
-from knowledge.i18n import ngettext
+from knowledge.i18n import in_quotes, ngettext
 from knowledge.learning.tables import limits
 from knowledge.learning.tables.cells import Row, code_key, name_key, quoted, shown, unguard
 from knowledge.learning.tables.delimited import c45_columns
@@ -149,7 +149,7 @@ class TableReader:
     def notes(self) -> tuple[str, ...]:
         if not self._unknown:
             return tuple(self._notes)
-        names = ", ".join(f"“{quoted(name)}”" for name in self.unknown_columns)
+        names = ", ".join(in_quotes(quoted(name)) for name in self.unknown_columns)
         return (
             _("These columns are not understood and were not read: %(columns)s.") % {"columns": names},
             *self._notes,

@@ -39,6 +39,15 @@ def test_a_rule_reads_as_a_sentence(rule, sentence):
     assert rule_sentence(CATALOGUE, parse(f"{rule};", CATALOGUE.variables()).rules[0]) == sentence
 
 
+def test_a_german_rule_has_no_more_brackets_than_an_english_one(speak):
+    speak("de")
+    rule = parse("P([Losl2=yes] | [Bef4=inflamed] AND NOT [Abw3=none]) = 0.3;", CATALOGUE.variables()).rules[0]
+    assert rule_sentence(CATALOGUE, rule) == (
+        "Unter Patienten mit entzündeter Appendix und „Abwehrspannung: lokal oder generalisiert“ "
+        "liegt der Anteil mit „Loslassschmerz: ja“ bei 30\u00a0%."
+    )
+
+
 def test_an_outdated_rule_still_reads():
     rule = Rule(Is("Leuko7", "7k-9k"), Is("Gone2", "yes"), 0.1, 0.2)
     assert rule_sentence(CATALOGUE, rule) == "Of patients with “Gone2: yes”, 10–20% have “Leukocytes: 7k-9k”."
