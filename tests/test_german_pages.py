@@ -5,6 +5,7 @@ from importlib import import_module
 
 import pytest
 from django.urls import reverse
+from django.utils import translation
 
 from tests.support.archive import save
 from tests.support.browser import PHONE
@@ -36,6 +37,7 @@ def test_every_page_fits_a_phone_in_german(namespace, open_browser, published, c
     assert not {name: width for name, width in widths.items() if width > PHONE["width"]}
 
 
+@translation.override("en")  # A request leaves its language active in the thread.
 def test_a_saved_examination_has_a_german_date_and_the_calculators_costs(published, cast, client_of):
     examination = save(cast.physician, examined_at=datetime(2024, 3, 5, 12, tzinfo=UTC))
     address = reverse("records:examination", args=[examination.pk])

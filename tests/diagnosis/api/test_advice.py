@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import translation
 
 from diagnosis.api import limits
 from diagnosis.api.values import MAX_SUGGESTIONS
@@ -144,6 +145,7 @@ def test_every_option_unit_and_limit_in_the_catalogue_is_understood(anyone, publ
     assert batch["unread"] == 0
 
 
+@translation.override("en")  # A request leaves its language active in the thread.
 def test_labels_follow_the_language_and_names_do_not(anyone):
     findings = answer(anyone.get("catalogue", {"Accept-Language": "de"}))["findings"]
     assert (findings[0]["name"], findings[0]["label"]) == ("age", "Alter")

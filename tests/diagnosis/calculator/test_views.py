@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import translation
 
 from knowledge import versions
 from knowledge.clinical.advice import advise
@@ -98,6 +99,7 @@ def test_each_example_loads_its_patient(client, published):
         assert shown(html, "recommendation") in [published.catalogue.action(name).label for name in example.expected]
 
 
+@translation.override("en")  # A request leaves its language active in the thread.
 def test_changing_the_language_keeps_the_findings(client, published):
     html = client.post("/", {**MAN, "switch-language": "de"}).text
     assert 'value="13000"' in html

@@ -56,6 +56,7 @@ def test_changed_bands_list_the_rules_they_outdate_until_each_is_rewritten(desk,
 
 
 @pytest.mark.parametrize("language", ["en", "de"])
+@translation.override("en")  # A request leaves its language active in the thread.
 def test_saving_any_part_untouched_changes_nothing(desk, published, language):
     base = published.base
     desk.client.cookies["django_language"] = language
