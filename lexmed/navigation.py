@@ -5,7 +5,7 @@ from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
@@ -36,11 +36,8 @@ def frame(request: HttpRequest) -> dict[str, Any]:
 def _links(request: HttpRequest) -> list[Link]:
     here = request.resolver_match.namespace if request.resolver_match else ""
     user = getattr(request, "user", None)
-    links = []
-    for name, label, role in SECTIONS:
-        if role is None or (user and has_role(user, role)):
-            try:
-                links.append(Link(reverse(name), _(label), name.startswith(f"{here}:")))
-            except NoReverseMatch:
-                continue
-    return links
+    return [
+        Link(reverse(name), _(label), name.startswith(f"{here}:"))
+        for name, label, role in SECTIONS
+        if role is None or (user and has_role(user, role))
+    ]

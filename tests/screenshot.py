@@ -18,4 +18,4 @@ if __name__ == "__main__":
             with page.expect_navigation():
                 page.get_by_role("button", name="Undecided").click()
             page.get_by_text("Why", exact=True).click()
-            page.screenshot(path=ROOT / "docs/calculator.png")
+            page.screenshot(path=ROOT / "docs/calculator.png", animations="disabled")

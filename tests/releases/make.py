@@ -26,8 +26,8 @@ def fill():
     from diagnosis.records.examinations import Correction, Submission, save_examination
     from diagnosis.records.models import Examination
     from diagnosis.records.patients import Identity
-    from diagnosis.records.synthetic import create_people, draw_history
     from diagnosis.records.release import release_episode
+    from diagnosis.records.synthetic import create_people, draw_history
     from diagnosis.review import analyses
     from diagnosis.review.comments import mark_reviewed
     from knowledge import versions

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 from django.test import Client
+from django.utils import translation
 
 PASSWORD = "correct horse battery staple"
 CAST = {
@@ -94,3 +95,10 @@ def _flush_past_the_audit_triggers():
     operations.execute_sql_flush = flush_all
     yield
     operations.execute_sql_flush = flush
+
+
+@pytest.fixture(autouse=True)
+def _english_again():
+    """A German request through Django's test client leaves German active in the thread."""
+    yield
+    translation.deactivate()
