@@ -51,7 +51,7 @@ def fill(size: int) -> None:
             for rows in originals:
                 type(rows[0]).objects.bulk_create([_copy(row, keys, shift) for row in rows])
     if connection.vendor == "postgresql":
-        connection.cursor().execute("ANALYZE")  # as its own housekeeping would within a minute
+        connection.cursor().execute("VACUUM ANALYZE")  # as its own housekeeping would within a minute
 
     examination = Examination.objects.filter(episode__owner=owner, episode__for_review=True).latest("examined_at")
     (code,) = case_codes([examination.episode_id]).values()
@@ -67,7 +67,9 @@ def fill(size: int) -> None:
         "review, missed": ["/review/?concern=missed"],
         "review, needless": ["/review/?concern=needless"],
         "review, three filters": ["/review/?age=66%2B&sex=female&outcome=appendicitis"],
-        "review, no match": ["/review/?concern=missed&outcome=negative&sex=male"],
+        "review, no match": ["/review/?concern=advice_missed&agreement=no&age=0-5&sex=male&version=1"],
+        "review, none reviewed": ["/review/?reviewed=yes"],
+        "archive, no match": ["/patients/?advice=outpatient_observation&outcome=appendicitis"],
         "review, case": [f"/review/cases/{code}/"],
     }
     print(json.dumps([client.session.session_key, pages]))

@@ -3,8 +3,8 @@
     python -m benchmarks.many_clinicians [--seconds 60]
 
 Each opens the form, enters nine findings with a live update after each and one to three seconds between them, saves,
-and reads the saved examination. The peer is one clinician doing the same alone on the same server. Exits with 1 on any
-error, or if the database does not hold exactly the saves that were acknowledged.
+and reads the saved examination. The peer is one clinician doing the same alone, and faster, on that server.
+Exits with 1 on any error, or if the database does not hold exactly the saves that were acknowledged.
 """
 
 import argparse
@@ -48,14 +48,14 @@ class Tally:
     errors: list[str] = field(default_factory=list)
 
 
-def shift(browser: Browser, seed: int, until: float, tally: Tally) -> None:
+def shift(browser: Browser, seed: int, until: float, pause: float, tally: Tally) -> None:
     rng = random.Random(seed)
     while time.monotonic() < until:
         try:
             form = browser.filled_form(uuid4().hex, FINDINGS)
             assert form, "no form"
             for count in range(1, len(FINDINGS) + 1):
-                time.sleep(rng.uniform(1, 3))
+                time.sleep(pause * rng.uniform(1, 3))
                 start = time.perf_counter()
                 browser.advice(dict(list(FINDINGS.items())[:count]))
                 tally.updates.append(time.perf_counter() - start)
@@ -70,10 +70,12 @@ def shift(browser: Browser, seed: int, until: float, tally: Tally) -> None:
             time.sleep(1)
 
 
-def crowd(port: int, sessions: list[str], seconds: float) -> Tally:
+def crowd(port: int, sessions: list[str], seconds: float, pause: float = 1) -> Tally:
     tally, until = Tally(), time.monotonic() + seconds
     with ThreadPoolExecutor(len(sessions)) as pool:
-        shifts = [pool.submit(shift, Browser(HOST, port, key), n, until, tally) for n, key in enumerate(sessions)]
+        shifts = [
+            pool.submit(shift, Browser(HOST, port, key), n, until, pause, tally) for n, key in enumerate(sessions)
+        ]
     for done in shifts:
         done.result()
     return tally
@@ -84,7 +86,7 @@ def measure(name: str, site: Installation, port: int, seconds: float) -> bool:
     sessions = signed_in_physicians(site, CLINICIANS)
     for _ in range(20):  # each process loads the knowledge once
         Browser(HOST, port).advice(FINDINGS)
-    alone, together = crowd(port, sessions[:1], 1), crowd(port, sessions, seconds)
+    alone, together = crowd(port, sessions[:1], 5, pause=0.01), crowd(port, sessions, seconds)
     whole = sorted(site.python(STORED)) == sorted(alone.acknowledged + together.acknowledged)
     errors = alone.errors + together.errors
     print(f"{name}: {len(together.updates)} updates, {len(together.saves)} saves, {len(errors)} errors {errors[:3]}")

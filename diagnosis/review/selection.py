@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from diagnosis.records.models import Disposition, Episode, Status
 from diagnosis.records.release import released_for_review
@@ -53,7 +53,7 @@ def selected(selection: Selection, catalogue: Catalogue) -> QuerySet[Episode]:
     if selection.agreement:
         episodes = episodes.filter(agreement=selection.agreement == "yes")
     if selection.reviewed:
-        reviewed = Exists(Review.objects.filter(episode=OuterRef("pk")))
+        reviewed = Q(pk__in=Review.objects.values("episode"))
         episodes = episodes.filter(reviewed if selection.reviewed == "yes" else ~reviewed)
     return episodes
 

@@ -8,6 +8,22 @@ from django.utils.translation import gettext_lazy as _
 
 from diagnosis.records.models.patients import Patient
 
+# What lists filter by stands in their indexes, so that even a search that finds nothing never reads the table.
+_LATEST_FIRST = ("-last_examined_at", "id", "latest_recommendation")
+_REVIEW_FILTERS = (
+    "for_review",
+    "decisive",
+    "version",
+    "age_band",
+    "sex",
+    "recommendation",
+    "disposition",
+    "agreement",
+    "operated",
+    "status",
+    "outcome",
+)
+
 
 class Status(models.TextChoices):
     OPEN = "open", _("Outcome open")
@@ -65,7 +81,7 @@ class Episode(models.Model):
     )
     examined_at = models.DateTimeField(null=True)
     quarter = models.PositiveSmallIntegerField(null=True, help_text="20263 is the third quarter of 2026.")
-    version = models.ForeignKey("knowledge.Version", models.PROTECT, null=True, related_name="+")
+    version = models.ForeignKey("knowledge.Version", models.PROTECT, null=True, related_name="+", db_index=False)
     age_band = models.CharField(max_length=10, blank=True)
     sex = models.CharField(max_length=80, blank=True)
     appendicitis = models.FloatField(null=True)
@@ -81,14 +97,12 @@ class Episode(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["owner", "-last_examined_at", "id"], name="episode_archive"),
-            models.Index(fields=["owner", "status", "-last_examined_at", "id"], name="episode_by_status"),
-            models.Index(fields=["owner", "outcome", "-last_examined_at", "id"], name="episode_by_outcome"),
+            models.Index(fields=["owner", *_LATEST_FIRST, "outcome"], name="episode_archive"),
+            models.Index(fields=["owner", "status", *_LATEST_FIRST], name="episode_by_status"),
+            models.Index(fields=["owner", "outcome", *_LATEST_FIRST], name="episode_by_outcome"),
             models.Index(fields=["owner", "follow_up_on", "id"], name="episode_follow_up"),
-            models.Index(fields=["-examined_at", "id"], condition=Q(for_review=True), name="episode_for_review"),
-            *(
-                models.Index(fields=[by, "-examined_at", "id"], condition=Q(for_review=True), name=f"review_by_{by}")
-                for by in ("version", "age_band")
+            models.Index(
+                fields=["-examined_at", "id", *_REVIEW_FILTERS], condition=Q(for_review=True), name="episode_for_review"
             ),
         ]
         constraints = [
