@@ -60,7 +60,8 @@ services:
     image: postgres:15
     restart: unless-stopped
     # By default PostgreSQL logs a failed statement with its values, which may be a patient's.
-    command: [postgres, -c, log_min_error_statement=panic, -c, log_error_verbosity=terse]
+    # It also assumes a spinning disk, and then reads whole tables where an index would do.
+    command: [postgres, -c, log_min_error_statement=panic, -c, log_error_verbosity=terse, -c, random_page_cost=1.1]
     environment:
       POSTGRES_USER: lexmed
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD, for example from openssl rand -hex 32}
