@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from diagnosis.review.rates import Tally
 from knowledge.clinical.wording import cost, percent, percent_range
+from knowledge.learning.wilson import wilson
 
 ENOUGH = 20
 """With fewer cases the 95% interval of a common rate is some 40 points wide."""
@@ -40,24 +41,18 @@ def line(record: Mapping[str, Any]) -> Line:
     return Line(tally, figures)
 
 
-def interval(hits: int, total: int) -> tuple[float, float]:
-    from scipy.stats import binomtest
-
-    low, high = binomtest(hits, total).proportion_ci(method="wilson")
-    return float(low), float(high)
-
-
 def _rate(hits: int, total: int, remark: str = "") -> Figure:
     basis = _("%(hits)d of %(total)d") % {"hits": hits, "total": total}
     if total < ENOUGH:
         return Figure("", basis)
-    return Figure(percent(hits / total), f"{basis} ({percent_range(*interval(hits, total))})", remark)
+    return Figure(percent(hits / total), f"{basis} ({percent_range(*wilson(hits / total, total))})", remark)
 
 
 def _prevalence(tally: Tally) -> Figure:
     if tally.followed_up < ENOUGH:
         return _rate(tally.appendicitis, tally.followed_up)
-    prior, (low, high) = tally.expected / tally.followed_up, interval(tally.appendicitis, tally.followed_up)
+    prior = tally.expected / tally.followed_up
+    low, high = wilson(tally.appendicitis / tally.followed_up, tally.followed_up)
     if prior < low:
         remark = _("above the prior of %(prior)s")
     elif prior > high:

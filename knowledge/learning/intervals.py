@@ -20,6 +20,7 @@ from knowledge.learning.events import events, formula
 from knowledge.learning.graph import Edge
 from knowledge.learning.pooling import Pool
 from knowledge.learning.stated import Stated
+from knowledge.learning.wilson import wilson
 
 TIGHT = 0.1
 CONFIDENT = 1.96
@@ -113,9 +114,7 @@ def rounded_shares(shares: Floats, decimals: int = DECIMALS + 1) -> list[float]:
 
 def _wilson(value: float, cases: float, errors: float) -> tuple[float, float]:
     """Rounded outward, and never to a point, so that no rule makes a finding impossible."""
-    squared = errors**2 / cases
-    centre = (value + squared / 2) / (1 + squared)
-    reach = math.sqrt(max(0.0, squared * value * (1 - value)) + squared**2 / 4) / (1 + squared)
-    low = min(max(math.floor(round((centre - reach) * _UNIT, 6)), 0), _UNIT - 1)
-    high = max(min(math.ceil(round((centre + reach) * _UNIT, 6)), _UNIT), low + 1)
+    lowest, highest = wilson(value, cases, errors)
+    low = min(max(math.floor(round(lowest * _UNIT, 6)), 0), _UNIT - 1)
+    high = max(min(math.ceil(round(highest * _UNIT, 6)), _UNIT), low + 1)
     return low / _UNIT, high / _UNIT

@@ -13,11 +13,11 @@ from scipy.special import expit, logit
 
 from knowledge.clinical.scale import Floats
 from knowledge.learning.evaluation.report import Benefit, Bin, Threshold
+from knowledge.learning.wilson import Z, wilson
 
 Truth = NDArray[np.bool_]
 Placements = tuple[Floats, Floats]
 
-Z = 1.959964
 SENSITIVITY = 0.88
 """Lexmed's published point."""
 FAILURE_RATE = 0.05
@@ -161,10 +161,5 @@ def calibration(truth: Truth, predictions: Floats) -> tuple[Bin, ...]:
     bins = []
     for rows in (group == index for index in np.unique(group)):
         cases, share = float(rows.sum() / len(predictions)), float(observed[rows].mean())
-        squared = Z**2 / cases
-        centre = (share + squared / 2) / (1 + squared)
-        reach = float(np.sqrt(squared * share * (1 - share) + squared**2 / 4)) / (1 + squared)
-        bins.append(
-            Bin(float(predicted[rows].mean()), share, cases, max(centre - reach, 0.0), min(centre + reach, 1.0))
-        )
+        bins.append(Bin(float(predicted[rows].mean()), share, cases, *wilson(share, cases)))
     return tuple(bins)

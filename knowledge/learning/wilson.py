@@ -1,0 +1,14 @@
+"""Wilson's interval for a share, on which the rules, the evaluation and the reviewers' rates all rest."""
+
+import math
+
+Z = 1.959964
+"""Standard errors to each side for 95%."""
+
+
+def wilson(share: float, cases: float, errors: float = Z) -> tuple[float, float]:
+    """`cases` may be a fraction, as coarse outcomes are shared out, which scipy's version does not take."""
+    squared = errors**2 / cases
+    centre = (share + squared / 2) / (1 + squared)
+    reach = math.sqrt(max(0.0, squared * share * (1 - share)) + squared**2 / 4) / (1 + squared)
+    return max(centre - reach, 0.0), min(centre + reach, 1.0)
