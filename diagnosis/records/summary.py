@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.utils import timezone
 
+from diagnosis.records import periods
 from diagnosis.records.ages import age_band
 from diagnosis.records.findings import catalogue_of, readings_under
 from diagnosis.records.models import Decision, Disposition, Episode, Examination, OutcomeReport, Status
@@ -80,8 +81,7 @@ def _describe_case(episode: Episode, examination: Examination | None) -> None:
         episode.appendicitis = episode.estimate = None
         episode.age_band = episode.sex = episode.recommendation = ""
         return
-    day = timezone.localdate(examination.examined_at)
-    episode.examined_at, episode.quarter = examination.examined_at, day.year * 10 + (day.month + 2) // 3
+    episode.examined_at, episode.quarter = examination.examined_at, periods.containing(examination.examined_at)
     episode.physician_id, episode.version_id = examination.author_id, examination.version_id
     episode.appendicitis, episode.estimate = examination.appendicitis, examination.estimate
     episode.recommendation = examination.recommendation

@@ -7,13 +7,12 @@ from django.db.models import QuerySet
 from django.http import Http404
 from django.utils.translation import gettext as _
 
-from diagnosis.records import comparison
+from diagnosis.records import comparison, periods
 from diagnosis.records.comparison import Row
 from diagnosis.records.findings import catalogue_of
 from diagnosis.records.labels import action_labels, recommendation_label, result_label
 from diagnosis.records.models import Basis, Episode, Examination
 from diagnosis.records.release import released_for_review
-from diagnosis.review import periods
 from diagnosis.review.codes import case_codes, physician_codes
 from diagnosis.review.models import Review
 from knowledge.clinical.wording import percent

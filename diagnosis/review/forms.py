@@ -3,11 +3,11 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from diagnosis.records import periods
 from diagnosis.records.ages import AGE_BANDS
 from diagnosis.records.labels import outcome_labels
 from diagnosis.records.models import Status
 from diagnosis.records.release import released_for_review
-from diagnosis.review import periods
 from diagnosis.review.selection import Selection
 from knowledge import versions
 from knowledge.clinical.base import Knowledge

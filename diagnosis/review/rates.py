@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from django.db.models import Count
 
+from diagnosis.records import periods
 from diagnosis.records.labels import action_labels, outcome_labels, recommendation_label
 from diagnosis.records.models import Episode, Status
-from diagnosis.review import periods
 from diagnosis.review.codes import physician_codes
 from diagnosis.review.selection import in_period, names_within
 from knowledge import versions

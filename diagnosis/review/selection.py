@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 
+from diagnosis.records import periods
 from diagnosis.records.models import Disposition, Episode, Status
 from diagnosis.records.release import released_for_review
-from diagnosis.review import periods
 from diagnosis.review.cases import with_examinations
 from diagnosis.review.models import Review
 from knowledge.clinical.catalogue import Catalogue

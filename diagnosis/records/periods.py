@@ -1,4 +1,7 @@
-"""Quarters, the finest time that a reviewer may see or search by. 20263 is the third quarter of 2026."""
+"""Quarters, by which episodes are counted: the finest time that a reviewer may see or search by.
+
+20263 is the third quarter of 2026.
+"""
 
 from datetime import datetime
 
