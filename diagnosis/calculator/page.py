@@ -1,6 +1,5 @@
 """The findings form with its advice, for the calculator and for the pages that save an examination."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from django.conf import settings
@@ -13,16 +12,13 @@ from accounts.policy import may_calculate
 from diagnosis.calculator.answer import Answer
 from diagnosis.calculator.entry import Entry
 from diagnosis.calculator.layout import parts_of, problems_of
-from knowledge import versions
 from knowledge.clinical.base import Knowledge
 from knowledge.clinical.briefing import brief
 from knowledge.engine import ImpossibleEvidence
 
 
-def calculator_context(request: HttpRequest, typed: Mapping[str, str], costs: str | None = None) -> dict[str, Any]:
+def calculator_context(request: HttpRequest, knowledge: Knowledge, entry: Entry) -> dict[str, Any]:
     """The context of `calculator/page.html`."""
-    knowledge = versions.live()
-    entry = Entry.read(knowledge, typed, costs)
     matrices = knowledge.base.cost_matrices
     return {
         **(answer_context(knowledge, entry) if may_calculate(request) else {"entry": entry, "signed_out": True}),

@@ -27,14 +27,15 @@ def form(request: HttpRequest) -> HttpResponse:
     # Findings sent after a sign-in expired come back in the form, though without advice.
     if not request.POST and not may_calculate(request):
         return redirect_to_login(request.path)
-    typed = request.POST.dict()
+    knowledge, typed = versions.live(), request.POST.dict()
     # An example is fetched by GET, so that the back button can return to it.
     if not typed and (example := request.GET.get("example")):
-        typed = next((dict(each.findings) for each in versions.live().base.examples if each.name == example), {})
+        typed = next((dict(each.findings) for each in knowledge.base.examples if each.name == example), {})
     language = request.POST.get("switch-language")
     if language in i18n.LANGUAGES:
         translation.activate(language)
-    response = render(request, "calculator/calculator.html", calculator_context(request, typed, typed.get("costs")))
+    entry = Entry.read(knowledge, typed, typed.get("costs"))
+    response = render(request, "calculator/calculator.html", calculator_context(request, knowledge, entry))
     if language in i18n.LANGUAGES:
         response.set_cookie(
             settings.LANGUAGE_COOKIE_NAME,

@@ -182,7 +182,7 @@ def _page(
         record(request, Action.VIEWED, str(purpose.patient))
     carried = [] if purpose.name == "correct" else carrying.unchanged(catalogue, purpose.start, entry.typed)
     context = {
-        **calculator_context(request, entry.typed, entry.costs),
+        **calculator_context(request, knowledge, entry),
         "form_action": request.path,
         "purpose": purpose,
         "patient": purpose.patient,
