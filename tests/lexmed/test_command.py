@@ -2,7 +2,6 @@ import json
 import os
 import re
 import signal
-import socket
 import stat
 import subprocess
 import sys
@@ -10,6 +9,7 @@ from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
 from tests.conftest import ROOT
+from tests.support.processes import free_port
 
 fetch = build_opener(ProxyHandler({})).open
 
@@ -26,8 +26,7 @@ def test_the_models_match_their_migrations(lexmed):
 
 def test_the_first_start_sets_everything_up(lexmed, tmp_path):
     home = tmp_path / "home"
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     environment = {**os.environ, "LEXMED_HOME": str(home), "DJANGO_SETTINGS_MODULE": "lexmed.settings"}
     environment.pop("DATABASE_URL", None)
     command = [sys.executable, "-m", "lexmed", "serve", "--port", str(port)]

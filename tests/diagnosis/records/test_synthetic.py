@@ -1,6 +1,5 @@
 import os
 import re
-import socket
 import subprocess
 import sys
 from http.cookiejar import CookieJar
@@ -13,6 +12,7 @@ from diagnosis.records.release import cases_for_learning, released_for_review, s
 from diagnosis.records.synthetic import PEOPLE, create_people, draw_history
 from diagnosis.records.views.trial import sign_in_path
 from tests.conftest import ROOT
+from tests.support.processes import free_port
 
 
 def test_the_history_is_synthetic_spans_quarters_and_is_never_learned_from(published, settings):
@@ -36,8 +36,7 @@ def test_a_real_site_gets_no_synthetic_history_and_honours_no_trial_link(publish
 
 
 def test_the_demo_serves_from_a_directory_of_its_own_and_removes_it(shipped, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     site = {
         "LEXMED_HOME": str(tmp_path / "real"),
         "DATABASE_URL": f"sqlite:///{tmp_path}/real.sqlite3",
