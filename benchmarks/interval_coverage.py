@@ -6,9 +6,9 @@ python -m benchmarks.interval_coverage
 import numpy as np
 
 from knowledge.appendicitis import shipped_base
-from knowledge.clinical.base import KnowledgeBase
+from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.base.scale import Floats
 from knowledge.clinical.cases import batch_evidence, draw_cases
-from knowledge.clinical.scale import Floats
 from knowledge.clinical.uncertainty import interval_of
 from knowledge.engine import Model
 from knowledge.learning.counts import count

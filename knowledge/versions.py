@@ -6,8 +6,8 @@ from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
 
 from accounts.models import User
-from knowledge.clinical.base import Knowledge
-from knowledge.clinical.files import read_base, write_base
+from knowledge.base.files import read_base, write_base
+from knowledge.base.knowledge_base import Knowledge
 from knowledge.engine import Model
 from knowledge.errors import InputError
 from knowledge.jobs.queue import enqueue

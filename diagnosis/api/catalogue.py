@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from knowledge.clinical.base import Knowledge
-from knowledge.clinical.catalogue import Finding, Named
-from knowledge.clinical.scale import Scale
+from knowledge.base.catalogue import Finding, Named
+from knowledge.base.knowledge_base import Knowledge
+from knowledge.base.scale import Scale
 from knowledge.clinical.values import accepted
 
 

@@ -14,7 +14,7 @@ from diagnosis.api.fhir.resources import MEDIA_TYPE
 from diagnosis.api.operations import fhir
 from diagnosis.api.problems import Problem, place_of
 from diagnosis.records.errors import Outdated, Refused
-from knowledge.clinical.base import UnknownCosts
+from knowledge.base.knowledge_base import UnknownCosts
 from knowledge.clinical.values import InvalidFindings
 from knowledge.errors import InputError
 from knowledge.versions import NothingPublished

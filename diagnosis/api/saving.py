@@ -31,8 +31,8 @@ from diagnosis.records.models import Examination, Patient
 from diagnosis.records.ownership import own_episode, own_examination, own_patient
 from diagnosis.records.patients import Identity, namesakes
 from diagnosis.records.texts import checked
-from knowledge.clinical.base import Knowledge
-from knowledge.clinical.catalogue import Catalogue
+from knowledge.base.catalogue import Catalogue
+from knowledge.base.knowledge_base import Knowledge
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from django.utils.translation import gettext as _
 
-from knowledge.clinical.catalogue import Catalogue, UnknownFinding
+from knowledge.base.catalogue import Catalogue, UnknownFinding
 from knowledge.clinical.values import InvalidFindings, Reading, read_findings
 
 Value = str | bool | int | float | None

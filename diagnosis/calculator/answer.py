@@ -6,11 +6,11 @@ from functools import cached_property
 from django.utils.translation import gettext as _
 
 from diagnosis.calculator.waterfall import Waterfall, waterfall
+from knowledge.base.catalogue import Action, Outcome
 from knowledge.clinical.advice import Advice
 from knowledge.clinical.briefing import Briefing
-from knowledge.clinical.catalogue import Action, Outcome
-from knowledge.clinical.examinations import Examination
-from knowledge.clinical.wording import cost, percent, percent_range
+from knowledge.clinical.next_tests import Examination
+from knowledge.wording import cost, percent, percent_range
 
 SUGGESTIONS = 3
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.http import QueryDict
 from django.utils.translation import gettext as _
 
-from knowledge.clinical.base import Knowledge
+from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.values import InvalidFindings, Reading, read_findings
 
 VERSION_FIELD = "shown-version"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.utils.translation import gettext as _
 
 from diagnosis.calculator.entry import Entry
-from knowledge.clinical.catalogue import Catalogue, Finding
+from knowledge.base.catalogue import Catalogue, Finding
 
 # As the examiner faces the patient, whose right side is on the left.
 QUADRANTS = ("pain_ruq", "pain_luq", "pain_rlq", "pain_llq")

@@ -12,7 +12,7 @@ from accounts.policy import may_calculate
 from diagnosis.calculator.answer import Answer
 from diagnosis.calculator.entry import Entry
 from diagnosis.calculator.layout import parts_of, problems_of
-from knowledge.clinical.base import Knowledge
+from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.briefing import brief
 from knowledge.engine import ImpossibleEvidence
 

@@ -12,7 +12,7 @@ from diagnosis.records.labels import action_labels
 from diagnosis.records.models import Decision, Episode, Examination, Status
 from diagnosis.records.patients import matching
 from diagnosis.records.summary import in_order, standing_decisions
-from knowledge.clinical.catalogue import Catalogue
+from knowledge.base.catalogue import Catalogue
 
 PAGE_SIZE = 25
 COUNTED_UP_TO = 99

@@ -7,7 +7,7 @@ from django.utils import timezone
 from diagnosis.records.ages import completed_years, contradicts
 from diagnosis.records.findings import readings_under, retyped
 from diagnosis.records.models import Episode, Examination, Patient
-from knowledge.clinical.catalogue import Catalogue
+from knowledge.base.catalogue import Catalogue
 
 # What does not change within hours. Signs, history and results are examined afresh.
 _WITHIN_AN_EPISODE = ("age", "sex", "pregnant", "appendectomy")

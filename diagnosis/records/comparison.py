@@ -10,8 +10,8 @@ from diagnosis.records.findings import catalogue_of, readings_under
 from diagnosis.records.labels import action_labels, recommendation_label, result_label
 from diagnosis.records.models import Decision, Examination
 from diagnosis.records.summary import standing_decisions
-from knowledge.clinical.catalogue import Catalogue
-from knowledge.clinical.wording import percent
+from knowledge.base.catalogue import Catalogue
+from knowledge.wording import percent
 
 FEWEST, MOST = 2, 4
 

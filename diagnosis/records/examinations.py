@@ -25,7 +25,7 @@ from diagnosis.records.patients import Identity, create_patient
 from diagnosis.records.release import announce_withdrawal
 from diagnosis.records.snapshot import snapshot
 from diagnosis.records.texts import MAX_REASON, checked
-from knowledge.clinical.base import Knowledge
+from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.briefing import brief
 from knowledge.clinical.values import Reading, read_findings
 from knowledge.engine import ImpossibleEvidence

@@ -11,10 +11,10 @@ from accounts.models import User
 from diagnosis.records.models import Decision, Examination, OutcomeReport
 from diagnosis.records.ownership import examinations_of
 from diagnosis.records.summary import standing_decisions
-from knowledge.clinical.catalogue import Catalogue
+from knowledge.base.catalogue import Catalogue
 from knowledge.clinical.values import UnreadableValue, read_value
-from knowledge.clinical.wording import plain
 from knowledge.learning.tables.writing import Cell, table_bytes
+from knowledge.wording import plain
 
 # The prefix keeps these apart from any finding that an admin may add.
 _ABOUT = (

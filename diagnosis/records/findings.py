@@ -5,9 +5,9 @@ from contextlib import suppress
 from functools import cache, lru_cache
 
 from diagnosis.records.models import Examination
+from knowledge.base.catalogue import Catalogue
+from knowledge.base.files import read_base
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.catalogue import Catalogue
-from knowledge.clinical.files import read_base
 from knowledge.clinical.values import InvalidFindings, Reading, UnreadableValue, read_findings, read_value
 from knowledge.models import Version
 

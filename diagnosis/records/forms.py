@@ -15,7 +15,7 @@ from diagnosis.records.labels import action_labels, outcome_labels
 from diagnosis.records.models import Basis, Status
 from diagnosis.records.patients import Identity
 from diagnosis.records.texts import MAX_REASON
-from knowledge.clinical.catalogue import Catalogue
+from knowledge.base.catalogue import Catalogue
 
 IDENTITY_FIELDS = ("pseudonym", "name", "birth_date", "record_number")
 

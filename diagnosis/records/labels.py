@@ -3,7 +3,7 @@
 from django.utils.translation import gettext as _
 
 from diagnosis.records.models import Disposition, Status
-from knowledge.clinical.catalogue import Catalogue
+from knowledge.base.catalogue import Catalogue
 
 NEVER_ADVISED = (Disposition.ANTIBIOTICS, Disposition.TRANSFER, Disposition.LEFT)
 

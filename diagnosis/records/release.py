@@ -9,8 +9,8 @@ from accounts.models import User
 from diagnosis.records.findings import cases_from
 from diagnosis.records.models import Episode, StandingRelease, Status
 from diagnosis.records.ownership import lock_patient
+from knowledge.base.catalogue import Catalogue
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.catalogue import Catalogue
 
 cases_withdrawn = Signal()
 """Sent inside the transaction that takes cases out of review, for whoever keeps results derived from them."""

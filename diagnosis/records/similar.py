@@ -6,9 +6,9 @@ import numpy as np
 
 from diagnosis.records.findings import cases_from, catalogue_of
 from diagnosis.records.models import Episode, Examination, Status
+from knowledge.base.catalogue import Finding
+from knowledge.base.scale import Floats
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.catalogue import Finding
-from knowledge.clinical.scale import Floats
 
 SEARCHED = 2000
 """Only so many of the latest confirmed episodes are searched, which keeps the page as quick in a large archive."""

@@ -3,7 +3,7 @@
 from typing import Any
 
 from knowledge.clinical.briefing import Briefing
-from knowledge.clinical.wording import percent
+from knowledge.wording import percent
 
 
 def snapshot(briefing: Briefing) -> dict[str, Any]:

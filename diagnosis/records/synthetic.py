@@ -22,9 +22,9 @@ from diagnosis.records.examinations import AddedResults, Submission, Target, sav
 from diagnosis.records.models import Basis, Disposition, Examination, Status
 from diagnosis.records.patients import Identity
 from diagnosis.records.release import release_episode, set_standing_release
-from knowledge.clinical.base import Knowledge
+from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.cases import draw_cases
-from knowledge.clinical.wording import plain
+from knowledge.wording import plain
 
 PEOPLE = {
     "physician": Role.PHYSICIAN,

@@ -15,7 +15,7 @@ from diagnosis.records.models import Basis, Episode, Examination
 from diagnosis.records.release import released_for_review
 from diagnosis.review.codes import case_codes, physician_codes
 from diagnosis.review.models import Review
-from knowledge.clinical.wording import percent
+from knowledge.wording import percent
 
 NONE = "–"
 

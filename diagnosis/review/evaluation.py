@@ -16,7 +16,7 @@ from diagnosis.review import analyses
 from diagnosis.review.models import Analysis
 from knowledge import versions
 from knowledge.appendicitis.mappings import find_mapping, recognise
-from knowledge.clinical.base import Knowledge
+from knowledge.base.knowledge_base import Knowledge
 from knowledge.cohorts import local
 from knowledge.errors import InputError
 from knowledge.jobs.running import Run

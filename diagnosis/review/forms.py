@@ -10,7 +10,7 @@ from diagnosis.records.models import Status
 from diagnosis.records.release import released_for_review
 from diagnosis.review.selection import Selection
 from knowledge import versions
-from knowledge.clinical.base import Knowledge
+from knowledge.base.knowledge_base import Knowledge
 from knowledge.errors import InputError
 from knowledge.models import Version
 

@@ -14,7 +14,7 @@ from diagnosis.records.models import Episode, Status
 from diagnosis.review.codes import physician_codes
 from diagnosis.review.selection import in_period, names_within
 from knowledge import versions
-from knowledge.clinical.base import KnowledgeBase
+from knowledge.base.knowledge_base import KnowledgeBase
 
 _GROUPED_BY = (
     "quarter",

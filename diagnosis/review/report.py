@@ -8,8 +8,8 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 
 from diagnosis.review.rates import Tally
-from knowledge.clinical.wording import cost, percent, percent_range
 from knowledge.learning.wilson import wilson
+from knowledge.wording import cost, percent, percent_range
 
 ENOUGH = 20
 """With fewer cases the 95% interval of a common rate is some 40 points wide."""

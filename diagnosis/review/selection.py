@@ -9,7 +9,7 @@ from diagnosis.records.models import Disposition, Episode, Status
 from diagnosis.records.release import released_for_review
 from diagnosis.review.cases import with_examinations
 from diagnosis.review.models import Review
-from knowledge.clinical.catalogue import Catalogue
+from knowledge.base.catalogue import Catalogue
 
 PAGE_SIZE = 25
 

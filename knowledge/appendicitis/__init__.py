@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from knowledge.clinical.base import KnowledgeBase
+    from knowledge.base.knowledge_base import KnowledgeBase
 
 FOLDER = Path(__file__).parent
 
@@ -17,6 +17,6 @@ def shipped_files() -> dict[str, str]:
 
 @cache
 def shipped_base() -> "KnowledgeBase":
-    from knowledge.clinical.files import read_base
+    from knowledge.base.files import read_base
 
     return read_base(shipped_files())

@@ -10,7 +10,7 @@ from zipfile import BadZipFile, ZipFile
 from platformdirs import user_cache_path
 
 from knowledge.appendicitis import shipped_base
-from knowledge.clinical.base import Knowledge, KnowledgeBase
+from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
 from knowledge.engine import Model
 
 VERSION = "shipped"

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from knowledge.appendicitis import FOLDER, shipped_files
 from knowledge.appendicitis.mappings import find_mapping
-from knowledge.clinical.catalogue import Catalogue
-from knowledge.clinical.files import RULE_FILES, VARIABLES, read_base, write_base
+from knowledge.base.catalogue import Catalogue
+from knowledge.base.files import RULE_FILES, VARIABLES, read_base, write_base
 from knowledge.errors import InputError
 from knowledge.learning.counts import CohortCounts, cohorts_of, count
 from knowledge.learning.induction import induce

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from knowledge.clinical.base import Knowledge
+from knowledge.base.catalogue import Action, Catalogue
+from knowledge.base.costs import CostMatrix
+from knowledge.base.knowledge_base import Knowledge
+from knowledge.base.scale import Floats
 from knowledge.clinical.cases import Cases, batch_evidence, patient_evidence
-from knowledge.clinical.catalogue import Action, Catalogue
 from knowledge.clinical.cautions import Caution, cautions_for
-from knowledge.clinical.costs import CostMatrix
 from knowledge.clinical.decision import Restrictions, restrictions
-from knowledge.clinical.scale import Floats
 from knowledge.clinical.uncertainty import spread
 from knowledge.clinical.values import Reading, with_corrections
 

@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import Advice, consult
-from knowledge.clinical.base import Knowledge
-from knowledge.clinical.examinations import Examination, next_examinations
 from knowledge.clinical.explanation import Explanation, Reason, explain
+from knowledge.clinical.next_tests import Examination, next_examinations
 from knowledge.clinical.rarity import Rarity, rarity
 from knowledge.clinical.scores import Score, score_patient
 from knowledge.clinical.values import Reading
-from knowledge.clinical.wording import percent, percent_range
 from knowledge.i18n import gettext as _
 from knowledge.i18n import in_quotes
+from knowledge.wording import percent, percent_range
 
 
 def safety_statement() -> str:

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from knowledge.clinical.catalogue import Catalogue, Finding
-from knowledge.clinical.scale import DIGITS, Floats
+from knowledge.base.catalogue import Catalogue, Finding
+from knowledge.base.scale import DIGITS, Floats
 from knowledge.clinical.values import Reading, with_corrections
 
 if TYPE_CHECKING:
-    from knowledge.clinical.base import Knowledge
+    from knowledge.base.knowledge_base import Knowledge
 
 
 @dataclass(frozen=True, eq=False)

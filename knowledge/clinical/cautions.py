@@ -3,10 +3,10 @@
 from collections.abc import Container
 from dataclasses import dataclass
 
-from knowledge.clinical.base import KnowledgeBase
-from knowledge.clinical.catalogue import Action, Finding
+from knowledge.base.catalogue import Action, Finding
+from knowledge.base.guards import Guard
+from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.clinical.decision import Restrictions
-from knowledge.clinical.guards import Guard
 from knowledge.i18n import gettext as _
 
 

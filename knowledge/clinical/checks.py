@@ -6,18 +6,18 @@ from functools import partial
 
 import numpy as np
 
+from knowledge.base.catalogue import Finding
+from knowledge.base.knowledge_base import Knowledge, TestPatient
+from knowledge.base.scale import Scale
 from knowledge.clinical.advice import advise_cases
-from knowledge.clinical.base import Knowledge, TestPatient
 from knowledge.clinical.cases import Cases, draw_cases
-from knowledge.clinical.catalogue import Finding
-from knowledge.clinical.probe import Probe
-from knowledge.clinical.scale import Scale
+from knowledge.clinical.check_patients import Probe
 from knowledge.clinical.values import Reading, read_findings
-from knowledge.clinical.wording import number, percent, percent_range
 from knowledge.engine import variables_of
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 from knowledge.i18n import in_quotes
+from knowledge.wording import number, percent, percent_range
 
 SIGNS = (
     ("pain_rlq", "yes"),

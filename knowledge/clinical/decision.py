@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from knowledge.clinical.base import KnowledgeBase
+from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.base.scale import Floats
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.scale import Floats
 
 
 @dataclass(frozen=True, eq=False)

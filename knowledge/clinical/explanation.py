@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from knowledge.clinical.base import Knowledge
-from knowledge.clinical.catalogue import Finding
-from knowledge.clinical.grounds import Ground, grounds_for
-from knowledge.clinical.scale import Floats
+from knowledge.base.catalogue import Finding
+from knowledge.base.knowledge_base import Knowledge
+from knowledge.base.scale import Floats
+from knowledge.clinical.supporting_rules import Ground, grounds_for
 from knowledge.clinical.values import Reading
-from knowledge.clinical.wording import number
 from knowledge.i18n import gettext as _
+from knowledge.wording import number
 
 NEGLIGIBLE = math.log(1.05)
 """A smaller step is called neither for nor against."""

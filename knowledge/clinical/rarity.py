@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from knowledge.clinical.base import Knowledge
+from knowledge.base.knowledge_base import Knowledge
+from knowledge.base.scale import Floats
 from knowledge.clinical.cases import Cases, band_indices
-from knowledge.clinical.scale import Floats
 from knowledge.i18n import gettext as _
 from knowledge.i18n import ngettext
 

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from knowledge.base.catalogue import Action, Catalogue
+from knowledge.base.scale import Floats
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.catalogue import Action, Catalogue
-from knowledge.clinical.scale import Floats
-from knowledge.clinical.score_items import SCORES, Band, Facts, Item, ScoreRule
-from knowledge.clinical.wording import number
+from knowledge.clinical.score_definitions import SCORES, Band, Facts, Item, ScoreRule
 from knowledge.i18n import gettext as _
+from knowledge.wording import number
 
 
 def _points(low: float, high: float) -> str:

@@ -1,11 +1,11 @@
 """Rules in clinical words."""
 
-from knowledge.clinical.base import atoms_of
-from knowledge.clinical.catalogue import Catalogue, Finding
-from knowledge.clinical.wording import number, with_percent_sign
+from knowledge.base.catalogue import Catalogue, Finding
+from knowledge.base.knowledge_base import atoms_of
 from knowledge.engine import And, Formula, Is, Not, Or, Rule, all_of, variables_of
 from knowledge.i18n import gettext as _
 from knowledge.i18n import gettext_noop
+from knowledge.wording import number, with_percent_sign
 
 ORIGIN_LABELS = {
     "induced": gettext_noop("counted from cases"),

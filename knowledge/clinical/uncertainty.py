@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knowledge.clinical.base import Knowledge
-from knowledge.clinical.scale import Floats
+from knowledge.base.knowledge_base import Knowledge
+from knowledge.base.scale import Floats
 from knowledge.engine import Ensemble
 
 LEVEL = 0.95

@@ -6,11 +6,11 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from knowledge.clinical.catalogue import NOT_EXAMINED, Catalogue, Finding, UnknownFinding, fold
-from knowledge.clinical.scale import Scale, Unit
-from knowledge.clinical.wording import number, plain
+from knowledge.base.catalogue import NOT_EXAMINED, Catalogue, Finding, UnknownFinding, fold
+from knowledge.base.scale import Scale, Unit
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
+from knowledge.wording import number, plain
 
 MAX_LENGTH = 100
 

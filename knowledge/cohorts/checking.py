@@ -7,8 +7,8 @@ from typing import BinaryIO
 
 import numpy as np
 
+from knowledge.base.catalogue import Catalogue
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.catalogue import Catalogue
 from knowledge.learning.tables import ColumnMapping, Problem, fingerprint, open_table
 from knowledge.learning.tables.fields import outcome_choices
 from knowledge.learning.tables.mapping import OUTCOME

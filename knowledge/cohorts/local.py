@@ -12,8 +12,8 @@ import numpy as np
 from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
 
+from knowledge.base.catalogue import Catalogue
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.catalogue import Catalogue
 from knowledge.cohorts.checking import recorded_outcomes
 from knowledge.cohorts.models import CountedCase, LocalStep
 from knowledge.errors import InputError

@@ -9,7 +9,7 @@ from django.forms.boundfield import BoundField
 from django.utils.translation import gettext as _
 
 from knowledge.appendicitis.mappings import shipped_mappings
-from knowledge.clinical.catalogue import Catalogue, Finding
+from knowledge.base.catalogue import Catalogue, Finding
 from knowledge.clinical.values import UnreadableValue, find_unit, read_value
 from knowledge.i18n import in_quotes
 from knowledge.learning.tables import ColumnMapping, Field

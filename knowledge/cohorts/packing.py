@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from knowledge.base.catalogue import Catalogue
+from knowledge.base.scale import DIGITS, Scale
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.catalogue import Catalogue
-from knowledge.clinical.scale import DIGITS, Scale
 from knowledge.clinical.values import UnreadableValue, find_unit
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from accounts.models import User
 from knowledge.appendicitis import shipped_base
-from knowledge.clinical.base import KnowledgeBase
+from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.cohorts import local
 from knowledge.cohorts.models import Cohort
 from knowledge.cohorts.stored import CohortGone, load_cases, stored_cohorts

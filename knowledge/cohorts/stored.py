@@ -3,8 +3,8 @@
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from knowledge.base.catalogue import Catalogue
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.catalogue import Catalogue
 from knowledge.cohorts.models import Cohort
 from knowledge.cohorts.packing import unpack
 from knowledge.errors import InputError

@@ -21,7 +21,7 @@ def _upload(run: Run) -> Upload:
 def survey_upload(run: Run) -> None:
     from knowledge import versions
     from knowledge.appendicitis.mappings import recognise
-    from knowledge.clinical.records import to_record
+    from knowledge.base.toml_codec import to_record
     from knowledge.cohorts.pieces import open_file
     from knowledge.cohorts.uploads import mapping_of
     from knowledge.learning.tables.survey import lettered_columns, survey
@@ -40,7 +40,7 @@ def survey_upload(run: Run) -> None:
 @job_kind("check_upload")
 def check_upload(run: Run) -> None:
     from knowledge import versions
-    from knowledge.clinical.records import to_record
+    from knowledge.base.toml_codec import to_record
     from knowledge.cohorts.checking import check
     from knowledge.cohorts.packing import pack
     from knowledge.cohorts.pieces import open_file

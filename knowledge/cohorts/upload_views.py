@@ -15,7 +15,7 @@ from accounts.audit import Action, record
 from accounts.roles import Role, role_required
 from accounts.signed_in import user_of
 from knowledge import versions
-from knowledge.clinical.catalogue import Catalogue
+from knowledge.base.catalogue import Catalogue
 from knowledge.cohorts import pooling, uploads
 from knowledge.cohorts.checking import Report
 from knowledge.cohorts.forms import ResolveForm, StoreForm, UploadForm

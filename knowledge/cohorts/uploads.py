@@ -13,7 +13,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.models import User
-from knowledge.clinical.records import from_record, to_record
+from knowledge.base.toml_codec import from_record, to_record
 from knowledge.cohorts.checking import Fault, LeftOut, Report
 from knowledge.cohorts.models import Cohort, Upload
 from knowledge.cohorts.pieces import write_file

@@ -10,8 +10,8 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext as _
 
-from knowledge.clinical.base import KnowledgeBase
-from knowledge.clinical.files import read_base, write_base
+from knowledge.base.files import read_base, write_base
+from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.editing.rule_edits import require_few_enough
 from knowledge.errors import InputError
 from knowledge.learning.counts import cohorts_of

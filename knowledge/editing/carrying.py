@@ -8,10 +8,10 @@ from django.utils.translation import gettext as _
 
 from accounts.models import User
 from knowledge.appendicitis import shipped_base
-from knowledge.clinical.base import KnowledgeBase
-from knowledge.clinical.files import write_base
-from knowledge.clinical.guards import Guard
-from knowledge.clinical.validation import InvalidKnowledge
+from knowledge.base.files import write_base
+from knowledge.base.guards import Guard
+from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.base.validation import InvalidKnowledge
 from knowledge.editing import drafts
 from knowledge.editing.merging import Merge, merge
 from knowledge.editing.models import Draft, ShippedCopy

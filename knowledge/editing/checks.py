@@ -5,7 +5,7 @@ from typing import Any
 from django.utils import translation
 from django.utils.translation import gettext as _
 
-from knowledge.clinical.base import Knowledge, KnowledgeBase
+from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
 from knowledge.clinical.checks import Check, run_checks
 from knowledge.editing.quantities import outcomes_of
 from knowledge.engine import variables_of

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from django.utils.translation import gettext as _
 
-from knowledge.clinical.base import KnowledgeBase
-from knowledge.clinical.catalogue import Action
-from knowledge.clinical.costs import CostMatrix
-from knowledge.clinical.scale import Floats
+from knowledge.base.catalogue import Action
+from knowledge.base.costs import CostMatrix
+from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.base.scale import Floats
 from knowledge.editing.describing import share
 
 LEFT, TOP, WIDTH, HEIGHT = 52, 8, 330, 220

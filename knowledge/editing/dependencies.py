@@ -7,11 +7,11 @@ from itertools import combinations
 import numpy as np
 from django.utils.translation import gettext as _
 
-from knowledge.clinical.base import Knowledge
-from knowledge.clinical.scale import Floats
-from knowledge.clinical.wording import number
+from knowledge.base.knowledge_base import Knowledge
+from knowledge.base.scale import Floats
 from knowledge.drawing import Edge, Node, draw_graph
 from knowledge.engine import variables_of
+from knowledge.wording import number
 
 
 @dataclass(frozen=True)

@@ -5,17 +5,17 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from knowledge.clinical.base import TestPatient
-from knowledge.clinical.catalogue import Catalogue, Finding
-from knowledge.clinical.costs import CostMatrix
-from knowledge.clinical.guards import Guard
-from knowledge.clinical.records import to_record
-from knowledge.clinical.scale import Scale
+from knowledge.base.catalogue import Catalogue, Finding
+from knowledge.base.costs import CostMatrix
+from knowledge.base.guards import Guard
+from knowledge.base.knowledge_base import TestPatient
+from knowledge.base.scale import Scale
+from knowledge.base.toml_codec import to_record
 from knowledge.clinical.sentences import rule_sentence
 from knowledge.clinical.values import UnreadableValue, accepted, read_value
-from knowledge.clinical.wording import number, plain, with_percent_sign
 from knowledge.engine import Rule
 from knowledge.i18n import language
+from knowledge.wording import number, plain, with_percent_sign
 
 
 def exact(value: float) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from knowledge.clinical.base import KnowledgeBase, filed_under
+from knowledge.base.knowledge_base import KnowledgeBase, filed_under
 from knowledge.clinical.sentences import origin_label, rule_sentence
 from knowledge.editing import describing
 from knowledge.editing.parts import Key, is_counted, split

@@ -11,8 +11,8 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.models import User
-from knowledge.clinical.base import KnowledgeBase
-from knowledge.clinical.files import read_base, write_base
+from knowledge.base.files import read_base, write_base
+from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.editing.models import MAX_TITLE, Draft, ShippedCopy, Step
 from knowledge.errors import InputError
 from knowledge.jobs.queue import enqueue, withdraw

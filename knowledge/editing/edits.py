@@ -8,10 +8,10 @@ from typing import Protocol, TypeVar
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
-from knowledge.clinical.base import KnowledgeBase, TestPatient
-from knowledge.clinical.catalogue import Finding
-from knowledge.clinical.costs import CostMatrix
-from knowledge.clinical.guards import Guard
+from knowledge.base.catalogue import Finding
+from knowledge.base.costs import CostMatrix
+from knowledge.base.guards import Guard
+from knowledge.base.knowledge_base import KnowledgeBase, TestPatient
 from knowledge.editing.rebanding import rebanded
 from knowledge.errors import InputError
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
-from knowledge.clinical.base import KnowledgeBase
+from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.editing.parts import Key, Parts, assemble, is_counted, of_kind, split
 
 COUNTED = Key("counted")

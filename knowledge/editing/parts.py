@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from knowledge.clinical.base import BaseRate, KnowledgeBase
-from knowledge.clinical.catalogue import Catalogue
+from knowledge.base.catalogue import Catalogue
+from knowledge.base.knowledge_base import BaseRate, KnowledgeBase
 from knowledge.editing.rule_edits import keyed
 
 FRAME = ("sections", "outcomes", "actions", "outcome_variable", "outcome_groups")

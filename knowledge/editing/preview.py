@@ -9,10 +9,10 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from knowledge import versions
+from knowledge.base.catalogue import Catalogue
+from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import CaseAdvice, advise_cases
-from knowledge.clinical.base import Knowledge
 from knowledge.clinical.cases import Cases, draw_cases
-from knowledge.clinical.catalogue import Catalogue
 from knowledge.editing import drafts
 from knowledge.editing.models import Draft
 from knowledge.engine import Model

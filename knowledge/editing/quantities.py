@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from knowledge.clinical.base import KnowledgeBase, atoms_of
-from knowledge.clinical.catalogue import Catalogue, Finding
+from knowledge.base.catalogue import Catalogue, Finding
+from knowledge.base.knowledge_base import KnowledgeBase, atoms_of
 from knowledge.engine import Formula, Rule, variables_of
 from knowledge.learning.pooling import Mask
 from knowledge.learning.projection import States, truth

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from knowledge.clinical.base import BaseRate, KnowledgeBase, atoms_of
-from knowledge.clinical.catalogue import Finding
+from knowledge.base.catalogue import Finding
+from knowledge.base.knowledge_base import BaseRate, KnowledgeBase, atoms_of
 from knowledge.editing.quantities import states_of
 from knowledge.engine import And, Formula, Not, Or, Rule, variables_of
 from knowledge.learning.events import formula as any_state

@@ -5,12 +5,12 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from knowledge.clinical.base import KnowledgeBase
-from knowledge.clinical.wording import number
+from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.editing import describing
 from knowledge.editing.preview import Record
 from knowledge.editing.rule_edits import can_adapt, fitted_keys
 from knowledge.editing.rule_list import Row
+from knowledge.wording import number
 
 SHOWN_RULES = 30
 

@@ -6,8 +6,8 @@ from functools import cached_property
 
 from django.utils.translation import gettext as _
 
-from knowledge.clinical.base import Knowledge, KnowledgeBase, filed_under
-from knowledge.clinical.catalogue import Catalogue, fold
+from knowledge.base.catalogue import Catalogue, fold
+from knowledge.base.knowledge_base import Knowledge, KnowledgeBase, filed_under
 from knowledge.clinical.sentences import origin_label, rule_sentence
 from knowledge.editing import describing
 from knowledge.editing.quantities import outcomes_of

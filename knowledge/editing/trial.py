@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from knowledge import versions
-from knowledge.clinical.base import Knowledge, KnowledgeBase
+from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
 from knowledge.editing import drafts
 from knowledge.editing.checks import check_records
 from knowledge.editing.preview import compare_on_drawn, telling_source

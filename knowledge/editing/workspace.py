@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from knowledge import versions
-from knowledge.clinical.base import Knowledge, KnowledgeBase
+from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
 from knowledge.editing import drafts
 from knowledge.editing.models import Draft
 from knowledge.editing.publishing import broken_checks

@@ -12,9 +12,9 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from knowledge.clinical.base import KnowledgeBase
+from knowledge.base.catalogue import Catalogue, Finding
+from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.clinical.cases import Cases, band_indices
-from knowledge.clinical.catalogue import Catalogue, Finding
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 

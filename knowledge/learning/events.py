@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from knowledge.clinical.catalogue import Finding
+from knowledge.base.catalogue import Finding
 from knowledge.engine import Formula, Is, any_of
 from knowledge.learning.pooling import Mask
 

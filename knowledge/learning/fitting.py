@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from knowledge.clinical.base import Knowledge, KnowledgeBase
+from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
 from knowledge.engine import fit
 from knowledge.learning.resampling import Resampler
 

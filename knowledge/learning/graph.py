@@ -10,8 +10,8 @@ from itertools import combinations
 
 import numpy as np
 
-from knowledge.clinical.catalogue import Finding
-from knowledge.clinical.scale import Floats
+from knowledge.base.catalogue import Finding
+from knowledge.base.scale import Floats
 from knowledge.learning.pooling import Pool
 
 PENALTY = 4.0

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from knowledge.clinical.base import BaseRate, Knowledge, KnowledgeBase
+from knowledge.base.knowledge_base import BaseRate, Knowledge, KnowledgeBase
+from knowledge.base.scale import Floats
 from knowledge.clinical.checks import sense_checks
-from knowledge.clinical.scale import Floats
 from knowledge.engine import And, Conflict, Model, NotConverged, Rule, RuleSet, TooLarge, fit, variables_of
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _

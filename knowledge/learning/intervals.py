@@ -11,9 +11,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from knowledge.clinical.base import KnowledgeBase
-from knowledge.clinical.catalogue import Finding
-from knowledge.clinical.scale import Floats
+from knowledge.base.catalogue import Finding
+from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.base.scale import Floats
 from knowledge.engine import And, Formula, Is, Model, Rule, rule_values
 from knowledge.learning.dependence import associations, both
 from knowledge.learning.events import events, formula

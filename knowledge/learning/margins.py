@@ -12,8 +12,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knowledge.clinical.catalogue import Finding
-from knowledge.clinical.scale import Floats
+from knowledge.base.catalogue import Finding
+from knowledge.base.scale import Floats
 from knowledge.learning.pooling import Pool
 
 # Standard deviations of the priors, in log odds.

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from knowledge.clinical.catalogue import Catalogue, Finding
-from knowledge.clinical.scale import Floats
+from knowledge.base.catalogue import Catalogue, Finding
+from knowledge.base.scale import Floats
 from knowledge.learning.counts import CohortCounts, FindingCounts
 
 Mask = NDArray[np.bool_]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knowledge.clinical.scale import Floats
+from knowledge.base.scale import Floats
 from knowledge.engine import And, Formula, Is, Not, Rule
 from knowledge.learning.pooling import Mask
 

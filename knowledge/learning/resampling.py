@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from knowledge.clinical.scale import Floats
+from knowledge.base.scale import Floats
 from knowledge.engine import And, Conflict, Is, Model, NotConverged, Rule, RuleSet, fit, variables_of
 from knowledge.learning.dependence import both
 from knowledge.learning.pooling import Mask

@@ -4,9 +4,9 @@ from itertools import combinations
 
 import numpy as np
 
-from knowledge.clinical.base import KnowledgeBase
-from knowledge.clinical.catalogue import Finding
-from knowledge.clinical.scale import Floats
+from knowledge.base.catalogue import Finding
+from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.base.scale import Floats
 from knowledge.engine import Rule, variables_of
 from knowledge.learning.pooling import Mask
 from knowledge.learning.projection import Row, States, project, truth

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from knowledge.base.catalogue import Catalogue, Finding
 from knowledge.clinical.advice import Advice, CaseAdvice
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.catalogue import Catalogue, Finding
 from knowledge.clinical.values import Reading
 from knowledge.learning.tables.writing import Cell, csv_lines
 

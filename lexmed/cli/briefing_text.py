@@ -8,14 +8,14 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.table import Table
 
+from knowledge.base.catalogue import Catalogue
 from knowledge.clinical.advice import Advice
 from knowledge.clinical.briefing import Briefing, safety_statement
-from knowledge.clinical.catalogue import Catalogue
-from knowledge.clinical.examinations import Examination
 from knowledge.clinical.explanation import Explanation
+from knowledge.clinical.next_tests import Examination
 from knowledge.clinical.values import accepted
-from knowledge.clinical.wording import cost, percent, percent_range
 from knowledge.i18n import gettext as _
+from knowledge.wording import cost, percent, percent_range
 
 SUGGESTIONS = 3
 

@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from tempfile import TemporaryDirectory
 
-from knowledge.clinical.base import KnowledgeBase
+from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.i18n import gettext as _
 from lexmed.cli import serve
 from lexmed.cli.progress import progress

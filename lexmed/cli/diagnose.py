@@ -4,8 +4,8 @@ import argparse
 import json
 from importlib import import_module
 
+from knowledge.base.catalogue import Catalogue
 from knowledge.clinical.briefing import brief
-from knowledge.clinical.catalogue import Catalogue
 from knowledge.clinical.values import read_findings
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _

@@ -11,10 +11,10 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from knowledge.clinical.base import KnowledgeBase
+from knowledge.base.catalogue import Finding
+from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.base.scale import Floats, Scale
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.catalogue import Finding
-from knowledge.clinical.scale import Floats, Scale
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 from knowledge.learning.evaluation import Options, Report, counted_in, evaluate, pages, words

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from knowledge.clinical.base import Knowledge
+from knowledge.base.knowledge_base import Knowledge
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 from lexmed import home

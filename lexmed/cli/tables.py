@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from knowledge.appendicitis.mappings import find_mapping, recognise
-from knowledge.clinical.catalogue import Catalogue
+from knowledge.base.catalogue import Catalogue
 from knowledge.i18n import gettext as _
 from knowledge.learning.tables import ColumnMapping, Table, UnreadableTable, read_table
 from knowledge.learning.tables.reading import require_real

@@ -9,7 +9,7 @@ from diagnosis.records.course import Result, record_outcome
 from diagnosis.records.examinations import Submission, save_examination
 from diagnosis.records.patients import Identity
 from knowledge import versions
-from knowledge.clinical.base import Knowledge
+from knowledge.base.knowledge_base import Knowledge
 
 CLASSIC = {
     "age": "23",

@@ -12,8 +12,8 @@ from diagnosis.api.fhir.observations import Observed, select
 from diagnosis.api.fhir.resources import BadBundle
 from diagnosis.api.fhir.times import UNDATED, Span, days_of
 from diagnosis.records.ages import completed_years, contradicts
+from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import advise
-from knowledge.clinical.base import Knowledge
 from knowledge.clinical.values import InvalidFindings, Reading, read_findings
 
 EPISODE = timedelta(days=5)

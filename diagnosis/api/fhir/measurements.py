@@ -7,8 +7,8 @@ from django.utils.translation import gettext as _
 from diagnosis.api.fhir import codes
 from diagnosis.api.fhir.resources import BadBundle, Concept, Measurement, Observation, Quantity
 from diagnosis.api.values import text_of
-from knowledge.clinical.catalogue import Catalogue, Finding, UnknownFinding
-from knowledge.clinical.scale import Scale
+from knowledge.base.catalogue import Catalogue, Finding, UnknownFinding
+from knowledge.base.scale import Scale
 from knowledge.clinical.values import Reading, UnreadableValue, find_unit, read_value
 
 _ANNOTATION = re.compile(r"\{[^{}]*\}")

@@ -11,7 +11,7 @@ from diagnosis.api.fhir.entries import KINDS, Contents, Entry
 from diagnosis.api.fhir.measurements import finding_of, has_value, names_a_finding, reading_of, thermometer_site
 from diagnosis.api.fhir.resources import BadBundle, Codes, Measurement, Observation, parse, refuse_modifiers
 from diagnosis.api.fhir.times import UNDATED, Span, span_of
-from knowledge.clinical.catalogue import Catalogue, Finding
+from knowledge.base.catalogue import Catalogue, Finding
 from knowledge.clinical.values import Reading
 
 VOID = ("entered-in-error", "cancelled")

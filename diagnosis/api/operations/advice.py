@@ -14,8 +14,8 @@ from diagnosis.api.catalogue import listing
 from diagnosis.api.parsing import refuse_other_parameters
 from diagnosis.api.values import Reader
 from knowledge import versions
+from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import advise_cases
-from knowledge.clinical.base import Knowledge
 from knowledge.clinical.briefing import brief
 from knowledge.clinical.cases import Cases
 from knowledge.clinical.values import InvalidFindings, Reading

@@ -18,7 +18,7 @@ from diagnosis.records.forms import SaveForm
 from diagnosis.records.labels import action_labels, recommendation_label, result_label
 from diagnosis.records.models import Episode, Examination, OutcomeReport, Patient
 from knowledge import versions
-from knowledge.clinical.wording import cost, percent
+from knowledge.wording import cost, percent
 
 register = template.Library()
 register.filter("probability", percent)

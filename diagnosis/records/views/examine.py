@@ -36,8 +36,8 @@ from diagnosis.records.staleness import stale_readings
 from diagnosis.records.unsaved import SENT_AT, keeps_input, sent, stamp_in
 from diagnosis.records.views import form_methods, physicians_only
 from knowledge import versions
-from knowledge.clinical.base import Knowledge
-from knowledge.clinical.wording import plain
+from knowledge.base.knowledge_base import Knowledge
+from knowledge.wording import plain
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from diagnosis.review.selection import PAGE_SIZE
 from diagnosis.review.views import reviewers_only
 from diagnosis.review.views.results import earlier, own_analyses, unanswered
 from knowledge import versions
-from knowledge.clinical.wording import percent
+from knowledge.wording import percent
 
 
 @reviewers_only

@@ -4,7 +4,7 @@ import zipfile
 from functools import cache
 from pathlib import Path
 
-from knowledge.clinical.catalogue import Catalogue
+from knowledge.base.catalogue import Catalogue
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 from knowledge.learning.tables import ColumnMapping, load_mapping, open_table

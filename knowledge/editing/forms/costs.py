@@ -6,9 +6,9 @@ from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.utils.translation import gettext as _
 
-from knowledge.clinical.base import KnowledgeBase
-from knowledge.clinical.catalogue import Action, fold
-from knowledge.clinical.costs import MAX_COST, CostMatrix
+from knowledge.base.catalogue import Action, fold
+from knowledge.base.costs import MAX_COST, CostMatrix
+from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.editing import edits
 from knowledge.editing.forms.fields import EditForm, NumberField
 from knowledge.i18n import pick

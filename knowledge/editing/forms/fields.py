@@ -8,8 +8,8 @@ from django import forms
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from knowledge.clinical.base import KnowledgeBase
-from knowledge.clinical.catalogue import Catalogue
+from knowledge.base.catalogue import Catalogue
+from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.editing.describing import exact
 from knowledge.i18n import LANGUAGES, Labels
 

@@ -8,10 +8,10 @@ from django import forms
 from django.utils.translation import gettext as _
 
 from knowledge.appendicitis import shipped_base
-from knowledge.clinical.base import KnowledgeBase
-from knowledge.clinical.catalogue import RESERVED, YES_NO, Finding, Option, fold
-from knowledge.clinical.scale import Scale
-from knowledge.clinical.validation import InvalidKnowledge, require_name
+from knowledge.base.catalogue import RESERVED, YES_NO, Finding, Option, fold
+from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.base.scale import Scale
+from knowledge.base.validation import InvalidKnowledge, require_name
 from knowledge.editing import edits
 from knowledge.editing.forms.fields import EditForm, NumberField, read_number, typed_number
 from knowledge.i18n import language, pick

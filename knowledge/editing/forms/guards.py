@@ -6,9 +6,9 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext as _
 
-from knowledge.clinical.base import KnowledgeBase
-from knowledge.clinical.catalogue import Finding
-from knowledge.clinical.guards import NUMBER_TESTS, OPTION_TESTS, TESTS, Condition, Guard
+from knowledge.base.catalogue import Finding
+from knowledge.base.guards import NUMBER_TESTS, OPTION_TESTS, TESTS, Condition, Guard
+from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.clinical.values import UnreadableValue, read_value
 from knowledge.editing import edits
 from knowledge.editing.forms.fields import EditForm, action_field, typed_number

@@ -5,8 +5,8 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext as _
 
-from knowledge.clinical.base import KnowledgeBase, TestPatient
-from knowledge.clinical.catalogue import Finding, Section, fold
+from knowledge.base.catalogue import Finding, Section, fold
+from knowledge.base.knowledge_base import KnowledgeBase, TestPatient
 from knowledge.clinical.values import InvalidFindings, read_findings
 from knowledge.editing import edits
 from knowledge.editing.forms.fields import EditForm, action_field

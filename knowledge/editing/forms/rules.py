@@ -7,8 +7,8 @@ from django import forms
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from knowledge.clinical.base import KnowledgeBase, filed_under
-from knowledge.clinical.catalogue import Catalogue, Finding
+from knowledge.base.catalogue import Catalogue, Finding
+from knowledge.base.knowledge_base import KnowledgeBase, filed_under
 from knowledge.clinical.sentences import formula_words, share_words
 from knowledge.editing import rule_edits
 from knowledge.editing.forms.fields import EditForm, PercentField

@@ -15,7 +15,7 @@ from django.views.decorators.http import require_http_methods
 
 from accounts.roles import Role, View, role_required
 from accounts.signed_in import user_of
-from knowledge.clinical.base import KnowledgeBase
+from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.editing import drafts
 from knowledge.editing.difference import difference
 from knowledge.editing.forms.fields import EditForm

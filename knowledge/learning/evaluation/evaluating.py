@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from knowledge.clinical.base import Knowledge
+from knowledge.base.catalogue import Catalogue
+from knowledge.base.knowledge_base import Knowledge
+from knowledge.base.scale import Floats
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.catalogue import Catalogue
-from knowledge.clinical.scale import Floats
-from knowledge.clinical.score_items import SCORES
+from knowledge.clinical.score_definitions import SCORES
 from knowledge.clinical.scores import score_cases
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from knowledge.base.catalogue import Catalogue
+from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
+from knowledge.base.scale import Floats
 from knowledge.clinical.advice import advise_cases
-from knowledge.clinical.base import Knowledge, KnowledgeBase
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.catalogue import Catalogue
-from knowledge.clinical.scale import Floats
 from knowledge.engine import fit
 from knowledge.learning.counts import CohortCounts, count
 from knowledge.learning.evaluation.metrics import Truth

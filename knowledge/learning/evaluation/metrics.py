@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 
-from knowledge.clinical.scale import Floats
+from knowledge.base.scale import Floats
 from knowledge.learning.evaluation.report import Benefit, Bin, Threshold
 from knowledge.learning.wilson import Z, wilson
 

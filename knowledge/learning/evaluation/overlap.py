@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from knowledge.clinical.base import KnowledgeBase
+from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.clinical.cases import Cases
 from knowledge.learning.counts import CohortCounts, Tally, cohorts_of, count
 from knowledge.learning.tables import fingerprint

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from knowledge.clinical.records import from_record
+from knowledge.base.toml_codec import from_record
 from knowledge.errors import InputError
 from knowledge.i18n import Labels
 from knowledge.i18n import gettext as _

@@ -18,9 +18,9 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from knowledge.base.catalogue import Catalogue
+from knowledge.base.scale import Floats
 from knowledge.clinical.cases import Cases, band_indices
-from knowledge.clinical.catalogue import Catalogue
-from knowledge.clinical.scale import Floats
 from knowledge.learning.evaluation.metrics import Truth
 
 LINEAR_SCORE = "linear_score"

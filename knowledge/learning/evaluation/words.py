@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from knowledge.clinical.score_items import SCORES
-from knowledge.clinical.wording import number, percent
+from knowledge.clinical.score_definitions import SCORES
 from knowledge.i18n import gettext as _
 from knowledge.i18n import language, pick
 from knowledge.learning.evaluation.report import (
@@ -17,6 +16,7 @@ from knowledge.learning.evaluation.report import (
     Report,
     Section,
 )
+from knowledge.wording import number, percent
 
 FEW = 10
 """With fewer patients in either class, figures are mostly chance."""

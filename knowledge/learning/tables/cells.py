@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from knowledge.clinical.catalogue import NOT_EXAMINED, fold
+from knowledge.base.catalogue import NOT_EXAMINED, fold
 from knowledge.clinical.values import MAX_LENGTH
 
 Row = tuple[int, list[str]]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from knowledge.clinical.catalogue import Catalogue
+from knowledge.base.catalogue import Catalogue
 from knowledge.clinical.values import UnreadableValue, find_unit, read_value
 from knowledge.i18n import gettext as _
 from knowledge.learning.tables.cells import (

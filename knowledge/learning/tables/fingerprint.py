@@ -5,8 +5,8 @@ import hashlib
 import numpy as np
 from numpy.typing import NDArray
 
+from knowledge.base.catalogue import Catalogue
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.catalogue import Catalogue
 
 DECIMALS = 4
 """Saving a sheet as CSV cuts long numbers, such as an age worked out from two dates."""

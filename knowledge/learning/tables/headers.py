@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from knowledge.clinical.catalogue import Catalogue, Finding, fold
+from knowledge.base.catalogue import Catalogue, Finding, fold
 from knowledge.clinical.values import UnreadableValue, find_unit
 from knowledge.i18n import gettext as _
 from knowledge.learning.tables.cells import as_number, column_letters, is_missing, name_key, shown

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from knowledge.clinical.records import from_record
-from knowledge.clinical.validation import InvalidKnowledge
+from knowledge.base.toml_codec import from_record
+from knowledge.base.validation import InvalidKnowledge
 from knowledge.errors import InputError
 from knowledge.i18n import Labels, pick
 from knowledge.i18n import gettext as _

@@ -12,8 +12,8 @@ from typing import BinaryIO
 
 import numpy as np
 
+from knowledge.base.catalogue import Catalogue, UnknownFinding
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.catalogue import Catalogue, UnknownFinding
 from knowledge.i18n import gettext as _
 from knowledge.i18n import in_quotes, ngettext
 from knowledge.learning.tables import limits

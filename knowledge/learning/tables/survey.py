@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import BinaryIO
 
-from knowledge.clinical.catalogue import Catalogue
+from knowledge.base.catalogue import Catalogue
 from knowledge.learning.tables import delimited, limits
 from knowledge.learning.tables.cells import column_letters, is_missing, quoted, unguard
 from knowledge.learning.tables.headers import HeaderReader, column_names

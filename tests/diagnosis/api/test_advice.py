@@ -9,8 +9,8 @@ from django.utils import translation
 from diagnosis.api import limits
 from diagnosis.api.values import MAX_SUGGESTIONS
 from knowledge import versions
+from knowledge.base.catalogue import Catalogue
 from knowledge.clinical.briefing import brief
-from knowledge.clinical.catalogue import Catalogue
 from knowledge.clinical.values import read_findings
 from knowledge.engine import Is, Rule, fit
 from tests.diagnosis.api.calling import Caller, answer

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from knowledge import versions
 from knowledge.clinical.advice import advise
 from knowledge.clinical.values import read_findings
-from knowledge.clinical.wording import percent
+from knowledge.wording import percent
 from tests.support.browser import PHONE, check_page
 
 

@@ -9,9 +9,9 @@ from django.utils import translation
 from knowledge import versions
 from knowledge.clinical.advice import advise
 from knowledge.clinical.values import read_findings
-from knowledge.clinical.wording import percent
 from knowledge.engine import parse
 from knowledge.learning.fitting import build
+from knowledge.wording import percent
 
 MAN = {"age": "23", "sex": "male", "pain_rlq": "yes", "leukocytes": "13000"}
 

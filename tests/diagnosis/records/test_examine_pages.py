@@ -10,7 +10,7 @@ from diagnosis.records.course import record_action
 from diagnosis.records.models import Episode, Examination, Patient
 from diagnosis.records.patients import Identity, change_identity
 from knowledge import versions
-from knowledge.clinical.base import Knowledge
+from knowledge.base.knowledge_base import Knowledge
 from knowledge.engine import fit
 from tests.support.archive import CLASSIC, MILD, Form, publish_again, save
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from knowledge.appendicitis import shipped_base
+from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import advise
-from knowledge.clinical.base import Knowledge
 from knowledge.clinical.cases import Cases, batch_evidence, draw_cases, evidence_of
 from knowledge.clinical.checks import run_checks
 from knowledge.clinical.values import read_findings

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from knowledge.appendicitis import shipped_base
-from knowledge.clinical.base import Knowledge
+from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.values import read_findings
 from knowledge.engine import Factor, Model
 

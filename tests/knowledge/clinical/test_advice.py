@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from knowledge.base.costs import CostMatrix
+from knowledge.base.guards import Condition, Guard
+from knowledge.base.knowledge_base import UnknownCosts
 from knowledge.clinical import advice as advice_module
 from knowledge.clinical.advice import advise, advise_cases
-from knowledge.clinical.base import UnknownCosts
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.costs import CostMatrix
-from knowledge.clinical.guards import Condition, Guard
 from knowledge.clinical.uncertainty import interval_of
 from tests.knowledge.clinical.small import (
     CORE,

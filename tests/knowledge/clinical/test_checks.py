@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from knowledge.clinical.base import Knowledge, TestPatient
+from knowledge.base.costs import CostMatrix
+from knowledge.base.knowledge_base import Knowledge, TestPatient
 from knowledge.clinical.checks import run_checks, sense_checks
-from knowledge.clinical.costs import CostMatrix
 from knowledge.engine import Factor, Is, Model, Rule, fit
 
 APPENDICITIS = slice(0, 2)

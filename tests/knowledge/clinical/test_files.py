@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 
 from knowledge.appendicitis import shipped_base, shipped_files
+from knowledge.base.files import read_base, write_base
+from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import advise
-from knowledge.clinical.base import Knowledge
-from knowledge.clinical.files import read_base, write_base
 from knowledge.clinical.values import read_findings
 from knowledge.engine import fit, parse
 from knowledge.errors import InputError

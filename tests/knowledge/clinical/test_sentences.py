@@ -2,8 +2,8 @@ import pytest
 
 from knowledge.appendicitis import shipped_base
 from knowledge.clinical.sentences import rule_sentence, share_words
-from knowledge.clinical.wording import percent, percent_range
 from knowledge.engine import Is, Rule, parse
+from knowledge.wording import percent, percent_range
 
 CATALOGUE = shipped_base().catalogue
 

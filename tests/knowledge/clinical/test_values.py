@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knowledge.appendicitis import shipped_base
-from knowledge.clinical.catalogue import Finding
-from knowledge.clinical.scale import Scale
+from knowledge.base.catalogue import Finding
+from knowledge.base.scale import Scale
 from knowledge.clinical.values import InvalidFindings, UnreadableValue, read_findings, read_value
 
 CATALOGUE = shipped_base().catalogue

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 from django.urls import reverse
 
+from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import advise
-from knowledge.clinical.base import Knowledge
 from knowledge.clinical.values import read_findings
 from knowledge.cohorts import local, pooling
 from knowledge.cohorts.models import LocalStep

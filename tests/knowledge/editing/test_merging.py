@@ -2,8 +2,8 @@ from dataclasses import replace
 
 from knowledge import versions
 from knowledge.appendicitis import shipped_base
-from knowledge.clinical.catalogue import Finding
-from knowledge.clinical.guards import Condition, Guard
+from knowledge.base.catalogue import Finding
+from knowledge.base.guards import Condition, Guard
 from knowledge.editing import edits, rule_edits
 from knowledge.editing.difference import difference
 from knowledge.editing.merging import COUNTED, merge

@@ -6,8 +6,8 @@ from django import forms
 from django.utils import translation
 
 from knowledge import versions
+from knowledge.base.guards import Condition
 from knowledge.clinical.advice import advise
-from knowledge.clinical.guards import Condition
 from knowledge.clinical.values import read_findings
 from knowledge.editing.forms.fields import read_number, typed_number
 from knowledge.editing.forms.findings import read_edges

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from knowledge.clinical.files import read_base, write_base
+from knowledge.base.files import read_base, write_base
 from knowledge.editing.edits import put_finding
 from knowledge.engine import fit, parse, write_rule
 

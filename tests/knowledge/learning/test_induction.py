@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from knowledge.clinical.base import Knowledge
-from knowledge.clinical.catalogue import Finding, Option
+from knowledge.base.catalogue import Finding, Option
+from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.checks import sense_checks
 from knowledge.engine import Conflict, fit, variables_of, write_rule
 from knowledge.errors import InputError

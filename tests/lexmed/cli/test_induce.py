@@ -3,7 +3,7 @@ import json
 import pytest
 
 from knowledge.appendicitis import shipped_base
-from knowledge.clinical.base import Knowledge
+from knowledge.base.knowledge_base import Knowledge
 from knowledge.engine import parse
 from lexmed.cli import induce, main
 from tests.knowledge.learning.drawn import asker

@@ -6,8 +6,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from knowledge.appendicitis.mappings import find_mapping
+from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import advise_cases
-from knowledge.clinical.base import Knowledge
 from knowledge.clinical.cases import draw_cases
 from knowledge.errors import InputError
 from knowledge.learning.counts import count

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from knowledge.base.catalogue import Catalogue
+from knowledge.base.validation import InvalidKnowledge, require_known, require_label, require_name
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.catalogue import Catalogue
-from knowledge.clinical.validation import InvalidKnowledge, require_known, require_label, require_name
-from knowledge.clinical.wording import number
 from knowledge.i18n import Labels, gettext_noop, pick
 from knowledge.i18n import gettext as _
+from knowledge.wording import number
 
 TESTS = {
     "missing": gettext_noop("%(finding)s is not entered"),

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from knowledge.clinical.catalogue import Catalogue
-from knowledge.clinical.scale import Floats
-from knowledge.clinical.validation import InvalidKnowledge, require_known
+from knowledge.base.catalogue import Catalogue
+from knowledge.base.scale import Floats
+from knowledge.base.validation import InvalidKnowledge, require_known
 from knowledge.i18n import Labels, pick
 from knowledge.i18n import gettext as _
 

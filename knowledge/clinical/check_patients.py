@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from knowledge.clinical.base import Knowledge
-from knowledge.clinical.scale import Floats
+from knowledge.base.knowledge_base import Knowledge
+from knowledge.base.scale import Floats
 from knowledge.i18n import gettext as _
 
 DEFAULT_PRIOR = {"inflamed": 0.40, "perforated": 0.10, "negative": 0.45, "other": 0.05}

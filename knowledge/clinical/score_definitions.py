@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from knowledge.base.catalogue import Catalogue
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.catalogue import Catalogue
 from knowledge.i18n import gettext_noop
 
 Range = tuple[Any, Any]

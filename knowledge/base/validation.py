@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 
-from knowledge.clinical.wording import nearest, with_suggestion
 from knowledge.errors import InputError
 from knowledge.i18n import Labels
 from knowledge.i18n import gettext as _
+from knowledge.wording import nearest, with_suggestion
 
 
 class InvalidKnowledge(InputError):

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from knowledge.base.catalogue import Action, Finding
+from knowledge.base.guards import Guard
+from knowledge.base.knowledge_base import Knowledge
+from knowledge.base.scale import Floats
 from knowledge.clinical.advice import Advice, Consultation
-from knowledge.clinical.base import Knowledge
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.catalogue import Action, Finding
 from knowledge.clinical.decision import Restrictions, restrictions
-from knowledge.clinical.grounds import only_estimated
-from knowledge.clinical.guards import Guard
-from knowledge.clinical.scale import Floats
+from knowledge.clinical.supporting_rules import only_estimated
 from knowledge.clinical.values import correction_of
 from knowledge.i18n import gettext as _
 

@@ -8,19 +8,19 @@ from functools import cached_property
 
 import numpy as np
 
-from knowledge.clinical.scale import Scale
-from knowledge.clinical.validation import (
+from knowledge.base.scale import Scale
+from knowledge.base.validation import (
     InvalidKnowledge,
     require_distinct,
     require_known,
     require_label,
     require_name,
 )
-from knowledge.clinical.wording import nearest, with_suggestion
 from knowledge.engine import Variable
 from knowledge.errors import InputError
 from knowledge.i18n import Labels, pick
 from knowledge.i18n import gettext as _
+from knowledge.wording import nearest, with_suggestion
 
 DISPOSITIONS = ("home", "stay", "operate")
 RESERVED = ("id", "outcome", "costs")

@@ -9,10 +9,10 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from knowledge.clinical.validation import InvalidKnowledge
-from knowledge.clinical.wording import number, plain, with_percent_sign
+from knowledge.base.validation import InvalidKnowledge
 from knowledge.i18n import Labels, pick
 from knowledge.i18n import gettext as _
+from knowledge.wording import number, plain, with_percent_sign
 
 Floats = NDArray[np.float64]
 

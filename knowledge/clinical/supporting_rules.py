@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from knowledge.clinical.base import Knowledge, atoms_of
-from knowledge.clinical.catalogue import Catalogue, Finding
-from knowledge.clinical.scale import Floats
+from knowledge.base.catalogue import Catalogue, Finding
+from knowledge.base.knowledge_base import Knowledge, atoms_of
+from knowledge.base.scale import Floats
 from knowledge.clinical.sentences import holds, origin_label, rule_sentence
 from knowledge.engine import And, Formula, Rule, variables_of
 from knowledge.i18n import language

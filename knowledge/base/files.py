@@ -8,16 +8,16 @@ from typing import Any
 
 import tomli_w
 
-from knowledge.clinical.base import BaseRate, KnowledgeBase, TestPatient, filed_under
-from knowledge.clinical.catalogue import YES_NO, Catalogue
-from knowledge.clinical.costs import CostMatrix
-from knowledge.clinical.guards import Guard
-from knowledge.clinical.records import from_record, to_record
-from knowledge.clinical.validation import InvalidKnowledge, require_distinct
-from knowledge.clinical.wording import nearest, with_suggestion
+from knowledge.base.catalogue import YES_NO, Catalogue
+from knowledge.base.costs import CostMatrix
+from knowledge.base.guards import Guard
+from knowledge.base.knowledge_base import BaseRate, KnowledgeBase, TestPatient, filed_under
+from knowledge.base.toml_codec import from_record, to_record
+from knowledge.base.validation import InvalidKnowledge, require_distinct
 from knowledge.engine import Is, Rule, RuleSet, Variable, parse, write, write_rule
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
+from knowledge.wording import nearest, with_suggestion
 
 FORMAT = 1
 VARIABLES = "rules/variables.pit"

@@ -8,15 +8,15 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
-from knowledge.clinical.catalogue import Catalogue
-from knowledge.clinical.costs import CostMatrix
-from knowledge.clinical.guards import Guard
-from knowledge.clinical.validation import InvalidKnowledge, require_distinct, require_known, require_label
-from knowledge.clinical.wording import nearest, number, with_suggestion
+from knowledge.base.catalogue import Catalogue
+from knowledge.base.costs import CostMatrix
+from knowledge.base.guards import Guard
+from knowledge.base.validation import InvalidKnowledge, require_distinct, require_known, require_label
 from knowledge.engine import Formula, Is, Model, Not, Rule, RuleSet
 from knowledge.errors import InputError
 from knowledge.i18n import Labels, pick
 from knowledge.i18n import gettext as _
+from knowledge.wording import nearest, number, with_suggestion
 
 T = TypeVar("T")
 
@@ -180,7 +180,7 @@ class KnowledgeBase:
     @cached_property
     def fingerprint(self) -> str:
         """The same for equal content, however its files were laid out or commented."""
-        from knowledge.clinical.files import write_base  # which builds on this module
+        from knowledge.base.files import write_base  # which builds on this module
 
         return hashlib.sha256(json.dumps(write_base(self), sort_keys=True).encode()).hexdigest()
 

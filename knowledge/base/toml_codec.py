@@ -6,9 +6,9 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
-from knowledge.clinical.validation import InvalidKnowledge
-from knowledge.clinical.wording import nearest, with_suggestion
+from knowledge.base.validation import InvalidKnowledge
 from knowledge.i18n import gettext as _
+from knowledge.wording import nearest, with_suggestion
 
 _hints = cache(get_type_hints)
 

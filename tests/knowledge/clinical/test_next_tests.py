@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from knowledge.base.guards import Condition, Guard
+from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import advise
-from knowledge.clinical.base import Knowledge
 from knowledge.clinical.briefing import brief
-from knowledge.clinical.guards import Condition, Guard
 from knowledge.engine import Factor, Model
 from tests.knowledge.clinical.small import (
     CORE,
