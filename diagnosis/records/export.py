@@ -13,7 +13,7 @@ from diagnosis.records.ownership import examinations_of
 from diagnosis.records.summary import standing_decisions
 from knowledge.base.catalogue import Catalogue
 from knowledge.clinical.values import UnreadableValue, read_value
-from knowledge.learning.tables.writing import Cell, table_bytes
+from knowledge.tables.writing import Cell, table_bytes
 from knowledge.wording import plain
 
 # The prefix keeps these apart from any finding that an admin may add.

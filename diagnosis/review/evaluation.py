@@ -19,9 +19,9 @@ from knowledge.appendicitis.mappings import find_mapping, recognise
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.cohorts import local
 from knowledge.errors import InputError
+from knowledge.evaluation import Options, Report, evaluate
 from knowledge.jobs.running import Run
-from knowledge.learning.evaluation import Options, Report, evaluate
-from knowledge.learning.tables import read_table
+from knowledge.tables import read_table
 
 SMALLEST_AGE_GROUP = 10
 """The evaluation's age groups cut across the reviewers' bands, so a tiny one would narrow down a patient's age."""

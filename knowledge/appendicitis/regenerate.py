@@ -17,7 +17,7 @@ from knowledge.base.files import RULE_FILES, VARIABLES, read_base, write_base
 from knowledge.errors import InputError
 from knowledge.learning.counts import CohortCounts, cohorts_of, count
 from knowledge.learning.induction import induce
-from knowledge.learning.tables import read_table
+from knowledge.tables import read_table
 
 NOTICE = "// Written by `python -m knowledge.appendicitis.regenerate`. Do not edit. See docs/induction.md.\n"
 

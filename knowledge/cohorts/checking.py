@@ -9,10 +9,10 @@ import numpy as np
 
 from knowledge.base.catalogue import Catalogue
 from knowledge.clinical.cases import Cases
-from knowledge.learning.tables import ColumnMapping, Problem, fingerprint, open_table
-from knowledge.learning.tables.fields import outcome_choices
-from knowledge.learning.tables.mapping import OUTCOME
-from knowledge.learning.tables.reading import repeated_ids, require_real
+from knowledge.tables import ColumnMapping, Problem, fingerprint, open_table
+from knowledge.tables.fields import outcome_choices
+from knowledge.tables.mapping import OUTCOME
+from knowledge.tables.reading import repeated_ids, require_real
 
 CELL, ROW = "cell", "row"
 FAULTS_LISTED = 100

@@ -18,9 +18,9 @@ from knowledge.cohorts.checking import CELL, ROW, Fault, Report
 from knowledge.cohorts.models import MAX_NAME, Upload
 from knowledge.cohorts.pooling import Entry
 from knowledge.errors import InputError
-from knowledge.learning.tables import ColumnMapping, limits
-from knowledge.learning.tables.delimited import c45_columns
-from knowledge.learning.tables.mapping import read_mapping
+from knowledge.tables import ColumnMapping, limits
+from knowledge.tables.delimited import c45_columns
+from knowledge.tables.mapping import read_mapping
 
 
 class UploadForm(forms.Form):

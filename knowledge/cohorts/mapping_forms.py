@@ -12,11 +12,11 @@ from knowledge.appendicitis.mappings import shipped_mappings
 from knowledge.base.catalogue import Catalogue, Finding
 from knowledge.clinical.values import UnreadableValue, find_unit, read_value
 from knowledge.i18n import in_quotes
-from knowledge.learning.tables import ColumnMapping, Field
-from knowledge.learning.tables.cells import as_number, code_key, name_key
-from knowledge.learning.tables.fields import FieldReader, outcome_choices
-from knowledge.learning.tables.mapping import ID, OUTCOME, InvalidMapping
-from knowledge.learning.tables.survey import Column, Survey
+from knowledge.tables import ColumnMapping, Field
+from knowledge.tables.cells import as_number, code_key, name_key
+from knowledge.tables.fields import FieldReader, outcome_choices
+from knowledge.tables.mapping import ID, OUTCOME, InvalidMapping
+from knowledge.tables.survey import Column, Survey
 
 COMBINED = "combined"
 NOT_EXAMINED = "?"

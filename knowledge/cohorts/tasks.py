@@ -24,7 +24,7 @@ def survey_upload(run: Run) -> None:
     from knowledge.base.toml_codec import to_record
     from knowledge.cohorts.pieces import open_file
     from knowledge.cohorts.uploads import mapping_of
-    from knowledge.learning.tables.survey import lettered_columns, survey
+    from knowledge.tables.survey import lettered_columns, survey
 
     upload, catalogue = _upload(run), versions.live().catalogue
     mapping, stream = mapping_of(upload), open_file(upload)

@@ -23,8 +23,8 @@ from knowledge.cohorts.mapping_forms import ColumnsForm, LayoutForm, ValuesForm,
 from knowledge.cohorts.models import Upload
 from knowledge.errors import InputError
 from knowledge.jobs.polling import job_progress
-from knowledge.learning.tables import limits
-from knowledge.learning.tables.mapping import OUTCOME
+from knowledge.tables import limits
+from knowledge.tables.mapping import OUTCOME
 
 admins_only = role_required(Role.KNOWLEDGE_ADMIN)
 

@@ -19,8 +19,8 @@ from knowledge.cohorts.models import Cohort, Upload
 from knowledge.cohorts.pieces import write_file
 from knowledge.errors import InputError
 from knowledge.jobs.queue import enqueue, withdraw
-from knowledge.learning.tables import ColumnMapping
-from knowledge.learning.tables.survey import Survey
+from knowledge.tables import ColumnMapping
+from knowledge.tables.survey import Survey
 
 SURVEY_JOB, CHECK_JOB = "survey_upload", "check_upload"
 KEPT_HOURS = 24

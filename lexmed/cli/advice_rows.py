@@ -12,7 +12,7 @@ from knowledge.base.catalogue import Catalogue, Finding
 from knowledge.clinical.advice import Advice, CaseAdvice
 from knowledge.clinical.cases import Cases
 from knowledge.clinical.values import Reading
-from knowledge.learning.tables.writing import Cell, csv_lines
+from knowledge.tables.writing import Cell, csv_lines
 
 T = TypeVar("T")
 

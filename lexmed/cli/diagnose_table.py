@@ -8,8 +8,8 @@ from pathlib import Path
 from knowledge.clinical.advice import advise_cases
 from knowledge.i18n import gettext as _
 from knowledge.i18n import ngettext
-from knowledge.learning.tables import Problem, open_table
-from knowledge.learning.tables.mapping import OUTCOME
+from knowledge.tables import Problem, open_table
+from knowledge.tables.mapping import OUTCOME
 from lexmed.cli.advice_rows import CsvRows, JsonRows
 from lexmed.cli.progress import progress
 from lexmed.cli.source import current_knowledge

@@ -16,10 +16,10 @@ from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.scale import Floats, Scale
 from knowledge.clinical.cases import Cases
 from knowledge.errors import InputError
+from knowledge.evaluation import Options, Report, counted_in, evaluate, pages, words
+from knowledge.evaluation.charts import PUBLISHED_K
 from knowledge.i18n import gettext as _
-from knowledge.learning.evaluation import Options, Report, counted_in, evaluate, pages, words
-from knowledge.learning.evaluation.charts import PUBLISHED_K
-from knowledge.learning.tables import fingerprint
+from knowledge.tables import fingerprint
 from lexmed.cli.progress import progress
 from lexmed.cli.source import current_knowledge
 from lexmed.cli.tables import notes_on, read_cases, tell

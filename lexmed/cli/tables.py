@@ -7,8 +7,8 @@ from pathlib import Path
 from knowledge.appendicitis.mappings import find_mapping, recognise
 from knowledge.base.catalogue import Catalogue
 from knowledge.i18n import gettext as _
-from knowledge.learning.tables import ColumnMapping, Table, UnreadableTable, read_table
-from knowledge.learning.tables.reading import require_real
+from knowledge.tables import ColumnMapping, Table, UnreadableTable, read_table
+from knowledge.tables.reading import require_real
 from lexmed.cli.progress import progress
 
 

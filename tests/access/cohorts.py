@@ -3,7 +3,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from knowledge import versions
 from knowledge.cohorts import pooling, uploads
 from knowledge.cohorts.models import Cohort
-from knowledge.learning.tables import ColumnMapping
+from knowledge.tables import ColumnMapping
 from tests.access import ADMINS, MARKER, Url
 
 

@@ -36,7 +36,7 @@ def fill():
     from knowledge.editing import drafts
     from knowledge.jobs.running import run_job, unattended
     from knowledge.learning.fitting import build
-    from knowledge.learning.tables import ColumnMapping
+    from knowledge.tables import ColumnMapping
 
     people = {person.username: person for person in create_people()}
     for person in people.values():

@@ -17,7 +17,7 @@ from diagnosis.records.models import StandingRelease
 from diagnosis.records.release import set_standing_release
 from diagnosis.records.views import form_methods, physicians_only
 from knowledge import versions
-from knowledge.learning.tables.writing import CONTENT_TYPES
+from knowledge.tables.writing import CONTENT_TYPES
 
 
 @physicians_only

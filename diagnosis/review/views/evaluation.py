@@ -74,7 +74,7 @@ def ask(request: HttpRequest) -> HttpResponse:
 @reviewers_only
 @require_GET
 def show(request: HttpRequest, pk: UUID) -> HttpResponse:
-    from knowledge.learning.evaluation import Report, pages  # loads scipy, which no other page needs at the start
+    from knowledge.evaluation import Report, pages  # loads scipy, which no other page needs at the start
 
     analysis = get_object_or_404(own_analyses(request, kind=Analysis.Kind.EVALUATION), pk=pk)
     if not analysis.result:
@@ -88,7 +88,7 @@ def show(request: HttpRequest, pk: UUID) -> HttpResponse:
 @reviewers_only
 @require_GET
 def export(request: HttpRequest, pk: UUID) -> HttpResponse:
-    from knowledge.learning.evaluation import Report, pages
+    from knowledge.evaluation import Report, pages
 
     analysis = get_object_or_404(own_analyses(request, kind=Analysis.Kind.EVALUATION), pk=pk)
     if not analysis.result:

@@ -54,7 +54,7 @@ def show(request: HttpRequest, pk: UUID) -> HttpResponse:
 @reviewers_only
 @require_GET
 def export(request: HttpRequest, pk: UUID, kind: str) -> HttpResponse:
-    from knowledge.learning.tables.writing import CONTENT_TYPES, table_bytes
+    from knowledge.tables.writing import CONTENT_TYPES, table_bytes
 
     analysis = get_object_or_404(own_analyses(request, kind=Analysis.Kind.REPORT), pk=pk)
     if kind not in CONTENT_TYPES:

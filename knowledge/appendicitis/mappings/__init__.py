@@ -7,9 +7,9 @@ from pathlib import Path
 from knowledge.base.catalogue import Catalogue
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
-from knowledge.learning.tables import ColumnMapping, load_mapping, open_table
-from knowledge.learning.tables.mapping import InvalidMapping
-from knowledge.learning.tables.reading import Source
+from knowledge.tables import ColumnMapping, load_mapping, open_table
+from knowledge.tables.mapping import InvalidMapping
+from knowledge.tables.reading import Source
 
 
 @cache

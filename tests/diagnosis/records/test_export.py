@@ -8,7 +8,7 @@ from diagnosis.records.course import Result, record_action, record_outcome
 from diagnosis.records.examinations import Correction
 from diagnosis.records.patients import Identity
 from knowledge.clinical.values import read_findings
-from knowledge.learning.tables import read_table
+from knowledge.tables import read_table
 from tests.support.archive import CLASSIC, MILD, confirm, save
 
 AWKWARD = {

@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from sklearn.metrics import roc_auc_score
 
 from diagnosis.review.models import Analysis
-from knowledge.learning.evaluation import Report
+from knowledge.evaluation import Report
 from tests.support.archive import CLASSIC, MILD
 
 

@@ -8,8 +8,8 @@ import pytest
 
 from knowledge.appendicitis.mappings import find_mapping, recognise
 from knowledge.errors import InputError
-from knowledge.learning.tables import read_table
-from tests.knowledge.learning.tables.saving import CATALOGUE, outcomes, read
+from knowledge.tables import read_table
+from tests.knowledge.tables.saving import CATALOGUE, outcomes, read
 
 
 def options(table, name):

@@ -8,7 +8,7 @@ from knowledge.cohorts import local
 from knowledge.cohorts.models import CountedCase, LocalStep
 from knowledge.errors import InputError
 from knowledge.learning.counts import CohortCounts
-from tests.knowledge.learning.tables.saving import CATALOGUE
+from tests.knowledge.tables.saving import CATALOGUE
 
 pytestmark = pytest.mark.django_db
 

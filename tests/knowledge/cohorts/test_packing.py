@@ -1,8 +1,8 @@
 from dataclasses import replace
 
 from knowledge.cohorts.packing import pack, unpack
-from knowledge.learning.tables import fingerprint
-from tests.knowledge.learning.tables.saving import CATALOGUE, read
+from knowledge.tables import fingerprint
+from tests.knowledge.tables.saving import CATALOGUE, read
 
 TABLE = read("id,age,crp,guarding,dysuria,outcome\nMiller,23,<5,local,no,appendicitis\nSmith,,12,general,,\n")
 

@@ -7,9 +7,9 @@ from django.utils import timezone
 from knowledge.cohorts import checking, pieces, tasks
 from knowledge.cohorts.models import Cohort, Piece, Upload
 from knowledge.cohorts.stored import load_cases
-from knowledge.learning.tables import limits
+from knowledge.tables import limits
 from tests.knowledge.cohorts.uploading import WARD
-from tests.knowledge.learning.tables.saving import CATALOGUE, patients, read, workbook
+from tests.knowledge.tables.saving import CATALOGUE, patients, read, workbook
 
 FAULTY = "age,temperature,outcome\n20,375,inflamed\n21,warm,negative\nold,37,negative\n23,375,other\n24,38,5,other\n"
 CODED = "Name;G;CRP-Wert;T;Dx\nMiller;1;1,5;385;K35\nSmith;2;999;370;R10\n"

@@ -11,7 +11,7 @@ from knowledge.clinical.advice import advise
 from knowledge.clinical.values import read_findings
 from knowledge.editing.forms.fields import read_number, typed_number
 from knowledge.editing.forms.findings import read_edges
-from knowledge.learning.tables import read_table
+from knowledge.tables import read_table
 from lexmed.cli import main
 from tests.knowledge.editing.desk import INFLAMED, words
 

@@ -7,7 +7,7 @@ import pytest
 
 from knowledge.clinical.advice import advise
 from knowledge.clinical.values import read_findings
-from knowledge.learning.tables import reading
+from knowledge.tables import reading
 from lexmed.cli import diagnose_table, main
 
 EXAMPLES = Path(__file__).parents[3] / "examples" / "patients.csv"

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 from knowledge.i18n import gettext as _
-from knowledge.learning.tables import limits
-from knowledge.learning.tables.cells import Rows
-from knowledge.learning.tables.limits import UnreadableTable
+from knowledge.tables import limits
+from knowledge.tables.cells import Rows
+from knowledge.tables.limits import UnreadableTable
 
 SEPARATORS = (",", ";", "\t", "|")
 SPACES = " "

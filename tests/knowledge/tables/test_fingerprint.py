@@ -1,6 +1,6 @@
 import pytest
 
-from tests.knowledge.learning.tables.saving import read, workbook
+from tests.knowledge.tables.saving import read, workbook
 
 TABLE = "age,crp,sex,outcome\n12.7912388774812,5,m,inflamed\n30,50,f,negative\n"
 

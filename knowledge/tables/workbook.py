@@ -13,9 +13,9 @@ from typing import Any, BinaryIO
 from openpyxl import load_workbook
 
 from knowledge.i18n import gettext as _
-from knowledge.learning.tables import limits
-from knowledge.learning.tables.cells import DATE, UNCALCULATED, Rows
-from knowledge.learning.tables.limits import MIB, UnreadableTable
+from knowledge.tables import limits
+from knowledge.tables.cells import DATE, UNCALCULATED, Rows
+from knowledge.tables.limits import MIB, UnreadableTable
 
 _FORMULA = re.compile(rb"[<:]f[ >/]")
 _RECALCULATE = re.compile(rb"""fullCalcOnLoad=["'](1|true)""")

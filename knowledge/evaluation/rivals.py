@@ -21,7 +21,7 @@ from sklearn.preprocessing import StandardScaler
 from knowledge.base.catalogue import Catalogue
 from knowledge.base.scale import Floats
 from knowledge.clinical.cases import Cases, band_indices
-from knowledge.learning.evaluation.metrics import Truth
+from knowledge.evaluation.metrics import Truth
 
 LINEAR_SCORE = "linear_score"
 """It ranks patients, but gives no probability."""

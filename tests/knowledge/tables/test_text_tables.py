@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knowledge.errors import InputError
-from knowledge.learning.tables import UnreadableTable, fields, limits, read_table, reading
-from tests.knowledge.learning.tables.saving import CATALOGUE, outcomes, patients, read
+from knowledge.tables import UnreadableTable, fields, limits, read_table, reading
+from tests.knowledge.tables.saving import CATALOGUE, outcomes, patients, read
 
 CLEAN = "id,age,sex,temperature,rebound,outcome\na,23,male,38.5,yes,inflamed\nb,7,female,,no,no_appendicitis\n"
 EXPECTED = [

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from html import escape
 
+from knowledge.evaluation import charts, words
+from knowledge.evaluation.report import Report, Section
 from knowledge.i18n import gettext as _
 from knowledge.i18n import language
-from knowledge.learning.evaluation import charts, words
-from knowledge.learning.evaluation.report import Report, Section
 
 
 def _tags(tag: str, texts: Iterable[str], attributes: str = "") -> str:

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from knowledge.base.catalogue import Catalogue, Finding, fold
 from knowledge.clinical.values import UnreadableValue, find_unit
 from knowledge.i18n import gettext as _
-from knowledge.learning.tables.cells import as_number, column_letters, is_missing, name_key, shown
-from knowledge.learning.tables.limits import UnreadableTable
-from knowledge.learning.tables.mapping import ID, OUTCOME, ColumnMapping, Field
+from knowledge.tables.cells import as_number, column_letters, is_missing, name_key, shown
+from knowledge.tables.limits import UnreadableTable
+from knowledge.tables.mapping import ID, OUTCOME, ColumnMapping, Field
 
 _LONGEST = 120
 _BREAK = re.compile(r"\s+in\s+|[\s_,(\[/]|(?=[%°])")

@@ -16,15 +16,15 @@ from knowledge.base.catalogue import Catalogue, UnknownFinding
 from knowledge.clinical.cases import Cases
 from knowledge.i18n import gettext as _
 from knowledge.i18n import in_quotes, ngettext
-from knowledge.learning.tables import limits
-from knowledge.learning.tables.cells import Row, code_key, name_key, quoted, shown, unguard
-from knowledge.learning.tables.delimited import c45_columns
-from knowledge.learning.tables.fields import FieldReader, outcome_choices
-from knowledge.learning.tables.fingerprint import fingerprint
-from knowledge.learning.tables.headers import HeaderReader, column_names, plan_columns, with_units_row
-from knowledge.learning.tables.limits import UnreadableTable
-from knowledge.learning.tables.mapping import ID, OUTCOME, ColumnMapping
-from knowledge.learning.tables.sheet import find_sheet
+from knowledge.tables import limits
+from knowledge.tables.cells import Row, code_key, name_key, quoted, shown, unguard
+from knowledge.tables.delimited import c45_columns
+from knowledge.tables.fields import FieldReader, outcome_choices
+from knowledge.tables.fingerprint import fingerprint
+from knowledge.tables.headers import HeaderReader, column_names, plan_columns, with_units_row
+from knowledge.tables.limits import UnreadableTable
+from knowledge.tables.mapping import ID, OUTCOME, ColumnMapping
+from knowledge.tables.sheet import find_sheet
 
 CHUNK_CELLS = 250_000
 MAX_PROBLEMS = 10_000

@@ -13,8 +13,8 @@ from knowledge.base.validation import InvalidKnowledge
 from knowledge.errors import InputError
 from knowledge.i18n import Labels, pick
 from knowledge.i18n import gettext as _
-from knowledge.learning.tables.cells import as_number, code_key
-from knowledge.learning.tables.limits import MAX_MAPPING, MIB
+from knowledge.tables.cells import as_number, code_key
+from knowledge.tables.limits import MAX_MAPPING, MIB
 
 ID = "id"
 OUTCOME = "outcome"

@@ -2,8 +2,8 @@ import datetime
 
 import pytest
 
-from knowledge.learning.tables import UnreadableTable
-from tests.knowledge.learning.tables.saving import patients, read, rewritten, workbook
+from knowledge.tables import UnreadableTable
+from tests.knowledge.tables.saving import patients, read, rewritten, workbook
 
 SHEET = "xl/worksheets/sheet1.xml"
 

@@ -6,7 +6,7 @@ import zipfile
 from openpyxl import Workbook
 
 from knowledge.appendicitis import shipped_base
-from knowledge.learning.tables import parse_mapping, read_table
+from knowledge.tables import parse_mapping, read_table
 
 CATALOGUE = shipped_base().catalogue
 

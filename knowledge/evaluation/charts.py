@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from html import escape
 
+from knowledge.evaluation.report import PHYSICIANS, Section
+from knowledge.evaluation.words import contender_label, figure, threshold_text
 from knowledge.i18n import gettext as _
-from knowledge.learning.evaluation.report import PHYSICIANS, Section
-from knowledge.learning.evaluation.words import contender_label, figure, threshold_text
 
 PUBLISHED_K = 0.6
 

@@ -11,9 +11,9 @@ from knowledge.base.scale import Floats
 from knowledge.clinical.advice import advise_cases
 from knowledge.clinical.cases import Cases
 from knowledge.engine import fit
+from knowledge.evaluation.metrics import Truth
+from knowledge.evaluation.report import Options
 from knowledge.learning.counts import CohortCounts, count
-from knowledge.learning.evaluation.metrics import Truth
-from knowledge.learning.evaluation.report import Options
 from knowledge.learning.induction import induce
 
 TARGETS = ("appendicitis", "perforated")
@@ -79,7 +79,7 @@ def cross_validate(
     progress: Callable[[float], None],
 ) -> list[Answers]:
     """Ours, then the rivals on the same folds."""
-    from knowledge.learning.evaluation.rivals import LINEAR_SCORE, Rivals
+    from knowledge.evaluation.rivals import LINEAR_SCORE, Rivals
 
     catalogue, shape = base.catalogue, (options.repeats, len(cases))
     questions = {target: Question.about(target, catalogue, cases) for target in TARGETS}

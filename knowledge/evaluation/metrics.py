@@ -12,7 +12,7 @@ from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from knowledge.base.scale import Floats
-from knowledge.learning.evaluation.report import Benefit, Bin, Threshold
+from knowledge.evaluation.report import Benefit, Bin, Threshold
 from knowledge.learning.wilson import Z, wilson
 
 Truth = NDArray[np.bool_]

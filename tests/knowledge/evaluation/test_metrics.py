@@ -8,7 +8,7 @@ from scipy.stats import binomtest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss, log_loss, roc_auc_score, roc_curve
 
-from knowledge.learning.evaluation import metrics
+from knowledge.evaluation import metrics
 
 RNG = np.random.default_rng(3)
 RISK = RNG.normal(0, 2, 400)

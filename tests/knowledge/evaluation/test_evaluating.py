@@ -10,11 +10,11 @@ from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import advise_cases
 from knowledge.clinical.cases import draw_cases
 from knowledge.errors import InputError
+from knowledge.evaluation import Options, Report, counted_in, evaluate, folds, pages, words
+from knowledge.evaluation.rivals import Rivals
 from knowledge.learning.counts import count
-from knowledge.learning.evaluation import Options, Report, counted_in, evaluate, folds, pages, words
-from knowledge.learning.evaluation.rivals import Rivals
-from knowledge.learning.tables import read_table
-from tests.knowledge.learning.tables.saving import CATALOGUE, read
+from knowledge.tables import read_table
+from tests.knowledge.tables.saving import CATALOGUE, read
 from tests.support.browser import check_page
 
 QUICK = Options(folds=2, rivals=False)
@@ -30,7 +30,7 @@ def inductions(shipped, monkeypatch):
     """What each induction was given. The shipped knowledge answers in its place, which saves the time."""
     given = []
     monkeypatch.setattr(folds, "learned", lambda base, cohorts: given.append(cohorts) or shipped)
-    monkeypatch.setattr("knowledge.learning.evaluation.evaluating.learned", folds.learned)
+    monkeypatch.setattr("knowledge.evaluation.evaluating.learned", folds.learned)
     return given
 
 

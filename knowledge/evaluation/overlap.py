@@ -7,7 +7,7 @@ import numpy as np
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.clinical.cases import Cases
 from knowledge.learning.counts import CohortCounts, Tally, cohorts_of, count
-from knowledge.learning.tables import fingerprint
+from knowledge.tables import fingerprint
 
 MIN_PAIRS = 10
 MIN_SHARE = 0.25

@@ -4,9 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from knowledge.clinical.score_definitions import SCORES
-from knowledge.i18n import gettext as _
-from knowledge.i18n import language, pick
-from knowledge.learning.evaluation.report import (
+from knowledge.evaluation.report import (
     AS_IS,
     CROSS_VALIDATED,
     IN_SAMPLE,
@@ -16,6 +14,8 @@ from knowledge.learning.evaluation.report import (
     Report,
     Section,
 )
+from knowledge.i18n import gettext as _
+from knowledge.i18n import language, pick
 from knowledge.wording import number, percent
 
 FEW = 10

@@ -1,7 +1,7 @@
 import pytest
 
 from knowledge.errors import InputError
-from tests.knowledge.learning.tables.saving import outcomes, patients, read
+from tests.knowledge.tables.saving import outcomes, patients, read
 
 SIGNS = """
 [fields.ultrasound]

@@ -10,8 +10,8 @@ from itertools import chain
 from typing import Any
 
 from knowledge.i18n import gettext as _
-from knowledge.learning.tables.cells import guard
-from knowledge.learning.tables.limits import UnreadableTable
+from knowledge.tables.cells import guard
+from knowledge.tables.limits import UnreadableTable
 
 Cell = str | int | float | None
 """Only what is passed as a number becomes a number."""

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from openpyxl import load_workbook
 
 from knowledge.clinical.values import read_findings
-from knowledge.learning.tables.writing import CONTENT_TYPES, csv_bytes, table_bytes, xlsx_bytes
-from tests.knowledge.learning.tables.saving import CATALOGUE, read
+from knowledge.tables.writing import CONTENT_TYPES, csv_bytes, table_bytes, xlsx_bytes
+from tests.knowledge.tables.saving import CATALOGUE, read
 
 FORMULAS = ["=1+1", "+1", "-1+1", "@SUM(A1)", "\t=1", " =1", "a;=1", "#N/A"]
 

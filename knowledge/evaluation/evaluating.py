@@ -12,13 +12,11 @@ from knowledge.clinical.cases import Cases
 from knowledge.clinical.score_definitions import SCORES
 from knowledge.clinical.scores import score_cases
 from knowledge.errors import InputError
-from knowledge.i18n import gettext as _
-from knowledge.learning.counts import cohorts_of
-from knowledge.learning.evaluation import metrics
-from knowledge.learning.evaluation.folds import TARGETS, Answers, Question, answers_of, cross_validate, learned
-from knowledge.learning.evaluation.metrics import Truth
-from knowledge.learning.evaluation.overlap import counted_in
-from knowledge.learning.evaluation.report import (
+from knowledge.evaluation import metrics
+from knowledge.evaluation.folds import TARGETS, Answers, Question, answers_of, cross_validate, learned
+from knowledge.evaluation.metrics import Truth
+from knowledge.evaluation.overlap import counted_in
+from knowledge.evaluation.report import (
     AS_IS,
     CROSS_VALIDATED,
     IN_SAMPLE,
@@ -29,6 +27,8 @@ from knowledge.learning.evaluation.report import (
     Report,
     Section,
 )
+from knowledge.i18n import gettext as _
+from knowledge.learning.counts import cohorts_of
 
 AGE_GROUPS = {"0-11": (0, 12), "12-17": (12, 18), "18-39": (18, 40), "40-64": (40, 65), "65+": (65, np.inf)}
 OPEN_POINTS = 1 / 3

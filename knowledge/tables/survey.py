@@ -6,11 +6,11 @@ from itertools import islice
 from typing import BinaryIO
 
 from knowledge.base.catalogue import Catalogue
-from knowledge.learning.tables import delimited, limits
-from knowledge.learning.tables.cells import column_letters, is_missing, quoted, unguard
-from knowledge.learning.tables.headers import HeaderReader, column_names
-from knowledge.learning.tables.mapping import ColumnMapping, Field
-from knowledge.learning.tables.sheet import SAMPLE_ROWS, SeveralSheets, find_sheet
+from knowledge.tables import delimited, limits
+from knowledge.tables.cells import column_letters, is_missing, quoted, unguard
+from knowledge.tables.headers import HeaderReader, column_names
+from knowledge.tables.mapping import ColumnMapping, Field
+from knowledge.tables.sheet import SAMPLE_ROWS, SeveralSheets, find_sheet
 
 ROWS = 2000
 ROWS_SHOWN = 5

@@ -8,7 +8,7 @@ import numpy as np
 from knowledge.base.catalogue import Catalogue
 from knowledge.clinical.values import UnreadableValue, find_unit, read_value
 from knowledge.i18n import gettext as _
-from knowledge.learning.tables.cells import (
+from knowledge.tables.cells import (
     DATE,
     UNCALCULATED,
     as_number,
@@ -19,7 +19,7 @@ from knowledge.learning.tables.cells import (
     shown,
     unguard,
 )
-from knowledge.learning.tables.mapping import OUTCOME, Field, InvalidMapping, passes
+from knowledge.tables.mapping import OUTCOME, Field, InvalidMapping, passes
 
 _REMEMBERED = 50_000
 """A column in which every number differs must not fill the memory."""

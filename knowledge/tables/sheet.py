@@ -8,10 +8,10 @@ from itertools import chain, dropwhile, islice, tee
 from typing import BinaryIO
 
 from knowledge.i18n import gettext as _
-from knowledge.learning.tables import delimited, limits
-from knowledge.learning.tables.cells import Row, Rows, as_number, name_key, shown, unguard
-from knowledge.learning.tables.limits import UnreadableTable
-from knowledge.learning.tables.mapping import ColumnMapping
+from knowledge.tables import delimited, limits
+from knowledge.tables.cells import Row, Rows, as_number, name_key, shown, unguard
+from knowledge.tables.limits import UnreadableTable
+from knowledge.tables.mapping import ColumnMapping
 
 SAMPLE_ROWS = 60
 """The header is looked for among this many filled rows."""
@@ -57,7 +57,7 @@ def find_sheet(stream: BinaryIO, mapping: ColumnMapping, knows: Knows) -> Sheet:
 
 
 def _in_workbook(stream: BinaryIO, mapping: ColumnMapping, knows: Knows) -> Sheet:
-    from knowledge.learning.tables.workbook import Workbook
+    from knowledge.tables.workbook import Workbook
 
     book = Workbook(stream)
     names = [name for name in book.sheets if not mapping.sheet or name_key(name) == name_key(mapping.sheet)]

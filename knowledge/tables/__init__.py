@@ -1,0 +1,21 @@
+"""Tables of patients as people save them: CSV, TSV, xlsx, C4.5 and Octave text."""
+
+from knowledge.tables.fingerprint import fingerprint
+from knowledge.tables.limits import UnreadableTable
+from knowledge.tables.mapping import ColumnMapping, Field, load_mapping, parse_mapping
+from knowledge.tables.reading import Chunk, Problem, Table, TableReader, open_table, read_table
+
+__all__ = [
+    "Chunk",
+    "ColumnMapping",
+    "Field",
+    "Problem",
+    "Table",
+    "TableReader",
+    "UnreadableTable",
+    "fingerprint",
+    "load_mapping",
+    "open_table",
+    "parse_mapping",
+    "read_table",
+]
