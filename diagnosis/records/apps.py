@@ -6,6 +6,6 @@ class RecordsConfig(AppConfig):
 
     def ready(self) -> None:
         from diagnosis.records.release import cases_for_learning
-        from knowledge.cohorts import local
+        from knowledge.cohorts import released_cases
 
-        local.register(cases_for_learning)
+        released_cases.register(cases_for_learning)

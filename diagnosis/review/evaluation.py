@@ -17,7 +17,7 @@ from diagnosis.review.models import Analysis
 from knowledge import versions
 from knowledge.appendicitis.mappings import find_mapping, recognise
 from knowledge.base.knowledge_base import Knowledge
-from knowledge.cohorts import local
+from knowledge.cohorts import released_cases
 from knowledge.errors import InputError
 from knowledge.evaluation import Options, Report, evaluate
 from knowledge.jobs.running import Run
@@ -51,7 +51,9 @@ def _of_archive(knowledge: Knowledge, options: Options, run: Run) -> tuple[Repor
     )
     estimates = np.array([row.estimate for row in rows], dtype=float)
     # Whether the local counts hold these very cases cannot be told from counts, so they are taken to.
-    report = evaluate(knowledge, cases, options, counted=[local.NAME], estimates=estimates, progress=run.progress)
+    report = evaluate(
+        knowledge, cases, options, counted=[released_cases.NAME], estimates=estimates, progress=run.progress
+    )
     shown = [s for s in report.sections if not s.group.startswith("age.") or s.cases >= SMALLEST_AGE_GROUP]
     notes = [
         _("Released cases: %(released)d. Followed up: %(confirmed)d.")

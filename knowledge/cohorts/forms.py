@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from knowledge.clinical.values import MAX_LENGTH
-from knowledge.cohorts import local
+from knowledge.cohorts import released_cases
 from knowledge.cohorts.checking import CELL, ROW, Fault, Report
 from knowledge.cohorts.models import MAX_NAME, Upload
 from knowledge.cohorts.pooling import Entry
@@ -139,7 +139,7 @@ class StoreForm(forms.Form):
         if not self.replaced:
             if not name:
                 raise forms.ValidationError(_("Give the cohort a name, with letters or digits."))
-            if name in (local.NAME, *(entry.name.lower() for entry in self._known)):
+            if name in (released_cases.NAME, *(entry.name.lower() for entry in self._known)):
                 raise forms.ValidationError(_("A cohort has this name already. Choose another, or replace it."))
         return name
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from accounts.models import User
 from knowledge.appendicitis import shipped_base
 from knowledge.base.knowledge_base import KnowledgeBase
-from knowledge.cohorts import local
+from knowledge.cohorts import released_cases
 from knowledge.cohorts.models import Cohort
 from knowledge.cohorts.stored import CohortGone, load_cases, stored_cohorts
 from knowledge.editing.models import Draft
@@ -44,7 +44,7 @@ def entries(base: KnowledgeBase) -> list[Entry]:
     Stored cases can be counted on today's bands, and shipped counts may be newer than the base's copy of them.
     """
     shipped = cohorts_of(shipped_base())
-    used = [counts for counts in cohorts_of(base) if counts.name != local.NAME]
+    used = [counts for counts in cohorts_of(base) if counts.name != released_cases.NAME]
 
     def among(cohorts: Sequence[CohortCounts], name: str, fingerprint: str) -> CohortCounts | None:
         return next((each for each in cohorts if each.name == name or each.fingerprint == fingerprint), None)

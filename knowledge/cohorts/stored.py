@@ -5,8 +5,8 @@ from django.utils.translation import gettext as _
 
 from knowledge.base.catalogue import Catalogue
 from knowledge.clinical.cases import Cases
+from knowledge.cohorts.case_blob import unpack
 from knowledge.cohorts.models import Cohort
-from knowledge.cohorts.packing import unpack
 from knowledge.errors import InputError
 
 

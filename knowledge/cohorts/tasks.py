@@ -22,7 +22,7 @@ def survey_upload(run: Run) -> None:
     from knowledge import versions
     from knowledge.appendicitis.mappings import recognise
     from knowledge.base.toml_codec import to_record
-    from knowledge.cohorts.pieces import open_file
+    from knowledge.cohorts.upload_storage import open_file
     from knowledge.cohorts.uploads import mapping_of
     from knowledge.tables.survey import lettered_columns, survey
 
@@ -41,9 +41,9 @@ def survey_upload(run: Run) -> None:
 def check_upload(run: Run) -> None:
     from knowledge import versions
     from knowledge.base.toml_codec import to_record
+    from knowledge.cohorts.case_blob import pack
     from knowledge.cohorts.checking import check
-    from knowledge.cohorts.packing import pack
-    from knowledge.cohorts.pieces import open_file
+    from knowledge.cohorts.upload_storage import open_file
     from knowledge.cohorts.uploads import left_out_of, mapping_of
 
     upload, catalogue = _upload(run), versions.live().catalogue
@@ -59,7 +59,7 @@ def check_upload(run: Run) -> None:
 def pool_cohorts(run: Run) -> None:
     from accounts.models import User
     from knowledge import versions
-    from knowledge.cohorts import local
+    from knowledge.cohorts import released_cases
     from knowledge.cohorts.pooling import gather
     from knowledge.editing import drafts
     from knowledge.learning.induction import induce
@@ -69,13 +69,13 @@ def pool_cohorts(run: Run) -> None:
     draft = drafts.at_revision(run.input["draft"], run.input["revision"]) if run.input["draft"] else None
     base = drafts.base_of(draft) if draft else live.base
     cohorts = gather(base, run.input["cohorts"], lambda share: run.progress(0.5 * share))
-    standing = local.standing(base.catalogue) if run.input["local"] else None
+    standing = released_cases.standing(base.catalogue) if run.input["local"] else None
     if standing and standing.counts:
         cohorts.append(standing.counts)
     induced = induce(base, cohorts, lambda share: run.progress(0.5 + 0.5 * share))
     with run.finishing():
         if standing:
-            local.take_step(standing)
+            released_cases.take_step(standing)
         if draft:
             drafts.change(draft, induced, revision=draft.revision, by=admin)
         else:

@@ -16,7 +16,7 @@ from accounts.models import User
 from knowledge.base.toml_codec import from_record, to_record
 from knowledge.cohorts.checking import Fault, LeftOut, Report
 from knowledge.cohorts.models import Cohort, Upload
-from knowledge.cohorts.pieces import write_file
+from knowledge.cohorts.upload_storage import write_file
 from knowledge.errors import InputError
 from knowledge.jobs.queue import enqueue, withdraw
 from knowledge.tables import ColumnMapping

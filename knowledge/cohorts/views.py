@@ -10,7 +10,7 @@ from accounts.audit import Action, record
 from accounts.roles import Role, role_required
 from accounts.signed_in import user_of
 from knowledge import versions
-from knowledge.cohorts import local, pooling, uploads
+from knowledge.cohorts import pooling, released_cases, uploads
 from knowledge.cohorts.stored import CohortGone, stored_cohorts
 from knowledge.editing import drafts
 from knowledge.editing.models import Draft
@@ -35,9 +35,9 @@ def home(request: HttpRequest) -> HttpResponse:
     context = {
         "entries": pooling.entries(base),
         "uploads": uploads.uploads_of(admin).defer("survey", "report"),
-        "local": local.standing(base.catalogue),
-        "step": local.STEP,
-        "per_outcome": local.PER_OUTCOME,
+        "local": released_cases.standing(base.catalogue),
+        "step": released_cases.STEP,
+        "per_outcome": released_cases.PER_OUTCOME,
         "draft": draft,
         "just_stored": request.GET.get("stored"),
     }

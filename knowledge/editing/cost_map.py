@@ -10,7 +10,7 @@ from knowledge.base.catalogue import Action
 from knowledge.base.costs import CostMatrix
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.scale import Floats
-from knowledge.editing.describing import share
+from knowledge.changes.describe import share
 
 LEFT, TOP, WIDTH, HEIGHT = 52, 8, 330, 220
 X_TICKS = (0.001, 0.01, 0.1, 0.5, 0.9, 0.99)

@@ -6,8 +6,8 @@ from django.utils.translation import gettext as _
 from accounts.audit import Action, record
 from accounts.models import User
 from knowledge import versions
+from knowledge.changes.checks import CheckRecord
 from knowledge.editing import drafts
-from knowledge.editing.checks import CheckRecord
 from knowledge.editing.models import Draft, Publication
 from knowledge.errors import InputError
 from knowledge.jobs.queue import enqueue

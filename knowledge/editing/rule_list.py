@@ -8,10 +8,10 @@ from django.utils.translation import gettext as _
 
 from knowledge.base.catalogue import Catalogue, fold
 from knowledge.base.knowledge_base import Knowledge, KnowledgeBase, filed_under
+from knowledge.changes import describe
+from knowledge.changes.quantities import outcomes_of
+from knowledge.changes.rule_edits import keyed
 from knowledge.clinical.sentences import origin_label, rule_sentence
-from knowledge.editing import describing
-from knowledge.editing.quantities import outcomes_of
-from knowledge.editing.rule_edits import keyed
 from knowledge.engine import Rule, RuleValue, rule_values, variables_of, write_rule
 
 
@@ -33,15 +33,15 @@ class Row:
 
     @property
     def counts(self) -> str:
-        return describing.counts_words(self.rule)
+        return describe.counts_words(self.rule)
 
     @property
     def interval(self) -> str:
-        return describing.interval(self.rule.low, self.rule.high)
+        return describe.interval(self.rule.low, self.rule.high)
 
     @property
     def value(self) -> str:
-        return describing.share(self.taken.value) if self.taken and self.taken.value is not None else "–"
+        return describe.share(self.taken.value) if self.taken and self.taken.value is not None else "–"
 
     @property
     def state(self) -> str:

@@ -6,9 +6,9 @@ from knowledge.jobs.running import Run
 
 @job_kind("fit_draft")
 def fit_draft(run: Run) -> None:
-    from knowledge.editing import trial
+    from knowledge.editing import fit_job
 
-    trial.fit_draft(run)
+    fit_job.fit_draft(run)
 
 
 @job_kind("preview_draft")

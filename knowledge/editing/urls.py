@@ -1,7 +1,7 @@
 from django.urls import path, register_converter
 from django.urls.converters import StringConverter
 
-from knowledge.editing.views import carrying, history, parts, review, rules
+from knowledge.editing.views import draft, history, parts, rebase, rules
 
 
 class ShelfConverter(StringConverter):
@@ -17,7 +17,7 @@ app_name = "editing"
 urlpatterns = [
     path("", history.home, name="home"),
     path("import/", history.import_files, name="import"),
-    path("upgrade/", carrying.upgrade, name="upgrade"),
+    path("upgrade/", rebase.upgrade, name="upgrade"),
     path("versions/<int:number>/", history.version, name="version"),
     path("versions/<int:number>/restore/", history.restore, name="restore"),
     path(f"{EITHER}export/", history.export, name="export"),
@@ -28,13 +28,13 @@ urlpatterns = [
     path(f"{EITHER}costs/", parts.costs, name="costs"),
     path(f"{EITHER}patients/", parts.patients, name="patients"),
     path(f"{EITHER}graph/", parts.graph, name="graph"),
-    path(DRAFT, review.overview, name="draft"),
-    path(f"{DRAFT}preview/", review.preview, name="preview"),
-    path(f"{DRAFT}progress/", review.progress, name="progress"),
-    path(f"{DRAFT}repair/", review.repair, name="repair"),
-    path(f"{DRAFT}undo/", review.undo, name="undo"),
-    path(f"{DRAFT}discard/", review.discard, name="discard"),
-    path(f"{DRAFT}carry-over/", carrying.carry_over, name="carry_over"),
+    path(DRAFT, draft.overview, name="draft"),
+    path(f"{DRAFT}preview/", draft.preview, name="preview"),
+    path(f"{DRAFT}progress/", draft.progress, name="progress"),
+    path(f"{DRAFT}repair/", draft.repair, name="repair"),
+    path(f"{DRAFT}undo/", draft.undo, name="undo"),
+    path(f"{DRAFT}discard/", draft.discard, name="discard"),
+    path(f"{DRAFT}carry-over/", rebase.carry_over, name="carry_over"),
     path(f"{DRAFT}rules/edit/", rules.guided, name="rule_form"),
     path(f"{DRAFT}rules/text/", rules.text, name="rule_text"),
     path(f"{DRAFT}rules/change/", rules.change, name="rule_change"),

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from knowledge.base.catalogue import Action, fold
 from knowledge.base.costs import MAX_COST, CostMatrix
 from knowledge.base.knowledge_base import KnowledgeBase
-from knowledge.editing import edits
+from knowledge.changes import edits
 from knowledge.editing.forms.fields import EditForm, NumberField
 from knowledge.i18n import pick
 

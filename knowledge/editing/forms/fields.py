@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from knowledge.base.catalogue import Catalogue
 from knowledge.base.knowledge_base import KnowledgeBase
-from knowledge.editing.describing import exact
+from knowledge.changes.describe import exact
 from knowledge.i18n import LANGUAGES, Labels
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)", re.ASCII)

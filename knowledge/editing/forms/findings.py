@@ -12,7 +12,7 @@ from knowledge.base.catalogue import RESERVED, YES_NO, Finding, Option, fold
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.scale import Scale
 from knowledge.base.validation import InvalidKnowledge, require_name
-from knowledge.editing import edits
+from knowledge.changes import edits
 from knowledge.editing.forms.fields import EditForm, NumberField, read_number, typed_number
 from knowledge.i18n import language, pick
 from knowledge.learning.counts import cohorts_of

@@ -9,8 +9,8 @@ from django.utils.translation import gettext as _
 from knowledge.base.catalogue import Finding
 from knowledge.base.guards import NUMBER_TESTS, OPTION_TESTS, TESTS, Condition, Guard
 from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.changes import edits
 from knowledge.clinical.values import UnreadableValue, read_value
-from knowledge.editing import edits
 from knowledge.editing.forms.fields import EditForm, action_field, typed_number
 from knowledge.i18n import pick
 

@@ -7,8 +7,8 @@ from django.utils.translation import gettext as _
 
 from knowledge.base.catalogue import Finding, Section, fold
 from knowledge.base.knowledge_base import KnowledgeBase, TestPatient
+from knowledge.changes import edits
 from knowledge.clinical.values import InvalidFindings, read_findings
-from knowledge.editing import edits
 from knowledge.editing.forms.fields import EditForm, action_field
 from knowledge.i18n import pick
 

@@ -7,7 +7,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from knowledge.base.knowledge_base import KnowledgeBase
-from knowledge.editing.describing import interval
+from knowledge.changes.describe import interval
 from knowledge.editing.forms.fields import EditForm, PercentField
 
 

@@ -9,10 +9,10 @@ from django.utils.translation import gettext_noop
 
 from knowledge.base.catalogue import Catalogue, Finding
 from knowledge.base.knowledge_base import KnowledgeBase, filed_under
+from knowledge.changes import rule_edits
+from knowledge.changes.quantities import states_of, subject_of
 from knowledge.clinical.sentences import formula_words, share_words
-from knowledge.editing import rule_edits
 from knowledge.editing.forms.fields import EditForm, PercentField
-from knowledge.editing.quantities import states_of, subject_of
 from knowledge.engine import And, Formula, Is, Rule, all_of, any_of, parse, variables_of, write_rule
 from knowledge.errors import InputError
 

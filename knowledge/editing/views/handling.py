@@ -16,8 +16,8 @@ from django.views.decorators.http import require_http_methods
 from accounts.roles import Role, View, role_required
 from accounts.signed_in import user_of
 from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.changes.diff import difference
 from knowledge.editing import drafts
-from knowledge.editing.difference import difference
 from knowledge.editing.forms.fields import EditForm
 from knowledge.editing.models import Draft
 from knowledge.editing.workspace import Workspace

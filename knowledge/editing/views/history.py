@@ -10,12 +10,13 @@ from django.utils.translation import gettext as _
 from accounts.audit import Action, record
 from accounts.signed_in import user_of
 from knowledge import versions
-from knowledge.editing import archive, drafts, publishing
-from knowledge.editing.carrying import upgrade_sides
-from knowledge.editing.checks import read_checks
-from knowledge.editing.difference import difference
+from knowledge.changes import zipfile_io
+from knowledge.changes.checks import read_checks
+from knowledge.changes.diff import difference
+from knowledge.editing import drafts, publishing
 from knowledge.editing.forms.publishing import RestoreForm, StartForm
 from knowledge.editing.models import Publication
+from knowledge.editing.rebase import upgrade_sides
 from knowledge.editing.views.handling import for_admins, in_workspace, page, posted, posted_number
 from knowledge.editing.workspace import Workspace
 from knowledge.errors import InputError
@@ -87,7 +88,7 @@ def export(request: HttpRequest, space: Workspace) -> HttpResponse:
     kind = "draft" if space.draft else "version"
     record(request, Action.EXPORTED, f"{kind}:{space.stored.pk}")
     disposition = content_disposition_header(True, f"lexmed-{kind}-{space.stored.pk}.zip") or ""
-    content = archive.export(space.stored.files)
+    content = zipfile_io.export(space.stored.files)
     return HttpResponse(content, content_type="application/zip", headers={"Content-Disposition": disposition})
 
 
@@ -101,7 +102,7 @@ def import_files(request: HttpRequest) -> HttpResponse:
         try:
             if not uploads:
                 raise InputError(_("Choose a file."))
-            base = archive.read_upload(uploads, live.files)
+            base = zipfile_io.read_upload(uploads, live.files)
             title = _("Imported from %(file)s") % {"file": ", ".join(str(upload.name) for upload in uploads)}
             draft = drafts.start(base, version=live.number, title=title, by=user_of(request))
         except InputError as refusal:
@@ -109,5 +110,5 @@ def import_files(request: HttpRequest) -> HttpResponse:
         else:
             record(request, Action.UPLOADED, f"draft:{draft.pk}")
             return redirect(draft)
-    context = {"error": error, "max_files": archive.MAX_FILES, "max_megabytes": archive.MAX_MEGABYTES}
+    context = {"error": error, "max_files": zipfile_io.MAX_FILES, "max_megabytes": zipfile_io.MAX_MEGABYTES}
     return render(request, "editing/import.html", context)

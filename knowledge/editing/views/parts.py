@@ -10,9 +10,10 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.safestring import mark_safe
 from django.utils.translation import gettext as _
 
+from knowledge.changes import describe, edits
+from knowledge.changes.checks import read_checks
 from knowledge.clinical.values import accepted
-from knowledge.editing import dependencies, describing, edits
-from knowledge.editing.checks import read_checks
+from knowledge.editing import dependencies
 from knowledge.editing.cost_map import cost_maps
 from knowledge.editing.forms.costs import CostsForm
 from knowledge.editing.forms.findings import KINDS, FindingForm
@@ -35,7 +36,7 @@ def _chosen(request: HttpRequest, items: Iterable[Any]) -> Any:
 
 @in_workspace("GET")
 def prior(request: HttpRequest, space: Workspace) -> HttpResponse:
-    lines = describing.prior_lines(space.base.catalogue, space.base.prior)
+    lines = describe.prior_lines(space.base.catalogue, space.base.prior)
     return page(request, space, "prior", "prior", lines=lines)
 
 
@@ -54,7 +55,7 @@ def findings(request: HttpRequest, space: Workspace) -> HttpResponse:
         (
             section,
             [
-                (each, describing.values_words(each), each.scale and accepted(each.scale), uses[each.variable or ""])
+                (each, describe.values_words(each), each.scale and accepted(each.scale), uses[each.variable or ""])
                 for each in catalogue.in_section(section.name)
             ],
         )
@@ -75,7 +76,7 @@ def finding_form(request: HttpRequest, space: Workspace) -> HttpResponse:
 
 @in_workspace("GET")
 def guards(request: HttpRequest, space: Workspace) -> HttpResponse:
-    rows = [(guard, describing.guard_lines(space.base.catalogue, guard)) for guard in space.base.guards]
+    rows = [(guard, describe.guard_lines(space.base.catalogue, guard)) for guard in space.base.guards]
     return page(request, space, "guards", "guards", guards=rows)
 
 
@@ -92,7 +93,7 @@ def costs(request: HttpRequest, space: Workspace) -> HttpResponse:
         (
             matrix,
             [
-                (action, [describing.exact(matrix.costs[action.name][name]) for name in catalogue.outcome_names])
+                (action, [describe.exact(matrix.costs[action.name][name]) for name in catalogue.outcome_names])
                 for action in catalogue.actions
             ],
             cost_maps(base, matrix),
@@ -117,8 +118,8 @@ def patients(request: HttpRequest, space: Workspace) -> HttpResponse:
     rows = [
         (
             patient,
-            list(describing.patient_findings(catalogue, patient)),
-            describing.patient_demands(catalogue, patient),
+            list(describe.patient_findings(catalogue, patient)),
+            describe.patient_demands(catalogue, patient),
             checks.get(f"patient:{patient.name}"),
         )
         for patient in space.base.test_patients

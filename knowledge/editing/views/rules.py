@@ -10,7 +10,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from knowledge.editing import rule_edits
+from knowledge.changes import rule_edits
 from knowledge.editing.forms.rules import Guided, GuidedRuleForm, RuleFilter, TextRulesForm
 from knowledge.editing.rule_list import Row, matching, rows_of
 from knowledge.editing.views.handling import act, draft_of, edit, in_workspace, page, posted

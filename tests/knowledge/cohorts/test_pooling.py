@@ -6,7 +6,7 @@ from django.urls import reverse
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import advise
 from knowledge.clinical.values import read_findings
-from knowledge.cohorts import local, pooling
+from knowledge.cohorts import pooling, released_cases
 from knowledge.cohorts.models import LocalStep
 from knowledge.editing import drafts
 from knowledge.engine import Is, Model, Rule
@@ -56,7 +56,7 @@ def test_a_draft_is_recounted_on_its_own_bands_and_keeps_its_admins_rules(upload
 
 
 def test_a_few_dozen_contrary_local_cases_nudge_the_knowledge(uploader, published, monkeypatch):
-    monkeypatch.setattr(local, "_sources", [archive := Archive()])
+    monkeypatch.setattr(released_cases, "_sources", [archive := Archive()])
     archive.release(20, "inflamed", leukocytes="7")
     archive.release(20, "negative", leukocytes="17")
     assert "40 patients" in uploader.client.get(HOME).text

@@ -4,7 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
-from knowledge.cohorts import checking, pieces, tasks
+from knowledge.cohorts import checking, tasks, upload_storage
 from knowledge.cohorts.models import Cohort, Piece, Upload
 from knowledge.cohorts.stored import load_cases
 from knowledge.tables import limits
@@ -130,7 +130,7 @@ def test_a_shipped_layout_suggests_replacing_its_cohort_only_at_its_size(uploade
 
 
 def test_a_sheet_can_be_chosen(uploader, monkeypatch):
-    monkeypatch.setattr(pieces, "PIECE_SIZE", 700)
+    monkeypatch.setattr(upload_storage, "PIECE_SIZE", 700)
     uploader.send(workbook(May=[["age", "sex"], [5, "m"]], June=[["age", "sex"], [6, "f"]]), "ward.xlsx")
     uploader.submit("columns", "relayout", sheet="1")
     uploader.submit("columns")
@@ -188,4 +188,4 @@ def test_an_abandoned_upload_is_purged(uploader):
     uploader.send(FAULTY)
     tasks.purge_uploads()
     assert list(Piece.objects.values_list("upload", flat=True)) == [uploader.upload.pk]
-    assert patients(read(pieces.open_file(uploader.upload).read()))[0] == {"age": 20}
+    assert patients(read(upload_storage.open_file(uploader.upload).read()))[0] == {"age": 20}

@@ -2,7 +2,7 @@ from functools import partial
 
 import pytest
 
-from knowledge.editing import carrying
+from knowledge.editing import rebase
 from knowledge.learning import fitting
 from tests.knowledge.editing.desk import Desk
 
@@ -28,4 +28,4 @@ def elsewhere(desk, cast, client_of, run_jobs):
 @pytest.fixture
 def release(monkeypatch):
     """Let the package ship other knowledge, as an upgrade would."""
-    return lambda base: monkeypatch.setattr(carrying, "shipped_base", lambda: base)
+    return lambda base: monkeypatch.setattr(rebase, "shipped_base", lambda: base)

@@ -6,7 +6,8 @@ from html.parser import HTMLParser
 from django.urls import reverse
 from django.utils.html import strip_tags
 
-from knowledge.editing import drafts, rule_edits
+from knowledge.changes import rule_edits
+from knowledge.editing import drafts
 from knowledge.editing.models import Draft
 from knowledge.engine import Is
 

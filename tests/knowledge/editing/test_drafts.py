@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from knowledge.editing import drafts, trial
+from knowledge.editing import drafts, fit_job
 from knowledge.editing.models import Draft
 from knowledge.models import Job
 from tests.knowledge.editing.desk import RARE_REBOUND, FormValues, words
@@ -75,11 +75,11 @@ def test_a_change_withdraws_the_fit_it_outdates_and_shows_no_earlier_result(desk
 
 def test_a_fit_that_ends_after_a_change_stores_nothing(desk, monkeypatch):
     def change_meanwhile(knowledge):
-        monkeypatch.setattr(trial, "check_records", lambda knowledge: [])
+        monkeypatch.setattr(fit_job, "check_records", lambda knowledge: [])
         desk.set_cost("6100")
         return [{"name": "of the old revision"}]
 
-    monkeypatch.setattr(trial, "check_records", change_meanwhile)
+    monkeypatch.setattr(fit_job, "check_records", change_meanwhile)
     desk.run_jobs()
     assert desk.draft.report["checks"] == []
     assert cost_in(desk.base) == 6100

@@ -4,10 +4,10 @@ from knowledge import versions
 from knowledge.appendicitis import shipped_base
 from knowledge.base.catalogue import Finding
 from knowledge.base.guards import Condition, Guard
-from knowledge.editing import edits, rule_edits
-from knowledge.editing.difference import difference
-from knowledge.editing.merging import COUNTED, merge
-from knowledge.editing.parts import Key
+from knowledge.changes import edits, rule_edits
+from knowledge.changes.diff import difference
+from knowledge.changes.merge import COUNTED, merge
+from knowledge.changes.parts import Key
 from knowledge.learning.counts import cohorts_of
 from knowledge.learning.induction import induce
 from tests.knowledge.editing.desk import INFLAMED, REBOUND, Desk, key_of, words

@@ -6,8 +6,8 @@ from sklearn.metrics import accuracy_score, roc_auc_score
 
 from knowledge.clinical.advice import advise
 from knowledge.clinical.cases import draw_cases
+from knowledge.cohorts.case_blob import pack
 from knowledge.cohorts.models import Cohort
-from knowledge.cohorts.packing import pack
 from knowledge.editing.workspace import Workspace
 from tests.knowledge.editing.desk import words
 

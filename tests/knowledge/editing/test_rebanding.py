@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from knowledge.base.files import read_base, write_base
-from knowledge.editing.edits import put_finding
+from knowledge.changes.edits import put_finding
 from knowledge.engine import fit, parse, write_rule
 
 

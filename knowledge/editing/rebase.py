@@ -12,10 +12,10 @@ from knowledge.base.files import write_base
 from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.validation import InvalidKnowledge
+from knowledge.changes.merge import Merge, merge
+from knowledge.changes.parts import Key, assemble, catalogue_of, of_kind
 from knowledge.editing import drafts
-from knowledge.editing.merging import Merge, merge
 from knowledge.editing.models import Draft, ShippedCopy
-from knowledge.editing.parts import Key, assemble, catalogue_of, of_kind
 from knowledge.errors import InputError
 from knowledge.models import Version
 

@@ -9,12 +9,12 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from accounts.signed_in import user_of
-from knowledge.editing import carrying
-from knowledge.editing.carrying import Sides
-from knowledge.editing.difference import KINDS, difference, lines, subject_of
+from knowledge.changes.diff import KINDS, difference, lines, subject_of
+from knowledge.changes.merge import COUNTED
+from knowledge.changes.parts import Key, split
+from knowledge.editing import rebase
 from knowledge.editing.drafts import Stale
-from knowledge.editing.merging import COUNTED
-from knowledge.editing.parts import Key, split
+from knowledge.editing.rebase import Sides
 from knowledge.editing.views.handling import draft_of, for_admins, in_workspace, page, posted_number
 from knowledge.editing.workspace import Workspace
 from knowledge.errors import InputError
@@ -76,12 +76,12 @@ def carry_over(request: HttpRequest, space: Workspace) -> HttpResponse:
     draft, live = draft_of(space), Version.objects.latest("number")
     if draft.based_on_id == live.number or draft.closed:
         return redirect(draft)
-    sides = carrying.draft_sides(draft, live)
+    sides = rebase.draft_sides(draft, live)
     collisions = _collisions(request, sides, default="")
     if request.method == "POST":
         try:
             yielded = _yielded(request, collisions, live)
-            carrying.carry_over(draft, live, yielded, revision=posted_number(request), by=user_of(request))
+            rebase.carry_over(draft, live, yielded, revision=posted_number(request), by=user_of(request))
         except InputError as error:
             messages.error(request, str(error))
             if isinstance(error, Stale):
@@ -95,13 +95,13 @@ def carry_over(request: HttpRequest, space: Workspace) -> HttpResponse:
 @for_admins("GET", "POST")
 def upgrade(request: HttpRequest) -> HttpResponse:
     live = Version.objects.first()
-    if live is None or (sides := carrying.upgrade_sides(live)) is None:
+    if live is None or (sides := rebase.upgrade_sides(live)) is None:
         return redirect("editing:home")
     collisions = _collisions(request, sides, default="ours")
     if request.method == "POST":
         try:
             yielded = _yielded(request, collisions, live)
-            draft, left_out = carrying.start_upgrade(live, sides, yielded, by=user_of(request))
+            draft, left_out = rebase.start_upgrade(live, sides, yielded, by=user_of(request))
         except InputError as error:
             messages.error(request, str(error))
         else:

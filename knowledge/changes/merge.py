@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from knowledge.base.knowledge_base import KnowledgeBase
-from knowledge.editing.parts import Key, Parts, assemble, is_counted, of_kind, split
+from knowledge.changes.parts import Key, Parts, assemble, is_counted, of_kind, split
 
 COUNTED = Key("counted")
 """The counted rules, base rates and counts together. Half of one induction does not fit half of another."""

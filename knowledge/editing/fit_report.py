@@ -6,9 +6,9 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from knowledge.base.knowledge_base import KnowledgeBase
-from knowledge.editing import describing
+from knowledge.changes import describe
+from knowledge.changes.rule_edits import can_adapt, fitted_keys
 from knowledge.editing.preview import Record
-from knowledge.editing.rule_edits import can_adapt, fitted_keys
 from knowledge.editing.rule_list import Row
 from knowledge.wording import number
 
@@ -64,9 +64,9 @@ def preview_of(record: Record, before: KnowledgeBase, after: KnowledgeBase) -> R
         return number(round(value, 3), 3)
 
     measures: list[tuple[str, str, Any]] = [
-        ("accuracy", _("Called correctly"), describing.share),
-        ("sensitivity", _("Appendicitis found (sensitivity)"), describing.share),
-        ("specificity", _("Others cleared (specificity)"), describing.share),
+        ("accuracy", _("Called correctly"), describe.share),
+        ("sensitivity", _("Appendicitis found (sensitivity)"), describe.share),
+        ("specificity", _("Others cleared (specificity)"), describe.share),
         ("auroc", _("Ranking (AUROC)"), auroc),
         ("missed", _("Appendicitis sent home"), str),
         ("needless", _("Operation advised without appendicitis"), str),

@@ -12,7 +12,7 @@ from knowledge.base.catalogue import Finding
 from knowledge.base.costs import CostMatrix
 from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import KnowledgeBase, TestPatient
-from knowledge.editing.rebanding import rebanded
+from knowledge.changes.rebanding import rebanded
 from knowledge.errors import InputError
 
 

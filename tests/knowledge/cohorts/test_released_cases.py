@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from knowledge.clinical.cases import Cases
 from knowledge.clinical.values import read_findings
-from knowledge.cohorts import local
+from knowledge.cohorts import released_cases
 from knowledge.cohorts.models import CountedCase, LocalStep
 from knowledge.errors import InputError
 from knowledge.learning.counts import CohortCounts
@@ -30,21 +30,21 @@ class Archive(dict):
 
 @pytest.fixture
 def archive(monkeypatch):
-    monkeypatch.setattr(local, "_sources", [])
-    local.register(released := Archive())
+    monkeypatch.setattr(released_cases, "_sources", [])
+    released_cases.register(released := Archive())
     return released
 
 
 def counted():
-    now = local.standing(CATALOGUE)
-    local.take_step(now)
+    now = released_cases.standing(CATALOGUE)
+    released_cases.take_step(now)
     return now.counts
 
 
 def test_nothing_is_counted_before_twenty_cases(archive):
     assert counted() is None
     archive.release(19, "inflamed")
-    assert (counted(), local.standing(CATALOGUE).waiting) == (None, 19)
+    assert (counted(), released_cases.standing(CATALOGUE).waiting) == (None, 19)
     archive.release(1, "inflamed")
     assert counted().findings["rebound"].counts["inflamed"].tolist() == [20, 0]
 
@@ -99,12 +99,12 @@ def test_only_counts_of_single_findings_and_unreadable_tokens_are_kept(archive):
 
 def test_of_two_steps_from_one_starting_point_only_the_first_is_taken(archive):
     archive.release(20, "inflamed")
-    first = local.standing(CATALOGUE)
+    first = released_cases.standing(CATALOGUE)
     archive.release(1, "inflamed")
-    second = local.standing(CATALOGUE)
-    local.take_step(first)
+    second = released_cases.standing(CATALOGUE)
+    released_cases.take_step(first)
     with pytest.raises(InputError, match="someone else"):
-        local.take_step(second)
+        released_cases.take_step(second)
     assert counted().total == 20
 
 

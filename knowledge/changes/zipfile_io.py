@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from knowledge.base.files import read_base, write_base
 from knowledge.base.knowledge_base import KnowledgeBase
-from knowledge.editing.rule_edits import require_few_enough
+from knowledge.changes.rule_edits import require_few_enough
 from knowledge.errors import InputError
 from knowledge.learning.counts import cohorts_of
 

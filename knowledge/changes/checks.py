@@ -6,8 +6,8 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 
 from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
+from knowledge.changes.quantities import outcomes_of
 from knowledge.clinical.checks import Check, run_checks
-from knowledge.editing.quantities import outcomes_of
 from knowledge.engine import variables_of
 from knowledge.i18n import LANGUAGES, pick
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from knowledge.base.catalogue import Catalogue
 from knowledge.base.knowledge_base import BaseRate, KnowledgeBase
-from knowledge.editing.rule_edits import keyed
+from knowledge.changes.rule_edits import keyed
 
 FRAME = ("sections", "outcomes", "actions", "outcome_variable", "outcome_groups")
 

@@ -10,12 +10,13 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from accounts.signed_in import user_of
-from knowledge.editing import drafts, publishing, rule_edits
-from knowledge.editing.checks import read_checks
-from knowledge.editing.difference import difference
+from knowledge.changes import rule_edits
+from knowledge.changes.checks import read_checks
+from knowledge.changes.diff import difference
+from knowledge.editing import drafts, publishing
+from knowledge.editing.fit_report import preview_of, trouble_of
 from knowledge.editing.forms.publishing import PreviewForm, PublishForm
 from knowledge.editing.preview import request_preview
-from knowledge.editing.review import preview_of, trouble_of
 from knowledge.editing.views.handling import (
     act,
     attempt,

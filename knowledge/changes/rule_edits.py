@@ -8,7 +8,7 @@ from dataclasses import replace
 from django.utils.translation import gettext as _
 
 from knowledge.base.knowledge_base import KnowledgeBase, filed_under
-from knowledge.editing.quantities import rivals
+from knowledge.changes.quantities import rivals
 from knowledge.engine import Query, Rule, write_query
 from knowledge.errors import InputError
 

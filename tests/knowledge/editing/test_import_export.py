@@ -2,7 +2,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from knowledge.appendicitis import shipped_base, shipped_files
-from knowledge.editing import archive, drafts
+from knowledge.changes import zipfile_io
+from knowledge.editing import drafts
 from knowledge.editing.models import Draft
 from tests.knowledge.editing.desk import words
 
@@ -32,7 +33,7 @@ def test_the_shipped_folder_imports_as_windows_and_macos_pack_it(desk):
         "Wissen\\" + path.replace("/", "\\"): "\ufeff" + text.replace("\n", "\r\n") for path, text in FILES.items()
     }
     packed |= {"__MACOSX/Wissen/._costs.toml": "x", "Wissen/.DS_Store": "x", "Wissen/Thumbs.db": "x"}
-    assert imported(desk, {"Wissen.ZIP": archive.export(packed)}).fingerprint == shipped_base().fingerprint
+    assert imported(desk, {"Wissen.ZIP": zipfile_io.export(packed)}).fingerprint == shipped_base().fingerprint
 
 
 def test_loose_files_take_the_place_of_their_namesakes(desk):
@@ -54,10 +55,10 @@ def test_loose_files_take_the_place_of_their_namesakes(desk):
         ({"lexmed.json": "[]"}, "lexmed"),
         ({"costs.toml": FILES["costs.toml"].replace('"Standard"', '"\\u0000"')}, "costs.toml holds an escaped"),
         ({"k.zip": b"PK no"}, "cannot be unpacked"),
-        ({"k.zip": archive.export({"costs.toml": ""})}, "lacks the file knowledge.toml"),
-        ({"k.zip": archive.export({"a/costs.toml": "", "b/costs.toml": ""})}, "there twice"),
-        ({"k.zip": archive.export({"admin.pit": " " * (archive.MAX_BYTES + 1)})}, "at most 100 files, of 10 MB"),
-        ({"k.zip": archive.export(FILES), "costs.toml": "x"}, "either one zip file or loose files"),
+        ({"k.zip": zipfile_io.export({"costs.toml": ""})}, "lacks the file knowledge.toml"),
+        ({"k.zip": zipfile_io.export({"a/costs.toml": "", "b/costs.toml": ""})}, "there twice"),
+        ({"k.zip": zipfile_io.export({"admin.pit": " " * (zipfile_io.MAX_BYTES + 1)})}, "at most 100 files, of 10 MB"),
+        ({"k.zip": zipfile_io.export(FILES), "costs.toml": "x"}, "either one zip file or loose files"),
         ({"admin.pit": "P([Sex2=male]) = 0.5;\n" * 5000}, "at most 5000 rules"),
     ],
 )

@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from knowledge.cohorts.packing import pack, unpack
+from knowledge.cohorts.case_blob import pack, unpack
 from knowledge.tables import fingerprint
 from tests.knowledge.tables.saving import CATALOGUE, read
 

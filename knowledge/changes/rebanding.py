@@ -6,7 +6,7 @@ import numpy as np
 
 from knowledge.base.catalogue import Finding
 from knowledge.base.knowledge_base import BaseRate, KnowledgeBase, atoms_of
-from knowledge.editing.quantities import states_of
+from knowledge.changes.quantities import states_of
 from knowledge.engine import And, Formula, Not, Or, Rule, variables_of
 from knowledge.learning.events import formula as any_state
 from knowledge.learning.pooling import Mask

@@ -8,9 +8,9 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from knowledge.base.knowledge_base import KnowledgeBase, filed_under
+from knowledge.changes import describe
+from knowledge.changes.parts import Key, is_counted, split
 from knowledge.clinical.sentences import origin_label, rule_sentence
-from knowledge.editing import describing
-from knowledge.editing.parts import Key, is_counted, split
 from knowledge.learning.counts import CohortCounts
 
 KINDS = {
@@ -90,24 +90,24 @@ def lines(base: KnowledgeBase, key: Key, value: Any, *, every_field: bool = Fals
         return []
     match key.kind:
         case "prior":
-            return list(describing.prior_lines(catalogue, value))
+            return list(describe.prior_lines(catalogue, value))
         case "rule":
             odd = [value.origin] if value.origin != filed_under(value) else []
-            return [*describing.rule_lines(catalogue, value), *odd]
+            return [*describe.rule_lines(catalogue, value), *odd]
         case "costs":
-            return list(describing.costs_lines(catalogue, value))
+            return list(describe.costs_lines(catalogue, value))
         case "default_costs":
             return [base.cost_matrices[value].label]
         case "finding":
-            rest = [line for line in describing.field_lines(value) if every_field and not _WORDED.match(line)]
-            return [*describing.finding_lines(catalogue, value), *rest]
+            rest = [line for line in describe.field_lines(value) if every_field and not _WORDED.match(line)]
+            return [*describe.finding_lines(catalogue, value), *rest]
         case "guard":
-            return [*describing.guard_lines(catalogue, value), *(value.texts.values() if every_field else ())]
+            return [*describe.guard_lines(catalogue, value), *(value.texts.values() if every_field else ())]
         case "patient":
-            facts = (*describing.patient_findings(catalogue, value), *describing.patient_demands(catalogue, value))
+            facts = (*describe.patient_findings(catalogue, value), *describe.patient_demands(catalogue, value))
             return [*facts, *(value.labels.values() if every_field else ())]
         case "counts":
             return [_("Patients with a known outcome: %(count)d") % {"count": CohortCounts.from_json(value).total}]
         case "base_rate":
-            return [", ".join(f"{state}: {describing.share(rate)}" for state, rate in zip(*value, strict=True))]
-    return list(describing.field_lines(value))
+            return [", ".join(f"{state}: {describe.share(rate)}" for state, rate in zip(*value, strict=True))]
+    return list(describe.field_lines(value))

@@ -5,10 +5,10 @@ from typing import Any
 
 from knowledge import versions
 from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
+from knowledge.changes.checks import check_records
+from knowledge.changes.rule_edits import can_adapt
 from knowledge.editing import drafts
-from knowledge.editing.checks import check_records
 from knowledge.editing.preview import compare_on_drawn, telling_source
-from knowledge.editing.rule_edits import can_adapt
 from knowledge.engine import Conflict, NotConverged, RuleSet, TooLarge, fit, smallest_widening
 from knowledge.jobs.running import Run
 from knowledge.learning.counts import cohorts_of

@@ -1,0 +1,1 @@
+"""Editing, comparing and merging knowledge bases."""
