@@ -7,19 +7,19 @@ from django.urls import include, path
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 from django.views.generic import RedirectView
 
-from accounts.views import activity, entering, managing
+from accounts.views import activity, links, people
 
 own = [
     path("", activity.profile, name="profile"),
-    path("join/<str:token>/", entering.join, name="join"),
-    path("reset/<str:token>/", entering.reset, name="reset"),
-    path("people/", managing.everyone, name="people"),
-    path("people/<int:pk>/", managing.person, name="person"),
-    path("people/<int:pk>/deactivate/", managing.deactivate, name="deactivate"),
-    path("people/<int:pk>/reactivate/", managing.reactivate, name="reactivate"),
-    path("people/<int:pk>/reset/", managing.issue_reset, name="issue_reset"),
-    path("links/<int:pk>/revoke/", managing.revoke, name="revoke"),
-    path("policy/", managing.policy, name="policy"),
+    path("join/<str:token>/", links.join, name="join"),
+    path("reset/<str:token>/", links.reset, name="reset"),
+    path("people/", people.everyone, name="people"),
+    path("people/<int:pk>/", people.person, name="person"),
+    path("people/<int:pk>/deactivate/", people.deactivate, name="deactivate"),
+    path("people/<int:pk>/reactivate/", people.reactivate, name="reactivate"),
+    path("people/<int:pk>/reset/", people.issue_reset, name="issue_reset"),
+    path("links/<int:pk>/revoke/", people.revoke, name="revoke"),
+    path("policy/", people.policy, name="policy"),
     path("audit/", activity.audit_log, name="audit"),
 ]
 

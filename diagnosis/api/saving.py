@@ -13,10 +13,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.models import User
-from diagnosis.api.bodies import NewExamination, NewPatient
 from diagnosis.api.problems import Problem
+from diagnosis.api.requests import NewExamination, NewPatient
 from diagnosis.api.values import Reader
-from diagnosis.records import carrying
+from diagnosis.records import prefill
 from diagnosis.records.ages import completed_years
 from diagnosis.records.examinations import (
     EARLIEST_YEAR,
@@ -81,11 +81,11 @@ def _digest(content: Any) -> str:
 def _start(author: User, body: NewExamination, catalogue: Catalogue) -> _Start:
     if body.patient_id:
         patient = own_patient(author, body.patient_id)
-        return _Start(patient, patient, carrying.for_new_episode(catalogue, patient))
+        return _Start(patient, patient, prefill.for_new_episode(catalogue, patient))
     if body.episode_id:
         episode = own_episode(author, body.episode_id)
         costs = episode.latest.costs if episode.latest else None
-        return _Start(episode, episode.patient, carrying.for_re_examination(catalogue, episode), costs)
+        return _Start(episode, episode.patient, prefill.for_re_examination(catalogue, episode), costs)
     if body.adds_to:
         source = own_examination(author, body.adds_to)
         return _Start(AddedResults(source), source.episode.patient, retyped(catalogue, source), source.costs)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from diagnosis.records.views import archive, compare, episode, examination, examine, owners, patient, resume, trial
+from diagnosis.records.views import archive, compare, demo_login, episode, examination, examine, owners, patient, resume
 
 app_name = "records"
 urlpatterns = [
@@ -10,7 +10,7 @@ urlpatterns = [
     path("export/", archive.export, name="export"),
     path("compare/", compare.side_by_side, name="compare"),
     path("reassign/", owners.reassign, name="reassign"),
-    path("trial/<str:token>/", trial.sign_in, name="trial_sign_in"),
+    path("trial/<str:token>/", demo_login.sign_in, name="trial_sign_in"),
     path("new/", examine.new_patient, name="new"),
     path("unsaved/<uuid:pk>/", resume.resume, name="resume"),
     path("unsaved/<uuid:pk>/discard/", resume.discard, name="discard"),

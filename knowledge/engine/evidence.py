@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from knowledge.engine.elimination import Array, LogFactor, log
-from knowledge.engine.naming import unknown_value, unknown_variable
 from knowledge.engine.rules import Variable
+from knowledge.engine.suggestions import unknown_value, unknown_variable
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 

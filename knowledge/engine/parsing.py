@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from knowledge.engine.naming import nearest, shortened, unknown_value, unknown_variable
 from knowledge.engine.rules import Formula, Is, Not, Query, Rule, RuleSet, Variable, all_of, any_of
+from knowledge.engine.suggestions import nearest, shortened, unknown_value, unknown_variable
 from knowledge.engine.tokens import END, Tokens
 from knowledge.i18n import gettext as _
 from knowledge.i18n import in_quotes

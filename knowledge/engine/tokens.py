@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from knowledge.engine.errors import ParseError
 from knowledge.engine.files import decode, refuse_if_too_long
-from knowledge.engine.naming import shortened
+from knowledge.engine.suggestions import shortened
 from knowledge.i18n import gettext as _
 from knowledge.i18n import in_quotes
 

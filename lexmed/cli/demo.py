@@ -38,7 +38,7 @@ def _set_up(address: str) -> None:
     django.setup()
     call_command("migrate", verbosity=0, interactive=False)
     from diagnosis.records.synthetic import create_people, draw_history
-    from diagnosis.records.views.trial import sign_in_path
+    from diagnosis.records.views.demo_login import sign_in_path
     from knowledge import versions
     from knowledge.appendicitis.fitted import shipped_knowledge
 

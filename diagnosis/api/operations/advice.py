@@ -7,11 +7,11 @@ from django.http import HttpRequest
 from ninja import Router
 
 from diagnosis.api import limits
-from diagnosis.api.answers import BatchResults, CatalogueListing, ExplainedAdvice, refusals
-from diagnosis.api.bodies import Batch, Question
-from diagnosis.api.callers import TOKEN_OPTIONAL, PersonalToken
+from diagnosis.api.auth import TOKEN_OPTIONAL, PersonalToken
 from diagnosis.api.catalogue import listing
 from diagnosis.api.parsing import refuse_other_parameters
+from diagnosis.api.requests import Batch, Question
+from diagnosis.api.responses import BatchResults, CatalogueListing, ExplainedAdvice, refusals
 from diagnosis.api.values import Reader
 from knowledge import versions
 from knowledge.base.knowledge_base import Knowledge

@@ -14,10 +14,10 @@ from ninja.params.functions import Header, Query
 from accounts.audit import Action, record
 from accounts.roles import Role
 from accounts.signed_in import user_of
-from diagnosis.api.answers import ExaminationPage, SavedExamination, refusals
-from diagnosis.api.bodies import NewExamination
-from diagnosis.api.callers import PersonalToken
+from diagnosis.api.auth import PersonalToken
 from diagnosis.api.parsing import refuse_other_parameters
+from diagnosis.api.requests import NewExamination
+from diagnosis.api.responses import ExaminationPage, SavedExamination, refusals
 from diagnosis.api.saving import save_once
 from diagnosis.records.findings import catalogue_of, readings_under
 from diagnosis.records.models import Examination

@@ -5,11 +5,11 @@ from django.utils import timezone
 from ninja import Router
 from ninja.params.functions import Query
 
-from diagnosis.api.answers import refusals
-from diagnosis.api.callers import TOKEN_OPTIONAL, PersonalToken
+from diagnosis.api.auth import TOKEN_OPTIONAL, PersonalToken
 from diagnosis.api.fhir.assessment import assess
 from diagnosis.api.fhir.resources import MEDIA_TYPE, Bundle, OperationOutcome, RiskAssessment
 from diagnosis.api.parsing import refuse_other_parameters
+from diagnosis.api.responses import refusals
 from knowledge import versions
 
 router = Router(auth=PersonalToken(), tags=["FHIR"])

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from accounts.roles import Role, has_role
 from accounts.signed_in import user_of
-from diagnosis.records import archive, unsaved
+from diagnosis.records import search, unsaved
 from diagnosis.records.findings import catalogue_of, readings_under
 from diagnosis.records.forms import SaveForm
 from diagnosis.records.labels import action_labels, recommendation_label, result_label
@@ -68,10 +68,10 @@ def new_patient_form(context: RequestContext) -> SaveForm | None:
 
 @register.inclusion_tag("records/_tabs.html", takes_context=True)
 def archive_tabs(context: RequestContext) -> dict[str, Any]:
-    due, match = archive.number_due(user_of(context.request)), context.request.resolver_match
+    due, match = search.number_due(user_of(context.request)), context.request.resolver_match
     return {
         "here": match and match.url_name,
-        "due": f"{archive.COUNTED_UP_TO}+" if due > archive.COUNTED_UP_TO else due,
+        "due": f"{search.COUNTED_UP_TO}+" if due > search.COUNTED_UP_TO else due,
     }
 
 

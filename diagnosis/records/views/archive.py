@@ -10,7 +10,7 @@ from django.views.decorators.http import require_GET
 
 from accounts.audit import Action, record
 from accounts.signed_in import user_of
-from diagnosis.records import archive, handover, unsaved
+from diagnosis.records import handover, search, unsaved
 from diagnosis.records.export import export_archive
 from diagnosis.records.forms import ArchiveForm, ExportForm, StandingReleaseForm
 from diagnosis.records.models import StandingRelease
@@ -36,7 +36,7 @@ def home(request: HttpRequest) -> HttpResponse:
     record(request, Action.VIEWED, "archive")
     context = {
         "form": form,
-        "page": archive.page_of(archive.selected(user, form.selection, catalogue), number) if form.is_valid() else None,
+        "page": search.page_of(search.selected(user, form.selection, catalogue), number) if form.is_valid() else None,
         "offers": handover.offers_to(user),
         "own_offers": handover.offers_by(user),
         "unsaved": unsaved.waiting_for(user).select_related("patient"),
@@ -48,8 +48,8 @@ def home(request: HttpRequest) -> HttpResponse:
 @require_GET
 def follow_up(request: HttpRequest) -> HttpResponse:
     record(request, Action.VIEWED, "follow-up")
-    page = archive.page_of(archive.awaiting_follow_up(user_of(request)), _page_number(request.GET))
-    context = {"page": page, "rows": archive.with_last_action(page.episodes), "today": timezone.localdate()}
+    page = search.page_of(search.awaiting_follow_up(user_of(request)), _page_number(request.GET))
+    context = {"page": page, "rows": search.with_last_action(page.episodes), "today": timezone.localdate()}
     return render(request, "records/follow_up.html", context)
 
 

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_GET
 
 from accounts.audit import Action, record
 from accounts.signed_in import user_of
-from diagnosis.records import archive, comparison
+from diagnosis.records import comparison, search
 from diagnosis.records.findings import catalogue_of, left_out_by, readings_under
 from diagnosis.records.forms import SearchForm
 from diagnosis.records.models import Examination
@@ -100,7 +100,7 @@ def today(request: HttpRequest, pk: UUID) -> HttpResponse:
 def _offered(request: HttpRequest, query: str) -> list[Examination]:
     user = user_of(request)
     record(request, Action.VIEWED, "archive")
-    episodes = archive.selected(user, archive.Selection(query), versions.live().catalogue)
+    episodes = search.selected(user, search.Selection(query), versions.live().catalogue)
     ids = list(episodes.values_list("pk", flat=True)[:OFFERED_EPISODES])
     examinations = Examination.objects.current().filter(episode__in=ids)
     return list(examinations.select_related("episode__patient").defer("advice").order_by("-examined_at"))

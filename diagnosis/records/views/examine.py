@@ -16,7 +16,7 @@ from accounts.audit import Action, record
 from accounts.signed_in import user_of
 from diagnosis.calculator.entry import Entry
 from diagnosis.calculator.page import calculator_context
-from diagnosis.records import carrying
+from diagnosis.records import prefill
 from diagnosis.records.ages import completed_years
 from diagnosis.records.errors import Outdated, Refused
 from diagnosis.records.examinations import (
@@ -66,7 +66,7 @@ def new_patient(request: HttpRequest) -> HttpResponse:
 @keeps_input
 def new_episode(request: HttpRequest, pk: UUID) -> HttpResponse:
     patient, knowledge = own_patient(user_of(request), pk), versions.live()
-    start = carrying.for_new_episode(knowledge.catalogue, patient)
+    start = prefill.for_new_episode(knowledge.catalogue, patient)
     return _examine(request, knowledge, Purpose("new_episode", _("New episode"), patient, patient, start))
 
 
@@ -75,7 +75,7 @@ def new_episode(request: HttpRequest, pk: UUID) -> HttpResponse:
 @keeps_input
 def again(request: HttpRequest, pk: UUID) -> HttpResponse:
     episode, knowledge = own_episode(user_of(request), pk), versions.live()
-    start = carrying.for_re_examination(knowledge.catalogue, episode)
+    start = prefill.for_re_examination(knowledge.catalogue, episode)
     costs = episode.latest.costs if episode.latest else None
     purpose = Purpose("re_examine", _("Re-examine"), episode, episode.patient, start, costs=costs)
     return _examine(request, knowledge, purpose)
@@ -164,7 +164,7 @@ def _merge(
     request: HttpRequest, knowledge: Knowledge, purpose: Purpose, entry: Entry, form: SaveForm, newer: Examination
 ) -> HttpResponse:
     assert purpose.source
-    typed = carrying.merged(knowledge.catalogue, purpose.source, entry.typed, newer)
+    typed = prefill.merged(knowledge.catalogue, purpose.source, entry.typed, newer)
     if isinstance(purpose.target, Correction) and form["estimate"].value() == _as_typed(purpose.source.estimate):
         form.resend_with("estimate", _as_typed(newer.estimate))
     notice = _("A newer entry was saved meanwhile. The form now holds it with your changes. Check it and save again.")
@@ -180,7 +180,7 @@ def _page(
     catalogue = knowledge.catalogue
     if purpose.patient:
         record(request, Action.VIEWED, str(purpose.patient))
-    carried = [] if purpose.name == "correct" else carrying.unchanged(catalogue, purpose.start, entry.typed)
+    carried = [] if purpose.name == "correct" else prefill.unchanged(catalogue, purpose.start, entry.typed)
     context = {
         **calculator_context(request, knowledge, entry),
         "form_action": request.path,

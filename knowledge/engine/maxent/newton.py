@@ -7,9 +7,9 @@ from collections.abc import Callable
 import numpy as np
 
 from knowledge.engine.elimination import Array
-from knowledge.engine.maxent.approach import approach
 from knowledge.engine.maxent.curvature import Curvature, Curvatures
 from knowledge.engine.maxent.dual import Dual
+from knowledge.engine.maxent.lbfgs import approach
 from knowledge.engine.maxent.problem import Mask, Problem
 
 TARGET = 1e-9

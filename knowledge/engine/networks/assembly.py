@@ -10,9 +10,9 @@ import numpy as np
 
 from knowledge.engine.elimination import Array
 from knowledge.engine.model import Factor
-from knowledge.engine.naming import shortened, unknown_value, unknown_variable
 from knowledge.engine.networks.network import Network
 from knowledge.engine.rules import Variable
+from knowledge.engine.suggestions import shortened, unknown_value, unknown_variable
 from knowledge.engine.tree import MAX_SCOPE
 from knowledge.i18n import gettext as _
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from knowledge.engine.naming import shortened
 from knowledge.engine.networks.assembly import Assembly, Table
 from knowledge.engine.networks.network import Network
 from knowledge.engine.networks.scanner import Scanner
+from knowledge.engine.suggestions import shortened
 from knowledge.engine.tokens import END
 from knowledge.i18n import gettext as _
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from knowledge.engine.model import MAX_MODEL_CELLS, Factor, Model
-from knowledge.engine.naming import unknown_variable
 from knowledge.engine.rules import Variable
+from knowledge.engine.suggestions import unknown_variable
 from knowledge.errors import InputError
 
 

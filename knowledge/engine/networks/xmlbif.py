@@ -7,9 +7,9 @@ from typing import NoReturn
 from xml.parsers import expat
 
 from knowledge.engine.errors import ParseError
-from knowledge.engine.naming import shortened
 from knowledge.engine.networks.assembly import Assembly, Numbers, Table
 from knowledge.engine.networks.network import Network
+from knowledge.engine.suggestions import shortened
 from knowledge.engine.tokens import NUMBER
 from knowledge.i18n import gettext as _
 

@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
-from diagnosis.records import archive
+from diagnosis.records import search
 from diagnosis.records.chart import plot
 from diagnosis.records.models import Episode
 from diagnosis.records.patients import Identity
@@ -46,7 +46,7 @@ def test_the_archive_is_filtered_and_paged(doctor, signed_in, monkeypatch):
     assert listed(signed_in.get(HOME, {"advice": "operation"})) == ["P4", "P2", "P1"]
     assert listed(signed_in.get(HOME, {"since": "2025-03-02", "until": "2025-03-03"})) == ["P3", "P2"]
     assert "There is a problem" in signed_in.get(HOME, {"until": "9999-12-31"}).text
-    monkeypatch.setattr(archive, "PAGE_SIZE", 3)
+    monkeypatch.setattr(search, "PAGE_SIZE", 3)
     assert [listed(signed_in.get(HOME, {"page": page})) for page in ("x", 2, 3)] == [["P4", "P3", "P2"], ["P1"], []]
 
 
@@ -117,5 +117,5 @@ def test_a_search_with_many_matches_lists_the_same_as_one_with_few(doctor, cast,
     for owner, pseudonym in ((doctor, "Bed 1"), (cast.colleague, "Bed 2"), (doctor, "Bed 3"), (doctor, "Chair")):
         save(owner, Identity(pseudonym))
     few = listed(signed_in.post(HOME, {"query": "bed"}))
-    monkeypatch.setattr(archive, "_MANY", 2)
+    monkeypatch.setattr(search, "_MANY", 2)
     assert listed(signed_in.post(HOME, {"query": "bed"})) == few == ["Bed 3", "Bed 1"]

@@ -10,7 +10,7 @@ import pytest
 from diagnosis.records.models import Episode, Patient
 from diagnosis.records.release import cases_for_learning, released_for_review, set_standing_release
 from diagnosis.records.synthetic import PEOPLE, create_people, draw_history
-from diagnosis.records.views.trial import sign_in_path
+from diagnosis.records.views.demo_login import sign_in_path
 from tests.conftest import ROOT
 from tests.support.processes import free_port
 
