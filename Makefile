@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run demo test lint install dev translations
+.PHONY: run demo test quick lint install dev translations
 
 run: install
 	$(BIN)/lexmed serve $(ARGS)
@@ -13,6 +13,9 @@ demo: install
 # One thread for each process: the suite is parallel already, and its matrices are small.
 test: dev
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+quick:
+	@$(MAKE) --no-print-directory test ARGS='-q -m "not browser and not server" $(ARGS)' DATABASE_URL=
 
 # mypy loads the settings, which would otherwise make a data directory in the developer's home.
 lint: dev

@@ -18,7 +18,7 @@ from accounts.policy import current_policy, lacks_second_factor
 from accounts.signed_in import user_of
 
 LAST_ACTIVE = "last_active"
-# Noting every request would make each of them a write.
+# Storing the time of every request would make each one a database write.
 NOTE_EVERY_SECONDS = 30
 BEFORE_SECOND_FACTOR = {"mfa_activate_totp", "account_reauthenticate", "account_logout", "set_language"}
 
@@ -35,7 +35,7 @@ class SignInPolicy(MiddlewareMixin):
             record(request, Action.EXPIRED)
             logout(request)
             return None
-        # A page that polls by itself says so, or it would keep an abandoned screen signed in.
+        # Polling requests are marked, or they would keep an abandoned screen signed in.
         if idle > NOTE_EVERY_SECONDS and "X-Background" not in request.headers:
             request.session[LAST_ACTIVE] = now
         name = request.resolver_match.view_name if request.resolver_match else ""
@@ -51,7 +51,7 @@ def answer_refusals(get_response: Handler) -> Handler:
         response = get_response(request)
         match = request.resolver_match
         if match and response.status_code in (403, 404) and request.user.is_authenticated:
-            # Only ids go into the log: any other part of an address is text that somebody typed.
+            # Only ids go into the log: any other part of a URL is text that somebody typed.
             ids = [str(value) for value in match.kwargs.values() if isinstance(value, int | UUID)]
             record(request, Action.REFUSED, " ".join([match.view_name, *ids])[:200])
         if "HX-Request" in request.headers and _sends_to_sign_in(response):

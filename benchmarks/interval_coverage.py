@@ -27,7 +27,7 @@ def coverage(base: KnowledgeBase, size: int, cohorts: int) -> tuple[Floats, Floa
     rng, catalogue, world = np.random.default_rng(size), base.catalogue, build(base, resamples=0)
     evidence = batch_evidence(catalogue, draw_cases(world, PATIENTS, rng))
     evidence = {name: np.where(rng.random((PATIENTS, 1)) < 0.6, rows, 1) for name, rows in evidence.items()}
-    asked = np.column_stack([catalogue.outcome_mask("appendicitis"), catalogue.outcome_mask("perforated")])
+    asked = np.column_stack([catalogue.ill, catalogue.outcome_mask("perforated")])
 
     def learnt_from(cases: int) -> KnowledgeBase:
         return induce(base, [count(draw_cases(world, cases, rng), catalogue, "drawn", "")])

@@ -2,4 +2,4 @@
 
 
 class InputError(Exception):
-    """Something the user supplied cannot be used. Every face shows the message as it is."""
+    """Something the user supplied cannot be used. The form, the command and the API show the message as it is."""

@@ -5,7 +5,9 @@ They read the same compiled catalogues as the site, which tells this module the 
 
 import gettext as stdlib_gettext
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 
@@ -22,6 +24,7 @@ def _from_environment() -> str | None:
 
 
 _source: Callable[[], str | None] = _from_environment
+_overridden: ContextVar[str | None] = ContextVar("language", default=None)
 
 
 def follow(source: Callable[[], str | None]) -> None:
@@ -37,8 +40,17 @@ def add_catalogue(folder: Path) -> None:
 
 
 def language() -> str:
-    code = (_source() or "en")[:2].lower()
+    code = (_overridden.get() or _source() or "en")[:2].lower()
     return code if code in LANGUAGES else "en"
+
+
+@contextmanager
+def override(code: str) -> Iterator[None]:
+    token = _overridden.set(code)
+    try:
+        yield
+    finally:
+        _overridden.reset(token)
 
 
 @cache

@@ -1,12 +1,14 @@
 """Publishing knowledge, and loading what was published."""
 
+from collections.abc import Mapping
 from functools import lru_cache
 
 from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
 
 from accounts.models import User
-from knowledge.base.files import read_base, write_base
+from knowledge.appendicitis.format1 import read_as_stored
+from knowledge.base.files import hash_files, write_base
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.engine import Model
 from knowledge.errors import InputError
@@ -47,12 +49,20 @@ def load(number: int) -> Knowledge:
 def _load(number: int, fingerprint: str) -> Knowledge:
     version = Version.objects.get(number=number, fingerprint=fingerprint)
     model, *resamples = (Model.from_bytes(bytes(fit.arrays)) for fit in version.fits.all())
-    return Knowledge(read_base(version.files), model, tuple(resamples), str(number))
+    return Knowledge(read_as_stored(version.files), model, tuple(resamples), str(number), fingerprint)
 
 
-def publish(knowledge: Knowledge, *, after: int, by: User | None, reason: str, shipped_fingerprint: str) -> Version:
-    """Make fitted knowledge live, provided that version `after` still is."""
-    files = write_base(knowledge.base)
+def publish(
+    knowledge: Knowledge,
+    *,
+    after: int,
+    by: User | None,
+    reason: str,
+    shipped_fingerprint: str,
+    files: Mapping[str, str] | None = None,
+) -> Version:
+    """Make fitted knowledge live, provided that version `after` still is. A restored one brings its `files`."""
+    files = files or write_base(knowledge.base)
     arrays = [model.to_bytes() for model in (knowledge.model, *knowledge.resamples)]
     with transaction.atomic():
         if live_number() != after:
@@ -61,7 +71,7 @@ def publish(knowledge: Knowledge, *, after: int, by: User | None, reason: str, s
             version = Version.objects.create(
                 number=after + 1,
                 files=files,
-                fingerprint=knowledge.base.fingerprint,
+                fingerprint=hash_files(files),
                 shipped_fingerprint=shipped_fingerprint,
                 published_by=by,
                 reason=reason,

@@ -124,9 +124,9 @@ LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "/"
 SESSION_EXPIRE_AT_BROWSER_CLOSE = True
 SESSION_COOKIE_AGE = 24 * 3600
-# Browsers share cookies between the ports of a host, so a trial would sign people out of the real site.
-SESSION_COOKIE_NAME = "trial_sessionid" if LEXMED_DEMO else "sessionid"
-CSRF_COOKIE_NAME = "trial_csrftoken" if LEXMED_DEMO else "csrftoken"
+# Browsers share cookies between the ports of a host, so a demo would sign people out of the real site.
+SESSION_COOKIE_NAME = "demo_sessionid" if LEXMED_DEMO else "sessionid"
+CSRF_COOKIE_NAME = "demo_csrftoken" if LEXMED_DEMO else "csrftoken"
 
 ACCOUNT_ADAPTER = "accounts.adapters.AccountAdapter"
 ACCOUNT_LOGIN_METHODS = {"username"}

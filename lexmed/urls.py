@@ -11,7 +11,7 @@ urlpatterns = [
     path("review/", include("diagnosis.review.urls")),
     path("api/", include("diagnosis.api.urls")),
     path("knowledge/", include("knowledge.editing.urls")),
-    path("cohorts/", include("knowledge.cohorts.urls")),
+    path("cohorts/", include("knowledge.editing.cohort_urls")),
     path("playground/", include("knowledge.playground.urls")),
     path("accounts/", include("accounts.urls")),
     path("healthz", health.alive, name="healthz"),

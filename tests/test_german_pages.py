@@ -43,5 +43,5 @@ def test_a_saved_examination_has_a_german_date_and_the_calculators_costs(publish
     address = reverse("records:examination", args=[examination.pk])
     page = client_of(cast.physician).get(address, headers={"Accept-Language": "de"}).text
     assert "05.03.2024, " in page
-    thousands, rest = divmod(max(cost for _label, cost, _withheld in examination.advice["shown"]["costs"]), 1000)
+    thousands, rest = divmod(round(max(examination.advice["expected_costs"].values())), 1000)
     assert f"{thousands}\u202f{rest:03}" in page

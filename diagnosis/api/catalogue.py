@@ -16,7 +16,7 @@ def listing(knowledge: Knowledge) -> dict[str, Any]:
         "findings": [_finding(finding) for finding in catalogue.findings],
         "outcomes": [_labelled(outcome) for outcome in catalogue.outcomes],
         "actions": [
-            {**_labelled(action), "description": action.description, "disposition": action.disposition}
+            {**_labelled(action), "description": action.description, "disposition": catalogue.kinds[action.name]}
             for action in catalogue.actions
         ],
         "cost_matrices": [
@@ -35,6 +35,8 @@ def _finding(finding: Finding) -> dict[str, Any]:
         **_labelled(finding),
         "section": finding.section,
         "hint": finding.hint,
+        "loinc": list(finding.loinc),
+        "snomed": list(finding.snomed),
         "modelled": finding.variable is not None,
         "options": [_labelled(option) for option in finding.options],
         "scale": _scale(finding.scale) if finding.scale else None,

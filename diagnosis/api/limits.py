@@ -20,7 +20,7 @@ PATIENTS_PER_REQUEST = 10
 
 
 def spend(request: HttpRequest, requests: int = 1) -> None:
-    """Count by account, so that more tokens buy nothing and a hospital behind one address shares nothing."""
+    """Limits are per account: more tokens do not raise them, and users behind one IP address do not share them."""
     if request.user.is_authenticated:
         caller, allowance = f"account:{request.user.pk}", PER_MINUTE
     else:

@@ -93,6 +93,8 @@ class FindingEntry(Labelled):
     section: str
     hint: str
     modelled: bool = Field(description="False if it feeds only guards and scores.")
+    loinc: list[str] = Field(description="The codes by which a FHIR Observation can state it.")
+    snomed: list[str]
     options: list[Labelled] = Field(description="Empty for a measurement.")
     scale: Measure | None
 
@@ -121,7 +123,7 @@ class ExaminationSummary(BaseModel):
     saved_at: datetime
     appendicitis: float
     recommendation: str | None
-    synthetic: bool = Field(description="The patient belongs to a trial installation.")
+    synthetic: bool = Field(description="The patient belongs to a demo.")
 
 
 class PatientIdentity(BaseModel):

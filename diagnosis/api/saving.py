@@ -3,13 +3,10 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Any
 
 from django.db import transaction
 from django.http import Http404
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.models import User
@@ -17,33 +14,19 @@ from diagnosis.api.problems import Problem
 from diagnosis.api.requests import NewExamination, NewPatient
 from diagnosis.api.values import Reader
 from diagnosis.records import prefill
-from diagnosis.records.ages import completed_years
 from diagnosis.records.examinations import (
-    EARLIEST_YEAR,
     AddedResults,
     Correction,
     Submission,
     Target,
     save_examination,
 )
-from diagnosis.records.findings import retyped
-from diagnosis.records.models import Examination, Patient
+from diagnosis.records.models import Examination
 from diagnosis.records.ownership import own_episode, own_examination, own_patient
 from diagnosis.records.patients import Identity, namesakes
 from diagnosis.records.texts import checked
 from knowledge.base.catalogue import Catalogue
 from knowledge.base.knowledge_base import Knowledge
-
-
-@dataclass(frozen=True)
-class _Start:
-    """What the form for this kind of examination would open with."""
-
-    target: Target
-    person: Patient | Identity
-    typed: Mapping[str, str] = field(default_factory=dict)
-    costs: str | None = None
-    estimate: float | None = None
 
 
 @transaction.atomic
@@ -63,38 +46,32 @@ def save_once(author: User, key: str, body: NewExamination, knowledge: Knowledge
         if earlier.key != stored_key:
             raise Problem(409, _("This Idempotency-Key was already used for another request. Nothing was saved."))
         return earlier, False
-    start = _start(author, body, knowledge.catalogue)
+    target = _target(author, body)
+    start = prefill.start_for(knowledge.base, target)
     submission = Submission(
         stored_key,
-        _typed(body, start, knowledge.catalogue),
-        body.costs or (start.costs if start.costs in knowledge.base.cost_matrices else None),
+        _typed(body, target, start.typed, knowledge.catalogue),
+        body.costs or start.costs,
         body.examined_at,
         body.estimate if "estimate" in body.model_fields_set else start.estimate,
     )
-    return save_examination(author, start.target, submission, knowledge), True
+    return save_examination(author, target, submission, knowledge), True
 
 
 def _digest(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:40]
 
 
-def _start(author: User, body: NewExamination, catalogue: Catalogue) -> _Start:
+def _target(author: User, body: NewExamination) -> Target:
     if body.patient_id:
-        patient = own_patient(author, body.patient_id)
-        return _Start(patient, patient, prefill.for_new_episode(catalogue, patient))
+        return own_patient(author, body.patient_id)
     if body.episode_id:
-        episode = own_episode(author, body.episode_id)
-        costs = episode.latest.costs if episode.latest else None
-        return _Start(episode, episode.patient, prefill.for_re_examination(catalogue, episode), costs)
+        return own_episode(author, body.episode_id)
     if body.adds_to:
-        source = own_examination(author, body.adds_to)
-        return _Start(AddedResults(source), source.episode.patient, retyped(catalogue, source), source.costs)
+        return AddedResults(own_examination(author, body.adds_to))
     if body.corrects:
-        source = own_examination(author, body.corrects)
-        target = Correction(source, body.reason)
-        return _Start(target, source.episode.patient, retyped(catalogue, source), source.costs, source.estimate)
-    identity = _new_identity(author, body.patient or NewPatient.model_validate({}))
-    return _Start(identity, identity)
+        return Correction(own_examination(author, body.corrects), body.reason)
+    return _new_identity(author, body.patient or NewPatient.model_validate({}))
 
 
 def _new_identity(author: User, patient: NewPatient) -> Identity:
@@ -108,22 +85,11 @@ def _new_identity(author: User, patient: NewPatient) -> Identity:
     return identity
 
 
-def _typed(body: NewExamination, start: _Start, catalogue: Catalogue) -> dict[str, str]:
+def _typed(body: NewExamination, target: Target, carried: Mapping[str, str], catalogue: Catalogue) -> dict[str, str]:
     """The request's findings over those carried. A null takes a carried one away."""
     given = {name: reading.typed for name, reading in Reader(catalogue).read(body.findings).items()}
     named = {name.strip().lower() for name in body.findings}
     if not given and not (body.corrects or (body.adds_to and named)):
         raise Problem(422, _("Enter at least one finding before saving."))
-    typed = {name: text for name, text in start.typed.items() if name not in named} | given
-    born = start.person.birth_date
-    moment = body.examined_at or (start.target.of.examined_at if isinstance(start.target, Correction) else None)
-    if born and "age" in catalogue and "age" not in given and _plausible(moment):
-        years = completed_years(born, moment or timezone.now())
-        if 0 <= years <= 120:
-            typed["age"] = str(years)
-    return typed
-
-
-def _plausible(moment: datetime | None) -> bool:
-    """The archive refuses the others, and at the calendar's ends they cannot even change their time zone."""
-    return moment is None or EARLIEST_YEAR <= moment.year <= timezone.now().year + 1
+    kept = {name: text for name, text in carried.items() if name not in named}
+    return kept | prefill.age_from_birth(catalogue, target, body.examined_at) | given

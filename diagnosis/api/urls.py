@@ -6,7 +6,7 @@ from diagnosis.api.root import PREFIX, api
 
 
 def _operation(pattern: URLPattern) -> URLPattern:
-    # Ninja keeps an id as text, and the audit of refusals takes no text from an address.
+    # Ninja keeps an id as text, and the audit log takes only typed ids from a URL.
     route = str(pattern.pattern).replace("<uuidstr:", "<uuid:")
     # Each operation checks its caller's token; a redirect to the sign-in page would be no answer to a program.
     return path(route, login_not_required(pattern.callback), name=pattern.name)

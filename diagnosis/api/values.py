@@ -1,4 +1,4 @@
-"""JSON values as text for the value parser that every face shares."""
+"""JSON values as text for the value parser that the form and the command use too."""
 
 import re
 from collections.abc import Mapping

@@ -27,8 +27,6 @@ from knowledge import versions
 @require_GET
 def reference(request: HttpRequest) -> HttpResponse:
     schema, catalogue = description(), listing(versions.live())
-    for finding in catalogue["findings"]:
-        finding["loinc"] = [code for code, name in codes.LOINC_FINDINGS.items() if name == finding["name"]]
     context = {
         "operations": operations_of(schema),
         "shapes": shapes_of(schema),
@@ -54,7 +52,7 @@ def unknown(request: HttpRequest, rest: str) -> HttpResponse:
 
 
 @require_http_methods(["GET", "POST"])
-# A token outlasts a sign-in, so an open screen must not be enough to make one. Trial accounts have no password.
+# A token outlasts a sign-in, so an open screen must not be enough to make one. Demo accounts have no password.
 @reauthentication_required(allow_get=True, enabled=lambda request: request.user.has_usable_password())
 def token_list(request: HttpRequest) -> HttpResponse:
     owner, secret = user_of(request), None

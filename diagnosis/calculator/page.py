@@ -9,9 +9,9 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from accounts.policy import may_calculate
-from diagnosis.calculator.answer import Answer
 from diagnosis.calculator.entry import Entry
 from diagnosis.calculator.layout import parts_of, problems_of
+from diagnosis.calculator.waterfall import waterfall
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.briefing import brief
 from knowledge.engine import ImpossibleEvidence
@@ -39,5 +39,5 @@ def answer_context(knowledge: Knowledge, entry: Entry) -> dict[str, Any]:
         briefing = brief(knowledge, entry.readings, entry.costs)
     except ImpossibleEvidence:
         return {**context, "summary": _("No advice: the rules exclude these findings")}
-    answer = Answer(briefing)
-    return {**context, "answer": answer, "summary": answer.summary}
+    charts = {"why": waterfall(briefing.explanation), "why_perforated": waterfall(briefing.perforation)}
+    return {**context, **charts, "briefing": briefing, "summary": briefing.layout.summary}

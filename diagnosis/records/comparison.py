@@ -7,10 +7,11 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from diagnosis.records.findings import catalogue_of, readings_under
-from diagnosis.records.labels import action_labels, recommendation_label, result_label
+from diagnosis.records.labels import action_labels, result_label
 from diagnosis.records.models import Decision, Examination
 from diagnosis.records.summary import standing_decisions
 from knowledge.base.catalogue import Catalogue
+from knowledge.clinical.layout import advice_label
 from knowledge.wording import percent
 
 FEWEST, MOST = 2, 4
@@ -48,7 +49,7 @@ def advice_rows(answers: Sequence[tuple[Catalogue, Mapping[str, Any]]]) -> list[
     outcomes = {outcome.name: outcome.label for catalogue, _advice in answers for outcome in catalogue.outcomes}
     shares = [advice["probabilities"] for _catalogue, advice in answers]
     return [
-        Row(_("Recommendation"), [recommendation_label(c, advice["recommendation"]) for c, advice in answers]),
+        Row(_("Recommendation"), [advice_label(c, advice["recommendation"]) for c, advice in answers]),
         Row(_("Appendicitis"), [percent(advice["appendicitis"]) for _catalogue, advice in answers]),
         *(Row(label, [percent(p[name]) if name in p else "–" for p in shares]) for name, label in outcomes.items()),
         Row(_("Knowledge version"), [advice["knowledge"] for _catalogue, advice in answers]),

@@ -13,7 +13,7 @@ from diagnosis.records import summary
 from diagnosis.records.errors import ChangedMeanwhile, Refused
 from diagnosis.records.examinations import newest_of, require_not_withdrawn
 from diagnosis.records.findings import catalogue_of
-from diagnosis.records.labels import action_labels, outcome_labels
+from diagnosis.records.labels import action_labels
 from diagnosis.records.models import Basis, Decision, Episode, Examination, OutcomeReport, Status
 from diagnosis.records.ownership import lock_patient
 from diagnosis.records.texts import MAX_REASON, checked
@@ -50,7 +50,7 @@ def record_action(
     if last.pk != after:
         raise ChangedMeanwhile
     episode = Episode.objects.get(pk=examination.episode_id)
-    disposition = catalogue.action(action).disposition if action in catalogue.action_names else action
+    disposition = catalogue.kinds.get(action, action)
     Decision.objects.create(
         author=author,
         episode=episode,
@@ -101,7 +101,7 @@ def _checked(result: Result) -> Result:
         if result.outcome or diagnosis:
             raise Refused(_("A diagnosis needs a confirmed outcome. Choose one, or empty this field."), "diagnosis")
         return Result(result.status)
-    if result.status != Status.CONFIRMED or result.outcome not in outcome_labels(versions.live().catalogue):
+    if result.status != Status.CONFIRMED or result.outcome not in versions.live().catalogue.recorded_labels:
         raise Refused(_("Choose one of the listed outcomes."), "outcome")
     if result.basis not in Basis.values:
         raise Refused(_("Say what the outcome is based on."), "basis")

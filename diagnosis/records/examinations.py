@@ -162,7 +162,7 @@ def _advised(
         author=author,
         key=submission.key.strip(),
         version_id=int(knowledge.version),
-        fingerprint=knowledge.base.fingerprint,
+        fingerprint=knowledge.fingerprint,
         costs=knowledge.base.cost_matrix(submission.costs).name,
         software=settings.LEXMED_VERSION,
         language=language(),

@@ -5,8 +5,8 @@ from contextlib import suppress
 from functools import cache, lru_cache
 
 from diagnosis.records.models import Examination
+from knowledge.appendicitis.format1 import read_as_stored
 from knowledge.base.catalogue import Catalogue
-from knowledge.base.files import read_base
 from knowledge.clinical.cases import Cases
 from knowledge.clinical.values import InvalidFindings, Reading, UnreadableValue, read_findings, read_value
 from knowledge.models import Version
@@ -21,7 +21,7 @@ def catalogue_of(examination: Examination) -> Catalogue:
 @lru_cache(maxsize=256)
 def _catalogue(number: int, _fingerprint: str) -> Catalogue:
     """A list spans many versions, so this asks the database once for each and leaves their fitted models there."""
-    return read_base(Version.objects.get(number=number).files).catalogue
+    return read_as_stored(Version.objects.get(number=number).files).catalogue
 
 
 def readings_under(catalogue: Catalogue, findings: Stored) -> dict[str, Reading]:

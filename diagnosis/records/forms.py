@@ -10,7 +10,7 @@ from accounts.models import User
 from diagnosis.records import handover
 from diagnosis.records.course import Result
 from diagnosis.records.errors import Refused
-from diagnosis.records.labels import action_labels, outcome_labels
+from diagnosis.records.labels import action_labels, outcome_filters
 from diagnosis.records.models import Basis, Status
 from diagnosis.records.patients import Identity
 from diagnosis.records.search import Selection
@@ -30,7 +30,7 @@ def _reason(label: Any, *, required: bool = False) -> forms.CharField:
 
 
 def _seen() -> forms.IntegerField:
-    """The entry that the page showed, by which the service notices that another window came first."""
+    """The row that the page showed, for optimistic locking against a save from another window."""
     return forms.IntegerField(required=False, widget=forms.HiddenInput)
 
 
@@ -139,7 +139,7 @@ class OutcomeForm(RecordForm):
     def __init__(self, data: QueryDict | None, catalogue: Catalogue, status: str, initial: dict[str, Any]) -> None:
         super().__init__(data, initial=initial)
         undo = [] if status == Status.OPEN else [(Status.OPEN, _("Not known yet"))]
-        self.offer("outcome", [*outcome_labels(catalogue).items(), (Status.LOST, Status.LOST.label), *undo])
+        self.offer("outcome", [*catalogue.recorded_labels.items(), (Status.LOST, Status.LOST.label), *undo])
         if status != Status.CONFIRMED:
             del self.fields["reason"]
 
@@ -228,11 +228,7 @@ class ArchiveForm(SearchForm):
 
     def __init__(self, data: QueryDict, catalogue: Catalogue) -> None:
         super().__init__(data)
-        outcomes = outcome_labels(catalogue) | {
-            "appendicitis": _("Appendicitis of any grade"),
-            "no_appendicitis": _("Anything but appendicitis"),
-        }
-        self.offer("outcome", [("", _("Any")), *Status.choices, *outcomes.items()])
+        self.offer("outcome", [("", _("Any")), *Status.choices, *outcome_filters(catalogue).items()])
         self.offer("advice", [("", _("Any")), *((action.name, action.label) for action in catalogue.actions)])
 
     def clean(self) -> None:
@@ -242,7 +238,7 @@ class ArchiveForm(SearchForm):
 
     @property
     def filters(self) -> dict[str, str]:
-        """What may stand in an address: everything but the search text."""
+        """What may stand in a URL: everything but the search text."""
         return {name: text for name in self.fields if name != "query" and (text := self.data.get(name))}
 
     @property

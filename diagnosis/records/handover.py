@@ -32,7 +32,7 @@ def offers_to(recipient: User) -> QuerySet[Handover]:
 
 def offers_by(owner: User) -> QuerySet[Handover]:
     """Declined ones too: the owner must not go home believing that a colleague has the patient."""
-    # Asked this way round, SQLite starts from the few offers and not from all the owner's patients.
+    # With EXISTS, SQLite starts from the few offers and not from all the owner's patients.
     own = Exists(Patient.objects.filter(pk=OuterRef("patient"), owner=owner))
     return Handover.objects.filter(own).select_related("patient", "recipient").order_by("offered_at")
 

@@ -1,43 +1,89 @@
-"""What a new examination's form starts with."""
+"""What a new examination starts with, on the pages and in the API."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import MAXYEAR, datetime
 
 from django.utils import timezone
 
 from diagnosis.records.ages import completed_years, contradicts
+from diagnosis.records.examinations import EARLIEST_YEAR, AddedResults, Correction, Target
 from diagnosis.records.findings import readings_under, retyped
 from diagnosis.records.models import Episode, Examination, Patient
+from diagnosis.records.patients import Identity
 from knowledge.base.catalogue import Catalogue
-
-# What does not change within hours. Signs, history and results are examined afresh.
-_WITHIN_AN_EPISODE = ("age", "sex", "pregnant", "appendectomy")
+from knowledge.base.knowledge_base import KnowledgeBase
 
 
-def for_re_examination(catalogue: Catalogue, episode: Episode) -> dict[str, str]:
-    before = retyped(catalogue, episode.latest) if episode.latest else {}
-    typed = {name: text for name, text in before.items() if name in _WITHIN_AN_EPISODE}
-    return with_current_age(catalogue, typed, episode.patient)
+@dataclass(frozen=True)
+class Start:
+    typed: Mapping[str, str] = field(default_factory=dict)
+    costs: str | None = None
+    estimate: float | None = None
+    source: Examination | None = None
+    """The examination that is added to or corrected."""
 
 
-def for_new_episode(catalogue: Catalogue, patient: Patient) -> dict[str, str]:
-    episodes = list(patient.episodes.filter(latest__isnull=False).select_related("latest").order_by("last_examined_at"))
+def start_for(base: KnowledgeBase, target: Target) -> Start:
+    catalogue = base.catalogue
+
+    def costs(examination: Examination | None) -> str | None:
+        return examination.costs if examination and examination.costs in base.cost_matrices else None
+
+    match target:
+        case Patient():
+            return Start(_with_current_age(catalogue, _for_life(catalogue, target), target))
+        case Episode(latest=latest):
+            before = retyped(catalogue, latest) if latest else {}
+            lasting = {name: text for name, text in before.items() if catalogue.finding(name).lasts}
+            return Start(_with_current_age(catalogue, lasting, target), costs(latest))
+        case AddedResults(source):
+            return Start(retyped(catalogue, source), costs(source), None, source)
+        case Correction(source):
+            return Start(retyped(catalogue, source), costs(source), source.estimate, source)
+    return Start()
+
+
+def patient_of(target: Target) -> Patient | None:
+    """None for a new one."""
+    match target:
+        case Patient():
+            return target
+        case Episode():
+            return target.patient
+        case AddedResults(source) | Correction(source):
+            return source.episode.patient
+    return None
+
+
+def age_from_birth(catalogue: Catalogue, target: Target, moment: datetime | None) -> dict[str, str]:
+    """The age as a finding, if the birth date gives one. A correction without a time keeps that of its original."""
+    person = target if isinstance(target, Identity) else patient_of(target)
+    moment = moment or (target.of.examined_at if isinstance(target, Correction) else timezone.now())
+    # Saving refuses other years, and at the calendar's ends they cannot even change their time zone.
+    if not (person and person.birth_date and "age" in catalogue and EARLIEST_YEAR <= moment.year < MAXYEAR):
+        return {}
+    typed = {"age": str(completed_years(person.birth_date, moment))}
+    return typed if readings_under(catalogue, typed) else {}
+
+
+def _for_life(catalogue: Catalogue, patient: Patient) -> dict[str, str]:
     typed = {}
-    for episode in episodes:
+    for episode in patient.episodes.filter(latest__isnull=False).select_related("latest").order_by("last_examined_at"):
         before = episode.latest.findings if episode.latest else {}
-        if "sex" in before:
-            typed["sex"] = before["sex"]
-        if episode.operated or before.get("appendectomy") == "yes":
-            typed["appendectomy"] = "yes"
-    return with_current_age(catalogue, {name: typed[name] for name in readings_under(catalogue, typed)}, patient)
+        for finding in catalogue.findings:
+            if episode.operated and finding.after_operation:
+                typed[finding.name] = finding.after_operation
+            elif before.get(finding.name) in finding.for_life:
+                typed[finding.name] = before[finding.name]
+    return typed
 
 
-def with_current_age(catalogue: Catalogue, typed: dict[str, str], patient: Patient) -> dict[str, str]:
-    if patient.birth_date is None or "age" not in catalogue:
+def _with_current_age(catalogue: Catalogue, typed: dict[str, str], target: Patient | Episode) -> dict[str, str]:
+    age, patient = readings_under(catalogue, typed).get("age"), patient_of(target)
+    if age and patient and not contradicts(age, patient.birth_date, timezone.now()):
         return typed
-    age = readings_under(catalogue, typed).get("age")
-    if age and not contradicts(age, patient.birth_date, timezone.now()):
-        return typed
-    return {**typed, "age": str(completed_years(patient.birth_date, timezone.now()))}
+    return typed | age_from_birth(catalogue, target, None)
 
 
 def unchanged(catalogue: Catalogue, start: Mapping[str, str], typed: Mapping[str, str]) -> list[str]:

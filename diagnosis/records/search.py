@@ -1,4 +1,4 @@
-"""Lists of a physician's episodes. None is counted through, so a page costs the same in an archive of any size."""
+"""Lists of a physician's episodes. No page runs a COUNT query, so a page costs the same in an archive of any size."""
 
 from dataclasses import dataclass
 from datetime import date, datetime, time
@@ -41,8 +41,7 @@ def selected(owner: User, selection: Selection, catalogue: Catalogue) -> QuerySe
     if selection.outcome in Status.values:
         episodes = episodes.filter(status=selection.outcome)
     elif selection.outcome:
-        members = catalogue.outcome_groups.get(selection.outcome, ())
-        episodes = episodes.filter(outcome__in=[selection.outcome, *members])
+        episodes = episodes.filter(outcome__in=catalogue.names_within(selection.outcome))
     if selection.advice:
         episodes = episodes.filter(latest_recommendation=selection.advice)
     zone = timezone.get_current_timezone()
@@ -69,7 +68,7 @@ def awaiting_follow_up(owner: User) -> QuerySet[Episode]:
 
 
 def with_last_action(episodes: list[Episode]) -> list[tuple[Episode, str]]:
-    """Each with the label of what was done last. `Episode.action` is the first decision, which a return overtakes."""
+    """Each with the label of its latest action. `Episode.action` is the first one, also after a return visit."""
     decisions = standing_decisions(Decision.objects.filter(episode__in=episodes))
     decided = Examination.objects.current().filter(episode__in=episodes, lineage__in=decisions).defer("advice")
     labels = {e.episode_id: action_labels(catalogue_of(e))[decisions[e.lineage].action] for e in in_order(decided)}

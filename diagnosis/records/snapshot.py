@@ -3,7 +3,6 @@
 from typing import Any
 
 from knowledge.clinical.briefing import Briefing
-from knowledge.wording import percent
 
 
 def snapshot(briefing: Briefing) -> dict[str, Any]:
@@ -14,22 +13,19 @@ def snapshot(briefing: Briefing) -> dict[str, Any]:
 
 def _texts(briefing: Briefing) -> dict[str, Any]:
     """In lists, since PostgreSQL does not keep the order of an object's keys."""
-    advice, catalogue = briefing.advice, briefing.advice.catalogue
+    advice, layout = briefing.advice, briefing.layout
     return {
-        "action": advice.action.label if advice.action else "",
-        "description": advice.action.description if advice.action else "",
-        "probability": briefing.probability_text,
-        "close_call": briefing.close_call_text,
+        "action": layout.headline if advice.action else "",
+        "description": layout.description,
+        "probability": layout.probability_text,
+        "close_call": layout.close_call_text,
         "rarity": briefing.rarity.text,
         "age": briefing.rarity.age_text,
         "few_of_age": briefing.rarity.few_of_age,
         "settled": briefing.settled_text,
         "cautions": [{"text": caution.full_text, "urgent": caution.urgent} for caution in advice.cautions],
-        "outcomes": [[outcome.label, percent(advice.probabilities[outcome.name])] for outcome in catalogue.outcomes],
-        "costs": [
-            [action.label, _cost(advice.expected_costs[action.name]), action.name in advice.withheld]
-            for action in catalogue.actions
-        ],
+        "outcomes": [[row.outcome.label, row.share] for row in layout.outcomes],
+        "costs": [[row.action.label, row.value, row.withheld] for row in layout.costs],
         "reasons": [[reason.label, reason.effect, reason.basis] for reason in briefing.reasons],
         "perforation": [[reason.label, reason.effect] for reason in briefing.perforation.reasons],
         "next": [examination.finding.label for examination in briefing.next_examinations],
@@ -39,7 +35,3 @@ def _texts(briefing: Briefing) -> dict[str, Any]:
             if score.applies
         ],
     }
-
-
-def _cost(cost: float) -> float:
-    return round(cost) if cost >= 100 else round(cost, 2)

@@ -64,7 +64,7 @@ def summarise(
 def _decisive(
     examinations: Sequence[Examination], decided: Mapping[Examination, Decision], reports: Sequence[OutcomeReport]
 ) -> Examination | None:
-    """Observing only defers the decision. The first other one counts, or a return visit would hide a miss."""
+    """The first decision other than to observe counts, or a return visit would hide a missed appendicitis."""
     if decided:
         final = (examination for examination, decision in decided.items() if decision.disposition != Disposition.STAY)
         return next(final, list(decided)[-1])

@@ -1,4 +1,4 @@
-"""The people and the history of the trial installation.
+"""The people and the history of the demo.
 
 Findings and outcomes are drawn from the model. How these physicians guess, decide and follow up is made up to
 fill the pages, and says nothing about real ones.
@@ -42,7 +42,7 @@ _LATE = ("leukocytes", "neutrophils", "crp", "urine", "appendix_seen", "ultrasou
 
 
 def create_people() -> list[User]:
-    """Without passwords: the trial's links sign them in."""
+    """Without passwords: the demo's links sign them in."""
     return [User.objects.create_user(name, None, **{f"is_{role}": True}) for name, role in PEOPLE.items()]
 
 
@@ -54,7 +54,7 @@ def draw_history(
     progress: Callable[[float], None] | None = None,
 ) -> None:
     if not settings.LEXMED_DEMO:
-        raise RuntimeError("Only a trial installation marks its patients as synthetic.")
+        raise RuntimeError("Only a demo marks its patients as synthetic.")
     rng, catalogue = np.random.default_rng(0), knowledge.catalogue
     cases = draw_cases(knowledge, count, rng)
     for physician in physicians:
@@ -94,7 +94,7 @@ class _Story:
 
     @property
     def _appendicitis(self) -> bool:
-        return self.truth in self.knowledge.catalogue.outcome_groups["appendicitis"]
+        return self.truth in self.knowledge.catalogue.groups[self.knowledge.catalogue.target]
 
     def examine(self, identity: Identity, typed: dict[str, str], start: datetime, *, in_steps: bool) -> Examination:
         if not in_steps and self.rng.random() < 0.8:
@@ -114,7 +114,7 @@ class _Story:
             action = (Disposition.ANTIBIOTICS, Disposition.TRANSFER, Disposition.LEFT)[self.rng.integers(3)]
         elif examination.estimate is not None and (chance < 0.3 or not action):
             wanted = Disposition.OPERATE if examination.estimate >= 0.5 else Disposition.HOME
-            action = next(a.name for a in self.knowledge.catalogue.actions if a.disposition == wanted)
+            action = self.knowledge.catalogue.actions_in([wanted])[0].name
         record_action(self.physician, examination, str(action))
 
     def follow_up(self, examination: Examination) -> None:
@@ -125,9 +125,8 @@ class _Story:
         elif chance < 0.1:
             result = Result(Status.LOST)
         elif chance < 0.25:
-            result = Result(
-                Status.CONFIRMED, "appendicitis" if self._appendicitis else "no_appendicitis", Basis.IMAGING
-            )
+            groups = (name for name, members in self.knowledge.catalogue.groups.items() if self.truth in members)
+            result = Result(Status.CONFIRMED, next(groups, self.truth), Basis.IMAGING)
         else:
             result = Result(Status.CONFIRMED, self.truth, Basis.FOLLOW_UP)
         record_outcome(self.physician, episode, result)

@@ -2,11 +2,16 @@
 
 from dataclasses import dataclass
 
+from django.dispatch import Signal
+
 from diagnosis.records.ages import contradicts
 from diagnosis.records.findings import catalogue_of, readings_under
 from diagnosis.records.models import Decision, Episode, Examination, OutcomeReport, Patient
 from diagnosis.records.staleness import stale_names
 from diagnosis.records.summary import in_order, standing_decisions
+
+courses_shown = Signal()
+"""Sent with `patient` when the owner opens that patient's page."""
 
 
 @dataclass(frozen=True)

@@ -138,7 +138,7 @@ def _keep(request: HttpRequest, stamp: Stamp) -> UnsavedForm | None:
     if stamp.patient and not Patient.objects.filter(pk=stamp.patient, owner_id=stamp.typist or 0).exists():
         return None
     purge_expired()
-    # PostgreSQL cannot store a NUL. Its stand-in makes the form point at the value.
+    # PostgreSQL cannot store a NUL. The replacement character makes the form show an error there.
     fields = {name: str(text).replace("\0", "\ufffd") for name, text in request.POST.items() if "\0" not in name}
     fields.pop("csrfmiddlewaretoken", None)
     now = timezone.now()

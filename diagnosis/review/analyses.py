@@ -23,7 +23,7 @@ _PENDING = Q(job__state__in=[Job.State.QUEUED, Job.State.RUNNING])
 
 @transaction.atomic
 def ask(reviewer: User, kind: Analysis.Kind, question: dict[str, Any], **more: Any) -> Analysis:
-    """Asking again while the answer is being worked out joins that work."""
+    """A repeated question gets the job that is already running."""
     waiting = Analysis.objects.filter(_PENDING, reviewer=reviewer, kind=kind, discarded=False).defer("table")
     if earlier := next((analysis for analysis in waiting if analysis.question == question), None):
         return earlier

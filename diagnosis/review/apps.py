@@ -6,6 +6,9 @@ class ReviewConfig(AppConfig):
 
     def ready(self) -> None:
         from diagnosis.records.release import cases_withdrawn
+        from diagnosis.records.timeline import courses_shown
         from diagnosis.review.analyses import discard_results
+        from diagnosis.review.comments import note_as_seen
 
         cases_withdrawn.connect(discard_results)
+        courses_shown.connect(note_as_seen)

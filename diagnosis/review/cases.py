@@ -10,11 +10,12 @@ from django.utils.translation import gettext as _
 from diagnosis.records import comparison, periods
 from diagnosis.records.comparison import Row
 from diagnosis.records.findings import catalogue_of
-from diagnosis.records.labels import action_labels, recommendation_label, result_label
+from diagnosis.records.labels import action_labels, result_label
 from diagnosis.records.models import Basis, Episode, Examination
 from diagnosis.records.release import released_for_review
 from diagnosis.review.codes import case_codes, physician_codes
 from diagnosis.review.models import Review
+from knowledge.clinical.layout import advice_label
 from knowledge.wording import percent
 
 NONE = "–"
@@ -68,7 +69,7 @@ def _case(episode: Episode, code: str, physician: str, reviewed: bool) -> Case:
         sex=catalogue.finding("sex").state_label(episode.sex) if episode.sex else NONE,
         appendicitis=percent(_decisive(episode).appendicitis),
         estimate=NONE if episode.estimate is None else percent(episode.estimate),
-        advice=recommendation_label(catalogue, episode.recommendation),
+        advice=advice_label(catalogue, episode.recommendation),
         action=action_labels(catalogue).get(episode.action, episode.action) or NONE,
         departed_from_advice=episode.agreement is False,
         operated_later=episode.operated and episode.disposition != "operate",

@@ -5,7 +5,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from accounts.audit import Action, record
 from accounts.models import User
-from diagnosis.records.models import Episode
+from diagnosis.records.models import Episode, Patient
 from diagnosis.review.models import Review
 
 
@@ -20,9 +20,11 @@ def mark_reviewed(reviewer: User, episode: Episode, comment: str) -> None:
 
 
 def unseen_by(owner: User) -> QuerySet[Review]:
-    # Asked this way round, SQLite starts from the few unseen reviews and not from all the owner's episodes.
+    # With EXISTS, SQLite starts from the few unseen reviews and not from all the owner's episodes.
     return Review.objects.filter(Exists(Episode.objects.filter(pk=OuterRef("episode"), owner=owner)), seen=False)
 
 
-def note_as_seen(episode: Episode) -> None:
-    episode.reviews.filter(seen=False).update(seen=True)
+def note_as_seen(patient: Patient, **_signal: object) -> None:
+    # Read first: on SQLite even an update of no rows waits for the write lock.
+    if unseen := list(Review.objects.filter(episode__patient=patient, seen=False).values_list("pk", flat=True)):
+        Review.objects.filter(pk__in=unseen).update(seen=True)

@@ -20,7 +20,7 @@ from knowledge.base.knowledge_base import Knowledge
 from knowledge.cohorts import released_cases
 from knowledge.errors import InputError
 from knowledge.evaluation import Options, Report, evaluate
-from knowledge.jobs.running import Run
+from knowledge.jobs.run import Run
 from knowledge.tables import read_table
 
 SMALLEST_AGE_GROUP = 10
@@ -50,7 +50,7 @@ def _of_archive(knowledge: Knowledge, options: Options, run: Run) -> tuple[Repor
         knowledge.catalogue, (r.decisive__findings for r in rows), None, [r.outcome or None for r in rows]
     )
     estimates = np.array([row.estimate for row in rows], dtype=float)
-    # Whether the local counts hold these very cases cannot be told from counts, so they are taken to.
+    # Counts do not show which cases are in the local cohort, so assume that these are.
     report = evaluate(
         knowledge, cases, options, counted=[released_cases.NAME], estimates=estimates, progress=run.progress
     )

@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from diagnosis.records import periods
 from diagnosis.records.ages import AGE_BANDS
-from diagnosis.records.labels import outcome_labels
+from diagnosis.records.labels import outcome_filters
 from diagnosis.records.models import Status
 from diagnosis.records.release import released_for_review
 from diagnosis.review.selection import Selection
@@ -54,12 +54,11 @@ class CaseFilter(PeriodForm):
             ("advice_missed", _("Advised home, had appendicitis")),
             ("advice_needless", _("Advised operation, had none")),
         ]
-        groups = {"appendicitis": _("Any appendicitis"), "no_appendicitis": _("No appendicitis")}
         sexes = catalogue.finding("sex").options if "sex" in catalogue else ()
         self.fields = {
             "concern": _choice(_("Concern"), concerns),
             **self.fields,
-            "outcome": _choice(_("Outcome"), [*(outcome_labels(catalogue) | groups).items(), *Status.choices]),
+            "outcome": _choice(_("Outcome"), [*outcome_filters(catalogue).items(), *Status.choices]),
             "age": _choice(_("Age group"), [(band, band.replace("-", "–")) for band in AGE_BANDS]),
             "sex": _choice(_("Sex"), [(option.name, option.label) for option in sexes]),
             "version": _number(_("Knowledge version"), _versions()),

@@ -9,12 +9,13 @@ import numpy as np
 from django.db.models import Count
 
 from diagnosis.records import periods
-from diagnosis.records.labels import action_labels, outcome_labels, recommendation_label
+from diagnosis.records.labels import action_labels
 from diagnosis.records.models import Episode, Status
 from diagnosis.review.codes import physician_codes
-from diagnosis.review.selection import in_period, names_within
+from diagnosis.review.selection import in_period
 from knowledge import versions
 from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.clinical.layout import advice_label
 
 _GROUPED_BY = (
     "quarter",
@@ -57,7 +58,7 @@ def count_report(since: int | None, until: int | None) -> dict[str, Any]:
     released = [group for group in groups if group["for_review"]]
     # A physician who released nothing is in the totals of cases seen, and nowhere else.
     codes = physician_codes({group["physician"] for group in released})
-    priors = {number: _prior_of(versions.load(number).base) for number in {group["version"] for group in released}}
+    priors = {number: versions.load(number).base.prevalence for number in {group["version"] for group in released}}
 
     total = Tally("")
     quarters = {number: Tally(periods.label(number)) for number in sorted({group["quarter"] for group in groups})}
@@ -68,8 +69,8 @@ def count_report(since: int | None, until: int | None) -> dict[str, Any]:
             if tally:
                 _add(tally, group, base, costs, priors)
 
-    actions, outcomes = action_labels(catalogue), outcome_labels(catalogue)
-    advice = actions | {"": recommendation_label(catalogue, "")}
+    actions, outcomes = action_labels(catalogue), catalogue.recorded_labels
+    advice = actions | {"": advice_label(catalogue, "")}
     return {
         "version": knowledge.version,
         "matrix": base.cost_matrix(None).label,
@@ -89,7 +90,7 @@ def _add(
     costs: Mapping[tuple[str, str], float],
     priors: Mapping[int, float],
 ) -> None:
-    cases, outcome = group["cases"], group["outcome"]
+    cases, outcome, catalogue = group["cases"], group["outcome"], base.catalogue
     tally.seen += cases
     if not group["for_review"]:
         return
@@ -99,10 +100,10 @@ def _add(
         return
     tally.followed_up += cases
     tally.expected += cases * priors[group["version"]]
-    ill = outcome in names_within(base.catalogue, "appendicitis")
+    ill = outcome in catalogue.names_within(catalogue.target)
     tally.appendicitis += cases * ill
-    tally.graded += cases * (ill and outcome != "appendicitis")
-    tally.perforated += cases * (outcome == "perforated")
+    tally.graded += cases * (ill and outcome != catalogue.target)
+    tally.perforated += cases * (outcome == catalogue.complication)
     tally.operated += cases * group["operated"]
     tally.needless += cases * (group["operated"] and not ill)
     if (group["action"], outcome) not in costs:
@@ -115,19 +116,14 @@ def _add(
         tally.cost_as_advised += cases * costs[group["recommendation"], outcome]
 
 
-def _prior_of(base: KnowledgeBase) -> float:
-    return sum(base.prior[outcome] for outcome in base.catalogue.outcome_groups["appendicitis"])
-
-
 def _costs(base: KnowledgeBase) -> dict[tuple[str, str], float]:
     """By action and outcome, under today's default matrix. A coarse outcome is shared out as in the prior."""
     catalogue = base.catalogue
     table = base.cost_matrix(None).table(catalogue)
-    prior = np.array([base.prior[outcome] for outcome in catalogue.outcome_names])
     return {
-        (action, outcome): float(np.average(row, weights=prior * catalogue.outcome_mask(outcome)))
+        (action, outcome): float(np.average(row, weights=base.prior_shares * catalogue.outcome_mask(outcome)))
         for action, row in zip(catalogue.action_names, table, strict=True)
-        for outcome in (*catalogue.outcome_names, *catalogue.outcome_groups)
+        for outcome in catalogue.recordable
     }
 
 

@@ -1,85 +1,61 @@
 """The released cases advised again, under two knowledge versions or two cost matrices."""
 
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from itertools import islice
 from typing import Any
 
 from diagnosis.records.findings import cases_from
-from diagnosis.records.labels import recommendation_label
 from diagnosis.records.release import released_for_review
 from diagnosis.review import analyses
 from diagnosis.review.models import ChangedAdvice
-from diagnosis.review.selection import names_within
 from knowledge import versions
-from knowledge.clinical.advice import advise_cases
-from knowledge.jobs.running import Run
+from knowledge.clinical.advice import CaseAdvice, advise_cases
+from knowledge.clinical.cases import Cases
+from knowledge.clinical.layout import advice_label
+from knowledge.evaluation.comparison import Side, compare
+from knowledge.jobs.run import Run
 
 CHUNK = 5000
 
 
-@dataclass
-class Errors:
-    """Among the cases with a confirmed outcome."""
-
-    missed: int = 0
-    needless: int = 0
-    operated: int = 0
-
-
-class _Side:
-    def __init__(self, choice: Mapping[str, Any]) -> None:
-        self.knowledge, self.costs = versions.load(choice["version"]), choice["costs"]
-        self.errors = Errors()
-
-    def advise(self, rows: list[Any]) -> list[tuple[str, float]]:
-        catalogue = self.knowledge.catalogue
-        advice = advise_cases(
-            self.knowledge, cases_from(catalogue, [row.decisive__findings for row in rows]), self.costs
-        )
-        ill = names_within(catalogue, "appendicitis")
-        for row, action in zip(rows, advice.recommendations, strict=True):
-            if row.outcome and action:
-                disposition = catalogue.action(action).disposition
-                self.errors.missed += disposition == "home" and row.outcome in ill
-                self.errors.operated += disposition == "operate" and row.outcome in ill
-                self.errors.needless += disposition == "operate" and row.outcome not in ill
-        return list(zip((action or "" for action in advice.recommendations), advice.appendicitis.tolist(), strict=True))
-
-    def described(self) -> dict[str, Any]:
-        catalogue = self.knowledge.catalogue
-        return {
-            "version": self.knowledge.version,
-            "matrix": self.knowledge.base.cost_matrix(self.costs).label,
-            "labels": {name: recommendation_label(catalogue, name) for name in ("", *catalogue.action_names)},
-            **asdict(self.errors),
-        }
-
-
 def replay(run: Run) -> None:
     analysis = analyses.asked_in(run)
-    first, second = map(_Side, analysis.question["sides"])
+    choices = analysis.question["sides"]
+    knowledges = [versions.load(choice["version"]) for choice in choices]
     episodes = released_for_review().order_by("-examined_at", "id")
-    expected, cases, confirmed = episodes.count(), 0, 0
-    changes: list[ChangedAdvice] = []
-    rows = episodes.values_list("pk", "outcome", "decisive__findings", named=True).iterator(CHUNK)
+    expected, keys = episodes.count(), []
+    parts = [[cases_from(knowledge.catalogue, [])] for knowledge in knowledges]
+    rows = episodes.values_list("pk", "outcome", "decisive__findings").iterator(CHUNK)
     while chunk := list(islice(rows, CHUNK)):
-        for row, (one, p), (other, q) in zip(chunk, first.advise(chunk), second.advise(chunk), strict=True):
-            if one != other:
-                advice = {"first": one, "second": other, "first_appendicitis": p, "second_appendicitis": q}
-                changes.append(ChangedAdvice(analysis=analysis, position=len(changes), episode_id=row.pk, **advice))
-        cases += len(chunk)
-        confirmed += sum(bool(row.outcome) for row in chunk)
-        run.progress(min(1, cases / max(expected, 1)))
-    moves = Counter((change.first, change.second) for change in changes)
+        numbers, outcomes, findings = zip(*chunk, strict=True)
+        keys += numbers
+        for knowledge, own in zip(knowledges, parts, strict=True):
+            own.append(cases_from(knowledge.catalogue, findings, None, [outcome or None for outcome in outcomes]))
+        run.progress(min(1, len(keys) / max(expected, 1)))
+    first, second = (
+        advise_cases(knowledge, Cases.concatenate(own), choice["costs"])
+        for knowledge, own, choice in zip(knowledges, parts, choices, strict=True)
+    )
+    found = compare(first, second)
     result = {
-        "cases": cases,
-        "confirmed": confirmed,
-        "changed": len(changes),
-        "sides": [first.described(), second.described()],
-        "moves": [[*move, count] for move, count in moves.most_common()],
+        "cases": found.total,
+        "confirmed": found.ill + found.well,
+        "changed": found.changed,
+        "sides": [_described(first, found.before), _described(second, found.after)],
+        "moves": [[move.before, move.after, move.count] for move in found.moves],
     }
+    changes: list[ChangedAdvice] = []
+    for row, (one, other) in enumerate(zip(first.recommendations, second.recommendations, strict=True)):
+        if one != other:
+            figures = {"first_appendicitis": first.appendicitis[row], "second_appendicitis": second.appendicitis[row]}
+            place = {"analysis": analysis, "position": len(changes), "episode_id": keys[row]}
+            changes.append(ChangedAdvice(first=one or "", second=other or "", **figures, **place))
     with analyses.answering(run, result) as wanted:
         if wanted:
             ChangedAdvice.objects.bulk_create(changes, batch_size=2000)
+
+
+def _described(advice: CaseAdvice, side: Side) -> dict[str, Any]:
+    catalogue = advice.knowledge.catalogue
+    labels = {name: advice_label(catalogue, name) for name in ("", *catalogue.action_names)}
+    return {"version": advice.knowledge.version, "matrix": advice.matrix.label, "labels": labels, **asdict(side)}

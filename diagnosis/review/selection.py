@@ -1,4 +1,4 @@
-"""Choosing among the released cases. Nothing is counted through, so a page costs the same in any archive."""
+"""Choosing among the released cases. No page runs a COUNT query, so a page costs the same in any archive."""
 
 from dataclasses import dataclass
 
@@ -27,11 +27,6 @@ class Selection:
     reviewed: str = ""
 
 
-def names_within(catalogue: Catalogue, outcome: str) -> list[str]:
-    """An outcome, or a group together with its members."""
-    return [outcome, *catalogue.outcome_groups.get(outcome, ())]
-
-
 def in_period(episodes: QuerySet[Episode], since: int | None, until: int | None) -> QuerySet[Episode]:
     if since:
         episodes = episodes.filter(examined_at__gte=periods.start(since))
@@ -49,7 +44,7 @@ def selected(selection: Selection, catalogue: Catalogue) -> QuerySet[Episode]:
     if selection.outcome in Status.values:
         episodes = episodes.filter(status=selection.outcome)
     elif selection.outcome:
-        episodes = episodes.filter(outcome__in=names_within(catalogue, selection.outcome))
+        episodes = episodes.filter(outcome__in=catalogue.names_within(selection.outcome))
     if selection.agreement:
         episodes = episodes.filter(agreement=selection.agreement == "yes")
     if selection.reviewed:
@@ -59,10 +54,11 @@ def selected(selection: Selection, catalogue: Catalogue) -> QuerySet[Episode]:
 
 
 def _concerns(catalogue: Catalogue) -> dict[str, Q]:
-    ill, well = (Q(outcome__in=names_within(catalogue, group)) for group in ("appendicitis", "no_appendicitis"))
+    ill_names = catalogue.names_within(catalogue.target)
+    ill, well = Q(outcome__in=ill_names), Q(outcome__in=[n for n in catalogue.recordable if n not in ill_names])
 
-    def advised(disposition: str) -> Q:
-        return Q(recommendation__in=[action.name for action in catalogue.actions if action.disposition == disposition])
+    def advised(kind: str) -> Q:
+        return Q(recommendation__in=[action.name for action in catalogue.actions_in([kind])])
 
     return {
         "missed": ill & Q(disposition=Disposition.HOME),

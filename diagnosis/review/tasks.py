@@ -1,27 +1,13 @@
-from diagnosis.review import analyses
+from diagnosis.review import analyses, evaluation, rates, replay
 from knowledge.jobs.kinds import chore, job_kind
-from knowledge.jobs.running import Run
+from knowledge.jobs.run import Run
 
+job_kind("review_replay")(replay.replay)
+job_kind("review_evaluation")(evaluation.answer)
 chore(analyses.purge)
 
 
 @job_kind("review_report")
 def report(run: Run) -> None:
-    from diagnosis.review.rates import count_report
-
-    with analyses.answering(run, count_report(**analyses.asked_in(run).question)):
+    with analyses.answering(run, rates.count_report(**analyses.asked_in(run).question)):
         pass
-
-
-@job_kind("review_replay")
-def replay(run: Run) -> None:
-    from diagnosis.review.replay import replay
-
-    replay(run)
-
-
-@job_kind("review_evaluation")
-def evaluation(run: Run) -> None:
-    from diagnosis.review.evaluation import answer
-
-    answer(run)

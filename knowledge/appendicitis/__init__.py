@@ -2,10 +2,9 @@
 
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.base.files import read_base
+from knowledge.base.knowledge_base import KnowledgeBase
 
 FOLDER = Path(__file__).parent
 
@@ -16,7 +15,5 @@ def shipped_files() -> dict[str, str]:
 
 
 @cache
-def shipped_base() -> "KnowledgeBase":
-    from knowledge.base.files import read_base
-
+def shipped_base() -> KnowledgeBase:
     return read_base(shipped_files())

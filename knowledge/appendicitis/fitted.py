@@ -10,10 +10,14 @@ from zipfile import BadZipFile, ZipFile
 from platformdirs import user_cache_path
 
 from knowledge.appendicitis import shipped_base
+from knowledge.base.files import fingerprint
 from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
 from knowledge.engine import Model
+from knowledge.learning.fitting import build
 
 VERSION = "shipped"
+PACKAGE = Path(__file__).parent.parent
+_FITTING_CODE = ("engine", "base", "learning")
 
 Watcher = Callable[[], AbstractContextManager[Callable[[float], None] | None]]
 
@@ -22,11 +26,9 @@ def shipped_knowledge(watcher: Watcher = nullcontext) -> Knowledge:
     """Fit once and keep the arrays in the user's cache. `watcher` is entered only when there is fitting to do."""
     base = shipped_base()
     path = user_cache_path("lexmed", appauthor=False) / f"fits-{_cache_key(base)}.zip"
-    with suppress(OSError, BadZipFile), ZipFile(path) as archive:
-        model, *resamples = (Model.from_bytes(archive.read(name)) for name in archive.namelist())
+    with suppress(OSError, BadZipFile), ZipFile(path) as zip_file:
+        model, *resamples = (Model.from_bytes(zip_file.read(name)) for name in zip_file.namelist())
         return Knowledge(base, model, tuple(resamples), VERSION)
-
-    from knowledge.learning.fitting import build
 
     with watcher() as progress:
         knowledge = build(base, version=VERSION, progress=progress)
@@ -38,16 +40,15 @@ def shipped_knowledge(watcher: Watcher = nullcontext) -> Knowledge:
 
 def _cache_key(base: KnowledgeBase) -> str:
     """The fits depend on the code that makes them as much as on the rules."""
-    package = Path(__file__).parent.parent
-    digest = hashlib.sha256(base.fingerprint.encode())
-    for source in sorted([*package.glob("engine/*.py"), *package.glob("learning/*.py")]):
+    digest = hashlib.sha256(fingerprint(base).encode())
+    for source in sorted(path for name in _FITTING_CODE for path in (PACKAGE / name).rglob("*.py")):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:32]
 
 
 def _keep(knowledge: Knowledge, path: Path) -> None:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with NamedTemporaryFile(dir=path.parent, delete=False) as draft, ZipFile(draft, "w") as archive:
+    with NamedTemporaryFile(dir=path.parent, delete=False) as draft, ZipFile(draft, "w") as zip_file:
         for number, model in enumerate((knowledge.model, *knowledge.resamples)):
-            archive.writestr(str(number), model.to_bytes())
+            zip_file.writestr(str(number), model.to_bytes())
     Path(draft.name).replace(path)

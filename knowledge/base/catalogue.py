@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -22,7 +22,10 @@ from knowledge.i18n import Labels, pick
 from knowledge.i18n import gettext as _
 from knowledge.wording import nearest, with_suggestion
 
-DISPOSITIONS = ("home", "stay", "operate")
+HOME, STAY, OPERATE = KINDS = ("home", "stay", "operate")
+"""Every disposition is of one of these kinds. Misses and needless operations are counted by them."""
+SINGLE = "action:"
+"""Where a list takes dispositions, this prefix names one action instead."""
 RESERVED = ("id", "outcome", "costs")
 """Tables and forms use these names beside the findings."""
 NOT_EXAMINED = ("", "?", "na", "n/a", "n.a.", "notexamined", "nichtuntersucht")
@@ -60,6 +63,8 @@ class Section(Named):
 class Option(Named):
     spellings: tuple[str, ...] = ()
     """What else people type for it, beside its name and labels."""
+    loinc: tuple[str, ...] = ()
+    """Codes of another finding's Observation that also state this option, as one for a rectal temperature does."""
 
 
 YES_NO = (Option("yes", {"en": "yes", "de": "ja"}), Option("no", {"en": "no", "de": "nein"}))
@@ -80,14 +85,29 @@ class Outcome(Named):
 
 
 @dataclass(frozen=True)
-class Action(Named):
-    descriptions: Labels = field(default_factory=dict)
-    disposition: str = "stay"
-    """Home, stay or operate. Advice that could move between these is a close call."""
+class OutcomeGroup(Outcome):
+    members: tuple[str, ...] = ()
+    coarse_labels: Labels = field(default_factory=dict)
+    """For a record that names only the group."""
+
+
+@dataclass(frozen=True)
+class Disposition(Named):
+    """What becomes of the patient. Guards withhold these, and advice that could move between two is a close call."""
+
+    kind: str
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_known(self.disposition, DISPOSITIONS, self.name)
+        require_known(self.kind, KINDS, self.name)
+        if self.name in KINDS:
+            require_known(self.kind, [self.name], self.name)
+
+
+@dataclass(frozen=True)
+class Action(Named):
+    disposition: str
+    descriptions: Labels = field(default_factory=dict)
 
     @property
     def description(self) -> str:
@@ -109,6 +129,14 @@ class Finding:
     hints: Labels = field(default_factory=dict)
     part_of: str | None = None
     """The finding whose examination also gives this one. They are suggested as one."""
+    lasts: bool = False
+    """It does not change within an episode, so a re-examination starts with it."""
+    for_life: tuple[str, ...] = ()
+    """The options that also hold in later episodes."""
+    after_operation: str | None = None
+    """The option that holds once the patient has been operated."""
+    loinc: tuple[str, ...] = ()
+    snomed: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         require_name(self.name)
@@ -131,6 +159,8 @@ class Finding:
         if len(self.options) not in range(2, 51):
             raise InvalidKnowledge(_("“%(name)s” needs between 2 and 50 options.") % names)
         require_distinct([*NOT_EXAMINED, *(word for option in self.options for word in _words_for(option))])
+        for option_name in (*self.for_life, *filter(None, [self.after_operation])):
+            require_known(option_name, self.states, self.name)
 
     @property
     def label(self) -> str:
@@ -174,27 +204,29 @@ class Catalogue:
     sections: tuple[Section, ...]
     outcomes: tuple[Outcome, ...]
     actions: tuple[Action, ...]
-    outcome_variable: str = "Bef4"
-    outcome_groups: Mapping[str, tuple[str, ...]] = field(
-        default_factory=lambda: {
-            "appendicitis": ("inflamed", "perforated"),
-            "no_appendicitis": ("negative", "other"),
-        }
-    )
+    dispositions: tuple[Disposition, ...]
+    outcome_variable: str
+    outcome_groups: tuple[OutcomeGroup, ...]
+    target: str
+    """The group whose probability is the headline: the disease that is suspected."""
+    complication: str
+    """The member of that group which is explained and evaluated apart."""
 
     def __post_init__(self) -> None:
-        require_distinct(finding.name for finding in self.findings)
-        require_distinct(section.name for section in self.sections)
-        require_distinct(self.action_names)
-        require_distinct([*self.outcome_names, *self.outcome_groups])
+        for parts in (self.findings, self.sections, self.actions, self.dispositions):
+            require_distinct(part.name for part in parts)
+        require_distinct([*self.outcome_names, *(group.name for group in self.outcome_groups)])
         require_distinct([self.outcome_variable, *(f.variable for f in self.findings if f.variable)])
-        require_known("appendicitis", self.outcome_groups, "outcome_groups")
-        require_known("perforated", self.outcome_groups["appendicitis"], "appendicitis")
-        for group, members in self.outcome_groups.items():
+        require_distinct(code for finding in self.findings for code in (*finding.loinc, *finding.snomed))
+        require_known(self.target, self.groups, "target")
+        require_known(self.complication, self.groups[self.target], self.target)
+        for group, members in self.groups.items():
             for member in members:
                 require_known(member, self.outcome_names, group)
-        if not self.actions or self.outcome_mask("appendicitis").all():
+        if not self.actions or self.ill.all():
             raise InvalidKnowledge(_("There must be an action, and an outcome other than appendicitis."))
+        for action in self.actions:
+            require_known(action.disposition, [each.name for each in self.dispositions], action.name)
         for finding in self.findings:
             require_known(finding.section, [section.name for section in self.sections], finding.name)
             self._check_correction(finding)
@@ -239,6 +271,35 @@ class Catalogue:
     def action_names(self) -> tuple[str, ...]:
         return tuple(action.name for action in self.actions)
 
+    @cached_property
+    def groups(self) -> Mapping[str, tuple[str, ...]]:
+        return {group.name: group.members for group in self.outcome_groups}
+
+    @cached_property
+    def recordable(self) -> tuple[str, ...]:
+        """What a record can give as its outcome: an outcome, or only its group."""
+        return (*self.outcome_names, *self.groups)
+
+    @cached_property
+    def ill(self) -> np.ndarray:
+        """Which outcomes belong to the target."""
+        return self.outcome_mask(self.target)
+
+    @cached_property
+    def kinds(self) -> Mapping[str, str]:
+        """By action, the kind of its disposition."""
+        kinds = {disposition.name: disposition.kind for disposition in self.dispositions}
+        return {action.name: kinds[action.disposition] for action in self.actions}
+
+    @property
+    def action_sets(self) -> dict[str, str]:
+        """The label of each name that `actions_in` takes."""
+        return {each.name: each.label for each in self.dispositions} | {SINGLE + a.name: a.label for a in self.actions}
+
+    def actions_in(self, names: Collection[str]) -> tuple[Action, ...]:
+        """A kind's name covers all its dispositions, so that neither a new action nor a new disposition escapes."""
+        return tuple(a for a in self.actions if {a.disposition, self.kinds[a.name], SINGLE + a.name} & set(names))
+
     def __contains__(self, name: str) -> bool:
         return name in self._by_name
 
@@ -259,7 +320,18 @@ class Catalogue:
         return known.get(begun or nearest(typed, known) or "")
 
     def outcome(self, name: str) -> Outcome:
-        return self.outcomes[self.outcome_names.index(name)]
+        """An outcome or a group."""
+        return (*self.outcomes, *self.outcome_groups)[self.recordable.index(name)]
+
+    @property
+    def recorded_labels(self) -> dict[str, str]:
+        """For each of `recordable`."""
+        coarse = {group.name: pick(group.coarse_labels) or group.label for group in self.outcome_groups}
+        return {outcome.name: outcome.label for outcome in self.outcomes} | coarse
+
+    def names_within(self, name: str) -> tuple[str, ...]:
+        """An outcome, or a group together with its members."""
+        return (name, *self.groups.get(name, ()))
 
     def action(self, name: str) -> Action:
         return self.actions[self.action_names.index(name)]
@@ -269,7 +341,7 @@ class Catalogue:
 
     def outcome_mask(self, name: str | None) -> np.ndarray:
         """Which outcomes an outcome or a group allows. None, an unknown outcome, allows none."""
-        members = self.outcome_groups.get(name or "", (name,))
+        members = self.groups.get(name or "", (name,))
         return np.array([outcome in members for outcome in self.outcome_names])
 
     def variables(self) -> tuple[Variable, ...]:

@@ -1,5 +1,7 @@
 """A knowledge base as readable text files: what is shipped, stored in a version, imported and exported."""
 
+import hashlib
+import json
 import re
 import tomllib
 from collections.abc import Mapping
@@ -9,6 +11,7 @@ from typing import Any
 import tomli_w
 
 from knowledge.base.catalogue import YES_NO, Catalogue
+from knowledge.base.check_limits import CheckLimits
 from knowledge.base.costs import CostMatrix
 from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import BaseRate, KnowledgeBase, TestPatient, filed_under
@@ -19,7 +22,7 @@ from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 from knowledge.wording import nearest, with_suggestion
 
-FORMAT = 1
+FORMAT = 2
 VARIABLES = "rules/variables.pit"
 PRIOR = "rules/prior.pit"
 RULE_FILES = {
@@ -28,7 +31,7 @@ RULE_FILES = {
     "estimate": "rules/estimates.pit",
     "admin": "rules/admin.pit",
 }
-REQUIRED = ("knowledge.toml", "findings.toml", "costs.toml", "guards.toml", PRIOR)
+REQUIRED = ("knowledge.toml", "findings.toml", "costs.toml", "guards.toml", "checks.toml", PRIOR)
 KNOWN = (*REQUIRED, "patients.toml", VARIABLES, *RULE_FILES.values())
 _COUNTS = re.compile(r"counts/([^/]+)\.json")
 
@@ -59,9 +62,9 @@ class _Patients:
 def read_base(files: Mapping[str, str]) -> KnowledgeBase:
     """`files` holds each file's text by its path. Rules, counts and test patients may be absent."""
     _check_names(files)
-    if _toml(files, "knowledge.toml").get("format") != FORMAT:
+    if toml_of(files, "knowledge.toml").get("format") != FORMAT:
         raise InvalidKnowledge(
-            _("knowledge.toml: this release reads only knowledge with “format = %(format)d”.") % {"format": FORMAT}
+            _("knowledge.toml: this release reads knowledge up to “format = %(format)d”.") % {"format": FORMAT}
         )
     head: _Head = _read(_Head, files, "knowledge.toml")
     catalogue: Catalogue = _read(Catalogue, files, "findings.toml")
@@ -84,6 +87,7 @@ def read_base(files: Mapping[str, str]) -> KnowledgeBase:
         rules=tuple(rules),
         cost_matrices={matrix.name: matrix for matrix in costs.matrices},
         default_costs=costs.default,
+        checks=_read(CheckLimits, files, "checks.toml"),
         guards=_read(_Guards, files, "guards.toml").guards,
         test_patients=_read(_Patients, files, "patients.toml").patients,
         counts={match[1]: files[path] for path in sorted(files) if (match := _COUNTS.fullmatch(path))},
@@ -105,6 +109,7 @@ def write_base(base: KnowledgeBase) -> dict[str, str]:
         "findings.toml": catalogue,
         "costs.toml": to_record(_Costs(base.default_costs, tuple(base.cost_matrices.values()))),
         "guards.toml": to_record(_Guards(base.guards)),
+        "checks.toml": to_record(base.checks),
         "patients.toml": to_record(_Patients(base.test_patients)),
     }
     files = {path: tomli_w.dumps(record) for path, record in records.items()}
@@ -119,6 +124,16 @@ def write_base(base: KnowledgeBase) -> dict[str, str]:
     for origin, path in RULE_FILES.items():
         files[path] = "".join(f"{write_rule(rule)}\n" for rule in base.rules if filed_under(rule) == origin)
     return files | {f"counts/{name}.json": text for name, text in base.counts.items()}
+
+
+def fingerprint(base: KnowledgeBase) -> str:
+    """The same for equal content, however its files were laid out or commented."""
+    return hash_files(write_base(base))
+
+
+def hash_files(files: Mapping[str, str]) -> str:
+    """A version keeps the hash of the files that it was stored as, whichever format they are in."""
+    return hashlib.sha256(json.dumps(files, sort_keys=True).encode()).hexdigest()
 
 
 def _prior(parsed: RuleSet, catalogue: Catalogue) -> dict[str, float]:
@@ -145,15 +160,17 @@ def _check_names(files: Mapping[str, str]) -> None:
             raise InvalidKnowledge(_("The knowledge base lacks the file %(file)s.") % {"file": path})
 
 
-def _toml(files: Mapping[str, str], path: str) -> dict[str, Any]:
+def toml_of(files: Mapping[str, str], path: str) -> dict[str, Any]:
     try:
         return tomllib.loads(files.get(path, "").removeprefix("\ufeff"))
     except tomllib.TOMLDecodeError as error:
         raise InvalidKnowledge(f"{path}: {error}") from error
+    except RecursionError:
+        raise InvalidKnowledge(_("%(file)s: the brackets are nested too deeply.") % {"file": path}) from None
 
 
 def _read(kind: type, files: Mapping[str, str], path: str) -> Any:
-    return from_record(kind, _toml(files, path), path)
+    return from_record(kind, toml_of(files, path), path)
 
 
 def _parse(files: Mapping[str, str], path: str, variables: tuple[Variable, ...]) -> RuleSet:

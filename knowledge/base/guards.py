@@ -3,12 +3,8 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
-
 from knowledge.base.catalogue import Catalogue
 from knowledge.base.validation import InvalidKnowledge, require_known, require_label, require_name
-from knowledge.clinical.cases import Cases
 from knowledge.i18n import Labels, gettext_noop, pick
 from knowledge.i18n import gettext as _
 from knowledge.wording import number
@@ -57,19 +53,6 @@ class Condition:
         if self.test in OPTION_TESTS:
             require_known(str(self.value), finding.states, guard)
 
-    def holds(self, catalogue: Catalogue, cases: Cases) -> NDArray[np.bool_]:
-        """A value such as “>60” meets a test if any number that it allows would: guards err towards care."""
-        if self.value is None:
-            return ~cases.examined(self.finding)
-        finding = catalogue.finding(self.finding)
-        if isinstance(self.value, str):
-            present = cases.has(finding, self.value)
-            return present if self.test == "is" else ~present
-        low, high = cases.limits(finding)
-        if self.test == "below":
-            return low < self.value
-        return high >= self.value if self.test == "from" else high > self.value
-
     def sentence(self, catalogue: Catalogue) -> str:
         finding = catalogue.finding(self.finding)
         if finding.scale and self.value is not None:
@@ -88,8 +71,9 @@ class Guard:
     all_of: tuple[Condition, ...] = ()
     any_of: tuple[Condition, ...] = ()
     when_advised: tuple[str, ...] = ()
-    """If given, the guard only adds its caution, and only to these recommendations."""
+    """If given, the guard only adds its caution, and only to advice of these dispositions."""
     withholds: tuple[str, ...] = ()
+    """Dispositions, so that it holds for an action that is added later too."""
     out_of_scope: bool = False
     """No recommendation at all."""
     urgent: bool = False
@@ -98,6 +82,8 @@ class Guard:
         require_name(self.name)
         require_label(self.texts, self.name)
         names = {"name": self.name}
+        for field in ("when_advised", "withholds"):
+            object.__setattr__(self, field, tuple(sorted(set(getattr(self, field)))))
         if not (self.conditions or self.when_advised):
             raise InvalidKnowledge(_("The guard “%(name)s” needs a condition.") % names)
         if self.when_advised and (self.withholds or self.out_of_scope):
@@ -121,14 +107,5 @@ class Guard:
     def check(self, catalogue: Catalogue) -> None:
         for condition in self.conditions:
             condition.check(catalogue, self.name)
-        for action in self.when_advised + self.withholds:
-            require_known(action, catalogue.action_names, self.name)
-
-    def applies(self, catalogue: Catalogue, cases: Cases) -> NDArray[np.bool_]:
-        """Which patients meet its conditions, before looking at `when_advised`."""
-        met = np.full(len(cases), not self.any_of)
-        for condition in self.any_of:
-            met |= condition.holds(catalogue, cases)
-        for condition in self.all_of:
-            met &= condition.holds(catalogue, cases)
-        return met
+        for name in self.when_advised + self.withholds:
+            require_known(name, catalogue.action_sets, self.name)

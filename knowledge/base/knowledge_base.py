@@ -1,16 +1,18 @@
 """Everything that a knowledge version consists of, before and after fitting."""
 
-import hashlib
-import json
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
+import numpy as np
+
 from knowledge.base.catalogue import Catalogue
+from knowledge.base.check_limits import CheckLimits
 from knowledge.base.costs import CostMatrix
 from knowledge.base.guards import Guard
+from knowledge.base.scale import Floats
 from knowledge.base.validation import InvalidKnowledge, require_distinct, require_known, require_label
 from knowledge.engine import Formula, Is, Model, Not, Rule, RuleSet
 from knowledge.errors import InputError
@@ -76,6 +78,7 @@ class KnowledgeBase:
     """Kept grouped by origin, as the files keep them."""
     cost_matrices: Mapping[str, CostMatrix]
     default_costs: str
+    checks: CheckLimits
     guards: tuple[Guard, ...] = ()
     test_patients: tuple[TestPatient, ...] = ()
     counts: Mapping[str, str] = field(default_factory=dict)
@@ -87,6 +90,7 @@ class KnowledgeBase:
         for name, matrix in self.cost_matrices.items():
             require_known(name, [matrix.name], "cost_matrices")
             matrix.check(self.catalogue)
+        self.checks.check(self.catalogue)
         require_distinct(guard.name for guard in self.guards)
         for guard in self.guards:
             guard.check(self.catalogue)
@@ -128,6 +132,27 @@ class KnowledgeBase:
     def _states(self) -> Mapping[str, tuple[str, ...]]:
         return {variable.name: variable.values for variable in self.catalogue.variables()}
 
+    @cached_property
+    def prior_shares(self) -> Floats:
+        """The prior in the order of the outcomes."""
+        shares = np.array([self.prior[name] for name in self.catalogue.outcome_names])
+        return shares / shares.sum()
+
+    @property
+    def prevalence(self) -> float:
+        return float(self.prior_shares @ self.catalogue.ill)
+
+    def prior_at(self, prevalence: float, shares: Mapping[str, float]) -> Floats:
+        """Another prior. `shares` are within the ill or the others, and the rest is divided as in the site's own."""
+        stated = np.array([shares.get(name, 0.0) for name in self.catalogue.outcome_names])
+        prior = np.zeros(len(stated))
+        for side, total in ((self.catalogue.ill, prevalence), (~self.catalogue.ill, 1 - prevalence)):
+            weights, rest = stated * side, self.prior_shares * (side & (stated == 0))
+            if rest.any():
+                weights = weights + rest / rest.sum() * max(1 - weights.sum(), rest.sum() / 100)
+            prior += total * weights / weights.sum()
+        return prior
+
     def retired_in(self, rule: Rule) -> tuple[Is, ...]:
         """The states in a rule that the catalogue no longer has."""
         atoms = (*atoms_of(rule.event), *atoms_of(rule.given))
@@ -163,6 +188,15 @@ class KnowledgeBase:
         )
         return RuleSet(variables, prior + tuple(rule for rule in self.rules if not self.retired_in(rule)))
 
+    @cached_property
+    def withheld_by_guard(self) -> np.ndarray:
+        """Guards by actions."""
+        table = np.zeros((len(self.guards), len(self.catalogue.actions)), dtype=bool)
+        for row, guard in zip(table, self.guards, strict=True):
+            withheld = self.catalogue.actions_in(guard.withholds)
+            row[:] = [guard.out_of_scope or action in withheld for action in self.catalogue.actions]
+        return table
+
     def cost_matrix(self, name: str | None = None) -> CostMatrix:
         name = name or self.default_costs
         if name not in self.cost_matrices:
@@ -176,13 +210,6 @@ class KnowledgeBase:
     @property
     def examples(self) -> tuple[TestPatient, ...]:
         return tuple(patient for patient in self.test_patients if patient.example)
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """The same for equal content, however its files were laid out or commented."""
-        from knowledge.base.files import write_base  # which builds on this module
-
-        return hashlib.sha256(json.dumps(write_base(self), sort_keys=True).encode()).hexdigest()
 
 
 def filed_under(rule: Rule) -> str:
@@ -205,6 +232,8 @@ class Knowledge:
     model: Model
     resamples: tuple[Model, ...] = ()
     version: str = ""
+    fingerprint: str = ""
+    """Of its files as they were stored. Empty unless it is a published version."""
     _derived: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False, repr=False)
 
     @property

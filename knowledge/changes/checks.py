@@ -1,34 +1,37 @@
 """What a draft is held to before it is published."""
 
-from typing import Any
+from dataclasses import dataclass
 
-from django.utils import translation
-from django.utils.translation import gettext as _
-
+from knowledge import i18n
 from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
 from knowledge.changes.quantities import outcomes_of
 from knowledge.clinical.checks import Check, run_checks
 from knowledge.engine import variables_of
 from knowledge.i18n import LANGUAGES, pick
+from knowledge.i18n import gettext as _
 
-CheckRecord = dict[str, Any]
+
+@dataclass(frozen=True)
+class StoredCheck:
+    """In every language, since the admin who reads it need not be the one who queued the fit."""
+
+    name: str
+    passed: bool
+    text: dict[str, str]
+    detail: dict[str, str]
+
+    def read(self) -> Check:
+        return Check(self.name, pick(self.text), self.passed, pick(self.detail))
 
 
-def check_records(knowledge: Knowledge) -> list[CheckRecord]:
-    """In every language, since the admin who reads them need not be the one who queued the fit."""
-    records: dict[str, CheckRecord] = {}
+def check_draft(knowledge: Knowledge) -> tuple[StoredCheck, ...]:
+    found: dict[str, StoredCheck] = {}
     for language in LANGUAGES:
-        with translation.override(language):
+        with i18n.override(language):
             for check in (_nothing_outdated(knowledge.base), _no_gaps(knowledge.base), *run_checks(knowledge)):
-                record = records.setdefault(
-                    check.name, {"name": check.name, "passed": check.passed, "text": {}, "detail": {}}
-                )
-                record["text"][language], record["detail"][language] = check.text, check.detail
-    return list(records.values())
-
-
-def read_checks(records: list[CheckRecord]) -> list[Check]:
-    return [Check(each["name"], pick(each["text"]), each["passed"], pick(each["detail"])) for each in records]
+                stored = found.setdefault(check.name, StoredCheck(check.name, check.passed, {}, {}))
+                stored.text[language], stored.detail[language] = check.text, check.detail
+    return tuple(found.values())
 
 
 def _nothing_outdated(base: KnowledgeBase) -> Check:

@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from django.utils.translation import gettext as _
-
 from knowledge.base.catalogue import Catalogue, Finding
 from knowledge.base.costs import CostMatrix
 from knowledge.base.guards import Guard
@@ -14,6 +12,7 @@ from knowledge.base.toml_codec import to_record
 from knowledge.clinical.sentences import rule_sentence
 from knowledge.clinical.values import UnreadableValue, accepted, read_value
 from knowledge.engine import Rule
+from knowledge.i18n import gettext as _
 from knowledge.i18n import language
 from knowledge.wording import number, plain, with_percent_sign
 
@@ -91,6 +90,10 @@ def _actions(catalogue: Catalogue, names: tuple[str, ...]) -> str:
     return ", ".join(catalogue.action(name).label for name in names)
 
 
+def _action_sets(catalogue: Catalogue, names: tuple[str, ...]) -> str:
+    return ", ".join(catalogue.action_sets[name] for name in names)
+
+
 def guard_lines(catalogue: Catalogue, guard: Guard) -> Iterator[str]:
     if guard.all_of:
         yield _fact(_("When"), _(" and ").join(condition.sentence(catalogue) for condition in guard.all_of))
@@ -98,9 +101,9 @@ def guard_lines(catalogue: Catalogue, guard: Guard) -> Iterator[str]:
         lead = _("And when") if guard.all_of else _("When")
         yield _fact(lead, _(" or ").join(condition.sentence(catalogue) for condition in guard.any_of))
     if guard.when_advised:
-        yield _fact(_("Only with the advice"), _actions(catalogue, guard.when_advised))
+        yield _fact(_("Only with the advice"), _action_sets(catalogue, guard.when_advised))
     if guard.withholds:
-        yield _fact(_("Withholds"), _actions(catalogue, guard.withholds))
+        yield _fact(_("Withholds"), _action_sets(catalogue, guard.withholds))
     if guard.out_of_scope:
         yield _("Gives no recommendation at all")
     if guard.urgent:

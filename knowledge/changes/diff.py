@@ -4,13 +4,12 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
-
 from knowledge.base.knowledge_base import KnowledgeBase, filed_under
 from knowledge.changes import describe
-from knowledge.changes.parts import Key, is_counted, split
+from knowledge.changes.parts import Key, is_induced, split
 from knowledge.clinical.sentences import origin_label, rule_sentence
+from knowledge.i18n import gettext as _
+from knowledge.i18n import gettext_noop
 from knowledge.learning.counts import CohortCounts
 
 KINDS = {
@@ -21,10 +20,11 @@ KINDS = {
     "finding": gettext_noop("Finding"),
     "guard": gettext_noop("Guard"),
     "patient": gettext_noop("Test patient"),
+    "checks": gettext_noop("Limits of the checks"),
     "frame": gettext_noop("Outcomes, actions and sections"),
     "counts": gettext_noop("Cohort"),
     "base_rate": gettext_noop("Base rate"),
-    "counted": gettext_noop("Cohorts and the rules counted from them"),
+    "induced": gettext_noop("Cohorts and the rules induced from them"),
 }
 _WORDED = re.compile(r"(name|section|labels|hints|variable|folded|scale\.(edges|minimum|maximum))[.:]")
 
@@ -37,7 +37,7 @@ class Change:
     before: tuple[str, ...]
     after: tuple[str, ...]
     """Only the lines that differ."""
-    counted: bool
+    induced: bool
     """Made by induction. These come by the hundred, so pages fold them away."""
 
 
@@ -67,7 +67,7 @@ def _change(key: Key, old: KnowledgeBase, was: Any, new: KnowledgeBase, now: Any
         subject=subject,
         before=tuple(line for line in first if line not in second),
         after=tuple(line for line in second if line not in first),
-        counted=is_counted(key, value) and key.kind != "counts" and not switched,
+        induced=is_induced(key, value) and key.kind != "counts" and not switched,
     )
 
 

@@ -1,12 +1,10 @@
 """Changes to the findings, guards, costs and test patients of a knowledge base."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Protocol, TypeVar
-
-from django.utils.text import slugify
-from django.utils.translation import gettext as _
 
 from knowledge.base.catalogue import Finding
 from knowledge.base.costs import CostMatrix
@@ -14,6 +12,7 @@ from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import KnowledgeBase, TestPatient
 from knowledge.changes.rebanding import rebanded
 from knowledge.errors import InputError
+from knowledge.i18n import gettext as _
 
 
 class HasName(Protocol):
@@ -28,7 +27,8 @@ _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss"})
 
 def name_for(label: str, taken: Collection[str], kind: str) -> str:
     """A free name that can be typed on a command line. `kind` stands in where the label gives no letter."""
-    stem = re.sub(r"[-_]+", "_", slugify(label.lower().translate(_UMLAUTS)))[:30].strip("_")
+    letters = unicodedata.normalize("NFKD", label.lower().translate(_UMLAUTS))
+    stem = "_".join(re.sub(r"[^a-z0-9\s]", "", re.sub(r"[-_]", " ", letters)).split())[:30].strip("_")
     if not stem[:1].isalpha():
         stem = f"{kind}_{stem}"[:34].strip("_")
     names = (stem, *(f"{stem}_{number}" for number in range(2, len(taken) + 2)))

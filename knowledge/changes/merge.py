@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from knowledge.base.knowledge_base import KnowledgeBase
-from knowledge.changes.parts import Key, Parts, assemble, is_counted, of_kind, split
+from knowledge.changes.parts import Key, Parts, assemble, is_induced, of_kind, split
 
-COUNTED = Key("counted")
-"""The counted rules, base rates and counts together. Half of one induction does not fit half of another."""
+INDUCED = Key("induced")
+"""The induced rules, base rates and counts together. Parts of two inductions are inconsistent."""
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Merge:
     collisions: tuple[Key, ...]
     """What both sides changed, each in its own way."""
     adapt: bool
-    """Counted rules from one side meet stated rules that they were not induced around."""
+    """Induced rules from one side meet stated rules that they were not induced around."""
 
     @property
     def base(self) -> KnowledgeBase:
@@ -27,18 +27,18 @@ class Merge:
 def merge(ancestor: KnowledgeBase, ours: KnowledgeBase, theirs: KnowledgeBase, yielded: Collection[Key] = ()) -> Merge:
     """A collision goes our way unless its key is among the `yielded`."""
     old, mine, other = split(ancestor), split(ours), split(theirs)
-    whole = _induced_again(old, mine) and _induced_again(old, other) and _counted(mine) != _counted(other)
+    whole = _induced_again(old, mine) and _induced_again(old, other) and _induced(mine) != _induced(other)
     # Stated rules can be adapted to; different patients behind the counts are for the admin to choose between.
     pooled = [of_kind(side, "counts") for side in (old, mine, other)]
-    counts, counts_collide = _three_way(*pooled, take_theirs=COUNTED in yielded)
-    counted_from = mine if counts == pooled[1] and not (counts_collide and COUNTED in yielded) else other
-    collisions = [COUNTED] if whole and counts_collide else []
+    counts, counts_collide = _three_way(*pooled, take_theirs=INDUCED in yielded)
+    induced_from = mine if counts == pooled[1] and not (counts_collide and INDUCED in yielded) else other
+    collisions = [INDUCED] if whole and counts_collide else []
     parts = {}
     for key in _order(old, mine, other):
         values = [side.get(key) for side in (old, mine, other)]
         bare = [replace(value, disabled=False) if value and key.kind == "rule" else value for value in values]
-        if whole and is_counted(key, values[1] or values[2]):
-            value, collides = bare[1 if counted_from is mine else 2], False
+        if whole and is_induced(key, values[1] or values[2]):
+            value, collides = bare[1 if induced_from is mine else 2], False
         else:
             value, collides = _three_way(*bare, take_theirs=key in yielded)
         if collides:
@@ -63,12 +63,12 @@ def _switched(rule: Any, sides: list[Any]) -> Any:
     return replace(rule, disabled=_three_way(old, mine, other)[0])
 
 
-def _counted(parts: Parts) -> Parts:
-    return {key: value for key, value in parts.items() if is_counted(key, value)}
+def _induced(parts: Parts) -> Parts:
+    return {key: value for key, value in parts.items() if is_induced(key, value)}
 
 
 def _induced_again(old: Parts, new: Parts) -> bool:
-    """Editing counted rules by hand leaves the counts and base rates alone; an induction does not."""
+    """Editing induced rules by hand leaves the counts and base rates alone; an induction does not."""
     rates = of_kind(old, "base_rate")
     moved = any(rates.get(variable, rate) != rate for variable, rate in of_kind(new, "base_rate").items())
     return moved or of_kind(old, "counts") != of_kind(new, "counts")

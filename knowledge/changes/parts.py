@@ -1,13 +1,13 @@
 """A knowledge base as parts that can change independently, which is what comparing and merging work on."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
 from knowledge.base.catalogue import Catalogue
 from knowledge.base.knowledge_base import BaseRate, KnowledgeBase
 from knowledge.changes.rule_edits import keyed
 
-FRAME = ("sections", "outcomes", "actions", "outcome_variable", "outcome_groups")
+FRAME = tuple(field.name for field in fields(Catalogue) if field.name != "findings")
 
 
 class Key(NamedTuple):
@@ -27,6 +27,7 @@ def split(base: KnowledgeBase) -> Parts:
         **{Key("rule", key): rule for key, rule in keyed(base.rules).items()},
         **{Key("costs", name): matrix for name, matrix in base.cost_matrices.items()},
         Key("default_costs"): base.default_costs,
+        Key("checks"): base.checks,
         **{Key("guard", guard.name): guard for guard in base.guards},
         **{Key("patient", patient.name): patient for patient in base.test_patients},
         **{Key("counts", name): text for name, text in base.counts.items()},
@@ -54,12 +55,13 @@ def assemble(parts: Parts) -> KnowledgeBase:
         rules=tuple(replace(rule, line=None) for rule in of_kind(parts, "rule").values()),
         cost_matrices=of_kind(parts, "costs"),
         default_costs=parts[Key("default_costs")],
+        checks=parts[Key("checks")],
         guards=tuple(of_kind(parts, "guard").values()),
         test_patients=tuple(of_kind(parts, "patient").values()),
         counts=of_kind(parts, "counts"),
     )
 
 
-def is_counted(key: Key, value: Any) -> bool:
+def is_induced(key: Key, value: Any) -> bool:
     """Whether induction wrote this part."""
     return key.kind in ("counts", "base_rate") or (key.kind == "rule" and value.origin == "induced")

@@ -44,7 +44,7 @@ def states_of(finding: Finding, formula: Formula) -> Mask:
 
 
 def rivals(base: KnowledgeBase, rule: Rule) -> list[Rule]:
-    """The rules in force that already settle the quantity which `rule` speaks about."""
+    """The enabled rules that already constrain the same probability as `rule`."""
     subject = set(variables_of(rule.event))
     return [
         other
@@ -61,7 +61,7 @@ def _settles(catalogue: Catalogue, other: Rule, rule: Rule) -> bool:
     if states is None:
         return (other.event, other.given) == (rule.event, rule.given)
     theirs, ours = truth(other.given, states), truth(rule.given, states)
-    # Rules on parts of our patients settle the whole, such as one for each state of a second finding.
+    # Rules on subgroups can determine the whole group, such as one for each state of a second finding.
     if (theirs & ~ours).any():
         return False
     agree = truth(other.event, states) == truth(rule.event, states)

@@ -1,4 +1,4 @@
-"""Saying a knowledge base's rules again in a finding's new bands, wherever their meaning stays exactly the same."""
+"""Rewriting a knowledge base's rules for a finding's new bands, wherever their meaning stays exactly the same."""
 
 from dataclasses import replace
 

@@ -5,12 +5,11 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from django.utils.translation import gettext as _
-
 from knowledge.base.knowledge_base import KnowledgeBase, filed_under
 from knowledge.changes.quantities import rivals
 from knowledge.engine import Query, Rule, write_query
 from knowledge.errors import InputError
+from knowledge.i18n import gettext as _
 
 MAX_RULES = 5000
 
@@ -30,7 +29,7 @@ def keyed(rules: Iterable[Rule]) -> dict[str, Rule]:
 
 
 def can_adapt(base: KnowledgeBase) -> bool:
-    """Not while counted rules are outdated: they would vanish from the list without having been recounted."""
+    """Not while induced rules are outdated: they would vanish from the list without having been recounted."""
     return bool(base.counts) and not any(rule.origin == "induced" for rule in base.outdated_rules)
 
 
@@ -40,7 +39,7 @@ def require_few_enough(rules: Sequence[Rule]) -> None:
 
 
 def put_rules(base: KnowledgeBase, new: Sequence[Rule], *, instead_of: str | None, replacing: bool) -> KnowledgeBase:
-    """Add local rules. With `replacing`, stated rivals are disabled; counted ones too, unless they can adapt."""
+    """Add local rules. With `replacing`, stated rivals are disabled; induced ones too, unless they can adapt."""
     rules = keyed(base.rules)
     local = [replace(rule, origin="admin") for rule in new]
     old = rules.get(instead_of or "")
@@ -71,13 +70,13 @@ def delete_rule(base: KnowledgeBase, key: str) -> KnowledgeBase:
     return replace(base, rules=tuple(rule for name, rule in keyed(base.rules).items() if name != key))
 
 
-def shaped_the_counted(base: KnowledgeBase, rule: Rule) -> bool:
-    """Counted rules that gave way to a local rule would go on saying what it said, after it is gone."""
+def shaped_the_induced(base: KnowledgeBase, rule: Rule) -> bool:
+    """Induced rules that gave way to a local rule would go on saying what it said, after it is gone."""
     return filed_under(rule) == "admin" and not rule.disabled and not base.retired_in(rule) and can_adapt(base)
 
 
-def displaces_the_counted(base: KnowledgeBase, rule: Rule) -> bool:
-    """A literature rule or estimate that is enabled again takes back the place that counted rules have filled."""
+def displaces_the_induced(base: KnowledgeBase, rule: Rule) -> bool:
+    """A literature rule or estimate that is enabled again takes back the place that induced rules have filled."""
     if filed_under(rule) not in ("literature", "estimate") or base.retired_in(rule) or not can_adapt(base):
         return False
     return any(rival.origin == "induced" for rival in rivals(base, rule))

@@ -5,15 +5,14 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import PureWindowsPath
+from typing import IO, NamedTuple
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
-from django.core.files.uploadedfile import UploadedFile
-from django.utils.translation import gettext as _
-
-from knowledge.base.files import read_base, write_base
+from knowledge.base.files import write_base
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.changes.rule_edits import require_few_enough
 from knowledge.errors import InputError
+from knowledge.i18n import gettext as _
 from knowledge.learning.counts import cohorts_of
 
 MAX_MEGABYTES = 10
@@ -28,39 +27,49 @@ class TooBig(InputError):
         super().__init__(message % {"files": MAX_FILES, "size": MAX_MEGABYTES})
 
 
+class Upload(NamedTuple):
+    name: str
+    size: int
+    stream: IO[bytes]
+
+
 def export(files: Mapping[str, str]) -> bytes:
     buffer = io.BytesIO()
-    with ZipFile(buffer, "w", ZIP_DEFLATED) as archive:
+    with ZipFile(buffer, "w", ZIP_DEFLATED) as zip_file:
         for path in sorted(files):
-            archive.writestr(path, files[path])
+            zip_file.writestr(path, files[path])
     return buffer.getvalue()
 
 
-def read_upload(uploads: Sequence[UploadedFile], live_files: Mapping[str, str]) -> KnowledgeBase:
-    """A zip is a whole knowledge base. Loose files take the place of their namesakes in the live version."""
-    if len(uploads) > MAX_FILES or sum(upload.size or 0 for upload in uploads) > MAX_BYTES:
+def uploaded_files(uploads: Sequence[Upload]) -> tuple[dict[str, str], bool]:
+    """Each file's text by its path, and whether they are a whole knowledge base, as a zip is."""
+    if len(uploads) > MAX_FILES or sum(upload.size for upload in uploads) > MAX_BYTES:
         raise TooBig
-    if not any(str(upload.name).lower().endswith(".zip") for upload in uploads):
-        files = {**live_files, **_texts((str(upload.name), upload.read()) for upload in uploads)}
-    elif len(uploads) == 1:
-        files = _texts(_members(uploads[0]))
-    else:
+    if not any(upload.name.lower().endswith(".zip") for upload in uploads):
+        return _texts((upload.name, upload.stream.read()) for upload in uploads), False
+    if len(uploads) > 1:
         raise InputError(_("Choose either one zip file or loose files."))
-    base = read_base(files)
+    return _texts(_members(uploads[0])), True
+
+
+def fit_to_store(base: KnowledgeBase) -> KnowledgeBase:
+    """An imported base with its counts validated and normalised. Refuses what the database could not hold."""
     require_few_enough(base.rules)
     base = replace(base, counts={cohort.name: cohort.to_json() for cohort in cohorts_of(base)})
-    _require_storable(base)
+    for path, text in write_base(base).items():
+        if "\\u0000" in text or text.encode(errors="replace").decode() != text:
+            raise InputError(_("%(file)s holds an escaped character that is not text.") % {"file": path})
     return base
 
 
-def _members(upload: UploadedFile) -> Iterator[tuple[str, bytes]]:
+def _members(upload: Upload) -> Iterator[tuple[str, bytes]]:
     try:
-        with ZipFile(upload) as archive:
-            members = [member for member in archive.infolist() if not member.is_dir() and not _litter(member.filename)]
+        with ZipFile(upload.stream) as zip_file:
+            members = [member for member in zip_file.infolist() if not member.is_dir() and not _litter(member.filename)]
             if len(members) > MAX_FILES or sum(member.file_size for member in members) > MAX_BYTES:
                 raise TooBig
             for member in members:
-                with archive.open(member) as stream:
+                with zip_file.open(member) as stream:
                     yield member.filename, stream.read(member.file_size)
     except (BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
         message = _("“%(file)s” cannot be unpacked. It is damaged, protected by a password, or not a zip file.")
@@ -90,9 +99,3 @@ def _texts(contents: Iterator[tuple[str, bytes]]) -> dict[str, str]:
                 _("%(file)s, line %(line)d: this is not UTF-8 text. Save the file as UTF-8.") % place
             ) from error
     return files
-
-
-def _require_storable(base: KnowledgeBase) -> None:
-    for path, text in write_base(base).items():
-        if "\\u0000" in text or text.encode(errors="replace").decode() != text:
-            raise InputError(_("%(file)s holds an escaped character that is not text.") % {"file": path})

@@ -1,4 +1,4 @@
-"""Findings and a knowledge version in, advice out. Every face of the product comes through here."""
+"""Findings and a knowledge version in, advice out. `briefing.brief` adds the explanation."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -153,7 +153,7 @@ def _decide(knowledge: Knowledge, cases: Cases, probabilities: Floats, matrix: C
     catalogue = knowledge.catalogue
     expected = probabilities @ matrix.table(catalogue).T
     limits = restrictions(knowledge.base, cases)
-    appendicitis = probabilities @ catalogue.outcome_mask("appendicitis")
+    appendicitis = probabilities @ catalogue.ill
     return CaseAdvice(knowledge, cases, matrix, probabilities, appendicitis, expected, limits, limits.choose(expected))
 
 

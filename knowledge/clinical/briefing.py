@@ -2,18 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import Advice, consult
 from knowledge.clinical.explanation import Explanation, Reason, explain
+from knowledge.clinical.layout import Layout
 from knowledge.clinical.next_tests import Examination, next_examinations
 from knowledge.clinical.rarity import Rarity, rarity
 from knowledge.clinical.scores import Score, score_patient
 from knowledge.clinical.values import Reading
 from knowledge.i18n import gettext as _
-from knowledge.i18n import in_quotes
-from knowledge.wording import percent, percent_range
+
+SUGGESTIONS = 3
 
 
 def safety_statement() -> str:
@@ -42,41 +44,37 @@ class Briefing:
             return ""
         return _("No single further examination could change this advice.")
 
-    @property
-    def probability_text(self) -> str:
-        advice = self.advice
-        if advice.interval is None or percent_range(*advice.interval) == percent(advice.appendicitis):
-            return _("Appendicitis: %(share)s") % {"share": percent(advice.appendicitis)}
-        return _("Appendicitis: %(share)s (sampling uncertainty %(range)s)") % {
-            "share": percent(advice.appendicitis),
-            "range": percent_range(*advice.interval),
-        }
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.advice)
+
+    @cached_property
+    def suggestions(self) -> tuple[Examination, ...]:
+        """All that a guard asks for, or else the best few."""
+        return self.next_examinations[: max(SUGGESTIONS, sum(each.required for each in self.next_examinations))]
 
     @property
-    def close_call_text(self) -> str:
-        if not self.advice.close_call:
-            return ""
-        actions = _(" or ").join(in_quotes(action.label) for action in self.advice.alternatives)
-        return _("Close call: within the sampling uncertainty, the advice could also be %(actions)s.") % {
-            "actions": actions
-        }
+    def lesser_suggestions(self) -> tuple[Examination, ...]:
+        return self.next_examinations[len(self.suggestions) :]
+
+    @property
+    def disagreeing_scores(self) -> list[str]:
+        return [score.label for score in self.scores if score.disagrees]
 
     @property
     def note(self) -> str:
         """A short plain text for the patient's notes."""
-        advice = self.advice
+        advice, layout = self.advice, self.layout
         findings = "; ".join(f"{reading.finding.label}: {reading.shown}" for reading in advice.readings.values())
-        outcomes = "; ".join(
-            f"{outcome.label}: {percent(advice.probabilities[outcome.name])}" for outcome in advice.catalogue.outcomes
-        )
+        outcomes = "; ".join(f"{row.outcome.label}: {row.share}" for row in layout.outcomes)
         scores = "; ".join(f"{score.label} {score.points}/{score.maximum}" for score in self.scores if score.applies)
         lines = [
-            *(caution.full_text for caution in advice.cautions if caution.urgent),
+            *layout.urgent,
             _("Findings: %(findings)s.") % {"findings": findings} if findings else "",
-            f"{self.probability_text}. {outcomes}.",
-            _("Advice: %(action)s.") % {"action": advice.action.label} if advice.action else "",
-            self.close_call_text,
-            *(caution.full_text for caution in advice.cautions if not caution.urgent),
+            f"{layout.probability_text}. {outcomes}.",
+            layout.advice_text,
+            layout.close_call_text,
+            *layout.cautions,
             self.rarity.text,
             _("Scores: %(scores)s.") % {"scores": scores},
             _("Lexmed, knowledge %(version)s, cost matrix “%(costs)s”.")
@@ -88,7 +86,10 @@ class Briefing:
     def to_json(self) -> dict[str, Any]:
         return {
             **self.advice.to_json(),
-            "explanation": {"appendicitis": self.explanation.to_json(), "perforated": self.perforation.to_json()},
+            "explanation": {
+                "appendicitis": self.explanation.to_json(),
+                self.advice.catalogue.complication: self.perforation.to_json(),
+            },
             "rules": {reason.finding.name: [g.to_json() for g in reason.grounds] for reason in self.reasons},
             "next_examinations": [examination.to_json() for examination in self.next_examinations],
             "scores": {score.name: score.to_json() for score in self.scores},

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from knowledge.base.catalogue import Catalogue, Finding
+from knowledge.base.knowledge_base import Knowledge
 from knowledge.base.scale import DIGITS, Floats
 from knowledge.clinical.values import Reading, with_corrections
-
-if TYPE_CHECKING:
-    from knowledge.base.knowledge_base import Knowledge
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,7 +184,7 @@ def patient_evidence(catalogue: Catalogue, patient: Cases) -> dict[str, Floats]:
     return {variable: rows[0] for variable, rows in batch.items() if variable in catalogue.by_variable}
 
 
-def draw_cases(knowledge: "Knowledge", n: int, rng: np.random.Generator) -> Cases:
+def draw_cases(knowledge: Knowledge, n: int, rng: np.random.Generator) -> Cases:
     """Synthetic patients from the model, with their outcome and every finding that it covers."""
     catalogue = knowledge.base.catalogue
     drawn = knowledge.model.sample(n, rng)

@@ -42,10 +42,11 @@ def cautions_for(
     base: KnowledgeBase, limits: Restrictions, row: int, entered: Container[str], recommendation: str | None
 ) -> tuple[Caution, ...]:
     """The urgent ones first. Without a recommendation, only those that are urgent or say why there is none."""
+    actions_in = base.catalogue.actions_in
     guards = [
         guard
         for guard, met in zip(base.guards, limits.met[row].tolist(), strict=True)
-        if met and (not guard.when_advised or recommendation in guard.when_advised)
+        if met and (not guard.when_advised or any(a.name == recommendation for a in actions_in(guard.when_advised)))
     ]
     reasons = []
     if any(guard.out_of_scope for guard in guards):
@@ -65,6 +66,6 @@ def _caution(base: KnowledgeBase, guard: Guard, entered: Container[str]) -> Caut
         guard.name,
         guard.text,
         guard.urgent,
-        tuple(catalogue.action(name) for name in guard.withholds),
+        catalogue.actions_in(guard.withholds),
         tuple(catalogue.finding(name) for name in guard.asks_for if name not in entered),
     )

@@ -1,7 +1,6 @@
-"""Trial patients and questions for the clinical-sense checks."""
+"""The invented patients on whom the clinical-sense checks are run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -10,40 +9,30 @@ from knowledge.base.knowledge_base import Knowledge
 from knowledge.base.scale import Floats
 from knowledge.i18n import gettext as _
 
-DEFAULT_PRIOR = {"inflamed": 0.40, "perforated": 0.10, "negative": 0.45, "other": 0.05}
-"""The prior at which the checks' limits were set."""
 BACKGROUNDS = 1000
 
 
-@dataclass(frozen=True)
-class Answer:
-    appendicitis: float
-    perforated: float
-
-
-class Probe:
+class CheckPatients:
     def __init__(self, knowledge: Knowledge) -> None:
         self.knowledge = knowledge
         self.catalogue = knowledge.catalogue
         self.rules = [rule for rule in knowledge.base.rule_set().rules if not rule.disabled]
-        self._appendicitis = self.catalogue.outcome_mask("appendicitis")
 
     def covers(self, name: str) -> bool:
         return name in self.catalogue and self.catalogue.finding(name).variable is not None
 
-    def usual(self, states: Mapping[str, str]) -> Answer:
-        """The answer moved to the default prior by Bayes' rule, so that a site's own prior breaks no limit."""
-        catalogue, prior = self.catalogue, self.knowledge.base.prior
+    def at_reference(self, states: Mapping[str, str], outcome: str | None = None, among: str | None = None) -> float:
+        """A probability moved to the reference prior by Bayes' rule. Of the target, unless `outcome` is given."""
+        base, catalogue = self.knowledge.base, self.catalogue
         evidence = {str(catalogue.finding(name).variable): state for name, state in states.items()}
         found = self.knowledge.model.posterior(catalogue.outcome_variable, evidence)
-        if prior.keys() == DEFAULT_PRIOR.keys():
-            found = found * [DEFAULT_PRIOR[name] / prior[name] for name in catalogue.outcome_names]
-            found = found / found.sum()
-        return Answer(float(found @ self._appendicitis), float(found @ catalogue.outcome_mask("perforated")))
+        found = found * base.prior_at(base.checks.prevalence, base.checks.shares) / base.prior_shares
+        whole = found @ catalogue.outcome_mask(among) if among else found.sum()
+        return float(found @ catalogue.outcome_mask(outcome or catalogue.target) / whole)
 
     @cached_property
     def _states(self) -> dict[str, np.ndarray]:
-        """Half of the trial patients are typical and half arbitrary; they range from unexamined to complete."""
+        """Half of the check patients are typical and half arbitrary; they range from unexamined to complete."""
         rng = np.random.default_rng(0)
         drawn = self.knowledge.model.sample(BACKGROUNDS, rng)
         arbitrary = np.arange(BACKGROUNDS) % 2 == 1
@@ -66,16 +55,16 @@ class Probe:
         return self.knowledge.model.posteriors(self.catalogue.outcome_variable, self._evidence)
 
     def on_backgrounds(self, name: str, state: str | None) -> Floats:
-        """P(appendicitis) of every trial patient, with this finding in this state or not examined."""
+        """P(appendicitis) of every check patient, with this finding in this state or not examined."""
         finding = self.catalogue.finding(name)
         variable = str(finding.variable)
         index = -1 if state is None else finding.states.index(state)
         return self.with_likelihoods(variable, self._rows(variable, np.array([index])))
 
     def with_likelihoods(self, variable: str, row: Floats) -> Floats:
-        """P(appendicitis) of every trial patient, with this one row of evidence on the variable."""
+        """P(appendicitis) of every check patient, with this one row of evidence on the variable."""
         evidence = {**self._evidence, variable: np.repeat(row, BACKGROUNDS, axis=0)}
-        return self.knowledge.model.posteriors(self.catalogue.outcome_variable, evidence) @ self._appendicitis
+        return self.knowledge.model.posteriors(self.catalogue.outcome_variable, evidence) @ self.catalogue.ill
 
     def describe_background(self, row: int, without: str) -> str:
         described = [

@@ -7,34 +7,20 @@ from functools import partial
 import numpy as np
 
 from knowledge.base.catalogue import Finding
+from knowledge.base.check_limits import Limit
 from knowledge.base.knowledge_base import Knowledge, TestPatient
 from knowledge.base.scale import Scale
 from knowledge.clinical.advice import advise_cases
 from knowledge.clinical.cases import Cases, draw_cases
-from knowledge.clinical.check_patients import Probe
+from knowledge.clinical.check_patients import CheckPatients
+from knowledge.clinical.sentences import share_words
 from knowledge.clinical.values import Reading, read_findings
 from knowledge.engine import variables_of
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
-from knowledge.i18n import in_quotes
+from knowledge.i18n import in_quotes, pick
 from knowledge.wording import number, percent, percent_range
 
-SIGNS = (
-    ("pain_rlq", "yes"),
-    ("guarding", "local"),
-    ("guarding", "general"),
-    ("rebound", "yes"),
-    ("tapping", "yes"),
-    ("migration", "yes"),
-    ("ultrasound", "yes"),
-)
-RISING = {"leukocytes": 8.0, "crp": 0.0}
-"""From this value upward, more must not speak against appendicitis."""
-PERFORATED_SHARE = {3: (0.35, 1.0), 23: (0.1, 0.3), 70: (0.35, 1.0)}
-CLASSIC = {
-    **{"sex": "male", "age": "23", "pain_rlq": "yes", "migration": "yes", "guarding": "local"},
-    **{"rebound": "yes", "tapping": "yes", "temperature": "37.9", "leukocytes": "14"},
-}
 FIT_ACCURACY = 1e-5
 
 Verdict = tuple[bool, str]
@@ -55,8 +41,8 @@ def run_checks(knowledge: Knowledge) -> tuple[Check, ...]:
 
 
 def sense_checks(knowledge: Knowledge) -> tuple[Check, ...]:
-    probe = Probe(knowledge)
-    return _run(_signs(probe), _rising(probe), _age(probe), _ultrasound(probe), _possible(probe))
+    patients = CheckPatients(knowledge)
+    return _run(_signs(patients), _rising(patients), _limits(patients), _possible(patients))
 
 
 def patient_checks(knowledge: Knowledge) -> tuple[Check, ...]:
@@ -78,105 +64,91 @@ def _points(difference: float) -> str:
     return number(round(100 * float(difference), 2))
 
 
-def _signs(probe: Probe) -> Pending:
+def _signs(patients: CheckPatients) -> Pending:
+    limits = patients.knowledge.base.checks
+
     def alone(name: str, state: str) -> Verdict:
-        rise = probe.usual({name: state}).appendicitis - probe.usual({}).appendicitis
-        return rise >= 0.01, _("At the default prior it adds %(points)s points.") % {"points": _points(rise)}
+        rise = patients.at_reference({name: state}) - patients.at_reference({})
+        return rise >= limits.least_rise, _("At the reference prior it adds %(points)s points.") % {
+            "points": _points(rise)
+        }
 
     def on_top(name: str, state: str) -> Verdict:
-        fall = probe.on_backgrounds(name, None) - probe.on_backgrounds(name, state)
-        return _largest_fall(probe, name, fall, FIT_ACCURACY)
+        fall = patients.on_backgrounds(name, None) - patients.on_backgrounds(name, state)
+        return _largest_fall(patients, name, fall, FIT_ACCURACY)
 
-    for name, state in SIGNS:
-        if probe.covers(name) and state in (finding := probe.catalogue.finding(name)).states:
+    for name, state in ((name, state) for name, states in limits.signs.items() for state in states):
+        if patients.covers(name) and state in (finding := patients.catalogue.finding(name)).states:
             sign = {"finding": finding.label, "state": finding.state_label(state)}
-            text = _("“%(finding)s: %(state)s” alone raises the probability of appendicitis by at least a point.")
+            text = _("“%(finding)s: %(state)s” alone raises the probability of appendicitis.")
             yield f"raises:{name}={state}", text % sign, partial(alone, name, state)
             text = _("“%(finding)s: %(state)s” never lowers it on top of other findings.")
             yield f"never_lowers:{name}={state}", text % sign, partial(on_top, name, state)
 
 
-def _largest_fall(probe: Probe, name: str, fall: np.ndarray, tolerated: float) -> Verdict:
+def _largest_fall(patients: CheckPatients, name: str, fall: np.ndarray, tolerated: float) -> Verdict:
     worst = int(fall.argmax())
     facts = {"points": _points(max(fall[worst], 0)), "count": len(fall)}
     if fall[worst] <= tolerated:
-        return True, _("The largest fall in %(count)d trial patients is %(points)s points.") % facts
-    facts["findings"] = probe.describe_background(worst, without=name)
+        return True, _("The largest fall in %(count)d check patients is %(points)s points.") % facts
+    facts["findings"] = patients.describe_background(worst, without=name)
     return False, _("It falls by %(points)s points in this patient: %(findings)s.") % facts
 
 
-def _rising(probe: Probe) -> Pending:
+def _rising(patients: CheckPatients) -> Pending:
+    limits = patients.knowledge.base.checks
+
     def never_falls(finding: Finding, scale: Scale, start: float) -> Verdict:
         name, states = finding.name, finding.states[finding.states.index(finding.state_of(start)) :]
         # A value on a soft edge belongs in part to the band below it.
-        first = probe.with_likelihoods(str(finding.variable), scale.memberships(np.array([start]), np.array([start])))
-        curves = np.array([first, *(probe.on_backgrounds(name, state) for state in states)])
-        return _largest_fall(probe, name, (np.maximum.accumulate(curves) - curves).max(axis=0), 0.02)
+        first = patients.with_likelihoods(
+            str(finding.variable), scale.memberships(np.array([start]), np.array([start]))
+        )
+        curves = np.array([first, *(patients.on_backgrounds(name, state) for state in states)])
+        return _largest_fall(
+            patients, name, (np.maximum.accumulate(curves) - curves).max(axis=0), limits.tolerated_fall
+        )
 
-    for name, start in RISING.items():
-        if probe.covers(name) and (scale := (finding := probe.catalogue.finding(name)).scale):
-            text = _("A rise in “%(finding)s” from %(start)s upward never lowers it by more than 2 points.")
-            facts = {"finding": finding.label, "start": scale.show(start)}
+    for name, start in limits.rising.items():
+        if patients.covers(name) and (scale := (finding := patients.catalogue.finding(name)).scale):
+            text = _("A rise in “%(finding)s” from %(start)s upward never lowers it by more than %(points)s points.")
+            facts = {"finding": finding.label, "start": scale.show(start), "points": _points(limits.tolerated_fall)}
             yield f"rising:{name}", text % facts, partial(never_falls, finding, scale, start)
 
 
-def _age(probe: Probe) -> Pending:
-    def moderate() -> Verdict:
-        found = [probe.usual({"age": state}).appendicitis for state in age.states]
-        detail = _("It ranges over %(range)s.") % {"range": percent_range(min(found), max(found))}
-        return min(found) >= 0.3 and max(found) <= 0.7, detail
+def _limits(patients: CheckPatients) -> Pending:
+    catalogue = patients.catalogue
 
-    def perforated(years: int, low: float, high: float) -> Verdict:
-        found = probe.usual({"age": age.state_of(years)})
-        share = found.perforated / found.appendicitis
-        return low <= share <= high, _("It is %(share)s.") % {"share": percent(share)}
+    def probability(limit: Limit, typed: Mapping[str, str], **states: str) -> float:
+        states |= {name: r.finding.state_of(r.value) for name, r in read_findings(catalogue, typed).items()}
+        return patients.at_reference(states, limit.outcome, limit.among)
 
-    if not (probe.covers("age") and (age := probe.catalogue.finding("age")).scale):
-        return
-    yield "age_alone", _("At the default prior, age alone keeps appendicitis between 3 and 7 in 10."), moderate
-    for years, (low, high) in PERFORATED_SHARE.items():
-        if high == 1:
-            text = _("At the default prior and age %(age)d, at least %(low)s of appendicitis is perforated.")
-        else:
-            text = _("At the default prior and age %(age)d, %(low)s to %(high)s of appendicitis is perforated.")
-        facts = {"age": years, "low": percent(low), "high": percent(high)}
-        yield f"perforated_share:{years}", text % facts, partial(perforated, years, low, high)
+    def within(limit: Limit) -> Verdict:
+        variants = [{limit.each: state} for state in catalogue.finding(limit.each).states] if limit.each else [{}]
+        found = [probability(limit, limit.findings, **variant) for variant in variants]
+        high = min([limit.high, *(probability(limit, other) - FIT_ACCURACY for other in limit.below)])
+        facts = {"found": percent_range(min(found), max(found)), "allowed": share_words(limit.low, max(high, 0))}
+        detail = _("At the reference prior it is %(found)s; allowed: %(allowed)s.") % facts
+        return limit.low <= min(found) and max(found) <= high, detail
+
+    for limit in patients.knowledge.base.checks.limits:
+        named = (*limit.findings, *filter(None, [limit.each]), *(name for other in limit.below for name in other))
+        if all(map(patients.covers, named)):
+            yield limit.name, pick(limit.texts), partial(within, limit)
 
 
-def _ultrasound(probe: Probe) -> Pending:
-    unseen = {"ultrasound": "no", "appendix_seen": "no"}
-
-    def seen_counts_more() -> Verdict:
-        found = [probe.usual({**unseen, "appendix_seen": seen}).appendicitis for seen in ("yes", "no")]
-        detail = _("At the default prior: %(seen)s if seen, %(unseen)s if not.")
-        passed = found[0] < min(found[1], probe.usual({}).appendicitis) - FIT_ACCURACY
-        return passed, detail % {"seen": percent(found[0]), "unseen": percent(found[1])}
-
-    def classic_stays_likely() -> Verdict:
-        readings = _known_readings(probe.knowledge, {**CLASSIC, **unseen})
-        states = {name: r.finding.state_of(r.value) for name, r in readings.items() if r.finding.variable}
-        found = probe.usual(states).appendicitis
-        return found > 0.5, _("It is %(share)s.") % {"share": percent(found)}
-
-    if all(probe.covers(name) and probe.catalogue.finding(name).states == ("yes", "no") for name in unseen):
-        text = _("A normal ultrasound lowers it more when the appendix was seen than when it was not.")
-        yield "unseen_is_not_normal", text, seen_counts_more
-        text = _("At the default prior, a classic presentation with an unseen appendix stays above one half.")
-        yield "classic_unseen", text, classic_stays_likely
-
-
-def _possible(probe: Probe) -> Pending:
+def _possible(patients: CheckPatients) -> Pending:
     def nothing_certain() -> Verdict:
         # The model is a product of factors over the rules' variables, so any zero shows in one of these tables.
-        catalogue = probe.catalogue
-        scopes = {frozenset(variables_of(rule.event, rule.given)) for rule in probe.rules}
+        catalogue = patients.catalogue
+        scopes = {frozenset(variables_of(rule.event, rule.given)) for rule in patients.rules}
         for names in sorted(map(sorted, scopes)):
-            if probe.knowledge.model.joint(names, {}).min() <= 0:
+            if patients.knowledge.model.joint(names, {}).min() <= 0:
                 labels = [catalogue.by_variable[name].label for name in names if name in catalogue.by_variable]
                 return False, _("The rules exclude a combination of: %(findings)s.") % {"findings": ", ".join(labels)}
-        found = probe.background_posteriors()
+        found = patients.background_posteriors()
         if found.min() <= 0 or found.max() >= 1:
-            return False, _("A trial patient's probability is rounded to exactly 0 or 1.")
+            return False, _("A check patient's probability is rounded to exactly 0 or 1.")
         return True, ""
 
     text = _("No combination of findings is impossible, and none gives a probability of exactly 0 or 1.")

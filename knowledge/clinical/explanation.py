@@ -124,7 +124,7 @@ def explain(
         )
         return Explanation(float(inside[0]), float(inside[count]), reasons)
 
-    return explanation("appendicitis"), explanation("perforated")
+    return explanation(catalogue.target), explanation(catalogue.complication)
 
 
 def _leans_on_estimates(grounds: tuple[Ground, ...], weights: list[float]) -> bool:

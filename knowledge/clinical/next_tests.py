@@ -17,6 +17,7 @@ from knowledge.clinical.decision import Restrictions, restrictions
 from knowledge.clinical.supporting_rules import only_estimated
 from knowledge.clinical.values import correction_of
 from knowledge.i18n import gettext as _
+from knowledge.wording import cost, percent
 
 _Choice = tuple[int, tuple[Guard, ...]]
 """The advised action's index or -1, and the urgent guards that are newly met."""
@@ -45,6 +46,14 @@ class Result:
     def advice_text(self) -> str:
         action = self.action.label if self.action else _("No recommendation")
         return " ".join([*(guard.text for guard in self.urgent), action])
+
+    @property
+    def chance(self) -> str:
+        return "" if self.probability is None else percent(self.probability)
+
+    @property
+    def share(self) -> str:
+        return percent(self.appendicitis)
 
     @property
     def label(self) -> str:
@@ -78,6 +87,10 @@ class Examination:
     estimated: bool
     """Its worth rests on model-written estimates alone."""
 
+    @property
+    def saving_text(self) -> str:
+        return _("expected saving %(cost)s") % {"cost": cost(self.saving)} if self.saving and self.saving > 0 else ""
+
     def to_json(self) -> dict[str, Any]:
         results = [result.to_json() for result in self.results]
         facts = {"saving": self.saving, "required": self.required, "estimated": self.estimated}
@@ -109,7 +122,7 @@ def next_examinations(knowledge: Knowledge, consultation: Consultation) -> tuple
     chosen = supposed.choose(expected)
     present = expected[:, supposed.cheapest(expected)[0]]
     saved = np.where(chosen >= 0, present - expected[np.arange(len(chosen)), chosen], 0)
-    appendicitis = (posteriors @ catalogue.outcome_mask("appendicitis")).tolist()
+    appendicitis = (posteriors @ catalogue.ill).tolist()
     urgent = [(i, guard) for i, guard in enumerate(base.guards) if guard.urgent and not supposed.met[0, i]]
     choices = [
         (choice, tuple(guard for i, guard in urgent if met[i]))
@@ -139,7 +152,7 @@ def next_examinations(knowledge: Knowledge, consultation: Consultation) -> tuple
 
 
 def _required(knowledge: Knowledge, advice: Advice, limits: Restrictions) -> set[str]:
-    """Several can be missing at once, and then none alone shows its worth by changing the advice."""
+    """With several missing, none changes the advice alone, so they are listed regardless."""
     guards = [guard for guard, met in zip(knowledge.base.guards, limits.met[0].tolist(), strict=True) if met]
     deciding = [guard for guard in guards if guard.out_of_scope] or [guard for guard in guards if guard.withholds]
     return {name for guard in deciding for name in guard.asks_for if name not in advice.readings}

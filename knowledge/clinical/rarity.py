@@ -1,4 +1,4 @@
-"""Unusual patients: how rare the findings are, and how many patients of that age the rules were counted on."""
+"""Unusual patients: how rare the findings are, and how many patients of that age the rules were induced on."""
 
 import json
 from dataclasses import dataclass

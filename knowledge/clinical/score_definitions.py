@@ -67,7 +67,8 @@ class Item:
 class Band:
     start: float
     text: str
-    disposition: str
+    kind: str
+    """Of the disposition that goes with it."""
 
 
 @dataclass(frozen=True)

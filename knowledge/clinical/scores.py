@@ -50,6 +50,7 @@ class Score:
     applies: bool
     """False if the patient is known to be outside the ages that the score was made for."""
     advised: Action | None
+    advised_kind: str | None
 
     @property
     def name(self) -> str:
@@ -89,7 +90,7 @@ class Score:
         """Low risk goes with home, intermediate with stay, high with operate. A range must rule our advice out."""
         if self.advised is None or not self.applies:
             return False
-        return all(band.disposition != self.advised.disposition for band in self.bands)
+        return all(band.kind != self.advised_kind for band in self.bands)
 
     @property
     def disagreement(self) -> str:
@@ -118,7 +119,7 @@ class ScoreColumns:
 
 
 def score_patient(catalogue: Catalogue, patient: Cases, advised: Action | None = None) -> tuple[Score, ...]:
-    facts = Facts(catalogue, patient)
+    facts, kind = Facts(catalogue, patient), catalogue.kinds[advised.name] if advised else None
     scores = []
     for rule in SCORES:
         items = []
@@ -126,7 +127,7 @@ def score_patient(catalogue: Catalogue, patient: Cases, advised: Action | None =
             least, most = item.share(facts)
             items.append(ScoredItem(item, float(item.worth * least), float(item.worth * most)))
         low, high = sum(item.low for item in items), sum(item.high for item in items)
-        scores.append(Score(rule, tuple(items), low, high, bool(rule.may_apply(facts)), advised))
+        scores.append(Score(rule, tuple(items), low, high, bool(rule.may_apply(facts)), advised, kind))
     return tuple(scores)
 
 

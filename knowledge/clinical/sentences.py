@@ -8,7 +8,7 @@ from knowledge.i18n import gettext_noop
 from knowledge.wording import number, with_percent_sign
 
 ORIGIN_LABELS = {
-    "induced": gettext_noop("counted from cases"),
+    "induced": gettext_noop("induced from cases"),
     "literature": gettext_noop("from the literature"),
     "estimate": gettext_noop("model-written estimate"),
     "admin": gettext_noop("local rule"),
@@ -79,8 +79,8 @@ def _about_one(catalogue: Catalogue, variable: str, formula: Formula) -> str | N
         return None
     if finding:
         return _quoted(finding.label, _states_words(finding, chosen))
-    if set(chosen) == set(catalogue.outcome_groups["appendicitis"]):
-        return _("appendicitis")
+    if set(chosen) == set(catalogue.groups[catalogue.target]):
+        return catalogue.outcome(catalogue.target).phrase
     return _(" or ").join(catalogue.outcome(name).phrase for name in chosen)
 
 

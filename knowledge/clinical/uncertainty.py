@@ -42,7 +42,7 @@ def spread(knowledge: Knowledge, evidence: Mapping[str, Floats], probabilities: 
     catalogue = knowledge.catalogue
     resampled = knowledge.derived(_ensemble).posterior(catalogue.outcome_variable, evidence)
     rows = np.vstack([probabilities, resampled])
-    rows = np.column_stack([rows, rows @ catalogue.outcome_mask("appendicitis")])
+    rows = np.column_stack([rows, rows @ catalogue.ill])
     low, high = interval_of(rows[0], rows[1:])
     # Leaving out the resamples beyond an end would leave out the very ones that set it.
     away = rows[1:] - rows[0]

@@ -10,7 +10,6 @@ import numpy as np
 from knowledge.base.catalogue import Catalogue
 from knowledge.clinical.cases import Cases
 from knowledge.tables import ColumnMapping, Problem, fingerprint, open_table
-from knowledge.tables.fields import outcome_choices
 from knowledge.tables.mapping import OUTCOME
 from knowledge.tables.reading import repeated_ids, require_real
 
@@ -23,7 +22,7 @@ PREVIEW_ROWS = 10
 
 @dataclass(frozen=True)
 class LeftOut:
-    """What the admin has chosen to do without: each time the `CELL` alone, or its whole `ROW`."""
+    """The unreadable cells that the admin has excluded: each as a `CELL`, or with its whole `ROW`."""
 
     texts: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """By column and text."""
@@ -121,7 +120,7 @@ def check(
 
 def recorded_outcomes(cases: Cases, catalogue: Catalogue) -> dict[str, np.ndarray]:
     """For each outcome and each group of outcomes, the rows that were recorded as exactly that."""
-    return {name: (cases.outcomes == catalogue.outcome_mask(name)).all(axis=1) for name in outcome_choices(catalogue)}
+    return {name: (cases.outcomes == catalogue.outcome_mask(name)).all(axis=1) for name in catalogue.recordable}
 
 
 def _filled(cases: Cases) -> np.ndarray:

@@ -14,18 +14,12 @@ from knowledge.clinical.values import UnreadableValue, find_unit, read_value
 from knowledge.i18n import in_quotes
 from knowledge.tables import ColumnMapping, Field
 from knowledge.tables.cells import as_number, code_key, name_key
-from knowledge.tables.fields import FieldReader, outcome_choices
+from knowledge.tables.fields import FieldReader
 from knowledge.tables.mapping import ID, OUTCOME, InvalidMapping
 from knowledge.tables.survey import Column, Survey
 
 COMBINED = "combined"
 NOT_EXAMINED = "?"
-
-
-def outcome_label(catalogue: Catalogue, name: str) -> str:
-    if name in catalogue.outcome_names:
-        return catalogue.outcome(name).label
-    return {"appendicitis": _("Appendicitis, either kind"), "no_appendicitis": _("No appendicitis")}.get(name, name)
 
 
 def _targets(catalogue: Catalogue) -> dict[str, str]:
@@ -142,7 +136,7 @@ class ValuesForm(forms.Form):
         if finding:
             options = [(option.name, option.label) for option in finding.options]
         else:
-            options = [(each, outcome_label(self._catalogue, each)) for each in outcome_choices(self._catalogue)]
+            options = list(self._catalogue.recorded_labels.items())
         choices = [("", _("not decided")), *options, (NOT_EXAMINED, _("not examined") if finding else _("unknown"))]
         for index, text in _codes(column):
             self.fields[f"{name}-{index}"] = forms.ChoiceField(

@@ -3,18 +3,13 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-from accounts.models import User
 from knowledge.appendicitis import shipped_base
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.cohorts import released_cases
 from knowledge.cohorts.models import Cohort
 from knowledge.cohorts.stored import CohortGone, load_cases, stored_cohorts
-from knowledge.editing.models import Draft
-from knowledge.jobs.queue import enqueue
 from knowledge.learning.counts import CohortCounts, cohorts_of, count
-from knowledge.models import Job
 
-JOB = "pool_cohorts"
 UPLOADED = "Counted by the site, from cases uploaded there."
 """Added to a cohort's credit, so that a version tells a site's own count from the shipped one."""
 
@@ -61,32 +56,19 @@ def entries(base: KnowledgeBase) -> list[Entry]:
     return sorted(found, key=lambda entry: (not entry.shipped, entry.name))
 
 
-def _wanted(base: KnowledgeBase, chosen: Collection[str]) -> list[Entry]:
+def wanted(base: KnowledgeBase, chosen: Collection[str]) -> list[Entry]:
     offered = entries(base)
     if set(chosen) - {entry.key for entry in offered}:
         raise CohortGone
     return [entry for entry in offered if entry.shipped or entry.key in chosen]
 
 
-def start(base: KnowledgeBase, chosen: Collection[str], with_local: bool, draft: Draft | None, by: User) -> Job:
-    """Queue an induction into a new draft, or into this one. A double click gets the same job."""
-    order = {
-        "cohorts": [entry.key for entry in _wanted(base, chosen)],
-        "local": with_local,
-        "draft": draft.pk if draft else None,
-        "revision": draft.revision if draft else None,
-        "by": by.pk,
-    }
-    pending = Job.objects.filter(kind=JOB, state__in=[Job.State.QUEUED, Job.State.RUNNING])
-    return next((job for job in pending if job.input == order), None) or enqueue(JOB, **order)
-
-
 def gather(base: KnowledgeBase, chosen: Collection[str], progress: Callable[[float], None]) -> list[CohortCounts]:
     """The shipped cohorts and the chosen ones, by their keys."""
-    wanted = _wanted(base, chosen)
+    cohorts = wanted(base, chosen)
     pooled = []
-    for done, entry in enumerate(wanted):
-        progress(done / len(wanted))
+    for done, entry in enumerate(cohorts):
+        progress(done / len(cohorts))
         if entry.stored:
             earlier = entry.counts.credit if entry.counts else ""
             credit = f"{earlier.removesuffix(UPLOADED).rstrip()} {UPLOADED}".lstrip()

@@ -72,7 +72,7 @@ def take_step(now: Standing) -> None:
         return
     try:
         with transaction.atomic():
-            # Two steps from one starting point could differ by a single case. The number admits only the first.
+            # Two concurrent steps could differ by a single case. The unique step number rejects the second.
             LocalStep.objects.create(number=now.step, counts=now.counts.to_json())
             CountedCase.objects.bulk_create((CountedCase(token=token) for token in now.new_tokens), batch_size=500)
     except IntegrityError:

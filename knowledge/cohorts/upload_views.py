@@ -19,7 +19,7 @@ from knowledge.base.catalogue import Catalogue
 from knowledge.cohorts import pooling, uploads
 from knowledge.cohorts.checking import Report
 from knowledge.cohorts.forms import ResolveForm, StoreForm, UploadForm
-from knowledge.cohorts.mapping_forms import ColumnsForm, LayoutForm, ValuesForm, outcome_label
+from knowledge.cohorts.mapping_forms import ColumnsForm, LayoutForm, ValuesForm
 from knowledge.cohorts.models import Upload
 from knowledge.errors import InputError
 from knowledge.jobs.polling import job_progress
@@ -138,10 +138,15 @@ def check(request: HttpRequest, pk: UUID) -> HttpResponse:
 def _summary(report: Report, catalogue: Catalogue) -> dict[str, Any]:
     findings = [finding for finding in catalogue.findings if finding.name in report.examined]
     return {
-        "outcomes": [(outcome_label(catalogue, name), rows) for name, rows in sorted(report.outcomes.items())],
+        "outcomes": [
+            (catalogue.recorded_labels.get(name, name), rows) for name, rows in sorted(report.outcomes.items())
+        ],
         "findings": [(finding.label, report.examined[finding.name]) for finding in findings],
         "preview": [
-            [outcome_label(catalogue, row[OUTCOME]), *(row.get(finding.name, "") for finding in findings)]
+            [
+                catalogue.recorded_labels.get(row[OUTCOME], row[OUTCOME]),
+                *(row.get(finding.name, "") for finding in findings),
+            ]
             for row in report.preview
         ],
     }

@@ -2,12 +2,8 @@ from django.urls import path
 
 from knowledge.cohorts import upload_views, views
 
-app_name = "cohorts"
 urlpatterns = [
-    path("", views.home, name="home"),
     path("<int:pk>/delete/", views.delete, name="delete"),
-    path("pooling/<int:pk>/", views.pooling_job, name="pooling"),
-    path("pooling/<int:pk>/progress/", views.pooling_progress, name="pooling_progress"),
     path("upload/", upload_views.new, name="new"),
     path("upload/<uuid:pk>/", upload_views.columns, name="columns"),
     path("upload/<uuid:pk>/values/", upload_views.values, name="values"),

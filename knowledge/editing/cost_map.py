@@ -58,8 +58,8 @@ class CostMap:
 
 def cost_maps(base: KnowledgeBase, matrix: CostMatrix) -> list[CostMap]:
     catalogue = base.catalogue
-    names, ill = np.array(catalogue.outcome_names), catalogue.outcome_mask("appendicitis")
-    prior = np.array([base.prior[name] for name in catalogue.outcome_names])
+    names, ill = np.array(catalogue.outcome_names), catalogue.ill
+    prior = base.prior_shares
 
     def mix(group: np.ndarray, name: str = "", part: float = 0) -> Floats:
         """The group in the prior's proportions, except that `name` has this part of it."""
@@ -70,12 +70,12 @@ def cost_maps(base: KnowledgeBase, matrix: CostMatrix) -> list[CostMap]:
     if ill.sum() > 1:
         axis = _("Perforated share of appendicitis")
         note = _("Patients without appendicitis are divided among the other outcomes as in the prior.")
-        maps.append(_map(base, matrix, axis, note, lambda y: (mix(~ill), mix(ill, "perforated", y))))
+        maps.append(_map(base, matrix, axis, note, lambda y: (mix(~ill), mix(ill, catalogue.complication, y))))
     if (~ill).sum() > 1:
         last = catalogue.outcome(names[~ill][-1])
         axis = _("“%(outcome)s” among the rest") % {"outcome": last.label}
         note = _("Of appendicitis, %(share)s is perforated, as in the prior.") % {
-            "share": share(float(mix(ill) @ (names == "perforated")))
+            "share": share(float(mix(ill) @ (names == catalogue.complication)))
         }
         maps.append(_map(base, matrix, axis, note, lambda y: (mix(~ill, last.name, y), mix(ill))))
     return maps

@@ -11,7 +11,8 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.models import User
-from knowledge.base.files import read_base, write_base
+from knowledge.appendicitis.format1 import read_for_editing
+from knowledge.base.files import write_base
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.editing.models import MAX_TITLE, Draft, ShippedCopy, Step
 from knowledge.errors import InputError
@@ -32,12 +33,13 @@ def open_drafts() -> QuerySet[Draft]:
 
 
 def base_of(stored: Draft | Step | Version | ShippedCopy) -> KnowledgeBase:
+    """As a draft of it would start. `versions.load` gives a version as it advises."""
     return _read(tuple(sorted(stored.files.items())))
 
 
 @lru_cache(maxsize=16)
 def _read(files: tuple[tuple[str, str], ...]) -> KnowledgeBase:
-    return read_base(dict(files))
+    return read_for_editing(dict(files))
 
 
 def files_of(base: KnowledgeBase) -> dict[str, str]:
@@ -63,7 +65,7 @@ def start(
         if twin.files == files:
             return twin
     draft = Draft.objects.create(files=files, adapting=adapt, **fields)
-    draft.fit_job = enqueue("fit_draft", draft=draft.pk, revision=draft.revision)
+    draft.fit_job = _queue_work(draft, draft.revision, adapt)
     draft.save(update_fields=["fit_job"])
     return draft
 
@@ -74,10 +76,10 @@ def change(
 ) -> None:
     """Make `base` the draft's next revision, provided that `revision` is still its current one.
 
-    With `adapt`, the fit first induces the counted rules again, so that they give way to the others.
+    With `adapt`, a job first induces the rules again, so that the induced ones give way to the others.
     """
     require_revision(draft, revision)
-    step, files = Step(draft=draft, revision=revision, files=draft.files, adapting=draft.adapting), files_of(base)
+    step, files = Step(draft=draft, revision=draft.revision, files=draft.files, adapting=draft.adapting), files_of(base)
     if files == step.files and not adapt:
         return
     _advance(draft, files, by, last_request=request, adapting=adapt or step.adapting)
@@ -98,9 +100,14 @@ def undo(draft: Draft, *, revision: int, by: User, request: str = "") -> None:
 @transaction.atomic
 def move(draft: Draft, base: KnowledgeBase, *, onto: Version, shipped_fingerprint: str, by: User, adapt: bool) -> None:
     """Base the draft on a newer version. Its earlier steps go, as undoing to one would undo that version."""
-    fields = {"based_on": onto, "shipped_fingerprint": shipped_fingerprint, "adapting": adapt or draft.adapting}
-    _advance(draft, files_of(base), by, last_request="", **fields)
+    fields: dict[str, Any] = {"based_on": onto, "shipped_fingerprint": shipped_fingerprint, "last_request": ""}
+    _advance(draft, files_of(base), by, adapting=adapt or draft.adapting, **fields)
     draft.steps.all().delete()
+
+
+def take_induced(draft: Draft, base: KnowledgeBase) -> None:
+    """It adds no step, as undoing takes back the change that called for the induction."""
+    _advance(draft, files_of(base), draft.changed_by, adapting=False, induced=True)
 
 
 @transaction.atomic
@@ -108,7 +115,7 @@ def fit_again(draft: Draft, *, revision: int) -> None:
     """For a fit that was interrupted or given up."""
     require_revision(draft, revision)
     if draft.report is None and not (draft.fit_job and draft.fit_job.pending):
-        write(draft, fit_job=enqueue("fit_draft", draft=draft.pk, revision=revision))
+        write(draft, fit_job=_queue_work(draft, draft.revision, draft.adapting))
 
 
 @transaction.atomic
@@ -123,7 +130,8 @@ def purge_closed() -> None:
 
 
 def require_revision(draft: Draft, revision: int) -> None:
-    if draft.revision != revision or draft.closed:
+    """A page that was opened while the rules were being induced again has missed nobody's change."""
+    if revision not in (draft.revision, draft.revision - draft.induced) or draft.closed:
         raise Stale
 
 
@@ -142,7 +150,9 @@ def write(draft: Draft, **fields: Any) -> None:
         setattr(draft, name, value)
 
 
-def _advance(draft: Draft, files: Mapping[str, str], by: User, **fields: Any) -> None:
+def _advance(
+    draft: Draft, files: Mapping[str, str], by: User, *, adapting: bool, induced: bool = False, **fields: Any
+) -> None:
     _withdraw_jobs(draft)
     revision = draft.revision + 1
     write(
@@ -153,11 +163,17 @@ def _advance(draft: Draft, files: Mapping[str, str], by: User, **fields: Any) ->
         changed_at=timezone.now(),
         arrays=None,
         report=None,
-        fit_job=enqueue("fit_draft", draft=draft.pk, revision=revision),
+        adapting=adapting,
+        induced=induced,
+        fit_job=_queue_work(draft, revision, adapting),
         preview_job=None,
         publish_job=None,
         **fields,
     )
+
+
+def _queue_work(draft: Draft, revision: int, adapting: bool) -> Job:
+    return enqueue("induce_draft" if adapting else "fit_draft", draft=draft.pk, revision=revision)
 
 
 def _withdraw_jobs(draft: Draft) -> None:

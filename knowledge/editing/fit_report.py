@@ -1,82 +1,62 @@
-"""A draft's report, put into words for the page on which it is reviewed."""
+"""What the fit of a draft found, as it is stored with the draft."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from django.utils.translation import gettext as _
-
-from knowledge.base.knowledge_base import KnowledgeBase
-from knowledge.changes import describe
-from knowledge.changes.rule_edits import can_adapt, fitted_keys
-from knowledge.editing.preview import Record
-from knowledge.editing.rule_list import Row
-from knowledge.wording import number
-
-SHOWN_RULES = 30
+from knowledge.changes.checks import StoredCheck
+from knowledge.changes.rule_edits import Move as RuleMove
+from knowledge.evaluation.comparison import Comparison, Move, Side
 
 
 @dataclass(frozen=True)
-class Widening:
-    name: str
-    moves: list[tuple[Row, str]]
-    """Each rule, and what would become of it."""
+class Preview:
+    patients: str
+    """live or draft for patients drawn from that model, or the number of a stored cohort."""
+    comparison: Comparison
+    cohort: str = ""
+    learned_from: bool = False
+
+    def to_json(self) -> dict[str, Any]:
+        record = asdict(self)
+        record |= record.pop("comparison")
+        for move in record["moves"]:
+            move["from"], move["to"] = move.pop("before"), move.pop("after")
+        return record
+
+    @classmethod
+    def from_json(cls, record: Mapping[str, Any]) -> "Preview":
+        moves = tuple(Move(m["from"], m["to"], m["count"], m["ill"], m["well"]) for m in record["moves"])
+        sides = Side(**record["before"]), Side(**record["after"])
+        comparison = Comparison(record["total"], moves, record["ill"], record["well"], *sides)
+        return cls(record["patients"], comparison, record.get("cohort", ""), record.get("learned_from", False))
 
 
 @dataclass(frozen=True)
-class Trouble:
-    kind: str
-    rows: list[Row]
-    further: int
-    widenings: list[Widening]
-    adaptable: bool
+class FitReport:
+    """Either the checks and the preview, or the trouble with some rules."""
 
+    checks: tuple[StoredCheck, ...] = ()
+    preview: Preview | None = None
+    trouble: str = ""
+    """conflict, too_large or not_converged."""
+    rules: tuple[int, ...] = ()
+    """Their positions in the fitted rule set."""
+    widenings: Mapping[str, list[RuleMove]] = field(default_factory=dict)
 
-def trouble_of(base: KnowledgeBase, report: dict[str, Any]) -> Trouble:
-    rules, keys = base.rule_set().rules, fitted_keys(base)
+    @property
+    def broken(self) -> list[StoredCheck]:
+        return [check for check in self.checks if not check.passed]
 
-    def row(index: int) -> Row:
-        return Row(keys.get(index, ""), rules[index], base.catalogue)
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"preview": self.preview and self.preview.to_json()}
 
-    def becomes(index: int, low: float, high: float, disabled: bool) -> tuple[Row, str]:
-        widened = replace(row(index), rule=replace(rules[index], low=low, high=high))
-        return row(index), _("is disabled") if disabled else _("becomes %(interval)s") % {"interval": widened.interval}
-
-    rows = [row(index) for index in report["rules"]]
-    offers = report.get("widenings", {})
-    return Trouble(
-        report["trouble"],
-        rows[:SHOWN_RULES],
-        len(rows[SHOWN_RULES:]),
-        [
-            Widening(name, [becomes(*move) for move in offers[name]])
-            for name in ("smallest", "others")
-            if name in offers
-        ],
-        can_adapt(base) and any(each.rule.origin == "induced" for each in rows),
-    )
-
-
-def preview_of(record: Record, before: KnowledgeBase, after: KnowledgeBase) -> Record:
-    def action(base: KnowledgeBase, name: str) -> str:
-        return base.catalogue.action(name).label if name else _("No recommendation")
-
-    def auroc(value: float) -> str:
-        return number(round(value, 3), 3)
-
-    measures: list[tuple[str, str, Any]] = [
-        ("accuracy", _("Called correctly"), describe.share),
-        ("sensitivity", _("Appendicitis found (sensitivity)"), describe.share),
-        ("specificity", _("Others cleared (specificity)"), describe.share),
-        ("auroc", _("Ranking (AUROC)"), auroc),
-        ("missed", _("Appendicitis sent home"), str),
-        ("needless", _("Operation advised without appendicitis"), str),
-    ]
-    return {
-        **record,
-        "moves": [{**m, "from": action(before, m["from"]), "to": action(after, m["to"])} for m in record["moves"]],
-        "measures": [
-            (label, shown(record["before"][name]), shown(record["after"][name]))
-            for name, label, shown in measures
-            if record["before"][name] is not None and record["ill"] + record["well"]
-        ],
-    }
+    @classmethod
+    def from_json(cls, record: Mapping[str, Any]) -> "FitReport":
+        return cls(
+            tuple(StoredCheck(**check) for check in record.get("checks", ())),
+            Preview.from_json(record["preview"]) if record.get("preview") else None,
+            record.get("trouble", ""),
+            tuple(record.get("rules", ())),
+            record.get("widenings", {}),
+        )

@@ -3,6 +3,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from knowledge.editing.fit_report import FitReport
 from knowledge.models import Job, Version
 
 MAX_TITLE = 120
@@ -14,7 +15,8 @@ class Draft(models.Model):
     title = models.CharField(max_length=MAX_TITLE)
     files = models.JSONField(help_text="The knowledge base as the text files that are shipped, by name.")
     revision = models.PositiveIntegerField(default=1, help_text="Every write names the revision that it builds on.")
-    adapting = models.BooleanField(default=False, help_text="The next fit first adapts the counted rules to the rest.")
+    adapting = models.BooleanField(default=False, help_text="This revision waits for its rules to be induced again.")
+    induced = models.BooleanField(default=False, help_text="This revision is the one before it, induced again.")
     based_on = models.ForeignKey(Version, models.PROTECT, related_name="+")
     shipped_fingerprint = models.CharField(max_length=64)
     changed_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
@@ -38,6 +40,11 @@ class Draft(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("editing:draft", args=[self.pk])
+
+    @property
+    def fit_report(self) -> FitReport:
+        """Empty until this revision has been fitted."""
+        return FitReport.from_json(self.report or {})
 
 
 class Step(models.Model):

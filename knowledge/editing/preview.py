@@ -1,30 +1,29 @@
 """What a draft would do to patients, beside the version that it would replace. Results hold counts, never rows."""
 
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from django.db import transaction
 from django.utils.translation import gettext as _
 
 from knowledge import versions
-from knowledge.base.catalogue import Catalogue
 from knowledge.base.knowledge_base import Knowledge
-from knowledge.clinical.advice import CaseAdvice, advise_cases
-from knowledge.clinical.cases import Cases, draw_cases
+from knowledge.clinical.advice import advise_cases
+from knowledge.clinical.cases import draw_cases
+from knowledge.clinical.recoding import legend_of, recode
+from knowledge.cohorts.stored import CohortGone, load_cases, stored_cohorts
 from knowledge.editing import drafts
+from knowledge.editing.fit_report import Preview
 from knowledge.editing.models import Draft
 from knowledge.engine import Model
 from knowledge.errors import InputError
+from knowledge.evaluation.comparison import compare
 from knowledge.jobs.queue import enqueue, withdraw
-from knowledge.jobs.running import Run
+from knowledge.jobs.run import Run
 
 DRAWN = 5000
 SEED = 0
 DRAWN_FROM = ("live", "draft")
-
-Record = dict[str, Any]
 
 
 @transaction.atomic
@@ -35,7 +34,9 @@ def request_preview(draft: Draft, patients: str, *, revision: int) -> None:
         raise InputError(_("The draft has to be fitted first."))
     if draft.preview_job:
         withdraw(draft.preview_job, _("Other patients were chosen."))
-    drafts.write(draft, preview_job=enqueue("preview_draft", draft=draft.pk, revision=revision, patients=patients))
+    drafts.write(
+        draft, preview_job=enqueue("preview_draft", draft=draft.pk, revision=draft.revision, patients=patients)
+    )
 
 
 def preview_draft(run: Run) -> None:
@@ -44,13 +45,12 @@ def preview_draft(run: Run) -> None:
     after = Knowledge(drafts.base_of(draft), Model.from_bytes(bytes(draft.arrays or b"")))
     patients = run.input["patients"]
     if patients in DRAWN_FROM:
-        run.finish(compare_on_drawn(before, after, patients))
+        run.finish(compare_on_drawn(before, after, patients).to_json())
     else:
-        run.finish(_compare_on_cohort(before, after, int(patients), run.progress))
+        run.finish(_compare_on_cohort(before, after, int(patients), run.progress).to_json())
 
 
-def _compare_on_cohort(before: Knowledge, after: Knowledge, number: int, progress: Callable[[float], None]) -> Record:
-    from knowledge.cohorts.stored import CohortGone, load_cases, stored_cohorts
+def _compare_on_cohort(before: Knowledge, after: Knowledge, number: int, progress: Callable[[float], None]) -> Preview:
 
     cohort = stored_cohorts().filter(pk=number).first()
     if cohort is None:
@@ -61,7 +61,7 @@ def _compare_on_cohort(before: Knowledge, after: Knowledge, number: int, progres
     new = advise_cases(after, load_cases(cohort, after.catalogue))
     progress(0.9)
     learned = any(cohort.name in knowledge.base.counts for knowledge in (before, after))
-    return {"patients": str(number), "cohort": cohort.name, "learned_from": learned, **compare(old, new)}
+    return Preview(str(number), compare(old, new), cohort.name, learned)
 
 
 def telling_source(before: Knowledge, after: Knowledge) -> str:
@@ -74,75 +74,9 @@ def telling_source(before: Knowledge, after: Knowledge) -> str:
     return "draft" if drawable(after) - drawable(before) else "live"
 
 
-def compare_on_drawn(before: Knowledge, after: Knowledge, source: str) -> Record:
+def compare_on_drawn(before: Knowledge, after: Knowledge, source: str) -> Preview:
     model = before if source == "live" else after
     cases = draw_cases(model, DRAWN, np.random.default_rng(SEED))
-    old, new = (advise_cases(side, _as_read_by(side.catalogue, cases, model.catalogue)) for side in (before, after))
-    return {"patients": source, **compare(old, new)}
-
-
-def _as_read_by(catalogue: Catalogue, cases: Cases, origin: Catalogue) -> Cases:
-    """Options go by name, as their positions may have moved. What the catalogue lacks stands as not examined."""
-    values = {}
-    for name, column in cases.values.items():
-        if name in catalogue:
-            then, now = origin.finding(name), catalogue.finding(name)
-            if then.scale and now.scale and then.scale.unit == now.scale.unit:
-                values[name] = column
-            elif not then.scale and not now.scale:
-                positions = [now.states.index(state) if state in now.states else -1 for state in then.states]
-                values[name] = np.array(positions, dtype=np.int8)[column]
-    same = np.array(origin.outcome_names)[:, None] == np.array(catalogue.outcome_names)
-    return replace(cases, values=values, outcomes=cases.outcomes @ same)
-
-
-def compare(old: CaseAdvice, new: CaseAdvice) -> Record:
-    """The same patients, advised twice. An empty name stands for no recommendation."""
-    old_names, new_names = (("", *side.knowledge.catalogue.action_names) for side in (old, new))
-    table = np.zeros((len(old_names), len(new_names)), dtype=int)
-    np.add.at(table, (old.choices + 1, new.choices + 1), 1)
-    (ill, well), (still_ill, still_well) = _truth(old), _truth(new)
-    ill, well = ill & still_ill, well & still_well
-    moves: list[Record] = []
-    for first, second in np.argwhere(table).tolist():
-        if old_names[first] != new_names[second]:
-            moved = (old.choices + 1 == first) & (new.choices + 1 == second)
-            counts = {"count": int(moved.sum()), "ill": int((moved & ill).sum()), "well": int((moved & well).sum())}
-            moves.append({"from": old_names[first], "to": new_names[second], **counts})
-    return {
-        "total": len(old),
-        "changed": sum(move["count"] for move in moves),
-        "moves": sorted(moves, key=lambda move: -move["count"]),
-        "ill": int(ill.sum()),
-        "well": int(well.sum()),
-        "before": _accuracy(old, ill, well),
-        "after": _accuracy(new, ill, well),
-    }
-
-
-def _truth(advice: CaseAdvice) -> tuple[np.ndarray, np.ndarray]:
-    """Who is known to have appendicitis, and who is known not to."""
-    mask, outcomes = advice.knowledge.catalogue.outcome_mask("appendicitis"), advice.cases.outcomes
-    may, may_not = outcomes[:, mask].any(axis=1), outcomes[:, ~mask].any(axis=1)
-    return np.asarray(may & ~may_not), np.asarray(may_not & ~may)
-
-
-def _accuracy(advice: CaseAdvice, ill: np.ndarray, well: np.ndarray) -> Record:
-    dispositions = np.array([*(action.disposition for action in advice.knowledge.catalogue.actions), ""])
-    sent, called = dispositions[advice.choices], advice.appendicitis > 0.5
-    found, cleared = int((called & ill).sum()), int((~called & well).sum())
-    positives, negatives = int(ill.sum()), int(well.sum())
-    return {
-        "accuracy": (found + cleared) / (positives + negatives) if positives + negatives else None,
-        "sensitivity": found / positives if positives else None,
-        "specificity": cleared / negatives if negatives else None,
-        "auroc": _auroc(advice.appendicitis[ill], advice.appendicitis[well]) if positives and negatives else None,
-        "missed": int((ill & (sent == "home")).sum()),
-        "needless": int((well & (sent == "operate")).sum()),
-    }
-
-
-def _auroc(ill: np.ndarray, well: np.ndarray) -> float:
-    ranked = np.sort(well)
-    below = (np.searchsorted(ranked, ill, side="left") + np.searchsorted(ranked, ill, side="right")) / 2
-    return float(below.mean() / len(well))
+    legend = legend_of(cases, model.catalogue)
+    old, new = (advise_cases(side, recode(cases, legend, side.catalogue)) for side in (before, after))
+    return Preview(source, compare(old, new))

@@ -1,22 +1,21 @@
 """Making a draft live, and making an earlier version live again."""
 
+from dataclasses import asdict
+
 from django.db import transaction
 from django.utils.translation import gettext as _
 
 from accounts.audit import Action, record
 from accounts.models import User
 from knowledge import versions
-from knowledge.changes.checks import CheckRecord
+from knowledge.base.files import fingerprint
 from knowledge.editing import drafts
 from knowledge.editing.models import Draft, Publication
 from knowledge.errors import InputError
 from knowledge.jobs.queue import enqueue
-from knowledge.jobs.running import Run
+from knowledge.jobs.run import Run
+from knowledge.learning.fitting import build
 from knowledge.models import Version
-
-
-def broken_checks(draft: Draft) -> list[CheckRecord]:
-    return [check for check in (draft.report or {}).get("checks", ()) if not check["passed"]]
 
 
 def obstacle(draft: Draft) -> str:
@@ -26,7 +25,7 @@ def obstacle(draft: Draft) -> str:
     if draft.arrays is None:
         return _("A draft can be published once it has been fitted.")
     parent = draft.based_on
-    same = drafts.base_of(draft).fingerprint == drafts.base_of(parent).fingerprint
+    same = fingerprint(drafts.base_of(draft)) == fingerprint(versions.load(parent.number).base)
     if same and draft.shipped_fingerprint == parent.shipped_fingerprint:
         return _("The draft does not differ from the live version yet.")
     return ""
@@ -40,18 +39,17 @@ def request_publication(draft: Draft, *, revision: int, by: User, reason: str, o
     if message := obstacle(draft):
         raise InputError(message)
     _require_reason(reason)
-    if broken_checks(draft) and not override_reason.strip():
+    if draft.fit_report.broken and not override_reason.strip():
         raise InputError(_("Say why the draft should be published although a check is broken."))
-    job = enqueue("publish_draft", draft=draft.pk, revision=revision, by=by.pk, reason=reason, override=override_reason)
-    drafts.write(draft, publish_job=job)
+    order = {"by": by.pk, "reason": reason, "override": override_reason}
+    drafts.write(draft, publish_job=enqueue("publish_draft", draft=draft.pk, revision=draft.revision, **order))
 
 
 def publish_draft(run: Run) -> None:
     """Nothing is written until the resamples are fitted too, and then all of it in one transaction."""
-    from knowledge.learning.fitting import build
 
     draft = drafts.at_revision(run.input["draft"], run.input["revision"])
-    by, broken = User.objects.get(pk=run.input["by"]), broken_checks(draft)
+    by, broken = User.objects.get(pk=run.input["by"]), [asdict(check) for check in draft.fit_report.broken]
     knowledge = build(drafts.base_of(draft), progress=run.progress)
     with run.finishing():
         version = versions.publish(
@@ -78,7 +76,9 @@ def restore(old: Version, *, live: int, by: User, reason: str) -> Version:
     if old.number == live:
         raise InputError(_("This version is already live."))
     knowledge = versions.load(old.number)
-    version = versions.publish(knowledge, after=live, by=by, reason=reason, shipped_fingerprint=old.shipped_fingerprint)
+    version = versions.publish(
+        knowledge, after=live, by=by, reason=reason, shipped_fingerprint=old.shipped_fingerprint, files=old.files
+    )
     record(by, Action.PUBLISHED, f"version:{version.number}")
     earlier = Publication.objects.filter(version=old).first() or Publication()
     Publication.objects.create(

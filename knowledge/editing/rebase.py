@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from accounts.models import User
 from knowledge.appendicitis import shipped_base
-from knowledge.base.files import write_base
+from knowledge.base.files import fingerprint, write_base
 from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.validation import InvalidKnowledge
@@ -51,7 +51,7 @@ def carry_over(draft: Draft, live: Version, yielded: Collection[Key], *, revisio
 def upgrade_sides(live: Version) -> Sides | None:
     """None if the live version already descends from the knowledge that this release ships."""
     shipped = shipped_base()
-    if live.shipped_fingerprint == shipped.fingerprint:
+    if live.shipped_fingerprint == fingerprint(shipped):
         return None
     ancestor = drafts.base_of(
         ShippedCopy.objects.filter(pk=live.shipped_fingerprint).first()
@@ -59,7 +59,7 @@ def upgrade_sides(live: Version) -> Sides | None:
         or Version.objects.earliest("number")
     )
     # A release may lay the same knowledge out differently, which changes a stored fingerprint and nothing else.
-    return None if ancestor.fingerprint == shipped.fingerprint else Sides(ancestor, drafts.base_of(live), shipped)
+    return None if fingerprint(ancestor) == fingerprint(shipped) else Sides(ancestor, drafts.base_of(live), shipped)
 
 
 def unusable_guards(merged: Merge) -> list[Guard]:
@@ -84,10 +84,10 @@ def start_upgrade(live: Version, sides: Sides, yielded: Collection[Key], *, by: 
             parts[Key("guard", guard.name)] = own[guard.name]
         else:
             del parts[Key("guard", guard.name)]
-    fingerprint = sides.theirs.fingerprint
-    ShippedCopy.objects.get_or_create(fingerprint=fingerprint, defaults={"files": write_base(sides.theirs)})
+    descent = fingerprint(sides.theirs)
+    ShippedCopy.objects.get_or_create(fingerprint=descent, defaults={"files": write_base(sides.theirs)})
     title = _("Newer shipped knowledge")
     draft = drafts.start(
-        assemble(parts), version=live.number, title=title, by=by, shipped_fingerprint=fingerprint, adapt=merged.adapt
+        assemble(parts), version=live.number, title=title, by=by, shipped_fingerprint=descent, adapt=merged.adapt
     )
     return draft, left_out

@@ -4,14 +4,14 @@ from django.urls.converters import StringConverter
 from knowledge.editing.views import draft, history, parts, rebase, rules
 
 
-class ShelfConverter(StringConverter):
+class CollectionConverter(StringConverter):
     regex = "drafts|versions"
 
 
-register_converter(ShelfConverter, "shelf")
+register_converter(CollectionConverter, "collection")
 
 DRAFT = "drafts/<int:number>/"
-EITHER = "<shelf:shelf>/<int:number>/"
+EITHER = "<collection:collection>/<int:number>/"
 
 app_name = "editing"
 urlpatterns = [

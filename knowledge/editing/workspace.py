@@ -11,7 +11,6 @@ from knowledge import versions
 from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
 from knowledge.editing import drafts
 from knowledge.editing.models import Draft
-from knowledge.editing.publishing import broken_checks
 from knowledge.engine import Model
 from knowledge.models import Version
 
@@ -21,8 +20,8 @@ class Workspace:
     stored: Draft | Version
 
     @classmethod
-    def find(cls, shelf: str, number: int) -> "Workspace":
-        if shelf == "drafts":
+    def find(cls, collection: str, number: int) -> "Workspace":
+        if collection == "drafts":
             return cls(get_object_or_404(Draft.objects.select_related("fit_job", "changed_by"), pk=number))
         return cls(get_object_or_404(Version, number=number))
 
@@ -31,7 +30,7 @@ class Workspace:
         return self.stored if isinstance(self.stored, Draft) else None
 
     @property
-    def shelf(self) -> str:
+    def collection(self) -> str:
         return "drafts" if self.draft else "versions"
 
     @property
@@ -42,7 +41,7 @@ class Workspace:
 
     @cached_property
     def base(self) -> KnowledgeBase:
-        return drafts.base_of(self.stored)
+        return drafts.base_of(self.draft) if self.draft else versions.load(self.stored.pk).base
 
     @cached_property
     def knowledge(self) -> Knowledge | None:
@@ -61,14 +60,14 @@ class Workspace:
 
     @property
     def broken_count(self) -> int:
-        return len(broken_checks(self.draft)) if self.draft else 0
+        return len(self.draft.fit_report.broken) if self.draft else 0
 
     def url(self, page: str) -> str:
-        return reverse(f"editing:{page}", args=[self.shelf, self.stored.pk])
+        return reverse(f"editing:{page}", args=[self.collection, self.stored.pk])
 
     @property
     def tabs(self) -> list[tuple[str, str, str]]:
-        """Each tab's name, label and address."""
+        """Each tab's name, label and URL."""
         pages = {
             "rules": _("Rules"),
             "prior": _("Prior"),

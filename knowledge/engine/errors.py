@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from knowledge.engine.rules import Rule
+from knowledge.engine.writing import write_rule
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 
@@ -33,9 +34,6 @@ class RuleError(InputError):
 
     def describe(self, files: Sequence[str] = ()) -> str:
         """The reason, then a line for each rule. `files` may say where each of them stands."""
-        # The writer's tokens raise ParseError, so it cannot be imported before this module is.
-        from knowledge.engine.writing import write_rule
-
         lines = [self.reason]
         for position, rule in enumerate(self.rules[: self.SHOWN]):
             text = write_rule(rule, notes=False)

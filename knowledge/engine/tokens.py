@@ -9,20 +9,14 @@ from typing import NoReturn
 
 from knowledge.engine.errors import ParseError
 from knowledge.engine.files import decode, refuse_if_too_long
+from knowledge.engine.names import BARE, WORD
 from knowledge.engine.suggestions import shortened
 from knowledge.i18n import gettext as _
 from knowledge.i18n import in_quotes
 
-_WORD = r"[\w.+\-\u0300-\u036f]+"
-_BARE = re.compile(_WORD)
-_TOKEN = re.compile(rf'//[^\n]*|({_WORD}|"(?:[^"\\\n]|\\.)*+"?|\S)')
+_TOKEN = re.compile(rf'//[^\n]*|({WORD}|"(?:[^"\\\n]|\\.)*+"?|\S)')
 NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 END = ""
-
-
-def is_bare(name: str) -> bool:
-    """Whether the name can stand without quotes."""
-    return bool(_BARE.fullmatch(name)) and unicodedata.is_normalized("NFC", name)
 
 
 class Cursor(ABC):
@@ -88,7 +82,7 @@ class Tokens(Cursor):
         token = self.next
         if token.startswith('"'):
             name = self._unquote(token)
-        elif _BARE.match(token):
+        elif BARE.match(token):
             name = unicodedata.normalize("NFC", token)
         else:
             self.unexpected(_("a name (in double quotes, if it holds spaces or signs)"))

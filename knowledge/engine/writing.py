@@ -2,8 +2,8 @@
 
 import json
 
+from knowledge.engine.names import is_bare
 from knowledge.engine.rules import And, Formula, Is, Not, Or, Query, Rule, RuleSet, Variable
-from knowledge.engine.tokens import is_bare
 
 
 def write(rule_set: RuleSet) -> str:

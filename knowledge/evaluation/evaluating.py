@@ -13,7 +13,7 @@ from knowledge.clinical.score_definitions import SCORES
 from knowledge.clinical.scores import score_cases
 from knowledge.errors import InputError
 from knowledge.evaluation import metrics
-from knowledge.evaluation.folds import TARGETS, Answers, Question, answers_of, cross_validate, learned
+from knowledge.evaluation.folds import Answers, Question, answers_of, cross_validate, learned, targets
 from knowledge.evaluation.metrics import Truth
 from knowledge.evaluation.overlap import counted_in
 from knowledge.evaluation.report import (
@@ -66,24 +66,27 @@ def evaluate(
     contenders = [answers_of(IN_SAMPLE if seen else AS_IS, knowledge, cases, options.costs)]
     if seen and pooled:
         contenders.insert(0, answers_of(OTHER_COHORTS, learned(base, pooled), cases, options.costs))
-    validated = Question.about(TARGETS[0], catalogue, cases).learnable(options.folds)
+    validated = Question.about(catalogue.target, catalogue, cases).learnable(options.folds)
     if validated:
         ours, *rivals = cross_validate(CROSS_VALIDATED, base, cases, pooled, options, lambda share: report(0.9 * share))
         contenders = [ours, *contenders, *rivals] if seen else [*contenders, ours, *rivals]
     if contenders[0].name == IN_SAMPLE:
         raise NothingToEvaluate(
-            _("The rules were counted from these cases alone, and they are too few to hold any out.")
+            _("The rules were induced from these cases alone, and they are too few to hold any out.")
         )
     contenders += _scores(catalogue, cases)
     if estimates is not None:
-        contenders.append(Answers(PHYSICIANS, PHYSICIANS, {TARGETS[0]: estimates[labelled][None].astype(float)}))
+        contenders.append(Answers(PHYSICIANS, PHYSICIANS, {catalogue.target: estimates[labelled][None].astype(float)}))
 
     groups = dict(_groups(catalogue, cases))
     sections = []
-    for target in TARGETS:
+    for target in targets(catalogue):
         question = Question.about(target, catalogue, cases)
         # Where no patient with appendicitis says which kind, only the others would be left.
-        if target == TARGETS[0] or (question.known & Question.about(TARGETS[0], catalogue, cases).truth).any():
+        if (
+            target == catalogue.target
+            or (question.known & Question.about(catalogue.target, catalogue, cases).truth).any()
+        ):
             sections += [
                 _section(target, group, question.truth, rows & question.known, contenders, catalogue, cases)
                 for group, rows in groups.items()
@@ -91,7 +94,7 @@ def evaluate(
             ]
     report(1.0)
     sexes = catalogue.finding("sex").options if "sex" in catalogue else ()
-    named = {"action": catalogue.actions, "outcome": catalogue.outcomes, "sex": sexes}
+    named = {"action": catalogue.actions, "outcome": (*catalogue.outcomes, *catalogue.outcome_groups), "sex": sexes}
     return Report(
         version=knowledge.version,
         headline=contenders[0].name,
@@ -101,10 +104,10 @@ def evaluate(
         counted_in=tuple(sorted(seen)),
         pooled=tuple(cohort.name for cohort in pooled),
         cross_validated=validated,
-        prior=float(sum(base.prior[name] for name in catalogue.outcome_groups[TARGETS[0]])),
+        prior=base.prevalence,
         labels={f"{kind}.{each.name}": dict(each.labels) for kind, items in named.items() for each in items},
         actions=catalogue.action_names,
-        outcomes=(*catalogue.outcome_names, *catalogue.outcome_groups),
+        outcomes=catalogue.recordable,
         sections=tuple(sections),
     )
 
@@ -131,7 +134,7 @@ def _scores(catalogue: Catalogue, cases: Cases) -> Iterator[Answers]:
         score = columns[rule.name]
         usable = score.applies & (score.high - score.low <= OPEN_POINTS * rule.maximum)
         points = np.where(usable, (score.low + score.high) / 2, np.nan)[None]
-        yield Answers(rule.name, "score", dict.fromkeys(TARGETS, points), is_probability=False)
+        yield Answers(rule.name, "score", dict.fromkeys(targets(catalogue), points), is_probability=False)
 
 
 def _groups(catalogue: Catalogue, cases: Cases) -> Iterator[tuple[str, Truth]]:
@@ -211,7 +214,7 @@ def _actions(headline: Answers, rows: Truth, catalogue: Catalogue, cases: Cases)
     assert headline.choices is not None
     names = (*catalogue.action_names, "none")
     table: dict[str, dict[str, float]] = {name: {} for name in names}
-    for outcome in (*catalogue.outcome_names, *catalogue.outcome_groups):
+    for outcome in catalogue.recordable:
         choices = headline.choices[:, rows & (cases.outcomes == catalogue.outcome_mask(outcome)).all(axis=1)]
         if choices.size:
             totals = np.bincount(choices.ravel() % len(names), minlength=len(names)) / len(choices)

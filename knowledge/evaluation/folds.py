@@ -16,7 +16,6 @@ from knowledge.evaluation.report import Options
 from knowledge.learning.counts import CohortCounts, count
 from knowledge.learning.induction import induce
 
-TARGETS = ("appendicitis", "perforated")
 MIN_CLASS = 10
 """Fewer patients with, or without, the condition teach a model nothing."""
 
@@ -49,10 +48,15 @@ class Answers:
     choices: np.ndarray | None = None
 
 
+def targets(catalogue: Catalogue) -> tuple[str, str]:
+    return catalogue.target, catalogue.complication
+
+
 def answers_of(name: str, knowledge: Knowledge, cases: Cases, costs: str | None) -> Answers:
     advice = advise_cases(knowledge, cases, costs)
     predictions = {
-        target: (advice.probabilities @ knowledge.catalogue.outcome_mask(target))[None] for target in TARGETS
+        target: (advice.probabilities @ knowledge.catalogue.outcome_mask(target))[None]
+        for target in targets(knowledge.catalogue)
     }
     return Answers(name, "lexmed", predictions, choices=advice.choices[None])
 
@@ -82,9 +86,9 @@ def cross_validate(
     from knowledge.evaluation.rivals import LINEAR_SCORE, Rivals
 
     catalogue, shape = base.catalogue, (options.repeats, len(cases))
-    questions = {target: Question.about(target, catalogue, cases) for target in TARGETS}
+    questions = {target: Question.about(target, catalogue, cases) for target in targets(catalogue)}
     rivals = Rivals(catalogue, cases) if options.rivals else None
-    ours = {target: np.full(shape, np.nan) for target in TARGETS}
+    ours = {target: np.full(shape, np.nan) for target in targets(catalogue)}
     choices = np.full(shape, -1)
     theirs: dict[str, dict[str, Floats]] = {}
     # Longer than any pooled cohort's name, so it equals none.

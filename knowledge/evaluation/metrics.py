@@ -7,9 +7,8 @@ averaged: averaging the predictions would judge an ensemble that nobody uses.
 from collections.abc import Callable, Sequence
 
 import numpy as np
+import scipy  # loads its parts on first use, which every process that starts is spared
 from numpy.typing import NDArray
-from scipy.optimize import brentq
-from scipy.special import expit, logit
 
 from knowledge.base.scale import Floats
 from knowledge.evaluation.report import Benefit, Bin, Threshold
@@ -51,7 +50,10 @@ def auroc(parts: Placements) -> tuple[float, tuple[float, float] | None]:
     if error < _EDGE:
         return area, None
     reach = Z * error / (area * (1 - area))
-    return area, (float(expit(logit(area) - reach)), float(expit(logit(area) + reach)))
+    return area, (
+        float(scipy.special.expit(scipy.special.logit(area) - reach)),
+        float(scipy.special.expit(scipy.special.logit(area) + reach)),
+    )
 
 
 def lead(ours: Placements, theirs: Placements) -> tuple[float, tuple[float, float] | None]:
@@ -92,12 +94,14 @@ def brier(truth: Truth, probabilities: Floats) -> float:
 
 
 def _logits(probabilities: Floats) -> Floats:
-    return logit(probabilities.clip(_EDGE, 1 - _EDGE))
+    return scipy.special.logit(probabilities.clip(_EDGE, 1 - _EDGE))
 
 
 def _shift(truth: Truth, logits: Floats) -> float:
     reach = np.abs(logits).max() + 30
-    return float(brentq(lambda shift: expit(logits + shift).mean() - truth.mean(), -reach, reach))
+    return float(
+        scipy.optimize.brentq(lambda shift: scipy.special.expit(logits + shift).mean() - truth.mean(), -reach, reach)
+    )
 
 
 def calibration_intercept(truth: Truth, probabilities: Floats) -> float:
@@ -113,7 +117,7 @@ def calibration_slope(truth: Truth, probabilities: Floats) -> float | None:
     design = np.column_stack([np.ones(len(x)), x - x.mean()])
     weights = np.zeros(2)
     for _step in range(100):
-        fitted = expit(design @ weights)
+        fitted = scipy.special.expit(design @ weights)
         curvature = (design.T * (fitted * (1 - fitted))) @ design
         step = np.linalg.lstsq(curvature, design.T @ (truth - fitted))[0]
         weights += step

@@ -1,4 +1,4 @@
-"""Whether the rules were counted from the very patients that they are about to be judged on."""
+"""Whether the rules were induced from the very patients that they are about to be judged on."""
 
 from collections.abc import Mapping
 
@@ -30,7 +30,7 @@ def _nested(own: CohortCounts, cohort: CohortCounts) -> bool:
     same = own.findings.keys() & cohort.findings.keys()
     same = {name for name in same if own.findings[name].states == cohort.findings[name].states}
     if not cohort.pairs:
-        # A site's own cases have no pairs and lag behind its archive. In doubt, they are taken to be these.
+        # The local cohort has no pair counts and lags behind the archive. In doubt, assume an overlap.
         return _excess([(small.findings[name].counts, large.findings[name].counts) for name in same]) <= 0.1
     pairs = [(small.pairs[p], large.pair(*p)) for p in small.pairs if same.issuperset(p) and large.pair(*p)]
     if len(pairs) < MIN_PAIRS:

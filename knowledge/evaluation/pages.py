@@ -26,7 +26,7 @@ def _table(grid: words.Grid, place: str) -> str:
 
 
 def _section(report: Report, section: Section) -> str:
-    place = f"{words.target_label(section.target)}, {words.group_label(report, section.group)}"
+    place = f"{words.target_label(report, section.target)}, {words.group_label(report, section.group)}"
     plots = (charts.roc_chart, charts.calibration_chart, charts.decision_chart) if section.thresholds else ()
     return (
         _tags("p", words.cautions(section), ' class="notice warning"')
@@ -41,7 +41,7 @@ def body(report: Report) -> str:
     parts = [_tags("p", [words.headline(report)], ' class="verdict"'), f"<ul>{_tags('li', words.method(report))}</ul>"]
     for section in report.sections:
         if section.group == "all":
-            title = words.target_label(section.target)
+            title = words.target_label(report, section.target)
             size = _("Patients: %(cases)d. With it: %(positives)d.") % vars(section)
             parts += [_tags("h2", [title]), _tags("p", [size]), _section(report, section)]
             parts += [_table(words.groups_grid(report, section.target), title)]

@@ -84,7 +84,7 @@ class Benefit:
 @dataclass(frozen=True)
 class Section:
     target: str
-    """appendicitis or perforated."""
+    """The catalogue's target or its complication."""
     group: str
     """all, a sex, or an age group such as 12-17."""
     cases: int
@@ -113,7 +113,7 @@ class Report:
     cross_validated: bool
     prior: float
     labels: Mapping[str, Labels]
-    """Of the catalogue's actions, outcomes and sexes, under keys such as action.operation."""
+    """Of the catalogue's actions, outcomes and sexes, under keys such as sex.male."""
     actions: tuple[str, ...]
     outcomes: tuple[str, ...]
     sections: tuple[Section, ...]

@@ -48,7 +48,7 @@ def contender_label(name: str) -> str:
         AS_IS: _("Lexmed as it is"),
         CROSS_VALIDATED: _("Lexmed, cross-validated"),
         OTHER_COHORTS: _("Lexmed from the other cohorts only"),
-        IN_SAMPLE: _("Lexmed on the cases it was counted from (too good)"),
+        IN_SAMPLE: _("Lexmed on the cases it was induced from (too good)"),
         "naive_bayes": _("Naive Bayes"),
         "linear_score": _("Least-squares score"),
         "logistic_regression": _("Logistic regression"),
@@ -59,8 +59,8 @@ def contender_label(name: str) -> str:
     }[name]
 
 
-def target_label(target: str) -> str:
-    return _("Appendicitis") if target == "appendicitis" else _("Perforation, against all others")
+def target_label(report: Report, target: str) -> str:
+    return _("Appendicitis") if target == report.sections[0].target else _("Perforation, against all others")
 
 
 def group_label(report: Report, group: str) -> str:
@@ -91,11 +91,11 @@ def method(report: Report) -> Iterator[str]:
     options = report.options
     if report.counted_in:
         yield _(
-            "The rules appear to be counted from these patients (cohort: %(cohorts)s), so the knowledge as it is looks "
+            "The rules appear to be induced from these patients (cohort: %(cohorts)s), so the knowledge as it is looks "
             "too good on them. The headline leaves those counts out."
         ) % {"cohorts": ", ".join(report.counted_in)}
     else:
-        yield _("These patients were not found among those that the rules were counted from.")
+        yield _("These patients were not found among those that the rules were induced from.")
     if report.cross_validated:
         yield _(
             "Cross-validation repeats the whole induction, and trains any rival, in each fold. Folds: %(folds)d. "
@@ -116,7 +116,7 @@ def method(report: Report) -> Iterator[str]:
         yield _("%(share)s of the values were blanked at random.") % {"share": percent(options.blank)}
     if report.without_outcome:
         yield _("Rows without an outcome, which were left out: %(count)d.") % {"count": report.without_outcome}
-    if all(section.target == "appendicitis" for section in report.sections):
+    if all(section.target == report.sections[0].target for section in report.sections):
         yield _("No case says whether an appendicitis was perforated, so there are no figures for perforation.")
 
 
@@ -172,8 +172,7 @@ def groups_grid(report: Report, target: str) -> Grid:
 
 def actions_grid(report: Report, section: Section) -> Grid:
     outcomes = [name for name in report.outcomes if name in section.actions["none"]]
-    groups = {"appendicitis": _("Appendicitis, either kind"), "no_appendicitis": _("No appendicitis")}
-    header = (pick(report.labels.get(f"outcome.{name}", {})) or groups.get(name, name) for name in outcomes)
+    header = (pick(report.labels.get(f"outcome.{name}", {})) or name for name in outcomes)
     rows = tuple(
         (
             pick(report.labels.get(f"action.{action}", {})) or _("No recommendation"),

@@ -14,7 +14,8 @@ from django.db.models import Q
 from django.db.models.functions import Now
 
 from knowledge.jobs.kinds import CHORES
-from knowledge.jobs.running import give_up_on_exhausted, lease, run_job, unattended
+from knowledge.jobs.run import lease
+from knowledge.jobs.running import give_up_on_exhausted, run_job, unattended
 from knowledge.models import Job
 
 SWEEP_SECONDS = 1.0

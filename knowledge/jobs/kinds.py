@@ -1,12 +1,10 @@
 """The kinds of background work. Each app declares its own in its `tasks` module."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from knowledge.jobs.running import Run
+from knowledge.jobs.run import Run
 
-Work = Callable[["Run"], None]
+Work = Callable[[Run], None]
 Chore = Callable[[], None]
 
 KINDS: dict[str, Work] = {}

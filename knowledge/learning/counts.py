@@ -115,7 +115,7 @@ class CohortCounts:
 
 def count(cases: Cases, catalogue: Catalogue, name: str, fingerprint: str, credit: str = "") -> CohortCounts:
     """A case counts for every finding and pair that it has. What was not examined is never counted."""
-    names = (*catalogue.outcome_names, *catalogue.outcome_groups)
+    names = catalogue.recordable
     recorded = np.full(len(cases), -1)
     for index, outcome in reversed(list(enumerate(names))):
         recorded[(cases.outcomes == catalogue.outcome_mask(outcome)).all(axis=1)] = index
@@ -139,7 +139,7 @@ def count(cases: Cases, catalogue: Catalogue, name: str, fingerprint: str, credi
         fingerprint,
         credit,
         cases={outcome: int(total) for outcome, total in zip(names, totals, strict=True) if total},
-        groups={group: tuple(members) for group, members in catalogue.outcome_groups.items()},
+        groups=catalogue.groups,
         findings={
             f.name: FindingCounts(f.states, tuple(map(float, f.scale.edges)) if f.scale else (), tally(f))
             for f in present

@@ -33,7 +33,7 @@ class NothingToInduce(InputError):
 
 
 @dataclass(frozen=True, eq=False)
-class _Trial:
+class _Fitted:
     base: KnowledgeBase
     model: Model | None
     """None where the stated rules fail by themselves. That is for their author to mend, and a fit will name them."""
@@ -93,7 +93,7 @@ def _induce(base: KnowledgeBase, cohorts: Sequence[CohortCounts], report: Progre
 
     switched_off = {(rule.event, rule.given) for rule in base.rules if rule.origin == "induced" and rule.disabled}
 
-    def extended(to: KnowledgeBase, families: Iterable[Iterable[Rule]]) -> _Trial:
+    def extended(to: KnowledgeBase, families: Iterable[Iterable[Rule]]) -> _Fitted:
         rules = (replace(r, disabled=(r.event, r.given) in switched_off) for family in families for r in family)
         return _without_clashes(replace(to, rules=(*to.rules, *rules)))
 
@@ -108,39 +108,39 @@ def _induce(base: KnowledgeBase, cohorts: Sequence[CohortCounts], report: Progre
         base_rates=rates,
         counts={cohort.name: cohort.to_json() for cohort in cohorts},
     )
-    trial = extended(emptied, (single_rules(pool, stated, finding, tables[finding.name]) for finding in findings))
-    pairs = [list(pair_rules(pool, trial.model, edge)) for edge in graph.edges] if trial.model else []
-    whole = extended(trial.base, pairs) if pairs else trial
+    fitted = extended(emptied, (single_rules(pool, stated, finding, tables[finding.name]) for finding in findings))
+    pairs = [list(pair_rules(pool, fitted.model, edge)) for edge in graph.edges] if fitted.model else []
+    whole = extended(fitted.base, pairs) if pairs else fitted
     report(0.4)
-    if for_advice and (failed := whole.failed_checks()) and failed - (excused := trial.failed_checks()):
-        # Some edge turns a finding's meaning around. Take them one by one, and leave out those that do.
+    if for_advice and (failed := whole.failed_checks()) and failed - (excused := fitted.failed_checks()):
+        # Some edge reverses the direction of a finding's effect. Take them one by one, and leave out those that do.
         for done, family in enumerate(pairs, 1):
-            if (larger := extended(trial.base, [family])).failed_checks() <= excused:
-                trial = larger
+            if (larger := extended(fitted.base, [family])).failed_checks() <= excused:
+                fitted = larger
             report(0.4 + 0.6 * done / (len(pairs) + 1))
-        whole = trial
+        whole = fitted
     report(1.0)
     return replace(whole.base, rules=tuple(opened(whole.base, whole.model)))
 
 
 def _effect(pool: Pool, table: Floats) -> float:
     """How far appendicitis moves the finding's mean state, in standard deviations."""
-    ranks, ill = np.arange(table.shape[1]), pool.catalogue.outcome_mask("appendicitis")
+    ranks, ill = np.arange(table.shape[1]), pool.catalogue.ill
     means = table @ ranks
     spread = np.sqrt(pool.shares @ (table @ ranks**2 - means**2))
     with_it, without = (np.average(means[group], weights=pool.shares[group]) for group in (ill, ~ill))
     return float((with_it - without) / max(spread, 1e-3))
 
 
-def _without_clashes(base: KnowledgeBase) -> _Trial:
+def _without_clashes(base: KnowledgeBase) -> _Fitted:
     """Drop induced rules until the rest fit."""
     while True:
         try:
-            return _Trial(base, fit(base.rule_set()))
+            return _Fitted(base, fit(base.rule_set()))
         except (Conflict, NotConverged, TooLarge) as error:
             induced = [rule for rule in error.rules if rule.origin == "induced"]
             if not induced:
-                return _Trial(base, None)
+                return _Fitted(base, None)
             # The last is on a pair if any is.
             family = _family(induced[-1])
             kept = (rule for rule in base.rules if rule.origin != "induced" or _family(rule) != family)

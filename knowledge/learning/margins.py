@@ -71,7 +71,7 @@ def estimate_margin(pool: Pool, finding: Finding) -> Floats | None:
 
 def _outcome_terms(pool: Pool, samples: list[_Sample]) -> Floats:
     """(outcomes, terms): appendicitis against none, then each outcome against its group."""
-    ill = pool.catalogue.outcome_mask("appendicitis")
+    ill = pool.catalogue.ill
     together = ill[:, None] == ill
     # Measured from the group's mean, so that outcomes which no case tells apart come out alike.
     within = np.eye(len(ill)) - together * pool.shares / (together @ pool.shares)[:, None]

@@ -17,7 +17,7 @@ from knowledge.learning.projection import Row, States, project, truth
 UNSEEN = 0.5
 """Cases added to each state before a draw, as Jeffreys did, so that a count of 0 varies too."""
 CASE_WORTH = 0.7
-"""What a counted case is taken for. The graph and the smoothing came from the same cases, and are not drawn again."""
+"""The effective sample size of one case. The graph and the smoothing came from the same cases, and stay fixed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,13 +26,13 @@ class _Margin:
 
     table: Floats
     cases: Floats
-    counted: dict[int, Row]
+    induced: dict[int, Row]
     stated: dict[int, Row]
 
 
 @dataclass(frozen=True, eq=False)
 class _Link:
-    """A counted rule P(event | outcome, condition), as an odds ratio."""
+    """An induced rule P(event | outcome, condition), as an odds ratio."""
 
     index: int
     outcome: int
@@ -83,7 +83,7 @@ class Resampler:
         for name, margin in self._margins.items():
             tables[name] = table = self._draw_table(margin, rng)
             joint = self._shares[:, None] * table
-            values |= {index: row.value(joint) for index, row in (margin.counted | margin.stated).items()}
+            values |= {index: row.value(joint) for index, row in (margin.induced | margin.stated).items()}
         for (first, second), links in self._edges.items():
             # An edge's cuts share their cases, and its outcomes share one ratio, so they move together.
             weight = sum(link.weight for link in links) / max(1, len(links) / len(self._shares))
@@ -96,7 +96,7 @@ class Resampler:
                 values[link.index] = both(event, condition, link.log_odds_ratio + shift) / condition
         for index, taken in self._others.items():
             rule = self._rule_set.rules[index]
-            if _is_counted(rule) and rule.counts:
+            if _is_induced(rule) and rule.counts:
                 values[index] = rng.beta(rule.counts[1] * taken + UNSEEN, rule.counts[1] * (1 - taken) + UNSEEN)
             else:
                 values[index] = _varied(taken, rule.low, rule.high, rng)
@@ -112,23 +112,23 @@ class Resampler:
 
     def _margin(self, name: str, rules: dict[int, Rule]) -> _Margin:
         cases = np.zeros(len(self._shares))
-        counted, stated = {}, {}
+        induced, stated = {}, {}
         for index, rule in rules.items():
             row = Row.of(rule, self._over(self._outcome, name))
-            if _is_counted(rule) and rule.counts:
-                counted[index] = row
+            if _is_induced(rule) and rule.counts:
+                induced[index] = row
                 outcomes = (row.hits | row.misses).any(axis=1)
                 cases = np.maximum(cases, outcomes * rule.counts[1] / outcomes.sum())
             else:
                 stated[index] = row
         fitted = self._model.joint([self._outcome, name], {}) / self._shares[:, None]
-        return _Margin(fitted, cases, counted, stated)
+        return _Margin(fitted, cases, induced, stated)
 
     def _links(self, scope: tuple[str, ...], rules: dict[int, Rule]) -> list[_Link]:
         joint = self._model.joint([self._outcome, *scope], {})
         links = []
         for index, rule in rules.items():
-            if not (_is_counted(rule) and rule.counts and isinstance(rule.given, And) and len(rule.given.parts) == 2):
+            if not (_is_induced(rule) and rule.counts and isinstance(rule.given, And) and len(rule.given.parts) == 2):
                 continue
             outcome, given = rule.given.parts
             parts = tuple(variables_of(part) for part in (outcome, rule.event, given))
@@ -147,21 +147,21 @@ class Resampler:
         return {name: self._states[name] for name in variables}
 
 
-def _is_counted(rule: Rule) -> bool:
+def _is_induced(rule: Rule) -> bool:
     return rule.origin == "induced" and rule.counts is not None and rule.counts[1] > 0
 
 
 def _varied(taken: float, low: float, high: float, rng: np.random.Generator) -> float:
-    """Anywhere in the interval, with the value that the fit took as the median.
+    """A draw from the interval, whose median is the fitted value.
 
-    That value is mostly the weakest end. Even draws would all be bolder than the advice that they are to surround.
+    That value is mostly the weakest end, so uniform draws would all give stronger evidence than the main fit.
     """
     return min(max(taken + rng.uniform(-1, 1) * (high - low), low), high)
 
 
 def _fixed_at(rule: Rule, value: float) -> Rule:
     """A count may come out anywhere. A stated rule stays within its interval."""
-    if not _is_counted(rule):
+    if not _is_induced(rule):
         value = min(max(value, rule.low), rule.high)
     return replace(rule, low=value, high=value)
 

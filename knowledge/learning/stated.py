@@ -1,4 +1,4 @@
-"""The rules that were stated and not counted: literature, estimates and an admin's own. Induction yields to them."""
+"""The rules that were stated and not induced: literature, estimates and an admin's own. Induction yields to them."""
 
 from itertools import combinations
 
@@ -57,7 +57,7 @@ class Stated:
     def adjust(self, finding: Finding, table: Floats, shares: Floats) -> Floats:
         """Move P(finding | outcome) until it obeys the rules on this finding alone, keeping its shape elsewhere.
 
-        So a rule on one band neither clashes with the counted rules on the other bands nor makes them void.
+        So a rule on one band neither clashes with the induced rules on the other bands nor makes them void.
         """
         variable = str(finding.variable)
         states = self._over(self._outcome, variable)

@@ -1,4 +1,4 @@
-"""What the playground takes on. They are tighter than the engine's own limits, as a web request waits for it."""
+"""The playground's limits. They are tighter than the engine's, as a web request waits for the answer."""
 
 MAX_BYTES = 2_000_000
 MAX_TYPED = 200_000

@@ -31,10 +31,6 @@ class BadCell(Exception):
         self.place = place
 
 
-def outcome_choices(catalogue: Catalogue) -> tuple[str, ...]:
-    return (*catalogue.outcome_names, *catalogue.outcome_groups)
-
-
 class FieldReader(dict[Hashable, int]):
     """Gives each distinct cell, or tuple of cells, a slot in the lists of what it was read as."""
 
@@ -48,7 +44,7 @@ class FieldReader(dict[Hashable, int]):
         self._corrections = corrections if any(corrections) else None
         self._codes = {code_key(cell): meaning for cell, meaning in source.codes.items()}
         self.finding = None if name == OUTCOME else catalogue.finding(name)
-        self._outcomes = outcome_choices(catalogue)
+        self._outcomes = catalogue.recordable
         words = [(label, outcome.name) for outcome in catalogue.outcomes for label in outcome.labels.values()]
         words += [(outcome, outcome) for outcome in self._outcomes]
         self._outcome_words = {name_key(word): self._outcomes.index(outcome) for word, outcome in words}

@@ -19,7 +19,7 @@ from knowledge.i18n import in_quotes, ngettext
 from knowledge.tables import limits
 from knowledge.tables.cells import Row, code_key, name_key, quoted, shown, unguard
 from knowledge.tables.delimited import c45_columns
-from knowledge.tables.fields import FieldReader, outcome_choices
+from knowledge.tables.fields import FieldReader
 from knowledge.tables.fingerprint import fingerprint
 from knowledge.tables.headers import HeaderReader, column_names, plan_columns, with_units_row
 from knowledge.tables.limits import UnreadableTable
@@ -35,7 +35,7 @@ _SUMMARIES = frozenset(
 )
 
 _SYNTHETIC = name_key("archive:synthetic")
-"""The column in which the archive's export marks the patients of a trial installation."""
+"""The column in which the archive's export marks the patients of a demo."""
 
 Source = str | Path | BinaryIO
 Progress = Callable[[float], None] | None
@@ -128,7 +128,7 @@ class TableReader:
             for name, source in self._plan.fields.items()
             if name != ID
         ]
-        self._masks = np.array([catalogue.outcome_mask(name) for name in (*outcome_choices(catalogue), None)])
+        self._masks = np.array([catalogue.outcome_mask(name) for name in (*catalogue.recordable, None)])
         # A column with neither a header nor a value is only a stray separator.
         self._unknown = {index for index in self._plan.unused if sheet.header[index]}
         self._notes = dict.fromkeys([*sheet.notes, *_unknown_fields(mapping, catalogue)])

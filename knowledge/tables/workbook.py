@@ -25,14 +25,14 @@ _ESCAPED = re.compile(r"_x(00[01][0-9A-F])_")
 
 class Workbook:
     def __init__(self, stream: BinaryIO) -> None:
-        with _damage_reported(), zipfile.ZipFile(stream) as archive:
-            _check_sizes(archive)
-            if "[Content_Types].xml" not in archive.namelist():
-                raise UnreadableTable(_("The file is an archive, but no xlsx workbook. Save it as xlsx or as CSV."))
-            has_formulas = any(_holds(archive, part, _FORMULA) for part in archive.namelist() if _is_sheet(part))
+        with _damage_reported(), zipfile.ZipFile(stream) as zip_file:
+            _check_sizes(zip_file)
+            if "[Content_Types].xml" not in zip_file.namelist():
+                raise UnreadableTable(_("The file is a zip file, but no xlsx workbook. Save it as xlsx or as CSV."))
+            has_formulas = any(_holds(zip_file, part, _FORMULA) for part in zip_file.namelist() if _is_sheet(part))
             # Programs that cannot calculate store 0 for each formula and ask the next reader to do it.
             self._zero_is_placeholder = any(
-                _holds(archive, part, _RECALCULATE) for part in archive.namelist() if part.endswith("workbook.xml")
+                _holds(zip_file, part, _RECALCULATE) for part in zip_file.namelist() if part.endswith("workbook.xml")
             )
             # openpyxl gives a cell's formula or its result, never both.
             self._results = _load(stream, results=True)
@@ -82,9 +82,9 @@ def _is_sheet(part: str) -> bool:
     return "worksheets/" in part and part.endswith(".xml")
 
 
-def _check_sizes(archive: zipfile.ZipFile) -> None:
+def _check_sizes(zip_file: zipfile.ZipFile) -> None:
     """zipfile never unpacks more than a part declares, so the declared sizes can be trusted."""
-    parts = archive.infolist()
+    parts = zip_file.infolist()
     if sum(_is_sheet(part.filename) for part in parts) > limits.MAX_SHEETS:
         raise UnreadableTable(_("A workbook can have at most %(limit)d sheets.") % {"limit": limits.MAX_SHEETS})
     unpacked = sum(part.file_size for part in parts)
@@ -103,8 +103,8 @@ def _limit_of(part: str) -> int:
     return limits.MAX_UNPACKED if _is_sheet(part) or never_read else limits.MAX_OTHER_PART
 
 
-def _holds(archive: zipfile.ZipFile, part: str, pattern: re.Pattern[bytes]) -> bool:
-    with archive.open(part) as content:
+def _holds(zip_file: zipfile.ZipFile, part: str, pattern: re.Pattern[bytes]) -> bool:
+    with zip_file.open(part) as content:
         tail = b""
         while block := content.read(MIB):
             if pattern.search(tail + block):

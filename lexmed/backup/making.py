@@ -15,8 +15,8 @@ from django.utils.translation import gettext as _
 
 from knowledge.errors import InputError
 from lexmed import __version__
-from lexmed.backup.archive import Manifest, TooNew, write_manifest, write_table
 from lexmed.backup.tables import columns_of, models_after
+from lexmed.backup.zip_format import Manifest, TooNew, write_manifest, write_table
 
 
 def back_up(path: Path, progress: Callable[[float], None]) -> Manifest:
@@ -37,8 +37,8 @@ def back_up(path: Path, progress: Callable[[float], None]) -> Manifest:
 
 def write_backup(file: IO[bytes], progress: Callable[[float], None]) -> Manifest:
     """The manifest comes last, so what a failure leaves in a stream is never taken for a backup."""
-    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=3) as archive, _one_moment():
-        manifest = _write(archive, progress)
+    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=3) as zip_file, _one_moment():
+        manifest = _write(zip_file, progress)
     file.flush()
     return manifest
 
@@ -55,7 +55,7 @@ def _one_moment() -> Iterator[None]:
         yield
 
 
-def _write(archive: ZipFile, progress: Callable[[float], None]) -> Manifest:
+def _write(zip_file: ZipFile, progress: Callable[[float], None]) -> Manifest:
     # What is applied, not what is installed: a backup is wanted just before an upgrade's migrations run.
     loader = MigrationLoader(connection)
     applied = sorted(loader.applied_migrations)
@@ -68,8 +68,8 @@ def _write(archive: ZipFile, progress: Callable[[float], None]) -> Manifest:
         columns = columns_of(model)
         bulky = any(isinstance(field, BinaryField) for field in model._meta.fields)
         rows = model._base_manager.order_by("pk").values_list(*columns).iterator(chunk_size=1 if bulky else 500)
-        tables.append(write_table(archive, label, columns, rows))
+        tables.append(write_table(zip_file, label, columns, rows))
         progress(done / len(models))
     manifest = Manifest(__version__, timezone.now().isoformat(), applied, tables)
-    write_manifest(archive, manifest)
+    write_manifest(zip_file, manifest)
     return manifest

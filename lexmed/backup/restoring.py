@@ -17,8 +17,8 @@ from django.db.models import Model
 from django.utils.translation import gettext as _
 
 from knowledge.errors import InputError
-from lexmed.backup.archive import UNREADABLE, Damaged, Manifest, Table, TooNew, checked_manifest, read_lines
 from lexmed.backup.tables import columns_of, models_after
+from lexmed.backup.zip_format import UNREADABLE, Damaged, Manifest, Table, TooNew, checked_manifest, read_lines
 
 BATCH_BYTES = 4_000_000
 
@@ -26,10 +26,10 @@ BATCH_BYTES = 4_000_000
 def restore(file: IO[bytes], progress: Callable[[float], None]) -> Manifest:
     """Either the installation holds the whole backup afterwards, or it is as it was."""
     try:
-        archive = ZipFile(file)
+        zip_file = ZipFile(file)
     except UNREADABLE:
         raise Damaged from None
-    manifest = checked_manifest(archive)
+    manifest = checked_manifest(zip_file)
     known = MigrationLoader(None).graph.nodes
     if any(key not in known for key in manifest.migrations):
         raise TooNew
@@ -42,7 +42,7 @@ def restore(file: IO[bytes], progress: Callable[[float], None]) -> Manifest:
         with _in_a_new_file() if connection.vendor == "sqlite" else _in_one_transaction():
             executor = MigrationExecutor(connection)
             executor.migrate(manifest.migrations, _plan(executor, manifest))
-            _load(archive, manifest, models, progress)
+            _load(zip_file, manifest, models, progress)
             call_command("migrate", verbosity=0, interactive=False)
     except DatabaseError as error:
         # Only the first line: the rest quotes the row.
@@ -96,7 +96,7 @@ def _plan(executor: MigrationExecutor, manifest: Manifest) -> list[tuple[Any, bo
 
 @transaction.atomic
 def _load(
-    archive: ZipFile, manifest: Manifest, models: dict[str, type[Model]], progress: Callable[[float], None]
+    zip_file: ZipFile, manifest: Manifest, models: dict[str, type[Model]], progress: Callable[[float], None]
 ) -> None:
     if connection.vendor == "postgresql":
         # Tables refer to each other in circles, and the migrations left some of those checks immediate.
@@ -106,7 +106,7 @@ def _load(
         model = models[table.model]
         if model._base_manager.exists():  # a migration put it there, and the backup has it too
             model._base_manager.all()._raw_delete(connection.alias)
-        for batch in _batches(archive, table, model):
+        for batch in _batches(zip_file, table, model):
             model._base_manager.bulk_create(batch)
             done += len(batch)
             progress(done / total)
@@ -116,13 +116,13 @@ def _load(
         connection.cursor().execute(statement)
 
 
-def _batches(archive: ZipFile, table: Table, model: type[Model]) -> Iterator[list[Model]]:
+def _batches(zip_file: ZipFile, table: Table, model: type[Model]) -> Iterator[list[Model]]:
     fields = {field.attname: field for field in model._meta.concrete_fields}
     for field in fields.values():
         # These would stamp each row with the time of the restore.
         vars(field).update(auto_now=False, auto_now_add=False)
     batch, size = [], 0
-    for line in read_lines(archive, table):
+    for line in read_lines(zip_file, table):
         row = zip(table.columns, json.loads(line), strict=True)
         batch.append(model(**{name: value if value is None else fields[name].to_python(value) for name, value in row}))
         size += len(line) + 1000

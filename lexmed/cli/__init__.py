@@ -14,10 +14,10 @@ from lexmed import __version__
 
 COMMANDS = {
     "serve": gettext_noop("set up and serve the site"),
-    "demo": gettext_noop("serve a separate trial installation with synthetic patients"),
+    "demo": gettext_noop("serve a demo with synthetic patients"),
     "diagnose": gettext_noop("advice for one patient, or for every row of a table"),
     "query": gettext_noop("answer questions over a rule or network file"),
-    "induce": gettext_noop("count rules from case tables"),
+    "induce": gettext_noop("induce rules from case tables"),
     "evaluate": gettext_noop("diagnostic quality on cases with known outcomes"),
     "setup": gettext_noop("prepare or upgrade the database of a site with several processes"),
     "web": gettext_noop("serve such a site's pages"),

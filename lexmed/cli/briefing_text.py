@@ -9,15 +9,12 @@ from rich.padding import Padding
 from rich.table import Table
 
 from knowledge.base.catalogue import Catalogue
-from knowledge.clinical.advice import Advice
 from knowledge.clinical.briefing import Briefing, safety_statement
 from knowledge.clinical.explanation import Explanation
-from knowledge.clinical.next_tests import Examination
+from knowledge.clinical.layout import Layout
 from knowledge.clinical.values import accepted
 from knowledge.i18n import gettext as _
-from knowledge.wording import cost, percent, percent_range
-
-SUGGESTIONS = 3
+from knowledge.wording import percent
 
 
 class _Page:
@@ -67,7 +64,7 @@ def print_briefing(briefing: Briefing, *, details: bool) -> None:
     if advice.readings:
         page.heading(_("Findings as read"))
         page.rows(((reading.finding.label, reading.shown) for reading in advice.readings.values()), "ll")
-    _outcomes(page, advice)
+    _outcomes(page, briefing.layout)
     if briefing.reasons:
         page.heading(_("Why: what each finding does to the odds of appendicitis"))
         _steps(page, briefing.explanation)
@@ -78,7 +75,7 @@ def print_briefing(briefing: Briefing, *, details: bool) -> None:
     if briefing.next_examinations or briefing.settled_text:
         page.heading(_("What next"))
         page.line(briefing.settled_text, indent=2)
-        _examinations(page, briefing.next_examinations, details)
+        _examinations(page, briefing, details)
     _scores(page, briefing, details)
     if details:
         _rules(page, briefing)
@@ -87,41 +84,23 @@ def print_briefing(briefing: Briefing, *, details: bool) -> None:
 
 
 def _summary(page: _Page, briefing: Briefing) -> None:
-    advice = briefing.advice
-    for caution in advice.cautions:
-        if caution.urgent:
-            page.line(f"!! {caution.full_text}", "bold red")
-    if action := advice.action:
-        page.line(_("Advice: %(action)s.") % {"action": action.label}, "bold")
-        page.line(action.description)
-    page.line(briefing.probability_text)
-    page.line(briefing.close_call_text)
-    for caution in advice.cautions:
-        if not caution.urgent:
-            page.line(f"! {caution.full_text}")
+    layout = briefing.layout
+    for text in layout.urgent:
+        page.line(f"!! {text}", "bold red")
+    page.line(layout.advice_text, "bold")
+    for text in (layout.description, layout.probability_text, layout.close_call_text):
+        page.line(text)
+    for text in layout.cautions:
+        page.line(f"! {text}")
     page.line(briefing.rarity.text)
     page.line(briefing.rarity.age_text)
 
 
-def _outcomes(page: _Page, advice: Advice) -> None:
+def _outcomes(page: _Page, layout: Layout) -> None:
     page.heading(_("Probabilities"))
-    page.rows(
-        (
-            (
-                outcome.label,
-                percent(advice.probabilities[outcome.name]),
-                f"({percent_range(*advice.intervals[outcome.name])})" if advice.intervals else "",
-            )
-            for outcome in advice.catalogue.outcomes
-        ),
-        "lrl",
-    )
+    page.rows(((row.outcome.label, row.share, row.interval and f"({row.interval})") for row in layout.outcomes), "lrl")
     page.heading(_("Expected costs"))
-    marks = dict.fromkeys(advice.withheld, _("withheld")) | {advice.recommendation or "": _("advised")}
-    ranked = sorted(advice.expected_costs.items(), key=lambda pair: pair[1])
-    page.rows(
-        ((advice.catalogue.action(name).label, cost(value), marks.get(name, "")) for name, value in ranked), "lrl"
-    )
+    page.rows(((row.action.label, row.amount, row.mark) for row in layout.costs), "lrl")
 
 
 def _steps(page: _Page, explanation: Explanation) -> None:
@@ -132,12 +111,11 @@ def _steps(page: _Page, explanation: Explanation) -> None:
     page.rows([(_("Before any finding"), "", percent(explanation.prior)), *steps], "lrr")
 
 
-def _examinations(page: _Page, examinations: tuple[Examination, ...], details: bool) -> None:
-    count = len(examinations) if details else max(SUGGESTIONS, sum(found.required for found in examinations))
-    for examination in examinations[:count]:
+def _examinations(page: _Page, briefing: Briefing, details: bool) -> None:
+    for examination in briefing.next_examinations if details else briefing.suggestions:
         notes = [_("asked for by a guard")] if examination.required else []
-        if examination.saving and examination.saving > 0:
-            notes.append(_("expected saving %(cost)s") % {"cost": cost(examination.saving)})
+        if examination.saving_text:
+            notes.append(examination.saving_text)
         if examination.estimated:
             notes.append(_("model-written estimate"))
         page.line(f"{examination.finding.label} ({'; '.join(notes)})" if notes else examination.finding.label, indent=2)
@@ -145,13 +123,13 @@ def _examinations(page: _Page, examinations: tuple[Examination, ...], details: b
             rows = (
                 (
                     result.label,
-                    _("appendicitis %(share)s") % {"share": percent(result.appendicitis)},
+                    _("appendicitis %(share)s") % {"share": result.share},
                     result.advice_text,
                 )
                 for result in examination.results
             )
             page.rows(rows, "lll", indent=4)
-    if others := examinations[count:]:
+    if not details and (others := briefing.lesser_suggestions):
         labels = ", ".join(examination.finding.label for examination in others)
         page.line(_("These could also change the advice: %(findings)s.") % {"findings": labels}, indent=2)
 

@@ -1,4 +1,4 @@
-"""`lexmed demo`: a trial installation in a temporary directory, which no real site's data can reach."""
+"""`lexmed demo`: an installation in a temporary directory, which no real site's data can reach."""
 
 import os
 import signal
@@ -7,6 +7,8 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from tempfile import TemporaryDirectory
 
+from knowledge.base.catalogue import OPERATE
+from knowledge.base.files import fingerprint
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.i18n import gettext as _
 from lexmed.cli import serve
@@ -43,12 +45,12 @@ def _set_up(address: str) -> None:
     from knowledge.appendicitis.fitted import shipped_knowledge
 
     shipped = shipped_knowledge(lambda: progress(_("Building the shipped knowledge")))
-    trial = replace(shipped, base=_with_second_matrix(shipped.base))
-    versions.publish(trial, after=0, by=None, reason="", shipped_fingerprint=shipped.base.fingerprint)
+    demo = replace(shipped, base=_with_second_matrix(shipped.base))
+    versions.publish(demo, after=0, by=None, reason="", shipped_fingerprint=fingerprint(shipped.base))
     people = create_people()
     with progress(_("Drawing synthetic patients")) as report:
         draw_history(versions.live(), [person for person in people if person.is_physician], progress=report)
-    print(_("This trial is erased when you stop it. Open a link to sign in:"), file=sys.stderr)
+    print(_("This demo is erased when you stop it. Open a link to sign in:"), file=sys.stderr)
     for person in people:
         print(f"{person.username:<16} {address}{sign_in_path(person)}", flush=True)
 
@@ -56,11 +58,11 @@ def _set_up(address: str) -> None:
 def _with_second_matrix(base: KnowledgeBase) -> KnowledgeBase:
     """With one version and one cost matrix, a reviewer would have nothing to replay."""
     usual = base.cost_matrix(None)
-    operations = {action.name for action in base.catalogue.actions if action.disposition == "operate"}
+    operations = {action.name for action in base.catalogue.actions_in([OPERATE])}
     costs = {
         action: {outcome: cost * (2 if action in operations else 1) for outcome, cost in row.items()}
         for action, row in usual.costs.items()
     }
-    labels = {"en": "Trial: operations cost double", "de": "Probe: Operationen kosten das Doppelte"}
-    second = replace(usual, name="trial", costs=costs, labels=labels)
+    labels = {"en": "Operations cost double", "de": "Operationen kosten das Doppelte"}
+    second = replace(usual, name="costly_operations", costs=costs, labels=labels)
     return replace(base, cost_matrices={**base.cost_matrices, second.name: second})

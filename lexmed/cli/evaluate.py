@@ -55,7 +55,7 @@ def run(args: argparse.Namespace) -> int:
     knowledge = current_knowledge()
     if unknown := set(args.counted) - set(knowledge.base.counts):
         details = {"name": min(unknown), "names": ", ".join(knowledge.base.counts)}
-        raise InputError(_("There is no cohort “%(name)s”. The rules were counted from: %(names)s.") % details)
+        raise InputError(_("There is no cohort “%(name)s”. The rules were induced from: %(names)s.") % details)
     cases, estimates, counted, notes = _read(args.tables, knowledge.base, args.mapping)
     with progress(_("Evaluating")) as advance:
         report = evaluate(
@@ -115,7 +115,7 @@ def _print(report: Report) -> None:
     for section in report.sections:
         if section.group != "all":
             continue
-        console.print(f"\n{words.target_label(section.target)}", style="bold")
+        console.print(f"\n{words.target_label(report, section.target)}", style="bold")
         published = (each for each in section.thresholds if each.k == PUBLISHED_K)
         for line in (*(words.threshold_text(**vars(each)) for each in published), *words.cautions(section)):
             console.print(line)

@@ -37,7 +37,7 @@ def declare(cast):
         **dict.fromkeys(("home", "standing_release", "export", "compare", "new"), Url(PHYSICIANS, "GET POST")),
         "follow_up": Url(PHYSICIANS),
         "reassign": Url(MANAGERS, "GET POST"),
-        "trial_sign_in": Url(ANYONE, args=("token",), statuses=(404,)),
+        "demo_sign_in": Url(ANYONE, args=("token",), statuses=(404,)),
         **owned(unsaved.pk, get="resume", post="discard"),
         **owned(offered.pk, post="answer"),
         **owned(

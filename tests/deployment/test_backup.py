@@ -11,6 +11,8 @@ import pytest
 
 from tests.support.processes import ROOT, Installation
 
+pytestmark = pytest.mark.server
+
 FROZEN = max((ROOT / "tests/releases").glob("*.backup"))
 
 

@@ -12,6 +12,8 @@ from lexmed.logs import JsonFormatter
 from tests.support.clinician import Browser
 from tests.support.processes import HOST, ROOT, Installation
 
+pytestmark = pytest.mark.server
+
 GIVEN = {"LEXMED_HOSTS": HOST, "LEXMED_SECRET_KEY": "chosen-key", "POSTGRES_PASSWORD": "chosen-password"}
 
 

@@ -14,6 +14,8 @@ import pytest
 from tests.support.clinician import NO_ANSWER, Browser, signed_in_physicians
 from tests.support.processes import HOST, SERVICES, Installation, kill, wait_until
 
+pytestmark = pytest.mark.server
+
 PATIENT = {"age": "23", "sex": "male", "pain_rlq": "yes", "leukocytes": "13,37"}
 DRAFT = """
 from dataclasses import replace

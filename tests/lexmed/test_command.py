@@ -8,6 +8,8 @@ import sys
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
+import pytest
+
 from tests.conftest import ROOT
 from tests.support.processes import free_port
 
@@ -24,6 +26,7 @@ def test_the_models_match_their_migrations(lexmed):
     assert result.returncode == 0, result.stdout + result.stderr
 
 
+@pytest.mark.server
 def test_the_first_start_sets_everything_up(lexmed, tmp_path):
     home = tmp_path / "home"
     port = free_port()

@@ -11,6 +11,7 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+from knowledge.base.files import fingerprint
 from lexmed import __version__
 
 HERE = Path(__file__).parent
@@ -47,11 +48,13 @@ def fill():
     links.invite(people["account-manager"], "Synthetic newcomer", ["reviewer"])
 
     base = shipped_base()
-    versions.publish(build(base, resamples=3), after=0, by=None, reason="", shipped_fingerprint=base.fingerprint)
+    versions.publish(build(base, resamples=3), after=0, by=None, reason="", shipped_fingerprint=fingerprint(base))
     draw_history(versions.live(), [physician, people["surgeon"]], count=24)
 
     rarer = replace(base, prior={"inflamed": 0.2, "perforated": 0.05, "negative": 0.65, "other": 0.1})
-    versions.publish(build(rarer, resamples=3), after=1, by=admin, reason="Prior", shipped_fingerprint=base.fingerprint)
+    versions.publish(
+        build(rarer, resamples=3), after=1, by=admin, reason="Prior", shipped_fingerprint=fingerprint(base)
+    )
     typed = {"age": "23", "sex": "männlich", "leukocytes": "13.000", "crp": "<5", "temperature": "101.3"}
     save_examination(physician, Identity("Synthetic ü, “quoted”"), Submission("a", typed), versions.live())
     mistaken = Examination.objects.get(key="a")

@@ -10,6 +10,8 @@ import pytest
 from tests.releases.make import PASSWORD
 from tests.support.processes import Installation
 
+pytestmark = pytest.mark.server
+
 HERE = Path(__file__).parent
 RELEASES = sorted(path.stem for path in HERE.glob("*.backup"))
 
@@ -19,6 +21,7 @@ from django.apps import apps
 from django.test import Client
 from diagnosis.records.models import Examination
 from knowledge import versions
+from knowledge.base.files import hash_files
 from knowledge.cohorts.stored import load_cases, stored_cohorts
 from knowledge.editing import drafts
 from knowledge.models import Version
@@ -30,7 +33,7 @@ for name in "physician", "surgeon":
     for examination in Examination.objects.filter(episode__owner__username=name):
         page = client.get(examination.get_absolute_url())
         pages.append(page.status_code == 200 and examination.advice["shown"]["action"] in page.text)
-bases = [drafts.base_of(stored).fingerprint == stored.fingerprint for stored in Version.objects.all()]
+bases = [hash_files(v.files) == v.fingerprint == versions.load(v.pk).fingerprint for v in Version.objects.all()]
 bases += [bool(drafts.base_of(draft).rules) for draft in drafts.open_drafts()]
 bases += [len(load_cases(cohort, versions.live().catalogue)) == cohort.rows for cohort in stored_cohorts()]
 print(json.dumps([counts, pages, bases]))
@@ -47,8 +50,8 @@ def test_a_released_installation_opens_whole(release, form, tmp_path):
         (tmp_path / "home").mkdir()
         (tmp_path / "home/lexmed.sqlite3").write_bytes(lzma.decompress((HERE / f"{release}.sqlite3.xz").read_bytes()))
         site.run("lexmed", "setup")
-    with ZipFile(HERE / f"{release}.backup") as archive:
-        stored = {table["model"]: table["rows"] for table in json.loads(archive.read("manifest.json"))["tables"]}
+    with ZipFile(HERE / f"{release}.backup") as zip_file:
+        stored = {table["model"]: table["rows"] for table in json.loads(zip_file.read("manifest.json"))["tables"]}
 
     counts, pages, bases = site.python(USE_IT)
     assert {model: counts[model] for model in stored} == stored

@@ -7,6 +7,8 @@ import pytest
 from django.test import Client
 from django.utils import translation
 
+from knowledge.base.files import fingerprint
+
 PASSWORD = "correct horse battery staple"
 CAST = {
     "physician": "is_physician",
@@ -30,7 +32,7 @@ def published(db, shipped):
     """The shipped knowledge as version 1."""
     from knowledge import versions
 
-    versions.publish(shipped, after=0, by=None, reason="", shipped_fingerprint=shipped.base.fingerprint)
+    versions.publish(shipped, after=0, by=None, reason="", shipped_fingerprint=fingerprint(shipped.base))
     return versions.live()
 
 
@@ -53,12 +55,13 @@ def client_of():
 @pytest.fixture
 def run_jobs(db, monkeypatch):
     """Run the queued jobs here and now, and those that they queue."""
-    from knowledge.jobs.running import Run, run_job, unattended
+    from knowledge.jobs.run import Run
+    from knowledge.jobs.running import run_job, unattended
 
     def run():
         with monkeypatch.context() as patch:
             # The thread that renews a lease has its own connection, and cannot see the test's uncommitted rows.
-            patch.setattr(Run, "_leased", lambda self: nullcontext())
+            patch.setattr(Run, "leased", lambda self: nullcontext())
             while job := unattended().order_by("pk").first():
                 run_job.apply((job.pk,), throw=True)
 

@@ -42,7 +42,7 @@ def assess(knowledge: Knowledge, bundle: Bundle, costs: str | None, now: datetim
             }
             for outcome in knowledge.catalogue.outcomes
         ],
-        "mitigation": _mitigation(advice),
+        "mitigation": briefing.layout.instructions,
         "note": [{"text": text} for text in (*briefing.note.splitlines(), *case.notes)],
     }
     # FHIR allows no empty text or list.
@@ -84,11 +84,3 @@ def _basis(case: Case) -> list[Resource]:
 def _percentage(probability: float) -> float:
     """Never 0 or 100, which would claim certainty."""
     return min(max(round(100 * probability, 2), _SMALLEST_PERCENTAGE), 100 - _SMALLEST_PERCENTAGE)
-
-
-def _mitigation(advice: Advice) -> str:
-    """A system may show this field alone, so the cautions are in it too."""
-    action = [f"{advice.action.label}. {advice.action.description}".strip()] if advice.action else []
-    urgent = [caution.full_text for caution in advice.cautions if caution.urgent]
-    others = [caution.full_text for caution in advice.cautions if not caution.urgent]
-    return " ".join([*urgent, *action, *others])

@@ -18,7 +18,6 @@ from knowledge.clinical.values import InvalidFindings, Reading, read_findings
 
 EPISODE = timedelta(days=5)
 """The model is for pain of under five days, so Observations further apart are not of one such illness."""
-LASTING = ("sex", "appendectomy")
 MAX_PLACES_NAMED = 10
 
 
@@ -37,7 +36,9 @@ def read_case(knowledge: Knowledge, contents: Contents, costs: str | None, now: 
     catalogue = knowledge.catalogue
     selection = select(catalogue, contents, now)
     observed = dict(selection.used)
-    passing = [each for name, each in observed.items() if name not in LASTING and each.when is not UNDATED]
+    passing = [
+        each for name, each in observed.items() if not catalogue.finding(name).for_life and each.when is not UNDATED
+    ]
     present = Span(now, now, now.isoformat(timespec="seconds"))
     when = max((each.when for each in passing), key=lambda span: span.first, default=present)
     stale = tuple(each for each in passing if when.first - each.when.last > EPISODE)

@@ -15,15 +15,21 @@ _ANNOTATION = re.compile(r"\{[^{}]*\}")
 _AXILLARY = re.compile(r"\b(axill|armpit|achsel)", re.IGNORECASE)
 
 
-def names_a_finding(code: Concept) -> bool:
-    return any(
-        c.system == codes.FINDING or (c.system in codes.LOINC and c.code in codes.LOINC_FINDINGS) for c in code.coding
-    )
+def names_a_finding(catalogue: Catalogue, code: Concept) -> bool:
+    return any(c.system == codes.FINDING for c in code.coding) or bool(_coded_findings(catalogue, code))
+
+
+def _codes(concept: Concept, system: tuple[str, ...]) -> set[str]:
+    return {coding.code for coding in concept.coding if coding.system in system}
+
+
+def _coded_findings(catalogue: Catalogue, code: Concept) -> set[str]:
+    loinc, snomed = _codes(code, codes.LOINC), _codes(code, codes.SNOMED)
+    return {f.name for f in catalogue.findings if loinc.intersection(f.loinc) or snomed.intersection(f.snomed)}
 
 
 def finding_of(catalogue: Catalogue, code: Concept, place: str) -> Finding | None:
-    names = {codes.LOINC_FINDINGS.get(c.code, "") for c in code.coding if c.system in codes.LOINC}
-    names = {name for name in names if name in catalogue}
+    names = _coded_findings(catalogue, code)
     try:
         names |= {catalogue.finding(c.code).name for c in code.coding if c.system == codes.FINDING}
     except UnknownFinding as error:
@@ -34,9 +40,12 @@ def finding_of(catalogue: Catalogue, code: Concept, place: str) -> Finding | Non
     return catalogue.finding(names.pop()) if names else None
 
 
-def thermometer_site(measurement: Measurement, observation: Observation, place: str) -> str | None:
+def thermometer_site(
+    catalogue: Catalogue, measurement: Measurement, observation: Observation, place: str
+) -> str | None:
     """An axillary reading is lower, so any text that says so is heeded."""
-    sites = {codes.LOINC_SITES.get(c.code) for c in measurement.code.coding if c.system in codes.LOINC} - {None}
+    options = catalogue.finding("thermometer").options if "thermometer" in catalogue else ()
+    sites = {option.name for option in options if _codes(measurement.code, codes.LOINC).intersection(option.loinc)}
     for concept in filter(None, (measurement.code, observation.bodySite, observation.method)):
         words = " ".join([concept.text, *(coding.display for coding in concept.coding)])
         if _AXILLARY.search(words):

@@ -63,7 +63,7 @@ def select(catalogue: Catalogue, contents: Contents, now: datetime) -> Selection
     for name, rivals in candidates.items():
         latest = _latest(rivals)
         chosen = latest[0]
-        reading, site = _agreed(latest)
+        reading, site = _agreed(catalogue, latest)
         if reading:
             used[name] = Observed(reading, site, chosen.entry, chosen.when)
         else:
@@ -77,7 +77,7 @@ def select(catalogue: Catalogue, contents: Contents, now: datetime) -> Selection
 def _candidates(catalogue: Catalogue, contents: Contents, entry: Entry, now: datetime) -> Iterator[Candidate | str]:
     """What the Observation and its components offer, or the reason why they offer nothing."""
     coded = parse(Codes, entry.resource, entry.place)
-    if not any(names_a_finding(part.code) for part in (coded, *coded.component)):
+    if not any(names_a_finding(catalogue, part.code) for part in (coded, *coded.component)):
         yield _("no code that Lexmed reads")
         return
     lineage = contents.lineage(entry)
@@ -101,8 +101,6 @@ def _candidates(catalogue: Catalogue, contents: Contents, entry: Entry, now: dat
             refuse_modifiers(measurement, place)
             candidate = Candidate(finding, entry, place, observation, measurement, when, issued)
             yield candidate if has_value(measurement) else _("no value")
-        elif names_a_finding(measurement.code):
-            yield _("no code that Lexmed reads")
 
 
 def _effective(entry: Entry) -> Span | None:
@@ -126,11 +124,11 @@ def _latest(rivals: list[Candidate]) -> list[Candidate]:
     return sorted(latest, key=lambda rival: rival.when.first, reverse=True)
 
 
-def _agreed(latest: list[Candidate]) -> tuple[Reading | None, str | None]:
+def _agreed(catalogue: Catalogue, latest: list[Candidate]) -> tuple[Reading | None, str | None]:
     first, *others = latest
-    value = _value(first)
+    value = _value(catalogue, first)
     for other in others:
-        if _value(other) != value:
+        if _value(catalogue, other) != value:
             problem = _(
                 "This and %(other)s give different values for “%(finding)s”, and their times do not show which is "
                 "later. Send one of them, or give both an exact time."
@@ -139,8 +137,8 @@ def _agreed(latest: list[Candidate]) -> tuple[Reading | None, str | None]:
     return value
 
 
-def _value(candidate: Candidate) -> tuple[Reading | None, str | None]:
+def _value(catalogue: Catalogue, candidate: Candidate) -> tuple[Reading | None, str | None]:
     reading = reading_of(candidate.finding, candidate.measurement, candidate.place)
     if candidate.finding.name != "temperature":
         return reading, None
-    return reading, thermometer_site(candidate.measurement, candidate.observation, candidate.place)
+    return reading, thermometer_site(catalogue, candidate.measurement, candidate.observation, candidate.place)

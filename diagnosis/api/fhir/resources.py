@@ -111,7 +111,7 @@ class Observation(Measurement, Event):
 
 
 class Codes(Element):
-    """Enough of an Observation to tell whether it matters. A fault elsewhere in one that does not is no obstacle."""
+    """An Observation's codes alone. One that Lexmed does not read is not validated further."""
 
     code: Concept = Concept()
     component: list["Codes"] = []

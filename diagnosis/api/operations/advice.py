@@ -78,7 +78,7 @@ def catalogue(request: HttpRequest) -> dict[str, Any]:
 
 
 def _advised(knowledge: Knowledge, patients: list[Mapping[str, Reading]], costs: str) -> list[dict[str, Any]]:
-    """All in one pass. If the rules exclude someone, halving finds them without failing the others."""
+    """One batch. If the rules exclude a patient, bisection finds that one without failing the others."""
     if not patients:
         return []
     try:

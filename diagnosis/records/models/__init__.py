@@ -1,4 +1,4 @@
-"""The archive. Whatever is derived from a patient must hang on one of these rows by a cascading foreign key."""
+"""The archive. Data derived from a patient needs a cascading foreign key to one of these rows."""
 
 from diagnosis.records.models.episodes import Basis, Disposition, Episode, StandingRelease, Status
 from diagnosis.records.models.history import Decision, Examination, OutcomeReport, Withdrawal

@@ -15,9 +15,10 @@ from accounts.signed_in import user_of
 from diagnosis.records import search, unsaved
 from diagnosis.records.findings import catalogue_of, readings_under
 from diagnosis.records.forms import SaveForm
-from diagnosis.records.labels import action_labels, recommendation_label, result_label
+from diagnosis.records.labels import action_labels, result_label
 from diagnosis.records.models import Episode, Examination, OutcomeReport, Patient
 from knowledge import versions
+from knowledge.clinical.layout import advice_label
 from knowledge.wording import cost, percent
 
 register = template.Library()
@@ -32,7 +33,7 @@ def moment(value: datetime) -> str:
 
 @register.filter
 def recommendation(examination: Examination) -> str:
-    return recommendation_label(catalogue_of(examination), examination.recommendation)
+    return advice_label(catalogue_of(examination), examination.recommendation)
 
 
 @register.filter

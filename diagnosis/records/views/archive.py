@@ -29,7 +29,7 @@ def home(request: HttpRequest) -> HttpResponse:
         data.pop("query", None)
     form, number = ArchiveForm(data, catalogue), _page_number(data)
     if request.method == "POST" and not data.get("query", "").strip():
-        # With no patient named, the list can have an address, and so the back button finds it again.
+        # Without a search text the list can have its own URL, so that Back returns to it.
         query = urlencode(form.filters | ({"page": str(number)} if number > 1 else {}))
         address = f"{request.path}?{query}".rstrip("?")
         return HttpResponse(headers={"HX-Redirect": address}) if "HX-Request" in request.headers else redirect(address)

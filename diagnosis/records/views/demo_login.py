@@ -1,4 +1,4 @@
-"""Sign-in by link, which only the trial installation of `lexmed demo` honours."""
+"""Sign-in by link, which works only under `lexmed demo`."""
 
 from django.conf import settings
 from django.contrib.auth import login
@@ -11,11 +11,11 @@ from django.views.decorators.http import require_GET
 
 from accounts.models import User
 
-_SALT = "diagnosis.records.trial"
+_SALT = "diagnosis.records.demo_login"
 
 
 def sign_in_path(user: User) -> str:
-    return reverse("records:trial_sign_in", args=[signing.Signer(salt=_SALT).sign(str(user.pk))])
+    return reverse("records:demo_sign_in", args=[signing.Signer(salt=_SALT).sign(str(user.pk))])
 
 
 @login_not_required

@@ -75,5 +75,5 @@ def release(request: HttpRequest, pk: UUID) -> HttpResponse:
 
 
 def _onwards(request: HttpRequest, episode: Episode) -> HttpResponse:
-    """Whoever is working through the follow-up list wants the next one on it."""
+    """A physician who came from the follow-up list returns to it."""
     return redirect("records:follow_up" if "list" in request.GET else episode.patient)

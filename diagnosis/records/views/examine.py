@@ -1,7 +1,6 @@
 """The findings form, for each kind of examination that can be saved."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
 
@@ -9,7 +8,6 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.audit import Action, record
@@ -17,7 +15,6 @@ from accounts.signed_in import user_of
 from diagnosis.calculator.entry import Entry
 from diagnosis.calculator.page import calculator_context
 from diagnosis.records import prefill
-from diagnosis.records.ages import completed_years
 from diagnosis.records.errors import Outdated, Refused
 from diagnosis.records.examinations import (
     AddedResults,
@@ -27,7 +24,7 @@ from diagnosis.records.examinations import (
     save_examination,
     saved_before,
 )
-from diagnosis.records.findings import left_out_by, retyped
+from diagnosis.records.findings import left_out_by
 from diagnosis.records.forms import SaveForm
 from diagnosis.records.models import Episode, Examination, Patient
 from diagnosis.records.ownership import own_episode, own_examination, own_patient
@@ -46,72 +43,61 @@ class Purpose:
     """The name of its URL."""
     title: str
     target: Target
-    patient: Patient | None = None
-    start: Mapping[str, str] = field(default_factory=dict)
-    """The findings that the form opens with."""
-    source: Examination | None = None
-    """The examination that it adds to or corrects."""
-    costs: str | None = None
+    start: prefill.Start
+
+    @property
+    def patient(self) -> Patient | None:
+        return prefill.patient_of(self.target)
+
+    @property
+    def source(self) -> Examination | None:
+        return self.start.source
 
 
 @physicians_only
 @form_methods
 @keeps_input
 def new_patient(request: HttpRequest) -> HttpResponse:
-    return _examine(request, versions.live(), Purpose("new", _("New patient"), Identity()))
+    return _examine(request, "new", _("New patient"), Identity())
 
 
 @physicians_only
 @form_methods
 @keeps_input
 def new_episode(request: HttpRequest, pk: UUID) -> HttpResponse:
-    patient, knowledge = own_patient(user_of(request), pk), versions.live()
-    start = prefill.for_new_episode(knowledge.catalogue, patient)
-    return _examine(request, knowledge, Purpose("new_episode", _("New episode"), patient, patient, start))
+    return _examine(request, "new_episode", _("New episode"), own_patient(user_of(request), pk))
 
 
 @physicians_only
 @form_methods
 @keeps_input
 def again(request: HttpRequest, pk: UUID) -> HttpResponse:
-    episode, knowledge = own_episode(user_of(request), pk), versions.live()
-    start = prefill.for_re_examination(knowledge.catalogue, episode)
-    costs = episode.latest.costs if episode.latest else None
-    purpose = Purpose("re_examine", _("Re-examine"), episode, episode.patient, start, costs=costs)
-    return _examine(request, knowledge, purpose)
+    return _examine(request, "re_examine", _("Re-examine"), own_episode(user_of(request), pk))
 
 
 @physicians_only
 @form_methods
 @keeps_input
 def add_results(request: HttpRequest, pk: UUID) -> HttpResponse:
-    source, knowledge = own_examination(user_of(request), pk), versions.live()
-    purpose = Purpose("add_results", _("Add results"), AddedResults(source), source.episode.patient)
-    return _examine(request, knowledge, _from(source, purpose, knowledge))
+    return _examine(request, "add_results", _("Add results"), AddedResults(own_examination(user_of(request), pk)))
 
 
 @physicians_only
 @form_methods
 @keeps_input
 def correct(request: HttpRequest, pk: UUID) -> HttpResponse:
-    source, knowledge = own_examination(user_of(request), pk), versions.live()
-    purpose = Purpose("correct", _("Correct the examination"), Correction(source, ""), source.episode.patient)
-    return _examine(request, knowledge, _from(source, purpose, knowledge))
+    target = Correction(own_examination(user_of(request), pk), "")
+    return _examine(request, "correct", _("Correct the examination"), target)
 
 
-def _from(source: Examination, purpose: Purpose, knowledge: Knowledge) -> Purpose:
-    return replace(purpose, source=source, start=retyped(knowledge.catalogue, source), costs=source.costs)
-
-
-def _examine(request: HttpRequest, knowledge: Knowledge, purpose: Purpose) -> HttpResponse:
-    data, correcting = sent(request), isinstance(purpose.target, Correction)
+def _examine(request: HttpRequest, name: str, title: str, target: Target) -> HttpResponse:
+    knowledge, data, correcting = versions.live(), sent(request), isinstance(target, Correction)
+    start = prefill.start_for(knowledge.base, target)
+    purpose = Purpose(name, title, target, start)
     form = SaveForm(data, new_patient=purpose.patient is None, correction=correcting)
     if data is None:
-        costs = purpose.costs if purpose.costs in knowledge.base.cost_matrices else None
-        if correcting and purpose.source:
-            form.initial["estimate"] = _as_typed(purpose.source.estimate)
-        return _page(request, knowledge, purpose, Entry.read(knowledge, purpose.start, costs), form)
-
+        form.initial["estimate"] = _as_typed(start.estimate)
+        return _page(request, knowledge, purpose, Entry.read(knowledge, start.typed, start.costs), form)
     entry = Entry.from_post(data, knowledge)
     if request.method == "POST" and "update" not in data and form.is_valid():
         return _save(request, knowledge, purpose, entry, form)
@@ -136,13 +122,10 @@ def _save(request: HttpRequest, knowledge: Knowledge, purpose: Purpose, entry: E
     if entry.errors:
         return _page(request, knowledge, purpose, entry, form)
 
-    born = target.birth_date if isinstance(target, Identity) else purpose.patient and purpose.patient.birth_date
-    if born and entry.readings and "age" not in entry.typed and "age" in knowledge.catalogue:
-        when = moment or (target.of.examined_at if isinstance(target, Correction) else timezone.now())
-        if 0 <= (years := completed_years(born, when)) <= 120:
-            form.add_error(None, _("The age is now filled in from the birth date. Check the advice, then save again."))
-            entry = Entry.read(knowledge, {**entry.typed, "age": str(years)}, entry.costs)
-            return _page(request, knowledge, purpose, entry, form)
+    age = prefill.age_from_birth(knowledge.catalogue, target, moment)
+    if age and entry.readings and "age" not in entry.typed:
+        form.add_error(None, _("The age is now filled in from the birth date. Check the advice, then save again."))
+        return _page(request, knowledge, purpose, Entry.read(knowledge, entry.typed | age, entry.costs), form)
     if isinstance(target, Identity) and "record-separate" not in request.POST and (known := namesakes(user, target)):
         # The first click of two may have made that patient a moment ago.
         if earlier := saved_before(user, target, submission):
@@ -171,7 +154,8 @@ def _merge(
     form.add_error(None, notice)
     entry = Entry.read(knowledge, typed, entry.costs)
     address = reverse(f"records:{purpose.name}", args=[newer.pk])
-    return _page(request, knowledge, _from(newer, purpose, knowledge), entry, form, form_action=address)
+    purpose = replace(purpose, start=prefill.start_for(knowledge.base, AddedResults(newer)))
+    return _page(request, knowledge, purpose, entry, form, form_action=address)
 
 
 def _page(
@@ -180,7 +164,7 @@ def _page(
     catalogue = knowledge.catalogue
     if purpose.patient:
         record(request, Action.VIEWED, str(purpose.patient))
-    carried = [] if purpose.name == "correct" else prefill.unchanged(catalogue, purpose.start, entry.typed)
+    carried = [] if purpose.name == "correct" else prefill.unchanged(catalogue, purpose.start.typed, entry.typed)
     context = {
         **calculator_context(request, knowledge, entry),
         "form_action": request.path,

@@ -16,7 +16,7 @@ from diagnosis.records.forms import DetailsForm, ErasureForm
 from diagnosis.records.models import Handover
 from diagnosis.records.ownership import own_patient
 from diagnosis.records.patients import Identity, change_identity
-from diagnosis.records.timeline import courses_of
+from diagnosis.records.timeline import courses_of, courses_shown
 from diagnosis.records.unsaved import keeps_input, sent
 from diagnosis.records.views import form_methods, physicians_only
 
@@ -27,6 +27,7 @@ def show(request: HttpRequest, pk: UUID) -> HttpResponse:
     patient = own_patient(user_of(request), pk)
     record(request, Action.VIEWED, str(patient))
     courses = courses_of(patient)
+    courses_shown.send(None, patient=patient)
     examinations = [step.examination for course in reversed(courses) for step in course.steps]
     context = {
         "patient": patient,

@@ -12,10 +12,7 @@ register = template.Library()
 
 @register.simple_tag
 def reviews_of(episode: Episode) -> list[Review]:
-    reviews = list(episode.reviews.select_related("reviewer"))
-    if not all(review.seen for review in reviews):
-        comments.note_as_seen(episode)
-    return reviews
+    return list(episode.reviews.select_related("reviewer"))
 
 
 @register.simple_tag

@@ -22,6 +22,7 @@ from diagnosis.review.views import reviewers_only
 from diagnosis.review.views.results import earlier, own_analyses, unanswered
 from knowledge import versions
 from knowledge.appendicitis.mappings import shipped_mappings
+from knowledge.evaluation import Report, pages
 
 MAX_MIB = 100
 
@@ -74,7 +75,6 @@ def ask(request: HttpRequest) -> HttpResponse:
 @reviewers_only
 @require_GET
 def show(request: HttpRequest, pk: UUID) -> HttpResponse:
-    from knowledge.evaluation import Report, pages  # loads scipy, which no other page needs at the start
 
     analysis = get_object_or_404(own_analyses(request, kind=Analysis.Kind.EVALUATION), pk=pk)
     if not analysis.result:
@@ -88,7 +88,6 @@ def show(request: HttpRequest, pk: UUID) -> HttpResponse:
 @reviewers_only
 @require_GET
 def export(request: HttpRequest, pk: UUID) -> HttpResponse:
-    from knowledge.evaluation import Report, pages
 
     analysis = get_object_or_404(own_analyses(request, kind=Analysis.Kind.EVALUATION), pk=pk)
     if not analysis.result:
@@ -104,4 +103,4 @@ def export(request: HttpRequest, pk: UUID) -> HttpResponse:
 def _subject(analysis: Analysis) -> str:
     if not analysis.of_archive:
         return str(analysis.question["file"])
-    return _("the trial's synthetic cases") if settings.LEXMED_DEMO else _("the released cases")
+    return _("the demo's synthetic cases") if settings.LEXMED_DEMO else _("the released cases")

@@ -13,6 +13,7 @@ from diagnosis.review.forms import PeriodForm
 from diagnosis.review.models import Analysis
 from diagnosis.review.views import reviewers_only
 from diagnosis.review.views.results import own_analyses, unanswered
+from knowledge.tables.writing import CONTENT_TYPES, table_bytes
 
 
 @reviewers_only
@@ -54,7 +55,6 @@ def show(request: HttpRequest, pk: UUID) -> HttpResponse:
 @reviewers_only
 @require_GET
 def export(request: HttpRequest, pk: UUID, kind: str) -> HttpResponse:
-    from knowledge.tables.writing import CONTENT_TYPES, table_bytes
 
     analysis = get_object_or_404(own_analyses(request, kind=Analysis.Kind.REPORT), pk=pk)
     if kind not in CONTENT_TYPES:

@@ -2,13 +2,13 @@
 
 import math
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from knowledge.base.catalogue import Catalogue
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.changes.describe import exact
 from knowledge.i18n import LANGUAGES, Labels
@@ -84,7 +84,7 @@ class EditForm(RevisionForm):
 
     @property
     def adapts(self) -> bool:
-        """Whether the counted rules should be induced again around the change."""
+        """Whether the induced rules should be induced again around the change."""
         return False
 
     def add_texts(self, prefix: str, label: str, texts: Labels, *, long: bool = False) -> None:
@@ -109,11 +109,11 @@ class EditForm(RevisionForm):
         return [self[name] for name in self.fields if name.startswith(prefix)]
 
 
-def action_field(catalogue: Catalogue, label: str, initial: tuple[str, ...], help_text: str = "") -> forms.Field:
+def action_field(choices: Mapping[str, str], label: str, initial: tuple[str, ...], help_text: str = "") -> forms.Field:
     return forms.MultipleChoiceField(
         label=label,
         help_text=help_text,
-        choices=[(action.name, action.label) for action in catalogue.actions],
+        choices=list(choices.items()),
         widget=forms.CheckboxSelectMultiple,
         required=False,
         initial=initial,

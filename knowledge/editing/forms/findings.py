@@ -62,6 +62,9 @@ class FindingForm(EditForm):
         self.fields["folded"] = forms.BooleanField(
             label=_("Fold it away on the form"), required=False, initial=bool(item and item.folded)
         )
+        self.fields["lasts"] = forms.BooleanField(
+            label=_("Carry it forward to a re-examination"), required=False, initial=bool(item and item.lasts)
+        )
         if item is None:
             self.fields["name"] = forms.CharField(
                 label=_("Short name"),
@@ -142,15 +145,21 @@ class FindingForm(EditForm):
             if old
             else data["name"] or edits.name_for(labels.get("en") or pick(labels), self._taken(), "finding")
         )
-        finding = Finding(
-            name,
-            data["section"],
-            labels,
+        options = self._options() if self.kind == "options" else ()
+        states = [option.name for option in options or YES_NO]
+        finding = replace(
+            old or Finding(name, data["section"], labels),
+            section=data["section"],
+            labels=labels,
             variable=((old and old.variable) or name.capitalize()) if data["modelled"] else None,
-            options=self._options() if self.kind == "options" else (),
+            options=options,
             scale=self._scale() if self.kind == "measurement" else None,
             folded=data["folded"],
             hints=self.texts("hint"),
+            lasts=data["lasts"],
+            part_of=old.part_of if old and data["modelled"] else None,
+            for_life=tuple(state for state in old.for_life if state in states) if old else (),
+            after_operation=old.after_operation if old and old.after_operation in states else None,
         )
         return edits.put_finding(self.base, finding)
 

@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext as _
 
-from knowledge.base.catalogue import Finding
+from knowledge.base.catalogue import SINGLE, Finding
 from knowledge.base.guards import NUMBER_TESTS, OPTION_TESTS, TESTS, Condition, Guard
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.changes import edits
@@ -37,7 +37,12 @@ class GuardForm(EditForm):
                 self.initial[f"{group}-{row}"] = f"{condition.finding}:{condition.test}:{option}"
                 if condition.test in NUMBER_TESTS:
                     self.initial[f"{group}-{row}-value"] = typed_number(condition.value)
-        self.fields["withholds"] = action_field(self.catalogue, _("Never advise"), getattr(item, "withholds", ()))
+        self.fields["withholds"] = action_field(
+            self._action_sets(),
+            _("Never advise"),
+            getattr(item, "withholds", ()),
+            _("A disposition also covers every action that is added to it later."),
+        )
         self.fields["out_of_scope"] = forms.BooleanField(
             label=_("Give no recommendation at all"), required=False, initial=bool(item and item.out_of_scope)
         )
@@ -45,11 +50,21 @@ class GuardForm(EditForm):
             label=_("Show it as urgent"), required=False, initial=bool(item and item.urgent)
         )
         self.fields["when_advised"] = action_field(
-            self.catalogue,
+            self._action_sets(),
             _("Show it only with this advice"),
             getattr(item, "when_advised", ()),
             _("Such a guard adds its text, and cannot withhold anything."),
         )
+
+    def _action_sets(self) -> dict[str, str]:
+        """Ticking the only action of a disposition would look the same as ticking that, and hold less."""
+        catalogue = self.catalogue
+        kept = (*self.item.withholds, *self.item.when_advised) if self.item else ()
+        offered = {each.name: each.label for each in catalogue.dispositions}
+        for action in catalogue.actions:
+            if SINGLE + action.name in kept or len(catalogue.actions_in([action.disposition])) > 1:
+                offered[SINGLE + action.name] = _("Only “%(action)s”") % {"action": action.label}
+        return offered
 
     def _choices(self, finding: Finding) -> Iterator[tuple[str, str]]:
         tests = [("missing", "", "")]

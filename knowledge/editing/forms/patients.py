@@ -20,12 +20,9 @@ class PatientForm(EditForm):
         typed = {name.lower(): text for name, text in item.findings.items()} if item else {}
         for finding in self.catalogue.findings:
             self.fields[f"finding-{finding.name}"] = _field(finding, typed.get(finding.name, ""))
-        self.fields["expected"] = action_field(
-            self.catalogue, _("Must be advised one of"), getattr(item, "expected", ())
-        )
-        self.fields["forbidden"] = action_field(
-            self.catalogue, _("Must not be advised"), getattr(item, "forbidden", ())
-        )
+        actions = {action.name: action.label for action in self.catalogue.actions}
+        self.fields["expected"] = action_field(actions, _("Must be advised one of"), getattr(item, "expected", ()))
+        self.fields["forbidden"] = action_field(actions, _("Must not be advised"), getattr(item, "forbidden", ()))
         self.fields["example"] = forms.BooleanField(
             label=_("Offer it as an example on the form"), required=False, initial=bool(item and item.example)
         )

@@ -70,7 +70,7 @@ class RulesForm(EditForm):
             required=required,
             error_messages={"required": _("Choose whether they are replaced or kept.")},
             choices=[
-                ("replace", _("Replace them. Counted rules give way to mine, and others are disabled.")),
+                ("replace", _("Replace them. Induced rules give way to mine, and others are disabled.")),
                 ("keep", _("Keep them. All must hold together, and a conflict is reported.")),
             ],
         )
@@ -226,7 +226,7 @@ class RuleFilter(forms.Form):
         super().__init__(data, label_suffix="")
         origins = {
             "admin": _("local rules"),
-            "induced": _("counted from cases"),
+            "induced": _("induced from cases"),
             "literature": _("from the literature"),
             "estimate": _("model-written estimates"),
         }

@@ -10,13 +10,14 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from accounts.signed_in import user_of
+from knowledge import versions
 from knowledge.changes import rule_edits
-from knowledge.changes.checks import read_checks
 from knowledge.changes.diff import difference
 from knowledge.editing import drafts, publishing
-from knowledge.editing.fit_report import preview_of, trouble_of
+from knowledge.editing.fit_report import Preview
 from knowledge.editing.forms.publishing import PreviewForm, PublishForm
 from knowledge.editing.preview import request_preview
+from knowledge.editing.report_text import preview_of, trouble_of
 from knowledge.editing.views.handling import (
     act,
     attempt,
@@ -61,12 +62,12 @@ def overview(request: HttpRequest, space: Workspace) -> HttpResponse:
 
 def _review(space: Workspace) -> dict[str, Any]:
     draft = draft_of(space)
-    report = draft.report or {}
-    checks = read_checks(report.get("checks", []))
+    report = draft.fit_report
+    checks = [check.read() for check in report.checks]
     broken = [check for check in checks if not check.passed]
     return {
-        "changes": difference(drafts.base_of(draft.based_on), space.base),
-        "trouble": trouble_of(space.base, report) if "trouble" in report else None,
+        "changes": difference(versions.load(draft.based_on_id).base, space.base),
+        "trouble": trouble_of(space.base, report) if report.trouble else None,
         "broken": broken,
         "passed": [check for check in checks if check.passed],
         "fillable": rule_edits.can_adapt(space.base) and any(check.name == "no_gaps" for check in broken),
@@ -77,14 +78,15 @@ def _review(space: Workspace) -> dict[str, Any]:
 
 def _preview(space: Workspace) -> dict[str, Any]:
     draft = draft_of(space)
-    if space.behind or draft.arrays is None:
+    shown = draft.fit_report.preview
+    if space.behind or shown is None:
         return {}
-    job = draft.preview_job
-    record = job.result if job else (draft.report or {})["preview"]
-    patients = (job.input if job else (draft.report or {})["preview"])["patients"]
+    patients = shown.patients
+    if job := draft.preview_job:
+        shown, patients = job.result and Preview.from_json(job.result), job.input["patients"]
     return {
         "preview_form": PreviewForm(initial={"revision": draft.revision, "patients": patients}),
-        "preview": record and preview_of(record, drafts.base_of(draft.based_on), space.base),
+        **(preview_of(shown, drafts.base_of(draft.based_on), space.base) if shown else {}),
     }
 
 
@@ -122,12 +124,12 @@ def repair(request: HttpRequest, space: Workspace) -> HttpResponse:
     draft, how = draft_of(space), request.POST.get("how", "")
     back = draft.get_absolute_url()
     if how == "adapt":
-        return act(request, space, lambda base: base, back, _("The counted rules give way to the others."), adapt=True)
+        return act(request, space, lambda base: base, back, _("The induced rules give way to the others."), adapt=True)
     if how == "fit":
         return attempt(request, space, partial(drafts.fit_again, draft, revision=draft.revision), back)
     if how not in ("smallest", "others"):
         raise BadRequest
-    moves = (draft.report or {}).get("widenings", {}).get(how, ())
+    moves = draft.fit_report.widenings.get(how, ())
     return act(request, space, partial(rule_edits.widen, moves=moves), back, _("The rules were widened."))
 
 

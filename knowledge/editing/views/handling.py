@@ -29,13 +29,13 @@ def for_admins(*methods: str) -> Callable[[View], View]:
 
 
 def in_workspace(*methods: str) -> Callable[[View], View]:
-    """Hand the view its Workspace. An address without a shelf is a draft's."""
+    """Hand the view its Workspace. URLs without `drafts/` or `versions/` refer to a draft."""
 
     def decorate(view: View) -> View:
         @for_admins(*methods)
         @wraps(view)
-        def opened(request: HttpRequest, number: int, shelf: str = "drafts") -> Any:
-            space = Workspace.find(shelf, number)
+        def opened(request: HttpRequest, number: int, collection: str = "drafts") -> Any:
+            space = Workspace.find(collection, number)
             if space.draft and space.draft.closed and request.method == "GET":
                 return _closed(request, space.draft)
             return view(request, space)
@@ -118,7 +118,8 @@ def lost_race(request: HttpRequest, space: Workspace, form: forms.Form) -> list[
     form.add_error(None, message % {"name": draft.changed_by})
     form.data = request.POST.copy()
     form.data["revision"] = str(draft.revision)
-    seen = draft.steps.filter(revision=posted_number(request)).first()
+    opened = posted_number(request)
+    seen = draft.steps.filter(revision__in=[opened, opened + 1]).last()
     return difference(drafts.base_of(seen), space.base) if seen else []
 
 

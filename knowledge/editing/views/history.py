@@ -10,8 +10,9 @@ from django.utils.translation import gettext as _
 from accounts.audit import Action, record
 from accounts.signed_in import user_of
 from knowledge import versions
+from knowledge.appendicitis.format1 import read_import
 from knowledge.changes import zipfile_io
-from knowledge.changes.checks import read_checks
+from knowledge.changes.checks import StoredCheck
 from knowledge.changes.diff import difference
 from knowledge.editing import drafts, publishing
 from knowledge.editing.forms.publishing import RestoreForm, StartForm
@@ -45,7 +46,7 @@ def home(request: HttpRequest) -> HttpResponse:
 
 def _record_of(version: Version) -> dict[str, object]:
     publication = Publication.objects.filter(version=version).first()
-    broken = read_checks(publication.broken_checks) if publication else []
+    broken = [StoredCheck(**check).read() for check in publication.broken_checks] if publication else []
     return {"version": version, "publication": publication, "broken": broken}
 
 
@@ -53,7 +54,7 @@ def _record_of(version: Version) -> dict[str, object]:
 def version(request: HttpRequest, number: int) -> HttpResponse:
     shown = get_object_or_404(Version, number=number)
     before = Version.objects.filter(number__lt=number).first()
-    changes = difference(drafts.base_of(before), drafts.base_of(shown)) if before else []
+    changes = difference(versions.load(before.pk).base, versions.load(number).base) if before else []
     return page(request, Workspace(shown), "version", "overview", before=before, changes=changes, **_record_of(shown))
 
 
@@ -77,7 +78,7 @@ def restore(request: HttpRequest, number: int) -> HttpResponse:
             form.add_error(None, str(error))
             live = Version.objects.latest("number")
             form.data = {**request.POST.dict(), "live": live.number}
-    changes = difference(drafts.base_of(live), drafts.base_of(old))
+    changes = difference(versions.load(live.pk).base, versions.load(number).base)
     return page(
         request, Workspace(old), "restore", "overview", form=form, live=live, changes=changes, **_record_of(old)
     )
@@ -102,7 +103,8 @@ def import_files(request: HttpRequest) -> HttpResponse:
         try:
             if not uploads:
                 raise InputError(_("Choose a file."))
-            base = zipfile_io.read_upload(uploads, live.files)
+            named = [zipfile_io.Upload(str(upload.name), upload.size or 0, upload) for upload in uploads]
+            base = zipfile_io.fit_to_store(read_import(*zipfile_io.uploaded_files(named), drafts.base_of(live)))
             title = _("Imported from %(file)s") % {"file": ", ".join(str(upload.name) for upload in uploads)}
             draft = drafts.start(base, version=live.number, title=title, by=user_of(request))
         except InputError as refusal:

@@ -11,7 +11,6 @@ from django.utils.safestring import mark_safe
 from django.utils.translation import gettext as _
 
 from knowledge.changes import describe, edits
-from knowledge.changes.checks import read_checks
 from knowledge.clinical.values import accepted
 from knowledge.editing import dependencies
 from knowledge.editing.cost_map import cost_maps
@@ -113,8 +112,8 @@ def costs_form(request: HttpRequest, space: Workspace) -> HttpResponse:
 
 @in_workspace("GET")
 def patients(request: HttpRequest, space: Workspace) -> HttpResponse:
-    catalogue, report = space.base.catalogue, (space.draft and space.draft.report) or {}
-    checks = {check.name: check for check in read_checks(report.get("checks", []))}
+    catalogue = space.base.catalogue
+    checks = {check.name: check.read() for check in space.draft.fit_report.checks} if space.draft else {}
     rows = [
         (
             patient,

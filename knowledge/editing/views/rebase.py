@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from accounts.signed_in import user_of
 from knowledge.changes.diff import KINDS, difference, lines, subject_of
-from knowledge.changes.merge import COUNTED
+from knowledge.changes.merge import INDUCED
 from knowledge.changes.parts import Key, split
 from knowledge.editing import rebase
 from knowledge.editing.drafts import Stale
@@ -37,7 +37,7 @@ def _collisions(request: HttpRequest, sides: Sides, default: str) -> list[Collis
     parts = [split(base) for base in bases]
     found = []
     for key in sides.merged().collisions:
-        if key == COUNTED:
+        if key == INDUCED:
             subject = ""
             ours, theirs = (
                 [f"{name}: {lines(base, Key('counts'), text)[0]}" for name, text in base.counts.items()]

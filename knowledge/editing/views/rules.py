@@ -79,7 +79,7 @@ def change(request: HttpRequest, space: Workspace) -> HttpResponse:
     rule = rule_edits.keyed(space.base.rules).get(key)
     deleted = _("The rule was deleted from the draft.")
     if rule and rule.origin == "induced":
-        deleted = _("The rule was deleted. Counting again brings it back, which disabling it would prevent.")
+        deleted = _("The rule was deleted. The next induction brings it back, which disabling it would prevent.")
     changes = {
         "disable": (partial(rule_edits.switch_rule, key=key, disabled=True), _("The rule was disabled.")),
         "enable": (partial(rule_edits.switch_rule, key=key, disabled=False), _("The rule was enabled.")),
@@ -96,9 +96,9 @@ def change(request: HttpRequest, space: Workspace) -> HttpResponse:
     edited, done = changes[verb]
     adapt = False
     if rule and verb == "enable":
-        adapt = rule_edits.displaces_the_counted(space.base, rule)
-    elif rule and (adapt := rule_edits.shaped_the_counted(space.base, rule)):
-        done += " " + _("The counted rules are worked out again without it.")
+        adapt = rule_edits.displaces_the_induced(space.base, rule)
+    elif rule and (adapt := rule_edits.shaped_the_induced(space.base, rule)):
+        done += " " + _("The induced rules are worked out again without it.")
         if rule_edits.has_disabled_rivals(space.base, rule):
             done += " " + _("Rules that it replaced stay disabled until you enable them.")
     return act(request, space, edited, back, done, adapt=adapt)

@@ -32,14 +32,14 @@ def approach(dual: Dual) -> Point:
         totals = point.hits + point.misses
         halfway = (point.hits / totals + point.bounds) / 2
         step = _direction(slopes, moving / (totals * halfway * (1 - halfway) + 1e-100), pairs)
-        trial = _descend(dual, point, np.clip(step, -_LONGEST_MOVE, _LONGEST_MOVE), point.signs * intervals)
-        if trial is None:
+        candidate = _descend(dual, point, np.clip(step, -_LONGEST_MOVE, _LONGEST_MOVE), point.signs * intervals)
+        if candidate is None:
             break
-        moved = trial.multipliers - point.multipliers
-        bend = (trial.slopes(point.bounds) - slopes) * (moved != 0)
+        moved = candidate.multipliers - point.multipliers
+        bend = (candidate.slopes(point.bounds) - slopes) * (moved != 0)
         if (product := float(moved @ bend)) > 0:
             pairs.append((moved, bend, product))
-        gain, point = point.beliefs.log_total - trial.beliefs.log_total, trial
+        gain, point = point.beliefs.log_total - candidate.beliefs.log_total, candidate
         if gain < _SMALL_GAIN:
             break
     return point
@@ -62,7 +62,7 @@ def _descend(dual: Dual, point: Point, step: Array, signs: Array) -> Point | Non
     for length in (1, 1 / 3, 1 / 9, 1 / 27):
         multipliers = point.multipliers + length * step
         multipliers[multipliers * signs < 0] = 0
-        trial = dual.at(multipliers)
-        if trial.beliefs.log_total < point.beliefs.log_total and (trial.hits + trial.misses).min() > 1e-50:
-            return trial
+        candidate = dual.at(multipliers)
+        if candidate.beliefs.log_total < point.beliefs.log_total and (candidate.hits + candidate.misses).min() > 1e-50:
+            return candidate
     return None

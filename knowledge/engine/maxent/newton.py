@@ -81,14 +81,14 @@ class Search:
         before = np.maximum(point.beliefs.log_conditionals, _NEGLIGIBLE)
         length = 1.0
         for _ in range(20):
-            trial = self._dual.at(point.multipliers + length * step)
-            change = float(np.abs(np.maximum(trial.beliefs.log_conditionals, _NEGLIGIBLE) - before).max())
-            gain = trial.beliefs.log_total - point.beliefs.log_total
+            candidate = self._dual.at(point.multipliers + length * step)
+            change = float(np.abs(np.maximum(candidate.beliefs.log_conditionals, _NEGLIGIBLE) - before).max())
+            gain = candidate.beliefs.log_total - point.beliefs.log_total
             if -length * descent < 1e-10:
                 # Rounding hides so small a gain in log Z, as with rare conditions. The slopes still show it.
-                gain = length * float(descent + step @ trial.slopes(point.bounds)) / 2
-            if change <= _LARGEST_CHANGE and gain < 0.05 * length * descent and trial.error < math.inf:
-                self.point, self.last_change = trial, change
+                gain = length * float(descent + step @ candidate.slopes(point.bounds)) / 2
+            if change <= _LARGEST_CHANGE and gain < 0.05 * length * descent and candidate.error < math.inf:
+                self.point, self.last_change = candidate, change
                 return True
             length /= max(2, change / 4)
         return False

@@ -29,12 +29,13 @@ def test_the_history_is_synthetic_spans_quarters_and_is_never_learned_from(publi
     assert len(cases_for_learning(published.catalogue)) == 0
 
 
-def test_a_real_site_gets_no_synthetic_history_and_honours_no_trial_link(published, cast, client):
+def test_a_real_site_gets_no_synthetic_history_and_honours_no_demo_link(published, cast, client):
     with pytest.raises(RuntimeError):
         draw_history(published, [cast.physician])
     assert client.get(sign_in_path(cast.physician)).status_code == 404
 
 
+@pytest.mark.server
 def test_the_demo_serves_from_a_directory_of_its_own_and_removes_it(shipped, tmp_path):
     port = free_port()
     site = {
@@ -56,7 +57,7 @@ def test_the_demo_serves_from_a_directory_of_its_own_and_removes_it(shipped, tmp
             assert b"Synthetic 360" in browser.open(links["physician"]).read()
             assert all(browser.open(link).status == 200 for link in links.values())
             browser.open(links["reviewer"])
-            assert b"operations cost double" in browser.open(f"http://127.0.0.1:{port}/review/replay/").read()
+            assert b"Operations cost double" in browser.open(f"http://127.0.0.1:{port}/review/replay/").read()
         finally:
             demo.terminate()
     assert list(tmp_path.iterdir()) == []

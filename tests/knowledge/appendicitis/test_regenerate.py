@@ -1,5 +1,6 @@
 from knowledge.appendicitis import shipped_base, shipped_files
 from knowledge.appendicitis.regenerate import generated_files
+from knowledge.base.files import fingerprint
 from knowledge.learning.counts import cohorts_of
 from knowledge.learning.induction import induce
 
@@ -16,7 +17,7 @@ def test_the_shipped_files_follow_from_the_cohorts(shared):
 
 def test_inducing_the_shipped_knowledge_again_changes_nothing():
     base = shipped_base()
-    assert induce(base, cohorts_of(base)).fingerprint == base.fingerprint
+    assert fingerprint(induce(base, cohorts_of(base))) == fingerprint(base)
 
 
 def test_each_shipped_cohort_has_its_size_fingerprint_and_credit():

@@ -116,7 +116,7 @@ def test_imaging_is_mentioned_only_with_an_operation_over_40():
 
 
 def test_guards_that_withhold_everything_leave_no_recommendation():
-    guard = Guard("all", {"en": "Ask."}, all_of=(Condition("crp", "above", 10),), withholds=tuple(COSTS))
+    guard = Guard("all", {"en": "Ask."}, all_of=(Condition("crp", "above", 10),), withholds=("home", "stay", "operate"))
     advice = advised(ILL, replace(small_base(), guards=(guard,)), crp="11")
     assert (advice.recommendation, names(advice)) == (None, ["nothing_left", "all"])
     assert advised(ILL, replace(small_base(), guards=()), age="").recommendation == "operation"

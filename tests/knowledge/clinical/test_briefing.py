@@ -53,7 +53,7 @@ def test_any_patient_has_a_briefing_in_plain_json_that_never_shows_certainty(shi
         readings = {n: r for n, r in cases.readings(shipped.catalogue, row).items() if rng.random() < row / 50}
         briefing = brief(shipped, readings)
         assert json.loads(json.dumps(briefing.to_json(), allow_nan=False))["note"] == briefing.note
-        assert "100" not in briefing.probability_text
+        assert "100" not in briefing.layout.probability_text
         assert all(reason.grounds for reason in briefing.reasons)
 
 

@@ -61,7 +61,7 @@ def test_across_an_edge_the_probability_moves_one_way():
     assert len({later > earlier for earlier, later in pairwise(found)}) == 1
 
 
-def test_a_censored_value_is_counted_only_where_its_band_is_certain():
+def test_a_censored_value_is_induced_only_where_its_band_is_certain():
     cases = cases_of(*({"crp": text} for text in ("<5", "5", "<=5", "<10", ">100", ">50", "")))
     assert band_indices(CATALOGUE.finding("crp"), cases).tolist() == [0, 1, -1, -1, 5, -1, -1]
 

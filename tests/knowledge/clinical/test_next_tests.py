@@ -119,7 +119,7 @@ def test_outside_the_scope_nothing_is_suggested_and_nothing_called_settled():
 
 
 def test_a_guard_on_temperature_sees_the_supposed_band_whatever_the_thermometer():
-    fever = Guard("fever", {"en": "Fever."}, (Condition("temperature", "from", 39),), withholds=("operation",))
+    fever = Guard("fever", {"en": "Fever."}, (Condition("temperature", "from", 39),), withholds=("action:operation",))
     knowledge = fixed_knowledge(np.array([0.9, 0.05, 0.04, 0.01]), replace(small_base(), guards=(fever,)))
     results = suggested(knowledge, {**CORE, "thermometer": "axillary"})["temperature"].results
     assert [(result.label, result.changes) for result in results] == [("under 39 °C", False), ("39 °C or more", True)]

@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import pytest
 from django.urls import reverse
-from tests.knowledge.cohorts.test_local import Archive
 
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import advise
@@ -12,6 +11,7 @@ from knowledge.cohorts.models import LocalStep
 from knowledge.editing import drafts
 from knowledge.engine import Is, Model, Rule
 from knowledge.learning.counts import cohorts_of
+from tests.knowledge.cohorts.test_released_cases import Archive
 from tests.knowledge.cohorts.uploading import WARD
 
 HOME = "/cohorts/"

@@ -41,7 +41,7 @@ def counted():
     return now.counts
 
 
-def test_nothing_is_counted_before_twenty_cases(archive):
+def test_nothing_is_induced_before_twenty_cases(archive):
     assert counted() is None
     archive.release(19, "inflamed")
     assert (counted(), released_cases.standing(CATALOGUE).waiting) == (None, 19)

@@ -4,9 +4,10 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
-from knowledge.cohorts import checking, tasks, upload_storage
+from knowledge.cohorts import checking, upload_storage
 from knowledge.cohorts.models import Cohort, Piece, Upload
 from knowledge.cohorts.stored import load_cases
+from knowledge.cohorts.uploads import purge_abandoned
 from knowledge.tables import limits
 from tests.knowledge.cohorts.uploading import WARD
 from tests.knowledge.tables.saving import CATALOGUE, patients, read, workbook
@@ -186,6 +187,6 @@ def test_an_abandoned_upload_is_purged(uploader):
     uploader.send(WARD)
     Upload.objects.update(touched_at=timezone.now() - timedelta(hours=25))
     uploader.send(FAULTY)
-    tasks.purge_uploads()
+    purge_abandoned()
     assert list(Piece.objects.values_list("upload", flat=True)) == [uploader.upload.pk]
     assert patients(read(upload_storage.open_file(uploader.upload).read()))[0] == {"age": 20}

@@ -2,14 +2,14 @@ from functools import partial
 
 import pytest
 
-from knowledge.editing import rebase
+from knowledge.editing import publishing, rebase
 from knowledge.learning import fitting
 from tests.knowledge.editing.desk import Desk
 
 
 @pytest.fixture
 def desk(published, cast, client_of, run_jobs, monkeypatch):
-    monkeypatch.setattr(fitting, "build", partial(fitting.build, resamples=1))
+    monkeypatch.setattr(publishing, "build", partial(fitting.build, resamples=1))
     return Desk(client_of(cast.admin), run_jobs)
 
 

@@ -4,6 +4,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from knowledge.base.files import fingerprint
 from knowledge.editing import drafts, fit_job
 from knowledge.editing.models import Draft
 from knowledge.models import Job
@@ -75,11 +76,11 @@ def test_a_change_withdraws_the_fit_it_outdates_and_shows_no_earlier_result(desk
 
 def test_a_fit_that_ends_after_a_change_stores_nothing(desk, monkeypatch):
     def change_meanwhile(knowledge):
-        monkeypatch.setattr(fit_job, "check_records", lambda knowledge: [])
+        monkeypatch.setattr(fit_job, "check_draft", lambda knowledge: [])
         desk.set_cost("6100")
         return [{"name": "of the old revision"}]
 
-    monkeypatch.setattr(fit_job, "check_records", change_meanwhile)
+    monkeypatch.setattr(fit_job, "check_draft", change_meanwhile)
     desk.run_jobs()
     assert desk.draft.report["checks"] == []
     assert cost_in(desk.base) == 6100
@@ -91,7 +92,7 @@ def test_changes_are_undone_one_by_one(desk, published):
     desk.press("undo")
     assert cost_in(desk.base) == 6100
     desk.press("undo")
-    assert desk.base.fingerprint == published.base.fingerprint
+    assert fingerprint(desk.base) == fingerprint(published.base)
     assert "nothing to undo" in words(desk.press("undo"))
 
 
@@ -109,3 +110,17 @@ def test_only_drafts_that_were_closed_long_ago_are_purged(desk, elsewhere):
     Draft.objects.update(changed_at=timezone.now() - timedelta(days=8))
     drafts.purge_closed()
     assert [draft.pk for draft in Draft.objects.all()] == [desk.number]
+
+
+def test_inducing_again_makes_a_revision_and_a_form_that_was_open_meanwhile_still_saves(desk):
+    desk.add_rule(**RARE_REBOUND, rivals="replace")
+    waiting, opened = desk.draft, desk.open("costs_form", "name=standard")
+    desk.run_jobs()
+    induced = desk.draft
+    assert (induced.revision, induced.files == waiting.files) == (waiting.revision + 1, False)
+    assert induced.fit_job.kind == "fit_draft"
+    assert not induced.fit_report.trouble
+
+    desk.client.post(desk.url("costs_form", "name=standard"), opened | {"cost-operation-negative": "6100"})
+    assert desk.base.cost_matrix("standard").costs["operation"]["negative"] == 6100
+    assert desk.draft.files["rules/induced.pit"] == induced.files["rules/induced.pit"]

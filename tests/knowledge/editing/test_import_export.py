@@ -2,6 +2,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from knowledge.appendicitis import shipped_base, shipped_files
+from knowledge.base.files import fingerprint
 from knowledge.changes import zipfile_io
 from knowledge.editing import drafts
 from knowledge.editing.models import Draft
@@ -25,7 +26,7 @@ def imported(desk, files):
 
 def test_an_export_imports_as_the_same_knowledge_even_with_outdated_rules(desk):
     desk.save("finding_form", "name=crp", edges="5; 20")
-    assert imported(desk, {"k.zip": desk.browse("export").content}).fingerprint == desk.base.fingerprint
+    assert fingerprint(imported(desk, {"k.zip": desk.browse("export").content})) == fingerprint(desk.base)
 
 
 def test_the_shipped_folder_imports_as_windows_and_macos_pack_it(desk):
@@ -33,7 +34,7 @@ def test_the_shipped_folder_imports_as_windows_and_macos_pack_it(desk):
         "Wissen\\" + path.replace("/", "\\"): "\ufeff" + text.replace("\n", "\r\n") for path, text in FILES.items()
     }
     packed |= {"__MACOSX/Wissen/._costs.toml": "x", "Wissen/.DS_Store": "x", "Wissen/Thumbs.db": "x"}
-    assert imported(desk, {"Wissen.ZIP": zipfile_io.export(packed)}).fingerprint == shipped_base().fingerprint
+    assert fingerprint(imported(desk, {"Wissen.ZIP": zipfile_io.export(packed)})) == fingerprint(shipped_base())
 
 
 def test_loose_files_take_the_place_of_their_namesakes(desk):

@@ -3,10 +3,11 @@ from dataclasses import replace
 from knowledge import versions
 from knowledge.appendicitis import shipped_base
 from knowledge.base.catalogue import Finding
+from knowledge.base.files import fingerprint
 from knowledge.base.guards import Condition, Guard
 from knowledge.changes import edits, rule_edits
 from knowledge.changes.diff import difference
-from knowledge.changes.merge import COUNTED, merge
+from knowledge.changes.merge import INDUCED, merge
 from knowledge.changes.parts import Key
 from knowledge.learning.counts import cohorts_of
 from knowledge.learning.induction import induce
@@ -27,7 +28,7 @@ def test_a_side_that_changed_nothing_leaves_the_other_exactly_as_it_is():
     reordered = replace(BASE.catalogue, findings=(PSOAS, *reversed(BASE.catalogue.findings)))
     changed = replace(rule_edits.delete_rule(BASE, KEY), catalogue=reordered, guards=BASE.guards[1:])
     for merged in (merge(BASE, changed, BASE), merge(BASE, BASE, changed), merge(BASE, changed, changed)):
-        assert (merged.base.fingerprint, merged.collisions) == (changed.fingerprint, ())
+        assert (fingerprint(merged.base), merged.collisions) == (fingerprint(changed), ())
 
 
 def test_a_disabled_rule_takes_the_other_sides_interval_and_stays_disabled():
@@ -45,8 +46,8 @@ def test_deleting_collides_with_changing():
 
 def test_two_inductions_are_never_mixed():
     ours, theirs = (induce(BASE, [cohort]) for cohort in cohorts_of(BASE))
-    assert merge(BASE, ours, theirs).collisions == (COUNTED,)
-    for yielded, expected in (((), ours), ([COUNTED], theirs)):
+    assert merge(BASE, ours, theirs).collisions == (INDUCED,)
+    for yielded, expected in (((), ours), ([INDUCED], theirs)):
         assert not difference(merge(BASE, ours, theirs, yielded).base, expected)
 
 

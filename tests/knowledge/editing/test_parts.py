@@ -117,7 +117,7 @@ def test_a_new_prior_and_a_new_guard_reach_the_advice(desk):
     assert "add up to 105%" in words(desk.submit("prior_form", **{"share-other": "10"}))
     desk.set_prior("20", "5 %", "62,5", "12.5")
     condition = {"all_of-0": "temperature:from:", "all_of-0-value": "104 F"}
-    desk.save("guard_form", text_en="Think of sepsis.", **condition, withholds=["inpatient_observation"])
+    desk.save("guard_form", text_en="Think of sepsis.", **condition, withholds=["action:inpatient_observation"])
     assert desk.base.guards[-1].all_of == (Condition("temperature", "from", 40.0),)
     desk.publish()
     assert advice_for().appendicitis == pytest.approx(0.25)

@@ -63,9 +63,9 @@ def test_a_new_finding_is_previewed_on_patients_who_have_it(desk):
         finding="Psoas_sign", outcomes=["negative", "other"], states=["yes"], how_often="rarely", rivals="keep"
     )
     page = desk.review()
-    result = desk.draft.report["preview"]
-    assert result["changed"] > 0
-    assert result["after"]["auroc"] > result["before"]["auroc"]
+    result = desk.draft.fit_report.preview.comparison
+    assert result.changed > 0
+    assert result.after.auroc > result.before.auroc
     assert page.context["preview_form"]["patients"].value() == "draft"
     desk.press("preview", patients="live")
     assert "changes for 0 of" in words(desk.review())

@@ -1,5 +1,6 @@
 import pytest
 
+from knowledge.base.files import fingerprint
 from knowledge.editing.workspace import Workspace
 from knowledge.engine import And, Is, Or, Rule
 from tests.knowledge.editing.desk import INFLAMED, RARE_REBOUND, REBOUND, FormValues, key_of, words
@@ -27,7 +28,7 @@ def test_a_rule_reads_as_a_sentence_with_its_counts_value_and_whether_it_binds(d
     value = joint[0] / joint.sum()
     assert float(row.value.rstrip("%")) == pytest.approx(100 * value, abs=0.051)
     assert (row.binds != "no") == (min(value - row.rule.low, row.rule.high - value) < 2e-6)
-    assert f"{row.sentence} counted from cases: {row.rule.source} {row.counts} {row.interval} {row.value}" in words(
+    assert f"{row.sentence} induced from cases: {row.rule.source} {row.counts} {row.interval} {row.value}" in words(
         page
     )
 
@@ -67,17 +68,17 @@ def test_a_doubtful_rule_is_asked_about_and_not_saved(desk, typed, message):
     assert desk.draft.revision == 1
 
 
-def test_a_replacing_rule_holds_and_the_counted_ones_make_way_until_it_is_undone(desk, published):
+def test_a_replacing_rule_holds_and_the_induced_ones_make_way_until_it_is_undone(desk, published):
     desk.add_rule(**{**RARE_REBOUND, "how_often": "own", "low": "80,5", "high": "85 %"}, rivals="replace")
     assert 0.805 - 1e-6 <= fitted(desk, REBOUND, INFLAMED) <= 0.85 + 1e-6
     assert [r.origin for r in desk.base.rules if (r.event, r.given) == (REBOUND, INFLAMED)] == ["admin"]
     assert not desk.review().context["broken"]
     desk.press("undo")
-    assert desk.base.fingerprint == published.base.fingerprint
+    assert fingerprint(desk.base) == fingerprint(published.base)
 
 
 @pytest.mark.parametrize("verb", ["delete", "disable"])
-def test_a_replacing_rule_that_is_taken_away_leaves_no_trace_in_the_counted_ones(desk, published, verb):
+def test_a_replacing_rule_that_is_taken_away_leaves_no_trace_in_the_induced_ones(desk, published, verb):
     desk.add_rule(finding="Leuko7", outcomes=["inflamed"], states=["15k-20k"], how_often="usually", rivals="replace")
     desk.run_jobs()
     desk.press("rule_change", do=f"{verb}:{key_of(desk.base, Is('Leuko7', '15k-20k'), INFLAMED, 'admin')}")
@@ -93,7 +94,7 @@ def test_the_literature_that_a_deleted_rule_replaced_is_pointed_to_and_takes_its
     desk.run_jobs()
     desk.press("rule_change", do=f"enable:{key_of(desk.base, MIGRATION, INFLAMED, 'literature')}")
     desk.run_jobs()
-    assert desk.base.fingerprint == published.base.fingerprint
+    assert fingerprint(desk.base) == fingerprint(published.base)
 
 
 def test_the_replacement_is_not_lost_to_a_change_that_comes_before_its_fit(desk):
@@ -156,7 +157,7 @@ def test_rules_are_disabled_enabled_and_deleted_and_a_gap_breaks_a_check(desk, p
     desk.press("rule_change", do=f"disable:{key}")
     assert [row.key for row in desk.browse("rules", state="disabled").context["rows"]] == [key]
     desk.press("rule_change", do=f"enable:{key}")
-    assert desk.base.fingerprint == published.base.fingerprint
+    assert fingerprint(desk.base) == fingerprint(published.base)
     desk.press("rule_change", do=f"delete:{key}")
     assert "“Pain on rectal examination” has none for: Inflamed appendix." in words(desk.review())
     desk.press("repair", how="adapt")

@@ -67,7 +67,7 @@ def test_a_stated_rule_varies_within_its_interval_and_the_prior_not_at_all():
         "P([Losl2=yes] AND [Ersch2=yes] | [Bef4=negative])",
     ],
 )
-def test_resamples_keep_a_point_rule_that_overlaps_the_counted_ones_and_still_vary(quantity):
+def test_resamples_keep_a_point_rule_that_overlaps_the_induced_ones_and_still_vary(quantity):
     base = learnt_from(1000)
     model, query = build(base, resamples=0).model, parse_query(quantity, base.catalogue.variables())
     value = model.probability(query.event, query.given)

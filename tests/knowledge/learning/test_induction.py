@@ -5,6 +5,7 @@ import pytest
 from scipy.stats import binomtest
 
 from knowledge.base.catalogue import Finding, Option
+from knowledge.base.files import fingerprint
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.checks import sense_checks
 from knowledge.engine import Conflict, fit, variables_of, write_rule
@@ -127,7 +128,7 @@ def test_a_difference_between_cohorts_is_neither_evidence_nor_dependence(rng):
 def test_the_order_of_the_cohorts_does_not_matter(rng):
     drawn = [draw(rng, 200), draw(rng, 300)]
     cohorts = [cohort(BASE, outcomes, name, **values) for name, (outcomes, values) in zip("ab", drawn, strict=True)]
-    assert induce(BASE, cohorts).fingerprint == induce(BASE, cohorts[::-1]).fingerprint
+    assert fingerprint(induce(BASE, cohorts)) == fingerprint(induce(BASE, cohorts[::-1]))
 
 
 def test_an_edge_that_would_turn_a_sign_around_is_left_out_of_advice(rng):
@@ -180,7 +181,7 @@ def test_an_admins_rule_holds_and_clashes_with_nothing_induced(learnt, quantity,
     assert ask(f"P({HIGH} | [Bef4=inflamed])") == pytest.approx(0.59, abs=0.04)
 
 
-def test_a_stated_rule_replaces_the_counted_one_on_the_same_quantity_and_no_more(learnt):
+def test_a_stated_rule_replaces_the_induced_one_on_the_same_quantity_and_no_more(learnt):
     text = "P([Losl2=no] | [Bef4=inflamed]) = [0.1, 0.5]; P([Leuko7=0-6k] | [Bef4=negative]) = 0.3;"
     base = induce(with_rules(learnt, text), cohorts_of(learnt))
 

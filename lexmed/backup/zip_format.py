@@ -50,9 +50,9 @@ class Manifest:
     tables: list[Table]
 
 
-def write_table(archive: ZipFile, model: str, columns: list[str], rows: Iterable[Sequence[Any]]) -> Table:
+def write_table(zip_file: ZipFile, model: str, columns: list[str], rows: Iterable[Sequence[Any]]) -> Table:
     digest, count = hashlib.sha256(), 0
-    with archive.open(f"{model}.jsonl", "w", force_zip64=True) as member:
+    with zip_file.open(f"{model}.jsonl", "w", force_zip64=True) as member:
         for row in rows:
             line = json.dumps(row, default=_as_text, separators=(",", ":")).encode() + b"\n"
             member.write(line)
@@ -61,20 +61,20 @@ def write_table(archive: ZipFile, model: str, columns: list[str], rows: Iterable
     return Table(model, columns, count, digest.hexdigest())
 
 
-def write_manifest(archive: ZipFile, manifest: Manifest) -> None:
-    archive.writestr(MANIFEST, json.dumps({"format": FORMAT, **asdict(manifest)}, indent=1))
+def write_manifest(zip_file: ZipFile, manifest: Manifest) -> None:
+    zip_file.writestr(MANIFEST, json.dumps({"format": FORMAT, **asdict(manifest)}, indent=1))
 
 
-def checked_manifest(archive: ZipFile) -> Manifest:
+def checked_manifest(zip_file: ZipFile) -> Manifest:
     """Reads the whole file, so that damage is found before anything is touched."""
     try:
-        record = json.loads(archive.read(MANIFEST))
+        record = json.loads(zip_file.read(MANIFEST))
         if record["format"] > FORMAT:
             raise TooNew
         migrations = [(str(app), str(name)) for app, name in record["migrations"]]
         manifest = Manifest(record["release"], record["made_at"], migrations, [Table(**t) for t in record["tables"]])
         for table in manifest.tables:
-            with archive.open(f"{table.model}.jsonl") as member:
+            with zip_file.open(f"{table.model}.jsonl") as member:
                 if hashlib.file_digest(member, "sha256").hexdigest() != table.sha256:  # type: ignore[call-overload]
                     raise Damaged
     except UNREADABLE:
@@ -82,8 +82,8 @@ def checked_manifest(archive: ZipFile) -> Manifest:
     return manifest
 
 
-def read_lines(archive: ZipFile, table: Table) -> Iterator[bytes]:
-    with archive.open(f"{table.model}.jsonl") as member:
+def read_lines(zip_file: ZipFile, table: Table) -> Iterator[bytes]:
+    with zip_file.open(f"{table.model}.jsonl") as member:
         yield from member
 
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from knowledge.appendicitis import shipped_base, shipped_files
-from knowledge.base.files import read_base, write_base
+from knowledge.base.files import fingerprint, read_base, write_base
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import advise
 from knowledge.clinical.values import read_findings
@@ -29,7 +29,7 @@ def test_the_shipped_base_survives_writing_and_reading():
     again = read_base(files)
     assert again == shipped_base()
     assert write_base(again) == files
-    assert again.fingerprint == shipped_base().fingerprint
+    assert fingerprint(again) == fingerprint(shipped_base())
 
 
 def test_the_shipped_catalogue_has_lexmeds_worlds_and_every_label_in_both_languages():
@@ -48,8 +48,8 @@ def test_the_shipped_catalogue_has_lexmeds_worlds_and_every_label_in_both_langua
 
 def test_the_fingerprint_follows_content_and_not_layout():
     windows = {path: "\ufeff" + text.replace("\n", "\r\n") for path, text in TOML.items()}
-    assert read_base(windows).fingerprint == read_base(TOML).fingerprint
-    assert read_base(edited("costs.toml", "5800", "5900")).fingerprint != read_base(TOML).fingerprint
+    assert fingerprint(read_base(windows)) == fingerprint(read_base(TOML))
+    assert fingerprint(read_base(edited("costs.toml", "5800", "5900"))) != fingerprint(read_base(TOML))
 
 
 def test_a_finding_defined_by_a_few_fields_is_read_and_weighed():
@@ -109,12 +109,12 @@ def test_rules_added_in_any_order_survive_writing():
 @pytest.mark.parametrize(
     ("path", "old", "new", "message"),
     [
-        ("knowledge.toml", "format = 1", "format = 2", "format = 1"),
+        ("knowledge.toml", "format = 2", "format = 3", "format = 2"),
         ("rules/prior.pit", "0.45", "0.55", "add up to 1.1"),
         ("rules/prior.pit", "0.05", "0", "above 0 and below 1"),
         ("rules/prior.pit", "0.05", "[0.05, 0.1]", "one exact probability"),
         ("rules/prior.pit", "=other", "=negative", "one exact probability"),
-        ("knowledge.toml", "format = 1", "format = 1,0", r"knowledge.toml.*line"),
+        ("knowledge.toml", "format = 2", "format = 2,0", r"knowledge.toml.*line"),
         ("findings.toml", "[6, 8, 10,", "[8, 6, 10,", "leukocytes, scale: Band edges must rise"),
         ("findings.toml", "edges = [5,", "edge = [5,", "crp.*no field “edge”. Did you mean “edges”"),
         ("findings.toml", "maximum = 700", 'maximum = "700"', "crp, scale, maximum must be a number"),
@@ -132,7 +132,7 @@ def test_rules_added_in_any_order_survive_writing():
         ("costs.toml", 'default = "standard"', 'default = "usual"', "“usual”, which is not defined"),
         ("guards.toml", 'value = "general"', 'value = "generl"', "Did you mean “general”"),
         ("guards.toml", 'test = "from", value = 120', 'test = "is", value = "long"', "does not fit"),
-        ("guards.toml", '["outpatient_observation"]', '["home"]', "“home”, which is not defined"),
+        ("guards.toml", '["home"]', '["house"]', "“house”, which is not defined"),
         ("guards.toml", "withholds", "witholds", "Did you mean “withholds”"),
         ("patients.toml", 'expected = ["operation"]', "", "needs an expected or a forbidden action"),
         ("rules/induced.pit", "8k-10k", "8k-11k", r"rules/induced.pit.*8k-11k"),

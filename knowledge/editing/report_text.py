@@ -1,0 +1,83 @@
+"""A draft's report, put into words for the page on which it is reviewed."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.changes import describe
+from knowledge.changes.rule_edits import can_adapt, fitted_keys
+from knowledge.clinical.layout import advice_label
+from knowledge.editing.fit_report import FitReport, Preview
+from knowledge.editing.rule_list import Row
+from knowledge.wording import number
+
+SHOWN_RULES = 30
+
+
+@dataclass(frozen=True)
+class Widening:
+    name: str
+    moves: list[tuple[Row, str]]
+    """Each rule, and what would become of it."""
+
+
+@dataclass(frozen=True)
+class Trouble:
+    kind: str
+    rows: list[Row]
+    further: int
+    widenings: list[Widening]
+    adaptable: bool
+
+
+def trouble_of(base: KnowledgeBase, report: FitReport) -> Trouble:
+    rules, keys = base.rule_set().rules, fitted_keys(base)
+
+    def row(index: int) -> Row:
+        return Row(keys.get(index, ""), rules[index], base.catalogue)
+
+    def becomes(index: int, low: float, high: float, disabled: bool) -> tuple[Row, str]:
+        widened = replace(row(index), rule=replace(rules[index], low=low, high=high))
+        return row(index), _("is disabled") if disabled else _("becomes %(interval)s") % {"interval": widened.interval}
+
+    rows = [row(index) for index in report.rules]
+    offers = report.widenings
+    return Trouble(
+        report.trouble,
+        rows[:SHOWN_RULES],
+        len(rows[SHOWN_RULES:]),
+        [
+            Widening(name, [becomes(*move) for move in offers[name]])
+            for name in ("smallest", "others")
+            if name in offers
+        ],
+        can_adapt(base) and any(each.rule.origin == "induced" for each in rows),
+    )
+
+
+def preview_of(preview: Preview, before: KnowledgeBase, after: KnowledgeBase) -> dict[str, Any]:
+    def auroc(value: float) -> str:
+        return number(round(value, 3), 3)
+
+    measures: list[tuple[str, str, Any]] = [
+        ("accuracy", _("Called correctly"), describe.share),
+        ("sensitivity", _("Appendicitis found (sensitivity)"), describe.share),
+        ("specificity", _("Others cleared (specificity)"), describe.share),
+        ("auroc", _("Ranking (AUROC)"), auroc),
+        ("missed", _("Appendicitis sent home"), str),
+        ("needless", _("Operation advised without appendicitis"), str),
+    ]
+    found = preview.comparison
+    return {
+        "preview": preview,
+        "moves": [
+            (advice_label(before.catalogue, m.before), advice_label(after.catalogue, m.after), m) for m in found.moves
+        ],
+        "measures": [
+            (label, shown(getattr(found.before, name)), shown(getattr(found.after, name)))
+            for name, label, shown in measures
+            if getattr(found.before, name) is not None and found.ill + found.well
+        ],
+    }
