@@ -60,6 +60,11 @@ class Vocabulary:
         except KeyError:
             raise InputError(unknown_variable(str(name), self._positions)) from None
 
+    def scope(self, names: Sequence[str]) -> tuple[int, ...]:
+        if len(set(names)) < len(names):
+            raise InputError(_("A variable is named twice in: %(names)s") % {"names": ", ".join(names)})
+        return tuple(map(self.position, names))
+
     def value_index(self, position: int, value: str) -> int:
         try:
             return self._values[position][value]

@@ -1,25 +1,48 @@
-"""Rule and network files as text, within one limit of size."""
+"""Rule and network files as text, packed with gzip or not, within limits of size."""
 
+import gzip
+import io
+import zlib
 from pathlib import Path
 
 from knowledge.engine.errors import ParseError
 from knowledge.i18n import gettext as _
 
 MAX_LENGTH = 5_000_000
-"""In bytes of a file, or characters of a text."""
+"""In characters of a text of rules."""
+
+MAX_FILE_LENGTH = 50_000_000
+"""In bytes of any file once it is unpacked, or characters of a network."""
+
+_GZIP = b"\x1f\x8b"
 
 
 def read_limited(path: Path) -> bytes:
     """One byte more than the limit at most, so that a huge file is refused without being read whole."""
     with path.open("rb") as file:
-        data = file.read(MAX_LENGTH + 1)
-    refuse_if_too_long(data, str(path))
+        return unpacked(file.read(MAX_FILE_LENGTH + 1), str(path))
+
+
+def unpacked(data: bytes, file: str = "", limit: int = MAX_FILE_LENGTH) -> bytes:
+    """The data itself, unless it is packed with gzip. No more than the limit is ever unpacked."""
+    refuse_if_too_long(data, file, limit)
+    if not data.startswith(_GZIP):
+        return data
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as packed:
+            data = packed.read(limit + 1)
+    except (OSError, EOFError, zlib.error):
+        raise ParseError(_("This gzip file is damaged or cut short. Download it again."), 1, 1, file) from None
+    if len(data) > limit:
+        raise ParseError(_("Unpacked, the file is larger than %(limit)d MB.") % {"limit": limit // 10**6}, 1, 1, file)
+    if data.startswith(_GZIP):
+        raise ParseError(_("This file is packed with gzip twice. Unpack it once."), 1, 1, file)
     return data
 
 
-def refuse_if_too_long(data: bytes | str, file: str) -> None:
-    if len(data) > MAX_LENGTH:
-        raise ParseError(_("The text is longer than %(limit)d characters.") % {"limit": MAX_LENGTH}, 1, 1, file)
+def refuse_if_too_long(data: bytes | str, file: str, limit: int = MAX_LENGTH) -> None:
+    if len(data) > limit:
+        raise ParseError(_("The text is longer than %(limit)d characters.") % {"limit": limit}, 1, 1, file)
 
 
 def decode(data: bytes | str, file: str = "") -> str:

@@ -1,7 +1,7 @@
 """Formulas as truth tables, and as small factors where one table would be too large."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -72,7 +72,7 @@ class Gates:
     A long disjunction becomes a chain of such variables, so its worlds are never enumerated.
     """
 
-    def __init__(self, vocabulary: Vocabulary, rank: dict[int, int]) -> None:
+    def __init__(self, vocabulary: Vocabulary, rank: Mapping[int, int]) -> None:
         self._vocabulary = vocabulary
         self._rank = rank
         self.sizes = list(vocabulary.sizes)

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
 from knowledge.engine.elimination import Array, LogFactor, eliminate, log_sum
 from knowledge.engine.errors import ImpossibleEvidence
 from knowledge.engine.evidence import Observations, likelihoods
+from knowledge.engine.transfers import Transfers
 from knowledge.engine.tree import Tree
 
 _SAFE_TOTAL = 1e-150
@@ -46,6 +48,19 @@ class Inquiry:
             if total > _SAFE_TOTAL:
                 return joint / total
         return self._answer_in_logs(observations)[0].ravel()
+
+    def answer_often(self, observations: Observations) -> Array:
+        """As `answer_one`, for a question that is asked often enough to repay a little more compiling."""
+        if self._transfers and observations.ceiling < _SAFE_CEILING:
+            joint = self._transfers.collect(observations)
+            total = np.add.reduce(joint)
+            if total > _SAFE_TOTAL:
+                return joint / total
+        return self.answer_one(observations)
+
+    @cached_property
+    def _transfers(self) -> Transfers | None:
+        return Transfers.if_small(self._tree, [*(node[2] for node in self._nodes), self._root])
 
     def answer(self, observations: Observations) -> tuple[Array, Array]:
         """The (n, states) posteriors and n log probabilities of the evidence, for n patients or models."""

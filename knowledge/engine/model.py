@@ -24,7 +24,7 @@ from knowledge.engine.evidence import BatchEvidence, Evidence, Vocabulary
 from knowledge.engine.formulas import Gates
 from knowledge.engine.inquiry import Inquiry
 from knowledge.engine.rules import Formula, Variable
-from knowledge.engine.tree import Overflow, Scope, Tree, plan_tree
+from knowledge.engine.tree import Overflow, Scope, Tree, search_tree
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 
@@ -68,7 +68,8 @@ class Model:
     ) -> "Model":
         """The normalised product of the factors, such as the tables of a Bayesian network."""
         vocabulary = Vocabulary(variables)
-        logs = [_log_factor(vocabulary, factor) for factor in factors]
+        checked = [checked_factor(vocabulary, factor) for factor in factors]
+        logs = [(scope, log(table[..., None])) for scope, table in checked]
         tree = _plan(vocabulary.sizes, logs, (), max_cells)
         *conditionals, total = eliminate(tree, logs)
         if total[0] == -np.inf:
@@ -104,7 +105,7 @@ class Model:
 
     def posterior(self, target: str, evidence: Evidence | None = None) -> Array:
         inquiry = self._inquiry((self._vocabulary.position(target),))
-        return inquiry.answer_one(self._vocabulary.observe(evidence))
+        return inquiry.answer_often(self._vocabulary.observe(evidence))
 
     def posteriors(self, target: str, batch: BatchEvidence) -> Array:
         inquiry = self._inquiry((self._vocabulary.position(target),))
@@ -112,7 +113,7 @@ class Model:
 
     def joint(self, names: Sequence[str], evidence: Evidence | None = None) -> Array:
         """The posterior over several variables, with an axis for each, in the order of `names`."""
-        scope = _scope(self._vocabulary, names)
+        scope = self._vocabulary.scope(names)
         flat = self._inquiry(scope).answer_one(self._vocabulary.observe(evidence))
         return flat.reshape([self._tree.sizes[variable] for variable in scope])
 
@@ -203,23 +204,17 @@ def _inquiries(tree: Tree, factors: Sequence[LogFactor]) -> Callable[[Scope], In
 
 def _plan(sizes: Sequence[int], factors: Sequence[LogFactor], keep: Scope, limit: int = 2 * MAX_MODEL_CELLS) -> Tree:
     try:
-        return plan_tree(sizes, [scope for scope, _table in factors], limit, keep)
+        return search_tree(sizes, [scope for scope, _table in factors], limit, keep)
     except Overflow:
         message = _("Too many variables depend on each other: an exact answer needs over %(limit)d table cells.")
         raise TooLarge(message % {"limit": limit}) from None
 
 
-def _scope(vocabulary: Vocabulary, names: Sequence[str]) -> Scope:
-    if len(set(names)) < len(names):
-        raise InputError(_("A variable is named twice in: %(names)s") % {"names": ", ".join(names)})
-    return tuple(map(vocabulary.position, names))
-
-
-def _log_factor(vocabulary: Vocabulary, factor: Factor) -> LogFactor:
-    scope = _scope(vocabulary, factor.names)
+def checked_factor(vocabulary: Vocabulary, factor: Factor) -> tuple[Scope, Array]:
+    scope = vocabulary.scope(factor.names)
     table = np.asarray(factor.table, dtype=float)
     shape = tuple(vocabulary.sizes[variable] for variable in scope)
     if table.shape != shape or not (table.min() >= 0 and table.max() < np.inf):
         message = _("The table over %(names)s needs the shape %(shape)s and finite numbers, none negative.")
         raise InputError(message % {"names": ", ".join(factor.names), "shape": shape})
-    return scope, log(table[..., None])
+    return scope, table

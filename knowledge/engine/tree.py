@@ -5,6 +5,9 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
+
+from knowledge.engine.ordering import graph_of, improved, separators
 
 Scope = tuple[int, ...]
 """Variables, by their position in the model."""
@@ -70,13 +73,50 @@ def plan_tree(sizes: Sequence[int], groups: Iterable[Scope], limit: int, keep: S
     """A tree of at most `limit` cells in which each group, and `keep`, lies within one node."""
     neighbours: list[set[int]] = [set() for _ in sizes]
     for group in {*groups, keep}:
-        if len(group) > MAX_SCOPE or math.prod(sizes[variable] for variable in group) > limit:
+        if len(group) > MAX_SCOPE or _cells(sizes, group) > limit:
             raise Overflow(group)
         for variable in group:
             neighbours[variable].update(group)
     for variable, around in enumerate(neighbours):
         around.discard(variable)
-    separators = _eliminate(sizes, neighbours, limit, keep)
+    return _tree(sizes, _eliminate(sizes, neighbours, limit, keep), keep)
+
+
+def search_tree(sizes: Sequence[int], groups: Sequence[Scope], limit: int, keep: Scope = ()) -> Tree:
+    """As `plan_tree`, but other orders are tried before the limit is taken to be too low."""
+    try:
+        return plan_tree(sizes, groups, limit, keep)
+    except Overflow:
+        if any(len(group) > MAX_SCOPE or _cells(sizes, group) > limit for group in (*groups, keep)):
+            raise
+        scopes = [*groups, keep, *((variable,) for variable in range(len(sizes)))]
+
+        def planned(order: list[int]) -> _Candidate:
+            found, cells = {}, _cells(sizes, keep)
+            for own, around in separators(graph_of(scopes), order):
+                if len(around) >= MAX_SCOPE:
+                    return _Candidate({}, math.inf, math.inf)
+                found[own] = around
+                cells += sizes[own] * _cells(sizes, around)
+            return _Candidate(found, cells, cells)
+
+        best = improved(_Candidate({}, math.inf, math.inf), sizes, scopes, keep, planned, limit)
+        if best.peak > limit:
+            raise
+        return _tree(sizes, best.separators, keep)
+
+
+class _Candidate(NamedTuple):
+    separators: dict[int, set[int]]
+    work: float
+    peak: float
+
+
+def _cells(sizes: Sequence[int], variables: Iterable[int]) -> int:
+    return math.prod(sizes[variable] for variable in variables)
+
+
+def _tree(sizes: Sequence[int], separators: dict[int, set[int]], keep: Scope) -> Tree:
     rank = {variable: position for position, variable in enumerate([*separators, *keep])}
     scopes = [(own, *sorted(separator, key=rank.__getitem__)) for own, separator in separators.items()]
     return Tree(tuple(sizes), (*scopes, keep))

@@ -1,4 +1,4 @@
-"""Bayesian networks: read from BIF, XMLBIF and Hugin files, written as BIF. See docs/networks.md."""
+"""Bayesian networks: read from BIF, XMLBIF, XDSL and Hugin files, written as BIF. See docs/networks.md."""
 
 from knowledge.engine.networks.export import portable, write_bif
 from knowledge.engine.networks.network import Network

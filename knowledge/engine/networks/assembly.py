@@ -16,8 +16,8 @@ from knowledge.engine.suggestions import shortened, unknown_value, unknown_varia
 from knowledge.engine.tree import MAX_SCOPE
 from knowledge.i18n import gettext as _
 
-MAX_VARIABLES = 5000
-MAX_TABLE_CELLS = 5_000_000
+MAX_VARIABLES = 10_000
+MAX_TABLE_CELLS = 20_000_000
 SUM_TOLERANCE = 0.011
 """Lets three thirds be saved as 0.33."""
 
@@ -34,7 +34,10 @@ class Numbers(Generic[Place]):
 
 @dataclass
 class Table(Generic[Place]):
-    """A table as its file gives it: `whole`, or as `rows` by the parents' values with perhaps a `default` row."""
+    """A table as its file gives it: `whole`, or as `rows` by the parents' values with perhaps a `default` row.
+
+    A reader may instead give it `checked`, with an axis for each variable; or as the child's value in each row, `certain`.
+    """
 
     child: str
     parents: list[str]
@@ -43,6 +46,8 @@ class Table(Generic[Place]):
     child_slowest: bool = False
     rows: list[tuple[list[str], Numbers[Place]]] = field(default_factory=list)
     default: Numbers[Place] | None = None
+    checked: Array | None = None
+    certain: Sequence[str] | None = None
 
 
 class Assembly(Generic[Place]):
@@ -64,6 +69,9 @@ class Assembly(Generic[Place]):
         self._make_room(len(self._variables), place)
         self._variables[name], self._places[name] = Variable(name, tuple(values)), place
         self._indices[name] = {value: index for index, value in enumerate(values)}
+
+    def values_of(self, name: str) -> tuple[str, ...] | None:
+        return self._variables[name].values if name in self._variables else None
 
     def add(self, table: Table[Place]) -> None:
         if table.child in self._tables:
@@ -104,6 +112,10 @@ class Assembly(Generic[Place]):
             message = _("Tables may have %(parents)d parents each, and %(cells)d entries in all.")
             self._fail(message % {"parents": MAX_SCOPE - 1, "cells": MAX_TABLE_CELLS}, table.place)
         self._cells += math.prod(shape)
+        if table.checked is not None:
+            return Factor(names, table.checked)
+        if table.certain is not None:
+            return Factor(names, self._certain_rows(table, table.certain, math.prod(shape[:-1])).reshape(shape))
 
         rows = np.full(shape, np.nan)
         if table.default:
@@ -127,6 +139,20 @@ class Assembly(Generic[Place]):
                 message % {"variable": shortened(table.child), "values": shortened(", ".join(values))}, table.place
             )
         return Factor(names, rows)
+
+    def _certain_rows(self, table: Table[Place], values: Sequence[str], count: int) -> Array:
+        indices = self._indices[table.child]
+        if len(values) != count:
+            message = _("%(variable)s needs %(wanted)d resulting states, one for each row, but has %(found)d.")
+            self._fail(
+                message % {"variable": shortened(table.child), "wanted": count, "found": len(values)}, table.place
+            )
+        rows = np.zeros((count, len(indices)))
+        for row, value in enumerate(values):
+            if value not in indices:
+                self._fail(unknown_value(value, self._variables[table.child]), table.place)
+            rows[row, indices[value]] = 1
+        return rows
 
     def _row_index(self, table: Table[Place], values: list[str], place: Place) -> tuple[int, ...]:
         if len(values) != len(table.parents):

@@ -1,16 +1,28 @@
 """BIF, in bnlearn's dialect and in JavaBayes', which quotes names, omits commas and gives whole tables."""
 
+import re
+
 from knowledge.engine.networks.assembly import Assembly, Table
 from knowledge.engine.networks.network import Network
+from knowledge.engine.networks.plain_rows import plain_rows
 from knowledge.engine.networks.scanner import Scanner
 from knowledge.engine.tokens import END
+from knowledge.engine.tree import MAX_SCOPE
 from knowledge.i18n import gettext as _
 
-MAX_ROWS = 200_000
+MAX_ROWS = 1_000_000
 """A row takes far more memory than the four characters that can spell one."""
 
 COMMENT = r"//[^\n]*+|/\*(?:[^*]|\*(?!/))*+(?:\*/)?"
 _WORD = r'(?:[^\s,;(){}\[\]|"/]|/(?![/*]))++'
+
+# Most files are written so plainly that a declaration or a table can be taken in one piece, which is far quicker.
+_NAME = r"[\w.+\-<>=]++"
+_NAMES = rf"{_NAME}(?:, *{_NAME})*+"
+_PLAIN_VARIABLE = re.compile(
+    rf"({_NAME})\s*\{{\s*type discrete *\[ *(\d{{1,9}}) *\] *\{{ *({_NAMES}) *\}};\s*\}}", re.ASCII
+)
+_PLAIN_TABLE = re.compile(rf"\( *({_NAME}) *(?:\| *({_NAMES}) *)?\)\s*\{{([^}}]*+)\}}", re.ASCII)
 
 
 def read_bif(text: str, file: str) -> Network:
@@ -25,13 +37,40 @@ def read_bif(text: str, file: str) -> Network:
     room = MAX_ROWS
     while scanner.next != END:
         if scanner.skip("VARIABLE"):
-            _variable(scanner, assembly)
+            if not _plain_variable(scanner, assembly):
+                _variable(scanner, assembly)
         elif scanner.skip("PROBABILITY"):
-            assembly.add(table := _table(scanner, room))
-            room -= len(table.rows)
+            assembly.add(table := _plain_table(scanner, assembly, room) or _table(scanner, room))
+            room -= len(table.rows) if table.checked is None or not table.parents else table.checked[..., 0].size
         else:
             scanner.unexpected("“variable” / “probability”")
     return assembly.network(0)
+
+
+def _plain_variable(scanner: Scanner, assembly: Assembly[int]) -> bool:
+    match = scanner.ahead(_PLAIN_VARIABLE)
+    if not match or len(values := _listed(match[3])) != int(match[2]):
+        return False
+    scanner.move_past(match)
+    assembly.declare(match[1], values, match.start())
+    return True
+
+
+def _plain_table(scanner: Scanner, assembly: Assembly[int], room: int) -> Table[int] | None:
+    if not (match := scanner.ahead(_PLAIN_TABLE)):
+        return None
+    child, parents = match[1], _listed(match[2] or "")
+    declared = [values for name in (*parents, child) if (values := assembly.values_of(name))]
+    if not len(parents) < len(declared) <= MAX_SCOPE or match[3].count(";") > room:
+        return None
+    if (rows := plain_rows(match[3], declared[:-1], len(declared[-1]))) is None:
+        return None
+    scanner.move_past(match)
+    return Table(child, parents, match.start(1), checked=rows)
+
+
+def _listed(names: str) -> list[str]:
+    return names.replace(",", " ").split()
 
 
 def _skip_properties(scanner: Scanner) -> None:

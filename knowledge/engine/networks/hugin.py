@@ -12,27 +12,53 @@ from knowledge.i18n import gettext as _
 
 COMMENT = r"%[^\n]*+"
 _WORD = r'[^\s,;(){}|"=%]++'
-_UNSUPPORTED = ("continuous", "decision", "utility", "function", "class", "instance")
+_UNSUPPORTED = ("continuous", "decision", "utility", "function", "instance")
 
 
 def read_hugin(text: str, file: str) -> Network:
     scanner = Scanner(text, file, COMMENT, _WORD)
     assembly: Assembly[int] = Assembly(scanner.fail, weights=True)
-    if scanner.skip("NET"):
-        for _attribute in _attributes(scanner):
-            scanner.skip_statement()
-    while scanner.next != END:
-        scanner.skip("DISCRETE")
-        if scanner.skip("NODE"):
-            place, name = scanner.place, scanner.name()
-            assembly.declare(name, _states(scanner), place)
-        elif scanner.skip("POTENTIAL"):
-            assembly.add(_potential(scanner))
-        elif scanner.next.lower() in _UNSUPPORTED:
-            scanner.fail(_("Only discrete chance nodes can be read, not “%(kind)s”.") % {"kind": scanner.next})
-        else:
-            scanner.unexpected("“node” / “potential”")
+    if scanner.skip("CLASS"):
+        _class(scanner, assembly)
+    else:
+        if scanner.skip("NET"):
+            for _attribute in _attributes(scanner):
+                scanner.skip_statement()
+        while scanner.next != END:
+            if not _element(scanner, assembly):
+                scanner.unexpected("“node” / “potential”")
     return assembly.network(0)
+
+
+def _class(scanner: Scanner, assembly: Assembly[int]) -> None:
+    """Hugin's editor wraps a network in a class, whose attributes stand among its nodes."""
+    scanner.name()
+    scanner.expect("{")
+    while not scanner.skip("}"):
+        if not _element(scanner, assembly):
+            scanner.name()
+            scanner.expect("=")
+            scanner.skip_statement()
+    if scanner.next.lower() == "class":
+        scanner.fail(_("Only a file with one class can be read. Save the network that they make as a flat net."))
+    if scanner.next != END:
+        scanner.unexpected(_("the end of the file"))
+
+
+def _element(scanner: Scanner, assembly: Assembly[int]) -> bool:
+    """Whether a node or a potential came next."""
+    discrete = scanner.skip("DISCRETE")
+    if scanner.next.lower() in _UNSUPPORTED:
+        scanner.fail(_("Only discrete chance nodes can be read, not “%(kind)s”.") % {"kind": scanner.next})
+    if discrete or scanner.next.upper() == "NODE":
+        scanner.expect("NODE")
+        place, name = scanner.place, scanner.name()
+        assembly.declare(name, _states(scanner), place)
+    elif scanner.skip("POTENTIAL"):
+        assembly.add(_potential(scanner))
+    else:
+        return False
+    return True
 
 
 def _attributes(scanner: Scanner) -> Iterator[str]:

@@ -4,7 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
-from knowledge.engine.model import MAX_MODEL_CELLS, Factor, Model
+from knowledge.engine.model import Factor, Model
+from knowledge.engine.networks.pruning import PruningModel
 from knowledge.engine.rules import Variable
 from knowledge.engine.suggestions import unknown_variable
 from knowledge.errors import InputError
@@ -26,8 +27,12 @@ class Network:
     def parents(self) -> dict[str, tuple[str, ...]]:
         return {factor.names[-1]: factor.names[:-1] for factor in self.factors}
 
-    def model(self, max_cells: int = MAX_MODEL_CELLS) -> Model:
-        return Model.from_factors(self.variables, self.factors, max_cells=max_cells)
+    def model(self, max_cells: int | None = None) -> Model:
+        """With `max_cells`, the whole junction tree is built now, within that limit, however large the network."""
+        if max_cells is not None:
+            return Model.from_factors(self.variables, self.factors, max_cells=max_cells)
+        model = PruningModel(self.variables, self.factors)
+        return Model.from_factors(self.variables, self.factors) if model.is_small else model
 
     def d_separated(
         self, first: str | Collection[str], second: str | Collection[str], given: str | Collection[str] = ()

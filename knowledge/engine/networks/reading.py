@@ -4,10 +4,12 @@ import re
 from pathlib import Path
 
 from knowledge.engine.errors import ParseError
-from knowledge.engine.files import decode, read_limited, refuse_if_too_long
+from knowledge.engine.files import MAX_FILE_LENGTH, decode, read_limited, refuse_if_too_long, unpacked
 from knowledge.engine.networks import bif, hugin
+from knowledge.engine.networks.elements import read_xml
 from knowledge.engine.networks.network import Network
-from knowledge.engine.networks.xmlbif import read_xmlbif
+from knowledge.engine.networks.xdsl import Xdsl
+from knowledge.engine.networks.xmlbif import XmlBif
 from knowledge.i18n import gettext as _
 
 _OPENING = re.compile(
@@ -23,17 +25,18 @@ def read_network(path: str | Path) -> Network:
 
 def is_network(data: bytes | str) -> bool:
     """Whether it begins as a network file does. No rule file does."""
-    return _format(data) is not None
+    return _format(unpacked(data) if isinstance(data, bytes) else data) is not None
 
 
 def parse_network(data: bytes | str, file: str = "") -> Network:
-    """Read BIF, XMLBIF 0.3 or Hugin. `file` is the name to give in errors."""
-    refuse_if_too_long(data, file)
+    """Read BIF, XMLBIF 0.3, XDSL or Hugin, packed with gzip or not. `file` is the name to give in errors."""
+    data = unpacked(data, file) if isinstance(data, bytes) else data
+    refuse_if_too_long(data, file, MAX_FILE_LENGTH)
     kind = _format(data)
     if kind is None:
-        raise ParseError(_("This is not a network in the BIF, XMLBIF or Hugin format."), 1, 1, file)
+        raise ParseError(_("This is not a network in the BIF, XMLBIF, XDSL or Hugin format."), 1, 1, file)
     if kind == "xml":
-        return read_xmlbif(data, file)
+        return read_xml(data, file, {"BIF": XmlBif, "SMILE": Xdsl})
     return (bif.read_bif if kind == "bif" else hugin.read_hugin)(decode(data, file), file)
 
 

@@ -37,6 +37,14 @@ class Scanner(Cursor):
             self.fail(_("This quotation mark is never closed."))
         return taken
 
+    def ahead(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        """The match that starts at the next token. Nothing is taken."""
+        return pattern.match(self._text, self.place)
+
+    def move_past(self, match: re.Match[str]) -> None:
+        self._end = match.end()
+        self.take()
+
     @property
     def at_name(self) -> bool:
         return self._is_name
