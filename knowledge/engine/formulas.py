@@ -49,8 +49,11 @@ class TruthTables:
 
     def tables(self, formulas: Sequence[Formula | None]) -> Truth:
         """A (formulas, cells) array. None is true everywhere."""
+        return self.unpacked([self.bits(formula) for formula in formulas])
+
+    def unpacked(self, tables: Sequence[int]) -> Truth:
         length = (self.cells + 7) // 8
-        packed = b"".join([self.bits(formula).to_bytes(length, "little") for formula in formulas])
+        packed = b"".join([bits.to_bytes(length, "little") for bits in tables])
         rows = np.frombuffer(packed, dtype=np.uint8).reshape(-1, length)
         return np.unpackbits(rows, axis=1, count=self.cells, bitorder="little").view(bool)
 

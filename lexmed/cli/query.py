@@ -2,9 +2,12 @@
 
 import json
 import sys
+import time
 from argparse import ArgumentParser, Namespace
-from contextlib import nullcontext
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +31,7 @@ from knowledge.i18n import gettext as _
 from lexmed.cli.progress import progress
 
 _MANY_RULES = 2000
+_QUIET_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -105,7 +109,19 @@ def _read(paths: list[Path]) -> _Source:
 
 
 def _fit(rule_set: RuleSet) -> Model:
-    with progress(_("Fitting the rules")) if len(rule_set.rules) > _MANY_RULES else nullcontext() as report:
+    """Progress is shown from the start for many rules, and for a few once they turn out to take long."""
+    with ExitStack() as shown:
+        start = time.monotonic()
+
+        @cache
+        def bar() -> Callable[[float], None]:
+            return shown.enter_context(progress(_("Fitting the rules")))
+
+        def report(share: float) -> None:
+            if len(rule_set.rules) > _MANY_RULES or (share < 1 and time.monotonic() - start >= _QUIET_SECONDS):
+                bar()(share)
+
+        report(0)
         return fit(rule_set, progress=report)
 
 

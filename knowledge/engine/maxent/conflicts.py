@@ -1,27 +1,42 @@
 """Narrows rules that cannot hold together down to a minimal set."""
 
+from collections.abc import Callable
+
 from knowledge.engine.errors import Conflict
 from knowledge.engine.evidence import Vocabulary
+from knowledge.engine.maxent.certainties import indispensable
 from knowledge.engine.maxent.cone import Cone, Support
 from knowledge.engine.maxent.problem import Numbered, compile_part
 from knowledge.i18n import gettext as _
+
+_FEW_RULES = 8
 
 
 def support_of(vocabulary: Vocabulary, rules: Numbered) -> Support:
     return Cone(compile_part(vocabulary, rules)).support()
 
 
-def minimal_conflict(vocabulary: Vocabulary, rules: Numbered, support: Support) -> Conflict:
-    """`support` is that of all the rules, and has some stranded."""
+def minimal_conflict(
+    vocabulary: Vocabulary, rules: Numbered, support: Support, report: Callable[[float], None] = lambda share: None
+) -> Conflict:
+    """`support` is that of all the rules, and has some stranded. `report` gets the share of the rules decided."""
+    decided = 0
+
+    def decide(count: int) -> None:
+        nonlocal decided
+        decided += count
+        report(decided / (len(suspects) + 1))
 
     def clash(indices: list[int]) -> bool:
         return bool(indices) and len(support_of(vocabulary, {i: rules[i] for i in indices}).stranded) > 0
 
     def needed(kept: list[int], candidates: list[int], grown: bool) -> list[int]:
         """The candidates without which `kept` would not clash, found by halving (Junker's QuickXplain)."""
-        if grown and clash(kept):
+        if not candidates or (grown and clash(kept)):
+            decide(len(candidates))
             return []
         if len(candidates) == 1:
+            decide(1)
             return candidates
         first, second = candidates[: len(candidates) // 2], candidates[len(candidates) // 2 :]
         of_second = needed(kept + first, second, True)
@@ -29,7 +44,12 @@ def minimal_conflict(vocabulary: Vocabulary, rules: Numbered, support: Support) 
 
     # A rule that only lost its condition comes last, so that the rules which clash by themselves are named.
     suspects = list(dict.fromkeys([*sorted(support.used.tolist()), int(support.stranded.min())]))
-    indices = sorted(needed([], suspects if clash(suspects) else list(rules), False))
+    if not clash(suspects):
+        suspects = list(rules)
+    # Halving takes two linear programs for each rule of the conflict, which is too many for a long chain.
+    sure = indispensable(vocabulary, {i: rules[i] for i in suspects}) if len(suspects) > _FEW_RULES else []
+    decide(len(sure))
+    indices = sorted(sure + needed(sure, [index for index in suspects if index not in sure], bool(sure)))
     found = {index: rules[index] for index in indices}
     if support_of(vocabulary, found).possible.any():
         reason = _("These rules conflict: they can hold only if the condition of one of them is impossible.")

@@ -6,6 +6,7 @@ ports: the messages that reach it. Requiring parent and children to agree at eac
 symmetric system.
 """
 
+import math
 from typing import Protocol
 
 import numpy as np
@@ -92,7 +93,9 @@ class _Direct:
         at, to = self._at[kept], self._to[kept]
         values = self._values[kept] + damping * ((at == to) & self._is_row[at])
         matrix = csc_array((values, (number[at], number[to])), shape=(number[-1] + 1,) * 2)
-        factors = splu(matrix, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0.01, options={"SymmetricMode": True})
+        # The matrix is so sparse that grouping its columns costs more than it saves.
+        options = {"SymmetricMode": True}
+        factors = splu(matrix, "MMD_AT_PLUS_A", diag_pivot_thresh=0.01, relax=1, panel_size=1, options=options)
         step[solved] = factors.solve(right[solved])
         return np.where(free, (step * self._scales)[:rows], forced), self._times(step)[:rows] * self._spreads
 
@@ -129,9 +132,9 @@ class _Iterative:
 def _direct_work(problem: Problem) -> float:
     """Roughly the multiplications in one sparse factorisation."""
     tree = problem.layout.tree
-    widths = np.array([np.prod(shape[1:]) for shape in tree.shapes], dtype=float)
+    widths = np.array([math.prod(shape[1:]) for shape in tree.shapes], dtype=float)
     for separator in {scope[1:] for scope in tree.scopes}:
-        widths[tree.home(separator)] += np.prod([tree.sizes[variable] for variable in separator])
+        widths[tree.home(separator)] += math.prod([tree.sizes[variable] for variable in separator])
     rows = np.bincount(problem.entry_cells, minlength=problem.layout.cells).astype(float)
     busiest = np.maximum.reduceat(rows, list(problem.layout.starts.values()))
     return float((widths**3).sum() + (busiest**3).sum() + (rows**2).sum())

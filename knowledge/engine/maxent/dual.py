@@ -4,15 +4,18 @@ A multiplier is positive where its rule's lower end binds, negative where the up
 holds by itself.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from knowledge.engine.elimination import Array
+from knowledge.engine.elimination import LOWEST, Array, sum_by
 from knowledge.engine.maxent.layout import Beliefs
 from knowledge.engine.maxent.problem import Problem
+
+TARGET = 1e-9
+"""The error, in log odds of each rule's conditional probability, at which the search ends."""
 
 
 @dataclass(frozen=True)
@@ -72,3 +75,14 @@ class Dual:
         beliefs = problem.layout.propagate(self._base + weights)
         sums = np.asarray(self._sums @ beliefs.cells)
         return Point(problem, multipliers, beliefs, sums[problem.rows :], sums[: problem.rows])
+
+    def rescaled(self, point: Point) -> Point:
+        """If a condition is too rare for a double, each row's sums get a unit of their own. Its error stays true."""
+        if (point.hits + point.misses).min(initial=1) > 1e-250:
+            return point
+        problem = self.problem
+        logs, peaks = problem.layout.log_cells(point.beliefs)[problem.entry_cells], np.full(problem.rows, LOWEST)
+        np.maximum.at(peaks, problem.entry_rows, logs)
+        places = problem.entry_rows + problem.rows * problem.entry_hits
+        sums = sum_by(places, np.exp(logs - peaks[problem.entry_rows]), 2 * problem.rows)
+        return replace(point, hits=sums[problem.rows :], misses=sums[: problem.rows])

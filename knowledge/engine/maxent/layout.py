@@ -97,6 +97,16 @@ class Layout:
             ports[level.ports_below] = sum_by(level.link_ports, table[level.link_cells])
         return Beliefs(float(messages[0]), logs, cells, ports)
 
+    def log_cells(self, beliefs: Beliefs) -> Array:
+        """The logarithms of the cells' probabilities, which are exact where those underflow."""
+        logs, ports = beliefs.log_conditionals.copy(), np.full(self.ports, -np.inf)
+        ports[-1] = 0
+        for level in reversed(self.levels):
+            table = logs[level.cells]
+            table += ports[level.ports_above][level.port_of_run][level.run_of_cell]
+            np.logaddexp.at(ports[level.ports_below], level.link_ports, table[level.link_cells])
+        return logs
+
     def response(self, beliefs: Beliefs, change: Array) -> Array:
         """To first order, how the cells' probabilities follow a change in their log weights."""
         conditionals, result = np.exp(beliefs.log_conditionals), change.copy()

@@ -8,7 +8,7 @@ from collections import deque
 import numpy as np
 
 from knowledge.engine.elimination import Array
-from knowledge.engine.maxent.dual import Dual, Point
+from knowledge.engine.maxent.dual import TARGET, Dual, Point
 
 _STEPS = 40
 _MEMORY = 3
@@ -19,10 +19,9 @@ Pair = tuple[Array, Array, float]
 """A step, the change in the gradient that it made, and their product."""
 
 
-def approach(dual: Dual) -> Point:
+def approach(dual: Dual, point: Point) -> Point:
     problem = dual.problem
-    point = dual.at(np.zeros(problem.rows))
-    if point.error == np.inf:
+    if not TARGET < point.error < np.inf:
         return point
     intervals = problem.low < problem.high
     pairs: deque[Pair] = deque(maxlen=_MEMORY)

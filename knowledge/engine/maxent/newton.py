@@ -3,17 +3,16 @@
 import itertools
 import math
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
 from knowledge.engine.elimination import Array
 from knowledge.engine.maxent.curvature import Curvature, Curvatures
-from knowledge.engine.maxent.dual import Dual
+from knowledge.engine.maxent.dual import TARGET, Dual, Point
 from knowledge.engine.maxent.lbfgs import approach
 from knowledge.engine.maxent.problem import Mask, Problem
-
-TARGET = 1e-9
-"""The error, in log odds of each rule's conditional probability, at which the search ends."""
+from knowledge.engine.maxent.scaling import sweep
 
 _LARGEST_CHANGE = 8.0
 """In any cell's log probability, in one step: log Z hardly notices when the cells of a rare condition overshoot."""
@@ -22,6 +21,7 @@ _NEGLIGIBLE = -50.0
 """Changes below this log probability do not count."""
 
 _EXCHANGES = 8
+_LEAST_DAMPING = 1e-11
 
 
 class Search:
@@ -29,11 +29,9 @@ class Search:
 
     def __init__(self, problem: Problem, log_base: Array) -> None:
         self._dual = Dual(problem, log_base)
-        self._curvatures = Curvatures(problem)
         self._fixed_points = (problem.low == problem.high) & (problem.low > 0) & (problem.low < 1)
-        self.best = self.point = approach(self._dual)
-        self.last_change = math.inf
-        """The most that the last step changed the log of a cell's conditional probability."""
+        self.best = self.point = approach(self._dual, sweep(self._dual))
+        self._last_change: float | None = None
 
     def run(self, steps: int, report: Callable[[float], None]) -> bool:
         """Whether the target was reached."""
@@ -46,12 +44,27 @@ class Search:
                 report(min(1.0, math.log(self.best.error + TARGET) / math.log(TARGET)))
         return self.best.error <= TARGET
 
-    def _step(self) -> bool:
+    def last_change(self) -> float:
+        """The most that the last step changed the log of a cell's conditional probability, or that a first one would."""
+        if self._last_change is not None:
+            return self._last_change
+        step = self._direction(*self._curvature(), _LEAST_DAMPING)
+        return 0.0 if step is None else _change(self.point, self._dual.at(self.point.multipliers + step))
+
+    @cached_property
+    def _curvatures(self) -> Curvatures:
+        return Curvatures(self._dual.problem)
+
+    def _curvature(self) -> tuple[Curvature, Mask]:
         point = self.point
         moving = (point.signs != 0) | self._fixed_points
-        curvature = self._curvatures.at(point.beliefs, point.problem.coefficients(point.bounds), moving)
+        return self._curvatures.at(point.beliefs, point.problem.coefficients(point.bounds), moving), moving
+
+    def _step(self) -> bool:
+        point = self.point
+        curvature, moving = self._curvature()
         # Rules that repeat each other make the Hessian singular. Damping that fades with the error keeps the pace.
-        damping = min(1e-5, max(1e-11, 1e-3 * point.error))
+        damping = min(1e-5, max(_LEAST_DAMPING, 1e-3 * point.error))
         while damping < 1e8:
             step = self._direction(curvature, moving, damping)
             if step is not None and self._advance(step):
@@ -78,17 +91,41 @@ class Search:
         """Move along the step as far as pays."""
         point = self.point
         descent = step @ point.slopes(point.bounds)
-        before = np.maximum(point.beliefs.log_conditionals, _NEGLIGIBLE)
         length = 1.0
         for _ in range(20):
             candidate = self._dual.at(point.multipliers + length * step)
-            change = float(np.abs(np.maximum(candidate.beliefs.log_conditionals, _NEGLIGIBLE) - before).max())
+            change = _change(point, candidate)
             gain = candidate.beliefs.log_total - point.beliefs.log_total
             if -length * descent < 1e-10:
                 # Rounding hides so small a gain in log Z, as with rare conditions. The slopes still show it.
                 gain = length * float(descent + step @ candidate.slopes(point.bounds)) / 2
             if change <= _LARGEST_CHANGE and gain < 0.05 * length * descent and candidate.error < math.inf:
-                self.point, self.last_change = candidate, change
+                self.point = self._further(candidate, step) if length == 1 else candidate
+                self._last_change = _change(point, self.point)
                 return True
             length /= max(2, change / 4)
         return False
+
+    def _further(self, reached: Point, step: Array) -> Point:
+        """Doubles a step that left most of the error, for as long as log Z falls and the error with it.
+
+        Where many rules make one condition ever rarer, log Z is like an exponential, and Newton's step takes only a
+        factor of e from that condition.
+        """
+        start = self.point
+        if reached.error < start.error / 2:
+            return reached
+        for doublings in range(1, 20):
+            multipliers = start.multipliers + 2**doublings * step
+            if (multipliers * start.signs * ~self._fixed_points < 0).any():
+                break
+            candidate = self._dual.at(multipliers)
+            if not (candidate.error < 0.9999 * reached.error and step @ candidate.slopes(start.bounds) < 0):
+                break
+            reached = candidate
+        return reached
+
+
+def _change(before: Point, after: Point) -> float:
+    old, new = (np.maximum(point.beliefs.log_conditionals, _NEGLIGIBLE) for point in (before, after))
+    return float(np.abs(new - old).max())

@@ -29,7 +29,8 @@ Numbered = dict[int, Rule]
 class Problem:
     """Row r stands for the rule at `indices[r]`.
 
-    An *entry* is a cell in which a row's condition holds; it is a *hit* if the event holds there too.
+    An *entry* is a cell in which a row's condition holds; it is a *hit* if the event holds there too. Rows with the
+    same number in `groups` have one condition, and events that exclude each other.
     """
 
     vocabulary: Vocabulary
@@ -40,6 +41,7 @@ class Problem:
     entry_rows: Indices
     entry_cells: Indices
     entry_hits: Mask
+    groups: Indices
 
     @property
     def rows(self) -> int:
@@ -91,15 +93,19 @@ def compile_rules(vocabulary: Vocabulary, rules: Numbered) -> Problem:
 
     layout = Layout(tree)
     order: list[int] = []
+    groups: list[int] = []
     rows, cells, hits = [np.zeros(0, dtype=np.intp)], [np.zeros(0, dtype=np.intp)], [np.zeros(0, dtype=bool)]
     for node, start in layout.starts.items():
         if node in members:
             truth = TruthTables(vocabulary, layout.axes(node))
-            conditions = truth.tables([rules[index].given for index in members[node]])
+            givens = [truth.bits(rules[index].given) for index in members[node]]
+            events = [truth.bits(rules[index].event) for index in members[node]]
+            groups += _groups(givens, events, len(order))
+            conditions = truth.unpacked(givens)
             row, cell = conditions.nonzero()
             rows.append(row + len(order))
             cells.append(cell + start)
-            hits.append(truth.tables([rules[index].event for index in members[node]])[conditions])
+            hits.append(truth.unpacked(events)[conditions])
             order += members[node]
     return Problem(
         vocabulary,
@@ -110,6 +116,7 @@ def compile_rules(vocabulary: Vocabulary, rules: Numbered) -> Problem:
         entry_rows=np.concatenate(rows),
         entry_cells=np.concatenate(cells),
         entry_hits=np.concatenate(hits),
+        groups=np.array(groups, dtype=np.intp),
     )
 
 
@@ -122,6 +129,19 @@ def compile_part(vocabulary: Vocabulary, rules: Numbered) -> Problem:
 def open_rule(query: Query | Rule) -> Rule:
     """A rule that allows any probability, which gives a question a row of its own."""
     return Rule(query.event, query.given, 0.0, 1.0)
+
+
+def _groups(givens: list[int], events: list[int], first_row: int) -> list[int]:
+    """For each rule at one node, the first row of its group. The formulas come as bits."""
+    groups = []
+    latest: dict[int, tuple[int, int]] = {}
+    for row, (given, event) in enumerate(zip(givens, events, strict=True), first_row):
+        group, taken = latest.get(given, (row, 0))
+        if taken & event:
+            group, taken = row, 0
+        latest[given] = group, taken | (event & given)
+        groups.append(group)
+    return groups
 
 
 def _scopes(vocabulary: Vocabulary, rules: Numbered) -> dict[Scope, list[int]]:

@@ -9,9 +9,9 @@ import numpy as np
 
 from knowledge.engine.errors import NotConverged
 from knowledge.engine.evidence import Vocabulary
-from knowledge.engine.maxent.dual import Point
+from knowledge.engine.maxent.dual import TARGET, Point
 from knowledge.engine.maxent.newton import Search
-from knowledge.engine.maxent.problem import Numbered, Problem, compile_rules
+from knowledge.engine.maxent.problem import Numbered, compile_rules
 from knowledge.engine.model import Model
 from knowledge.i18n import gettext as _
 
@@ -28,10 +28,10 @@ def solve(vocabulary: Vocabulary, rules: Numbered, report: Callable[[float], Non
     search = Search(problem, problem.log_base())
     converged = search.run(_FIRST_STEPS, report)
     if not converged:
-        _refuse_evident_conflict(search.point, rules)
+        _refuse_evident_conflict(search.point, rules, report)
         converged = search.run(_SECOND_STEPS, report)
     if not converged or _cells_may_be_vanishing(search):
-        search = _search_possible_cells(problem, rules, report)
+        search = _search_possible_cells(search, rules, report)
     layout = problem.layout
     return Model(vocabulary, layout.tree, layout.tables(search.best.beliefs.log_conditionals))
 
@@ -39,11 +39,12 @@ def solve(vocabulary: Vocabulary, rules: Numbered, report: Callable[[float], Non
 def _cells_may_be_vanishing(search: Search) -> bool:
     """Cells that several rules together force to 0 keep shrinking, or have sunk as far as rounding lets them."""
     beliefs = search.best.beliefs
-    shrinking = search.last_change > 1e-3 and ((beliefs.cells > 0) & (beliefs.cells < 1e-6)).any()
-    return bool(shrinking or ((beliefs.log_conditionals > -np.inf) & (beliefs.log_conditionals < -18)).any())
+    if ((beliefs.log_conditionals > -np.inf) & (beliefs.log_conditionals < -18)).any():
+        return True
+    return bool(((beliefs.cells > 0) & (beliefs.cells < 1e-6)).any()) and search.last_change() > 1e-3
 
 
-def _refuse_evident_conflict(point: Point, rules: Numbered) -> None:
+def _refuse_evident_conflict(point: Point, rules: Numbered, report: Callable[[float], None]) -> None:
     """The multipliers of clashing rules grow without end, so a small program over the largest often settles it."""
     from knowledge.engine.maxent.conflicts import minimal_conflict, support_of
 
@@ -53,17 +54,20 @@ def _refuse_evident_conflict(point: Point, rules: Numbered) -> None:
     while count < len(suspects) / 2:
         part = {index: rules[index] for index in sorted(suspects[:count])}
         if len((support := support_of(problem.vocabulary, part)).stranded):
-            raise minimal_conflict(problem.vocabulary, part, support)
+            raise minimal_conflict(problem.vocabulary, part, support, report)
         count *= 4
 
 
-def _search_possible_cells(problem: Problem, rules: Numbered, report: Callable[[float], None]) -> Search:
+def _search_possible_cells(search: Search, rules: Numbered, report: Callable[[float], None]) -> Search:
     from knowledge.engine.maxent.cone import Cone
     from knowledge.engine.maxent.conflicts import minimal_conflict
 
+    problem = search.best.problem
     support = Cone(problem).support()
     if len(support.stranded):
-        raise minimal_conflict(problem.vocabulary, rules, support)
+        raise minimal_conflict(problem.vocabulary, rules, support, report)
+    if search.best.error <= TARGET and support.possible[search.best.beliefs.log_conditionals > -np.inf].all():
+        return search
     search = Search(problem, np.where(support.possible, problem.log_base(), -np.inf))
     search.run(_MORE_STEPS, report)
     if search.best.error > TOLERANCE:
