@@ -16,7 +16,7 @@ SECTIONS = (
     ("records:home", gettext_noop("Patients"), Role.PHYSICIAN),
     ("editing:home", gettext_noop("Knowledge"), Role.KNOWLEDGE_ADMIN),
     ("cohorts:home", gettext_noop("Cohorts"), Role.KNOWLEDGE_ADMIN),
-    ("playground:home", gettext_noop("Playground"), Role.KNOWLEDGE_ADMIN),
+    ("playground:home", gettext_noop("Playground"), None),
     ("review:home", gettext_noop("Review"), Role.REVIEWER),
     ("accounts:people", gettext_noop("Accounts"), Role.ACCOUNT_MANAGER),
 )

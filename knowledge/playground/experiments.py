@@ -1,7 +1,7 @@
-"""Starting, finding and asking an admin's experiments."""
+"""Starting, finding and asking a person's experiments."""
 
 import json
-from typing import cast
+from typing import Any, cast
 from uuid import UUID
 
 from django.db import transaction
@@ -13,10 +13,11 @@ from accounts.models import User
 from knowledge.playground import limits
 from knowledge.playground.models import Experiment
 from knowledge.playground.running import run
+from knowledge.playground.turns import Busy
 
 
 def own_experiments(request: HttpRequest) -> QuerySet[Experiment]:
-    return Experiment.objects.filter(owner=_admin(request)).order_by("-created")
+    return Experiment.objects.filter(owner=_owner(request)).order_by("-created")
 
 
 def own_experiment(request: HttpRequest, pk: UUID) -> Experiment:
@@ -24,20 +25,20 @@ def own_experiment(request: HttpRequest, pk: UUID) -> Experiment:
 
 
 def start(request: HttpRequest, source: bytes, title: str) -> Experiment:
-    """Run the source and keep the result, in place of the admin's oldest if need be."""
-    result = run(source)
+    """Run the source and keep the result, in place of the oldest if need be. Without a turn, keep it to run later."""
+    try:
+        fields = _results(source)
+    except Busy:
+        fields = {"model": b"", "answers": "[]"}
     with transaction.atomic():
-        experiment = Experiment.objects.create(
-            owner=_admin(request),
-            title=title,
-            source=source,
-            model=result.model,
-            graph=result.graph,
-            answers=json.dumps(result.answers),
-        )
+        experiment = Experiment.objects.create(owner=_owner(request), title=title, source=source, **fields)
         old = list(own_experiments(request).values_list("pk", flat=True)[limits.KEPT :])
         Experiment.objects.filter(pk__in=old).only("pk").delete()
     return experiment
+
+
+def catch_up(experiment: Experiment) -> None:
+    Experiment.objects.filter(pk=experiment.pk).update(**_results(bytes(experiment.source)))
 
 
 def ask(experiment: Experiment, query: str) -> None:
@@ -47,5 +48,10 @@ def ask(experiment: Experiment, query: str) -> None:
     Experiment.objects.filter(pk=experiment.pk).update(answers=json.dumps([answer, *others][: 2 * limits.MAX_QUERIES]))
 
 
-def _admin(request: HttpRequest) -> User:
+def _results(source: bytes) -> dict[str, Any]:
+    result = run(source)
+    return {"model": result.model, "graph": result.graph, "answers": json.dumps(result.answers)}
+
+
+def _owner(request: HttpRequest) -> User:
     return cast(User, request.user)

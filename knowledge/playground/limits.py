@@ -12,5 +12,9 @@ MAX_EXPORT = 20_000_000
 CPU_SECONDS = 10
 WALL_SECONDS = 25
 MEMORY_BYTES = 2 * 2**30
-RUNS_AT_ONCE = 1
+MAX_LINKED_QUERY = 300
+SMALL_CELLS = 10_000
+SMALL_VALUES = 120
+"""A board within both takes about as long as the calculator's advice, and needs no turn."""
+NICENESS = 19
 KEPT = 10

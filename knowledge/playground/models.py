@@ -5,7 +5,10 @@ from django.db import models
 
 
 class Experiment(models.Model):
-    """Rules or a network that an admin has run, kept so that setting evidence needs no new fit."""
+    """Rules or a network that someone has run, kept so that setting evidence needs no new fit.
+
+    `model` is empty while the run waits for its turn.
+    """
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="+")

@@ -1,9 +1,9 @@
 """Every variable's distribution under the evidence that was clicked, ready for the page."""
 
-import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from django.core.exceptions import BadRequest
 from django.utils.translation import gettext as _
@@ -80,7 +80,7 @@ def board(model: Model, clicked: Mapping[str, object]) -> Board:
     return Board(monitors, _weight(model.log_evidence(evidence)) if evidence and not problem else "", problem)
 
 
-def answers(stored: str) -> list[Answer]:
+def answers(found: Iterable[Mapping[str, Any]]) -> list[Answer]:
     return [
         Answer(
             answer["query"],
@@ -88,7 +88,7 @@ def answers(stored: str) -> list[Answer]:
             _("%(low)s to %(high)s") % _ends(*answer["bounds"]) if "bounds" in answer else "",
             answer.get("problem", ""),
         )
-        for answer in json.loads(stored)
+        for answer in found
     ]
 
 

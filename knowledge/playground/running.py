@@ -5,7 +5,6 @@ import json
 import os
 import subprocess
 import sys
-import threading
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,11 +14,9 @@ from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from knowledge.errors import InputError
-from knowledge.playground import limits
+from knowledge.playground import limits, turns
 
 _PACKAGES = Path(__file__).parents[2]
-_turns = threading.BoundedSemaphore(limits.RUNS_AT_ONCE)
-_WAIT_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -28,10 +25,13 @@ class Result:
     graph: str
     answers: list[dict[str, Any]]
 
+    @classmethod
+    def of(cls, work: dict[str, Any]) -> "Result":
+        return cls(base64.b64decode(work["model"]), work["graph"], work["answers"])
+
 
 def run(source: bytes, ask: str = "") -> Result:
-    result = _in_turn(source, {"ask": ask})
-    return Result(base64.b64decode(result["model"]), result["graph"], result["answers"])
+    return Result.of(_in_turn(source, {"ask": ask}))
 
 
 def as_bif(source: bytes) -> str:
@@ -39,13 +39,8 @@ def as_bif(source: bytes) -> str:
 
 
 def _in_turn(source: bytes, task: dict[str, Any]) -> dict[str, Any]:
-    # Waiting for long would take threads from the clinicians' pages.
-    if not _turns.acquire(timeout=_WAIT_SECONDS):
-        raise InputError(_("The playground is busy with another run. Try again in a moment."))
-    try:
+    with turns.turn(turns.RUN):
         result = _in_own_process(source, task)
-    finally:
-        _turns.release()
     if "error" in result:
         raise InputError(result["error"])
     return result

@@ -1,109 +1,125 @@
-from contextlib import suppress
+"""The pages of people's own rules and networks, for anyone who is signed in."""
+
+import json
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any
 from uuid import UUID
 
 from django import forms
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.http import content_disposition_header
+from django.urls import reverse
 from django.utils.safestring import mark_safe
-from django.utils.translation import gettext
 from django.views.decorators.http import require_GET, require_http_methods
 
-from accounts.roles import Role, role_required
 from knowledge.engine import Model
 from knowledge.engine.files import decode
 from knowledge.errors import InputError
-from knowledge.playground import experiments, limits, monitors, running
-from knowledge.playground.examples import EXAMPLES
+from knowledge.playground import experiments, limits, monitors, pages, running, turns
 from knowledge.playground.forms import AskForm, FileForm, TextForm
 from knowledge.playground.models import Experiment
 
-admins_only = role_required(Role.KNOWLEDGE_ADMIN)
 
-
-@admins_only
 @require_http_methods(["GET", "POST"])
-def home(request: HttpRequest) -> HttpResponse:
+def run(request: HttpRequest) -> HttpResponse:
     if request.method == "GET":
-        return _page(request, {})
+        return redirect("playground:home")
     form: forms.Form
-    example = EXAMPLES.get(request.POST.get("example", ""))
     if "upload" in request.POST:
         form, field = FileForm(request.POST, request.FILES), "file"
     else:
-        form, field = TextForm({"text": example.text} if example else request.POST), "text"
+        form, field = TextForm(request.POST), "text"
     if form.is_valid():
         given = form.cleaned_data[field]
-        if field == "file":
-            source, title = given.read(), given.name
-        else:
-            source, title = given.encode(), gettext(example.title) if example else ""
+        source, title = given if field == "file" else (given.encode(), "")
         try:
             return redirect("playground:experiment", experiments.start(request, source, title).pk)
         except InputError as error:
             form.add_error(field, str(error))
-    return _page(request, {f"{field}_form": form}, status=422)
+    return pages.page(request, {f"{field}_form": form}, status=422)
 
 
-@admins_only
 @require_http_methods(["GET", "POST"])
 def experiment(request: HttpRequest, pk: UUID) -> HttpResponse:
     found = experiments.own_experiment(request, pk)
+    try:
+        return _result(request, found) if found.model else _catch_up(request, found)
+    except turns.Busy:
+        return pages.waiting(request)
+
+
+@require_GET
+def board(request: HttpRequest, pk: UUID) -> HttpResponse:
+    found = experiments.own_experiment(request, pk)
+    if not found.model:
+        raise Http404
+    model = Model.from_bytes(bytes(found.model))
+    try:
+        with _turn_for(model):
+            return render(request, "playground/_moved.html", _board(request, found, model))
+    except turns.Busy:
+        return HttpResponse(status=429, headers={"Retry-After": "1"})
+
+
+@require_GET
+def export(request: HttpRequest, pk: UUID) -> HttpResponse:
+    try:
+        return pages.download(running.as_bif(bytes(experiments.own_experiment(request, pk).source)), "playground")
+    except InputError as error:
+        messages.error(request, str(error))
+        return redirect("playground:experiment", pk)
+
+
+def _catch_up(request: HttpRequest, found: Experiment) -> HttpResponse:
+    """The run did not get its turn when it was sent."""
+    try:
+        experiments.catch_up(found)
+    except turns.Busy:
+        raise
+    except InputError as error:
+        context = {"title": found.title, "problem": str(error), "text_form": _editor(found)}
+        return pages.page(request, context, status=422)
+    return redirect(request.get_full_path())
+
+
+def _result(request: HttpRequest, found: Experiment) -> HttpResponse:
     form = AskForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         try:
             experiments.ask(found, form.cleaned_data["query"])
             return redirect(request.get_full_path())
+        except turns.Busy:
+            raise
         except InputError as error:
             form.add_error("query", str(error))
-    context = {
-        **_board(request, found),
-        "ask_form": form,
-        "text_form": TextForm(initial={"text": _editable(found)}),
-        "answers": monitors.answers(found.answers),
-        # draw_graph escaped every name.
-        "graph": mark_safe(found.graph),
-    }
-    return _page(request, context, status=422 if form.errors else 200)
+    model = Model.from_bytes(bytes(found.model))
+    with _turn_for(model):
+        context = {
+            **_board(request, found, model),
+            "title": found.title,
+            "ask_form": form,
+            "text_form": _editor(found),
+            "answers": monitors.answers(json.loads(found.answers)),
+            # draw_graph escaped every name.
+            "graph": mark_safe(found.graph),
+        }
+        return pages.page(request, context, status=422 if form.errors else 200)
 
 
-@admins_only
-@require_GET
-def board(request: HttpRequest, pk: UUID) -> HttpResponse:
-    return render(request, "playground/_moved.html", _board(request, experiments.own_experiment(request, pk)))
+def _turn_for(model: Model) -> AbstractContextManager[None]:
+    values = sum(len(variable.values) for variable in model.variables)
+    small = model.cells <= limits.SMALL_CELLS and values <= limits.SMALL_VALUES
+    return nullcontext() if small else turns.turn(turns.LARGE_BOARD)
 
 
-@admins_only
-@require_GET
-def export(request: HttpRequest, pk: UUID) -> HttpResponse:
-    try:
-        text = running.as_bif(bytes(experiments.own_experiment(request, pk).source))
-    except InputError as error:
-        messages.error(request, str(error))
-        return redirect("playground:experiment", pk)
-    headers = {"Content-Disposition": content_disposition_header(True, "playground.bif")}
-    return HttpResponse(text, "text/plain; charset=utf-8", headers=headers)
+def _board(request: HttpRequest, found: Experiment, model: Model) -> dict[str, Any]:
+    return pages.board_context(request, model, reverse("playground:experiment", args=[found.pk]))
 
 
-def _board(request: HttpRequest, found: Experiment) -> dict[str, Any]:
-    return {"experiment": found, "board": monitors.board(Model.from_bytes(bytes(found.model)), request.GET)}
-
-
-def _editable(found: Experiment) -> str:
-    """The source, unless it is too long for the editor or is XML in another encoding."""
+def _editor(found: Experiment) -> TextForm:
+    """With the source, unless that is too long for the editor or is XML in another encoding."""
     with suppress(InputError):
         if len(text := decode(bytes(found.source))) <= limits.MAX_TYPED:
-            return text
-    return ""
-
-
-def _page(request: HttpRequest, context: dict[str, Any], status: int = 200) -> HttpResponse:
-    defaults = {
-        "text_form": TextForm(),
-        "file_form": FileForm(),
-        "examples": EXAMPLES,
-        "recent": experiments.own_experiments(request).values("pk", "title", "created"),
-    }
-    return render(request, "playground/page.html", {**defaults, **context}, status=status)
+            return TextForm(initial={"text": text})
+    return TextForm()

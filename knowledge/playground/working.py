@@ -5,6 +5,7 @@ Standard input is a line of JSON with the request, then the source. Standard out
 
 import base64
 import json
+import os
 import sys
 from contextlib import suppress
 from itertools import pairwise
@@ -100,6 +101,7 @@ def _confine() -> None:
     if sys.platform != "win32":
         import resource
 
+        os.nice(limits.NICENESS)
         # With the soft limit at the hard one, the process is killed without leaving a core file.
         for kind, limit in ((resource.RLIMIT_CPU, limits.CPU_SECONDS), (resource.RLIMIT_AS, limits.MEMORY_BYTES)):
             # Refused where a lower limit is in force already, and for memory on macOS.

@@ -54,6 +54,17 @@ class Cone:
         used[self._rows[np.abs(result.ineqlin.marginals) > 1e-12]] = True
         return Support(possible, problem.indices[~reachable], problem.indices[used])
 
+    def allows_all(self, cells: Mask) -> bool:
+        """Whether these cells can all be positive. With nothing to maximise, this is much quicker than `support`."""
+        if not self._units[cells].all():
+            return False
+        bounds = np.column_stack([cells, np.full(len(cells), np.inf)])
+        limits, totals = np.zeros(self.limits.shape[0]), np.zeros(self.agreement.shape[0])
+        options: Any = {"time_limit": MAX_SECONDS / 2}
+        return linprog(
+            np.zeros(len(cells)), self.limits, limits, self.agreement, totals, bounds, options=options
+        ).success
+
     def extremes(self, index: int) -> tuple[float, float]:
         """The least and the greatest probability of a rule whose condition is possible."""
         problem = self.problem

@@ -7,7 +7,7 @@ symmetric system.
 """
 
 import math
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from scipy.sparse import csc_array, csr_array
@@ -18,6 +18,7 @@ from knowledge.engine.maxent.layout import Beliefs
 from knowledge.engine.maxent.problem import Mask, Problem
 
 _DIRECT_WORK = 2e8
+_DENSE_COLUMN = 2000
 
 
 class Curvature(Protocol):
@@ -93,9 +94,11 @@ class _Direct:
         at, to = self._at[kept], self._to[kept]
         values = self._values[kept] + damping * ((at == to) & self._is_row[at])
         matrix = csc_array((values, (number[at], number[to])), shape=(number[-1] + 1,) * 2)
+        # Minimum degree is quadratic in the dense column of a variable with many children. COLAMD sets it aside.
+        ordering: Any = "COLAMD" if np.diff(matrix.indptr).max() > _DENSE_COLUMN else "MMD_AT_PLUS_A"
         # The matrix is so sparse that grouping its columns costs more than it saves.
         options = {"SymmetricMode": True}
-        factors = splu(matrix, "MMD_AT_PLUS_A", diag_pivot_thresh=0.01, relax=1, panel_size=1, options=options)
+        factors = splu(matrix, ordering, diag_pivot_thresh=0.01, relax=1, panel_size=1, options=options)
         step[solved] = factors.solve(right[solved])
         return np.where(free, (step * self._scales)[:rows], forced), self._times(step)[:rows] * self._spreads
 

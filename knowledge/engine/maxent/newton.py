@@ -45,7 +45,7 @@ class Search:
         return self.best.error <= TARGET
 
     def last_change(self) -> float:
-        """The most that the last step changed the log of a cell's conditional probability, or that a first one would."""
+        """The most that the last step changed, or a first would change, the log of a cell's conditional."""
         if self._last_change is not None:
             return self._last_change
         step = self._direction(*self._curvature(), _LEAST_DAMPING)

@@ -12,15 +12,17 @@ from knowledge.engine.maxent.dual import TARGET, Dual, Point
 from knowledge.engine.maxent.problem import Problem
 
 _SWEEPS = 12
+_LEFT = 0.9
+"""A sweep that leaves more than this share of the unmet rules unmet is the last."""
 
 
 def sweep(dual: Dual) -> Point:
-    """A point that meets the target, or else the best to go on from."""
+    """A point that meets the target, or else the one with no multipliers."""
     problem = dual.problem
     start = point = dual.at(np.zeros(problem.rows))
     if not TARGET < point.error < np.inf:
         return point
-    groups, unmet = _Groups(problem), problem.rows + 1
+    groups, unmet = _Groups(problem), int((start.errors > TARGET).sum())
     for _ in range(_SWEEPS):
         multipliers = groups.project(point)
         if not np.isfinite(multipliers).all():
@@ -29,7 +31,7 @@ def sweep(dual: Dual) -> Point:
         before, unmet = unmet, int((point.errors > TARGET).sum())
         if not unmet:
             return point
-        if unmet >= before:
+        if unmet > _LEFT * before:
             break
     return start
 
@@ -49,8 +51,8 @@ class _Groups:
         """The multipliers with which each group, taken alone, gives the least log Z.
 
         Without them, its events would have probabilities in proportion to `free`. With them, they have
-        clip(scale · free, low, high), at the scale that makes these and the rest add up to 1. That sum is linear between
-        the scales at which an event reaches an end of its interval, so halving among those finds it exactly.
+        clip(scale · free, low, high), at the scale that makes these and the rest add up to 1. That sum is linear
+        between the scales at which an event reaches an end of its interval, so halving among those finds it exactly.
         """
         rows, group, low, high = self._rows, self._group, self._low, self._high
         with np.errstate(all="ignore"):

@@ -18,6 +18,9 @@ from knowledge.i18n import gettext as _
 TOLERANCE = 1e-6
 """The most error, in log odds, that is accepted where rounding keeps the search from its target."""
 
+_COMPILED = 0.02
+"""The share that is reported as done once the rules are compiled."""
+
 _FIRST_STEPS = 15
 _SECOND_STEPS = 45
 _MORE_STEPS = 1000
@@ -25,6 +28,7 @@ _MORE_STEPS = 1000
 
 def solve(vocabulary: Vocabulary, rules: Numbered, report: Callable[[float], None]) -> Model:
     problem = compile_rules(vocabulary, rules)
+    report(_COMPILED)
     search = Search(problem, problem.log_base())
     converged = search.run(_FIRST_STEPS, report)
     if not converged:
@@ -63,11 +67,12 @@ def _search_possible_cells(search: Search, rules: Numbered, report: Callable[[fl
     from knowledge.engine.maxent.conflicts import minimal_conflict
 
     problem = search.best.problem
-    support = Cone(problem).support()
+    cone = Cone(problem)
+    if search.best.error <= TARGET and cone.allows_all(search.best.beliefs.log_conditionals > -np.inf):
+        return search
+    support = cone.support()
     if len(support.stranded):
         raise minimal_conflict(problem.vocabulary, rules, support, report)
-    if search.best.error <= TARGET and support.possible[search.best.beliefs.log_conditionals > -np.inf].all():
-        return search
     search = Search(problem, np.where(support.possible, problem.log_base(), -np.inf))
     search.run(_MORE_STEPS, report)
     if search.best.error > TOLERANCE:

@@ -36,7 +36,7 @@ class Numbers(Generic[Place]):
 class Table(Generic[Place]):
     """A table as its file gives it: `whole`, or as `rows` by the parents' values with perhaps a `default` row.
 
-    A reader may instead give it `checked`, with an axis for each variable; or as the child's value in each row, `certain`.
+    Or it is `certain`, as the child's value in each row; or its reader has `checked` and arranged it already.
     """
 
     child: str

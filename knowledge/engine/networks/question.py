@@ -78,7 +78,7 @@ class Question:
         return joint / joint.sum(), float(logs.max() + np.log(joint.sum()))
 
     def choose(self, n: int, rng: np.random.Generator | None) -> tuple[dict[int, Indices], float]:
-        """n draws of the needed variables; or without `rng` their likeliest values, and the log of their probability."""
+        """n draws of the needed variables; or without `rng` their likeliest values, with their log probability."""
         filled, total = self._in_logs(maximise=rng is None)
         chosen = {variable: np.full(n, value, dtype=np.intp) for variable, value in self.fixed.items()}
         for variable, bucket in reversed(filled.items()):

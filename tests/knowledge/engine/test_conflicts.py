@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from knowledge.engine import Conflict, ImpossibleEvidence, Query, TooLarge, bounds, fit, smallest_widening
+from knowledge.engine.evidence import Vocabulary
+from knowledge.engine.maxent import certainties, conflicts
 from tests.knowledge.engine import random_rules
 from tests.knowledge.engine.dense import Dense
 from tests.knowledge.engine.examples import BURGLARY, ROADWORKS, STRICT_TWEETY, query, rules
@@ -22,19 +24,19 @@ def widened(rule_set, changes):
 
 
 def test_conflicts_are_those_that_the_dense_solver_finds_and_each_is_minimal():
-    conflicts = 0
+    count = 0
     for seed in range(50):
         rule_set = random_rules.arbitrary(seed)
         conflict = conflict_of(rule_set)
         if conflict is None:
             assert Dense(rule_set.variables, rule_set.rules).consistent(), seed
             continue
-        conflicts += 1
+        count += 1
         found = conflict.rules
         assert found == tuple(rule_set.rules[index] for index in conflict.indices)
         assert not Dense(rule_set.variables, found).consistent(), seed
         assert all(Dense(rule_set.variables, found[:i] + found[i + 1 :]).consistent() for i in range(len(found))), seed
-    assert 10 < conflicts < 40
+    assert 10 < count < 40
 
 
 @pytest.mark.parametrize(
@@ -53,6 +55,40 @@ def test_conflicts_are_those_that_the_dense_solver_finds_and_each_is_minimal():
 )
 def test_a_conflict_names_only_the_rules_that_cause_it(text, indices):
     assert conflict_of(rules(text)).indices == indices
+
+
+@pytest.mark.parametrize("ends", ["P(x0) = 0.5; P(x300) = 0.2", "P(x300|x0) = 0", "P(x300|x0) = [0.1, 0.9]"])
+def test_a_long_chain_of_certain_rules_is_narrowed_with_a_few_linear_programs(ends, monkeypatch):
+    programs, shares, support_of = [], [], conflicts.support_of
+    monkeypatch.setattr(conflicts, "support_of", lambda *given: programs.append(1) or support_of(*given))
+    chain = "".join(f"P(x{i + 1}|x{i}) = 1;" for i in range(300))
+    rule_set = rules(f"P(a|x7) = 1; P(x9|b) = 0; {chain} {ends}")
+    with pytest.raises(Conflict) as caught:
+        fit(rule_set, progress=shares.append)
+    assert caught.value.indices == tuple(range(2, len(rule_set.rules)))
+    assert len(programs) < 20
+    assert 0.9 < shares[-1] < 1
+
+
+def test_logic_finds_just_the_certain_rules_without_which_the_dense_solver_finds_no_conflict(monkeypatch):
+    monkeypatch.setattr(certainties, "_CHUNK_CELLS", 60)
+    named = 0
+    for seed in range(40):
+        rule_set, rng = random_rules.arbitrary(seed), np.random.default_rng(seed)
+        ends = rng.integers(4, size=len(rule_set.rules)).tolist()
+        found = [
+            rule if end > 1 else replace(rule, low=end, high=end)
+            for rule, end in zip(rule_set.rules, ends, strict=True)
+        ]
+        expected = [
+            index
+            for index, rule in enumerate(found)
+            if (rule.high == 0 or rule.low == 1)
+            and Dense(rule_set.variables, found[:index] + found[index + 1 :]).consistent()
+        ]
+        assert certainties.indispensable(Vocabulary(rule_set.variables), dict(enumerate(found))) == expected, seed
+        named += len(expected)
+    assert named > 10
 
 
 def test_the_message_gives_the_lines_and_the_kind_of_conflict():

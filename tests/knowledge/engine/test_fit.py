@@ -19,7 +19,7 @@ from knowledge.engine import (
     rule_values,
     write,
 )
-from knowledge.engine.maxent import curvature, solving
+from knowledge.engine.maxent import curvature, newton, scaling, solving
 from knowledge.errors import InputError
 from tests.knowledge.engine import random_rules
 from tests.knowledge.engine.dense import Dense
@@ -108,6 +108,40 @@ def test_two_hundred_variables_fit_without_listing_their_worlds():
     chain = "".join(f"P(x{i + 1}|x{i}) = 0.99; P(x{i + 1}|NOT x{i}) = 0.02;" for i in range(200))
     expected = (np.array([0.1, 0.9]) @ np.linalg.matrix_power([[0.99, 0.01], [0.02, 0.98]], 200))[0]
     assert answer(f"P(x0) = 0.1; {chain}", "P(x200)") == pytest.approx(expected, abs=1e-7)
+
+
+@pytest.mark.parametrize(("count", "low"), [(300, 0.6), (2000, 0.95)])
+def test_leaves_that_make_their_condition_ever_rarer_take_no_newton_step(count, low, monkeypatch):
+    monkeypatch.delattr(newton.Search, "_step")
+    model = fit(rules(";".join(f"P(x{i}|h) = [{low}, 0.99]" for i in range(count))))
+    # Each rule takes from h the relative entropy of its lower end to one half. The second case ends below 1e-308.
+    log_odds = -count * (low * np.log(2 * low) + (1 - low) * np.log(2 - 2 * low))
+    assert model.log_evidence({"h": "y"}) == pytest.approx(log_odds - np.log1p(np.exp(log_odds)))
+    assert model.posterior("x5", {"h": "y"})[0] == pytest.approx(low)
+
+
+def test_leaves_with_overlapping_rules_take_few_newton_steps(monkeypatch):
+    steps, step = [], newton.Search._step
+    monkeypatch.setattr(newton.Search, "_step", lambda search: steps.append(1) or step(search))
+    monkeypatch.setattr(curvature, "_DENSE_COLUMN", 100)
+    model = fit(rules(";".join(f"P(x{i}|h) = [0.6, 0.7]; P(x{i}|h) = [0.65, 0.8]" for i in range(1000))))
+    assert model.posterior("x5", {"h": "y"})[0] == pytest.approx(0.65)
+    assert len(steps) < 25
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_intervals_on_a_networks_tables_are_met_by_scaling_alone_as_the_dense_solver_meets_them(seed, monkeypatch):
+    monkeypatch.delattr(newton.Search, "_step")
+    rng, statements = np.random.default_rng(seed), []
+    for child, conditions in [
+        ("A", [""]),
+        *((name, [f"| [{parent}={v}]" for v in "xyz"]) for parent, name in ("AB", "BC")),
+    ]:
+        for condition in conditions:
+            for value, share in list(zip("xyz", rng.dirichlet([1] * 3), strict=True))[: rng.integers(1, 4)]:
+                statements.append(f"P([{child}={value}] {condition}) = [{share * 0.9}, {share * 0.9 + 0.1}];")
+    monkeypatch.setattr(scaling, "_LEFT", 9)
+    assert_matches_dense_solver(parse("var A{x, y, z}, B{x, y, z}, C{x, y, z};" + "".join(statements)))
 
 
 def test_rules_that_tie_too_much_together_are_refused_by_name():

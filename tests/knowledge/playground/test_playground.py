@@ -1,16 +1,18 @@
+import gzip
 import itertools
-import json
 import subprocess
 import sys
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
+from django.utils import translation
 
+from accounts.models import Policy
 from knowledge.engine import Conflict, Factor, Model
 from knowledge.engine.networks import parse_network
 from knowledge.errors import InputError
-from knowledge.playground import experiments, limits, monitors, running
+from knowledge.playground import experiments, limits, monitors, turns
 from knowledge.playground.examples import EXAMPLES
 from knowledge.playground.models import Experiment
 from knowledge.playground.working import export, work
@@ -43,7 +45,7 @@ def admin(cast, client_of):
 
 
 def run(client, **data):
-    return client.post(reverse("playground:home"), data, follow=True)
+    return client.post(reverse("playground:run"), data, follow=True)
 
 
 def upload(client, content, name="mine.bif"):
@@ -95,7 +97,7 @@ def test_names_stay_text_whatever_they_hold(admin):
 
 def test_a_query_without_an_answer_leaves_the_others_standing():
     text = rule_text("P(a) = 0; QP(b|a); QP(b)")
-    impossible, answered = monitors.answers(json.dumps(work(text.encode(), "")["answers"]))
+    impossible, answered = monitors.answers(work(text.encode(), "")["answers"])
     assert (impossible.figure, answered.figure, answered.entailed) == ("", "0.5000", "0 to 1")
     assert "Impossible evidence" in impossible.problem
 
@@ -145,13 +147,84 @@ def test_a_run_is_killed_when_its_processor_time_is_up():
     assert subprocess.run([sys.executable, "-c", script], input=request, cwd=ROOT, check=False).returncode < 0
 
 
-def test_a_second_run_does_not_queue_behind_the_first(admin, monkeypatch):
-    monkeypatch.setattr(running, "_WAIT_SECONDS", 0)
-    with running._turns:
-        assert "busy with another run" in run(admin, example="interval").text
+def test_a_packed_upload_is_held_to_the_limit_once_it_is_unpacked(cast, client_of):
+    student = client_of(cast.physician)
+    assert "Burglary → Alarm" in upload(student, gzip.compress(NETWORK.encode()), "alarm.bif.gz").text
+    assert (
+        "Unpacked, the file is larger than 2 MB" in upload(student, gzip.compress(b" " * (limits.MAX_BYTES + 1))).text
+    )
+    assert "damaged or cut short" in upload(student, gzip.compress(NETWORK.encode())[:-9]).text
 
 
-def test_only_an_admins_own_oldest_runs_make_way(cast, rf, monkeypatch):
+def test_a_run_without_a_turn_is_kept_and_its_page_asks_again(admin):
+    with turns.RUN:
+        page = run(admin, text=EXAMPLES["modus-ponens"].text)
+        address = page.redirect_chain[0][0]
+        assert (page.status_code, page["Refresh"]) == (202, "2")
+        assert admin.get(f"{address}board/").status_code == 404
+    assert admin.get(address, follow=True).context["answers"][0].figure == "0.3800"
+    with turns.RUN:
+        assert admin.get(address).status_code == 200
+        assert 'name="query" value="P([A=yes])"' in admin.post(address, {"query": "P([A=yes])"}).text
+        assert "busy with another run" in admin.get(f"{address}export/", follow=True).text
+
+
+def test_a_mistake_in_a_run_that_waited_keeps_the_text_too(admin):
+    with turns.RUN:
+        address = run(admin, text="var A{y, n};\nP([A=y]) = 2;").redirect_chain[0][0]
+    page = admin.get(address)
+    assert (page.status_code, page.has_header("Refresh")) == (422, False)
+    assert "line 2, column 12" in page.text
+    assert "P([A=y]) = 2;</textarea>" in page.text
+
+
+def test_only_large_boards_take_turns(admin, monkeypatch):
+    address = run(admin, text=NETWORK).redirect_chain[0][0]
+    with turns.LARGE_BOARD:
+        assert admin.get(f"{address}board/").status_code == 200
+        monkeypatch.setattr(limits, "SMALL_VALUES", 9)
+        assert [admin.get(path).status_code for path in (address, f"{address}board/")] == [202, 429]
+    assert admin.get(f"{address}board/").status_code == 200
+
+
+@pytest.mark.parametrize("key", EXAMPLES)
+def test_each_example_opens_without_an_account_or_a_turn_and_stores_nothing(key, client, db):
+    with turns.RUN, turns.LARGE_BOARD:
+        page = client.get(reverse("playground:example", args=[key]))
+    assert page.status_code == 200
+    assert ("These rules conflict" in page.text) == (key not in ANSWERS)
+    assert not Experiment.objects.exists()
+
+
+def test_an_examples_link_holds_its_evidence_and_its_query(client, db):
+    address = reverse("playground:example", args=["alarm-network"])
+    state = {"v0": "", "v3": "0", "v4": "0", "query": "P([Alarm=yes] | [John=yes])", "other": "x"}
+    link = client.get(f"{address}board/", state).context["link"]
+    assert link.startswith(f"http://testserver{address}?v3=0&v4=0&query=P")
+    page = client.get(link)
+    assert (page.context["answers"][0].figure, page.context["board"].monitors[0].bars[0].figure) == ("0.0434", "0.2842")
+    assert parse_network(client.get(f"{address}export/").content).parents["Alarm"] == ("Burglary", "Earthquake")
+    assert "nearest name is “Alarm”" in client.get(address, {"query": "P([Alarn=yes])"}).text
+    assert "at most 300 characters" in client.get(address, {"query": "x" * 301}).text
+    for missing in ("nothing/", "plain-clash/board/", "plain-clash/export/"):
+        assert client.get(f"/playground/examples/{missing}").status_code == 404
+
+
+@translation.override("en")  # A request leaves its language active in the thread.
+def test_an_example_is_not_remembered_in_another_visitors_language(client, db):
+    address = reverse("playground:example", args=["plain-clash"])
+    assert "These rules conflict" in client.get(address).text
+    assert "These rules conflict" not in client.get(address, headers={"Accept-Language": "de"}).text
+
+
+def test_the_examples_go_behind_the_sign_in_with_the_calculator(client, admin):
+    Policy.objects.create(pk=1, calculator_needs_sign_in=True)
+    for path in ("", "examples/tweety/?v0=0", "examples/tweety/board/", "examples/tweety/export/"):
+        assert client.get(f"/playground/{path}")["Location"].startswith(reverse("account_login"))
+        assert admin.get(f"/playground/{path}").status_code == 200
+
+
+def test_only_a_persons_own_oldest_runs_make_way(cast, rf, monkeypatch):
     monkeypatch.setattr(limits, "KEPT", 2)
     for user, title in [(cast.second_admin, "theirs"), (cast.admin, "1"), (cast.admin, "2"), (cast.admin, "3")]:
         request = rf.post("/")

@@ -1,3 +1,4 @@
+import gzip
 import itertools
 import re
 
@@ -6,60 +7,10 @@ import pyagrum as gum
 import pytest
 
 from knowledge.engine import ImpossibleEvidence, ParseError
-from knowledge.engine.files import MAX_LENGTH
+from knowledge.engine.files import MAX_FILE_LENGTH
 from knowledge.engine.networks import bif, is_network, parse_network, read_network
+from tests.knowledge.engine.networks.garden import BIF, FORMATS, GARDEN, HUGIN, XDSL, XML
 from tests.knowledge.engine.networks.peer import assert_answers_alike
-
-BIF = """network garden { }
-variable Rain { type discrete [ 2 ] { yes, no }; }
-variable Hose { type discrete [ 2 ] { on, off }; }
-variable Lawn { type discrete [ 3 ] { dry, damp, wet }; }
-probability ( Rain ) { table 0.2, 0.8; }
-probability ( Hose ) { table 0.1, 0.9; }
-probability ( Lawn | Rain, Hose ) {
-  (yes, on) 0.0, 0.1, 0.9;
-  (yes, off) 0.1, 0.3, 0.6;
-  (no, on) 0.2, 0.5, 0.3;
-  (no, off) 0.7, 0.2, 0.1;
-}
-"""
-JAVABAYES = """/* Tables run through the parents first,
-   and the child last. */
-network "Garden" { property "note; with a semicolon" ; }
-variable "Rain" { // two values
-  type discrete[2] { "yes" "no" }; property "position = (1, 2)" ; }
-variable "Hose" { type discrete[2] { "on" "off" }; }
-variable "Lawn" { type discrete[3] { "dry" "damp" "wet" }; }
-probability ( "Lawn" "Rain" "Hose" ) { table 0 .1 .2 .7  .1 .3 .5 .2  .9 .6 .3 .1 ; }
-probability ( "Rain" ) { table 0.2 0.8 ; }
-probability ( "Hose" ) { table 0.1 0.9 ; }
-"""
-HUGIN = """% Weights need not add up to 1.
-net { HR_Desc = "a \\"garden\\"; 100%"; }
-node Rain { label = "Rain"; position = (1 2); states = ("yes" "no"); }
-discrete node Hose { states = ("on" "off"); }
-node Lawn { states = ("dry" "damp" "wet"); }
-potential (Rain) { data = (20 80); }
-potential (Hose |) { data = (1 9); experience = 10; }
-potential (Lawn | Rain Hose) { data = (((0 1 9) (1 3 6)) % rain
-  ((2 5 3) (7 2 1))); }
-"""
-XML = """<?xml version="1.0" encoding="UTF-8"?>
-<!DOCTYPE BIF [<!ATTLIST VARIABLE TYPE (nature|decision|utility) "nature">]>
-<BIF VERSION="0.3"><NETWORK>
-<VARIABLE TYPE="nature"><NAME>Rain</NAME><OUTCOME>yes</OUTCOME><OUTCOME>no</OUTCOME></VARIABLE>
-<VARIABLE><NAME> Hose </NAME><OUTCOME>on</OUTCOME><OUTCOME>off</OUTCOME><PROPERTY>x</PROPERTY></VARIABLE>
-<VARIABLE><NAME>Lawn</NAME><OUTCOME>dry</OUTCOME><OUTCOME>damp</OUTCOME><OUTCOME>wet</OUTCOME></VARIABLE>
-<DEFINITION><FOR>Rain</FOR><TABLE>0.2 0.8</TABLE></DEFINITION>
-<DEFINITION><FOR>Hose</FOR><TABLE>0.1 <!-- off: --> 0.9</TABLE></DEFINITION>
-<DEFINITION><FOR>Lawn</FOR><GIVEN>Rain</GIVEN><GIVEN>Hose</GIVEN>
-<TABLE>0 .1 .9 .1 .3 .6 .2 .5 .3 .7 .2 .1</TABLE></DEFINITION>
-</NETWORK></BIF>
-"""
-FORMATS = {"bnlearn": BIF, "javabayes": JAVABAYES, "hugin": HUGIN, "xml": XML}
-GARDEN = np.einsum(
-    "r,h,rhl->rhl", [0.2, 0.8], [0.1, 0.9], [[[0, 0.1, 0.9], [0.1, 0.3, 0.6]], [[0.2, 0.5, 0.3], [0.7, 0.2, 0.1]]]
-)
 
 
 def worlds(data):
@@ -77,6 +28,7 @@ def refusal(data):
     [
         str,
         str.encode,
+        lambda text: gzip.compress(text.encode()),
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: text.replace("\n", "\r"),
     ],
@@ -96,7 +48,8 @@ def test_rows_may_come_in_any_order_or_by_default():
 @pytest.mark.parametrize("state", ["trübe", "0", "1,5 l", "<5", "Asy/Patch", "very wet", "table"])
 @pytest.mark.parametrize("name", FORMATS)
 def test_odd_state_names_change_no_answer(name, state):
-    spelled = {"bnlearn": f'"{state}"' if "," in state else state, "xml": state.replace("<", "&lt;")}.get(name, state)
+    escaped = state.replace("<", "&lt;")
+    spelled = {"bnlearn": f'"{state}"' if "," in state else state, "xml": escaped, "xdsl": escaped}.get(name, state)
     model = parse_network(FORMATS[name].replace("damp", spelled).encode()).model()
     assert model.posterior("Rain", {"Lawn": state}) == pytest.approx(GARDEN[..., 1].sum(1) / GARDEN[..., 1].sum())
 
@@ -142,6 +95,18 @@ def test_a_row_that_just_misses_one_is_scaled():
         ("hugin", "data = (20 80);", "model_data = (1);", (6, 12), "no data"),
         ("hugin", "discrete node", "continuous node", (4, 1), "not “continuous”"),
         ("hugin", '"wet");', '"wet);', (5, 36), "never closed"),
+        ("class", "discrete node Hose", "instance Hose", (4, 1), "not “instance”"),
+        ("class", "(7 2 1))); }\n}", "(7 2 1))); }\n} class Other { }", (10, 3), "one class"),
+        *[
+            ("xdsl", "</nodes>", f'<{kind} id="X"/></nodes>', (9, 1), f"not “{kind}”")
+            for kind in ("noisymax", "noisyadder", "decision", "utility", "mau", "equation")
+        ],
+        ("xdsl", "</nodes>", '</nodes><dynamic numslices="3"/>', (9, 9), "not “dynamic”"),
+        ("xdsl", "some none some none", "some none", (7, 1), "needs 4 resulting states"),
+        ("xdsl", "some none some none", "some none some non", (7, 1), "nearest value is “none”"),
+        ("xdsl", '<state id="no"/>', "<state/>", (3, 33), "needs an id"),
+        ("xdsl", "<probabilities>0.2 0.8</probabilities>", "", (3, 1), "<cpt> needs exactly one <probabilities>"),
+        ("xdsl", "GeNIe 4.1", "aGrUM 9.0.0", (9, 21), "Save as BIF"),
         ("xml", "0.2 0.8", "-0.5 1.5", (7, 28), "negative"),
         ("xml", "0.2 0.8", "0,2 0,8", (7, 28), "decimal point"),
         ("xml", 'TYPE="nature"><', 'TYPE="decision"><', (4, 1), "not “decision”"),
@@ -169,16 +134,31 @@ def test_a_short_file_cannot_ask_for_a_huge_table():
 @pytest.mark.parametrize(
     ("data", "words"),
     [
-        (b"network" + b" " * MAX_LENGTH, "longer than"),
+        (gzip.compress(BIF.encode())[:-9], "cut short"),
+        (gzip.compress(gzip.compress(BIF.encode())), "twice"),
+        (b"<html>", "does not belong"),
         (b"<BIF>" + b"<a>" * 10_000, "does not belong"),
         (b"net { }", "no variable"),
         (b"", "not a network"),
         (BIF.replace("damp", "trübe").encode("cp1252"), "line 4, column 46: This is not UTF-8"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_other_unusable_files_are_refused(data, words):
     assert words in str(refusal(data))
+
+
+def test_the_limit_on_size_holds_for_what_is_unpacked(tmp_path):
+    megabyte = gzip.compress(b" " * 10**6)
+    (tmp_path / "huge.bif.gz").write_bytes(gzip.compress(BIF.encode()) + megabyte * 5000)
+    with pytest.raises(ParseError, match="Unpacked, the file is larger than 50 MB"):
+        read_network(tmp_path / "huge.bif.gz")
+    assert "longer than" in str(refusal(b"network" + b" " * MAX_FILE_LENGTH))
+
+
+def test_in_a_deterministic_node_the_last_parent_varies_fastest():
+    model = parse_network(XDSL).model()
+    assert model.joint(["Hose", "Water"]).tolist() == [[pytest.approx(0.1), 0], [0, pytest.approx(0.9)]]
 
 
 def test_rows_are_counted_across_tables_and_refused_past_their_limit(monkeypatch):
@@ -199,7 +179,7 @@ def test_a_file_cut_short_anywhere_is_refused(name):
         assert refusal(text[:end]).line <= text.count("\n", 0, end) + 1
 
 
-@pytest.mark.parametrize("ending", ["bif", "bifxml", "net"])
+@pytest.mark.parametrize("ending", ["bif", "bifxml", "net", "xdsl"])
 def test_files_that_pyagrum_saved_are_read(ending, tmp_path):
     gum.initRandom(1)
     peer = gum.fastBN("A[3]->C{low|high}<-B[4]->D[3]<-C;A->D")
