@@ -90,7 +90,7 @@ def compare(copies: int, rounds: int) -> tuple[float, bool]:
         sys.exit(f"The fits differ by {difference:g}.")
     ours, peer = race(rounds, lambda: fit(rule_set), lambda: peer_fit(matrices))
     work = f"fit {len(rule_set.rules)} rules, {len(rule_set.variables)} variables"
-    return ours, report(work, ours, peer, 3, difference)
+    return ours, report(work, ours, peer, 10, difference)
 
 
 def main() -> int:

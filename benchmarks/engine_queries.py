@@ -2,12 +2,16 @@
 
     python -m benchmarks.engine_queries [FOLDER]
 
-FOLDER holds alarm.bif, child.bif, hepar2.bif and win95pts.bif from bnlearn's Bayesian Network Repository.
-Without it, only Lexmed's shape is measured. Patients are drawn from the model, and get their evidence ready made.
+FOLDER holds, from bnlearn's Bayesian Network Repository, alarm, child, hepar2 and win95pts as .bif, and barley,
+diabetes, mildew, munin and munin1 as .bif.gz. Without it, only Lexmed's shape is measured. Patients are drawn from
+the model, and get their evidence ready made. On the five large networks each patient has a target drawn at random.
 """
 
 import argparse
+import gzip
 import sys
+import tempfile
+import tracemalloc
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -20,6 +24,8 @@ from knowledge.engine import Factor, Model, Variable
 from knowledge.engine.networks import read_network
 
 TARGETS = {"alarm": "HYPOVOLEMIA", "child": "Disease", "hepar2": "Cirrhosis", "win95pts": "PrtData"}
+LARGE = ("barley", "diabetes", "mildew", "munin", "munin1")
+MEMORY = 2 * 2**30
 Patients = dict[str, np.ndarray]
 """By variable, each patient's value, or -1 where it was not examined."""
 
@@ -53,6 +59,10 @@ class Peer:
         self._network, self._target = network, network.idFromName(target)
         self._engine = gum.LazyPropagation(network)
         self._engine.setNumberOfThreads(1)
+        self._engine.setTargets({target})
+
+    def aim_at(self, target: str) -> None:
+        self._target = self._network.idFromName(target)
         self._engine.setTargets({target})
 
     def posteriors(self, patients: list[dict[str, int]]) -> list[list[float]]:
@@ -98,6 +108,48 @@ def in_batch(model: Model, network: gum.BayesNet, n: int) -> bool:
     return report(f"{n:,} patients in a batch", ours, 10 * tenth, 100, difference)
 
 
+def on_large_network(name: str, packed: Path, n: int = 40) -> list[bool]:
+    """Both sides read the same unpacked file."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "network.bif")
+        path.write_bytes(gzip.decompress(packed.read_bytes()))
+        model, network = read_network(path).model(), gum.loadBN(str(path))
+        values = {variable.name: variable.values for variable in model.variables}
+        targets = np.random.default_rng(1).choice(list(values), n).tolist()
+        patients = one_by_one(draw(model, "", n, 0.1))
+        for target, patient in zip(targets, patients, strict=True):
+            patient.pop(target, None)
+        named = [{name: values[name][index] for name, index in patient.items()} for patient in patients]
+        peer = Peer(network, targets[0])
+
+        def ours() -> list[float]:
+            return [share for asked in zip(targets, named, strict=True) for share in model.posterior(*asked)]
+
+        def theirs() -> list[float]:
+            answers = []
+            for target, patient in zip(targets, patients, strict=True):
+                peer.aim_at(target)
+                answers += peer.posteriors([patient])[0]
+            return answers
+
+        tracemalloc.start()
+        answers, peak = ours(), tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        difference = checked(answers, theirs())
+        our_time, peer_time = race(3, ours, theirs)
+        first = race(
+            5,
+            lambda: read_network(path).model().posterior(targets[0], named[0]),
+            lambda: Peer(gum.loadBN(str(path)), targets[0]).posteriors(patients[:1]),
+        )
+    reached = [
+        report(f"{name}, 10% examined", our_time / n, peer_time / n, 2, difference),
+        report(f"{name}, file to first answer", *first, 1, difference),
+    ]
+    print(f"{name}: our answers held at most {peak / 2**20:.0f} MiB (target: {MEMORY // 2**20})")
+    return [*reached, peak <= MEMORY]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path)
@@ -111,8 +163,11 @@ def main() -> int:
         for name, target in TARGETS.items() if folder else ():
             read = read_network(folder / f"{name}.bif")
             model, network = read.model(), peer_network(read.variables, read.factors)
+            goal = 5 if name == "alarm" else 1
             for share in (0.1, 0.5):
-                reached.append(singly(f"{name}, {share:.0%} examined", model, network, target, share, 1))
+                reached.append(singly(f"{name}, {share:.0%} examined", model, network, target, share, goal))
+        for name in LARGE if folder else ():
+            reached += on_large_network(name, folder / f"{name}.bif.gz")
     return 0 if all(reached) else 1
 
 

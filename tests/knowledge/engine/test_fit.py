@@ -19,7 +19,7 @@ from knowledge.engine import (
     rule_values,
     write,
 )
-from knowledge.engine.maxent import curvature, newton, scaling, solving
+from knowledge.engine.maxent import curvature, newton, solving
 from knowledge.errors import InputError
 from tests.knowledge.engine import random_rules
 from tests.knowledge.engine.dense import Dense
@@ -140,7 +140,6 @@ def test_intervals_on_a_networks_tables_are_met_by_scaling_alone_as_the_dense_so
         for condition in conditions:
             for value, share in list(zip("xyz", rng.dirichlet([1] * 3), strict=True))[: rng.integers(1, 4)]:
                 statements.append(f"P([{child}={value}] {condition}) = [{share * 0.9}, {share * 0.9 + 0.1}];")
-    monkeypatch.setattr(scaling, "_LEFT", 9)
     assert_matches_dense_solver(parse("var A{x, y, z}, B{x, y, z}, C{x, y, z};" + "".join(statements)))
 
 
