@@ -1,4 +1,4 @@
-"""How the fit's time grows with the work. The peer of each size is the smallest one.
+"""How the fit's time grows with the work. The sizes are each other's peers.
 
 python -m benchmarks.engine_growth
 """
@@ -13,7 +13,7 @@ from benchmarks.engine_workloads import race
 from knowledge.engine import Conflict, Is, Rule, RuleSet, Variable, fit
 
 MOST_GROWTH = 2
-"""Of the time for each rule, from the smallest size to the largest."""
+"""Of the time for each rule, from the size at which it is least to that at which it is most."""
 
 
 def _over(count: int, rules: list[Rule]) -> RuleSet:
@@ -46,9 +46,10 @@ def main() -> int:
     ]:
         with threadpool_limits(1):
             seconds = race(5, *(partial(_attempt, make(size)) for size in sizes))
-        growth = (seconds[-1] / sizes[-1]) / (seconds[0] / sizes[0])
+        rates = [each / size for size, each in zip(sizes, seconds, strict=True)]
+        growth = max(rates) / min(rates)
         times = ", ".join(f"{size:,} in {each:.2f} s" for size, each in zip(sizes, seconds, strict=True))
-        print(f"{work}: {times}; the time for each rule grows {growth:.1f}x (target: at most {MOST_GROWTH}x)")
+        print(f"{work}: {times}; the time for each rule varies {growth:.1f}x (target: at most {MOST_GROWTH}x)")
         reached.append(growth <= MOST_GROWTH)
     return 0 if all(reached) else 1
 

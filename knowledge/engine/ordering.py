@@ -9,7 +9,7 @@ from typing import Protocol, TypeVar
 Graph = dict[int, set[int]]
 """The variables that share a table with each variable."""
 
-_CELLS_PER_TRY = 30_000
+_CELLS_PER_TRY = 50_000
 """For each variable, about how many table cells can be computed in the time that one greedy search takes."""
 
 _MOST_TRIES = 200

@@ -1,8 +1,10 @@
+import gzip
 import json
 
 import pytest
 
 from lexmed.cli import main
+from lexmed.cli import query as command
 
 VARIABLES = "var A{y, n}, B{y, n};\n"
 MODUS_PONENS = "P([A=y]) = 0.6;\nP([B=y] | [A=y]) = 0.3;\nQP([B=y]);\n"
@@ -51,6 +53,20 @@ def test_several_files_are_read_as_one_in_any_order(query):
 def test_a_file_saved_on_windows_gives_the_same_answer(query, encoding):
     text = f"// Größe\n{VARIABLES}{MODUS_PONENS}".replace("\n", "\r\n")
     assert query(rules=text.encode(encoding)) == (0, "P([B=y]) = 0.38\n", "")
+
+
+def test_a_packed_file_gives_the_same_answer(query):
+    assert query(rules=gzip.compress((VARIABLES + MODUS_PONENS).encode())) == (0, "P([B=y]) = 0.38\n", "")
+
+
+def test_a_network_too_wide_for_one_tree_is_asked_as_it_was_downloaded(query, shared):
+    answer = query(str(shared / "networks" / "munin1.bif.gz"), "--ask", "P([R_LNLT1_APB_DENERV=NO])")
+    assert answer == (0, "P([R_LNLT1_APB_DENERV=NO]) = 1\n", "")
+
+
+def test_few_rules_get_a_progress_line_once_they_take_long(query, monkeypatch):
+    monkeypatch.setattr(command, "_QUIET_SECONDS", 0)
+    assert query(rules=VARIABLES + "P([A=y]) = 0.7; P([A=y]) = 0.8;")[2].count("Fitting the rules") == 1
 
 
 def test_a_conflict_prints_its_lines_and_fails(query):

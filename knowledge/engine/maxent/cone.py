@@ -55,14 +55,14 @@ class Cone:
         return Support(possible, problem.indices[~reachable], problem.indices[used])
 
     def allows_all(self, cells: Mask) -> bool:
-        """Whether these cells can all be positive. With nothing to maximise, this is much quicker than `support`."""
+        """Whether these cells can all be positive. With half the unknowns, this is much quicker than `support`."""
         if not self._units[cells].all():
             return False
         bounds = np.column_stack([cells, np.full(len(cells), np.inf)])
         limits, totals = np.zeros(self.limits.shape[0]), np.zeros(self.agreement.shape[0])
         options: Any = {"time_limit": MAX_SECONDS / 2}
         return linprog(
-            np.zeros(len(cells)), self.limits, limits, self.agreement, totals, bounds, options=options
+            np.ones(len(cells)), self.limits, limits, self.agreement, totals, bounds, options=options
         ).success
 
     def extremes(self, index: int) -> tuple[float, float]:

@@ -12,7 +12,7 @@ from knowledge.engine.tree import MAX_SCOPE, Scope
 
 Table = tuple[Scope, Array]
 
-_SMALL = 1500
+_SMALL = 4000
 """Up to this many cells, one call of einsum costs less than planning it."""
 
 _MOST_OPERANDS = 16

@@ -11,19 +11,24 @@ from knowledge.engine.elimination import Array, Indices, LogFactor, log
 from knowledge.engine.errors import ImpossibleEvidence
 from knowledge.engine.evidence import BatchEvidence, Evidence, Observations, Vocabulary
 from knowledge.engine.formulas import Gates
-from knowledge.engine.model import MAX_MODEL_CELLS, Explanation, Factor, Model, checked_factor
+from knowledge.engine.model import Explanation, Factor, Model, checked_factor
 from knowledge.engine.networks import buckets
 from knowledge.engine.networks.outline import Outline
-from knowledge.engine.networks.question import Question, ancestry
+from knowledge.engine.networks.question import Question
+from knowledge.engine.networks.relevance import ancestry
 from knowledge.engine.rules import And, Formula, Is, Variable
 from knowledge.engine.tree import Scope, Tree
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 
-_SMALL_TREE = 100_000
+_SMALL_TREE = 250_000
 """Up to this many cells, a pass over the whole junction tree takes less time than pruning and planning."""
 
-_STORED_CELLS = 40_000_000
+_LARGEST_TREE = 25_000_000
+"""In cells. A pass over it takes about as much memory as one question may."""
+
+_CELLS_PER_VARIABLE = 160
+"""How many cells of the whole tree are passed over in the time that one variable adds to one question."""
 
 
 class PruningModel(Model):
@@ -68,22 +73,22 @@ class PruningModel(Model):
 
     def posteriors(self, target: str, batch: BatchEvidence) -> Array:
         position = self._vocabulary.position(target)
-        rows = [self._question(seen, (position,)).answer()[0] for seen in self._rows(batch)]
+        rows = [self._question(seen, (position,)).posterior() for seen in self._rows(batch)]
         return np.array(rows).reshape(-1, self._vocabulary.sizes[position])
 
     def joint(self, names: Sequence[str], evidence: Evidence | None = None) -> Array:
-        return self._question(self._vocabulary.observe(evidence), self._vocabulary.scope(names)).answer()[0]
+        return self._question(self._vocabulary.observe(evidence), self._vocabulary.scope(names)).posterior()
 
     def marginals(self, evidence: Evidence | None = None) -> dict[str, Array]:
-        if self._outline.cells <= MAX_MODEL_CELLS:
+        if self._outline.cells <= min(_LARGEST_TREE, _CELLS_PER_VARIABLE * len(self.variables) ** 2):
             return super().marginals(evidence)
         return {variable.name: self.posterior(variable.name, evidence) for variable in self.variables}
 
     def log_evidence(self, evidence: Evidence) -> float:
-        return self._question(self._vocabulary.observe(evidence)).answer()[1]
+        return self._question(self._vocabulary.observe(evidence)).log_evidence()
 
     def log_evidences(self, batch: BatchEvidence) -> Array:
-        return np.array([self._question(seen).answer()[1] for seen in self._rows(batch)])
+        return np.array([self._question(seen).log_evidence() for seen in self._rows(batch)])
 
     def probability(self, event: Formula, given: Formula | None = None) -> float:
         """A gate is one more variable of the network, with its inputs as parents."""
@@ -105,7 +110,7 @@ class PruningModel(Model):
             asked, value = gates.add(event), 1
         tables = [*self._tables, *((scope, np.exp(logs[..., 0])) for scope, logs in gates.factors)]
         question = Question(gates.sizes, tables, self._outline, ancestry(tables, [asked, *seen]), seen, (asked,))
-        return float(question.answer()[0][value])
+        return float(question.posterior()[value])
 
     def sample(self, n: int, rng: np.random.Generator, evidence: Evidence | None = None) -> dict[str, Indices]:
         """The evidence's ancestors are drawn given the evidence, and every other variable given its parents."""
@@ -141,7 +146,7 @@ class PruningModel(Model):
 
     @cached_property
     def _whole(self) -> Model:
-        return Model.from_factors(self.variables, self.conditionals(), max_cells=_STORED_CELLS)
+        return Model.from_factors(self.variables, self.conditionals(), max_cells=_LARGEST_TREE)
 
     @cached_property
     def _tree(self) -> Tree:  # type: ignore[override]

@@ -1,7 +1,7 @@
 """One question about a network: the tables that it needs, and the sum over them."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from knowledge.engine.errors import ImpossibleEvidence, TooLarge
 from knowledge.engine.networks import buckets, contraction
 from knowledge.engine.networks.contraction import Table
 from knowledge.engine.networks.outline import Outline
+from knowledge.engine.networks.relevance import without_unconnected
 from knowledge.engine.ordering import improved
 from knowledge.engine.tree import Scope
 from knowledge.i18n import gettext as _
@@ -19,16 +20,6 @@ MAX_BYTES = 1536 * 2**20
 
 _SAFE_TOTAL = 1e-250
 _ALL = slice(None)
-
-
-def ancestry(tables: Sequence[Table], variables: Iterable[int]) -> set[int]:
-    """The variables and their ancestors. The table of any other sums to 1, and so cannot change an answer."""
-    found = set(variables)
-    fresh = found
-    while fresh:
-        fresh = {parent for variable in fresh for parent in tables[variable][0]} - found
-        found |= fresh
-    return found
 
 
 class Question:
@@ -60,8 +51,14 @@ class Question:
             if key not in fixed
         ]
 
-    def answer(self) -> tuple[Array, float]:
-        """The posterior over the kept variables, and the log probability of the evidence.
+    def posterior(self) -> Array:
+        return self._sum(whole=False)[0]
+
+    def log_evidence(self) -> float:
+        return self._sum(whole=True)[1]
+
+    def _sum(self, *, whole: bool) -> tuple[Array, float]:
+        """The posterior over the kept variables and, if `whole`, the log probability of the evidence.
 
         With the likelihoods scaled to at most 1, no number in the sum exceeds 1. A term that underflows then cannot
         matter beside a total above `_SAFE_TOTAL`; any other case is redone in logarithms.
@@ -70,7 +67,7 @@ class Question:
         if 0 in peaks:
             raise ImpossibleEvidence
         scaled = [(scope, array / peak) for (scope, array), peak in zip(self._soft, peaks, strict=True)]
-        joint = self._plain_sum([*self._tables, *scaled])
+        joint = self._plain_sum([*self._tables, *scaled], whole=whole)
         if (total := float(joint.sum())) > _SAFE_TOTAL:
             return joint / total, math.log(total) + sum(map(math.log, peaks))
         logs = self._in_logs(maximise=False)[1]
@@ -85,9 +82,10 @@ class Question:
             chosen[variable] = buckets.choose(variable, bucket, chosen, n, rng)
         return chosen, float(total)
 
-    def _plain_sum(self, tables: list[Table]) -> Array:
+    def _plain_sum(self, tables: list[Table], *, whole: bool) -> Array:
         sizes, keep = self._sizes, self._keep
         tables = contraction.sum_out_small(sizes, tables, self._order, keep)
+        tables = tables if whole else without_unconnected(tables, keep)
         scopes = [scope for scope, _array in tables]
 
         def planned(order: list[int]) -> contraction.Plan:

@@ -69,7 +69,7 @@ def grid(side, size=2):
 
 @pytest.mark.parametrize("way", WAYS)
 def test_answers_match_the_sum_over_all_worlds(way, monkeypatch):
-    monkeypatch.setattr(pruning, "MAX_MODEL_CELLS", 0 if way == "planned" else 10**6)
+    monkeypatch.setattr(pruning, "_CELLS_PER_VARIABLE", 0 if way == "planned" else 10**6)
     for setting in WAYS[way]:
         monkeypatch.setattr(*setting)
     for case in map(Case, POSSIBLE):
@@ -88,7 +88,9 @@ def test_answers_match_the_sum_over_all_worlds(way, monkeypatch):
             assert model.probability(event, given) == pytest.approx(dense.probability(case.worlds, event, given))
 
 
-def test_impossible_evidence_is_an_error_however_far_from_the_target():
+@pytest.mark.parametrize("small", [0, 1000])
+def test_impossible_evidence_is_an_error_however_far_from_the_target(small, monkeypatch):
+    monkeypatch.setattr(contraction, "_SMALL", small)
     cases = [Case(seed) for seed in range(30) if seed not in POSSIBLE]
     assert len(cases) > 3
     for case in cases:
@@ -134,6 +136,8 @@ def test_only_the_question_that_is_too_large_is_refused_and_before_its_tables_ar
     network = grid(22, 4)
     model = network.model()
     np.testing.assert_allclose(model.posterior("0_1"), network.factors[0].table @ network.factors[1].table)
+    cut_off = {"0_1": "a", "1_0": "a"}
+    np.testing.assert_allclose(model.posterior("0_0", {**cut_off, "21_21": "a"}), model.posterior("0_0", cut_off))
     tracemalloc.start()
     with pytest.raises(TooLarge, match="1536 MiB"):
         model.posterior("0_0", {"21_21": "a"})
