@@ -14,7 +14,19 @@ from typing import Any
 
 from knowledge import i18n
 from knowledge.drawing import Edge, Node, draw_graph
-from knowledge.engine import Model, Not, Query, RuleSet, bounds, fit, parse, parse_query, variables_of, write_query
+from knowledge.engine import (
+    Model,
+    Not,
+    Query,
+    RuleSet,
+    TooLarge,
+    bounds,
+    fit,
+    parse,
+    parse_query,
+    variables_of,
+    write_query,
+)
 from knowledge.engine.files import decode
 from knowledge.engine.networks import Network, is_network, parse_network, write_bif
 from knowledge.errors import InputError
@@ -26,7 +38,7 @@ def work(source: bytes, ask: str) -> dict[str, Any]:
     """With `ask`, that query is answered in place of the source's own."""
     network, rule_set = _read(source)
     queries = [parse_query(ask, rule_set.variables)] if ask else rule_set.queries
-    model = network.model(limits.MAX_CELLS) if network else fit(rule_set)
+    model = _whole(network) if network else fit(rule_set)
     answers = [_answer(model, query, None if network else rule_set) for query in queries]
     if network:
         arrows = [(parent, child) for child, parents in network.parents.items() for parent in parents]
@@ -63,6 +75,14 @@ def _read(source: bytes) -> tuple[Network | None, RuleSet]:
         facts = {"variables": limits.MAX_VARIABLES, "values": limits.MAX_VALUES, "letters": limits.MAX_NAME}
         raise InputError(message % {**facts, "queries": limits.MAX_QUERIES})
     return network, rule_set
+
+
+def _whole(network: Network) -> Model:
+    try:
+        return network.model(limits.MAX_CELLS)
+    except TooLarge:
+        message = _("This network is too large for the playground. The command “lexmed query” answers it.")
+        raise InputError(message) from None
 
 
 def _answer(model: Model, query: Query, rule_set: RuleSet | None) -> dict[str, Any]:

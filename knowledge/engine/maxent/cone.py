@@ -59,11 +59,8 @@ class Cone:
         if not self._units[cells].all():
             return False
         bounds = np.column_stack([cells, np.full(len(cells), np.inf)])
-        limits, totals = np.zeros(self.limits.shape[0]), np.zeros(self.agreement.shape[0])
-        options: Any = {"time_limit": MAX_SECONDS / 2}
-        return linprog(
-            np.ones(len(cells)), self.limits, limits, self.agreement, totals, bounds, options=options
-        ).success
+        totals = np.zeros(self.agreement.shape[0])
+        return bool(_attempt(np.ones(len(cells)), self.limits, self.agreement, totals, bounds, presolve=True).success)
 
     def extremes(self, index: int) -> tuple[float, float]:
         """The least and the greatest probability of a rule whose condition is possible."""
@@ -128,10 +125,16 @@ def _agreement(problem: Problem) -> sparse.csr_array:
     return by_run - by_port[layout.port_of_run]
 
 
+def _attempt(
+    costs: Array, limits: Any, equations: Any, totals: Array, bounds: Any, *, presolve: bool
+) -> OptimizeResult:
+    options: Any = {"time_limit": MAX_SECONDS / 2, "presolve": presolve}
+    return linprog(costs, limits, np.zeros(limits.shape[0]), equations, totals, bounds, options=options)
+
+
 def _solve(costs: Array, limits: Any, equations: Any, totals: Array, bounds: Any) -> OptimizeResult:
     for presolve in (True, False):
-        options: Any = {"time_limit": MAX_SECONDS / 2, "presolve": presolve}
-        result = linprog(costs, limits, np.zeros(limits.shape[0]), equations, totals, bounds, options=options)
+        result = _attempt(costs, limits, equations, totals, bounds, presolve=presolve)
         if result.success:
             return result
     raise NotConverged(_("The rules are too many or too extreme to work out what they allow."))

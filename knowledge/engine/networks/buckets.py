@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from knowledge.engine.elimination import Array, Indices
-from knowledge.engine.networks.contraction import Table, aligned
+from knowledge.engine.networks.contraction import MAX_AXES, Table, aligned
 from knowledge.engine.ordering import graph_of, separators
-from knowledge.engine.tree import MAX_SCOPE, Scope
+from knowledge.engine.tree import Scope
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ def plan(sizes: Sequence[int], scopes: Sequence[Scope], order: list[int], keep: 
     """Every message is held to the end. Making one takes three tables of its size."""
     work, messages = 0, [math.prod(sizes[variable] for variable in keep)]
     for variable, around in separators(graph_of(scopes), order):
-        if len(around) > 2 * MAX_SCOPE:
+        if len(around) > MAX_AXES:
             return Plan(order, math.inf, math.inf)
         messages.append(math.prod(sizes[other] for other in around))
         work += 10 * messages[-1] * sizes[variable]

@@ -12,6 +12,9 @@ from knowledge.engine.tree import MAX_SCOPE, Scope
 
 Table = tuple[Scope, Array]
 
+MAX_AXES = 52
+"""As many as einsum can name."""
+
 _SMALL = 4000
 """Up to this many cells, one call of einsum costs less than planning it."""
 
@@ -57,7 +60,7 @@ def sum_out_small(sizes: Sequence[int], tables: Iterable[Table], order: Sequence
             buckets[last] += bucket
         else:
             scope = tuple(labels)[1:]
-            summed = np.einsum(*operands, range(1, len(labels)))
+            summed = np.einsum(*operands, [*range(1, len(labels))])
             buckets[min(map(place, scope)) if scope else last].append((scope, summed))
     return buckets[last]
 
@@ -92,7 +95,7 @@ def plan(sizes: Sequence[int], scopes: Sequence[Scope], order: Iterable[int], ke
                 right.append(number)
                 right_scope, right_cells = right_scope | sets[number], to_right
         clique, kept = left_scope | right_scope, set()
-        if len(clique) > 2 * MAX_SCOPE:
+        if len(clique) > MAX_AXES:
             return Plan([], math.inf, math.inf)
         for other in clique:
             holding[other] -= bucket
@@ -110,7 +113,7 @@ def plan(sizes: Sequence[int], scopes: Sequence[Scope], order: Iterable[int], ke
         peak = max(peak, held + copies + counts[-1])
         held += counts[-1] - sum(counts[number] for number in bucket)
     steps.append(Step(sorted(unused), [], set(keep)))
-    return Plan(steps, work, max(peak, held + 3 * cells(keep)))
+    return Plan(steps, work, max(peak, held + 3 * cells(keep)) if len(keep) <= MAX_AXES else math.inf)
 
 
 def contract(sizes: Sequence[int], tables: Sequence[Table], steps: Sequence[Step], keep: Scope) -> Array:
@@ -171,4 +174,6 @@ def _summed(table: Table, kept: set[int], needed: Scope) -> Table:
     axes = [axis for axis, variable in enumerate(scope) if variable in kept or variable in needed]
     if len(axes) == len(scope):
         return table
-    return tuple(scope[axis] for axis in axes), np.einsum(array, range(len(scope)), axes)
+    # Over short axes, einsum is several times quicker than sum.
+    operands: list = [array, range(len(scope)), axes]
+    return tuple(scope[axis] for axis in axes), np.einsum(*operands)

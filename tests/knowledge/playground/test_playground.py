@@ -124,6 +124,12 @@ def test_a_source_past_a_limit_is_refused(text):
         work(text.encode(), "")
 
 
+def test_a_network_past_its_limit_is_sent_to_the_command(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_CELLS", 10)
+    with pytest.raises(InputError, match="“lexmed query” answers it"):
+        work(NETWORK.encode(), "")
+
+
 def test_an_export_past_its_limit_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "MAX_EXPORT", 100)
     with pytest.raises(InputError, match="too large to download"):
