@@ -111,7 +111,7 @@ def _greedy(
 
     costs = {variable: cost(variable) for variable in graph if variable not in keep}
     queue = sorted(costs.values())
-    order = []
+    order: list[int] = []
     while costs:
         fill, cells, variable = entry = heapq.heappop(queue)
         if costs.get(variable) is not entry:
