@@ -8,7 +8,8 @@ import numpy as np
 from knowledge.appendicitis import shipped_base
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.scale import Floats
-from knowledge.clinical.cases import batch_evidence, draw_cases
+from knowledge.clinical.cases import batch_evidence
+from knowledge.clinical.synthetic import draw_cases
 from knowledge.clinical.uncertainty import interval_of
 from knowledge.engine import Model
 from knowledge.learning.counts import count

@@ -24,7 +24,7 @@ def write_patients(path: Path, rows: int) -> None:
     import pandas as pd
 
     from knowledge.appendicitis.fitted import shipped_knowledge
-    from knowledge.clinical.cases import draw_cases
+    from knowledge.clinical.synthetic import draw_cases
 
     knowledge, rng = shipped_knowledge(), np.random.default_rng(1)
     catalogue = knowledge.catalogue

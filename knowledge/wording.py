@@ -20,6 +20,10 @@ def percent(probability: float) -> str:
     return with_percent_sign(figure)
 
 
+def percent_or_dash(probability: float | None) -> str:
+    return "–" if probability is None else percent(probability)
+
+
 def percent_range(low: float, high: float) -> str:
     first, last = percent(low), percent(high)
     if first == last:

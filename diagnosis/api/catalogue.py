@@ -20,8 +20,19 @@ def listing(knowledge: Knowledge) -> dict[str, Any]:
             for action in catalogue.actions
         ],
         "cost_matrices": [
-            {"name": name, "label": matrix.label, "default": name == base.default_costs, "costs": matrix.costs}
+            {
+                "name": name,
+                "label": matrix.label,
+                "default": name == base.default_costs,
+                "costs": matrix.costs,
+                "tests": matrix.tests,
+            }
             for name, matrix in base.cost_matrices.items()
+        ],
+        "tests": [{**_labelled(t), "description": t.description, "reveals": list(t.reveals)} for t in base.tests],
+        "settings": [
+            {**_labelled(s), "default": s.name == base.default_setting, "prior": base.prior_for(s.name).prevalence}
+            for s in base.settings
         ],
     }
 

@@ -14,7 +14,9 @@ from diagnosis.api.fhir.resources import MEDIA_TYPE
 from diagnosis.api.operations import fhir
 from diagnosis.api.problems import Problem, place_of
 from diagnosis.records.errors import Outdated, Refused
-from knowledge.base.knowledge_base import UnknownCosts
+from knowledge import versions
+from knowledge.base.knowledge_base import UnknownCosts, UnknownSetting
+from knowledge.clinical.advice import alarm
 from knowledge.clinical.values import InvalidFindings
 from knowledge.errors import InputError
 from knowledge.versions import NothingPublished
@@ -58,7 +60,11 @@ def _problem(error: Exception) -> Problem:
             return Problem(422, _("The request cannot be read."), dict(map(_fault, error.errors)))
         case InvalidFindings():
             errors = {place_of(["findings", name]): message for name, message in error.errors.items()}
-            return Problem(422, _("A value needs correcting."), errors)
+            verdict = alarm(versions.live(), error.readings)
+            urgent = [verdict.urgent_text] if verdict else []
+            return Problem(422, " ".join([*urgent, _("A value needs correcting.")]), errors)
+        case UnknownSetting():
+            return Problem(422, str(error), {"setting": str(error)})
         case UnknownCosts():
             return Problem(422, str(error), {"costs": str(error)})
         case NothingPublished():

@@ -10,6 +10,8 @@ from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Fiel
 
 from diagnosis.api.limits import MAX_BATCH
 from diagnosis.api.values import Value
+from knowledge.base.knowledge_base import PriorChoice
+from knowledge.base.settings import LEAST, MOST
 
 MAX_FINDINGS = 500
 EXAMPLE: dict[str, Any] = {
@@ -51,11 +53,28 @@ class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-class Question(Body):
+class Terms(Body):
+    costs: Costs = None
+    setting: str | None = Field(None, description="The name of a setting. Without it or prior, the default applies.")
+    prior: float | None = Field(
+        None, strict=True, ge=LEAST, le=MOST, description="The probability of appendicitis before any finding."
+    )
+
+    @model_validator(mode="after")
+    def _one_prior(self) -> Self:
+        if self.setting and self.prior:
+            raise ValueError(_("Give either setting or prior."))
+        return self
+
+    @property
+    def prior_choice(self) -> PriorChoice:
+        return self.setting or self.prior
+
+
+class Question(Terms):
     model_config = ConfigDict(json_schema_extra={"examples": [{"findings": EXAMPLE}]})
 
     findings: Findings
-    costs: Costs = None
 
 
 class BatchPatient(Body):
@@ -65,11 +84,10 @@ class BatchPatient(Body):
     findings: Findings
 
 
-class Batch(Body):
+class Batch(Terms):
     model_config = ConfigDict(json_schema_extra={"examples": [{"patients": [{"id": "a", "findings": EXAMPLE}]}]})
 
     patients: list[BatchPatient] = Field(max_length=MAX_BATCH)
-    costs: Costs = None
 
 
 class NewPatient(Body):
@@ -84,7 +102,7 @@ class NewPatient(Body):
     )
 
 
-class NewExamination(Body):
+class NewExamination(Terms):
     """At most one of patient, patient_id, episode_id, adds_to and corrects. With none, the patient is new."""
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"patient": {"pseudonym": "B-17"}, "findings": EXAMPLE}]})
@@ -102,7 +120,6 @@ class NewExamination(Body):
     estimate: float | None = Field(
         None, strict=True, ge=0, le=1, description="The physician's own probability of appendicitis, from 0 to 1."
     )
-    costs: Costs = None
 
     @model_validator(mode="after")
     def _one_place(self) -> Self:

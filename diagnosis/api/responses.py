@@ -27,14 +27,21 @@ class Advice(BaseModel):
     # What the clinical layer adds reaches callers without a change here.
     model_config = ConfigDict(extra="allow")
 
-    probabilities: dict[str, float] = Field(description="By outcome, from 0 to 1.")
-    appendicitis: float = Field(description="Inflamed or perforated.")
-    expected_costs: dict[str, float] = Field(description="By action, withheld ones included.")
+    probabilities: dict[str, float] | None = Field(
+        description="By outcome, from 0 to 1. Null where no figure is given."
+    )
+    appendicitis: float | None = Field(description="Inflamed or perforated.")
+    expected_costs: dict[str, float] | None = Field(description="By action, withheld ones included.")
     recommendation: str | None = Field(description="Null without findings or outside the model's scope.")
+    next_test: str | None = Field(None, description="The test that further work-up should begin with.")
     cautions: list[str] = Field(description="Show them with the recommendation.")
     urgent: bool = Field(description="A caution comes before any calculation.")
     withheld: list[str] = Field(description="The actions that a guard took off the list.")
+    options: list[str] = Field([], description="Options to discuss, such as antibiotics first.")
+    must_not_miss: list[dict[str, str]] = Field([], description="Other causes, each with its name, label and check.")
     findings: dict[str, Echo]
+    prior: float | None = Field(None, description="The probability of appendicitis that the answer started from.")
+    setting: str | None = None
     cost_matrix: str
     knowledge: str = Field(description="The version that answered.")
 
@@ -47,11 +54,16 @@ class AdviceWithUncertainty(Advice):
 
 
 class ExplainedAdvice(AdviceWithUncertainty):
-    explanation: dict[str, Any] = Field(description="Each finding's step from the prior to the result, in log odds.")
+    plan: list[dict[str, Any]] | None = Field(description="Each result of the next test, and what it would lead to.")
+    test_costs: dict[str, float] = Field(description="By test, its expected cost with all that would follow it.")
+    unasked: list[str] = Field(description="Findings that are not entered and could change the advice by a guard.")
+    explanation: dict[str, Any] | None = Field(
+        description="Each finding's step from the prior to the result, in log odds."
+    )
     rules: dict[str, Any] = Field(description="By finding, the rules behind its step.")
     next_examinations: list[dict[str, Any]] = Field(description="What is worth examining next.")
     scores: dict[str, Any] = Field(description="The clinical scores.")
-    rarity: dict[str, Any] = Field(description="How unusual these findings are to the model.")
+    rarity: dict[str, Any] | None = Field(description="How unusual these findings are to the model.")
 
 
 class AdvisedRow(Advice):
@@ -62,6 +74,9 @@ class UnreadRow(BaseModel):
     id: str | int | None
     error: str
     errors: dict[str, str] = Field(description="A message for each finding at fault.")
+    recommendation: str | None = Field(None, description="Only where the readable findings call for urgent review.")
+    cautions: list[str] = []
+    urgent: bool = False
 
 
 class BatchResults(BaseModel):
@@ -102,6 +117,17 @@ class FindingEntry(Labelled):
 class CostMatrixEntry(Labelled):
     default: bool
     costs: dict[str, dict[str, float]] = Field(description="By action, then by outcome.")
+    tests: dict[str, float] = Field(description="The cost of each test that it weighs.")
+
+
+class TestEntry(Labelled):
+    description: str
+    reveals: list[str]
+
+
+class SettingEntry(Labelled):
+    default: bool
+    prior: float
 
 
 class CatalogueListing(BaseModel):
@@ -111,6 +137,8 @@ class CatalogueListing(BaseModel):
     outcomes: list[Labelled]
     actions: list[ActionEntry]
     cost_matrices: list[CostMatrixEntry]
+    tests: list[TestEntry]
+    settings: list[SettingEntry]
 
 
 class ExaminationSummary(BaseModel):
@@ -121,8 +149,9 @@ class ExaminationSummary(BaseModel):
     state: Literal["current", "corrected", "withdrawn"] = Field(description="Only a current one should be acted on.")
     examined_at: datetime
     saved_at: datetime
-    appendicitis: float
+    appendicitis: float | None
     recommendation: str | None
+    next_test: str | None
     synthetic: bool = Field(description="The patient belongs to a demo.")
 
 

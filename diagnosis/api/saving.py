@@ -54,6 +54,7 @@ def save_once(author: User, key: str, body: NewExamination, knowledge: Knowledge
         body.costs or start.costs,
         body.examined_at,
         body.estimate if "estimate" in body.model_fields_set else start.estimate,
+        prior=body.prior_choice or start.prior,
     )
     return save_examination(author, target, submission, knowledge), True
 

@@ -39,9 +39,9 @@ class Reader:
         try:
             readings = read_findings(self._catalogue, known)
         except InvalidFindings as invalid:
-            raise InvalidFindings(unknown | invalid.errors) from None
+            raise InvalidFindings(unknown | invalid.errors, invalid.readings) from None
         if unknown:
-            raise InvalidFindings(unknown)
+            raise InvalidFindings(unknown, readings)
         return readings
 
     def _complaint(self, name: str) -> str:

@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from django.http import QueryDict
 from django.utils.translation import gettext as _
 
-from knowledge.base.knowledge_base import Knowledge
+from knowledge.base.knowledge_base import Knowledge, PriorChoice
+from knowledge.base.settings import read_prior
 from knowledge.clinical.values import InvalidFindings, Reading, read_findings
+from knowledge.errors import InputError
 
 VERSION_FIELD = "shown-version"
-"""No finding's name holds a hyphen, so an admin cannot add one that collides with this."""
+SETTING_FIELD = "prior-setting"
+"""No finding's name holds a hyphen, so an admin cannot add one that collides with these."""
 
 
 @dataclass(frozen=True)
@@ -19,12 +22,19 @@ class Entry:
     readings: dict[str, Reading]
     errors: dict[str, str]
     costs: str
+    prior: PriorChoice = None
+    """The setting that was chosen. A number comes only from an examination that the API saved with one."""
     version_shown: str = ""
     """The knowledge version whose advice was on the screen. Empty if there was none."""
 
     @classmethod
     def read(
-        cls, knowledge: Knowledge, typed: Mapping[str, str], costs: str | None = None, version_shown: str = ""
+        cls,
+        knowledge: Knowledge,
+        typed: Mapping[str, str],
+        costs: str | None = None,
+        prior: PriorChoice = None,
+        version_shown: str = "",
     ) -> "Entry":
         base = knowledge.base
         texts = {f.name: typed[f.name] for f in base.catalogue.findings if typed.get(f.name, "").strip()}
@@ -34,10 +44,19 @@ class Entry:
             readings, errors = invalid.readings, dict(invalid.errors)
         if costs and costs not in base.cost_matrices:
             errors["costs"] = _("The cost matrix that was chosen is no longer published. Choose another.")
-        return cls(texts, readings, errors, costs or base.default_costs, version_shown)
+        try:
+            prior = read_prior(prior) if isinstance(prior, str) and prior[:1].isdigit() else prior or None
+            base.prior_for(prior)
+        except InputError:
+            errors[SETTING_FIELD] = _("The setting that was chosen is no longer published. Choose another.")
+        return cls(texts, readings, errors, costs or base.default_costs, prior or base.default_setting, version_shown)
 
     @classmethod
     def from_post(cls, post: QueryDict, knowledge: Knowledge) -> "Entry":
         return cls.read(
-            knowledge, {name: post.get(name, "") for name in post}, post.get("costs"), post.get(VERSION_FIELD, "")
+            knowledge,
+            {name: post.get(name, "") for name in post},
+            post.get("costs"),
+            post.get(SETTING_FIELD),
+            post.get(VERSION_FIELD, ""),
         )

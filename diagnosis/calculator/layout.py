@@ -4,13 +4,15 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
-from diagnosis.calculator.entry import Entry
+from diagnosis.calculator.entry import SETTING_FIELD, Entry
 from knowledge.base.catalogue import Catalogue, Finding
+from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.wording import percent, plain
 
 # As the examiner faces the patient, whose right side is on the left.
 QUADRANTS = ("pain_ruq", "pain_luq", "pain_rlq", "pain_llq")
 # A phone's number pad has no letters and no “<”, which these seldom need.
-PLAIN_NUMBERS = ("age", "temperature", "leukocytes", "neutrophils")
+PLAIN_NUMBERS = ("age", "temperature", "leukocytes", "neutrophils", "appendix_diameter")
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,19 @@ def echo_of(entry: Entry, name: str) -> str:
 
 
 def problems_of(catalogue: Catalogue, entry: Entry) -> list[Problem]:
+    others = {"costs": _("Cost matrix"), SETTING_FIELD: _("Setting")}
     return [
-        Problem(name, catalogue.finding(name).label if name in catalogue else _("Cost matrix"), message)
+        Problem(name, others.get(name) or catalogue.finding(name).label, message)
         for name, message in entry.errors.items()
     ]
+
+
+def setting_choices(base: KnowledgeBase, entry: Entry) -> list[tuple[str, str, bool]]:
+    """Each value, its label and whether it is chosen. What is chosen is always among them."""
+    labels = {setting.name: base.prior_for(setting.name).label for setting in base.settings}
+    chosen = plain(entry.prior) if isinstance(entry.prior, float) else entry.prior
+    if chosen and chosen not in labels:
+        labels = {chosen: percent(entry.prior) if isinstance(entry.prior, float) else chosen} | (
+            labels or {"": base.prior_for().label}
+        )
+    return [(value, label, value == chosen) for value, label in labels.items()]

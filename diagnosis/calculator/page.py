@@ -9,11 +9,13 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from accounts.policy import may_calculate
-from diagnosis.calculator.entry import Entry
-from diagnosis.calculator.layout import parts_of, problems_of
+from diagnosis.calculator.entry import SETTING_FIELD, Entry
+from diagnosis.calculator.layout import parts_of, problems_of, setting_choices
 from diagnosis.calculator.waterfall import waterfall
 from knowledge.base.knowledge_base import Knowledge
+from knowledge.clinical.advice import alarm
 from knowledge.clinical.briefing import brief
+from knowledge.editing.upgrade import notice_for_physicians
 from knowledge.engine import ImpossibleEvidence
 
 
@@ -24,6 +26,9 @@ def calculator_context(request: HttpRequest, knowledge: Knowledge, entry: Entry)
         **(answer_context(knowledge, entry) if may_calculate(request) else {"entry": entry, "signed_out": True}),
         "parts": parts_of(knowledge.catalogue, entry),
         "cost_choices": list(matrices.values()) if len(matrices) > 1 or "costs" in entry.errors else [],
+        "settings": setting_choices(knowledge.base, entry),
+        "setting_error": entry.errors.get(SETTING_FIELD, ""),
+        "knowledge_notice": notice_for_physicians(),
         "examples": knowledge.base.examples,
         "form_action": reverse("calculator:form"),
         "sign_in_url": resolve_url(settings.LOGIN_URL),
@@ -34,10 +39,18 @@ def answer_context(knowledge: Knowledge, entry: Entry) -> dict[str, Any]:
     """The context of `calculator/_answer.html`: advice, or why there is none."""
     context = {"entry": entry, "version": knowledge.version, "problems": problems_of(knowledge.catalogue, entry)}
     if entry.errors:
-        return {**context, "summary": _("No advice: a value needs correcting")}
+        return {**context, **_without_advice(knowledge, entry, _("No advice: a value needs correcting"))}
     try:
-        briefing = brief(knowledge, entry.readings, entry.costs)
+        briefing = brief(knowledge, entry.readings, entry.costs, entry.prior)
     except ImpossibleEvidence:
-        return {**context, "summary": _("No advice: the rules exclude these findings")}
-    charts = {"why": waterfall(briefing.explanation), "why_perforated": waterfall(briefing.perforation)}
+        return {**context, **_without_advice(knowledge, entry, _("No advice: the rules exclude these findings"))}
+    explanations = {"why": briefing.explanation, "why_perforated": briefing.perforation}
+    charts = {name: waterfall(explanation) for name, explanation in explanations.items() if explanation}
     return {**context, **charts, "briefing": briefing, "summary": briefing.layout.summary}
+
+
+def _without_advice(knowledge: Knowledge, entry: Entry, reason: str) -> dict[str, Any]:
+    """A red flag among the readable values still stands."""
+    verdict = alarm(knowledge, entry.readings)
+    urgent = [verdict.action.label if verdict.action else verdict.cautions[0].text] if verdict else []
+    return {"alarm": verdict, "reason": reason, "summary": " · ".join([*urgent, reason])}

@@ -11,7 +11,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from accounts.policy import may_calculate, open_unless_site_requires_sign_in
-from diagnosis.calculator.entry import Entry
+from diagnosis.calculator.entry import SETTING_FIELD, Entry
 from diagnosis.calculator.layout import echo_of
 from diagnosis.calculator.page import answer_context, calculator_context
 from knowledge import i18n, versions
@@ -34,7 +34,7 @@ def form(request: HttpRequest) -> HttpResponse:
     language = request.POST.get("switch-language")
     if language in i18n.LANGUAGES:
         translation.activate(language)
-    entry = Entry.read(knowledge, typed, typed.get("costs"))
+    entry = Entry.read(knowledge, typed, typed.get("costs"), typed.get(SETTING_FIELD))
     response = render(request, "calculator/calculator.html", calculator_context(request, knowledge, entry))
     if language in i18n.LANGUAGES:
         response.set_cookie(

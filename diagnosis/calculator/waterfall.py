@@ -27,6 +27,14 @@ class Step:
 
 
 @dataclass(frozen=True)
+class Overlap:
+    effect: str
+    rises: bool
+    left: str
+    width: str
+
+
+@dataclass(frozen=True)
 class Tick:
     x: str
     label: str
@@ -38,12 +46,14 @@ class Waterfall:
     steps: tuple[Step, ...]
     result: Tick
     ticks: tuple[Tick, ...]
+    overlap: Overlap | None
 
 
 def waterfall(explanation: Explanation) -> Waterfall:
     reasons = explanation.reasons
     stations = list(accumulate((reason.step for reason in reasons), initial=_log_odds(explanation.prior)))
-    low, high = min(*stations, _log_odds(0.1)), max(*stations, _log_odds(0.9))
+    last, result = stations[-1], stations[-1] + explanation.overlap
+    low, high = min(*stations, result, _log_odds(0.1)), max(*stations, result, _log_odds(0.9))
     scale = (100 - 2 * MARGIN) / (high - low)
 
     def x(log_odds: float) -> str:
@@ -62,11 +72,15 @@ def waterfall(explanation: Explanation) -> Waterfall:
     )
     # On a long axis the labels would run into each other.
     ticks = TICKS if scale > 8 else TICKS[::2]
+    overlap = Overlap(
+        explanation.overlap_effect, result > last, x(min(last, result)), f"{abs(result - last) * scale:.1f}%"
+    )
     return Waterfall(
         prior=Tick(x(stations[0]), percent(explanation.prior)),
         steps=tuple(steps),
-        result=Tick(x(stations[-1]), percent(explanation.result)),
+        result=Tick(x(result), percent(explanation.result)),
         ticks=tuple(Tick(x(_log_odds(tick)), percent(tick)) for tick in ticks if low <= _log_odds(tick) <= high),
+        overlap=overlap if overlap.effect else None,
     )
 
 

@@ -51,7 +51,7 @@ def plot(examinations: Sequence[Examination]) -> Chart:
     across = {examination: LEFT + _INSET + step * index for index, examination in enumerate(examinations)}
     series = []
     for index, outcome in enumerate(catalogue_of(examinations[-1]).outcomes):
-        shares = {e: p for e in examinations if (p := e.advice["probabilities"].get(outcome.name)) is not None}
+        shares = {e: p for e in examinations if (p := (e.advice["probabilities"] or {}).get(outcome.name)) is not None}
         points = {e: f"{across[e]:.1f},{_height(share)}" for e, share in shares.items()}
         episodes = groupby(points, key=lambda examination: examination.episode_id)
         line = "".join("M" + "L".join(points[e] for e in run) for _episode, run in episodes)

@@ -10,9 +10,9 @@ from diagnosis.records.findings import catalogue_of, readings_under
 from diagnosis.records.labels import action_labels, result_label
 from diagnosis.records.models import Decision, Examination
 from diagnosis.records.summary import standing_decisions
-from knowledge.base.catalogue import Catalogue
-from knowledge.clinical.layout import advice_label
-from knowledge.wording import percent
+from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.evaluation.comparison import advice_labels
+from knowledge.wording import percent, percent_or_dash
 
 FEWEST, MOST = 2, 4
 
@@ -44,16 +44,21 @@ def finding_rows(examinations: Sequence[Examination], without: Container[str] = 
     ]
 
 
-def advice_rows(answers: Sequence[tuple[Catalogue, Mapping[str, Any]]]) -> list[Row]:
-    """Each answer is advice as JSON, with the catalogue that it was given under."""
-    outcomes = {outcome.name: outcome.label for catalogue, _advice in answers for outcome in catalogue.outcomes}
-    shares = [advice["probabilities"] for _catalogue, advice in answers]
+def advice_rows(answers: Sequence[tuple[KnowledgeBase, Mapping[str, Any]]]) -> list[Row]:
+    """Each answer is advice as JSON, with the knowledge that it was given under."""
+    outcomes = {outcome.name: outcome.label for base, _advice in answers for outcome in base.catalogue.outcomes}
+    shares = [advice["probabilities"] or {} for _base, advice in answers]
+    names = [":".join(filter(None, [a["recommendation"], a.get("next_test")])) for _base, a in answers]
     return [
-        Row(_("Recommendation"), [advice_label(c, advice["recommendation"]) for c, advice in answers]),
-        Row(_("Appendicitis"), [percent(advice["appendicitis"]) for _catalogue, advice in answers]),
-        *(Row(label, [percent(p[name]) if name in p else "–" for p in shares]) for name, label in outcomes.items()),
-        Row(_("Knowledge version"), [advice["knowledge"] for _catalogue, advice in answers]),
-        Row(_("Cost matrix"), [advice["cost_matrix"] for _catalogue, advice in answers]),
+        Row(
+            _("Recommendation"),
+            [advice_labels(base)[name] for (base, _advice), name in zip(answers, names, strict=True)],
+        ),
+        Row(_("Appendicitis"), [percent_or_dash(advice["appendicitis"]) for _base, advice in answers]),
+        *(Row(label, [percent_or_dash(p.get(name)) for p in shares]) for name, label in outcomes.items()),
+        Row(_("Prior"), [percent(advice.get("prior", base.prevalence)) for base, advice in answers]),
+        Row(_("Knowledge version"), [advice["knowledge"] for _base, advice in answers]),
+        Row(_("Cost matrix"), [advice["cost_matrix"] for _base, advice in answers]),
     ]
 
 
@@ -64,7 +69,7 @@ def course_rows(examinations: Sequence[Examination]) -> list[Row]:
         for e in examinations
     ]
     return [
-        Row(_("Own estimate"), ["–" if e.estimate is None else percent(e.estimate) for e in examinations]),
+        Row(_("Own estimate"), [percent_or_dash(e.estimate) for e in examinations]),
         Row(_("Action taken"), actions),
         Row(_("Outcome"), [result_label(catalogue_of(e), e.episode.status, e.episode.outcome) for e in examinations]),
     ]

@@ -25,7 +25,7 @@ from diagnosis.records.patients import Identity, create_patient
 from diagnosis.records.release import announce_withdrawal
 from diagnosis.records.snapshot import snapshot
 from diagnosis.records.texts import MAX_REASON, checked
-from knowledge.base.knowledge_base import Knowledge
+from knowledge.base.knowledge_base import Knowledge, PriorChoice
 from knowledge.clinical.briefing import brief
 from knowledge.clinical.values import Reading, read_findings
 from knowledge.engine import ImpossibleEvidence
@@ -47,6 +47,7 @@ class Submission:
     """The physician's own probability of appendicitis, from 0 to 1."""
     version_shown: str | None = None
     """The version whose advice the physician had before them. None for a caller who is shown it in the answer."""
+    prior: PriorChoice = None
 
 
 @dataclass(frozen=True)
@@ -141,6 +142,7 @@ def _digest(target: Target, submission: Submission) -> str:
             place = target
     typed = {name: text.strip() for name, text in submission.typed.items() if text.strip()}
     content = [place, typed, submission.costs, submission.examined_at, submission.estimate]
+    content += filter(None, [submission.prior])
     return hashlib.sha256(json.dumps(content, sort_keys=True, default=str).encode()).hexdigest()
 
 
@@ -152,7 +154,7 @@ def _advised(
     if submission.estimate is not None and not 0 <= submission.estimate <= 1:
         raise Refused(_("Your estimate must be a probability."), "estimate")
     try:
-        briefing = brief(knowledge, readings, submission.costs)
+        briefing = brief(knowledge, readings, submission.costs, submission.prior)
     except ImpossibleEvidence:
         raise Refused(_("The rules exclude this combination of findings, so there is no advice to save.")) from None
     identifier = uuid4()
@@ -164,11 +166,14 @@ def _advised(
         version_id=int(knowledge.version),
         fingerprint=knowledge.fingerprint,
         costs=knowledge.base.cost_matrix(submission.costs).name,
+        setting=briefing.advice.prior.name,
+        prior=submission.prior if isinstance(submission.prior, float) else None,
         software=settings.LEXMED_VERSION,
         language=language(),
         estimate=submission.estimate,
         appendicitis=briefing.advice.appendicitis,
         recommendation=briefing.advice.recommendation or "",
+        next_test=briefing.advice.next_test or "",
         findings={name: reading.canonical for name, reading in readings.items()},
         typed={name: reading.typed for name, reading in readings.items()},
         advice=snapshot(briefing),

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from accounts.audit import Action, record
 from accounts.models import User
+from diagnosis.records.findings import base_of
 from diagnosis.records.models import Decision, Examination, OutcomeReport
 from diagnosis.records.ownership import examinations_of
 from diagnosis.records.summary import standing_decisions
@@ -26,9 +27,12 @@ _ABOUT = (
     "synthetic",
     "knowledge_version",
     "cost_matrix",
+    "setting",
+    "prior",
     "software",
     "p_appendicitis",
     "recommendation",
+    "next_test",
     "own_estimate",
     "action",
     "action_reason",
@@ -92,9 +96,12 @@ def _about(examination: Examination, decision: Decision) -> dict[str, Cell]:
         "synthetic": "yes" if patient.synthetic else "no",
         "knowledge_version": examination.version_id,
         "cost_matrix": examination.costs,
+        "setting": examination.setting,
+        "prior": base_of(examination).prior_for(examination.setting or examination.prior).prevalence,
         "software": examination.software,
         "p_appendicitis": examination.appendicitis,
         "recommendation": examination.recommendation,
+        "next_test": examination.next_test,
         "own_estimate": examination.estimate,
         "action": decision.action,
         "action_reason": decision.reason,

@@ -7,7 +7,9 @@ from functools import cache, lru_cache
 from diagnosis.records.models import Examination
 from knowledge.appendicitis.format1 import read_as_stored
 from knowledge.base.catalogue import Catalogue
+from knowledge.base.knowledge_base import KnowledgeBase, PriorChoice
 from knowledge.clinical.cases import Cases
+from knowledge.clinical.layout import advice_with_test
 from knowledge.clinical.values import InvalidFindings, Reading, UnreadableValue, read_findings, read_value
 from knowledge.models import Version
 
@@ -15,13 +17,29 @@ Stored = Mapping[str, str]
 
 
 def catalogue_of(examination: Examination) -> Catalogue:
-    return _catalogue(examination.version_id, examination.fingerprint)
+    return base_of(examination).catalogue
 
 
-@lru_cache(maxsize=256)
-def _catalogue(number: int, _fingerprint: str) -> Catalogue:
+def base_of(examination: Examination) -> KnowledgeBase:
+    return _base(examination.version_id, examination.fingerprint)
+
+
+@lru_cache(maxsize=64)
+def _base(number: int, _fingerprint: str) -> KnowledgeBase:
     """A list spans many versions, so this asks the database once for each and leaves their fitted models there."""
-    return read_as_stored(Version.objects.get(number=number).files).catalogue
+    return read_as_stored(Version.objects.get(number=number).files)
+
+
+def prior_under(base: KnowledgeBase, setting: str, prior: float | None) -> PriorChoice:
+    """An examination's prior in this version or another. A setting that it lacks gives way to its default."""
+    return setting if any(each.name == setting for each in base.settings) else prior
+
+
+def advice_of(examination: Examination) -> str:
+    """Its recommendation with the next test, in the reader's language."""
+    base = base_of(examination)
+    action = base.catalogue.action(examination.recommendation) if examination.recommendation else None
+    return advice_with_test(action, base.test(examination.next_test) if examination.next_test else None)
 
 
 def readings_under(catalogue: Catalogue, findings: Stored) -> dict[str, Reading]:

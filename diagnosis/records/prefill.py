@@ -8,17 +8,18 @@ from django.utils import timezone
 
 from diagnosis.records.ages import completed_years, contradicts
 from diagnosis.records.examinations import EARLIEST_YEAR, AddedResults, Correction, Target
-from diagnosis.records.findings import readings_under, retyped
+from diagnosis.records.findings import prior_under, readings_under, retyped
 from diagnosis.records.models import Episode, Examination, Patient
 from diagnosis.records.patients import Identity
 from knowledge.base.catalogue import Catalogue
-from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.base.knowledge_base import KnowledgeBase, PriorChoice
 
 
 @dataclass(frozen=True)
 class Start:
     typed: Mapping[str, str] = field(default_factory=dict)
     costs: str | None = None
+    prior: PriorChoice = None
     estimate: float | None = None
     source: Examination | None = None
     """The examination that is added to or corrected."""
@@ -27,21 +28,26 @@ class Start:
 def start_for(base: KnowledgeBase, target: Target) -> Start:
     catalogue = base.catalogue
 
-    def costs(examination: Examination | None) -> str | None:
-        return examination.costs if examination and examination.costs in base.cost_matrices else None
-
     match target:
         case Patient():
             return Start(_with_current_age(catalogue, _for_life(catalogue, target), target))
         case Episode(latest=latest):
             before = retyped(catalogue, latest) if latest else {}
             lasting = {name: text for name, text in before.items() if catalogue.finding(name).lasts}
-            return Start(_with_current_age(catalogue, lasting, target), costs(latest))
+            return Start(_with_current_age(catalogue, lasting, target), *terms_under(base, latest))
         case AddedResults(source):
-            return Start(retyped(catalogue, source), costs(source), None, source)
+            return Start(retyped(catalogue, source), *terms_under(base, source), None, source)
         case Correction(source):
-            return Start(retyped(catalogue, source), costs(source), source.estimate, source)
+            return Start(retyped(catalogue, source), *terms_under(base, source), source.estimate, source)
     return Start()
+
+
+def terms_under(base: KnowledgeBase, examination: Examination | None) -> tuple[str | None, PriorChoice]:
+    """Its cost matrix and its prior, as far as this version has them."""
+    if examination is None:
+        return None, None
+    costs = examination.costs if examination.costs in base.cost_matrices else None
+    return costs, prior_under(base, examination.setting, examination.prior)
 
 
 def patient_of(target: Target) -> Patient | None:

@@ -14,21 +14,27 @@ def snapshot(briefing: Briefing) -> dict[str, Any]:
 def _texts(briefing: Briefing) -> dict[str, Any]:
     """In lists, since PostgreSQL does not keep the order of an object's keys."""
     advice, layout = briefing.advice, briefing.layout
+    rarity, plan, perforation = briefing.rarity, briefing.outlook.plan, briefing.perforation
     return {
         "action": layout.headline if advice.action else "",
         "description": layout.description,
         "probability": layout.probability_text,
         "close_call": layout.close_call_text,
-        "rarity": briefing.rarity.text,
-        "age": briefing.rarity.age_text,
-        "few_of_age": briefing.rarity.few_of_age,
+        "rarity": rarity.text if rarity else "",
+        "age": rarity.age_text if rarity else "",
+        "few_of_age": bool(rarity and rarity.few_of_age),
+        "prior": layout.prior_text,
+        "plan": [[r.label, r.chance, r.share, r.advice_text] for r in plan.results] if plan else [],
         "settled": briefing.settled_text,
-        "cautions": [{"text": caution.full_text, "urgent": caution.urgent} for caution in advice.cautions],
+        "unasked": briefing.unasked_text,
+        "cautions": [{"text": text, "urgent": text in layout.urgent} for text in (*layout.urgent, *layout.cautions)],
+        "options": layout.options,
+        "must_not_miss": [[entry.label, entry.check] for entry in advice.verdict.must_not_miss],
         "outcomes": [[row.outcome.label, row.share] for row in layout.outcomes],
         "costs": [[row.action.label, row.value, row.withheld] for row in layout.costs],
         "reasons": [[reason.label, reason.effect, reason.basis] for reason in briefing.reasons],
-        "perforation": [[reason.label, reason.effect] for reason in briefing.perforation.reasons],
-        "next": [examination.finding.label for examination in briefing.next_examinations],
+        "perforation": [[reason.label, reason.effect] for reason in perforation.reasons] if perforation else [],
+        "next": [examination.finding.label for examination in briefing.outlook.examinations],
         "scores": [
             [score.label, f"{score.points}/{score.maximum}", score.band_label, score.disagreement]
             for score in briefing.scores

@@ -23,7 +23,7 @@ from diagnosis.records.models import Basis, Disposition, Examination, Status
 from diagnosis.records.patients import Identity
 from diagnosis.records.release import release_episode, set_standing_release
 from knowledge.base.knowledge_base import Knowledge
-from knowledge.clinical.cases import draw_cases
+from knowledge.clinical.synthetic import draw_patients
 from knowledge.wording import plain
 
 PEOPLE = {
@@ -37,8 +37,8 @@ PEOPLE = {
 EPISODES = 360
 HISTORY = timedelta(days=365)
 _STILL_OPEN = 12
-_ALWAYS_EXAMINED = ("age", "sex", "pain_rlq", "guarding", "rebound", "temperature", "leukocytes")
-_LATE = ("leukocytes", "neutrophils", "crp", "urine", "appendix_seen", "ultrasound")
+_ALWAYS_EXAMINED = ("age", "sex", "pain_rlq", "guarding", "rebound", "temperature", "leukocytes", "ultrasound")
+_LATE = ("leukocytes", "neutrophils", "crp", "urine", "ultrasound", "ct", "mri")
 
 
 def create_people() -> list[User]:
@@ -56,7 +56,7 @@ def draw_history(
     if not settings.LEXMED_DEMO:
         raise RuntimeError("Only a demo marks its patients as synthetic.")
     rng, catalogue = np.random.default_rng(0), knowledge.catalogue
-    cases = draw_cases(knowledge, count, rng)
+    cases = draw_patients(knowledge, count, rng)
     for physician in physicians:
         set_standing_release(physician, for_review=True, for_learning=False, also_existing=False)
     newest = timezone.now() - timedelta(hours=12)
@@ -66,6 +66,7 @@ def draw_history(
             for name, reading in cases.readings(catalogue, index).items()
             if name in _ALWAYS_EXAMINED or rng.random() < 0.7
         }
+        typed.pop("pregnant", None)
         if typed.get("sex") == "female":
             typed["pregnant"] = "no"
         truth = catalogue.outcome_names[int(cases.outcomes[index].argmax())]
@@ -99,7 +100,8 @@ class _Story:
     def examine(self, identity: Identity, typed: dict[str, str], start: datetime, *, in_steps: bool) -> Examination:
         if not in_steps and self.rng.random() < 0.8:
             return self._save(identity, typed, start)
-        first = self._save(identity, {name: text for name, text in typed.items() if name not in _LATE}, start)
+        late = self.knowledge.catalogue.with_parts(_LATE)
+        first = self._save(identity, {name: text for name, text in typed.items() if name not in late}, start)
         return self._save(AddedResults(first), typed, start + timedelta(minutes=int(self.rng.integers(40, 150))))
 
     def _save(self, target: Target, typed: dict[str, str], moment: datetime) -> Examination:

@@ -9,14 +9,13 @@ from django.utils.translation import gettext as _
 
 from diagnosis.records import comparison, periods
 from diagnosis.records.comparison import Row
-from diagnosis.records.findings import catalogue_of
+from diagnosis.records.findings import advice_of, base_of, catalogue_of
 from diagnosis.records.labels import action_labels, result_label
 from diagnosis.records.models import Basis, Episode, Examination
 from diagnosis.records.release import released_for_review
 from diagnosis.review.codes import case_codes, physician_codes
 from diagnosis.review.models import Review
-from knowledge.clinical.layout import advice_label
-from knowledge.wording import percent
+from knowledge.wording import percent_or_dash
 
 NONE = "–"
 
@@ -67,9 +66,9 @@ def _case(episode: Episode, code: str, physician: str, reviewed: bool) -> Case:
         physician=physician,
         age=episode.age_band.replace("-", "–") or NONE,
         sex=catalogue.finding("sex").state_label(episode.sex) if episode.sex else NONE,
-        appendicitis=percent(_decisive(episode).appendicitis),
-        estimate=NONE if episode.estimate is None else percent(episode.estimate),
-        advice=advice_label(catalogue, episode.recommendation),
+        appendicitis=percent_or_dash(_decisive(episode).appendicitis),
+        estimate=percent_or_dash(episode.estimate),
+        advice=advice_of(_decisive(episode)),
         action=action_labels(catalogue).get(episode.action, episode.action) or NONE,
         departed_from_advice=episode.agreement is False,
         operated_later=episode.operated and episode.disposition != "operate",
@@ -95,7 +94,7 @@ def side_by_side(episodes: Sequence[Episode], cases: Sequence[Case]) -> list[tup
         row(_("Outcome"), "outcome"),
         row(_("Basis"), "basis"),
     ]
-    advice = comparison.advice_rows([(catalogue_of(e), e.advice) for e in examinations])
+    advice = comparison.advice_rows([(base_of(e), e.advice) for e in examinations])
     if set(withheld.cells) != {NONE}:
         advice.insert(1, withheld)
     return [

@@ -72,8 +72,8 @@ class ChangedAdvice(models.Model):
     episode = models.ForeignKey(Episode, models.CASCADE, related_name="+")
     first = models.CharField(max_length=80, blank=True)
     second = models.CharField(max_length=80, blank=True)
-    first_appendicitis = models.FloatField()
-    second_appendicitis = models.FloatField()
+    first_appendicitis = models.FloatField(null=True)
+    second_appendicitis = models.FloatField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["analysis", "position"], name="one_change_per_position")]

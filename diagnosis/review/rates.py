@@ -12,6 +12,7 @@ from diagnosis.records import periods
 from diagnosis.records.labels import action_labels
 from diagnosis.records.models import Episode, Status
 from diagnosis.review.codes import physician_codes
+from diagnosis.review.pathways import count_pathways
 from diagnosis.review.selection import in_period
 from knowledge import versions
 from knowledge.base.knowledge_base import KnowledgeBase
@@ -22,6 +23,8 @@ _GROUPED_BY = (
     "physician",
     "for_review",
     "version",
+    "decisive__setting",
+    "decisive__prior",
     "recommendation",
     "action",
     "operated",
@@ -58,7 +61,10 @@ def count_report(since: int | None, until: int | None) -> dict[str, Any]:
     released = [group for group in groups if group["for_review"]]
     # A physician who released nothing is in the totals of cases seen, and nowhere else.
     codes = physician_codes({group["physician"] for group in released})
-    priors = {number: versions.load(number).base.prevalence for number in {group["version"] for group in released}}
+    priors = {
+        (number, setting, prior): versions.load(number).base.prior_for(setting or prior).prevalence
+        for number, setting, prior in set(map(_start_of, released))
+    }
 
     total = Tally("")
     quarters = {number: Tally(periods.label(number)) for number in sorted({group["quarter"] for group in groups})}
@@ -77,10 +83,15 @@ def count_report(since: int | None, until: int | None) -> dict[str, Any]:
         "total": asdict(total),
         "quarters": [asdict(tally) for tally in quarters.values()],
         "physicians": [asdict(tally) for tally in physicians.values()],
+        "pathways": count_pathways(base, episodes.filter(for_review=True, status=Status.CONFIRMED)),
         "advice_action": _crossed(released, "recommendation", advice, "action", actions),
         "advice_outcome": _crossed(released, "recommendation", advice, "outcome", outcomes),
         "action_outcome": _crossed(released, "action", actions, "outcome", outcomes),
     }
+
+
+def _start_of(group: Mapping[str, Any]) -> tuple[int, str, float | None]:
+    return group["version"], group["decisive__setting"], group["decisive__prior"]
 
 
 def _add(
@@ -88,7 +99,7 @@ def _add(
     group: Mapping[str, Any],
     base: KnowledgeBase,
     costs: Mapping[tuple[str, str], float],
-    priors: Mapping[int, float],
+    priors: Mapping[tuple[int, str, float | None], float],
 ) -> None:
     cases, outcome, catalogue = group["cases"], group["outcome"], base.catalogue
     tally.seen += cases
@@ -99,7 +110,7 @@ def _add(
     if group["status"] != Status.CONFIRMED:
         return
     tally.followed_up += cases
-    tally.expected += cases * priors[group["version"]]
+    tally.expected += cases * priors[_start_of(group)]
     ill = outcome in catalogue.names_within(catalogue.target)
     tally.appendicitis += cases * ill
     tally.graded += cases * (ill and outcome != catalogue.target)

@@ -4,15 +4,18 @@ from dataclasses import asdict
 from itertools import islice
 from typing import Any
 
-from diagnosis.records.findings import cases_from
+import numpy as np
+
+from diagnosis.records.findings import cases_from, prior_under
 from diagnosis.records.release import released_for_review
 from diagnosis.review import analyses
 from diagnosis.review.models import ChangedAdvice
 from knowledge import versions
+from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.base.scale import Floats
 from knowledge.clinical.advice import CaseAdvice, advise_cases
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.layout import advice_label
-from knowledge.evaluation.comparison import Side, compare
+from knowledge.evaluation.comparison import Side, advice_labels, advice_names, compare
 from knowledge.jobs.run import Run
 
 CHUNK = 5000
@@ -24,16 +27,20 @@ def replay(run: Run) -> None:
     knowledges = [versions.load(choice["version"]) for choice in choices]
     episodes = released_for_review().order_by("-examined_at", "id")
     expected, keys = episodes.count(), []
+    starts: list[tuple[str, float | None]] = []
     parts = [[cases_from(knowledge.catalogue, [])] for knowledge in knowledges]
-    rows = episodes.values_list("pk", "outcome", "decisive__findings").iterator(CHUNK)
+    rows = episodes.values_list("pk", "outcome", "decisive__findings", "decisive__setting", "decisive__prior").iterator(
+        CHUNK
+    )
     while chunk := list(islice(rows, CHUNK)):
-        numbers, outcomes, findings = zip(*chunk, strict=True)
+        numbers, outcomes, findings, settings, priors = zip(*chunk, strict=True)
         keys += numbers
+        starts += zip(settings, priors, strict=True)
         for knowledge, own in zip(knowledges, parts, strict=True):
             own.append(cases_from(knowledge.catalogue, findings, None, [outcome or None for outcome in outcomes]))
         run.progress(min(1, len(keys) / max(expected, 1)))
     first, second = (
-        advise_cases(knowledge, Cases.concatenate(own), choice["costs"])
+        advise_cases(knowledge, Cases.concatenate(own), choice["costs"], own_priors=_priors(knowledge.base, starts))
         for knowledge, own, choice in zip(knowledges, parts, choices, strict=True)
     )
     found = compare(first, second)
@@ -45,17 +52,25 @@ def replay(run: Run) -> None:
         "moves": [[move.before, move.after, move.count] for move in found.moves],
     }
     changes: list[ChangedAdvice] = []
-    for row, (one, other) in enumerate(zip(first.recommendations, second.recommendations, strict=True)):
+    for row, (one, other) in enumerate(zip(advice_names(first), advice_names(second), strict=True)):
         if one != other:
-            figures = {"first_appendicitis": first.appendicitis[row], "second_appendicitis": second.appendicitis[row]}
+            figures = {"first_appendicitis": _figure(first, row), "second_appendicitis": _figure(second, row)}
             place = {"analysis": analysis, "position": len(changes), "episode_id": keys[row]}
-            changes.append(ChangedAdvice(first=one or "", second=other or "", **figures, **place))
+            changes.append(ChangedAdvice(first=one, second=other, **figures, **place))
     with analyses.answering(run, result) as wanted:
         if wanted:
             ChangedAdvice.objects.bulk_create(changes, batch_size=2000)
 
 
+def _priors(base: KnowledgeBase, starts: list[tuple[str, float | None]]) -> Floats:
+    known = {start: base.prior_for(prior_under(base, *start)).prevalence for start in set(starts)}
+    return np.array([known[start] for start in starts], dtype=float)
+
+
+def _figure(advice: CaseAdvice, row: int) -> float | None:
+    return float(advice.appendicitis[row]) if advice.figures[row] else None
+
+
 def _described(advice: CaseAdvice, side: Side) -> dict[str, Any]:
-    catalogue = advice.knowledge.catalogue
-    labels = {name: advice_label(catalogue, name) for name in ("", *catalogue.action_names)}
+    labels = advice_labels(advice.knowledge.base)
     return {"version": advice.knowledge.version, "matrix": advice.matrix.label, "labels": labels, **asdict(side)}

@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from knowledge.base.files import read_base
+from knowledge.base.files import fingerprint, read_base
 from knowledge.base.knowledge_base import KnowledgeBase
 
 FOLDER = Path(__file__).parent
@@ -17,3 +17,8 @@ def shipped_files() -> dict[str, str]:
 @cache
 def shipped_base() -> KnowledgeBase:
     return read_base(shipped_files())
+
+
+@cache
+def shipped_fingerprint() -> str:
+    return fingerprint(shipped_base())

@@ -108,6 +108,8 @@ class Disposition(Named):
 class Action(Named):
     disposition: str
     descriptions: Labels = field(default_factory=dict)
+    reserved: bool = False
+    """Only a guard can advise it, and none can withhold it."""
 
     @property
     def description(self) -> str:
@@ -225,6 +227,8 @@ class Catalogue:
                 require_known(member, self.outcome_names, group)
         if not self.actions or self.ill.all():
             raise InvalidKnowledge(_("There must be an action, and an outcome other than appendicitis."))
+        for kind in KINDS:
+            require_known(kind, [each.name for each in self.dispositions], "dispositions")
         for action in self.actions:
             require_known(action.disposition, [each.name for each in self.dispositions], action.name)
         for finding in self.findings:
@@ -299,6 +303,14 @@ class Catalogue:
     def actions_in(self, names: Collection[str]) -> tuple[Action, ...]:
         """A kind's name covers all its dispositions, so that neither a new action nor a new disposition escapes."""
         return tuple(a for a in self.actions if {a.disposition, self.kinds[a.name], SINGLE + a.name} & set(names))
+
+    def actions_named(self, names: Collection[str]) -> tuple[Action, ...]:
+        """For a test patient, whose lists take an action's bare name as well as a disposition."""
+        return self.actions_in([SINGLE + name if name in self.action_names else name for name in names])
+
+    def with_parts(self, names: Collection[str]) -> tuple[str, ...]:
+        """These findings, and those that the same examinations give."""
+        return tuple(f.name for f in self.findings if f.name in names or f.part_of in names)
 
     def __contains__(self, name: str) -> bool:
         return name in self._by_name

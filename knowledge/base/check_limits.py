@@ -1,7 +1,7 @@
 """What the clinical-sense checks demand of a fitted version."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from knowledge.base.catalogue import Catalogue
 from knowledge.base.validation import InvalidKnowledge, require_distinct, require_known, require_label
@@ -28,6 +28,13 @@ class Limit:
 
     def __post_init__(self) -> None:
         require_label(self.texts, self.name)
+        if not 0 <= self.low <= self.high <= 1:
+            raise InvalidKnowledge(_("The limits of “%(name)s” must rise, and lie from 0 to 1.") % {"name": self.name})
+
+    @property
+    def named(self) -> tuple[str, ...]:
+        """Every finding that it speaks of."""
+        return (*self.findings, *filter(None, [self.each]), *(name for other in self.below for name in other))
 
 
 @dataclass(frozen=True)
@@ -39,19 +46,49 @@ class CheckLimits:
     signs: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """By finding, the options that speak for the target."""
     least_rise: float = 0.0
-    rising: Mapping[str, float] = field(default_factory=dict)
-    """By measurement, the value from which more must not speak against the target."""
+    ordered: tuple[str, ...] = ()
+    """Findings whose later options or higher bands are worse. Induction makes each of them speak for every disease."""
+    against: str | None = None
+    """The harmless outcome, against which `signs` and `ordered` take their odds. Without it, all but the target."""
     tolerated_fall: float = 0.0
+    """As a share of those odds."""
     limits: tuple[Limit, ...] = ()
 
     def __post_init__(self) -> None:
         require_distinct(limit.name for limit in self.limits)
         if not all(0 < share < 1 for share in (self.prevalence, *self.shares.values())):
             raise InvalidKnowledge(_("The prevalence and each share must be above 0 and below 1."))
+        if not all(0 <= share < 1 for share in (self.least_rise, self.tolerated_fall)):
+            raise InvalidKnowledge(_("“least_rise” and “tolerated_fall” must be from 0 to under 1."))
+
+    def fitted_to(self, catalogue: Catalogue) -> "CheckLimits":
+        """Without what speaks of findings, options or outcomes that are gone."""
+        signs = {
+            name: tuple(state for state in states if state in catalogue.finding(name).states)
+            for name, states in self.signs.items()
+            if name in catalogue
+        }
+        return replace(
+            self,
+            shares={name: share for name, share in self.shares.items() if name in catalogue.outcome_names},
+            signs=signs,
+            ordered=tuple(name for name in self.ordered if name in catalogue),
+            against=self.against if self.against in catalogue.outcome_names else None,
+            limits=tuple(limit for limit in self.limits if all(name in catalogue for name in limit.named)),
+        )
 
     def check(self, catalogue: Catalogue) -> None:
-        for name in self.shares:
-            require_known(name, catalogue.outcome_names, "shares")
+        """A misspelt name would switch a check off unnoticed."""
+        for name in (*self.signs, *self.ordered, *(name for limit in self.limits for name in limit.named)):
+            require_known(name, [finding.name for finding in catalogue.findings], "checks.toml")
+        for name, states in self.signs.items():
+            for state in states:
+                require_known(state, catalogue.finding(name).states, "checks.toml")
+        for side in (catalogue.ill, ~catalogue.ill):
+            if side @ [self.shares.get(name, 0) for name in catalogue.outcome_names] > 1:
+                raise InvalidKnowledge(_("In checks.toml, the shares of one side add up to more than 1."))
+        for name in (*self.shares, *filter(None, [self.against])):
+            require_known(name, catalogue.outcome_names, "checks.toml")
         for limit in self.limits:
             for name in filter(None, (limit.outcome, limit.among)):
                 require_known(name, catalogue.recordable, limit.name)

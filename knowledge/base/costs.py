@@ -21,6 +21,8 @@ class CostMatrix:
     costs: Mapping[str, Mapping[str, float]]
     """By action, then by outcome."""
     labels: Labels = field(default_factory=dict)
+    tests: Mapping[str, float] = field(default_factory=dict)
+    """The cost of each test that is weighed against the actions: its delay and its harm."""
 
     def __post_init__(self) -> None:
         if not 0 < len(self.name.strip()) <= 80:
@@ -32,6 +34,10 @@ class CostMatrix:
                         _("The cost of “%(action)s” for “%(outcome)s” must be a number from 0 to 10¹².")
                         % {"action": action, "outcome": outcome}
                     )
+
+        for test, cost in self.tests.items():
+            if not 0 < cost <= MAX_COST:
+                raise InvalidKnowledge(_("The cost of the test “%(test)s” must be above 0.") % {"test": test})
 
     @property
     def label(self) -> str:

@@ -13,10 +13,13 @@ import tomli_w
 from knowledge.base.catalogue import YES_NO, Catalogue
 from knowledge.base.check_limits import CheckLimits
 from knowledge.base.costs import CostMatrix
+from knowledge.base.criteria import Situation
 from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import BaseRate, KnowledgeBase, TestPatient, filed_under
+from knowledge.base.settings import Setting
 from knowledge.base.toml_codec import from_record, to_record
 from knowledge.base.validation import InvalidKnowledge, require_distinct
+from knowledge.base.workup import DiagnosticTest, MustNotMiss
 from knowledge.engine import Is, Rule, RuleSet, Variable, parse, write, write_rule
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
@@ -32,7 +35,15 @@ RULE_FILES = {
     "admin": "rules/admin.pit",
 }
 REQUIRED = ("knowledge.toml", "findings.toml", "costs.toml", "guards.toml", "checks.toml", PRIOR)
-KNOWN = (*REQUIRED, "patients.toml", VARIABLES, *RULE_FILES.values())
+KNOWN = (
+    *REQUIRED,
+    "patients.toml",
+    "tests.toml",
+    "must_not_miss.toml",
+    "settings.toml",
+    VARIABLES,
+    *RULE_FILES.values(),
+)
 _COUNTS = re.compile(r"counts/([^/]+)\.json")
 
 
@@ -41,6 +52,7 @@ class _Head:
     format: int
     retired: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """States that only outdated rules still name. Declaring them keeps a typing error an error."""
+    evidence_weight: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -52,6 +64,24 @@ class _Costs:
 @dataclass(frozen=True)
 class _Guards:
     guards: tuple[Guard, ...]
+    situations: tuple[Situation, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Tests:
+    action: str | None = None
+    tests: tuple[DiagnosticTest, ...] = ()
+
+
+@dataclass(frozen=True)
+class _MustNotMiss:
+    diseases: tuple[MustNotMiss, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Settings:
+    default: str | None = None
+    settings: tuple[Setting, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -60,7 +90,7 @@ class _Patients:
 
 
 def read_base(files: Mapping[str, str]) -> KnowledgeBase:
-    """`files` holds each file's text by its path. Rules, counts and test patients may be absent."""
+    """`files` holds each file's text by its path. Only those in REQUIRED must be there."""
     _check_names(files)
     if toml_of(files, "knowledge.toml").get("format") != FORMAT:
         raise InvalidKnowledge(
@@ -80,6 +110,9 @@ def read_base(files: Mapping[str, str]) -> KnowledgeBase:
         rules += [replace(rule, origin=rule.origin or origin) for rule in parsed.rules]
     if declared.rules:
         raise InvalidKnowledge(_("%(file)s can hold only var and base lines.") % {"file": VARIABLES})
+    guards: _Guards = _read(_Guards, files, "guards.toml")
+    tests: _Tests = _read(_Tests, files, "tests.toml")
+    settings: _Settings = _read(_Settings, files, "settings.toml")
     return KnowledgeBase(
         catalogue=catalogue,
         prior=_prior(_parse(files, PRIOR, variables), catalogue),
@@ -88,7 +121,14 @@ def read_base(files: Mapping[str, str]) -> KnowledgeBase:
         cost_matrices={matrix.name: matrix for matrix in costs.matrices},
         default_costs=costs.default,
         checks=_read(CheckLimits, files, "checks.toml"),
-        guards=_read(_Guards, files, "guards.toml").guards,
+        guards=guards.guards,
+        situations=guards.situations,
+        tests=tests.tests,
+        workup_action=tests.action,
+        must_not_miss=_read(_MustNotMiss, files, "must_not_miss.toml").diseases,
+        settings=settings.settings,
+        default_setting=settings.default,
+        evidence_weight=head.evidence_weight,
         test_patients=_read(_Patients, files, "patients.toml").patients,
         counts={match[1]: files[path] for path in sorted(files) if (match := _COUNTS.fullmatch(path))},
     )
@@ -105,10 +145,13 @@ def write_base(base: KnowledgeBase) -> dict[str, str]:
         if finding.get("options") == to_record(YES_NO):
             del finding["options"]
     records = {
-        "knowledge.toml": to_record(_Head(FORMAT, retired)),
+        "knowledge.toml": to_record(_Head(FORMAT, retired, base.evidence_weight)),
         "findings.toml": catalogue,
         "costs.toml": to_record(_Costs(base.default_costs, tuple(base.cost_matrices.values()))),
-        "guards.toml": to_record(_Guards(base.guards)),
+        "guards.toml": to_record(_Guards(base.guards, base.situations)),
+        "tests.toml": to_record(_Tests(base.workup_action, base.tests)),
+        "must_not_miss.toml": to_record(_MustNotMiss(base.must_not_miss)),
+        "settings.toml": to_record(_Settings(base.default_setting, base.settings)),
         "checks.toml": to_record(base.checks),
         "patients.toml": to_record(_Patients(base.test_patients)),
     }

@@ -11,9 +11,12 @@ import numpy as np
 from knowledge.base.catalogue import Catalogue
 from knowledge.base.check_limits import CheckLimits
 from knowledge.base.costs import CostMatrix
+from knowledge.base.criteria import Situation
 from knowledge.base.guards import Guard
 from knowledge.base.scale import Floats
+from knowledge.base.settings import Prior, Setting, require_usable
 from knowledge.base.validation import InvalidKnowledge, require_distinct, require_known, require_label
+from knowledge.base.workup import MAX_TESTS, DiagnosticTest, MustNotMiss
 from knowledge.engine import Formula, Is, Model, Not, Rule, RuleSet
 from knowledge.errors import InputError
 from knowledge.i18n import Labels, pick
@@ -23,9 +26,15 @@ from knowledge.wording import nearest, number, with_suggestion
 T = TypeVar("T")
 
 ORIGINS = ("induced", "literature", "estimate", "admin")
+PriorChoice = str | float | None
+"""A setting's name, a probability of the target, or None for the default setting."""
 
 
 class UnknownCosts(InputError):
+    pass
+
+
+class UnknownSetting(InputError):
     pass
 
 
@@ -41,9 +50,12 @@ class TestPatient:
     expected: tuple[str, ...] = ()
     """The recommendation must be one of these, if any are given."""
     forbidden: tuple[str, ...] = ()
+    """Both name actions or dispositions."""
     labels: Labels = field(default_factory=dict)
     example: bool = False
     """Offered on the form, to load with one click."""
+    next_test: str | None = None
+    """If given, the advice must name this test."""
 
     def __post_init__(self) -> None:
         require_label({"name": self.name}, self.name)
@@ -83,6 +95,15 @@ class KnowledgeBase:
     test_patients: tuple[TestPatient, ...] = ()
     counts: Mapping[str, str] = field(default_factory=dict)
     """Each cohort's counts as JSON text, by the cohort's name."""
+    situations: tuple[Situation, ...] = ()
+    tests: tuple[DiagnosticTest, ...] = ()
+    workup_action: str | None = None
+    """The action that costs the least of its own row and the tests."""
+    must_not_miss: tuple[MustNotMiss, ...] = ()
+    settings: tuple[Setting, ...] = ()
+    default_setting: str | None = None
+    evidence_weight: float = 1.0
+    """The share of its counted log odds that an induced finding keeps, as counts are too sure at other hospitals."""
 
     def __post_init__(self) -> None:
         self._check_prior()
@@ -91,13 +112,12 @@ class KnowledgeBase:
             require_known(name, [matrix.name], "cost_matrices")
             matrix.check(self.catalogue)
         self.checks.check(self.catalogue)
-        require_distinct(guard.name for guard in self.guards)
-        for guard in self.guards:
-            guard.check(self.catalogue)
-        require_distinct(patient.name for patient in self.test_patients)
+        self._check_pathway()
         for patient in self.test_patients:
             for action in patient.expected + patient.forbidden:
-                require_known(action, self.catalogue.action_names, patient.name)
+                require_known(action, [*self.catalogue.action_names, *self.catalogue.action_sets], patient.name)
+            if patient.next_test:
+                require_known(patient.next_test, [test.name for test in self.tests], patient.name)
         for name in self.counts:
             if not name or any(character in name for character in "/\\\0"):
                 raise InvalidKnowledge(_("A cohort's name cannot be empty or contain a slash."))
@@ -106,6 +126,35 @@ class KnowledgeBase:
         rules = (rule if rule.origin else replace(rule, origin="admin") for rule in self.rules)
         grouped = sorted(rules, key=lambda rule: ORIGINS.index(filed_under(rule)))
         object.__setattr__(self, "rules", tuple(grouped))
+
+    def _check_pathway(self) -> None:
+        catalogue = self.catalogue
+        for parts in (self.guards, self.situations, self.tests, self.must_not_miss, self.settings, self.test_patients):
+            require_distinct(part.name for part in parts)
+        situations, tests = [each.name for each in self.situations], [test.name for test in self.tests]
+        for index, situation in enumerate(self.situations):
+            situation.check_criteria(catalogue, situations[:index], situation.name)
+        for guard in self.guards:
+            guard.check(catalogue, situations, tests)
+        for entry in self.must_not_miss:
+            entry.check_criteria(catalogue, situations, entry.name)
+        for test in self.tests:
+            test.check(catalogue, situations)
+            require_known(self.workup_action or "", catalogue.action_names, "tests.toml")
+        if len(tests) > MAX_TESTS:
+            raise InvalidKnowledge(_("There can be at most %(limit)d tests.") % {"limit": MAX_TESTS})
+        for matrix in self.cost_matrices.values():
+            for name in matrix.tests:
+                require_known(name, tests, matrix.name)
+                if not all(catalogue.finding(each).variable for each in self.test(name).reveals):
+                    message = _("The test “%(test)s” can have a cost only if rules can speak of all its findings.")
+                    raise InvalidKnowledge(message % {"test": name})
+        if self.settings:
+            require_known(self.default_setting or "", [setting.name for setting in self.settings], "settings.toml")
+        if not all(0 < each.prevalence < 1 for each in self.settings if each.prevalence is not None):
+            raise InvalidKnowledge(_("The prevalence and each share must be above 0 and below 1."))
+        if not 0 < self.evidence_weight <= 1:
+            raise InvalidKnowledge(_("The weight of the evidence must be above 0, and at most 1."))
 
     def _check_prior(self) -> None:
         outcomes = self.catalogue.outcome_names
@@ -153,6 +202,20 @@ class KnowledgeBase:
             prior += total * weights / weights.sum()
         return prior
 
+    def prior_for(self, choice: PriorChoice = None) -> Prior:
+        if isinstance(choice, int | float):
+            return Prior(require_usable(choice))
+        name = choice or self.default_setting
+        setting = next((each for each in self.settings if each.name == name), None)
+        if choice and setting is None:
+            message = _("There is no setting called “%(name)s”. There are: %(known)s.")
+            known = ", ".join(each.name for each in self.settings) or "–"
+            raise UnknownSetting(message % {"name": choice[:80], "known": known})
+        return Prior((setting and setting.prevalence) or round(self.prevalence, 12), setting)
+
+    def test(self, name: str) -> DiagnosticTest:
+        return next(test for test in self.tests if test.name == name)
+
     def retired_in(self, rule: Rule) -> tuple[Is, ...]:
         """The states in a rule that the catalogue no longer has."""
         atoms = (*atoms_of(rule.event), *atoms_of(rule.given))
@@ -187,15 +250,6 @@ class KnowledgeBase:
             for outcome, share in shares.items()
         )
         return RuleSet(variables, prior + tuple(rule for rule in self.rules if not self.retired_in(rule)))
-
-    @cached_property
-    def withheld_by_guard(self) -> np.ndarray:
-        """Guards by actions."""
-        table = np.zeros((len(self.guards), len(self.catalogue.actions)), dtype=bool)
-        for row, guard in zip(table, self.guards, strict=True):
-            withheld = self.catalogue.actions_in(guard.withholds)
-            row[:] = [guard.out_of_scope or action in withheld for action in self.catalogue.actions]
-        return table
 
     def cost_matrix(self, name: str | None = None) -> CostMatrix:
         name = name or self.default_costs

@@ -146,16 +146,19 @@ class Scale:
 
     def span_label(self, first: int, last: int) -> str:
         """The bands from `first` to `last`, as one range in words."""
-        if first == 0 and last == len(self.edges):
-            return _("any value")
-        if first == 0:
-            return _("under %(value)s") % {"value": self.with_unit(number(self.edges[last]))}
-        if last == len(self.edges):
-            return _("%(value)s or more") % {"value": self.with_unit(number(self.edges[first - 1]))}
-        return _("%(low)s to under %(high)s") % {
-            "low": number(self.edges[first - 1]),
-            "high": self.with_unit(number(self.edges[last])),
-        }
+        limits = (self.minimum, *self.edges, self.ceiling)
+        return self.range_label(limits[first], limits[last + 1])
+
+    def range_label(self, low: float, high: float) -> str:
+        if low <= self.minimum:
+            return (
+                _("any value")
+                if high >= self.ceiling
+                else _("under %(value)s") % {"value": self.with_unit(number(high))}
+            )
+        if high >= self.ceiling:
+            return _("%(value)s or more") % {"value": self.with_unit(number(low))}
+        return _("%(low)s to under %(high)s") % {"low": number(low), "high": self.with_unit(number(high))}
 
     def band(self, values: Floats) -> NDArray[np.intp]:
         return np.searchsorted(self.bounds[1:-1], values, side="right")

@@ -16,7 +16,9 @@ _hints = cache(get_type_hints)
 def to_record(value: Any) -> Any:
     """Plain tables and lists, without the fields that are at their default."""
     if is_dataclass(value):
-        pairs = ((field, getattr(value, field.name)) for field in fields(value))
+        pairs = (
+            (field, getattr(value, field.name)) for field in sorted(fields(value), key=lambda f: f.kw_only is True)
+        )
         return {field.name: to_record(content) for field, content in pairs if content != _default(field)}
     if isinstance(value, Mapping):
         return {key: to_record(content) for key, content in value.items()}

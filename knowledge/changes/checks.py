@@ -28,7 +28,12 @@ def check_draft(knowledge: Knowledge) -> tuple[StoredCheck, ...]:
     found: dict[str, StoredCheck] = {}
     for language in LANGUAGES:
         with i18n.override(language):
-            for check in (_nothing_outdated(knowledge.base), _no_gaps(knowledge.base), *run_checks(knowledge)):
+            for check in (
+                _nothing_outdated(knowledge.base),
+                _no_gaps(knowledge.base),
+                _groups_divide(knowledge.base),
+                *run_checks(knowledge),
+            ):
                 stored = found.setdefault(check.name, StoredCheck(check.name, check.passed, {}, {}))
                 stored.text[language], stored.detail[language] = check.text, check.detail
     return tuple(found.values())
@@ -59,3 +64,14 @@ def _no_gaps(base: KnowledgeBase) -> Check:
         if variable in covered and (missing := [o.label for o in catalogue.outcomes if o.name not in covered[variable]])
     ]
     return Check("no_gaps", _("A finding that has rules has one for every outcome."), not gaps, " ".join(gaps))
+
+
+def _groups_divide(base: KnowledgeBase) -> Check:
+    """A case recorded only by its group would otherwise exclude an outcome, or be both ill and well."""
+    catalogue = base.catalogue
+    masks = [catalogue.outcome_mask(name) for name in catalogue.groups]
+    sides = [mask for mask in masks if not (mask & catalogue.ill).any()]
+    mixed = any(not mask.any() or ((mask & catalogue.ill).any() and (mask & ~catalogue.ill).any()) for mask in masks)
+    whole = not sides or any((mask == ~catalogue.ill).all() for mask in sides)
+    text = _("No group of outcomes is empty or mixes the ill with the others, and one holds all the others.")
+    return Check("groups", text, whole and not mixed, "")

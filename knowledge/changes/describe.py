@@ -5,15 +5,17 @@ from typing import Any
 
 from knowledge.base.catalogue import Catalogue, Finding
 from knowledge.base.costs import CostMatrix
+from knowledge.base.criteria import Criteria
 from knowledge.base.guards import Guard
-from knowledge.base.knowledge_base import TestPatient
+from knowledge.base.knowledge_base import KnowledgeBase, TestPatient
 from knowledge.base.scale import Scale
 from knowledge.base.toml_codec import to_record
+from knowledge.base.workup import DiagnosticTest
 from knowledge.clinical.sentences import rule_sentence
 from knowledge.clinical.values import UnreadableValue, accepted, read_value
 from knowledge.engine import Rule
 from knowledge.i18n import gettext as _
-from knowledge.i18n import language
+from knowledge.i18n import in_quotes, language
 from knowledge.wording import number, plain, with_percent_sign
 
 
@@ -87,34 +89,61 @@ def finding_lines(catalogue: Catalogue, finding: Finding) -> Iterator[str]:
 
 
 def _actions(catalogue: Catalogue, names: tuple[str, ...]) -> str:
-    return ", ".join(catalogue.action(name).label for name in names)
+    return ", ".join(action.label for action in catalogue.actions_named(names))
 
 
 def _action_sets(catalogue: Catalogue, names: tuple[str, ...]) -> str:
     return ", ".join(catalogue.action_sets[name] for name in names)
 
 
-def guard_lines(catalogue: Catalogue, guard: Guard) -> Iterator[str]:
-    if guard.all_of:
-        yield _fact(_("When"), _(" and ").join(condition.sentence(catalogue) for condition in guard.all_of))
-    if guard.any_of:
-        lead = _("And when") if guard.all_of else _("When")
-        yield _fact(lead, _(" or ").join(condition.sentence(catalogue) for condition in guard.any_of))
+def criteria_lines(base: KnowledgeBase, criteria: Criteria) -> Iterator[str]:
+    catalogue, situations = base.catalogue, {each.name: in_quotes(each.label) for each in base.situations}
+    every = [*(situations[name] for name in criteria.when), *(each.sentence(catalogue) for each in criteria.all_of)]
+    if every:
+        yield _fact(_("When"), _(" and ").join(every))
+    if criteria.any_of:
+        lead = _("And when") if every else _("When")
+        yield _fact(lead, _(" or ").join(condition.sentence(catalogue) for condition in criteria.any_of))
+    if criteria.unless:
+        yield _fact(_("Unless"), _(" or ").join(situations[name] for name in criteria.unless))
+
+
+def test_lines(base: KnowledgeBase, test: DiagnosticTest) -> Iterator[str]:
+    yield _fact(_("Reveals"), ", ".join(base.catalogue.finding(name).label for name in test.reveals))
+    yield from criteria_lines(base, test)
+    for surcharge in test.surcharges:
+        yield f"× {exact(surcharge.factor)} · {' · '.join(criteria_lines(base, surcharge))}"
+
+
+def guard_lines(base: KnowledgeBase, guard: Guard) -> Iterator[str]:
+    catalogue = base.catalogue
+    yield from criteria_lines(base, guard)
+    if guard.advises:
+        yield _fact(_("Advises"), catalogue.action(guard.advises).label)
+    if guard.tests:
+        yield _fact(_("Asks for"), ", ".join(base.test(name).label for name in guard.tests))
     if guard.when_advised:
         yield _fact(_("Only with the advice"), _action_sets(catalogue, guard.when_advised))
     if guard.withholds:
         yield _fact(_("Withholds"), _action_sets(catalogue, guard.withholds))
     if guard.out_of_scope:
         yield _("Gives no recommendation at all")
+    if guard.no_figure:
+        yield _("Gives no figure")
+    if guard.option:
+        yield _("Shown as an option to discuss")
     if guard.urgent:
         yield _("Shown as urgent")
 
 
-def costs_lines(catalogue: Catalogue, matrix: CostMatrix) -> Iterator[str]:
+def costs_lines(base: KnowledgeBase, matrix: CostMatrix) -> Iterator[str]:
+    catalogue = base.catalogue
     yield _fact(_("Label"), " / ".join(matrix.labels.values()) or matrix.name)
     for action in catalogue.actions:
         for outcome in catalogue.outcomes:
             yield _fact(f"{action.label} · {outcome.label}", exact(matrix.costs[action.name][outcome.name]))
+    for name, cost in matrix.tests.items():
+        yield _fact(base.test(name).label, exact(cost))
 
 
 def patient_findings(catalogue: Catalogue, patient: TestPatient) -> Iterator[str]:
@@ -130,9 +159,12 @@ def patient_findings(catalogue: Catalogue, patient: TestPatient) -> Iterator[str
         yield _fact(finding.label, reading.shown if reading else text)
 
 
-def patient_demands(catalogue: Catalogue, patient: TestPatient) -> Iterator[str]:
+def patient_demands(base: KnowledgeBase, patient: TestPatient) -> Iterator[str]:
+    catalogue = base.catalogue
     if patient.expected:
         yield _fact(_("Must be advised one of"), _actions(catalogue, patient.expected))
+    if patient.next_test:
+        yield _fact(_("Next test"), base.test(patient.next_test).label)
     if patient.forbidden:
         yield _fact(_("Must not be advised"), _actions(catalogue, patient.forbidden))
     if patient.example:
@@ -149,4 +181,5 @@ def field_lines(value: Any, path: str = "") -> Iterator[str]:
         for position, item in enumerate(record, start=1):
             yield from field_lines(item, f"{path}.{item.get('name', position)}".lstrip("."))
     else:
-        yield _fact(path, record) if path else str(record)
+        text = ", ".join(map(str, record)) if isinstance(record, list) else str(record)
+        yield _fact(path, text) if path else text

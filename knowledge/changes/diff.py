@@ -19,6 +19,13 @@ KINDS = {
     "default_costs": gettext_noop("Default cost matrix"),
     "finding": gettext_noop("Finding"),
     "guard": gettext_noop("Guard"),
+    "situation": gettext_noop("Situation"),
+    "test": gettext_noop("Test"),
+    "workup_action": gettext_noop("The action that names tests"),
+    "must_not_miss": gettext_noop("Must not miss"),
+    "setting": gettext_noop("Setting"),
+    "default_setting": gettext_noop("Default setting"),
+    "evidence_weight": gettext_noop("Weight of the induced evidence"),
     "patient": gettext_noop("Test patient"),
     "checks": gettext_noop("Limits of the checks"),
     "frame": gettext_noop("Outcomes, actions and sections"),
@@ -75,7 +82,7 @@ def subject_of(base: KnowledgeBase, key: Key, value: Any) -> str:
     match key.kind:
         case "rule":
             return rule_sentence(base.catalogue, value)
-        case "costs" | "finding" | "patient":
+        case "costs" | "finding" | "patient" | "situation" | "test" | "must_not_miss" | "setting":
             return str(value.label)
         case "guard":
             return str(value.text)
@@ -95,17 +102,29 @@ def lines(base: KnowledgeBase, key: Key, value: Any, *, every_field: bool = Fals
             odd = [value.origin] if value.origin != filed_under(value) else []
             return [*describe.rule_lines(catalogue, value), *odd]
         case "costs":
-            return list(describe.costs_lines(catalogue, value))
+            return list(describe.costs_lines(base, value))
         case "default_costs":
             return [base.cost_matrices[value].label]
         case "finding":
             rest = [line for line in describe.field_lines(value) if every_field and not _WORDED.match(line)]
             return [*describe.finding_lines(catalogue, value), *rest]
         case "guard":
-            return [*describe.guard_lines(catalogue, value), *(value.texts.values() if every_field else ())]
+            return [*describe.guard_lines(base, value), *(value.texts.values() if every_field else ())]
         case "patient":
-            facts = (*describe.patient_findings(catalogue, value), *describe.patient_demands(catalogue, value))
-            return [*facts, *(value.labels.values() if every_field else ())]
+            found = (*describe.patient_findings(catalogue, value), *describe.patient_demands(base, value))
+            return [*found, *(value.labels.values() if every_field else ())]
+        case "situation" | "test" | "must_not_miss":
+            texts = (
+                *value.labels.values(),
+                *getattr(value, "checks", {}).values(),
+                *getattr(value, "descriptions", {}).values(),
+            )
+            facts = describe.test_lines(base, value) if key.kind == "test" else describe.criteria_lines(base, value)
+            return [*facts, *(texts if every_field else ())]
+        case "setting":
+            return [base.prior_for(value.name).label, *filter(None, [value.source])]
+        case "default_setting":
+            return [base.prior_for(value).label]
         case "counts":
             return [_("Patients with a known outcome: %(count)d") % {"count": CohortCounts.from_json(value).total}]
         case "base_rate":

@@ -8,9 +8,11 @@ from typing import Protocol, TypeVar
 
 from knowledge.base.catalogue import Finding
 from knowledge.base.costs import CostMatrix
+from knowledge.base.criteria import Situation
 from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import KnowledgeBase, TestPatient
 from knowledge.changes.rebanding import rebanded
+from knowledge.changes.reconcile import narrowed
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 
@@ -49,28 +51,33 @@ def put_finding(base: KnowledgeBase, finding: Finding) -> KnowledgeBase:
     _refuse_if_guarded(base, finding.name, still=() if finding.scale else finding.states, gone=False)
     if finding.name in base.catalogue:
         base = rebanded(base, base.catalogue.finding(finding.name), finding)
-    return replace(base, catalogue=replace(base.catalogue, findings=_put(base.catalogue.findings, finding)))
+    return _with_findings(base, _put(base.catalogue.findings, finding))
 
 
 def delete_finding(base: KnowledgeBase, name: str) -> KnowledgeBase:
     """Its rules stay, as outdated ones."""
     _refuse_if_guarded(base, name, still=(), gone=True)
     variable = base.catalogue.finding(name).variable
-    return replace(
-        base,
-        catalogue=replace(base.catalogue, findings=_without(base.catalogue.findings, name)),
-        base_rates={key: rate for key, rate in base.base_rates.items() if key != variable},
-    )
+    rates = {key: rate for key, rate in base.base_rates.items() if key != variable}
+    return _with_findings(replace(base, base_rates=rates), _without(base.catalogue.findings, name))
+
+
+def _with_findings(base: KnowledgeBase, findings: tuple[Finding, ...]) -> KnowledgeBase:
+    catalogue, situations = replace(base.catalogue, findings=findings), [each.name for each in base.situations]
+    entries = tuple(filter(None, (narrowed(entry, catalogue, situations) for entry in base.must_not_miss)))
+    return replace(base, catalogue=catalogue, checks=base.checks.fitted_to(catalogue), must_not_miss=entries)
 
 
 def _refuse_if_guarded(base: KnowledgeBase, name: str, *, still: Collection[str], gone: bool) -> None:
-    for guard in base.guards:
-        for condition in guard.conditions:
+    users: list[Guard | Situation] = [*base.guards, *base.situations]
+    for user in users:
+        for condition in user.conditions:
             if condition.finding == name and (
                 gone or (isinstance(condition.value, str) and condition.value not in still)
             ):
+                text = user.text if isinstance(user, Guard) else user.label
                 message = _("A guard asks whether %(condition)s. Change that guard first: “%(guard)s”")
-                raise InputError(message % {"condition": condition.sentence(base.catalogue), "guard": guard.text})
+                raise InputError(message % {"condition": condition.sentence(base.catalogue), "guard": text})
 
 
 def put_guard(base: KnowledgeBase, guard: Guard) -> KnowledgeBase:

@@ -1,14 +1,18 @@
 """Two lines of changes to one knowledge base, brought together."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any
 
 from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.base.validation import InvalidKnowledge
 from knowledge.changes.parts import Key, Parts, assemble, is_induced, of_kind, split
+from knowledge.changes.reconcile import with_whole_matrices
 
 INDUCED = Key("induced")
 """The induced rules, base rates and counts together. Parts of two inductions are inconsistent."""
+BY_FIELD = ("costs", "finding", "frame", "checks")
+"""Not guards: the conditions of one side with those of the other could apply to fewer patients than either."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,7 @@ class Merge:
 
     @property
     def base(self) -> KnowledgeBase:
-        return assemble(self.parts)
+        return assemble(with_whole_matrices(self.parts))
 
 
 def merge(ancestor: KnowledgeBase, ours: KnowledgeBase, theirs: KnowledgeBase, yielded: Collection[Key] = ()) -> Merge:
@@ -39,6 +43,8 @@ def merge(ancestor: KnowledgeBase, ours: KnowledgeBase, theirs: KnowledgeBase, y
         bare = [replace(value, disabled=False) if value and key.kind == "rule" else value for value in values]
         if whole and is_induced(key, values[1] or values[2]):
             value, collides = bare[1 if induced_from is mine else 2], False
+        elif key.kind in BY_FIELD:
+            value, collides = _by_field(*values, take_theirs=key in yielded)
         else:
             value, collides = _three_way(*bare, take_theirs=key in yielded)
         if collides:
@@ -54,6 +60,35 @@ def _three_way(old: Any, mine: Any, other: Any, *, take_theirs: bool = False) ->
     if other in (old, mine):
         return mine, False
     return (other if take_theirs else mine), True
+
+
+def _by_field(old: Any, mine: Any, other: Any, *, take_theirs: bool) -> tuple[Any, bool]:
+    """Only a field or cell that both sides changed collides. Named things in a tuple are matched by name."""
+    whole, collides = _three_way(old, mine, other, take_theirs=take_theirs)
+    sides = [_fields_of(side) for side in (old, mine, other)]
+    if not collides or None in sides:
+        return whole, collides
+    tables = [side or {} for side in sides]
+    merged = {
+        name: _by_field(*(table.get(name) for table in tables), take_theirs=take_theirs)
+        for name in tables[2] | tables[1]
+    }
+    values, collides = {name: value for name, (value, _) in merged.items()}, any(clash for _, clash in merged.values())
+    kept = {name: value for name, value in values.items() if value is not None}
+    try:
+        if isinstance(mine, Mapping | tuple):
+            return (tuple(kept.values()) if isinstance(mine, tuple) else kept), collides
+        return replace(mine, **values), collides
+    except InvalidKnowledge:
+        return whole, True
+
+
+def _fields_of(value: Any) -> dict[str, Any] | None:
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, tuple) and all(hasattr(item, "name") for item in value):
+        return {item.name: item for item in value}
+    return {field.name: getattr(value, field.name) for field in fields(value)} if is_dataclass(value) else None
 
 
 def _switched(rule: Any, sides: list[Any]) -> Any:

@@ -8,6 +8,16 @@ from knowledge.base.knowledge_base import BaseRate, KnowledgeBase
 from knowledge.changes.rule_edits import keyed
 
 FRAME = tuple(field.name for field in fields(Catalogue) if field.name != "findings")
+NAMED = {
+    "situation": "situations",
+    "guard": "guards",
+    "test": "tests",
+    "must_not_miss": "must_not_miss",
+    "setting": "settings",
+    "patient": "test_patients",
+}
+"""The kinds of parts that a base holds as a tuple of named things, each with its field."""
+SINGLE = ("default_costs", "checks", "workup_action", "default_setting", "evidence_weight")
 
 
 class Key(NamedTuple):
@@ -26,10 +36,8 @@ def split(base: KnowledgeBase) -> Parts:
         **{Key("finding", finding.name): finding for finding in catalogue.findings},
         **{Key("rule", key): rule for key, rule in keyed(base.rules).items()},
         **{Key("costs", name): matrix for name, matrix in base.cost_matrices.items()},
-        Key("default_costs"): base.default_costs,
-        Key("checks"): base.checks,
-        **{Key("guard", guard.name): guard for guard in base.guards},
-        **{Key("patient", patient.name): patient for patient in base.test_patients},
+        **{Key(name): value for name in SINGLE if (value := getattr(base, name)) is not None},
+        **{Key(kind, each.name): each for kind, field in NAMED.items() for each in getattr(base, field)},
         **{Key("counts", name): text for name, text in base.counts.items()},
         **{
             Key("base_rate", variable): (rate.states, tuple(rate))
@@ -48,17 +56,16 @@ def catalogue_of(parts: Parts) -> Catalogue:
 
 
 def assemble(parts: Parts) -> KnowledgeBase:
+    rest = {name: parts[Key(name)] for name in SINGLE if Key(name) in parts}
+    rest |= {field: tuple(of_kind(parts, kind).values()) for kind, field in NAMED.items()}
     return KnowledgeBase(
         catalogue=catalogue_of(parts),
         prior=parts[Key("prior")],
         base_rates={variable: BaseRate.over(*rate) for variable, rate in of_kind(parts, "base_rate").items()},
         rules=tuple(replace(rule, line=None) for rule in of_kind(parts, "rule").values()),
         cost_matrices=of_kind(parts, "costs"),
-        default_costs=parts[Key("default_costs")],
-        checks=parts[Key("checks")],
-        guards=tuple(of_kind(parts, "guard").values()),
-        test_patients=tuple(of_kind(parts, "patient").values()),
         counts=of_kind(parts, "counts"),
+        **rest,
     )
 
 

@@ -1,7 +1,8 @@
 """Findings and a knowledge version in, advice out. `briefing.brief` adds the explanation."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,14 @@ from numpy.typing import NDArray
 
 from knowledge.base.catalogue import Action, Catalogue
 from knowledge.base.costs import CostMatrix
-from knowledge.base.knowledge_base import Knowledge
+from knowledge.base.knowledge_base import Knowledge, PriorChoice
 from knowledge.base.scale import Floats
-from knowledge.clinical.cases import Cases, batch_evidence, patient_evidence
-from knowledge.clinical.cautions import Caution, cautions_for
-from knowledge.clinical.decision import Restrictions, restrictions
+from knowledge.base.settings import Prior
+from knowledge.base.workup import DiagnosticTest
+from knowledge.clinical.cases import Cases, batch_evidence, prior_weights
+from knowledge.clinical.cautions import Caution, Verdict, alarm_for, verdict_for
+from knowledge.clinical.decision import Decisions, decide
+from knowledge.clinical.rulings import Rulebook
 from knowledge.clinical.uncertainty import spread
 from knowledge.clinical.values import Reading, with_corrections
 
@@ -23,26 +27,44 @@ CHUNK = 20_000
 
 @dataclass(frozen=True)
 class Advice:
+    """Where a guard allows no figure, the probabilities and costs are empty, and null in JSON."""
+
     catalogue: Catalogue = field(repr=False, compare=False)
     readings: Mapping[str, Reading]
+    verdict: Verdict
     probabilities: Mapping[str, float]
-    appendicitis: float
+    appendicitis: float | None
     expected_costs: Mapping[str, float]
-    recommendation: str | None
-    cautions: tuple[Caution, ...]
-    withheld: tuple[str, ...]
-    """The actions that a guard took off the list; all of them outside the model's scope."""
+    test_costs: tuple[tuple[DiagnosticTest, float], ...]
+    """Of each test that was weighed, with all that would follow it."""
     costs: str
+    prior: Prior
     version: str
     interval: tuple[float, float] | None = None
     """Sampling uncertainty of `appendicitis`. None if the knowledge has no resamples."""
     intervals: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     alternatives: tuple[Action, ...] = ()
-    """What is advised within the intervals that differs from the recommendation as home, stay and operate do."""
+    """What is advised within the intervals that has another disposition than the recommendation."""
 
     @property
     def action(self) -> Action | None:
-        return self.catalogue.action(self.recommendation) if self.recommendation else None
+        return self.verdict.action
+
+    @property
+    def recommendation(self) -> str | None:
+        return self.action.name if self.action else None
+
+    @property
+    def next_test(self) -> str | None:
+        return self.verdict.test.name if self.verdict.test else None
+
+    @property
+    def cautions(self) -> tuple[Caution, ...]:
+        return self.verdict.cautions
+
+    @property
+    def withheld(self) -> tuple[str, ...]:
+        return self.verdict.withheld
 
     @property
     def close_call(self) -> bool:
@@ -50,16 +72,12 @@ class Advice:
 
     def to_json(self) -> dict[str, Any]:
         record: dict[str, Any] = {
-            "probabilities": dict(self.probabilities),
+            "probabilities": dict(self.probabilities) or None,
             "appendicitis": self.appendicitis,
-            "expected_costs": dict(self.expected_costs),
-            "recommendation": self.recommendation,
-            "cautions": [caution.to_json() for caution in self.cautions],
-            "urgent": any(caution.urgent for caution in self.cautions),
-            "withheld": list(self.withheld),
+            "expected_costs": dict(self.expected_costs) or None,
+            **self.verdict.to_json(),
             "findings": {name: reading.to_json() for name, reading in self.readings.items()},
-            "cost_matrix": self.costs,
-            "knowledge": self.version,
+            **terms_json(self.costs, self.prior, self.version),
         }
         if self.interval:
             intervals = {**self.intervals, "appendicitis": self.interval}
@@ -69,46 +87,71 @@ class Advice:
         return record
 
 
+def terms_json(costs: str, prior: Prior, version: str) -> dict[str, Any]:
+    return {"cost_matrix": costs, "prior": prior.prevalence, "setting": prior.name or None, "knowledge": version}
+
+
 @dataclass(frozen=True, eq=False)
-class CaseAdvice:
-    """Advice for many patients, in columns. Outcomes and actions are in the catalogue's order."""
+class CaseAdvice(Decisions):
+    """Advice for many patients, in columns. They hold numbers also where `figures` says that none may be shown."""
 
     knowledge: Knowledge
     cases: Cases
     matrix: CostMatrix
+    prior: Prior
     probabilities: Floats
-    appendicitis: Floats
-    expected_costs: Floats
-    restrictions: Restrictions
-    choices: NDArray[np.intp]
-    """The index of each recommended action, or -1."""
+    signatures: Sequence[int]
+    signature_index: NDArray[np.intp]
 
     def __len__(self) -> int:
         return len(self.choices)
+
+    @cached_property
+    def appendicitis(self) -> Floats:
+        return self.probabilities @ self.knowledge.catalogue.ill
+
+    @cached_property
+    def figures(self) -> NDArray[np.bool_]:
+        ruling = self.knowledge.derived(Rulebook).ruling
+        return np.array([ruling(signature).figure for signature in self.signatures], dtype=bool)[self.signature_index]
 
     @property
     def recommendations(self) -> list[str | None]:
         names = (*self.knowledge.catalogue.action_names, None)
         return [names[choice] for choice in self.choices.tolist()]
 
+    @property
+    def next_tests(self) -> list[str | None]:
+        names = (*(test.name for test in self.knowledge.base.tests), None)
+        return [names[test] for test in self.tests.tolist()]
+
+    @property
+    def kinds(self) -> np.ndarray:
+        """Of each recommendation's disposition. Empty without one."""
+        return np.array([*self.knowledge.catalogue.kinds.values(), ""])[self.choices]
+
+    def verdict_key(self, row: int) -> tuple[int, int, int]:
+        """Rows with the same key have the same verdict, in any chunk of a table."""
+        return self.signatures[self.signature_index[row]], int(self.choices[row]), int(self.tests[row])
+
     def advice(self, row: int, readings: Mapping[str, Reading] | None = None) -> Advice:
         """One patient's advice, without intervals. Pass `readings` to echo the values as they were typed."""
-        base, catalogue = self.knowledge.base, self.knowledge.catalogue
-        actions = catalogue.action_names
-        if readings is None:
-            readings = self.cases.readings(catalogue, row)
-        recommendation = actions[self.choices[row]] if self.choices[row] >= 0 else None
-        allowed = self.restrictions.allowed[row].tolist()
+        catalogue, verdict = self.knowledge.catalogue, verdict_for(self.knowledge, *self.verdict_key(row))
+
+        def named(names: Iterable[str], values: Floats) -> dict[str, float]:
+            return dict(zip(names, values.tolist(), strict=True)) if verdict.figure else {}
+
+        weighed = zip(self.knowledge.base.tests, self.test_costs[row].tolist(), strict=True)
         return Advice(
             catalogue=catalogue,
-            readings=readings,
-            probabilities=dict(zip(catalogue.outcome_names, self.probabilities[row].tolist(), strict=True)),
-            appendicitis=float(self.appendicitis[row]),
-            expected_costs=dict(zip(actions, self.expected_costs[row].tolist(), strict=True)),
-            recommendation=recommendation,
-            cautions=cautions_for(base, self.restrictions, row, readings, recommendation),
-            withheld=tuple(action for action, free in zip(actions, allowed, strict=True) if not free),
+            readings=self.cases.readings(catalogue, row) if readings is None else readings,
+            verdict=verdict,
+            probabilities=named(catalogue.outcome_names, self.probabilities[row]),
+            appendicitis=float(self.appendicitis[row]) if verdict.figure else None,
+            expected_costs=named(catalogue.action_names, self.expected_costs[row]),
+            test_costs=tuple((test, cost) for test, cost in weighed if verdict.figure and cost < np.inf),
             costs=self.matrix.name,
+            prior=self.prior,
             version=self.knowledge.version,
         )
 
@@ -119,54 +162,84 @@ class Consultation:
 
     advice: Advice
     patient: Cases
-    restrictions: Restrictions
+    signature: int
     evidence: Mapping[str, Floats]
+    """That on the outcome variable is the prior's."""
 
 
-def advise(knowledge: Knowledge, readings: Mapping[str, Reading], costs: str | None = None) -> Advice:
+def advise(
+    knowledge: Knowledge, readings: Mapping[str, Reading], costs: str | None = None, prior: PriorChoice = None
+) -> Advice:
     """`costs` names one of the version's cost matrices; without it the default applies."""
-    return consult(knowledge, readings, costs).advice
+    return consult(knowledge, readings, costs, prior).advice
 
 
-def consult(knowledge: Knowledge, readings: Mapping[str, Reading], costs: str | None = None) -> Consultation:
-    catalogue = knowledge.catalogue
-    patient = Cases.from_readings(catalogue, [readings])
-    evidence = patient_evidence(catalogue, patient)
-    probabilities = knowledge.model.posterior(catalogue.outcome_variable, evidence)
-    decided = _decide(knowledge, patient, probabilities[None], knowledge.base.cost_matrix(costs))
-    advice = _with_uncertainty(decided.advice(0, with_corrections(catalogue, readings)), decided, evidence)
-    return Consultation(advice, patient, decided.restrictions, evidence)
+def consult(
+    knowledge: Knowledge, readings: Mapping[str, Reading], costs: str | None = None, prior: PriorChoice = None
+) -> Consultation:
+    base, catalogue, outcome = knowledge.base, knowledge.catalogue, knowledge.catalogue.outcome_variable
+    patient, matrix, chosen = Cases.from_readings(catalogue, [readings]), base.cost_matrix(costs), base.prior_for(prior)
+    batch = batch_evidence(catalogue, patient) | {outcome: prior_weights(base, np.array([chosen.prevalence]))}
+    evidence = {variable: rows[0] for variable, rows in batch.items()}
+    probabilities = knowledge.model.posterior(outcome, evidence)
+    signatures, index = knowledge.derived(Rulebook).signatures.of(patient)
+    found = spread(knowledge, evidence, probabilities)
+    # The resamples ride along as further rows. A test's results keep the main fit's likelihoods in them.
+    rows = np.vstack([probabilities, found.inside]) if found else probabilities[None]
+    index = index.repeat(len(rows))
+    decisions = decide(knowledge, matrix, signatures, index, rows, batch)
+    decided = CaseAdvice(
+        decisions.expected_costs,
+        decisions.test_costs,
+        decisions.choices,
+        decisions.tests,
+        knowledge,
+        patient,
+        matrix,
+        chosen,
+        rows,
+        signatures,
+        index,
+    )
+    advice = decided.advice(0, with_corrections(catalogue, readings))
+    if found and advice.verdict.figure:
+        *outcomes, appendicitis = zip(found.low.tolist(), found.high.tolist(), strict=True)
+        advised = (catalogue.actions[choice] for choice in sorted(set(decided.choices.tolist())))
+        alternatives = tuple(a for a in advised if advice.action and a.disposition != advice.action.disposition)
+        intervals = dict(zip(catalogue.outcome_names, outcomes, strict=True))
+        advice = replace(advice, interval=appendicitis, intervals=intervals, alternatives=alternatives)
+    return Consultation(advice, patient, signatures[0], evidence)
 
 
-def advise_cases(knowledge: Knowledge, cases: Cases, costs: str | None = None) -> CaseAdvice:
-    matrix = knowledge.base.cost_matrix(costs)
-    catalogue = knowledge.catalogue
-    probabilities = np.empty((len(cases), len(catalogue.outcomes)))
-    for start in range(0, len(cases), CHUNK):
+def advise_cases(
+    knowledge: Knowledge,
+    cases: Cases,
+    costs: str | None = None,
+    prior: PriorChoice = None,
+    *,
+    own_priors: Floats | None = None,
+) -> CaseAdvice:
+    """`own_priors` gives each patient a prevalence of their own, in place of `prior`."""
+    base, outcome = knowledge.base, knowledge.catalogue.outcome_variable
+    matrix, chosen = base.cost_matrix(costs), base.prior_for(prior)
+    signatures, index = knowledge.derived(Rulebook).signatures.of(cases)
+    prevalences = np.full(len(cases), chosen.prevalence) if own_priors is None else own_priors
+    parts = []
+    for start in range(0, max(len(cases), 1), CHUNK):
         rows = slice(start, start + CHUNK)
-        evidence = batch_evidence(catalogue, cases if len(cases) <= CHUNK else cases.take(rows))
-        probabilities[rows] = knowledge.model.posteriors(catalogue.outcome_variable, evidence)
-    return _decide(knowledge, cases, probabilities, matrix)
+        chunk = cases if len(cases) <= CHUNK else cases.take(rows)
+        evidence = batch_evidence(knowledge.catalogue, chunk)
+        evidence[outcome] = prior_weights(base, prevalences[rows])
+        probabilities = knowledge.model.posteriors(outcome, evidence)
+        decisions = decide(knowledge, matrix, signatures, index[rows], probabilities, evidence)
+        parts.append((*vars(decisions).values(), probabilities))
+    expected, test_costs, choices, tests, probabilities = map(np.concatenate, zip(*parts, strict=True))
+    return CaseAdvice(
+        expected, test_costs, choices, tests, knowledge, cases, matrix, chosen, probabilities, signatures, index
+    )
 
 
-def _decide(knowledge: Knowledge, cases: Cases, probabilities: Floats, matrix: CostMatrix) -> CaseAdvice:
-    catalogue = knowledge.catalogue
-    expected = probabilities @ matrix.table(catalogue).T
-    limits = restrictions(knowledge.base, cases)
-    appendicitis = probabilities @ catalogue.ill
-    return CaseAdvice(knowledge, cases, matrix, probabilities, appendicitis, expected, limits, limits.choose(expected))
-
-
-def _with_uncertainty(advice: Advice, decided: CaseAdvice, evidence: Mapping[str, Floats]) -> Advice:
-    found = spread(decided.knowledge, evidence, decided.probabilities[0])
-    if found is None:
-        return advice
-    catalogue = advice.catalogue
-    *outcomes, appendicitis = zip(found.low.tolist(), found.high.tolist(), strict=True)
-    alternatives: tuple[Action, ...] = ()
-    if action := advice.action:
-        choices = decided.restrictions.cheapest(found.inside @ decided.matrix.table(catalogue).T)
-        advised = (catalogue.actions[choice] for choice in sorted(set(choices.tolist())))
-        alternatives = tuple(other for other in advised if other.disposition != action.disposition)
-    intervals = dict(zip(catalogue.outcome_names, outcomes, strict=True))
-    return replace(advice, interval=appendicitis, intervals=intervals, alternatives=alternatives)
+def alarm(knowledge: Knowledge, readings: Mapping[str, Reading]) -> Verdict | None:
+    """For findings of which others could not be read."""
+    signatures, _index = knowledge.derived(Rulebook).signatures.of(Cases.from_readings(knowledge.catalogue, [readings]))
+    return alarm_for(knowledge, signatures[0])

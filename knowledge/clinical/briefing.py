@@ -1,16 +1,17 @@
 """The advice together with all that explains it: what the form and `lexmed diagnose` show."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from knowledge.base.knowledge_base import Knowledge
+from knowledge.base.knowledge_base import Knowledge, PriorChoice
 from knowledge.clinical.advice import Advice, consult
 from knowledge.clinical.explanation import Explanation, Reason, explain
 from knowledge.clinical.layout import Layout
-from knowledge.clinical.next_tests import Examination, next_examinations
+from knowledge.clinical.next_tests import Examination, Outlook, outlook
 from knowledge.clinical.rarity import Rarity, rarity
+from knowledge.clinical.rulings import Rulebook
 from knowledge.clinical.scores import Score, score_patient
 from knowledge.clinical.values import Reading
 from knowledge.i18n import gettext as _
@@ -24,38 +25,54 @@ def safety_statement() -> str:
 
 @dataclass(frozen=True)
 class Briefing:
+    """Where a guard allows no figure, there are no explanations, scores or rarity."""
+
     advice: Advice
-    explanation: Explanation
-    """Of P(appendicitis)."""
-    perforation: Explanation
-    next_examinations: tuple[Examination, ...]
-    scores: tuple[Score, ...]
-    rarity: Rarity
     matrix_label: str
-
-    @property
-    def reasons(self) -> tuple[Reason, ...]:
-        return self.explanation.reasons
-
-    @property
-    def settled_text(self) -> str:
-        """Empty unless there is advice and nothing is left that could change it."""
-        if self.advice.recommendation is None or self.next_examinations:
-            return ""
-        return _("No single further examination could change this advice.")
+    explanation: Explanation | None = None
+    """Of P(appendicitis)."""
+    perforation: Explanation | None = None
+    outlook: Outlook = field(default_factory=Outlook)
+    scores: tuple[Score, ...] = ()
+    rarity: Rarity | None = None
 
     @cached_property
     def layout(self) -> Layout:
         return Layout(self.advice)
 
+    @property
+    def reasons(self) -> tuple[Reason, ...]:
+        return self.explanation.reasons if self.explanation else ()
+
+    @property
+    def next_examinations(self) -> tuple[Examination, ...]:
+        """The advised test first."""
+        return (*filter(None, [self.outlook.plan]), *self.outlook.examinations)
+
     @cached_property
     def suggestions(self) -> tuple[Examination, ...]:
-        """All that a guard asks for, or else the best few."""
-        return self.next_examinations[: max(SUGGESTIONS, sum(each.required for each in self.next_examinations))]
+        """Beside the advised test: all that a guard asks for, or else the best few."""
+        found = self.outlook.examinations
+        return found[: max(SUGGESTIONS, sum(each.required for each in found))]
 
     @property
     def lesser_suggestions(self) -> tuple[Examination, ...]:
-        return self.next_examinations[len(self.suggestions) :]
+        return self.outlook.examinations[len(self.suggestions) :]
+
+    @property
+    def unasked_text(self) -> str:
+        labels = ", ".join(finding.label for finding in self.outlook.unasked)
+        return _("Not entered, and could change the advice: %(findings)s.") % {"findings": labels} if labels else ""
+
+    @property
+    def settled_text(self) -> str:
+        return _("No single further examination could change this advice.") if self.outlook.settled else ""
+
+    @property
+    def plan_text(self) -> str:
+        plan = self.outlook.plan
+        steps = "; ".join(f"{result.label} → {result.advice_text}" for result in plan.results) if plan else ""
+        return _("Plan: %(steps)s.") % {"steps": steps} if steps else ""
 
     @property
     def disagreeing_scores(self) -> list[str]:
@@ -70,13 +87,17 @@ class Briefing:
         scores = "; ".join(f"{score.label} {score.points}/{score.maximum}" for score in self.scores if score.applies)
         lines = [
             *layout.urgent,
-            _("Findings: %(findings)s.") % {"findings": findings} if findings else "",
-            f"{layout.probability_text}. {outcomes}.",
+            findings and _("Findings: %(findings)s.") % {"findings": findings},
+            outcomes and f"{layout.probability_text}. {outcomes}.",
             layout.advice_text,
+            self.plan_text,
             layout.close_call_text,
             *layout.cautions,
-            self.rarity.text,
-            _("Scores: %(scores)s.") % {"scores": scores},
+            *layout.options,
+            layout.must_not_miss_text,
+            self.rarity.text if self.rarity else "",
+            scores and _("Scores: %(scores)s.") % {"scores": scores},
+            layout.prior_text,
             _("Lexmed, knowledge %(version)s, cost matrix “%(costs)s”.")
             % {"version": advice.version, "costs": self.matrix_label},
             safety_statement(),
@@ -84,28 +105,38 @@ class Briefing:
         return "\n".join(line for line in lines if line)
 
     def to_json(self) -> dict[str, Any]:
+        explanation = None
+        if self.explanation and self.perforation:
+            complication = self.advice.catalogue.complication
+            explanation = {"appendicitis": self.explanation.to_json(), complication: self.perforation.to_json()}
         return {
             **self.advice.to_json(),
-            "explanation": {
-                "appendicitis": self.explanation.to_json(),
-                self.advice.catalogue.complication: self.perforation.to_json(),
-            },
+            "test_costs": {test.name: amount for test, amount in self.advice.test_costs},
+            "plan": [result.to_json() for result in self.outlook.plan.results] if self.outlook.plan else None,
+            "explanation": explanation,
             "rules": {reason.finding.name: [g.to_json() for g in reason.grounds] for reason in self.reasons},
             "next_examinations": [examination.to_json() for examination in self.next_examinations],
+            "unasked": [finding.name for finding in self.outlook.unasked],
             "scores": {score.name: score.to_json() for score in self.scores},
-            "rarity": self.rarity.to_json(),
+            "rarity": self.rarity and self.rarity.to_json(),
             "note": self.note,
         }
 
 
-def brief(knowledge: Knowledge, readings: Mapping[str, Reading], costs: str | None = None) -> Briefing:
-    consultation = consult(knowledge, readings, costs)
-    advice, patient = consultation.advice, consultation.patient
+def brief(
+    knowledge: Knowledge, readings: Mapping[str, Reading], costs: str | None = None, prior: PriorChoice = None
+) -> Briefing:
+    consultation = consult(knowledge, readings, costs, prior)
+    advice, patient, label = consultation.advice, consultation.patient, knowledge.base.cost_matrix(costs).label
+    if not advice.verdict.figure:
+        return Briefing(advice, label)
+    # A score has nothing to say to advice that a guard has set.
+    compared = None if knowledge.derived(Rulebook).ruling(consultation.signature).forced else advice.action
     return Briefing(
         advice,
+        label,
         *explain(knowledge, advice.readings, consultation.evidence),
-        next_examinations(knowledge, consultation),
-        score_patient(knowledge.catalogue, patient, advice.action),
+        outlook(knowledge, consultation),
+        score_patient(knowledge.catalogue, patient, compared),
         rarity(knowledge, patient),
-        knowledge.base.cost_matrix(costs).label,
     )

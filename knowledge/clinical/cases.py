@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knowledge.base.catalogue import Catalogue, Finding
-from knowledge.base.knowledge_base import Knowledge
+from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.scale import DIGITS, Floats
 from knowledge.clinical.values import Reading, with_corrections
+
+_LEAK = 1e-30
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +53,7 @@ class Cases:
         allowed = np.zeros((len(rows), len(catalogue.outcomes)), dtype=bool)
         for index, outcome in enumerate(outcomes if outcomes is not None else ()):
             allowed[index] = catalogue.outcome_mask(outcome)
-        return cls(_numbered(len(rows)) if ids is None else tuple(ids), values, allowed, censored)
+        return cls(numbered(len(rows)) if ids is None else tuple(ids), values, allowed, censored)
 
     @classmethod
     def concatenate(cls, parts: Sequence["Cases"]) -> "Cases":
@@ -91,6 +93,16 @@ class Cases:
             values={name: column for name, column in self.values.items() if name not in dropped},
             censored={name: column for name, column in self.censored.items() if name not in dropped},
         )
+
+    def blanked(self, names: Iterable[str], rows: NDArray[np.bool_]) -> "Cases":
+        """With these findings not examined in these rows."""
+        values, censored = dict(self.values), dict(self.censored)
+        for name in set(names) & values.keys():
+            column = values[name]
+            values[name] = np.where(rows, np.nan if column.dtype.kind == "f" else -1, column).astype(column.dtype)
+            if name in censored:
+                censored[name] = censored[name] * ~rows
+        return replace(self, values=values, censored=censored)
 
     def readings(self, catalogue: Catalogue, index: int) -> dict[str, Reading]:
         readings = {}
@@ -144,7 +156,7 @@ def _shifted(values: Floats, added: Floats) -> Floats:
     return np.where(added == 0, values, np.nextafter(total, total + np.sign(values - stated)))
 
 
-def _numbered(count: int) -> tuple[str, ...]:
+def numbered(count: int) -> tuple[str, ...]:
     return tuple(map(str, range(1, count + 1)))
 
 
@@ -165,6 +177,17 @@ def likelihoods(finding: Finding, cases: Cases) -> Floats:
     return ((column == np.arange(len(finding.states))) | (column < 0)).astype(np.float64)
 
 
+def supposed_row(finding: Finding, state: int | np.ndarray) -> Floats:
+    """Evidence for a result that is only supposed. With weights of 0, one that a site's rules exclude would fail."""
+    return (np.arange(len(finding.states)) == state) + _LEAK
+
+
+def prior_weights(base: KnowledgeBase, prevalences: Floats) -> Floats:
+    """Other priors, as rows of evidence on the outcome. By Bayes' rule that is all that they change."""
+    ill, others = prevalences[:, None] / base.prevalence, (1 - prevalences[:, None]) / (1 - base.prevalence)
+    return np.where(base.catalogue.ill, ill, others) / np.maximum(ill, others)
+
+
 def batch_evidence(catalogue: Catalogue, cases: Cases) -> dict[str, Floats]:
     """Evidence with a row for each patient, also where no patient has any finding."""
     evidence = {
@@ -176,29 +199,5 @@ def batch_evidence(catalogue: Catalogue, cases: Cases) -> dict[str, Floats]:
 
 
 def evidence_of(catalogue: Catalogue, readings: Mapping[str, Reading]) -> dict[str, Floats]:
-    return patient_evidence(catalogue, Cases.from_readings(catalogue, [readings]))
-
-
-def patient_evidence(catalogue: Catalogue, patient: Cases) -> dict[str, Floats]:
-    batch = batch_evidence(catalogue, patient)
+    batch = batch_evidence(catalogue, Cases.from_readings(catalogue, [readings]))
     return {variable: rows[0] for variable, rows in batch.items() if variable in catalogue.by_variable}
-
-
-def draw_cases(knowledge: Knowledge, n: int, rng: np.random.Generator) -> Cases:
-    """Synthetic patients from the model, with their outcome and every finding that it covers."""
-    catalogue = knowledge.base.catalogue
-    drawn = knowledge.model.sample(n, rng)
-    values: dict[str, np.ndarray] = {}
-    for variable, finding in catalogue.by_variable.items():
-        states = drawn[variable]
-        if finding.scale is None:
-            values[finding.name] = states.astype(np.int8)
-            continue
-        scale = finding.scale
-        measured = rng.uniform(scale.bounds[states], scale.bounds[states + 1])
-        rounded = np.floor(measured * 10**scale.decimals) / 10**scale.decimals
-        usable = (scale.band(rounded) == states) & (rounded > scale.minimum)
-        middles = np.array([scale.middle(band) for band in range(len(finding.states))])
-        values[finding.name] = np.where(usable, rounded, middles[states])
-    outcomes = np.eye(len(catalogue.outcomes), dtype=bool)[drawn[catalogue.outcome_variable]]
-    return Cases(_numbered(n), values, outcomes)

@@ -1,12 +1,13 @@
 """What the guards have to say to one patient, in words."""
 
-from collections.abc import Container
 from dataclasses import dataclass
+from typing import Any
 
-from knowledge.base.catalogue import Action, Finding
+from knowledge.base.catalogue import HOME, OPERATE, Action, Catalogue, Finding
 from knowledge.base.guards import Guard
-from knowledge.base.knowledge_base import KnowledgeBase
-from knowledge.clinical.decision import Restrictions
+from knowledge.base.knowledge_base import Knowledge
+from knowledge.base.workup import DiagnosticTest, MustNotMiss
+from knowledge.clinical.rulings import Rulebook
 from knowledge.i18n import gettext as _
 
 
@@ -19,6 +20,8 @@ class Caution:
     withheld: tuple[Action, ...] = ()
     missing: tuple[Finding, ...] = ()
     """Findings that were not entered and could lift it."""
+    moot: bool = False
+    """It withholds only the opposite of what is advised: going home under an operation, or the reverse."""
 
     @property
     def full_text(self) -> str:
@@ -38,34 +41,101 @@ class Caution:
         return " ".join(sentences)
 
 
-def cautions_for(
-    base: KnowledgeBase, limits: Restrictions, row: int, entered: Container[str], recommendation: str | None
-) -> tuple[Caution, ...]:
-    """The urgent ones first. Without a recommendation, only those that are urgent or say why there is none."""
-    actions_in = base.catalogue.actions_in
+@dataclass(frozen=True)
+class Verdict:
+    """All of the advice that is not a number."""
+
+    action: Action | None
+    test: DiagnosticTest | None
+    cautions: tuple[Caution, ...]
+    options: tuple[Guard, ...]
+    withheld: tuple[str, ...]
+    """The actions that a guard took off the list; all of them outside the model's scope."""
+    must_not_miss: tuple[MustNotMiss, ...]
+    figure: bool
+    """Whether probabilities are given."""
+    overriding: bool
+    """An urgent guard has set the advice, and nothing routine stands beneath it."""
+
+    @property
+    def urgent_text(self) -> str:
+        """For a message about another fault, which must not hide this."""
+        action = [f"{self.action.label}."] if self.action else []
+        return " ".join([*action, *(caution.text for caution in self.cautions if caution.urgent)])
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "recommendation": self.action.name if self.action else None,
+            "next_test": self.test.name if self.test else None,
+            "cautions": [caution.to_json() for caution in self.cautions],
+            "urgent": any(caution.urgent for caution in self.cautions),
+            "withheld": list(self.withheld),
+            "options": [guard.text for guard in self.options],
+            "must_not_miss": [entry.to_json() for entry in self.must_not_miss],
+        }
+
+
+def verdict_for(knowledge: Knowledge, signature: int, choice: int, test: int) -> Verdict:
+    base, catalogue, rulebook = knowledge.base, knowledge.catalogue, knowledge.derived(Rulebook)
+    ruling, action = rulebook.ruling(signature), catalogue.actions[choice] if choice >= 0 else None
+    overriding = bool(ruling.forced and ruling.forced.urgent)
     guards = [
         guard
-        for guard, met in zip(base.guards, limits.met[row].tolist(), strict=True)
-        if met and (not guard.when_advised or any(a.name == recommendation for a in actions_in(guard.when_advised)))
+        for guard in ruling.guards
+        if (not guard.when_advised or action in catalogue.actions_in(guard.when_advised))
+        and not (guard.urgent and guard.advises and _outranked(catalogue, guard, action))
     ]
     reasons = []
-    if any(guard.out_of_scope for guard in guards):
-        guards = [guard for guard in guards if guard.urgent or guard.out_of_scope]
-    elif not limits.has_findings[row]:
+    if overriding or not ruling.figure or any(guard.out_of_scope for guard in guards):
+        guards = [guard for guard in guards if guard.urgent or guard.out_of_scope or guard.no_figure]
+    elif not ruling.has_findings:
         guards = [guard for guard in guards if guard.urgent]
         reasons.append(Caution("no_findings", _("No recommendation: no finding that the model uses is entered.")))
-    elif recommendation is None:
+    elif action is None:
         reasons.append(Caution("nothing_left", _("No recommendation: the guards withhold every action.")))
-    cautions = [*reasons, *(_caution(base, guard, entered) for guard in guards)]
-    return tuple(sorted(cautions, key=lambda caution: not caution.urgent))
+    cautions = [*reasons, *(_caution(knowledge, guard, signature, action) for guard in guards if not guard.option)]
+    free = {
+        *ruling.allowed,
+        *(i for i, each in enumerate(catalogue.actions) if each.reserved and ruling.allowed and not ruling.forced),
+    }
+    return Verdict(
+        action,
+        base.tests[test] if test >= 0 else None,
+        tuple(sorted(cautions, key=lambda caution: not caution.urgent)),
+        tuple(guard for guard in guards if guard.option),
+        tuple(name for index, name in enumerate(catalogue.action_names) if index not in free),
+        rulebook.must_not_miss(signature) if ruling.has_findings or len(cautions) > len(reasons) else (),
+        ruling.figure,
+        overriding,
+    )
 
 
-def _caution(base: KnowledgeBase, guard: Guard, entered: Container[str]) -> Caution:
-    catalogue = base.catalogue
+def alarm_for(knowledge: Knowledge, signature: int) -> Verdict | None:
+    """What holds although another value is unreadable: the urgent guards, and an action that nothing can withhold."""
+    catalogue, ruling = knowledge.catalogue, knowledge.derived(Rulebook).ruling(signature)
+    guards = [g for g in ruling.guards if g.urgent and not g.when_advised and not _outranked(catalogue, g, None)]
+    if not guards:
+        return None
+    action = next((catalogue.action(guard.advises) for guard in guards if guard.advises), None)
+    cautions = tuple(Caution(guard.name, guard.text, urgent=True) for guard in guards)
+    return Verdict(action, None, cautions, (), (), (), figure=False, overriding=True)
+
+
+def _outranked(catalogue: Catalogue, guard: Guard, advised: Action | None) -> bool:
+    """Its text would call for an action that is not the advice."""
+    action = catalogue.action(guard.advises) if guard.advises else advised
+    return action is not None and action != advised and not action.reserved
+
+
+def _caution(knowledge: Knowledge, guard: Guard, signature: int, advised: Action | None) -> Caution:
+    catalogue, missing = knowledge.catalogue, knowledge.derived(Rulebook).signatures.missing
+    withheld = tuple(action for action in catalogue.actions_in(guard.withholds) if not action.reserved)
+    kinds = [catalogue.kinds[advised.name] if advised else "", *{catalogue.kinds[action.name] for action in withheld}]
     return Caution(
         guard.name,
         guard.text,
         guard.urgent,
-        catalogue.actions_in(guard.withholds),
-        tuple(catalogue.finding(name) for name in guard.asks_for if name not in entered),
+        withheld,
+        tuple(catalogue.finding(name) for name in guard.asks_for if signature & missing(name)),
+        moot=not guard.urgent and kinds in ([HOME, OPERATE], [OPERATE, HOME]),
     )

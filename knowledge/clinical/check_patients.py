@@ -55,16 +55,15 @@ class CheckPatients:
         return self.knowledge.model.posteriors(self.catalogue.outcome_variable, self._evidence)
 
     def on_backgrounds(self, name: str, state: str | None) -> Floats:
-        """P(appendicitis) of every check patient, with this finding in this state or not examined."""
+        """The log odds of the target in every check patient, with this finding in this state or not examined."""
         finding = self.catalogue.finding(name)
         variable = str(finding.variable)
         index = -1 if state is None else finding.states.index(state)
-        return self.with_likelihoods(variable, self._rows(variable, np.array([index])))
-
-    def with_likelihoods(self, variable: str, row: Floats) -> Floats:
-        """P(appendicitis) of every check patient, with this one row of evidence on the variable."""
-        evidence = {**self._evidence, variable: np.repeat(row, BACKGROUNDS, axis=0)}
-        return self.knowledge.model.posteriors(self.catalogue.outcome_variable, evidence) @ self.catalogue.ill
+        evidence = {**self._evidence, variable: np.repeat(self._rows(variable, np.array([index])), BACKGROUNDS, axis=0)}
+        found = self.knowledge.model.posteriors(self.catalogue.outcome_variable, evidence).clip(1e-300)
+        against = self.knowledge.base.checks.against
+        harmless = self.catalogue.outcome_mask(against) if against else ~self.catalogue.ill
+        return np.log(found @ self.catalogue.ill) - np.log(found @ harmless)
 
     def describe_background(self, row: int, without: str) -> str:
         described = [

@@ -1,27 +1,29 @@
 """Does a fitted version make clinical sense, and do its test patients get their advice?"""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from knowledge.base.catalogue import Finding
+from knowledge.base.catalogue import HOME, OPERATE, STAY, Finding
 from knowledge.base.check_limits import Limit
 from knowledge.base.knowledge_base import Knowledge, TestPatient
-from knowledge.base.scale import Scale
 from knowledge.clinical.advice import advise_cases
-from knowledge.clinical.cases import Cases, draw_cases
+from knowledge.clinical.cases import Cases
 from knowledge.clinical.check_patients import CheckPatients
+from knowledge.clinical.layout import Layout
 from knowledge.clinical.sentences import share_words
+from knowledge.clinical.synthetic import draw_patients
 from knowledge.clinical.values import Reading, read_findings
 from knowledge.engine import variables_of
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 from knowledge.i18n import in_quotes, pick
-from knowledge.wording import number, percent, percent_range
+from knowledge.wording import number, percent, percent_range, with_percent_sign
 
 FIT_ACCURACY = 1e-5
+ADVISED_PATIENTS = 400
 
 Verdict = tuple[bool, str]
 Pending = Iterator[tuple[str, str, Callable[[], Verdict]]]
@@ -42,11 +44,11 @@ def run_checks(knowledge: Knowledge) -> tuple[Check, ...]:
 
 def sense_checks(knowledge: Knowledge) -> tuple[Check, ...]:
     patients = CheckPatients(knowledge)
-    return _run(_signs(patients), _rising(patients), _limits(patients), _possible(patients))
+    return _run(_signs(patients), _ordered(patients), _limits(patients), _possible(patients))
 
 
 def patient_checks(knowledge: Knowledge) -> tuple[Check, ...]:
-    return _run(_patients(knowledge))
+    return _run(_never_milder(knowledge), _patients(knowledge))
 
 
 def _run(*groups: Pending) -> tuple[Check, ...]:
@@ -78,42 +80,84 @@ def _signs(patients: CheckPatients) -> Pending:
         return _largest_fall(patients, name, fall, FIT_ACCURACY)
 
     for name, state in ((name, state) for name, states in limits.signs.items() for state in states):
-        if patients.covers(name) and state in (finding := patients.catalogue.finding(name)).states:
+        if patients.covers(name):
+            finding = patients.catalogue.finding(name)
             sign = {"finding": finding.label, "state": finding.state_label(state)}
             text = _("“%(finding)s: %(state)s” alone raises the probability of appendicitis.")
             yield f"raises:{name}={state}", text % sign, partial(alone, name, state)
-            text = _("“%(finding)s: %(state)s” never lowers it on top of other findings.")
-            yield f"never_lowers:{name}={state}", text % sign, partial(on_top, name, state)
+            text = _("“%(finding)s: %(state)s” never lowers the odds against “%(against)s”, whatever else is found.")
+            facts = sign | {"against": _against(patients.knowledge)}
+            yield f"never_lowers:{name}={state}", text % facts, partial(on_top, name, state)
 
 
 def _largest_fall(patients: CheckPatients, name: str, fall: np.ndarray, tolerated: float) -> Verdict:
+    """`fall` is in log odds, and `tolerated` a share of the odds."""
     worst = int(fall.argmax())
-    facts = {"points": _points(max(fall[worst], 0)), "count": len(fall)}
-    if fall[worst] <= tolerated:
-        return True, _("The largest fall in %(count)d check patients is %(points)s points.") % facts
+    share = 1 - np.exp(-max(fall[worst], 0))
+    facts = {"share": with_percent_sign(_points(share)), "count": len(fall)}
+    if share <= tolerated:
+        return True, _("In %(count)d check patients the odds fall by %(share)s at most.") % facts
     facts["findings"] = patients.describe_background(worst, without=name)
-    return False, _("It falls by %(points)s points in this patient: %(findings)s.") % facts
+    return False, _("The odds fall by %(share)s in this patient: %(findings)s.") % facts
 
 
-def _rising(patients: CheckPatients) -> Pending:
+def _against(knowledge: Knowledge) -> str:
+    against = knowledge.base.checks.against
+    return knowledge.catalogue.outcome(against).label if against else _("all other outcomes")
+
+
+def _ordered(patients: CheckPatients) -> Pending:
     limits = patients.knowledge.base.checks
 
-    def never_falls(finding: Finding, scale: Scale, start: float) -> Verdict:
-        name, states = finding.name, finding.states[finding.states.index(finding.state_of(start)) :]
-        # A value on a soft edge belongs in part to the band below it.
-        first = patients.with_likelihoods(
-            str(finding.variable), scale.memberships(np.array([start]), np.array([start]))
-        )
-        curves = np.array([first, *(patients.on_backgrounds(name, state) for state in states)])
-        return _largest_fall(
-            patients, name, (np.maximum.accumulate(curves) - curves).max(axis=0), limits.tolerated_fall
+    def never_falls(finding: Finding) -> Verdict:
+        curves = np.array([patients.on_backgrounds(finding.name, state) for state in finding.states])
+        fall = (np.maximum.accumulate(curves) - curves).max(axis=0)
+        return _largest_fall(patients, finding.name, fall, limits.tolerated_fall)
+
+    for finding in map(patients.catalogue.finding, filter(patients.covers, limits.ordered)):
+        text = _("A worse “%(finding)s” never lowers the odds against “%(against)s” by over %(share)s.")
+        facts = {
+            "finding": finding.label,
+            "against": _against(patients.knowledge),
+            "share": percent(limits.tolerated_fall),
+        }
+        yield f"rising:{finding.name}", text % facts, partial(never_falls, finding)
+
+
+def _never_milder(knowledge: Knowledge) -> Pending:
+    def never_milder(finding: Finding, cases: Cases) -> Verdict:
+        rows = np.flatnonzero(milder_when_worse(knowledge, cases, finding))
+        if not len(rows):
+            return True, ""
+        readings = cases.without([finding.name]).readings(knowledge.catalogue, int(rows[0])).values()
+        findings = "; ".join(f"{reading.finding.label}: {reading.shown}" for reading in readings)
+        facts = {"count": len(rows), "total": len(cases), "findings": findings}
+        return False, _("It does in %(count)d of %(total)d check patients, such as: %(findings)s.") % facts
+
+    modelled = {finding.name: finding for finding in knowledge.catalogue.modelled}
+    cases = draw_patients(knowledge, ADVISED_PATIENTS, np.random.default_rng(0))
+    for name in filter(modelled.__contains__, knowledge.base.checks.ordered):
+        text = _("A worse “%(finding)s” never newly sends a patient home, or turns an operation into observation.")
+        yield (
+            f"never_milder:{name}",
+            text % {"finding": modelled[name].label},
+            partial(never_milder, modelled[name], cases),
         )
 
-    for name, start in limits.rising.items():
-        if patients.covers(name) and (scale := (finding := patients.catalogue.finding(name)).scale):
-            text = _("A rise in “%(finding)s” from %(start)s upward never lowers it by more than %(points)s points.")
-            facts = {"finding": finding.label, "start": scale.show(start), "points": _points(limits.tolerated_fall)}
-            yield f"rising:{name}", text % facts, partial(never_falls, finding, scale, start)
+
+def milder_when_worse(knowledge: Knowledge, cases: Cases, finding: Finding) -> np.ndarray:
+    """The patients whose advice grows milder somewhere as this finding goes through its states."""
+    base, scale, count = knowledge.base, finding.scale, len(finding.states)
+    values = np.array([scale.middle(band) for band in range(count)]) if scale else np.arange(count, dtype=np.int8)
+    repeated = cases.without([finding.name]).take(np.tile(np.arange(len(cases)), count))
+    advice = advise_cases(
+        knowledge, replace(repeated, values={**repeated.values, finding.name: values.repeat(len(cases))})
+    )
+    kinds = advice.kinds.reshape(count, -1)
+    deciding = [action.reserved or action.name == base.workup_action for action in base.catalogue.actions]
+    observed = (kinds == STAY) & ~np.array(deciding)[advice.choices].reshape(count, -1)
+    kept, operated = (np.logical_or.accumulate(was)[:-1] for was in (kinds != HOME, kinds == OPERATE))
+    return np.asarray(((kept & (kinds[1:] == HOME)) | (operated & observed[1:])).any(axis=0))
 
 
 def _limits(patients: CheckPatients) -> Pending:
@@ -132,8 +176,7 @@ def _limits(patients: CheckPatients) -> Pending:
         return limit.low <= min(found) and max(found) <= high, detail
 
     for limit in patients.knowledge.base.checks.limits:
-        named = (*limit.findings, *filter(None, [limit.each]), *(name for other in limit.below for name in other))
-        if all(map(patients.covers, named)):
+        if all(map(patients.covers, limit.named)):
             yield limit.name, pick(limit.texts), partial(within, limit)
 
 
@@ -165,25 +208,25 @@ def _patients(knowledge: Knowledge) -> Pending:
     reached: set[str | None] = set()
 
     def labels(names: tuple[str, ...]) -> str:
-        return _(" or ").join(in_quotes(catalogue.action(name).label) for name in names)
+        return _(" or ").join(in_quotes(action.label) for action in catalogue.actions_named(names))
 
     def advised(patient: TestPatient) -> Verdict:
         cases = Cases.from_readings(catalogue, [_known_readings(knowledge, patient.findings)])
         advice = advise_cases(knowledge, cases).advice(0)
         reached.add(advice.recommendation)
-        action = advice.action.label if advice.action else _("No recommendation")
-        detail = _("%(action)s, with appendicitis at %(share)s.") % {
-            "action": action,
-            "share": percent(advice.appendicitis),
+        layout = Layout(advice)
+        detail = _("The advice is: %(advice)s.") % {
+            "advice": " · ".join(filter(None, [layout.headline, layout.figure]))
         }
         if unknown := [name for name in patient.findings if name.lower() not in catalogue]:
             detail += " " + _("Left out, as there is no such finding: %(names)s.") % {"names": ", ".join(unknown)}
-        expected = not patient.expected or advice.recommendation in patient.expected
-        return expected and advice.recommendation not in patient.forbidden, detail
+        expected = not patient.expected or advice.action in catalogue.actions_named(patient.expected)
+        expected = expected and patient.next_test in (None, advice.next_test)
+        return expected and advice.action not in catalogue.actions_named(patient.forbidden), detail
 
     def all_reached() -> Verdict:
         if not reached.issuperset(catalogue.action_names):
-            drawn = draw_cases(knowledge, 2000, np.random.default_rng(0))
+            drawn = draw_patients(knowledge, 2000, np.random.default_rng(0))
             reached.update(advise_cases(knowledge, drawn).recommendations)
         if never := tuple(name for name in catalogue.action_names if name not in reached):
             return False, _("No patient was advised %(actions)s.") % {"actions": labels(never)}
@@ -191,9 +234,11 @@ def _patients(knowledge: Knowledge) -> Pending:
 
     for patient in knowledge.base.test_patients:
         if patient.expected:
-            text = _("The test patient “%(patient)s” is advised %(actions)s.")
+            text = _("The test patient “%(patient)s” must be advised %(actions)s.")
         else:
-            text = _("The test patient “%(patient)s” is not advised %(actions)s.")
+            text = _("The test patient “%(patient)s” must not be advised %(actions)s.")
         facts = {"patient": patient.label, "actions": labels(patient.expected or patient.forbidden)}
+        if patient.next_test:
+            facts["actions"] += f" ({knowledge.base.test(patient.next_test).label})"
         yield f"patient:{patient.name}", text % facts, partial(advised, patient)
     yield "actions_reached", _("Each action is advised for some plausible patient."), all_reached

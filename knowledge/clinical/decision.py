@@ -1,71 +1,79 @@
-"""The cheapest action that the guards leave, for many patients at once."""
+"""The cheapest action or test that the guards leave, for many patients at once."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from knowledge.base.catalogue import Catalogue
-from knowledge.base.guards import Condition, Guard
-from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.base.costs import CostMatrix
+from knowledge.base.knowledge_base import Knowledge
 from knowledge.base.scale import Floats
-from knowledge.clinical.cases import Cases
+from knowledge.clinical.lookahead import Lookahead
+from knowledge.clinical.rulings import Rulebook
 
 
 @dataclass(frozen=True, eq=False)
-class Restrictions:
-    """What the guards make of each patient's findings. No probability or cost has a say in it."""
+class Decisions:
+    """A row for each patient. Actions and tests are in the version's order."""
 
-    met: NDArray[np.bool_]
-    """Patients by guards: whether the guard's conditions hold."""
-    allowed: NDArray[np.bool_]
-    """Patients by actions."""
-    has_findings: NDArray[np.bool_]
-    advisable: NDArray[np.bool_]
-    """Whether there is a recommendation at all."""
-
-    def cheapest(self, expected_costs: Floats) -> NDArray[np.intp]:
-        """Of actions that cost the same, the first in the catalogue."""
-        return np.where(self.allowed, expected_costs, np.inf).argmin(axis=1)
-
-    def choose(self, expected_costs: Floats) -> NDArray[np.intp]:
-        """The index of each recommended action, or -1."""
-        return np.where(self.advisable, self.cheapest(expected_costs), -1)
+    expected_costs: Floats
+    test_costs: Floats
+    """Infinite for a test that was not weighed."""
+    choices: NDArray[np.intp]
+    """The index of the recommended action, or -1."""
+    tests: NDArray[np.intp]
+    """The index of the next test, or -1."""
 
 
-def restrictions(base: KnowledgeBase, cases: Cases) -> Restrictions:
-    catalogue = base.catalogue
-    met = np.zeros((len(cases), len(base.guards)), dtype=bool)
-    for index, guard in enumerate(base.guards):
-        met[:, index] = applies(guard, catalogue, cases)
-    allowed = ~(met @ base.withheld_by_guard)
-    has_findings = np.zeros(len(cases), dtype=bool)
-    for finding in catalogue.modelled:
-        if finding.name in cases.values:
-            has_findings |= cases.examined(finding.name)
-    return Restrictions(met, allowed, has_findings, has_findings & allowed.any(axis=1))
+def decide(
+    knowledge: Knowledge,
+    matrix: CostMatrix,
+    signatures: Sequence[int],
+    index: NDArray[np.intp],
+    probabilities: Floats,
+    evidence: Mapping[str, Floats],
+) -> Decisions:
+    """Patient i has `signatures[index[i]]`. Of actions that cost the same, the first in the catalogue is advised."""
+    base, rulebook, lookahead = knowledge.base, knowledge.derived(Rulebook), _lookahead(knowledge, matrix)
+    distinct: dict[int, int] = {}
+    groups = np.array([distinct.setdefault(s & rulebook.deciding_bits, len(distinct)) for s in signatures], int)[index]
+    rulings = [rulebook.ruling(signature) for signature in distinct]
+    test_costs = np.full((len(groups), len(base.tests)), np.inf)
+    barred = np.full((len(rulings), len(base.catalogue.actions)), np.inf)
+    entered = frozenset(evidence)
+    for group, (signature, ruling) in enumerate(zip(distinct, rulings, strict=True)):
+        barred[group, list(ruling.allowed)] = 0
+        if lookahead.candidates(ruling):
+            rows = np.flatnonzero(groups == group)
+            tests, costs = lookahead.costs(signature, probabilities[rows], entered, partial(_rows, evidence, rows))
+            test_costs[rows[:, None], tests] = costs
+    expected = probabilities @ lookahead.table.T
+    tests = np.array([ruling.demanded for ruling in rulings], dtype=np.intp)[groups]
+    advisable = np.array([ruling.advisable for ruling in rulings], dtype=bool)[groups]
+    worthwhile = np.zeros(len(groups), dtype=bool)
+    if base.tests:
+        workup = base.catalogue.action_names.index(str(base.workup_action))
+        worthwhile = test_costs.min(axis=1) < expected[:, workup]
+        expected[worthwhile, workup] = test_costs[worthwhile].min(axis=1)
+    choices = np.where(advisable, (expected + barred[groups]).argmin(axis=1), -1)
+    if worthwhile.any():
+        tests = np.where(worthwhile & (choices == workup), test_costs.argmin(axis=1), tests)
+    return Decisions(expected, test_costs, choices, tests)
 
 
-def applies(guard: Guard, catalogue: Catalogue, cases: Cases) -> NDArray[np.bool_]:
-    """Which patients meet its conditions, before looking at `when_advised`."""
-    met = np.full(len(cases), not guard.any_of)
-    for condition in guard.any_of:
-        met |= _holds(condition, catalogue, cases)
-    for condition in guard.all_of:
-        met &= _holds(condition, catalogue, cases)
-    return met
+def _rows(evidence: Mapping[str, Floats], rows: NDArray[np.intp]) -> dict[str, Floats]:
+    """Evidence of one row stands for all patients."""
+    return {variable: weights[rows % len(weights)] for variable, weights in evidence.items()}
 
 
-def _holds(condition: Condition, catalogue: Catalogue, cases: Cases) -> NDArray[np.bool_]:
-    """A value such as “>60” meets a test if any number that it allows would: guards err towards care."""
-    test, value = condition.test, condition.value
-    if value is None:
-        return ~cases.examined(condition.finding)
-    finding = catalogue.finding(condition.finding)
-    if isinstance(value, str):
-        present = cases.has(finding, value)
-        return present if test == "is" else ~present
-    low, high = cases.limits(finding)
-    if test == "below":
-        return low < value
-    return high >= value if test == "from" else high > value
+def _lookaheads(_knowledge: Knowledge) -> dict[str, Lookahead]:
+    return {}
+
+
+def _lookahead(knowledge: Knowledge, matrix: CostMatrix) -> Lookahead:
+    kept = knowledge.derived(_lookaheads)
+    if matrix.name not in kept:
+        kept[matrix.name] = Lookahead(knowledge, matrix)
+    return kept[matrix.name]

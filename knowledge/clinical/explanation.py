@@ -1,4 +1,4 @@
-"""Why: how far each finding moves the odds, from the prior to the result."""
+"""Why: what each finding does to the odds, with all the others known."""
 
 import math
 from collections.abc import Mapping
@@ -20,13 +20,20 @@ NEGLIGIBLE = math.log(1.05)
 MINOR = 0.1
 """Estimates that concern only outcomes less likely than this, before and after the findings, earn no mark."""
 _TINY = 1e-300
+_ROUNDING = 1e-12
+
+
+def _effect(step: float) -> str:
+    factor = math.exp(min(abs(step), 20))
+    figure = number(round(factor, 1), 1) if factor < 9.95 else number(round(factor))
+    return f"÷ {figure}" if step <= -NEGLIGIBLE else f"× {figure}"
 
 
 @dataclass(frozen=True)
 class Reason:
     reading: Reading
     step: float
-    """In natural log-odds. Above 0 it speaks for the outcome."""
+    """The natural log odds with this finding, less those without it. Above 0 it speaks for the outcome."""
     before: float
     after: float
     """The running probability, when the steps are taken in the order of the explanation."""
@@ -50,9 +57,7 @@ class Reason:
     @property
     def effect(self) -> str:
         """What it does to the odds, such as × 2.4 or ÷ 3.0."""
-        factor = math.exp(min(abs(self.step), 20))
-        figure = number(round(factor, 1), 1) if factor < 9.95 else number(round(factor))
-        return f"÷ {figure}" if self.direction < 0 else f"× {figure}"
+        return _effect(self.step)
 
     @property
     def basis(self) -> str:
@@ -70,59 +75,62 @@ class Reason:
 
 @dataclass(frozen=True)
 class Explanation:
-    """The log-odds of `prior` and all steps add up to the log-odds of `result`."""
+    """The log odds of `prior`, all steps and `overlap` add up to the log odds of `result`."""
 
     prior: float
     result: float
     reasons: tuple[Reason, ...]
     """The strongest first."""
+    overlap: float
+    """What related findings say alike. It is in none of their steps, since it stays when one of them is taken away."""
+
+    @property
+    def overlap_effect(self) -> str:
+        """Empty if it is next to nothing."""
+        return _effect(self.overlap) if abs(self.overlap) >= NEGLIGIBLE else ""
 
     @property
     def main_reasons(self) -> tuple[Reason, ...]:
         return tuple(reason for reason in self.reasons if reason.direction)[:3]
 
     def to_json(self) -> dict[str, Any]:
-        steps = [{"finding": reason.finding.name, "log_odds": reason.step} for reason in self.reasons]
+        steps: list[dict[str, Any]] = [
+            {"finding": reason.finding.name, "log_odds": reason.step} for reason in self.reasons
+        ]
+        if abs(self.overlap) > _ROUNDING:
+            steps.append({"finding": None, "log_odds": self.overlap})
         return {"prior": self.prior, "result": self.result, "steps": steps}
 
 
 def explain(
     knowledge: Knowledge, readings: Mapping[str, Reading], evidence: Mapping[str, Floats]
 ) -> tuple[Explanation, Explanation]:
-    """The explanations of appendicitis and of perforation.
-
-    A finding's step depends on what is known before it, so it is averaged over four fixed orders: the
-    catalogue's, the alphabet's, and both reversed. Reversal splits what two findings share evenly.
-    """
-    catalogue = knowledge.catalogue
+    """The explanations of the target and of its complication."""
+    catalogue, outcome_variable = knowledge.catalogue, knowledge.catalogue.outcome_variable
     entered = [finding for finding in catalogue.modelled if finding.name in readings]
-    count = len(entered)
-    listed = np.arange(count)
-    alphabetical = np.argsort(np.argsort([finding.name for finding in entered]))
-    positions = np.array([listed, count - 1 - listed, alphabetical, count - 1 - alphabetical], dtype=int)
-    # Row (order, k) knows the first k findings of that order.
-    known = (positions[:, None, :] < np.arange(count + 1)[:, None]).reshape(4 * (count + 1), count)
     variables = [str(finding.variable) for finding in entered]
+    # Row i lacks finding i. The last two rows know nothing and everything.
+    known = np.vstack([~np.eye(len(entered), dtype=bool), np.outer([False, True], np.ones(len(entered), dtype=bool))])
     batch = {name: np.where(known[:, [i]], evidence[name], 1.0) for i, name in enumerate(variables)}
-    nothing = {catalogue.outcome_variable: np.ones((len(known), len(catalogue.outcomes)))}
-    posteriors = knowledge.model.posteriors(catalogue.outcome_variable, batch or nothing)
-    grounds = grounds_for(knowledge, evidence)
-    weights = np.maximum(posteriors[0], posteriors[count]).tolist()
+    batch[outcome_variable] = np.tile(evidence[outcome_variable], (len(known), 1))
+    posteriors = knowledge.model.posteriors(outcome_variable, batch)
+    grounds = grounds_for(knowledge, {name: evidence[name] for name in variables})
+    weights = posteriors[-2:].max(axis=0).tolist()
     behind = [(grounds[variable], _leans_on_estimates(grounds[variable], weights)) for variable in variables]
 
     def explanation(outcome: str) -> Explanation:
         mask = catalogue.outcome_mask(outcome)
         inside, outside = posteriors @ mask, posteriors @ ~mask
-        log_odds = (np.log(inside + _TINY) - np.log(outside + _TINY)).reshape(4, count + 1)
-        steps = np.diff(log_odds)[np.arange(4)[:, None], positions].mean(axis=0)
+        log_odds = np.log(inside + _TINY) - np.log(outside + _TINY)
+        steps = log_odds[-1] - log_odds[:-2]
         order = np.argsort(-np.abs(steps), kind="stable")
-        running = log_odds[0, 0] + np.concatenate([[0], np.cumsum(steps[order])])
+        running = log_odds[-2] + np.concatenate([[0], np.cumsum(steps[order])])
         shares = np.exp(-np.logaddexp(0, -running)).tolist()
         reasons = tuple(
             Reason(readings[entered[i].name], float(steps[i]), shares[place], shares[place + 1], *behind[i])
             for place, i in enumerate(order.tolist())
         )
-        return Explanation(float(inside[0]), float(inside[count]), reasons)
+        return Explanation(float(inside[-2]), float(inside[-1]), reasons, float(log_odds[-1] - running[-1]))
 
     return explanation(catalogue.target), explanation(catalogue.complication)
 

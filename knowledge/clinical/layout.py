@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from knowledge.base.catalogue import Action, Catalogue, Outcome
+from knowledge.base.workup import DiagnosticTest
 from knowledge.clinical.advice import Advice
 from knowledge.i18n import gettext as _
 from knowledge.i18n import in_quotes
@@ -11,7 +12,12 @@ from knowledge.wording import cost, percent, percent_range
 
 
 def advice_label(catalogue: Catalogue, recommendation: str | None) -> str:
-    return catalogue.action(recommendation).label if recommendation else _("No recommendation")
+    return advice_with_test(catalogue.action(recommendation) if recommendation else None, None)
+
+
+def advice_with_test(action: Action | None, test: DiagnosticTest | None) -> str:
+    label = action.label if action else _("No recommendation")
+    return f"{label}: {test.label}" if test else label
 
 
 @dataclass(frozen=True)
@@ -44,7 +50,15 @@ class Layout:
 
     @property
     def headline(self) -> str:
-        return advice_label(self.advice.catalogue, self.advice.recommendation)
+        return advice_with_test(self.advice.action, self.advice.verdict.test)
+
+    @property
+    def target(self) -> Outcome:
+        return self.advice.catalogue.outcome(self.advice.catalogue.target)
+
+    @property
+    def complication(self) -> Outcome:
+        return self.advice.catalogue.outcome(self.advice.catalogue.complication)
 
     @property
     def kind(self) -> str:
@@ -52,7 +66,8 @@ class Layout:
 
     @property
     def description(self) -> str:
-        return self.advice.action.description if self.advice.action else ""
+        verdict = self.advice.verdict
+        return (verdict.test and verdict.test.description) or (verdict.action.description if verdict.action else "")
 
     @property
     def advice_text(self) -> str:
@@ -64,11 +79,25 @@ class Layout:
 
     @cached_property
     def cautions(self) -> list[str]:
-        return [caution.full_text for caution in self.advice.cautions if not caution.urgent]
+        return [caution.full_text for caution in self.advice.cautions if not (caution.urgent or caution.moot)]
+
+    @property
+    def options(self) -> list[str]:
+        return [guard.text for guard in self.advice.verdict.options]
+
+    @property
+    def must_not_miss_text(self) -> str:
+        entries = "; ".join(f"{entry.label} ({entry.check})" for entry in self.advice.verdict.must_not_miss)
+        return _("Must not miss: %(diseases)s.") % {"diseases": entries} if entries else ""
 
     @property
     def share(self) -> str:
-        return percent(self.advice.appendicitis)
+        """Empty where a guard allows no figure."""
+        return "" if self.advice.appendicitis is None else percent(self.advice.appendicitis)
+
+    @property
+    def figure(self) -> str:
+        return f"{self.target.phrase} {self.share}" if self.share else ""
 
     @property
     def interval(self) -> str:
@@ -78,10 +107,16 @@ class Layout:
 
     @property
     def probability_text(self) -> str:
+        if not self.share:
+            return ""
         if not self.interval:
-            return _("Appendicitis: %(share)s") % {"share": self.share}
-        facts = {"share": self.share, "range": self.interval}
-        return _("Appendicitis: %(share)s (sampling uncertainty %(range)s)") % facts
+            return f"{self.target.label}: {self.share}"
+        facts = {"target": self.target.label, "share": self.share, "range": self.interval}
+        return _("%(target)s: %(share)s (sampling uncertainty %(range)s)") % facts
+
+    @property
+    def prior_text(self) -> str:
+        return _("Prior: %(prior)s.") % {"prior": self.advice.prior.label} if self.share else ""
 
     @property
     def close_call_text(self) -> str:
@@ -98,16 +133,24 @@ class Layout:
                 o, shares[o.name], percent(shares[o.name]), percent_range(*intervals[o.name]) if intervals else ""
             )
             for o in self.advice.catalogue.outcomes
+            if shares
         ]
 
     @cached_property
     def costs(self) -> list[CostRow]:
-        """The cheapest first."""
+        """The cheapest first. None under an urgent guard's advice, which no cost has a say in."""
         advice = self.advice
         return [
             CostRow(advice.catalogue.action(name), amount, name in advice.withheld, name == advice.recommendation)
             for name, amount in sorted(advice.expected_costs.items(), key=lambda pair: pair[1])
+            if not (advice.verdict.overriding or advice.catalogue.action(name).reserved)
         ]
+
+    @property
+    def test_costs(self) -> list[tuple[str, str, bool]]:
+        """Each weighed test's label and cost, and whether it is the one advised."""
+        ranked = sorted(self.advice.test_costs, key=lambda pair: pair[1])
+        return [(test.label, cost(amount), test == self.advice.verdict.test) for test, amount in ranked]
 
     @property
     def summary(self) -> str:
@@ -115,12 +158,14 @@ class Layout:
         if not self.advice.readings:
             return _("No findings yet")
         parts = [*(caution.text for caution in self.advice.cautions if caution.urgent), self.headline]
+        if self.advice.verdict.overriding:
+            return self.headline
         if self.advice.close_call:
             parts.append(_("close call"))
-        return " · ".join([*parts, _("appendicitis %(share)s") % {"share": self.share}])
+        return " · ".join(filter(None, [*parts, self.figure]))
 
     @property
     def instructions(self) -> str:
         """The advice with its cautions, for a system that shows one text alone."""
         action = [f"{self.headline}. {self.description}".strip()] if self.advice.action else []
-        return " ".join([*self.urgent, *action, *self.cautions])
+        return " ".join([*self.urgent, *action, *self.cautions, *self.options, self.must_not_miss_text]).strip()

@@ -1,8 +1,9 @@
-"""What next: the findings not yet entered, by the expected cost that knowing them would save."""
+"""What next: the plan for the advised test, and the other findings that could still change the advice."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import groupby, product
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -11,41 +12,40 @@ from knowledge.base.catalogue import Action, Finding
 from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.base.scale import Floats
-from knowledge.clinical.advice import Advice, Consultation
-from knowledge.clinical.cases import Cases
-from knowledge.clinical.decision import Restrictions, restrictions
+from knowledge.base.workup import DiagnosticTest
+from knowledge.clinical.advice import Consultation
+from knowledge.clinical.cases import supposed_row
+from knowledge.clinical.decision import decide
+from knowledge.clinical.layout import advice_with_test
+from knowledge.clinical.rulings import Rulebook
+from knowledge.clinical.signatures import Cell
 from knowledge.clinical.supporting_rules import only_estimated
-from knowledge.clinical.values import correction_of
 from knowledge.i18n import gettext as _
+from knowledge.i18n import pick
 from knowledge.wording import cost, percent
-
-_Choice = tuple[int, tuple[Guard, ...]]
-"""The advised action's index or -1, and the urgent guards that are newly met."""
-
-_LEAK = 1e-30
-"""The weight of the states not supposed. With 0, one result that a site's rules exclude would fail the batch."""
 
 
 @dataclass(frozen=True)
 class Result:
-    """One way an examination can turn out. Neighbouring bands that lead to the same advice are one result."""
+    """One way an examination can turn out. Neighbouring ranges that lead to the same advice are one result."""
 
-    finding: Finding
-    states: tuple[str, ...]
-    also: tuple[tuple[Finding, str], ...]
-    """The state of each further finding that the same examination gives."""
+    label: str
+    states: Mapping[str, tuple[str, ...]]
+    """By finding."""
     probability: float | None
     """None for a finding that only a guard asks for: the model does not know how common its answers are."""
-    appendicitis: float
+    appendicitis: float | None
+    """None where this result would allow no figure."""
     action: Action | None
+    test: DiagnosticTest | None
     changes: bool
     urgent: tuple[Guard, ...]
     """The urgent guards that it would set off."""
 
     @property
     def advice_text(self) -> str:
-        action = self.action.label if self.action else _("No recommendation")
-        return " ".join([*(guard.text for guard in self.urgent), action])
+        warnings = (guard.text for guard in self.urgent if not guard.advises)
+        return " ".join([*warnings, advice_with_test(self.action, self.test)])
 
     @property
     def chance(self) -> str:
@@ -53,25 +53,16 @@ class Result:
 
     @property
     def share(self) -> str:
-        return percent(self.appendicitis)
-
-    @property
-    def label(self) -> str:
-        scale, states = self.finding.scale, self.finding.states
-        if scale:
-            own = scale.span_label(states.index(self.states[0]), states.index(self.states[-1]))
-        else:
-            own = self.finding.state_label(self.states[0])
-        also = "; ".join(f"{part.label}: {part.state_label(state)}" for part, state in self.also)
-        return f"{own} ({also})" if also else own
+        return "" if self.appendicitis is None else percent(self.appendicitis)
 
     def to_json(self) -> dict[str, Any]:
         return {
             "result": self.label,
-            "states": {self.finding.name: list(self.states), **{part.name: [state] for part, state in self.also}},
+            "states": {name: list(states) for name, states in self.states.items()},
             "probability": self.probability,
             "appendicitis": self.appendicitis,
             "recommendation": self.action.name if self.action else None,
+            "next_test": self.test.name if self.test else None,
             "urgent": bool(self.urgent),
         }
 
@@ -80,7 +71,7 @@ class Result:
 class Examination:
     finding: Finding
     saving: float | None
-    """The expected cost saved, in the cost matrix's units. None where its results have no probabilities."""
+    """The expected cost saved, in the cost matrix's units. None for the plan, and without probabilities."""
     required: bool
     """A guard withholds an action for want of it."""
     results: tuple[Result, ...]
@@ -98,134 +89,155 @@ class Examination:
 
 
 @dataclass(frozen=True)
-class _Candidate:
-    findings: tuple[Finding, ...]
-    """The examination's own finding, then those that are part of it."""
-    combinations: list[tuple[int, ...]]
-    rows: slice
-    """Where its combinations stand among the supposed patients. Row 0 is the patient as entered."""
+class Outlook:
+    plan: Examination | None = None
+    """The advised test."""
+    examinations: tuple[Examination, ...] = ()
+    """Those that a guard asks for, then those that could change the advice; the most valuable first. No other test."""
+    unasked: tuple[Finding, ...] = ()
+    """Findings that could change the advice through a guard alone."""
+    settled: bool = False
+    """No single finding that is not entered could change the advice, not even a test that is not worth its cost."""
 
 
-def next_examinations(knowledge: Knowledge, consultation: Consultation) -> tuple[Examination, ...]:
-    """Those that a guard asks for, then those with a result that would change the advice; the most valuable first."""
-    base, catalogue = knowledge.base, knowledge.catalogue
-    advice, evidence = consultation.advice, consultation.evidence
-    required = _required(knowledge, advice, consultation.restrictions)
-    candidates = _candidates(advice, required)
-    if not candidates:
-        return ()
-    posteriors = knowledge.model.posteriors(
-        catalogue.outcome_variable, _supposed_evidence(advice, evidence, candidates)
+def outlook(knowledge: Knowledge, consultation: Consultation) -> Outlook:
+    base, advice = knowledge.base, consultation.advice
+    if advice.verdict.overriding or not advice.verdict.figure:
+        return Outlook()
+    guards = knowledge.derived(Rulebook).ruling(consultation.signature).guards
+    deciding = [guard for guard in guards if guard.out_of_scope] or [guard for guard in guards if guard.decides]
+    required = {name for guard in deciding for name in guard.asks_for}
+    planned = advice.verdict.test.reveals if advice.verdict.test else ()
+    undone = (test for test in base.tests if test.reveals[0] not in advice.readings)
+    of_tests = set(base.catalogue.with_parts([name for test in undone for name in test.reveals])) - required
+    groups = _open_groups(knowledge, consultation, planned, required)
+    supposed = _Supposed(
+        knowledge, consultation, [g for g in groups if g[0].name in planned or g[0].name not in of_tests]
     )
-    supposed = restrictions(base, _supposed_cases(advice, consultation.patient, candidates))
-    expected = posteriors @ base.cost_matrix(advice.costs).table(catalogue).T
-    chosen = supposed.choose(expected)
-    present = expected[:, supposed.cheapest(expected)[0]]
-    saved = np.where(chosen >= 0, present - expected[np.arange(len(chosen)), chosen], 0)
-    appendicitis = (posteriors @ catalogue.ill).tolist()
-    urgent = [(i, guard) for i, guard in enumerate(base.guards) if guard.urgent and not supposed.met[0, i]]
-    choices = [
-        (choice, tuple(guard for i, guard in urgent if met[i]))
-        for choice, met in zip(chosen.tolist(), supposed.met.tolist(), strict=True)
-    ]
-
-    examinations = []
-    marginals: Mapping[str, Floats] = {}
-    for candidate in candidates:
-        finding, rows = candidate.findings[0], candidate.rows
-        demanded = any(part.name in required for part in candidate.findings)
-        if not demanded and all(choice == choices[0] for choice in choices[rows]):
-            continue
-        shares = saving = None
-        if finding.variable:
-            if len(candidate.findings) > 1:
-                joint = knowledge.model.joint([str(part.variable) for part in candidate.findings], evidence).ravel()
-            else:
-                marginals = marginals or knowledge.model.marginals(evidence)
-                joint = marginals[finding.variable]
-            shares, saving = joint.tolist(), float(joint @ saved[rows])
-        results = _results(advice, candidate, shares, appendicitis[rows], choices[rows])
-        if demanded or any(result.changes for result in results):
-            estimated = finding.variable is not None and only_estimated(knowledge, finding.variable)
-            examinations.append(Examination(finding, saving, demanded, results, estimated))
-    return tuple(sorted(examinations, key=lambda found: (not found.required, -(found.saving or 0))))
+    plan, examinations, unasked = None, [], []
+    for group, rows in supposed.rows.items():
+        finding = supposed.findings[group][0]
+        demanded = any(each.name in required for each in supposed.findings[group])
+        if finding.name in planned:
+            plan = supposed.examination(group, demanded, advice.verdict.test)
+        elif demanded or (finding.variable and supposed.changes(rows, likely_only=True)):
+            examinations.append(supposed.examination(group, demanded))
+        elif supposed.changes(rows):
+            unasked.append(finding)
+    settled = bool(advice.action) and not (plan or examinations or unasked)
+    if settled and (costly := [group for group in groups if group[0].name in of_tests]):
+        supposed = _Supposed(knowledge, consultation, costly)
+        settled = not any(map(supposed.changes, supposed.rows.values()))
+    examinations.sort(key=lambda found: (not found.required, -(found.saving or 0)))
+    return Outlook(plan, tuple(examinations), tuple(unasked), settled)
 
 
-def _required(knowledge: Knowledge, advice: Advice, limits: Restrictions) -> set[str]:
-    """With several missing, none changes the advice alone, so they are listed regardless."""
-    guards = [guard for guard, met in zip(knowledge.base.guards, limits.met[0].tolist(), strict=True) if met]
-    deciding = [guard for guard in guards if guard.out_of_scope] or [guard for guard in guards if guard.withholds]
-    return {name for guard in deciding for name in guard.asks_for if name not in advice.readings}
-
-
-def _candidates(advice: Advice, required: set[str]) -> list[_Candidate]:
+def _open_groups(
+    knowledge: Knowledge, consultation: Consultation, planned: tuple[str, ...], required: set[str]
+) -> list[list[Finding]]:
+    """The findings that are not entered, with those of one examination together."""
+    advice, signatures = consultation.advice, knowledge.derived(Rulebook).signatures
     open_findings = {
-        finding.name: finding
-        for finding in advice.catalogue.findings
-        if finding.name not in advice.readings
-        and (finding.name in required or (finding.variable and advice.recommendation))
+        f.name: f
+        for f in advice.catalogue.findings
+        if f.name not in advice.readings
+        and (f.name in required or (advice.action and (f.variable or signatures.bear_on(f.name))))
     }
-    groups = {name: [finding] for name, finding in open_findings.items() if finding.part_of not in open_findings}
-    for finding in open_findings.values():
-        if finding.part_of in groups:
-            groups[finding.part_of].append(finding)
-    candidates, start = [], 1
-    for group in groups.values():
-        combinations = list(product(*(range(len(finding.states)) for finding in group)))
-        candidates.append(_Candidate(tuple(group), combinations, slice(start, start + len(combinations))))
-        start += len(combinations)
-    return candidates
+    plan = [open_findings.pop(name) for name in planned if name in open_findings]
+    revealed = {test.reveals[0] for test in knowledge.base.tests}
+    groups: dict[str, list[Finding]] = {}
+    for finding in sorted(open_findings.values(), key=lambda finding: finding.part_of is not None):
+        together = finding.part_of in open_findings and finding.part_of not in revealed
+        groups.setdefault(str(finding.part_of) if together else finding.name, []).append(finding)
+    return [group for group in (plan, *groups.values()) if group]
 
 
-def _supposed_evidence(
-    advice: Advice, evidence: Mapping[str, Floats], candidates: list[_Candidate]
-) -> dict[str, Floats]:
-    total = candidates[-1].rows.stop
-    batch = {variable: weights[None].repeat(total, axis=0) for variable, weights in evidence.items()}
-    for candidate in candidates:
-        for finding, states in zip(candidate.findings, zip(*candidate.combinations, strict=True), strict=True):
-            if finding.variable:
-                batch[finding.variable] = np.ones((total, len(finding.states)))
-                batch[finding.variable][candidate.rows] = np.equal.outer(states, range(len(finding.states))) + _LEAK
-    return batch or {advice.catalogue.outcome_variable: np.ones((total, len(advice.probabilities)))}
+class _Supposed:
+    """The patient with each result of each examination, advised in one batch. Row 0 is the patient as entered."""
 
+    def __init__(self, knowledge: Knowledge, consultation: Consultation, groups: Sequence[list[Finding]]) -> None:
+        self._knowledge, self._evidence, self.findings = knowledge, consultation.evidence, groups
+        rulebook, catalogue = knowledge.derived(Rulebook), knowledge.catalogue
+        self._cells: list[tuple[Cell, ...]] = [()]
+        self.rows: dict[int, range] = {}
+        for index, group in enumerate(groups):
+            start = len(self._cells)
+            self._cells += product(*(rulebook.signatures.cells[finding.name] for finding in group))
+            self.rows[index] = range(start, len(self._cells))
+        total = len(self._cells)
+        batch = {variable: weights[None].repeat(total, axis=0) for variable, weights in self._evidence.items()}
+        for index, rows in self.rows.items():
+            for place, finding in enumerate(groups[index]):
+                if finding.variable:
+                    batch[finding.variable] = np.ones((total, len(finding.states)))
+                    states = np.array([self._cells[row][place].state for row in rows])[:, None]
+                    batch[finding.variable][rows.start : rows.stop] = supposed_row(finding, states)
+        posteriors = knowledge.model.posteriors(catalogue.outcome_variable, batch)
+        signatures = [rulebook.signatures.supposing(consultation.signature, cells) for cells in self._cells]
+        matrix = knowledge.base.cost_matrix(consultation.advice.costs)
+        decided = decide(knowledge, matrix, signatures, np.arange(total), posteriors, batch)
+        self._rulings = [rulebook.ruling(signature) for signature in signatures]
+        present = self._rulings[0].urgent
+        urgent = [tuple(guard for guard in ruling.urgent if guard not in present) for ruling in self._rulings]
+        self._advice = list(zip(decided.choices.tolist(), decided.tests.tolist(), urgent, strict=True))
+        expected, chosen = decided.expected_costs, decided.choices
+        self._saved = np.where(
+            (chosen >= 0) & (chosen[0] >= 0), expected[:, chosen[0]] - expected[np.arange(total), chosen], 0
+        ).tolist()
+        self._appendicitis = (posteriors @ catalogue.ill).tolist()
+        self._marginals: Mapping[str, Floats] = {}
 
-def _supposed_cases(advice: Advice, patient: Cases, candidates: list[_Candidate]) -> Cases:
-    """For the guards, a measurement is supposed to lie in the middle of its band."""
-    total = candidates[-1].rows.stop
-    cases = patient.take(np.zeros(total, dtype=np.intp))
-    values = dict(cases.values)
-    for candidate in candidates:
-        for finding, states in zip(candidate.findings, zip(*candidate.combinations, strict=True), strict=True):
-            scale, added = finding.scale, correction_of(finding, advice.readings)
-            values[finding.name] = np.full(total, np.nan if scale else -1)
-            values[finding.name][candidate.rows] = [scale.middle(band) - added for band in states] if scale else states
-    return Cases(cases.ids, values, cases.outcomes, cases.censored)
+    def changes(self, rows: range, *, likely_only: bool = False) -> bool:
+        kept = (row for row in rows if not likely_only or all(cell.share for cell in self._cells[row]))
+        return any(self._advice[row] != self._advice[0] for row in kept)
 
+    def examination(self, group: int, required: bool, test: DiagnosticTest | None = None) -> Examination:
+        finding, chances = self.findings[group][0], self._chances(group)
+        rows = [row for row in self.rows[group] if not chances or chances[row] > 0]
+        merging = finding.scale is not None and len(self.findings[group]) == 1
+        runs = groupby(rows, key=lambda row: self._advice[row] if merging else row)
+        results = tuple(self._result(list(run), chances, test) for _key, run in runs)
+        saving = sum(chances[row] * self._saved[row] for row in rows) if chances and not test else None
+        estimated = finding.variable is not None and only_estimated(self._knowledge, finding.variable)
+        return Examination(finding, saving, required, results, estimated)
 
-def _results(
-    advice: Advice, candidate: _Candidate, shares: list[float] | None, appendicitis: list[float], choices: list[_Choice]
-) -> tuple[Result, ...]:
-    finding, *parts = candidate.findings
-    runs: list[list[int]] = []
-    for row, choice in enumerate(choices):
-        if shares and not shares[row]:
-            continue
-        if finding.scale and not parts and runs and choices[runs[-1][-1]] == choice:
-            runs[-1].append(row)
+    def _chances(self, group: int) -> dict[int, float]:
+        """By row. Empty unless the model knows all the findings."""
+        variables, model = [finding.variable for finding in self.findings[group]], self._knowledge.model
+        if not all(variables):
+            return {}
+        if len(variables) > 1:
+            joint = model.joint(list(map(str, variables)), self._evidence)
         else:
-            runs.append([row])
-    results = []
-    for run in runs:
-        first = run[0]
-        index, urgent = choices[first]
-        action = advice.catalogue.actions[index] if index >= 0 else None
-        share = sum(shares[row] for row in run) if shares else None
-        probability = appendicitis[first]
-        if shares and share:
-            probability = sum(shares[row] * appendicitis[row] for row in run) / share
-        states = tuple(finding.states[candidate.combinations[row][0]] for row in run)
-        also = tuple((part, part.states[i]) for part, i in zip(parts, candidate.combinations[first][1:], strict=True))
-        changes = action != advice.action or bool(urgent)
-        results.append(Result(finding, states, also, share, probability, action, changes, urgent))
-    return tuple(results)
+            self._marginals = self._marginals or model.marginals(self._evidence)
+            joint = self._marginals[str(variables[0])]
+        cells = ((row, self._cells[row]) for row in self.rows[group])
+        return {row: joint.item(*(c.state for c in own)) * prod(c.share for c in own) for row, own in cells}
+
+    def _result(self, run: list[int], chances: Mapping[int, float], test: DiagnosticTest | None) -> Result:
+        base, first, last = self._knowledge.base, self._cells[run[0]], self._cells[run[-1]]
+        choice, next_test, urgent = self._advice[run[0]]
+        chance, appendicitis = None, self._appendicitis[run[0]]
+        if chances:
+            chance = sum(chances[row] for row in run)
+            appendicitis = sum(chances[row] * self._appendicitis[row] for row in run) / chance
+        ends = list(zip(first, last, strict=True))
+        states = {low.finding.name: low.finding.states[low.state : high.state + 1] for low, high in ends}
+        own, *others = (_range_label(low, high) for low, high in ends)
+        also = "; ".join(f"{cell.finding.label}: {label}" for cell, label in zip(first[1:], others, strict=True))
+        named = test and pick(test.result_labels.get(",".join(state for each in states.values() for state in each), {}))
+        return Result(
+            named or (f"{own} ({also})" if also else own),
+            states,
+            chance,
+            appendicitis if self._rulings[run[0]].figure else None,
+            base.catalogue.actions[choice] if choice >= 0 else None,
+            base.tests[next_test] if next_test >= 0 else None,
+            self._advice[run[0]] != self._advice[0],
+            urgent,
+        )
+
+
+def _range_label(low: Cell, high: Cell) -> str:
+    scale = low.finding.scale
+    return scale.range_label(low.low, high.high) if scale else low.finding.options[low.state].label

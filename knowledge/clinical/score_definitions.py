@@ -79,6 +79,8 @@ class ScoreRule:
     bands: tuple[Band, ...]
     audience: str = ""
     may_apply: Callable[[Facts], Any] = lambda facts: True
+    has_pathway: bool = True
+    """The evaluation compares the pathway with one that follows its bands."""
 
     @property
     def maximum(self) -> float:
@@ -215,6 +217,15 @@ OHMANN = ScoreRule(
     _three_bands(6, 12),
     gettext_noop("for patients over 6"),
     lambda facts: facts.measure("age")[1] > 6,
+    has_pathway=False,
 )
 
 SCORES = (ALVARADO, PAS, AIR, OHMANN)
+FIRST_IMAGE = "ultrasound"
+
+
+def kinds_after_imaging(facts: Facts, count: int) -> np.ndarray:
+    """How the scores' pathways end: signs are operated, a normal appendix goes home, and anyone else stays."""
+    positive = np.broadcast_to(facts.option(FIRST_IMAGE)[0], count)
+    normal = facts.option(FIRST_IMAGE, "no")[0] & facts.option("appendix_seen")[0]
+    return np.where(positive, "operate", np.where(normal, "home", "stay"))

@@ -13,6 +13,9 @@ from knowledge.clinical.score_definitions import SCORES, Band, Facts, Item, Scor
 from knowledge.i18n import gettext as _
 from knowledge.wording import number
 
+OPEN_POINTS = 1 / 3
+"""A score judges a patient if missing items leave at most this share of its points open."""
+
 
 def _points(low: float, high: float) -> str:
     return number(low) if low == high else f"{number(low)}–{number(high)}"
@@ -143,3 +146,13 @@ def score_cases(catalogue: Catalogue, cases: Cases) -> dict[str, ScoreColumns]:
             high += item.worth * most
         columns[rule.name] = ScoreColumns(low, high, np.full(len(cases), rule.may_apply(facts)))
     return columns
+
+
+def judged_points(catalogue: Catalogue, cases: Cases) -> dict[str, Floats]:
+    """For comparisons: an item that is missing counts half, never 0. NaN where the score cannot judge the patient."""
+    columns, points = score_cases(catalogue, cases), {}
+    for rule in SCORES:
+        score = columns[rule.name]
+        usable = score.applies & (score.high - score.low <= OPEN_POINTS * rule.maximum)
+        points[rule.name] = np.where(usable, (score.low + score.high) / 2, np.nan)
+    return points

@@ -88,7 +88,8 @@ def stretches(base: KnowledgeBase, matrix: CostMatrix, without: Floats, with_it:
     with np.errstate(divide="ignore", invalid="ignore"):
         crossings = (level[:, None] - level) / (slope - slope[:, None])
     cuts = np.unique([0, 1, *crossings[(crossings > 0) & (crossings < 1)].round(12)])
-    winners = (level + np.outer((cuts[:-1] + cuts[1:]) / 2, slope)).argmin(axis=1)
+    reserved = np.where([action.reserved for action in base.catalogue.actions], np.inf, 0)
+    winners = (level + reserved + np.outer((cuts[:-1] + cuts[1:]) / 2, slope)).argmin(axis=1)
     firsts = np.flatnonzero(np.diff(winners, prepend=-1))
     return [
         Stretch(base.catalogue.actions[winners[first]], float(cuts[first]), float(cuts[following]))

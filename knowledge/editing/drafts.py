@@ -51,7 +51,13 @@ def files_of(base: KnowledgeBase) -> dict[str, str]:
 
 @transaction.atomic
 def start(
-    base: KnowledgeBase, *, version: int, title: str, by: User, shipped_fingerprint: str = "", adapt: bool = False
+    base: KnowledgeBase,
+    *,
+    version: int,
+    title: str,
+    by: User | None,
+    shipped_fingerprint: str = "",
+    adapt: bool = False,
 ) -> Draft:
     """A draft that holds `base`, which was derived from this version. Asking twice gives the same untouched draft."""
     files, parent = files_of(base), Version.objects.defer("files").get(number=version)
@@ -151,7 +157,7 @@ def write(draft: Draft, **fields: Any) -> None:
 
 
 def _advance(
-    draft: Draft, files: Mapping[str, str], by: User, *, adapting: bool, induced: bool = False, **fields: Any
+    draft: Draft, files: Mapping[str, str], by: User | None, *, adapting: bool, induced: bool = False, **fields: Any
 ) -> None:
     _withdraw_jobs(draft)
     revision = draft.revision + 1

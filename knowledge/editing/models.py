@@ -19,7 +19,9 @@ class Draft(models.Model):
     induced = models.BooleanField(default=False, help_text="This revision is the one before it, induced again.")
     based_on = models.ForeignKey(Version, models.PROTECT, related_name="+")
     shipped_fingerprint = models.CharField(max_length=64)
-    changed_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    changed_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", help_text="Empty for an upgrade."
+    )
     changed_at = models.DateTimeField(default=timezone.now)
     last_request = models.CharField(max_length=64, blank=True, help_text="Tells a double click from a lost race.")
     closed = models.BooleanField(default=False, help_text="Published or discarded. Forms may still be open on it.")
@@ -77,10 +79,11 @@ class Publication(models.Model):
 
 
 class ShippedCopy(models.Model):
-    """Shipped knowledge that was taken over. The next upgrade needs it to tell the site's changes from its own."""
+    """Shipped knowledge that was offered. The next upgrade needs it to tell the site's changes from its own."""
 
     fingerprint = models.CharField(max_length=64, primary_key=True)
     files = models.JSONField()
+    declined = models.BooleanField(default=False, help_text="An admin chose to keep the site's knowledge.")
 
     def __str__(self) -> str:
         return self.fingerprint

@@ -9,8 +9,8 @@ from django.utils.translation import gettext as _
 from knowledge import versions
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import advise_cases
-from knowledge.clinical.cases import draw_cases
 from knowledge.clinical.recoding import legend_of, recode
+from knowledge.clinical.synthetic import draw_patients
 from knowledge.cohorts.stored import CohortGone, load_cases, stored_cohorts
 from knowledge.editing import drafts
 from knowledge.editing.fit_report import Preview
@@ -76,7 +76,7 @@ def telling_source(before: Knowledge, after: Knowledge) -> str:
 
 def compare_on_drawn(before: Knowledge, after: Knowledge, source: str) -> Preview:
     model = before if source == "live" else after
-    cases = draw_cases(model, DRAWN, np.random.default_rng(SEED))
+    cases = draw_patients(model, DRAWN, np.random.default_rng(SEED))
     legend = legend_of(cases, model.catalogue)
     old, new = (advise_cases(side, recode(cases, legend, side.catalogue)) for side in (before, after))
     return Preview(source, compare(old, new))

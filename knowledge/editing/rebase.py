@@ -1,4 +1,4 @@
-"""Carrying changes over: a draft's onto a newer live version, and a site's onto newer shipped knowledge."""
+"""Carrying a draft's changes over onto a newer live version."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -7,15 +7,12 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from accounts.models import User
-from knowledge.appendicitis import shipped_base
-from knowledge.base.files import fingerprint, write_base
-from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.validation import InvalidKnowledge
 from knowledge.changes.merge import Merge, merge
-from knowledge.changes.parts import Key, assemble, catalogue_of, of_kind
+from knowledge.changes.parts import Key
 from knowledge.editing import drafts
-from knowledge.editing.models import Draft, ShippedCopy
+from knowledge.editing.models import Draft
 from knowledge.errors import InputError
 from knowledge.models import Version
 
@@ -46,48 +43,3 @@ def carry_over(draft: Draft, live: Version, yielded: Collection[Key], *, revisio
     upgrades = draft.shipped_fingerprint != draft.based_on.shipped_fingerprint
     descent = (draft if upgrades else live).shipped_fingerprint
     drafts.move(draft, base, onto=live, shipped_fingerprint=descent, by=by, adapt=merged.adapt)
-
-
-def upgrade_sides(live: Version) -> Sides | None:
-    """None if the live version already descends from the knowledge that this release ships."""
-    shipped = shipped_base()
-    if live.shipped_fingerprint == fingerprint(shipped):
-        return None
-    ancestor = drafts.base_of(
-        ShippedCopy.objects.filter(pk=live.shipped_fingerprint).first()
-        or Version.objects.filter(fingerprint=live.shipped_fingerprint).first()
-        or Version.objects.earliest("number")
-    )
-    # A release may lay the same knowledge out differently, which changes a stored fingerprint and nothing else.
-    return None if fingerprint(ancestor) == fingerprint(shipped) else Sides(ancestor, drafts.base_of(live), shipped)
-
-
-def unusable_guards(merged: Merge) -> list[Guard]:
-    """Guards from one side that ask about findings or options which the other has removed."""
-    catalogue, found = catalogue_of(merged.parts), []
-    for guard in of_kind(merged.parts, "guard").values():
-        try:
-            guard.check(catalogue)
-        except InvalidKnowledge:
-            found.append(guard)
-    return found
-
-
-@transaction.atomic
-def start_upgrade(live: Version, sides: Sides, yielded: Collection[Key], *, by: User) -> tuple[Draft, list[Guard]]:
-    """The draft, and the guards that it could not take over."""
-    merged = sides.merged(yielded)
-    parts, left_out = dict(merged.parts), unusable_guards(merged)
-    own = {guard.name: guard for guard in sides.ours.guards}
-    for guard in left_out:
-        if guard.name in own:
-            parts[Key("guard", guard.name)] = own[guard.name]
-        else:
-            del parts[Key("guard", guard.name)]
-    descent = fingerprint(sides.theirs)
-    ShippedCopy.objects.get_or_create(fingerprint=descent, defaults={"files": write_base(sides.theirs)})
-    title = _("Newer shipped knowledge")
-    draft = drafts.start(
-        assemble(parts), version=live.number, title=title, by=by, shipped_fingerprint=descent, adapt=merged.adapt
-    )
-    return draft, left_out

@@ -8,9 +8,9 @@ from django.utils.translation import gettext as _
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.changes import describe
 from knowledge.changes.rule_edits import can_adapt, fitted_keys
-from knowledge.clinical.layout import advice_label
 from knowledge.editing.fit_report import FitReport, Preview
 from knowledge.editing.rule_list import Row
+from knowledge.evaluation.comparison import advice_labels
 from knowledge.wording import number
 
 SHOWN_RULES = 30
@@ -67,14 +67,14 @@ def preview_of(preview: Preview, before: KnowledgeBase, after: KnowledgeBase) ->
         ("specificity", _("Others cleared (specificity)"), describe.share),
         ("auroc", _("Ranking (AUROC)"), auroc),
         ("missed", _("Appendicitis sent home"), str),
+        ("well_home", _("Sent home without appendicitis"), str),
+        ("tests", _("Advised a test"), str),
         ("needless", _("Operation advised without appendicitis"), str),
     ]
-    found = preview.comparison
+    found, old, new = preview.comparison, advice_labels(before), advice_labels(after)
     return {
         "preview": preview,
-        "moves": [
-            (advice_label(before.catalogue, m.before), advice_label(after.catalogue, m.after), m) for m in found.moves
-        ],
+        "moves": [(old[m.before], new[m.after], m) for m in found.moves],
         "measures": [
             (label, shown(getattr(found.before, name)), shown(getattr(found.after, name)))
             for name, label, shown in measures

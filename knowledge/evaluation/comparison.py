@@ -6,15 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from knowledge.base.catalogue import HOME, OPERATE
+from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.clinical.advice import CaseAdvice
+from knowledge.clinical.layout import advice_with_test
 from knowledge.evaluation import metrics
-from knowledge.evaluation.folds import Question
-from knowledge.evaluation.metrics import Truth
+from knowledge.evaluation.metrics import Question, Truth
 
 
 @dataclass(frozen=True)
 class Move:
-    """The patients whose advice went from one action to another. An empty name is no recommendation."""
+    """The patients whose advice went from one action to another. The names are those of `advice_labels`."""
 
     before: str
     after: str
@@ -31,6 +32,9 @@ class Side:
     needless: int
     operated: int = 0
     """The ill who are advised an operation."""
+    well_home: int = 0
+    tests: int = 0
+    """How many of all patients are advised a test."""
     accuracy: float | None = None
     sensitivity: float | None = None
     specificity: float | None = None
@@ -52,13 +56,27 @@ class Comparison:
         return sum(move.count for move in self.moves)
 
 
+def advice_names(advice: CaseAdvice) -> list[str]:
+    pairs = zip(advice.recommendations, advice.next_tests, strict=True)
+    return [f"{action}:{test}" if test else action or "" for action, test in pairs]
+
+
+def advice_labels(base: KnowledgeBase) -> dict[str, str]:
+    """By name: empty for no recommendation, an action, or an action and its test."""
+    labels = {"": advice_with_test(None, None)}
+    for action in base.catalogue.actions:
+        labels[action.name] = action.label
+        labels |= {f"{action.name}:{test.name}": advice_with_test(action, test) for test in base.tests}
+    return labels
+
+
 def compare(before: CaseAdvice, after: CaseAdvice) -> Comparison:
-    """An outcome counts as known where both catalogues read it alike."""
+    """An outcome that only one of the catalogues has counts as that one reads it."""
     catalogues = [(side.knowledge.catalogue, side.cases) for side in (before, after)]
     first, second = (Question.about(catalogue.target, catalogue, cases) for catalogue, cases in catalogues)
-    ill = first.truth & second.truth
-    well = first.known & second.known & ~first.truth & ~second.truth
-    old, new = (np.array([name or "" for name in side.recommendations], dtype=object) for side in (before, after))
+    ill, well = first.truth | second.truth, (first.known & ~first.truth) | (second.known & ~second.truth)
+    ill, well = ill & ~well, well & ~ill
+    old, new = (np.array(advice_names(side), dtype=object) for side in (before, after))
     moved, moved_ill, moved_well = (
         Counter(zip(old[rows & (old != new)], new[rows & (old != new)], strict=True)) for rows in (True, ill, well)
     )
@@ -69,7 +87,7 @@ def compare(before: CaseAdvice, after: CaseAdvice) -> Comparison:
 
 
 def _side(advice: CaseAdvice, ill: Truth, well: Truth) -> Side:
-    kinds = np.array([*advice.knowledge.catalogue.kinds.values(), ""])[advice.choices]
+    kinds = advice.kinds
     right, known = (advice.appendicitis > 0.5) == ill, ill | well
     accuracy, sensitivity, specificity = (
         float(right[rows].mean()) if rows.any() else None for rows in (known, ill, well)
@@ -79,6 +97,8 @@ def _side(advice: CaseAdvice, ill: Truth, well: Truth) -> Side:
         int((ill & (kinds == HOME)).sum()),
         int((well & (kinds == OPERATE)).sum()),
         int((ill & (kinds == OPERATE)).sum()),
+        int((well & (kinds == HOME)).sum()),
+        int((advice.tests >= 0).sum()),
         accuracy,
         sensitivity,
         specificity,

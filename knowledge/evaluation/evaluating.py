@@ -9,13 +9,13 @@ from knowledge.base.catalogue import Catalogue
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.base.scale import Floats
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.score_definitions import SCORES
-from knowledge.clinical.scores import score_cases
+from knowledge.clinical.scores import judged_points
 from knowledge.errors import InputError
 from knowledge.evaluation import metrics
-from knowledge.evaluation.folds import Answers, Question, answers_of, cross_validate, learned, targets
-from knowledge.evaluation.metrics import Truth
+from knowledge.evaluation.folds import Answers, answers_of, cross_validate, learned, targets
+from knowledge.evaluation.metrics import Question, Truth
 from knowledge.evaluation.overlap import counted_in
+from knowledge.evaluation.pathway import judge, rival_courses
 from knowledge.evaluation.report import (
     AS_IS,
     CROSS_VALIDATED,
@@ -31,8 +31,6 @@ from knowledge.i18n import gettext as _
 from knowledge.learning.counts import cohorts_of
 
 AGE_GROUPS = {"0-11": (0, 12), "12-17": (12, 18), "18-39": (18, 40), "40-64": (40, 65), "65+": (65, np.inf)}
-OPEN_POINTS = 1 / 3
-"""A score judges a patient if missing items leave at most this share of its points open."""
 
 
 class NothingToEvaluate(InputError):
@@ -63,9 +61,9 @@ def evaluate(
     if not any(cases.examined(finding.name).any() for finding in catalogue.modelled):
         raise NothingToEvaluate(_("No case with an outcome has a finding that the model uses."))
 
-    contenders = [answers_of(IN_SAMPLE if seen else AS_IS, knowledge, cases, options.costs)]
+    contenders = [answers_of(IN_SAMPLE if seen else AS_IS, knowledge, cases, options)]
     if seen and pooled:
-        contenders.insert(0, answers_of(OTHER_COHORTS, learned(base, pooled), cases, options.costs))
+        contenders.insert(0, answers_of(OTHER_COHORTS, learned(base, pooled), cases, options))
     validated = Question.about(catalogue.target, catalogue, cases).learnable(options.folds)
     if validated:
         ours, *rivals = cross_validate(CROSS_VALIDATED, base, cases, pooled, options, lambda share: report(0.9 * share))
@@ -92,9 +90,15 @@ def evaluate(
                 for group, rows in groups.items()
                 if group == "all" or (rows & question.known).any()
             ]
+    courses = {**contenders[0].courses, **{name: [course] for name, course in rival_courses(base, cases)}}
     report(1.0)
     sexes = catalogue.finding("sex").options if "sex" in catalogue else ()
-    named = {"action": catalogue.actions, "outcome": (*catalogue.outcomes, *catalogue.outcome_groups), "sex": sexes}
+    named = {
+        "action": catalogue.actions,
+        "outcome": (*catalogue.outcomes, *catalogue.outcome_groups),
+        "sex": sexes,
+        "test": base.tests,
+    }
     return Report(
         version=knowledge.version,
         headline=contenders[0].name,
@@ -104,37 +108,28 @@ def evaluate(
         counted_in=tuple(sorted(seen)),
         pooled=tuple(cohort.name for cohort in pooled),
         cross_validated=validated,
-        prior=base.prevalence,
+        prior=base.prior_for(options.prior).prevalence,
         labels={f"{kind}.{each.name}": dict(each.labels) for kind, items in named.items() for each in items},
         actions=catalogue.action_names,
         outcomes=catalogue.recordable,
         sections=tuple(sections),
+        pathways=tuple(judge(name, each, catalogue, cases, options.prevalence) for name, each in courses.items()),
     )
 
 
 def _reduced(cases: Cases, catalogue: Catalogue, options: Options) -> Cases:
     """Every contender learns from, and is judged on, the same gaps."""
-    cases = cases.without(catalogue.finding(name).name for name in options.without)
-    if not options.blank:
-        return cases
-    rng, values, censored = np.random.default_rng(options.seed), dict(cases.values), dict(cases.censored)
-    for finding in catalogue.modelled:
-        if finding.name in values:
-            gone, column = rng.random(len(cases)) < options.blank, values[finding.name]
-            values[finding.name] = np.where(gone, np.nan if finding.scale else -1, column).astype(column.dtype)
-            if finding.name in censored:
-                censored[finding.name] = censored[finding.name] * ~gone
-    return replace(cases, values=values, censored=censored)
+    cases = cases.without(catalogue.with_parts([catalogue.finding(name).name for name in options.without]))
+    rng = np.random.default_rng(options.seed)
+    for finding in catalogue.modelled if options.blank else ():
+        if finding.name in cases.values:
+            cases = cases.blanked([finding.name], rng.random(len(cases)) < options.blank)
+    return cases
 
 
 def _scores(catalogue: Catalogue, cases: Cases) -> Iterator[Answers]:
-    """An item that is missing counts half, never 0."""
-    columns = score_cases(catalogue, cases)
-    for rule in SCORES:
-        score = columns[rule.name]
-        usable = score.applies & (score.high - score.low <= OPEN_POINTS * rule.maximum)
-        points = np.where(usable, (score.low + score.high) / 2, np.nan)[None]
-        yield Answers(rule.name, "score", dict.fromkeys(targets(catalogue), points), is_probability=False)
+    for name, points in judged_points(catalogue, cases).items():
+        yield Answers(name, "score", dict.fromkeys(targets(catalogue), points[None]), is_probability=False)
 
 
 def _groups(catalogue: Catalogue, cases: Cases) -> Iterator[tuple[str, Truth]]:

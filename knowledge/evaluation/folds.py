@@ -1,7 +1,7 @@
 """Cross-validation. Each fold repeats the whole induction, from counts that hold none of its patients."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,30 +10,13 @@ from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
 from knowledge.base.scale import Floats
 from knowledge.clinical.advice import advise_cases
 from knowledge.clinical.cases import Cases
+from knowledge.clinical.synthetic import with_presumed
 from knowledge.engine import fit
-from knowledge.evaluation.metrics import Truth
-from knowledge.evaluation.report import Options
+from knowledge.evaluation.metrics import Question
+from knowledge.evaluation.pathway import Course, course_as_recorded, course_step_by_step
+from knowledge.evaluation.report import AS_RECORDED, STEP_BY_STEP, Options
 from knowledge.learning.counts import CohortCounts, count
 from knowledge.learning.induction import induce
-
-MIN_CLASS = 10
-"""Fewer patients with, or without, the condition teach a model nothing."""
-
-
-@dataclass(frozen=True, eq=False)
-class Question:
-    truth: Truth
-    known: Truth
-    """A row recorded as “appendicitis” does not say whether it was perforated."""
-
-    @classmethod
-    def about(cls, target: str, catalogue: Catalogue, cases: Cases) -> "Question":
-        mask = catalogue.outcome_mask(target)
-        may, may_not = cases.outcomes[:, mask].any(axis=1), cases.outcomes[:, ~mask].any(axis=1)
-        return cls(np.asarray(may & ~may_not), may != may_not)
-
-    def learnable(self, folds: int) -> bool:
-        return bool(min(self.truth.sum(), (self.known & ~self.truth).sum()) >= max(MIN_CLASS, folds))
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,19 +29,26 @@ class Answers:
     """By target."""
     is_probability: bool = True
     choices: np.ndarray | None = None
+    courses: Mapping[str, Sequence[Course]] = field(default_factory=dict)
+    """As recorded and step by step, each with one for each repeat."""
 
 
 def targets(catalogue: Catalogue) -> tuple[str, str]:
     return catalogue.target, catalogue.complication
 
 
-def answers_of(name: str, knowledge: Knowledge, cases: Cases, costs: str | None) -> Answers:
-    advice = advise_cases(knowledge, cases, costs)
+def answers_of(name: str, knowledge: Knowledge, cases: Cases, options: Options) -> Answers:
+    terms = options.costs, options.prior
+    advice = advise_cases(knowledge, with_presumed(knowledge.base, cases), *terms)
     predictions = {
         target: (advice.probabilities @ knowledge.catalogue.outcome_mask(target))[None]
         for target in targets(knowledge.catalogue)
     }
-    return Answers(name, "lexmed", predictions, choices=advice.choices[None])
+    courses = {
+        AS_RECORDED: [course_as_recorded(knowledge, cases, *terms)],
+        STEP_BY_STEP: [course_step_by_step(knowledge, cases, *terms)],
+    }
+    return Answers(name, "lexmed", predictions, choices=advice.choices[None], courses=courses)
 
 
 def learned(base: KnowledgeBase, cohorts: Sequence[CohortCounts]) -> Knowledge:
@@ -90,6 +80,15 @@ def cross_validate(
     rivals = Rivals(catalogue, cases) if options.rivals else None
     ours = {target: np.full(shape, np.nan) for target in targets(catalogue)}
     choices = np.full(shape, -1)
+    courses = {
+        way: [
+            Course(
+                np.full(len(cases), "", dtype=object), {t.name: np.zeros(len(cases), dtype=bool) for t in base.tests}
+            )
+            for _repeat in range(options.repeats)
+        ]
+        for way in (AS_RECORDED, STEP_BY_STEP)
+    }
     theirs: dict[str, dict[str, Floats]] = {}
     # Longer than any pooled cohort's name, so it equals none.
     training_name = "training" + "+" * max((len(cohort.name) for cohort in pooled), default=0)
@@ -99,9 +98,13 @@ def cross_validate(
             progress((repeat * options.folds + fold) / (options.repeats * options.folds))
             held_out = assigned == fold
             knowledge = learned(base, [count(cases.take(~held_out), catalogue, training_name, ""), *pooled])
-            answers = answers_of(name, knowledge, cases.take(held_out), options.costs)
+            answers = answers_of(name, knowledge, cases.take(held_out), options)
             assert answers.choices is not None
             choices[repeat, held_out] = answers.choices[0]
+            for way, (part,) in answers.courses.items():
+                courses[way][repeat].kinds[held_out] = part.kinds
+                for test_name, asked in part.tests.items():
+                    courses[way][repeat].tests[test_name][held_out] = asked
             for target, question in questions.items():
                 ours[target][repeat, held_out] = answers.predictions[target][0]
                 if rivals and question.learnable(options.folds):
@@ -111,6 +114,6 @@ def cross_validate(
                             predicted
                         )
     return [
-        Answers(name, "lexmed", ours, choices=choices),
+        Answers(name, "lexmed", ours, choices=choices, courses=courses),
         *(Answers(rival, "rival", predictions, rival != LINEAR_SCORE) for rival, predictions in theirs.items()),
     ]

@@ -5,12 +5,15 @@ averaged: averaging the predictions would judge an ensemble that nobody uses.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import scipy  # loads its parts on first use, which every process that starts is spared
 from numpy.typing import NDArray
 
+from knowledge.base.catalogue import Catalogue
 from knowledge.base.scale import Floats
+from knowledge.clinical.cases import Cases
 from knowledge.evaluation.report import Benefit, Bin, Threshold
 from knowledge.learning.wilson import Z, wilson
 
@@ -22,8 +25,26 @@ SENSITIVITY = 0.88
 FAILURE_RATE = 0.05
 """The RIFT study's bound on appendicitis among those called low risk."""
 KS = (*(round(m * 10.0**e, 5) for e in range(-3, 3) for m in (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)), 1000.0)
+MIN_CLASS = 10
+"""Fewer patients with, or without, the condition teach a model nothing."""
 _EDGE = 1e-9
 _ROC_POINTS = 120
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    truth: Truth
+    known: Truth
+    """A row recorded as “appendicitis” does not say whether it was perforated."""
+
+    @classmethod
+    def about(cls, target: str, catalogue: Catalogue, cases: Cases) -> "Question":
+        mask = catalogue.outcome_mask(target)
+        may, may_not = cases.outcomes[:, mask].any(axis=1), cases.outcomes[:, ~mask].any(axis=1)
+        return cls(np.asarray(may & ~may_not), may != may_not)
+
+    def learnable(self, folds: int) -> bool:
+        return bool(min(self.truth.sum(), (self.known & ~self.truth).sum()) >= max(MIN_CLASS, folds))
 
 
 def placements(truth: Truth, predictions: Floats) -> Placements:

@@ -13,7 +13,7 @@ def _tags(tag: str, texts: Iterable[str], attributes: str = "") -> str:
     return "".join(f"<{tag}{attributes}>{escape(text)}</{tag}>" for text in texts)
 
 
-def _table(grid: words.Grid, place: str) -> str:
+def table(grid: words.Grid, place: str) -> str:
     if not grid.rows:
         return ""
     head = _tags("th", grid.header, ' scope="col"')
@@ -31,20 +31,26 @@ def _section(report: Report, section: Section) -> str:
     return (
         _tags("p", words.cautions(section), ' class="notice warning"')
         + f'<div class="plots">{"".join(plot(section) for plot in plots)}</div>'
-        + _table(words.contenders_grid(section), place)
-        + _table(words.actions_grid(report, section), place)
+        + table(words.contenders_grid(section), place)
+        + table(words.actions_grid(report, section), place)
     )
 
 
 def body(report: Report) -> str:
     """All that follows a page's h1."""
     parts = [_tags("p", [words.headline(report)], ' class="verdict"'), f"<ul>{_tags('li', words.method(report))}</ul>"]
+    if report.pathways:
+        parts += [
+            _tags("h2", [_("The pathway")]),
+            table(words.pathways_grid(report.pathways, report.labels), _("The pathway")),
+        ]
+        parts.append(_tags("p", words.pathways_method(report), ' class="hint"'))
     for section in report.sections:
         if section.group == "all":
             title = words.target_label(report, section.target)
             size = _("Patients: %(cases)d. With it: %(positives)d.") % vars(section)
             parts += [_tags("h2", [title]), _tags("p", [size]), _section(report, section)]
-            parts += [_table(words.groups_grid(report, section.target), title)]
+            parts += [table(words.groups_grid(report, section.target), title)]
         else:
             summary = _tags("summary", [words.group_label(report, section.group)])
             parts.append(f"<details>{summary}{_section(report, section)}</details>")

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from knowledge.base.settings import require_usable
 from knowledge.base.toml_codec import from_record
 from knowledge.errors import InputError
 from knowledge.i18n import Labels
@@ -11,6 +12,7 @@ from knowledge.i18n import gettext as _
 
 AS_IS, CROSS_VALIDATED, OTHER_COHORTS, IN_SAMPLE = "as_is", "cross_validated", "other_cohorts", "in_sample"
 PHYSICIANS = "physicians"
+AS_RECORDED, STEP_BY_STEP, AS_ADVISED, IMAGE_EVERYONE = "as_recorded", "step_by_step", "as_advised", "image_everyone"
 MAX_FOLDS, MAX_REPEATS = 20, 20
 
 
@@ -25,11 +27,18 @@ class Options:
     seed: int = 0
     rivals: bool = True
     costs: str | None = None
+    prior: float | None = None
+    """The probability of the target that the model starts from. Without it, the default setting's."""
+    prevalence: float | None = None
+    """The share of the ill to which the pathways' figures are weighted."""
 
     def __post_init__(self) -> None:
         if not (2 <= self.folds <= MAX_FOLDS and 1 <= self.repeats <= MAX_REPEATS):
             limits = {"folds": MAX_FOLDS, "repeats": MAX_REPEATS}
             raise InputError(_("There can be 2 to %(folds)d folds and 1 to %(repeats)d repeats.") % limits)
+        for share in (self.prior, self.prevalence):
+            if share is not None:
+                require_usable(share)
         if not 0 <= self.blank < 1:
             raise InputError(_("The share to blank must be from 0 to under 1, such as 0.33."))
         if not 0 <= self.seed < 2**31:
@@ -99,6 +108,25 @@ class Section:
 
 
 @dataclass(frozen=True)
+class Pathway:
+    """What one way of deciding does to the patients. Shares are weighted; None is one that they cannot give."""
+
+    name: str
+    ill_home: float
+    """Patients, as a mean over the repeats."""
+    tests: Mapping[str, float]
+    """By test, how many are asked for in 100 patients."""
+    keep_benefit: float
+    operate_benefit: float
+    """Net benefit per patient of not sending home, and of operating."""
+    well_home: float | None = None
+    ill_among_home: float | None = None
+    complicated_home: float | None = None
+    well_operated: float | None = None
+    ill_operated: float | None = None
+
+
+@dataclass(frozen=True)
 class Report:
     version: str
     headline: str
@@ -113,10 +141,12 @@ class Report:
     cross_validated: bool
     prior: float
     labels: Mapping[str, Labels]
-    """Of the catalogue's actions, outcomes and sexes, under keys such as sex.male."""
+    """Of the catalogue's actions, outcomes, tests and sexes, under keys such as sex.male."""
     actions: tuple[str, ...]
     outcomes: tuple[str, ...]
     sections: tuple[Section, ...]
+    pathways: tuple[Pathway, ...] = ()
+    """The headline's, then the scores' and imaging everyone."""
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

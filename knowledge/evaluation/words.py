@@ -1,22 +1,27 @@
 """A report in the reader's language: its statements and tables, for the terminal and for pages alike."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from knowledge.clinical.score_definitions import SCORES
 from knowledge.evaluation.report import (
+    AS_ADVISED,
     AS_IS,
+    AS_RECORDED,
     CROSS_VALIDATED,
+    IMAGE_EVERYONE,
     IN_SAMPLE,
     OTHER_COHORTS,
     PHYSICIANS,
+    STEP_BY_STEP,
     Figures,
+    Pathway,
     Report,
     Section,
 )
+from knowledge.i18n import Labels, language, pick
 from knowledge.i18n import gettext as _
-from knowledge.i18n import language, pick
-from knowledge.wording import number, percent
+from knowledge.wording import number, percent, with_percent_sign
 
 FEW = 10
 """With fewer patients in either class, figures are mostly chance."""
@@ -54,6 +59,10 @@ def contender_label(name: str) -> str:
         "logistic_regression": _("Logistic regression"),
         "neural_network": _("Neural network"),
         "random_forest": _("Random forest"),
+        AS_RECORDED: _("Lexmed, with all recorded findings"),
+        STEP_BY_STEP: _("Lexmed, step by step"),
+        AS_ADVISED: _("Lexmed, as it advised"),
+        IMAGE_EVERYONE: _("Image everyone"),
         PHYSICIANS: _("Physicians' estimates"),
         **{rule.name: rule.title for rule in SCORES},
     }[name]
@@ -107,7 +116,7 @@ def method(report: Report) -> Iterator[str]:
             yield _("Pooled into Lexmed's counts in every fold: %(cohorts)s.") % {"cohorts": ", ".join(report.pooled)}
     else:
         yield _("Too few patients with and without appendicitis for cross-validation, so there are no rival models.")
-    yield _("Lexmed keeps its prior of %(prior)s for appendicitis. Another prevalence shows in its intercept.") % {
+    yield _("Lexmed starts from a prior of %(prior)s for appendicitis. Another prevalence shows in its intercept.") % {
         "prior": percent(report.prior)
     }
     if options.without:
@@ -181,6 +190,57 @@ def actions_grid(report: Report, section: Section) -> Grid:
         for action in (*report.actions, "none")
     )
     return Grid(_("Advice against outcome"), (_("Advice"), *header), rows)
+
+
+def pathways_grid(pathways: Sequence[Pathway], labels: Mapping[str, Labels]) -> Grid:
+    """`labels` has those of the tests under keys such as test.ct."""
+    tests = list(dict.fromkeys(name for pathway in pathways for name in pathway.tests))
+
+    def share(value: float | None) -> str:
+        return "–" if value is None else with_percent_sign(figure(100 * value, 1))
+
+    def count(value: float | None) -> str:
+        return "–" if value is None else number(round(value, 1))
+
+    header = (
+        *(_("Pathway"), _("Well sent home"), _("Ill among those home"), _("Ill sent home"), _("Complicated sent home")),
+        *(_("Well operated"), _("Ill operated"), _("Tests per 100")),
+        *(
+            _("%(test)s per 100") % {"test": pick(labels.get(f"test.{name}", {})) or name.capitalize()}
+            for name in tests
+        ),
+        *(_("Net benefit: keep"), _("Net benefit: operate")),
+    )
+    rows = tuple(
+        (
+            *(contender_label(p.name), share(p.well_home), share(p.ill_among_home), count(p.ill_home)),
+            *(count(p.complicated_home), share(p.well_operated), share(p.ill_operated), count(sum(p.tests.values()))),
+            *(count(p.tests.get(name, 0)) for name in tests),
+            *(figure(p.keep_benefit, 3), figure(p.operate_benefit, 3)),
+        )
+        for p in pathways
+    )
+    return Grid(_("Home, test or operate"), header, rows)
+
+
+def pathways_legend() -> str:
+    return _(
+        "“Sent home” and “operated” are what was advised. A score sends its low band home, operates on its high band, "
+        "and takes the recorded ultrasound for everyone else: signs are operated, a normal appendix goes home, and the "
+        "rest stay. Net benefit is the ill kept, or operated, per patient, less the well weighed by the odds of a "
+        "threshold: 10 in 100 for keeping, and 60 in 100 for operating."
+    )
+
+
+def pathways_method(report: Report) -> Iterator[str]:
+    yield _(
+        "Step by step, recorded imaging is revealed only where Lexmed asks for it; with all recorded findings, only "
+        "the next test counts. A patient whose test was not recorded stays. Pregnancy is taken as excluded."
+    )
+    if report.options.prevalence is not None:
+        weighted = _("The pathways' shares, tests and net benefit are weighted to a prevalence of %(share)s.")
+        yield weighted % {"share": percent(report.options.prevalence)}
+    yield pathways_legend()
 
 
 def threshold_text(k: float, sensitivity: float, specificity: float) -> str:

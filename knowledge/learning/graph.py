@@ -20,10 +20,6 @@ WEAKEST = 0.15
 """The least unexplained correlation that is worth its rules, however many cases show it."""
 MAX_CLIQUE = 150
 """The most combinations of findings in one table of the model, which bounds the time that each answer takes."""
-LEAST_SHARE = 0.75
-"""No finding is discounted further, since it may be entered without those that it echoes."""
-
-_HALF_BELIEVED = 100
 _FEWEST_CASES = 10
 _STRONGEST = 0.95
 
@@ -49,28 +45,8 @@ class _Correlations:
         return float(self.cases @ self.values / self.cases.sum())
 
 
-@dataclass(frozen=True, eq=False)
-class Graph:
-    edges: tuple[Edge, ...]
-    """The best supported first."""
-    implied: Floats
-    """The correlations between all findings that the edges account for."""
-    remaining: Floats
-    """What the counts show beyond that."""
-
-    def discounts(self, effects: Floats) -> Floats:
-        """The share of each finding's effect that is its own, and not an echo of findings it has no edge to.
-
-        Many correlations are too weak for an edge, yet together they would make the model overconfident.
-        `effects` are the differences between the groups, in standard deviations.
-        """
-        echo = self.remaining @ np.linalg.solve(self.implied, effects) * np.sign(effects)
-        size = np.abs(effects) + 1e-9
-        return np.maximum(size / (size + np.maximum(echo, 0)), LEAST_SHARE)
-
-
-def find_graph(pool: Pool, findings: tuple[Finding, ...], linked: set[frozenset[str]]) -> Graph:
-    """`linked` are the pairs of variables that other rules already tie together."""
+def find_graph(pool: Pool, findings: tuple[Finding, ...], linked: set[frozenset[str]]) -> tuple[Edge, ...]:
+    """The best supported edge first. `linked` are the pairs of variables that other rules already tie together."""
     sizes = {variable.name: len(variable.values) for variable in pool.catalogue.variables()}
     names = {
         (i, j): frozenset({str(a.variable), str(b.variable)}) for (i, a), (j, b) in combinations(enumerate(findings), 2)
@@ -94,11 +70,7 @@ def find_graph(pool: Pool, findings: tuple[Finding, ...], linked: set[frozenset[
             chosen.append((findings[best[0]], findings[best[1]]))
             matched[best] = observed[best].mean
             implied = _completed(implied, matched)
-    remaining = np.zeros_like(implied)
-    for pair, found in observed.items():
-        cases = found.cases.sum()
-        remaining[pair] = (found.mean - implied[pair]) * cases / (cases + _HALF_BELIEVED)
-    return Graph(tuple(chosen), implied, remaining + remaining.T)
+    return tuple(chosen)
 
 
 def _correlations(pool: Pool, first: Finding, second: Finding) -> _Correlations | None:

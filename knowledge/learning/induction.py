@@ -6,13 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from knowledge.base.knowledge_base import BaseRate, Knowledge, KnowledgeBase
-from knowledge.base.scale import Floats
 from knowledge.clinical.checks import sense_checks
 from knowledge.engine import And, Conflict, Model, NotConverged, Rule, RuleSet, TooLarge, fit, variables_of
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 from knowledge.learning.counts import CohortCounts
-from knowledge.learning.graph import find_graph
+from knowledge.learning.graph import Edge, find_graph
 from knowledge.learning.intervals import (
     opened,
     outcome_formula,
@@ -23,6 +22,7 @@ from knowledge.learning.intervals import (
 )
 from knowledge.learning.margins import estimate_margin
 from knowledge.learning.pooling import Pool
+from knowledge.learning.shaping import Shape
 from knowledge.learning.stated import Stated
 
 Progress = Callable[[float], None]
@@ -72,23 +72,23 @@ def _induce(base: KnowledgeBase, cohorts: Sequence[CohortCounts], report: Progre
     if not pool.strata:
         raise NothingToInduce(_("No case has a known outcome, so there is nothing to learn from."))
 
+    # An induced edge would change a test's published accuracy, and make valuing the test slow.
+    tested = base.catalogue.with_parts([name for test in base.tests for name in test.reveals])
     rates, tables = {}, {}
     for finding in base.catalogue.modelled:
         estimate = estimate_margin(pool, finding)
         uniform = np.full((len(pool.shares), len(finding.states)), 1 / len(finding.states))
         table = stated.adjust(finding, uniform if estimate is None else estimate, pool.shares)
+        if estimate is None and not (open_outcomes := stated.open_outcomes(finding)).all():
+            # A contrast with a uniform guess would pass for evidence.
+            table[open_outcomes] = np.average(table[~open_outcomes], axis=0, weights=pool.shares[~open_outcomes])
         rates[str(finding.variable)] = BaseRate.over(finding.states, rounded_shares(pool.shares @ table))
-        if estimate is not None:
+        if estimate is not None and (finding.name not in tested or stated.open_outcomes(finding).any()):
             tables[finding.name] = table
     report(0.1)
 
     findings = tuple(map(base.catalogue.finding, tables))
     graph = find_graph(pool, findings, stated.links())
-    if for_advice:
-        discounts = graph.discounts(np.array([_effect(pool, table) for table in tables.values()]))
-        for finding, discount in zip(findings, discounts, strict=True):
-            weakened = tables[finding.name] ** discount * (pool.shares @ tables[finding.name]) ** (1 - discount)
-            tables[finding.name] = stated.adjust(finding, weakened / weakened.sum(axis=1, keepdims=True), pool.shares)
     report(0.2)
 
     switched_off = {(rule.event, rule.given) for rule in base.rules if rule.origin == "induced" and rule.disabled}
@@ -108,28 +108,34 @@ def _induce(base: KnowledgeBase, cohorts: Sequence[CohortCounts], report: Progre
         base_rates=rates,
         counts={cohort.name: cohort.to_json() for cohort in cohorts},
     )
-    fitted = extended(emptied, (single_rules(pool, stated, finding, tables[finding.name]) for finding in findings))
-    pairs = [list(pair_rules(pool, fitted.model, edge)) for edge in graph.edges] if fitted.model else []
-    whole = extended(fitted.base, pairs) if pairs else fitted
+    singles = extended(emptied, (single_rules(pool, stated, finding, tables[finding.name]) for finding in findings))
+
+    def with_edges(edges: Sequence[Edge]) -> _Fitted:
+        if singles.model is None:
+            return singles
+        model = singles.model
+        whole = extended(singles.base, [pair_rules(pool, model, edge) for edge in edges]) if edges else singles
+        if not for_advice or whole.model is None:
+            return whole
+        shape = Shape(base, pool, stated, whole.model, tables)
+        shaped = [single_rules(pool, stated, f, shape.table(f).round(7)) for f in findings]
+        return extended(emptied, [*shaped, *(pair_rules(pool, model, edge, shape) for edge in edges)])
+
+    whole = with_edges(graph)
     report(0.4)
-    if for_advice and (failed := whole.failed_checks()) and failed - (excused := fitted.failed_checks()):
+    if (
+        for_advice
+        and (failed := whole.failed_checks())
+        and failed - (excused := (bare := with_edges(())).failed_checks())
+    ):
         # Some edge reverses the direction of a finding's effect. Take them one by one, and leave out those that do.
-        for done, family in enumerate(pairs, 1):
-            if (larger := extended(fitted.base, [family])).failed_checks() <= excused:
-                fitted = larger
-            report(0.4 + 0.6 * done / (len(pairs) + 1))
-        whole = fitted
+        whole, kept = bare, list[Edge]()
+        for done, edge in enumerate(graph, 1):
+            if (larger := with_edges([*kept, edge])).failed_checks() <= excused:
+                whole, kept = larger, [*kept, edge]
+            report(0.4 + 0.6 * done / (len(graph) + 1))
     report(1.0)
     return replace(whole.base, rules=tuple(opened(whole.base, whole.model)))
-
-
-def _effect(pool: Pool, table: Floats) -> float:
-    """How far appendicitis moves the finding's mean state, in standard deviations."""
-    ranks, ill = np.arange(table.shape[1]), pool.catalogue.ill
-    means = table @ ranks
-    spread = np.sqrt(pool.shares @ (table @ ranks**2 - means**2))
-    with_it, without = (np.average(means[group], weights=pool.shares[group]) for group in (ill, ~ill))
-    return float((with_it - without) / max(spread, 1e-3))
 
 
 def _without_clashes(base: KnowledgeBase) -> _Fitted:

@@ -19,13 +19,14 @@ from knowledge.learning.dependence import associations, both
 from knowledge.learning.events import events, formula
 from knowledge.learning.graph import Edge
 from knowledge.learning.pooling import Pool
+from knowledge.learning.shaping import Shape
 from knowledge.learning.stated import Stated
 from knowledge.learning.wilson import wilson
 
-TIGHT = 0.1
+TIGHT = 0.01
 CONFIDENT = 1.96
 """Half-widths, in standard errors."""
-DECIMALS = 3
+DECIMALS = 4
 
 _UNIT = 10**DECIMALS
 
@@ -54,18 +55,24 @@ def single_rules(pool: Pool, stated: Stated, finding: Finding, table: Floats) ->
     return [rule for rules in by_outcome for rule in rules]
 
 
-def pair_rules(pool: Pool, model: Model, edge: Edge) -> Iterator[Rule]:
-    """The counted odds ratios, applied to the frequencies that the rules on single findings have led to."""
+def pair_rules(pool: Pool, model: Model, edge: Edge, shape: Shape | None = None) -> Iterator[Rule]:
+    """The counted odds ratios, applied to the frequencies that the rules on single findings have led to.
+
+    With `shape`, the same rules take their values from it.
+    """
     first, second = sorted(edge, key=lambda finding: -len(finding.states))
     joints = [model.joint([pool.catalogue.outcome_variable, str(each.variable)]) for each in (first, second)]
     # Rounded, so that the solver's last digits never reach the rules.
     tables = [(joint / joint.sum(axis=1, keepdims=True)).round(DECIMALS + 1) for joint in joints]
     found = associations(pool, first, second, (pool.shares @ tables[0], pool.shares @ tables[1]))
+    shaped = shape.joint(first, second).round(DECIMALS + 3) if shape else None
     for index in range(len(pool.shares)):
         for each in found:
             event, condition = tables[0][index] @ each.event, tables[1][index] @ each.condition
             if each.totals[index] and 0 < event < 1 and 0 < condition < 1:
                 value = both(event, condition, each.log_odds_ratios[index]) / condition
+                if shaped is not None:
+                    value = each.event @ shaped[index] @ each.condition / (shaped[index] @ each.condition).sum()
                 yield Rule(
                     formula(first, each.event),
                     And((outcome_formula(pool, index), formula(second, each.condition))),
@@ -105,7 +112,7 @@ def rounded_counts(hits: float, total: float) -> tuple[float, float]:
     return round(round(float(hits), 6), 2), max(round(round(float(total), 6), 2), 0.01)
 
 
-def rounded_shares(shares: Floats, decimals: int = DECIMALS + 1) -> list[float]:
+def rounded_shares(shares: Floats, decimals: int = DECIMALS) -> list[float]:
     """Each above 0, and 1 in all."""
     units = np.maximum(np.rint((shares * 10**decimals).round(4)), 1)
     units[units.argmax()] += 10**decimals - units.sum()

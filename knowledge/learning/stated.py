@@ -8,6 +8,7 @@ from knowledge.base.catalogue import Finding
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.scale import Floats
 from knowledge.engine import Rule, variables_of
+from knowledge.learning.events import events
 from knowledge.learning.pooling import Mask
 from knowledge.learning.projection import Row, States, project, truth
 
@@ -34,6 +35,10 @@ class Stated:
             self._single[name] = np.array([self._stated(finding, state) for state in np.eye(len(event), dtype=bool)])
         single = self._single[name]
         return self._stated(finding, event) | single[event].all(axis=0) | single[~event].all(axis=0)
+
+    def open_outcomes(self, finding: Finding) -> Mask:
+        """For each outcome, whether any of the finding's events is left to induction."""
+        return ~np.all([self.covered(finding, event) for event in events(finding)], axis=0)
 
     def _stated(self, finding: Finding, event: Mask) -> Mask:
         """For each outcome, whether a rule names this very event: outright, or for every state of another finding."""

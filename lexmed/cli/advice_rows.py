@@ -4,19 +4,22 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from itertools import repeat
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from knowledge.base.catalogue import Catalogue, Finding
-from knowledge.clinical.advice import Advice, CaseAdvice
+from knowledge.clinical.advice import CaseAdvice, terms_json
 from knowledge.clinical.cases import Cases
+from knowledge.clinical.cautions import Verdict, alarm_for, verdict_for
 from knowledge.clinical.values import Reading
 from knowledge.tables.writing import Cell, csv_lines
 
 T = TypeVar("T")
 
 _DECIMALS = 6
+_KEPT_VERDICTS = 10_000
+_NO_FIGURES = '"probabilities": null, "appendicitis": null, "expected_costs": null'
 
 
 class CsvRows:
@@ -25,6 +28,7 @@ class CsvRows:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         self._echo = _Echo(_as_cell, None)
+        self._verdicts = _Verdicts(_as_cells)
         self._started = False
 
     def lines(self, advice: CaseAdvice, errors: Mapping[int, str]) -> Iterator[str]:
@@ -36,16 +40,27 @@ class CsvRows:
         figures = [*catalogue.outcome_names, "appendicitis", *(f"cost_{name}" for name in catalogue.action_names)]
         if not self._started:
             self._started = True
-            yield ["id", *figures, "recommendation", "cautions", "error", *(finding.name for finding in findings)]
+            yield [
+                "id",
+                *figures,
+                "recommendation",
+                "next_test",
+                "cautions",
+                "must_not_miss",
+                "error",
+                *(finding.name for finding in findings),
+            ]
         # Rounding must not claim certainty.
         shares = np.column_stack([advice.probabilities, advice.appendicitis]).round(_DECIMALS)
         shares = shares.clip(10**-_DECIMALS, 1 - 10**-_DECIMALS)
         numbers = np.column_stack([shares, advice.expected_costs.round(2)]).tolist()
-        verdicts = _verdicts(advice, lambda one: (one.recommendation, " ".join(c.to_json() for c in one.cautions)))
+        verdicts, blank = self._verdicts.of(advice), [None] * len(figures)
+        for row in np.flatnonzero(~advice.figures).tolist():
+            numbers[row] = blank
         echoes = zip(*(self._echo.column(finding, cases) for finding in findings), strict=True)
         for row, (identifier, echo) in enumerate(zip(cases.ids, echoes, strict=True)):
             if row in errors:
-                yield [identifier, *[None] * (len(figures) + 2), errors[row], *echo]
+                yield [identifier, *blank, *(self._verdicts.alarm(advice, row) or [None] * 4), errors[row], *echo]
             else:
                 yield [identifier, *numbers[row], *verdicts[row], None, *echo]
 
@@ -58,6 +73,7 @@ class JsonRows:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         self._echo = _Echo(_as_member, "")
+        self._verdicts = _Verdicts(_as_members)
         self._separator = "[\n"
         self._figures = (
             f'"probabilities": {_slots(catalogue.outcome_names)}, "appendicitis": %r, '
@@ -67,14 +83,18 @@ class JsonRows:
     def lines(self, advice: CaseAdvice, errors: Mapping[int, str]) -> Iterator[str]:
         cases = advice.cases
         numbers = np.column_stack([advice.probabilities, advice.appendicitis, advice.expected_costs]).tolist()
-        verdicts = _verdicts(advice, _shared_members)
+        verdicts, shown = self._verdicts.of(advice), advice.figures.tolist()
+        terms = json.dumps(terms_json(advice.matrix.name, advice.prior, advice.knowledge.version))[1:-1]
         columns = (self._echo.column(f, cases) for f in self._catalogue.findings if f.name in cases.values)
         for row, (identifier, echo) in enumerate(zip(cases.ids, zip(*columns, strict=True), strict=True)):
             if row in errors:
-                body = f'"error": {json.dumps(errors[row])}'
+                body = ", ".join(
+                    filter(None, [f'"error": {json.dumps(errors[row])}', self._verdicts.alarm(advice, row)])
+                )
             else:
                 findings = ", ".join(filter(None, echo))
-                body = f'{self._figures % tuple(numbers[row])}, {verdicts[row]}, "findings": {{{findings}}}'
+                figures = self._figures % tuple(numbers[row]) if shown[row] else _NO_FIGURES
+                body = f'{figures}, {verdicts[row]}, {terms}, "findings": {{{findings}}}'
             yield f'{self._separator}{{"id": {json.dumps(identifier)}, {body}}}'
             self._separator = ",\n"
 
@@ -83,24 +103,36 @@ def _slots(names: tuple[str, ...]) -> str:
     return "{" + ", ".join(f"{json.dumps(name)}: %r" for name in names) + "}"
 
 
-def _shared_members(advice: Advice) -> str:
-    own = ("probabilities", "appendicitis", "expected_costs", "findings")
-    return json.dumps({key: value for key, value in advice.to_json().items() if key not in own})[1:-1]
+def _as_cells(verdict: Verdict) -> tuple[Cell, ...]:
+    texts = (*(caution.to_json() for caution in verdict.cautions), *(guard.text for guard in verdict.options))
+    names = (verdict.action.name if verdict.action else None, verdict.test.name if verdict.test else None)
+    return (*names, " ".join(texts), " ".join(entry.name for entry in verdict.must_not_miss))
 
 
-def _verdicts(advice: CaseAdvice, describe: Callable[[Advice], T]) -> list[T]:
-    """For each row, the description of one whose recommendation and cautions must be the same."""
-    limits, guards = advice.restrictions, advice.knowledge.base.guards
-    asked = (
-        limits.met[:, index] & advice.cases.examined(name)
-        for index, guard in enumerate(guards)
-        for name in guard.asks_for
-    )
-    traits = np.column_stack([advice.choices, limits.has_findings, limits.met, *asked]).astype(np.int16, order="C")
-    keys = traits.view(f"V{traits.strides[0]}").ravel()
-    _keys, first, kinds = np.unique(keys, return_index=True, return_inverse=True)
-    described = [describe(advice.advice(row)) for row in first.tolist()]
-    return [described[kind] for kind in kinds.tolist()]
+def _as_members(verdict: Verdict) -> str:
+    return json.dumps(verdict.to_json())[1:-1]
+
+
+class _Verdicts(Generic[T]):
+    """Each row's verdict in words. Rows share a few thousand of them."""
+
+    def __init__(self, describe: Callable[[Verdict], T]) -> None:
+        self._describe = describe
+        self._known: dict[tuple[int, int, int], T] = {}
+
+    def of(self, advice: CaseAdvice) -> list[T]:
+        signatures = [advice.signatures[index] for index in advice.signature_index.tolist()]
+        keys = list(zip(signatures, advice.choices.tolist(), advice.tests.tolist(), strict=True))
+        if len(self._known) > _KEPT_VERDICTS:
+            self._known.clear()
+        for key in set(keys) - self._known.keys():
+            self._known[key] = self._describe(verdict_for(advice.knowledge, *key))
+        return [self._known[key] for key in keys]
+
+    def alarm(self, advice: CaseAdvice, row: int) -> T | None:
+        """A red flag holds although another cell of the row is unreadable."""
+        verdict = alarm_for(advice.knowledge, advice.verdict_key(row)[0])
+        return self._describe(verdict) if verdict else None
 
 
 class _Echo:

@@ -8,10 +8,11 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.table import Table
 
-from knowledge.base.catalogue import Catalogue
+from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.clinical.briefing import Briefing, safety_statement
 from knowledge.clinical.explanation import Explanation
 from knowledge.clinical.layout import Layout
+from knowledge.clinical.next_tests import Examination
 from knowledge.clinical.values import accepted
 from knowledge.i18n import gettext as _
 from knowledge.wording import percent
@@ -50,12 +51,15 @@ class _Page:
         self._print(table, indent)
 
 
-def print_findings(catalogue: Catalogue) -> None:
-    page = _Page()
+def print_findings(base: KnowledgeBase) -> None:
+    page, catalogue = _Page(), base.catalogue
     for section in catalogue.sections:
         page.heading(section.label)
         findings = catalogue.in_section(section.name)
         page.rows(((f.name, f.label, accepted(f.scale) if f.scale else ", ".join(f.states)) for f in findings), "lll")
+    if base.settings:
+        page.heading(_("Settings"))
+        page.rows(((setting.name, base.prior_for(setting.name).label) for setting in base.settings), "ll")
 
 
 def print_briefing(briefing: Briefing, *, details: bool) -> None:
@@ -65,18 +69,20 @@ def print_briefing(briefing: Briefing, *, details: bool) -> None:
         page.heading(_("Findings as read"))
         page.rows(((reading.finding.label, reading.shown) for reading in advice.readings.values()), "ll")
     _outcomes(page, briefing.layout)
-    if briefing.reasons:
+    if briefing.explanation and briefing.perforation and briefing.reasons:
         page.heading(_("Why: what each finding does to the odds of appendicitis"))
         _steps(page, briefing.explanation)
         page.heading(_("And to the odds of perforation"))
         _steps(page, briefing.perforation)
         if any(reason.estimated for reason in briefing.reasons):
             page.line(_("* Leans on model-written estimates. --details lists the rules."), indent=2)
-    if briefing.next_examinations or briefing.settled_text:
+    if briefing.outlook.examinations or briefing.settled_text or briefing.unasked_text:
         page.heading(_("What next"))
         page.line(briefing.settled_text, indent=2)
         _examinations(page, briefing, details)
-    _scores(page, briefing, details)
+        page.line(briefing.unasked_text, indent=2)
+    if briefing.scores:
+        _scores(page, briefing, details)
     if details:
         _rules(page, briefing)
     page.gap()
@@ -88,19 +94,41 @@ def _summary(page: _Page, briefing: Briefing) -> None:
     for text in layout.urgent:
         page.line(f"!! {text}", "bold red")
     page.line(layout.advice_text, "bold")
-    for text in (layout.description, layout.probability_text, layout.close_call_text):
+    for text in (
+        layout.description,
+        "" if briefing.advice.verdict.overriding else layout.probability_text,
+        layout.close_call_text,
+    ):
         page.line(text)
     for text in layout.cautions:
         page.line(f"! {text}")
-    page.line(briefing.rarity.text)
-    page.line(briefing.rarity.age_text)
+    for text in layout.options:
+        page.line(text)
+    if briefing.rarity and not briefing.advice.verdict.overriding:
+        page.line(briefing.rarity.text)
+        page.line(briefing.rarity.age_text)
+    if plan := briefing.outlook.plan:
+        page.heading(_("What each result would lead to"))
+        _results(page, plan, indent=2)
+    if entries := briefing.advice.verdict.must_not_miss:
+        page.heading(_("Must not miss"))
+        page.rows(((entry.label, entry.check) for entry in entries), "ll")
 
 
 def _outcomes(page: _Page, layout: Layout) -> None:
-    page.heading(_("Probabilities"))
-    page.rows(((row.outcome.label, row.share, row.interval and f"({row.interval})") for row in layout.outcomes), "lrl")
-    page.heading(_("Expected costs"))
-    page.rows(((row.action.label, row.amount, row.mark) for row in layout.costs), "lrl")
+    if layout.outcomes:
+        page.heading(_("Probabilities"))
+        page.rows(
+            ((row.outcome.label, row.share, row.interval and f"({row.interval})") for row in layout.outcomes), "lrl"
+        )
+        page.line(layout.prior_text, indent=2)
+    if layout.costs:
+        page.heading(_("Expected costs"))
+        tests = (
+            (_("%(label)s, and what follows it") % {"label": label}, amount, "")
+            for label, amount, _advised in layout.test_costs
+        )
+        page.rows([*((row.action.label, row.amount, row.mark) for row in layout.costs), *tests], "lrl")
 
 
 def _steps(page: _Page, explanation: Explanation) -> None:
@@ -108,11 +136,26 @@ def _steps(page: _Page, explanation: Explanation) -> None:
         (f"{reason.label} *" if reason.estimated else reason.label, reason.effect, percent(reason.after))
         for reason in explanation.reasons
     )
-    page.rows([(_("Before any finding"), "", percent(explanation.prior)), *steps], "lrr")
+    overlap = [(_("What related findings say alike"), explanation.overlap_effect, percent(explanation.result))]
+    start = (_("Before any finding"), "", percent(explanation.prior))
+    page.rows([start, *steps, *(overlap if explanation.overlap_effect else ())], "lrr")
+
+
+def _results(page: _Page, examination: Examination, indent: int) -> None:
+    rows = (
+        (
+            r.label,
+            r.chance and f"({r.chance})",
+            r.share and _("appendicitis %(share)s") % {"share": r.share},
+            r.advice_text,
+        )
+        for r in examination.results
+    )
+    page.rows(rows, "lrll", indent)
 
 
 def _examinations(page: _Page, briefing: Briefing, details: bool) -> None:
-    for examination in briefing.next_examinations if details else briefing.suggestions:
+    for examination in briefing.outlook.examinations if details else briefing.suggestions:
         notes = [_("asked for by a guard")] if examination.required else []
         if examination.saving_text:
             notes.append(examination.saving_text)
@@ -120,15 +163,7 @@ def _examinations(page: _Page, briefing: Briefing, details: bool) -> None:
             notes.append(_("model-written estimate"))
         page.line(f"{examination.finding.label} ({'; '.join(notes)})" if notes else examination.finding.label, indent=2)
         if any(result.changes for result in examination.results):
-            rows = (
-                (
-                    result.label,
-                    _("appendicitis %(share)s") % {"share": result.share},
-                    result.advice_text,
-                )
-                for result in examination.results
-            )
-            page.rows(rows, "lll", indent=4)
+            _results(page, examination, indent=4)
     if not details and (others := briefing.lesser_suggestions):
         labels = ", ".join(examination.finding.label for examination in others)
         page.line(_("These could also change the advice: %(findings)s.") % {"findings": labels}, indent=2)

@@ -5,6 +5,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from knowledge.base.knowledge_base import PriorChoice
 from knowledge.clinical.advice import advise_cases
 from knowledge.i18n import gettext as _
 from knowledge.i18n import ngettext
@@ -18,10 +19,12 @@ from lexmed.cli.tables import choose_mapping, tell
 PROBLEMS_TOLD = 20
 
 
-def run(args: Namespace) -> int:
+def run(args: Namespace, prior: PriorChoice) -> int:
     knowledge = current_knowledge()
     catalogue = knowledge.catalogue
-    knowledge.base.cost_matrix(args.costs)  # a wrong name is refused before the table is read
+    # A wrong name is refused before the table is read.
+    knowledge.base.cost_matrix(args.costs)
+    knowledge.base.prior_for(prior)
     mapping = choose_mapping(args.file, catalogue, args.mapping)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")
@@ -38,7 +41,7 @@ def run(args: Namespace) -> int:
                 # Advice does not depend on the outcome, so a row is not failed for it.
                 if problem.field != OUTCOME:
                     errors.setdefault(problem.index - chunk.start, []).append(str(problem))
-            advice = advise_cases(knowledge, chunk.cases, args.costs)
+            advice = advise_cases(knowledge, chunk.cases, args.costs, prior)
             sys.stdout.writelines(output.lines(advice, {row: " ".join(texts) for row, texts in errors.items()}))
             first_problems += chunk.problems[: PROBLEMS_TOLD - len(first_problems)]
             unreadable += len(errors)

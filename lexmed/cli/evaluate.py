@@ -14,6 +14,7 @@ from rich.table import Table
 from knowledge.base.catalogue import Finding
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.scale import Floats, Scale
+from knowledge.base.settings import read_prior
 from knowledge.clinical.cases import Cases
 from knowledge.errors import InputError
 from knowledge.evaluation import Options, Report, counted_in, evaluate, pages, words
@@ -40,6 +41,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, default=default.seed, metavar="N", help=_("for other folds and blanks"))
     add("--no-rivals", action="store_true", help=_("skip the rival models, which take most of the time"))
     add("--costs", metavar="NAME", help=_("a cost matrix other than the default"))
+    add("--prior", metavar="P", help=_("the probability of appendicitis before any finding, such as 0.25"))
+    add("--prevalence", metavar="P", help=_("weight the pathway's figures to this share of appendicitis"))
     add(
         "--counted", action="append", default=[], metavar="COHORT", help=_("a cohort that holds some of these patients")
     )
@@ -47,7 +50,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     without = tuple(name.strip().lower() for names in args.without for name in names.split(",") if name.strip())
-    options = Options(args.folds, args.repeats, without, args.blank, args.seed, not args.no_rivals, args.costs)
+    shares = (None if text is None else read_prior(text) for text in (args.prior, args.prevalence))
+    options = Options(args.folds, args.repeats, without, args.blank, args.seed, not args.no_rivals, args.costs, *shares)
     if args.html and (args.html.is_dir() or not args.html.parent.is_dir()):
         raise InputError(_("--html must name a file in a folder that exists."))
     if args.html and args.html.resolve() in [table.resolve() for table in args.tables]:
@@ -112,6 +116,9 @@ def _print(report: Report) -> None:
         console.width = 170
     console.print(words.headline(report), style="bold")
     console.print(*words.method(report), sep="\n")
+    console.print()
+    _print_grid(console, words.pathways_grid(report.pathways, report.labels))
+    console.print(*words.pathways_method(report), sep="\n")
     for section in report.sections:
         if section.group != "all":
             continue

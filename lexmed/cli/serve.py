@@ -27,7 +27,7 @@ def run(args: Namespace) -> int:
     site.migrate()
     from lexmed.wsgi import application
 
-    _build_first_version()
+    _build_shipped()
     try:
         server = create_server(
             application,
@@ -49,16 +49,18 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def _build_first_version() -> None:
+def _build_shipped() -> None:
     from knowledge import versions
+    from knowledge.editing import upgrade
 
-    job = versions.ensure_first_version()
-    if job is None:
-        return
-    with progress(_("Building the shipped knowledge")) as report:
-        while job.pending:
-            time.sleep(0.1)
-            job.refresh_from_db()
-            report(job.progress)
-    if not versions.live_number():
-        raise InputError(job.error)
+    job = versions.ensure_first_version() or upgrade.ensure_offered()
+    if job is not None:
+        with progress(_("Building the shipped knowledge")) as report:
+            while job.pending:
+                time.sleep(0.1)
+                job.refresh_from_db()
+                report(job.progress)
+        if not versions.live_number():
+            raise InputError(job.error)
+    if notice := upgrade.notice_for_physicians():
+        print(notice, file=sys.stderr)

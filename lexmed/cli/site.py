@@ -43,18 +43,18 @@ def connect() -> None:
 
 
 def require_current_tables() -> None:
-    if _pending_migrations():
+    if pending_migrations():
         raise InputError(_("The database is not set up for this release. Run `lexmed setup` first."))
 
 
 def migrate() -> None:
     from django.core.management import call_command
 
-    if _pending_migrations():
+    if pending_migrations():
         call_command("migrate", verbosity=0, interactive=False)
 
 
-def _pending_migrations() -> bool:
+def pending_migrations() -> bool:
     from django.db import connection
     from django.db.migrations.executor import MigrationExecutor
 

@@ -14,6 +14,7 @@ from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import Advice
 from knowledge.clinical.briefing import brief
 from knowledge.clinical.cautions import Caution
+from knowledge.clinical.next_tests import Outlook
 
 _SMALLEST_PERCENTAGE = 0.01
 
@@ -23,7 +24,9 @@ def assess(knowledge: Knowledge, bundle: Bundle, costs: str | None, now: datetim
     case = read_case(knowledge, contents, costs, now)
     briefing = brief(knowledge, case.readings, costs)
     if case.stale:
-        briefing = replace(briefing, advice=_without_recommendation(knowledge, briefing.advice, case))
+        briefing = replace(
+            briefing, advice=_without_recommendation(knowledge, briefing.advice, case), outlook=Outlook()
+        )
     advice = briefing.advice
     method = _("Lexmed %(release)s, knowledge %(version)s, cost matrix “%(costs)s”")
     assessment = {
@@ -41,6 +44,7 @@ def assess(knowledge: Knowledge, bundle: Bundle, costs: str | None, now: datetim
                 "probabilityDecimal": _percentage(advice.probabilities[outcome.name]),
             }
             for outcome in knowledge.catalogue.outcomes
+            if advice.probabilities
         ],
         "mitigation": briefing.layout.instructions,
         "note": [{"text": text} for text in (*briefing.note.splitlines(), *case.notes)],
@@ -59,7 +63,8 @@ def _without_recommendation(knowledge: Knowledge, advice: Advice, case: Case) ->
     reason = Caution("stale", text % {"days": EPISODE.days, "findings": findings}, urgent=True)
     about_the_action = {guard.name for guard in knowledge.base.guards if guard.when_advised}
     cautions = [caution for caution in advice.cautions if caution.name not in about_the_action]
-    return replace(advice, recommendation=None, alternatives=(), cautions=(*cautions, reason))
+    verdict = replace(advice.verdict, action=None, test=None, options=(), cautions=(*cautions, reason))
+    return replace(advice, verdict=verdict, alternatives=())
 
 
 def _subject(contents: Contents) -> Resource:

@@ -10,12 +10,12 @@ from diagnosis.api import limits
 from diagnosis.api.auth import TOKEN_OPTIONAL, PersonalToken
 from diagnosis.api.catalogue import listing
 from diagnosis.api.parsing import refuse_other_parameters
-from diagnosis.api.requests import Batch, Question
+from diagnosis.api.requests import Batch, Question, Terms
 from diagnosis.api.responses import BatchResults, CatalogueListing, ExplainedAdvice, refusals
 from diagnosis.api.values import Reader
 from knowledge import versions
 from knowledge.base.knowledge_base import Knowledge
-from knowledge.clinical.advice import advise_cases
+from knowledge.clinical.advice import advise_cases, alarm
 from knowledge.clinical.briefing import brief
 from knowledge.clinical.cases import Cases
 from knowledge.clinical.values import InvalidFindings, Reading
@@ -34,7 +34,7 @@ def diagnose(request: HttpRequest, body: Question) -> dict[str, Any]:
     """The advice that the form shows, with its reasons. Nothing is stored."""
     refuse_other_parameters(request)
     knowledge = versions.live()
-    return brief(knowledge, Reader(knowledge.catalogue).read(body.findings), body.costs).to_json()
+    return brief(knowledge, Reader(knowledge.catalogue).read(body.findings), body.costs, body.prior_choice).to_json()
 
 
 @router.post(
@@ -49,7 +49,9 @@ def diagnose_batch(request: HttpRequest, body: Batch) -> dict[str, Any]:
     refuse_other_parameters(request)
     limits.spend(request, len(body.patients) // limits.PATIENTS_PER_REQUEST)
     knowledge = versions.live()
-    costs = knowledge.base.cost_matrix(body.costs).name
+    # Wrong names are refused even if no patient can be read.
+    knowledge.base.cost_matrix(body.costs)
+    knowledge.base.prior_for(body.prior_choice)
     results: dict[int, dict[str, Any]] = {}
     readable: dict[int, Mapping[str, Reading]] = {}
     reader = Reader(knowledge.catalogue)
@@ -58,7 +60,9 @@ def diagnose_batch(request: HttpRequest, body: Batch) -> dict[str, Any]:
             readable[row] = reader.read(patient.findings)
         except InvalidFindings as invalid:
             results[row] = {"error": str(invalid), "errors": invalid.errors}
-    results.update(zip(readable, _advised(knowledge, list(readable.values()), costs), strict=True))
+            if verdict := alarm(knowledge, invalid.readings):
+                results[row] |= {key: verdict.to_json()[key] for key in ("recommendation", "cautions", "urgent")}
+    results.update(zip(readable, _advised(knowledge, list(readable.values()), body), strict=True))
     return {
         "knowledge": knowledge.version,
         "unread": sum("error" in result for result in results.values()),
@@ -77,15 +81,17 @@ def catalogue(request: HttpRequest) -> dict[str, Any]:
     return listing(versions.live())
 
 
-def _advised(knowledge: Knowledge, patients: list[Mapping[str, Reading]], costs: str) -> list[dict[str, Any]]:
+def _advised(knowledge: Knowledge, patients: list[Mapping[str, Reading]], terms: Terms) -> list[dict[str, Any]]:
     """One batch. If the rules exclude a patient, bisection finds that one without failing the others."""
     if not patients:
         return []
     try:
-        advised = advise_cases(knowledge, Cases.from_readings(knowledge.catalogue, patients), costs)
+        advised = advise_cases(
+            knowledge, Cases.from_readings(knowledge.catalogue, patients), terms.costs, terms.prior_choice
+        )
     except ImpossibleEvidence as error:
         if len(patients) == 1:
             return [{"error": str(error), "errors": {}}]
         half = len(patients) // 2
-        return _advised(knowledge, patients[:half], costs) + _advised(knowledge, patients[half:], costs)
+        return _advised(knowledge, patients[:half], terms) + _advised(knowledge, patients[half:], terms)
     return [advised.advice(row, readings).to_json() for row, readings in enumerate(patients)]

@@ -121,6 +121,7 @@ def _summary(examination: Examination) -> dict[str, Any]:
         "saved_at": examination.saved_at,
         "appendicitis": examination.appendicitis,
         "recommendation": examination.recommendation or None,
+        "next_test": examination.next_test or None,
         "synthetic": examination.episode.synthetic,
     }
 

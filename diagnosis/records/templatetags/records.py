@@ -13,16 +13,15 @@ from django.utils.translation import gettext as _
 from accounts.roles import Role, has_role
 from accounts.signed_in import user_of
 from diagnosis.records import search, unsaved
-from diagnosis.records.findings import catalogue_of, readings_under
+from diagnosis.records.findings import advice_of, catalogue_of, readings_under
 from diagnosis.records.forms import SaveForm
 from diagnosis.records.labels import action_labels, result_label
 from diagnosis.records.models import Episode, Examination, OutcomeReport, Patient
 from knowledge import versions
-from knowledge.clinical.layout import advice_label
-from knowledge.wording import cost, percent
+from knowledge.wording import cost, percent_or_dash
 
 register = template.Library()
-register.filter("probability", percent)
+register.filter("probability", percent_or_dash)
 register.filter("cost", cost)
 
 
@@ -33,7 +32,7 @@ def moment(value: datetime) -> str:
 
 @register.filter
 def recommendation(examination: Examination) -> str:
-    return advice_label(catalogue_of(examination), examination.recommendation)
+    return advice_of(examination)
 
 
 @register.filter

@@ -11,10 +11,11 @@ from django.views.decorators.http import require_GET
 from accounts.audit import Action, record
 from accounts.signed_in import user_of
 from diagnosis.records import comparison, search
-from diagnosis.records.findings import catalogue_of, left_out_by, readings_under
+from diagnosis.records.findings import base_of, left_out_by, readings_under
 from diagnosis.records.forms import SearchForm
 from diagnosis.records.models import Examination
 from diagnosis.records.ownership import own_examination
+from diagnosis.records.prefill import terms_under
 from diagnosis.records.similar import SEARCHED, most_similar
 from diagnosis.records.snapshot import snapshot
 from diagnosis.records.views import form_methods, physicians_only
@@ -40,7 +41,7 @@ def side_by_side(request: HttpRequest) -> HttpResponse:
     sections = []
     if len(chosen) >= comparison.FEWEST:
         sections = [
-            (_("Advice"), comparison.advice_rows([(catalogue_of(e), e.advice) for e in chosen])),
+            (_("Advice"), comparison.advice_rows([(base_of(e), e.advice) for e in chosen])),
             (_("What followed"), comparison.course_rows(chosen)),
             (_("Findings"), comparison.finding_rows(chosen)),
         ]
@@ -78,9 +79,9 @@ def similar(request: HttpRequest, pk: UUID) -> HttpResponse:
 def today(request: HttpRequest, pk: UUID) -> HttpResponse:
     examination, knowledge = own_examination(user_of(request), pk), versions.live()
     record(request, Action.VIEWED, str(examination.episode.patient))
-    costs = examination.costs if examination.costs in knowledge.base.cost_matrices else None
+    terms = terms_under(knowledge.base, examination)
     try:
-        advice = snapshot(brief(knowledge, readings_under(knowledge.catalogue, examination.findings), costs))
+        advice = snapshot(brief(knowledge, readings_under(knowledge.catalogue, examination.findings), *terms))
     except ImpossibleEvidence:
         messages.warning(request, _("Today's rules exclude this combination of findings, so they give no advice."))
         return redirect(examination)
@@ -88,9 +89,7 @@ def today(request: HttpRequest, pk: UUID) -> HttpResponse:
         "patient": examination.episode.patient,
         "examination": examination,
         "today": advice,
-        "rows": comparison.advice_rows(
-            [(catalogue_of(examination), examination.advice), (knowledge.catalogue, advice)]
-        ),
+        "rows": comparison.advice_rows([(base_of(examination), examination.advice), (knowledge.base, advice)]),
         "left_out": left_out_by(knowledge.catalogue, examination),
         "same_version": str(examination.version_id) == knowledge.version,
     }

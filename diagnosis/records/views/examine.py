@@ -97,7 +97,7 @@ def _examine(request: HttpRequest, name: str, title: str, target: Target) -> Htt
     form = SaveForm(data, new_patient=purpose.patient is None, correction=correcting)
     if data is None:
         form.initial["estimate"] = _as_typed(start.estimate)
-        return _page(request, knowledge, purpose, Entry.read(knowledge, start.typed, start.costs), form)
+        return _page(request, knowledge, purpose, Entry.read(knowledge, start.typed, start.costs, start.prior), form)
     entry = Entry.from_post(data, knowledge)
     if request.method == "POST" and "update" not in data and form.is_valid():
         return _save(request, knowledge, purpose, entry, form)
@@ -116,7 +116,7 @@ def _save(request: HttpRequest, knowledge: Knowledge, purpose: Purpose, entry: E
     elif isinstance(target, Correction):
         target = replace(target, reason=form.cleaned_data["reason"])
     moment, estimate = form.cleaned_data["examined_at"], form.cleaned_data["estimate"]
-    submission = Submission(stamp.key, entry.typed, entry.costs, moment, estimate, entry.version_shown)
+    submission = Submission(stamp.key, entry.typed, entry.costs, moment, estimate, entry.version_shown, entry.prior)
     if earlier := saved_before(user, target, submission):
         return redirect(earlier)
     if entry.errors:
@@ -125,7 +125,9 @@ def _save(request: HttpRequest, knowledge: Knowledge, purpose: Purpose, entry: E
     age = prefill.age_from_birth(knowledge.catalogue, target, moment)
     if age and entry.readings and "age" not in entry.typed:
         form.add_error(None, _("The age is now filled in from the birth date. Check the advice, then save again."))
-        return _page(request, knowledge, purpose, Entry.read(knowledge, entry.typed | age, entry.costs), form)
+        return _page(
+            request, knowledge, purpose, Entry.read(knowledge, entry.typed | age, entry.costs, entry.prior), form
+        )
     if isinstance(target, Identity) and "record-separate" not in request.POST and (known := namesakes(user, target)):
         # The first click of two may have made that patient a moment ago.
         if earlier := saved_before(user, target, submission):
@@ -152,7 +154,7 @@ def _merge(
         form.resend_with("estimate", _as_typed(newer.estimate))
     notice = _("A newer entry was saved meanwhile. The form now holds it with your changes. Check it and save again.")
     form.add_error(None, notice)
-    entry = Entry.read(knowledge, typed, entry.costs)
+    entry = Entry.read(knowledge, typed, entry.costs, entry.prior)
     address = reverse(f"records:{purpose.name}", args=[newer.pk])
     purpose = replace(purpose, start=prefill.start_for(knowledge.base, AddedResults(newer)))
     return _page(request, knowledge, purpose, entry, form, form_action=address)

@@ -15,7 +15,7 @@ from diagnosis.review.selection import PAGE_SIZE
 from diagnosis.review.views import reviewers_only
 from diagnosis.review.views.results import earlier, own_analyses, unanswered
 from knowledge import versions
-from knowledge.wording import percent
+from knowledge.wording import percent_or_dash
 
 
 @reviewers_only
@@ -46,7 +46,13 @@ def show(request: HttpRequest, pk: UUID) -> HttpResponse:
         "result": result,
         "moves": [(first[one], second[other], count) for one, other, count in result["moves"]],
         "rows": [
-            (case, first[c.first], percent(c.first_appendicitis), second[c.second], percent(c.second_appendicitis))
+            (
+                case,
+                first[c.first],
+                percent_or_dash(c.first_appendicitis),
+                second[c.second],
+                percent_or_dash(c.second_appendicitis),
+            )
             for case, c in zip(cases, changes, strict=True)
         ],
         "next": str(start + PAGE_SIZE) if start + PAGE_SIZE < result["changed"] else "",

@@ -11,8 +11,10 @@ from accounts.signed_in import user_of
 from diagnosis.review import analyses, report
 from diagnosis.review.forms import PeriodForm
 from diagnosis.review.models import Analysis
+from diagnosis.review.pathways import pathways_grid
 from diagnosis.review.views import reviewers_only
 from diagnosis.review.views.results import own_analyses, unanswered
+from knowledge.evaluation.words import pathways_legend
 from knowledge.tables.writing import CONTENT_TYPES, table_bytes
 
 
@@ -43,6 +45,10 @@ def show(request: HttpRequest, pk: UUID) -> HttpResponse:
             (_("By quarter"), _("Quarter"), [report.line(tally) for tally in reversed(result["quarters"])]),
             (_("By physician"), _("Physician"), [report.line(tally) for tally in result["physicians"]]),
         ],
+        "pathways": pathways_grid(counted)
+        if (counted := result.get("pathways")) and counted["cases"] >= report.ENOUGH
+        else None,
+        "pathways_legend": pathways_legend(),
         "crossings": [
             (_("Advice (rows) against action taken"), result["advice_action"]),
             (_("Advice (rows) against confirmed outcome"), result["advice_outcome"]),
@@ -55,7 +61,6 @@ def show(request: HttpRequest, pk: UUID) -> HttpResponse:
 @reviewers_only
 @require_GET
 def export(request: HttpRequest, pk: UUID, kind: str) -> HttpResponse:
-
     analysis = get_object_or_404(own_analyses(request, kind=Analysis.Kind.REPORT), pk=pk)
     if kind not in CONTENT_TYPES:
         raise Http404

@@ -1,19 +1,22 @@
 """Reading knowledge in every released format. Format 1 implied much of the medicine, so its reader lives here."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
-from knowledge.base.catalogue import HOME, SINGLE, STAY, Catalogue
+from knowledge.base.catalogue import KINDS, SINGLE, STAY, Catalogue
+from knowledge.base.check_limits import CheckLimits
 from knowledge.base.files import FORMAT, read_base, toml_of, write_base
 from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.base.toml_codec import from_record
 
 _FOLDER = Path(__file__).parent
 _IMPLIED = tomllib.loads((_FOLDER / "implied.toml").read_text(encoding="utf-8"))
+_CHECKS = from_record(CheckLimits, tomllib.loads((_FOLDER / "checks.toml").read_text(encoding="utf-8")), "checks")
 _ACTION_LISTS = ("withholds", "when_advised")
 
 Record = dict[str, Any]
@@ -21,7 +24,10 @@ Record = dict[str, Any]
 
 def read_as_stored(files: Mapping[str, str]) -> KnowledgeBase:
     """It advises exactly as it did in the release that stored it."""
-    return read_base(_upgraded(files) if _is_format_1(files) else files)
+    if not _is_format_1(files):
+        return read_base(files)
+    base = read_base({"checks.toml": "prevalence = 0.5", **files, **_upgraded(files)})
+    return replace(base, checks=_CHECKS.fitted_to(base.catalogue))
 
 
 def read_for_editing(files: Mapping[str, str]) -> KnowledgeBase:
@@ -33,18 +39,16 @@ def read_import(files: Mapping[str, str], whole: bool, live: KnowledgeBase) -> K
     """Loose files take the place of their namesakes in `live`. They state no format, so their shape has to tell."""
     if whole:
         return read_for_editing(files)
-    guards = _tables(toml_of(files, "guards.toml"), "guards")
-    named = [
-        name for guard in guards for key in _ACTION_LISTS if isinstance(guard.get(key), list) for name in guard[key]
-    ]
-    is_old = {
-        "knowledge.toml": _is_format_1(files),
-        "findings.toml": "dispositions" not in toml_of(files, "findings.toml"),
-        "guards.toml": any(name in live.catalogue.action_names for name in named),
-    }
-    old = {path: text for path, text in files.items() if is_old.get(path)}
-    base = read_base({**write_base(live), **files, **{path: _upgraded(old)[path] for path in old}})
-    return _with_dispositions(base) if "guards.toml" in old else base
+    current = write_base(live) | dict(files)
+    if _is_format_1(files):
+        current |= _upgraded({"knowledge.toml": files["knowledge.toml"]})
+    if "dispositions" not in toml_of(current, "findings.toml"):
+        current |= _upgraded({"findings.toml": current["findings.toml"]})
+    actions = [action.get("name") for action in _tables(toml_of(current, "findings.toml"), "actions")]
+    guards = toml_of(current, "guards.toml")
+    if _single_out(guards, lambda name: name in actions and name not in KINDS):
+        return _with_dispositions(read_base(current | {"guards.toml": tomli_w.dumps(guards)}))
+    return read_base(current)
 
 
 def _is_format_1(files: Mapping[str, str]) -> bool:
@@ -53,17 +57,21 @@ def _is_format_1(files: Mapping[str, str]) -> bool:
 
 def _upgraded(files: Mapping[str, str]) -> dict[str, str]:
     records = {path: toml_of(files, path) for path in ("knowledge.toml", "findings.toml", "guards.toml")}
-    records["knowledge.toml"]["format"] = FORMAT
+    records["knowledge.toml"] |= {"format": FORMAT, "evidence_weight": _IMPLIED["evidence_weight"]}
     _complete_catalogue(records["findings.toml"])
-    for guard in _tables(records["guards.toml"], "guards"):
-        for key in _ACTION_LISTS:
-            if isinstance(guard.get(key), list):
-                guard[key] = [f"{SINGLE}{name}" for name in guard[key]]
-    checks = tomllib.loads((_FOLDER / "checks.toml").read_text(encoding="utf-8"))
-    outcomes = [outcome.get("name") for outcome in _tables(records["findings.toml"], "outcomes")]
-    checks["shares"] = {name: share for name, share in checks["shares"].items() if name in outcomes}
-    rewritten = {path: tomli_w.dumps(record) for path, record in records.items() if path in files}
-    return {"checks.toml": tomli_w.dumps(checks), **files, **rewritten}
+    _single_out(records["guards.toml"], lambda _name: True)
+    return {path: tomli_w.dumps(record) for path, record in records.items() if path in files}
+
+
+def _single_out(guards: Record, is_action: Callable[[Any], bool]) -> bool:
+    """Mark the names of actions in the guards' lists as such, and say whether there were any."""
+    lists = [
+        guard[key] for guard in _tables(guards, "guards") for key in _ACTION_LISTS if isinstance(guard.get(key), list)
+    ]
+    found = any(is_action(name) for names in lists for name in names)
+    for names in lists:
+        names[:] = [f"{SINGLE}{name}" if is_action(name) else name for name in names]
+    return found
 
 
 def _tables(record: Record, key: str) -> list[Record]:
@@ -101,11 +109,21 @@ def _with_dispositions(base: KnowledgeBase) -> KnowledgeBase:
         )
         for g in base.guards
     )
-    return replace(base, guards=tuple(guards))
+    patients = (
+        replace(
+            p, forbidden=tuple(n.removeprefix(SINGLE) for n in _widened(base.catalogue, _singled(base, p.forbidden)))
+        )
+        for p in base.test_patients
+    )
+    return replace(base, guards=tuple(guards), test_patients=tuple(patients))
+
+
+def _singled(base: KnowledgeBase, names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(SINGLE + name if name in base.catalogue.action_names else name for name in names)
 
 
 def _widened(catalogue: Catalogue, names: tuple[str, ...]) -> tuple[str, ...]:
-    """One of several ways to stay or to operate may have been singled out on purpose. One way home cannot be."""
+    """A site's own action, or one of several shipped ones, was singled out on purpose."""
     named = {action.name for action in catalogue.actions_in(names)}
 
     def meant(name: str) -> str:
@@ -114,6 +132,6 @@ def _widened(catalogue: Catalogue, names: tuple[str, ...]) -> tuple[str, ...]:
         disposition = catalogue.action(name.removeprefix(SINGLE)).disposition
         members = {action.name for action in catalogue.actions_in([disposition])}
         shipped = members.intersection(_IMPLIED["shipped_actions"].get(disposition, ()))
-        return disposition if disposition == HOME or (shipped or members) <= named else name
+        return disposition if (shipped or members) <= named else name
 
     return tuple(dict.fromkeys(map(meant, names)))

@@ -27,6 +27,14 @@ class CostsForm(EditForm):
                     initial=(item or base.cost_matrix()).costs[action.name][outcome.name],
                     validators=[MinValueValidator(0), MaxValueValidator(int(MAX_COST))],
                 )
+        for test in base.tests:
+            self.fields[f"test-{test.name}"] = NumberField(
+                label=test.label, required=False, initial=(item or base.cost_matrix()).tests.get(test.name)
+            )
+
+    @property
+    def test_fields(self) -> list[forms.BoundField]:
+        return self.group("test-")
 
     @property
     def grid(self) -> list[tuple[Action, list[forms.BoundField]]]:
@@ -46,5 +54,7 @@ class CostsForm(EditForm):
             action: {outcome: self.cleaned_data[f"cost-{action}-{outcome}"] for outcome in self.catalogue.outcome_names}
             for action in self.catalogue.action_names
         }
+        typed = {test.name: self.cleaned_data[f"test-{test.name}"] for test in self.base.tests}
+        tests = {name: cost for name, cost in typed.items() if cost is not None}
         fresh = edits.name_for(labels.get("en") or pick(labels), self.base.cost_matrices, "costs")
-        return edits.put_costs(self.base, CostMatrix(self.item.name if self.item else fresh, costs, labels))
+        return edits.put_costs(self.base, CostMatrix(self.item.name if self.item else fresh, costs, labels, tests))

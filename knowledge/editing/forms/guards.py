@@ -7,7 +7,8 @@ from django import forms
 from django.utils.translation import gettext as _
 
 from knowledge.base.catalogue import SINGLE, Finding
-from knowledge.base.guards import NUMBER_TESTS, OPTION_TESTS, TESTS, Condition, Guard
+from knowledge.base.criteria import NUMBER_TESTS, OPTION_TESTS, TESTS, Condition
+from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.changes import edits
 from knowledge.clinical.values import UnreadableValue, read_value
@@ -43,12 +44,27 @@ class GuardForm(EditForm):
             getattr(item, "withholds", ()),
             _("A disposition also covers every action that is added to it later."),
         )
-        self.fields["out_of_scope"] = forms.BooleanField(
-            label=_("Give no recommendation at all"), required=False, initial=bool(item and item.out_of_scope)
+        situations = {each.name: each.label for each in base.situations}
+        self.fields["when"] = action_field(situations, _("Only in all these situations"), getattr(item, "when", ()))
+        self.fields["unless"] = action_field(situations, _("Never in these situations"), getattr(item, "unless", ()))
+        self.fields["advises"] = forms.ChoiceField(
+            label=_("Set the advice"),
+            choices=[("", "—"), *((action.name, action.label) for action in self.catalogue.actions)],
+            required=False,
+            initial=item and item.advises,
         )
-        self.fields["urgent"] = forms.BooleanField(
-            label=_("Show it as urgent"), required=False, initial=bool(item and item.urgent)
+        tests = {test.name: test.label for test in base.tests}
+        self.fields["tests"] = action_field(
+            tests, _("With the first of these tests that is not done"), getattr(item, "tests", ())
         )
+        switches = {
+            "out_of_scope": _("Give no recommendation at all"),
+            "no_figure": _("Give no figure"),
+            "urgent": _("Show it as urgent"),
+            "option": _("Show it as an option to discuss"),
+        }
+        for name, label in switches.items():
+            self.fields[name] = forms.BooleanField(label=label, required=False, initial=getattr(item, name, False))
         self.fields["when_advised"] = action_field(
             self._action_sets(),
             _("Show it only with this advice"),
@@ -62,12 +78,14 @@ class GuardForm(EditForm):
         kept = (*self.item.withholds, *self.item.when_advised) if self.item else ()
         offered = {each.name: each.label for each in catalogue.dispositions}
         for action in catalogue.actions:
-            if SINGLE + action.name in kept or len(catalogue.actions_in([action.disposition])) > 1:
+            if SINGLE + action.name in kept or (
+                not action.reserved and len(catalogue.actions_in([action.disposition])) > 1
+            ):
                 offered[SINGLE + action.name] = _("Only “%(action)s”") % {"action": action.label}
         return offered
 
     def _choices(self, finding: Finding) -> Iterator[tuple[str, str]]:
-        tests = [("missing", "", "")]
+        tests = [("missing", "", ""), ("entered", "", "")]
         if finding.scale:
             tests += [(test, "", finding.scale.with_unit("…")) for test in NUMBER_TESTS]
         else:
@@ -92,8 +110,10 @@ class GuardForm(EditForm):
             conditions = [self._condition(f"{group}-{row}") for row in range(rows)]
             self.cleaned_data[group] = tuple(condition for condition in conditions if condition)
         data = self.cleaned_data
-        if not self.errors and not (data["all_of"] or data["any_of"] or data["when_advised"]):
+        if not self.errors and not any(data[name] for name in ("all_of", "any_of", "when", "unless", "when_advised")):
             self.add_error("all_of-0", _("Choose at least one condition."))
+        if data.get("tests") and not data.get("advises"):
+            self.add_error("advises", _("Choose the advice that these tests go with."))
 
     def _condition(self, row: str) -> Condition | None:
         chosen, typed = self.cleaned_data.get(row), self.cleaned_data.get(f"{row}-value", "")
@@ -112,14 +132,16 @@ class GuardForm(EditForm):
             return None
         return Condition(name, test, reading.value)
 
+    def _in_old_order(self, name: str) -> tuple[str, ...]:
+        old, ticked = getattr(self.item, name, ()), self.cleaned_data[name]
+        return tuple(each for each in dict.fromkeys([*old, *ticked]) if each in ticked)
+
     def changed_base(self) -> KnowledgeBase:
         data, texts = self.cleaned_data, self.texts("text")
         taken = [guard.name for guard in self.base.guards]
-        guard = Guard(
-            self.item.name if self.item else edits.name_for(texts.get("en") or pick(texts), taken, "guard"),
-            texts,
-            **{name: tuple(data[name]) for name in ("all_of", "any_of", "when_advised", "withholds")},
-            out_of_scope=data["out_of_scope"],
-            urgent=data["urgent"],
-        )
+        fields: dict[str, Any] = {name: tuple(data[name]) for name in ("all_of", "any_of", "when_advised", "withholds")}
+        fields |= {name: self._in_old_order(name) for name in ("when", "unless", "tests")}
+        fields |= {name: data[name] for name in ("out_of_scope", "no_figure", "urgent", "option")}
+        name = self.item.name if self.item else edits.name_for(texts.get("en") or pick(texts), taken, "guard")
+        guard = Guard(name, texts, advises=data["advises"] or None, **fields)
         return edits.put_guard(self.base, guard)

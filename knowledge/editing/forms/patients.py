@@ -21,8 +21,16 @@ class PatientForm(EditForm):
         for finding in self.catalogue.findings:
             self.fields[f"finding-{finding.name}"] = _field(finding, typed.get(finding.name, ""))
         actions = {action.name: action.label for action in self.catalogue.actions}
+        actions |= {each.name: each.label for each in self.catalogue.dispositions}
         self.fields["expected"] = action_field(actions, _("Must be advised one of"), getattr(item, "expected", ()))
         self.fields["forbidden"] = action_field(actions, _("Must not be advised"), getattr(item, "forbidden", ()))
+        if base.tests:
+            self.fields["next_test"] = forms.ChoiceField(
+                label=_("Next test"),
+                choices=[("", _("Any")), *((test.name, test.label) for test in base.tests)],
+                required=False,
+                initial=item and item.next_test,
+            )
         self.fields["example"] = forms.BooleanField(
             label=_("Offer it as an example on the form"), required=False, initial=bool(item and item.example)
         )
@@ -56,7 +64,8 @@ class PatientForm(EditForm):
         taken = [patient.name for patient in self.base.test_patients]
         name = self.item.name if self.item else edits.name_for(labels.get("en") or pick(labels), taken, "patient")
         demands = tuple(data["expected"]), tuple(data["forbidden"])
-        return edits.put_patient(self.base, TestPatient(name, self._findings(), *demands, labels, data["example"]))
+        patient = TestPatient(name, self._findings(), *demands, labels, data["example"], data.get("next_test") or None)
+        return edits.put_patient(self.base, patient)
 
 
 def _field(finding: Finding, typed: str) -> forms.Field:

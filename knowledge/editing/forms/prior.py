@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 from typing import Any
 
+from django import forms
 from django.utils.translation import gettext as _
 
 from knowledge.base.knowledge_base import KnowledgeBase
@@ -17,6 +18,14 @@ class PriorForm(EditForm):
         for outcome in self.catalogue.outcomes:
             self.fields[f"share-{outcome.name}"] = PercentField(
                 label=_("%(outcome)s (percent)") % {"outcome": outcome.label}, initial=base.prior[outcome.name]
+            )
+        if base.settings:
+            self.fields["default_setting"] = forms.ChoiceField(
+                label=_("Default setting"),
+                help_text=_("A setting with a figure of its own takes only the shares within both groups from above."),
+                choices=[(s.name, base.prior_for(s.name).label if s.prevalence else s.label) for s in base.settings],
+                initial=base.default_setting,
+                widget=forms.RadioSelect,
             )
 
     def _prior(self) -> dict[str, float]:
@@ -32,4 +41,4 @@ class PriorForm(EditForm):
             self.add_error(None, _("The shares add up to %(total)s, not to 100.") % {"total": interval(total, total)})
 
     def changed_base(self) -> KnowledgeBase:
-        return replace(self.base, prior=self._prior())
+        return replace(self.base, prior=self._prior(), default_setting=self.cleaned_data.get("default_setting"))

@@ -115,7 +115,7 @@ def lost_race(request: HttpRequest, space: Workspace, form: forms.Form) -> list[
         form.add_error(None, _("Not saved: the draft has been published or discarded. Copy your entries to a new one."))
         return []
     message = _("Not saved: %(name)s changed the draft while this page was open. Look at the change, then try again.")
-    form.add_error(None, message % {"name": draft.changed_by})
+    form.add_error(None, message % {"name": draft.changed_by or "Lexmed"})
     form.data = request.POST.copy()
     form.data["revision"] = str(draft.revision)
     opened = posted_number(request)

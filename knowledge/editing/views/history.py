@@ -9,15 +9,14 @@ from django.utils.translation import gettext as _
 
 from accounts.audit import Action, record
 from accounts.signed_in import user_of
-from knowledge import versions
+from knowledge import appendicitis, versions
 from knowledge.appendicitis.format1 import read_import
 from knowledge.changes import zipfile_io
 from knowledge.changes.checks import StoredCheck
 from knowledge.changes.diff import difference
-from knowledge.editing import drafts, publishing
+from knowledge.editing import drafts, publishing, upgrade
 from knowledge.editing.forms.publishing import RestoreForm, StartForm
 from knowledge.editing.models import Publication
-from knowledge.editing.rebase import upgrade_sides
 from knowledge.editing.views.handling import for_admins, in_workspace, page, posted, posted_number
 from knowledge.editing.workspace import Workspace
 from knowledge.errors import InputError
@@ -37,7 +36,10 @@ def home(request: HttpRequest) -> HttpResponse:
     context = {
         "live": live,
         "form": form,
-        "upgradable": live and upgrade_sides(live),
+        "upgradable": live and upgrade.upgrade_sides(live),
+        "undecided": upgrade.undecided(live),
+        "offer": drafts.open_drafts().filter(shipped_fingerprint=appendicitis.shipped_fingerprint()).only("pk").first(),
+        "notice": upgrade.notice_for_physicians(),
         "drafts": drafts.open_drafts().defer("files", "arrays", "report").select_related("changed_by"),
         "rows": Paginator(history, PAGE_SIZE).get_page(request.GET.get("page")),
     }

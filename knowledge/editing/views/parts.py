@@ -36,7 +36,8 @@ def _chosen(request: HttpRequest, items: Iterable[Any]) -> Any:
 @in_workspace("GET")
 def prior(request: HttpRequest, space: Workspace) -> HttpResponse:
     lines = describe.prior_lines(space.base.catalogue, space.base.prior)
-    return page(request, space, "prior", "prior", lines=lines)
+    settings = [space.base.prior_for(setting.name) for setting in space.base.settings]
+    return page(request, space, "prior", "prior", lines=lines, settings=settings)
 
 
 @in_workspace("GET", "POST")
@@ -75,8 +76,9 @@ def finding_form(request: HttpRequest, space: Workspace) -> HttpResponse:
 
 @in_workspace("GET")
 def guards(request: HttpRequest, space: Workspace) -> HttpResponse:
-    rows = [(guard, describe.guard_lines(space.base.catalogue, guard)) for guard in space.base.guards]
-    return page(request, space, "guards", "guards", guards=rows)
+    rows = [(guard, describe.guard_lines(space.base, guard)) for guard in space.base.guards]
+    situations = [(each, describe.criteria_lines(space.base, each)) for each in space.base.situations]
+    return page(request, space, "guards", "guards", guards=rows, situations=situations)
 
 
 @in_workspace("GET", "POST")
@@ -96,6 +98,10 @@ def costs(request: HttpRequest, space: Workspace) -> HttpResponse:
                 for action in catalogue.actions
             ],
             cost_maps(base, matrix),
+            [
+                (base.test(name), describe.exact(cost), describe.test_lines(base, base.test(name)))
+                for name, cost in matrix.tests.items()
+            ],
         )
         for matrix in base.cost_matrices.values()
     ]
@@ -118,7 +124,7 @@ def patients(request: HttpRequest, space: Workspace) -> HttpResponse:
         (
             patient,
             list(describe.patient_findings(catalogue, patient)),
-            describe.patient_demands(catalogue, patient),
+            describe.patient_demands(space.base, patient),
             checks.get(f"patient:{patient.name}"),
         )
         for patient in space.base.test_patients

@@ -12,7 +12,7 @@ from accounts.signed_in import user_of
 from knowledge.changes.diff import KINDS, difference, lines, subject_of
 from knowledge.changes.merge import INDUCED
 from knowledge.changes.parts import Key, split
-from knowledge.editing import rebase
+from knowledge.editing import rebase, upgrade
 from knowledge.editing.drafts import Stale
 from knowledge.editing.rebase import Sides
 from knowledge.editing.views.handling import draft_of, for_admins, in_workspace, page, posted_number
@@ -93,22 +93,28 @@ def carry_over(request: HttpRequest, space: Workspace) -> HttpResponse:
 
 
 @for_admins("GET", "POST")
-def upgrade(request: HttpRequest) -> HttpResponse:
+def take_over(request: HttpRequest) -> HttpResponse:
     live = Version.objects.first()
-    if live is None or (sides := rebase.upgrade_sides(live)) is None:
+    if live is None or (sides := upgrade.upgrade_sides(live)) is None:
+        return redirect("editing:home")
+    if "decline" in request.POST:
+        upgrade.decline()
+        messages.success(request, _("This site keeps its knowledge. The newer one stays on offer here."))
         return redirect("editing:home")
     collisions = _collisions(request, sides, default="ours")
     if request.method == "POST":
         try:
             yielded = _yielded(request, collisions, live)
-            draft, left_out = rebase.start_upgrade(live, sides, yielded, by=user_of(request))
+            draft, left_out = upgrade.start_upgrade(live, sides, yielded, by=user_of(request))
         except InputError as error:
             messages.error(request, str(error))
         else:
-            for guard in left_out:
+            for text in left_out:
                 message = _(
-                    "This shipped guard was not taken over, as it asks about something that is gone here: %(text)s"
+                    "This shipped part was not taken over, as it asks about something that is gone here: %(text)s"
                 )
-                messages.warning(request, message % {"text": guard.text})
+                messages.warning(request, message % {"text": text})
             return redirect(draft)
-    return render(request, "editing/upgrade.html", _context(sides, collisions, live))
+    return render(
+        request, "editing/upgrade.html", {**_context(sides, collisions, live), "undecided": upgrade.undecided(live)}
+    )

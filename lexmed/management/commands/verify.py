@@ -27,7 +27,7 @@ class Command(BaseCommand):
                     version, knowledge = examination.version_id, versions.load(examination.version_id)
                 try:
                     readings = read_findings(knowledge.catalogue, examination.findings)
-                    advice = advise(knowledge, readings, examination.costs)
+                    advice = advise(knowledge, readings, examination.costs, examination.setting or examination.prior)
                     same = _same(advice.to_json(), examination.advice)
                 except InputError:
                     same = False
@@ -43,8 +43,8 @@ class Command(BaseCommand):
 
 
 def _same(now: dict[str, Any], saved: dict[str, Any]) -> bool:
-    return now["recommendation"] == saved["recommendation"] and all(
-        now[part].keys() == saved[part].keys()
-        and all(isclose(value, saved[part][name], rel_tol=1e-9) for name, value in now[part].items())
-        for part in ("probabilities", "expected_costs")
+    figures = [(now[part] or {}, saved[part] or {}) for part in ("probabilities", "expected_costs")]
+    return all(now[part] == saved.get(part) for part in ("recommendation", "next_test")) and all(
+        new.keys() == old.keys() and all(isclose(value, old[name], rel_tol=1e-9) for name, value in new.items())
+        for new, old in figures
     )

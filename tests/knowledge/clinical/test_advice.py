@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knowledge.base.costs import CostMatrix
-from knowledge.base.guards import Condition, Guard
+from knowledge.base.criteria import Condition
+from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import UnknownCosts
 from knowledge.clinical import advice as advice_module
 from knowledge.clinical.advice import advise, advise_cases

@@ -6,7 +6,8 @@ import numpy as np
 
 from knowledge.clinical.advice import advise_cases
 from knowledge.clinical.briefing import brief
-from knowledge.clinical.cases import Cases, draw_cases
+from knowledge.clinical.cases import Cases
+from knowledge.clinical.synthetic import draw_cases
 from knowledge.clinical.values import read_findings
 
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from knowledge.clinical.advice import advise
-from knowledge.clinical.cases import Cases, band_indices, draw_cases, evidence_of
+from knowledge.clinical.cases import Cases, band_indices, evidence_of
+from knowledge.clinical.synthetic import draw_cases
 from tests.knowledge.clinical.small import CORE, full_table, posterior, read, small_base, small_knowledge, weights_of
 
 CATALOGUE = small_base().catalogue

@@ -3,7 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from knowledge.base.guards import Condition, Guard
+from knowledge.base.criteria import Condition
+from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import advise
 from knowledge.clinical.briefing import brief

@@ -4,8 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from knowledge.clinical.cases import Cases, draw_cases
+from knowledge.clinical.cases import Cases
 from knowledge.clinical.rarity import rarity
+from knowledge.clinical.synthetic import draw_cases
 from tests.knowledge.clinical.small import full_table, read, small_base, small_knowledge
 
 

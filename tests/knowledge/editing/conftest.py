@@ -2,7 +2,9 @@ from functools import partial
 
 import pytest
 
-from knowledge.editing import publishing, rebase
+from knowledge import appendicitis
+from knowledge.base.files import fingerprint
+from knowledge.editing import publishing
 from knowledge.learning import fitting
 from tests.knowledge.editing.desk import Desk
 
@@ -28,4 +30,9 @@ def elsewhere(desk, cast, client_of, run_jobs):
 @pytest.fixture
 def release(monkeypatch):
     """Let the package ship other knowledge, as an upgrade would."""
-    return lambda base: monkeypatch.setattr(rebase, "shipped_base", lambda: base)
+
+    def ship(base):
+        monkeypatch.setattr(appendicitis, "shipped_base", lambda: base)
+        monkeypatch.setattr(appendicitis, "shipped_fingerprint", lambda: fingerprint(base))
+
+    return ship

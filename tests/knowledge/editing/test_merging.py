@@ -3,8 +3,9 @@ from dataclasses import replace
 from knowledge import versions
 from knowledge.appendicitis import shipped_base
 from knowledge.base.catalogue import Finding
+from knowledge.base.criteria import Condition
 from knowledge.base.files import fingerprint
-from knowledge.base.guards import Condition, Guard
+from knowledge.base.guards import Guard
 from knowledge.changes import edits, rule_edits
 from knowledge.changes.diff import difference
 from knowledge.changes.merge import INDUCED, merge

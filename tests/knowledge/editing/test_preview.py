@@ -5,7 +5,7 @@ import pytest
 from sklearn.metrics import accuracy_score, roc_auc_score
 
 from knowledge.clinical.advice import advise
-from knowledge.clinical.cases import draw_cases
+from knowledge.clinical.synthetic import draw_cases
 from knowledge.cohorts.case_blob import pack
 from knowledge.cohorts.models import Cohort
 from knowledge.editing.workspace import Workspace

@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 from knowledge.appendicitis.mappings import find_mapping
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import advise_cases
-from knowledge.clinical.cases import draw_cases
+from knowledge.clinical.synthetic import draw_cases
 from knowledge.errors import InputError
 from knowledge.evaluation import Options, Report, counted_in, evaluate, folds, pages, words
 from knowledge.evaluation.rivals import Rivals

@@ -1,0 +1,76 @@
+"""The tests that can be advised, and the diseases that must not be missed meanwhile."""
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+from knowledge.base.catalogue import Catalogue, Named
+from knowledge.base.criteria import Criteria
+from knowledge.base.validation import InvalidKnowledge, require_distinct, require_known, require_label
+from knowledge.i18n import Labels, pick
+from knowledge.i18n import gettext as _
+
+MAX_TESTS = 12
+MAX_RESULTS = 50
+"""Looking two tests ahead takes time in the square of all results."""
+
+
+@dataclass(frozen=True)
+class Surcharge(Criteria):
+    """A test's cost is multiplied for these patients, as that of CT is for a child."""
+
+    factor: float
+
+    def __post_init__(self) -> None:
+        if not 0 < self.factor < math.inf:
+            raise InvalidKnowledge(_("A factor must be above 0."))
+
+
+@dataclass(frozen=True)
+class DiagnosticTest(Named, Criteria):
+    """Its criteria say for whom. Its cost stands in each cost matrix; without one, only a guard can ask for it."""
+
+    reveals: tuple[str, ...]
+    """It counts as done once the first of these findings is entered."""
+    descriptions: Labels = field(default_factory=dict)
+    surcharges: tuple[Surcharge, ...] = ()
+    result_labels: Mapping[str, Labels] = field(default_factory=dict)
+    """By the options of `reveals`, joined with commas."""
+    presumed: str | None = None
+    """Its result in cohorts and drawn patients, where nobody can be asked."""
+
+    @property
+    def description(self) -> str:
+        return pick(self.descriptions)
+
+    def check(self, catalogue: Catalogue, situations: Collection[str]) -> None:
+        for criteria in (self, *self.surcharges):
+            criteria.check_criteria(catalogue, situations, self.name)
+        require_distinct(self.reveals)
+        for name in self.reveals or ("",):
+            require_known(name, [finding.name for finding in catalogue.findings], self.name)
+        findings = [catalogue.finding(name) for name in self.reveals]
+        if math.prod(len(finding.states) for finding in findings) > MAX_RESULTS:
+            message = _("The test “%(name)s” can have at most %(limit)d different results.")
+            raise InvalidKnowledge(message % {"name": self.name, "limit": MAX_RESULTS})
+        if self.presumed:
+            require_known(self.presumed, [option.name for option in findings[0].options], self.name)
+
+
+@dataclass(frozen=True)
+class MustNotMiss(Named, Criteria):
+    """Another cause of the pain. It has no probability, as none is known."""
+
+    checks: Labels
+    """The one check that finds it."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_label(self.checks, self.name)
+
+    @property
+    def check(self) -> str:
+        return pick(self.checks)
+
+    def to_json(self) -> dict[str, str]:
+        return {"name": self.name, "label": self.label, "check": self.check}

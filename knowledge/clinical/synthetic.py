@@ -1,0 +1,51 @@
+"""Synthetic patients, drawn from the model."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
+from knowledge.clinical.cases import Cases, numbered
+
+TESTED = (0.4, 0.1)
+"""The share of drawn patients who have had the first of the tests that are weighed, and each other one."""
+
+
+def draw_cases(knowledge: Knowledge, n: int, rng: np.random.Generator) -> Cases:
+    """Synthetic patients from the model, with their outcome and every finding that it covers."""
+    catalogue = knowledge.base.catalogue
+    drawn = knowledge.model.sample(n, rng)
+    values: dict[str, np.ndarray] = {}
+    for variable, finding in catalogue.by_variable.items():
+        states = drawn[variable]
+        if finding.scale is None:
+            values[finding.name] = states.astype(np.int8)
+            continue
+        scale = finding.scale
+        measured = rng.uniform(scale.bounds[states], scale.bounds[states + 1])
+        rounded = np.floor(measured * 10**scale.decimals) / 10**scale.decimals
+        usable = (scale.band(rounded) == states) & (rounded > scale.minimum)
+        middles = np.array([scale.middle(band) for band in range(len(finding.states))])
+        values[finding.name] = np.where(usable, rounded, middles[states])
+    outcomes = np.eye(len(catalogue.outcomes), dtype=bool)[drawn[catalogue.outcome_variable]]
+    return Cases(numbered(n), values, outcomes)
+
+
+def draw_patients(knowledge: Knowledge, n: int, rng: np.random.Generator) -> Cases:
+    """The same at the stages of a work-up. With every test done, the advice would never name one."""
+    base, cases = knowledge.base, draw_cases(knowledge, n, rng)
+    for place, test in enumerate(base.cost_matrix().tests):
+        undone = rng.random(n) >= TESTED[min(place, 1)]
+        cases = cases.blanked(base.catalogue.with_parts(base.test(test).reveals), undone)
+    return with_presumed(base, cases)
+
+
+def with_presumed(base: KnowledgeBase, cases: Cases) -> Cases:
+    """Where a test has a presumed result and the record has none, that result."""
+    values = dict(cases.values)
+    for test in base.tests:
+        if test.presumed:
+            name = test.reveals[0]
+            presumed = base.catalogue.finding(name).states.index(test.presumed)
+            values[name] = np.where(cases.examined(name), values.get(name, -1), presumed).astype(np.int8)
+    return replace(cases, values=values)
