@@ -6,6 +6,7 @@ from knowledge.engine.errors import Conflict
 from knowledge.engine.evidence import Vocabulary
 from knowledge.engine.maxent.certainties import indispensable
 from knowledge.engine.maxent.cone import Cone, Support
+from knowledge.engine.maxent.links import needed_links
 from knowledge.engine.maxent.problem import Numbered, compile_part
 from knowledge.i18n import gettext as _
 
@@ -47,7 +48,10 @@ def minimal_conflict(
     if not clash(suspects):
         suspects = list(rules)
     # Halving takes two linear programs for each rule of the conflict, which is too many for a long chain.
-    sure = indispensable(vocabulary, {i: rules[i] for i in suspects}) if len(suspects) > _FEW_RULES else []
+    part = {index: rules[index] for index in suspects}
+    sure = indispensable(vocabulary, part) if len(part) > _FEW_RULES else []
+    if len(part) - len(sure) > _FEW_RULES:
+        sure = sorted({*sure, *needed_links(part, clash)})
     decide(len(sure))
     indices = sorted(sure + needed(sure, [index for index in suspects if index not in sure], bool(sure)))
     found = {index: rules[index] for index in indices}

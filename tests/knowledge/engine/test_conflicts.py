@@ -23,7 +23,9 @@ def widened(rule_set, changes):
     return replace(rule_set, rules=tuple(changes.get(index, rule) for index, rule in enumerate(rule_set.rules)))
 
 
-def test_conflicts_are_those_that_the_dense_solver_finds_and_each_is_minimal():
+@pytest.mark.parametrize("few", [0, 100], ids=["with shortcuts", "by halving alone"])
+def test_conflicts_are_those_that_the_dense_solver_finds_and_each_is_minimal(few, monkeypatch):
+    monkeypatch.setattr(conflicts, "_FEW_RULES", few)
     count = 0
     for seed in range(50):
         rule_set = random_rules.arbitrary(seed)
@@ -57,11 +59,19 @@ def test_a_conflict_names_only_the_rules_that_cause_it(text, indices):
     assert conflict_of(rules(text)).indices == indices
 
 
-@pytest.mark.parametrize("ends", ["P(x0) = 0.5; P(x300) = 0.2", "P(x300|x0) = 0", "P(x300|x0) = [0.1, 0.9]"])
-def test_a_long_chain_of_certain_rules_is_narrowed_with_a_few_linear_programs(ends, monkeypatch):
+@pytest.mark.parametrize(
+    ("link", "ends"),
+    [
+        ("1", "P(x0) = 0.5; P(x300) = 0.2"),
+        ("1", "P(x300|x0) = 0"),
+        ("1", "P(x300|x0) = [0.1, 0.9]"),
+        ("[0.999, 1]", "P(x0) = 0.5; P(x300) = 0.2"),
+    ],
+)
+def test_a_long_chain_is_narrowed_with_a_few_linear_programs(link, ends, monkeypatch):
     programs, shares, support_of = [], [], conflicts.support_of
     monkeypatch.setattr(conflicts, "support_of", lambda *given: programs.append(1) or support_of(*given))
-    chain = "".join(f"P(x{i + 1}|x{i}) = 1;" for i in range(300))
+    chain = "".join(f"P(x{i + 1}|x{i}) = {link};" for i in range(300))
     rule_set = rules(f"P(a|x7) = 1; P(x9|b) = 0; {chain} {ends}")
     with pytest.raises(Conflict) as caught:
         fit(rule_set, progress=shares.append)
