@@ -1,6 +1,6 @@
 """What the guards have to say to one patient, in words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from knowledge.base.catalogue import HOME, OPERATE, Action, Catalogue, Finding
@@ -60,8 +60,8 @@ class Verdict:
     @property
     def urgent_text(self) -> str:
         """For a message about another fault, which must not hide this."""
-        action = [f"{self.action.label}."] if self.action else []
-        return " ".join([*action, *(caution.text for caution in self.cautions if caution.urgent)])
+        action = [_("Advice: %(action)s.") % {"action": self.action.label}] if self.action else []
+        return " ".join([*(caution.text for caution in self.cautions if caution.urgent), *action])
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -94,10 +94,9 @@ def verdict_for(knowledge: Knowledge, signature: int, choice: int, test: int) ->
     elif action is None:
         reasons.append(Caution("nothing_left", _("No recommendation: the guards withhold every action.")))
     cautions = [*reasons, *(_caution(knowledge, guard, signature, action) for guard in guards if not guard.option)]
-    free = {
-        *ruling.allowed,
-        *(i for i, each in enumerate(catalogue.actions) if each.reserved and ruling.allowed and not ruling.forced),
-    }
+    if overriding:
+        cautions = [replace(caution, withheld=()) for caution in cautions]
+    free = {*ruling.allowed, *(i for i, each in enumerate(catalogue.actions) if each.reserved and ruling.allowed)}
     return Verdict(
         action,
         base.tests[test] if test >= 0 else None,

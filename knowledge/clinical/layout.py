@@ -91,6 +91,11 @@ class Layout:
         return _("Must not miss: %(diseases)s.") % {"diseases": entries} if entries else ""
 
     @property
+    def routine(self) -> bool:
+        """Whether figures, reasons and scores stand beside the advice. They would distract from an urgent one."""
+        return self.advice.verdict.figure and not self.advice.verdict.overriding
+
+    @property
     def share(self) -> str:
         """Empty where a guard allows no figure."""
         return "" if self.advice.appendicitis is None else percent(self.advice.appendicitis)
@@ -143,7 +148,7 @@ class Layout:
         return [
             CostRow(advice.catalogue.action(name), amount, name in advice.withheld, name == advice.recommendation)
             for name, amount in sorted(advice.expected_costs.items(), key=lambda pair: pair[1])
-            if not (advice.verdict.overriding or advice.catalogue.action(name).reserved)
+            if self.routine and not advice.catalogue.action(name).reserved
         ]
 
     @property

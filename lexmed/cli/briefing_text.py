@@ -68,6 +68,13 @@ def print_briefing(briefing: Briefing, *, details: bool) -> None:
     if advice.readings:
         page.heading(_("Findings as read"))
         page.rows(((reading.finding.label, reading.shown) for reading in advice.readings.values()), "ll")
+    if briefing.layout.routine or details:
+        _figures(page, briefing, details)
+    page.gap()
+    page.line(safety_statement(), "dim")
+
+
+def _figures(page: _Page, briefing: Briefing, details: bool) -> None:
     _outcomes(page, briefing.layout)
     if briefing.explanation and briefing.perforation and briefing.reasons:
         page.heading(_("Why: what each finding does to the odds of appendicitis"))
@@ -85,8 +92,6 @@ def print_briefing(briefing: Briefing, *, details: bool) -> None:
         _scores(page, briefing, details)
     if details:
         _rules(page, briefing)
-    page.gap()
-    page.line(safety_statement(), "dim")
 
 
 def _summary(page: _Page, briefing: Briefing) -> None:
@@ -96,7 +101,7 @@ def _summary(page: _Page, briefing: Briefing) -> None:
     page.line(layout.advice_text, "bold")
     for text in (
         layout.description,
-        "" if briefing.advice.verdict.overriding else layout.probability_text,
+        layout.probability_text if layout.routine else "",
         layout.close_call_text,
     ):
         page.line(text)
@@ -104,7 +109,7 @@ def _summary(page: _Page, briefing: Briefing) -> None:
         page.line(f"! {text}")
     for text in layout.options:
         page.line(text)
-    if briefing.rarity and not briefing.advice.verdict.overriding:
+    if briefing.rarity and layout.routine:
         page.line(briefing.rarity.text)
         page.line(briefing.rarity.age_text)
     if plan := briefing.outlook.plan:

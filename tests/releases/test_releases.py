@@ -54,6 +54,8 @@ def test_a_released_installation_opens_whole(release, form, tmp_path):
         stored = {table["model"]: table["rows"] for table in json.loads(zip_file.read("manifest.json"))["tables"]}
 
     counts, pages, bases = site.python(USE_IT)
+    # The upgrade queues jobs of its own.
+    assert counts["knowledge.job"] > stored.pop("knowledge.job")
     assert {model: counts[model] for model in stored} == stored
     assert pages == [True] * stored["records.examination"]
     assert bases == [True] * 4

@@ -34,11 +34,30 @@ def test_json_values_read_like_typed_ones(anyone):
     }
 
 
-@pytest.mark.parametrize("findings", [{}, {**CLASSIC, "appendectomy": True}])
-def test_there_is_no_recommendation_without_findings_or_out_of_scope(anyone, findings):
+@pytest.mark.parametrize(
+    ("findings", "reason"), [({}, "No recommendation"), ({**CLASSIC, "appendectomy": True}, "The model does not apply")]
+)
+def test_there_is_no_recommendation_without_findings_or_out_of_scope(anyone, findings, reason):
     advice = answer(anyone.post("diagnose", {"findings": findings}))
     assert advice["recommendation"] is None
-    assert advice["cautions"][0].startswith("No recommendation")
+    assert advice["cautions"][0].startswith(reason)
+    assert (advice["probabilities"] is None, advice["appendicitis"] is None) == (bool(findings), bool(findings))
+
+
+def test_a_setting_or_a_prior_reweights_the_odds(anyone):
+    def odds(**terms):
+        share = answer(anyone.post("diagnose", {"findings": MILD, **terms}))["appendicitis"]
+        return share / (1 - share)
+
+    assert odds(prior=0.25) / odds() == pytest.approx((0.25 / 0.75) / (0.4 / 0.6))
+    assert odds(setting="community_children") == pytest.approx(odds(prior=0.17))
+    for terms in {"prior": 1}, {"setting": "ward"}, {"prior": 0.2, "setting": "surgical"}:
+        answer(anyone.post("diagnose", {"findings": MILD, **terms}), 422)
+
+
+def test_an_unreadable_value_does_not_hide_a_red_flag(anyone):
+    refusal = answer(anyone.post("diagnose", {"findings": {"guarding": "general", "crp": "x"}}), 422)
+    assert "Urgent surgical review" in json.dumps(refusal)
 
 
 def test_each_value_at_fault_is_named(anyone):

@@ -52,9 +52,7 @@ def test_an_operation_keeps_to_its_description(schema, physician, cast, path, me
     def generated(case):
         check(case)
 
-    generated()
     # Chance seldom hits on a finding's name, so the documented example stands for the requests that succeed.
-    statuses.clear()
     details, shapes = description()["paths"][path][method], description()["components"]["schemas"]
     example = {"path_parameters": {"id": str(saved.pk)}} if "{id}" in path else {}
     for media_type, content in details.get("requestBody", {}).get("content", {}).items():
@@ -62,3 +60,4 @@ def test_an_operation_keeps_to_its_description(schema, physician, cast, path, me
         example = {"body": body, "media_type": media_type, "headers": {"Idempotency-Key": "the example"}}
     check(operation.Case(**example))
     assert statuses <= {200, 201}
+    generated()

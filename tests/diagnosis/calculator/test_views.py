@@ -26,7 +26,7 @@ def publish(knowledge):
 
 def test_an_empty_form_offers_every_finding_and_no_recommendation(client, published):
     html = client.get("/").text
-    assert set(re.findall(r'data-finding="(\w+)"', html)) == {f.name for f in published.catalogue.findings}
+    assert set(re.findall(r'data-finding="(\w+)"', html)) - {"costs"} == {f.name for f in published.catalogue.findings}
     assert shown(html, "recommendation") == "No recommendation"
     assert not re.search(r'value="[^"]+" checked', html)
 
@@ -96,7 +96,9 @@ def test_each_example_loads_its_patient(client, published):
     assert len(published.base.examples) == 3
     for example in published.base.examples:
         html = client.get("/", {"example": example.name}).text
-        assert shown(html, "recommendation") in [published.catalogue.action(name).label for name in example.expected]
+        action, _colon, test = shown(html, "recommendation").partition(": ")
+        assert action in [published.catalogue.action(name).label for name in example.expected]
+        assert test == (published.base.test(example.next_test).label if example.next_test else "")
 
 
 @translation.override("en")  # A request leaves its language active in the thread.

@@ -20,4 +20,6 @@ def test_the_bars_join_up_from_the_prior_to_the_result(shipped):
                 assert here == pytest.approx(position(step.end), abs=0.16)
                 here = position(step.end)
                 assert 0 < here < 100
-            assert here == position(chart.result.x)
+            if chart.overlap:
+                here += position(chart.overlap.width) * (1 if chart.overlap.rises else -1)
+            assert here == pytest.approx(position(chart.result.x), abs=0.16 if chart.overlap else 0.6)

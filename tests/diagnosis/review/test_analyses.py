@@ -9,6 +9,7 @@ from diagnosis.records.erasure import erase_patient
 from diagnosis.records.release import release_episode, set_standing_release
 from diagnosis.review.models import Analysis, ChangedAdvice
 from knowledge.clinical.advice import advise
+from knowledge.clinical.layout import Layout
 from knowledge.clinical.values import read_findings
 from tests.support.archive import CLASSIC, MILD, publish_again
 
@@ -51,12 +52,12 @@ def test_the_report_matches_a_count_by_hand(treat, reviewer, answered, cast):
         "negative_appendectomy_rate": 4 / 25,
         "perforation_rate": 5 / 21,
         "prevalence": 22 / 26,
-        "prior": 0.5,
+        "prior": 0.4,
         "realised_cost": (5 * 500 + 0.2 * 500 + 4 * 5800) / 25,
         "cost_as_advised": (5 * 500 + 0.2 * 500 + 4 * 5800) / 25,
     }
     assert {name: float(everyone[name]) for name in expected} == pytest.approx(expected, abs=1e-4)
-    for text in "4 of 25 (6–35%)", "above the prior of 50%", "too few to tell":
+    for text in "4 of 25 (6–35%)", "above the prior of 40%", "too few to tell":
         assert text in page.text
     crossed = page.context["result"]["advice_action"]
     assert crossed == {"columns": ["Operation", "Antibiotics without operation"], "rows": [["Operation", [28, 1]]]}
@@ -85,13 +86,14 @@ def test_a_replay_lists_exactly_the_cases_whose_advice_differs(treat, reviewer, 
     cases = [treat(typed, outcome="negative") for typed in patients]
     treat(released=False)
     sides = published, with_free_workup(published)
-    advice = [[advise(k, read_findings(k.catalogue, typed)).action for k in sides] for typed in patients]
-    expected = {case.code: (a.label, b.label) for case, (a, b) in zip(cases, advice, strict=True) if a != b}
+    advice = [[advise(k, read_findings(k.catalogue, typed)) for k in sides] for typed in patients]
+    shown = [tuple(Layout(each).headline for each in pair) for pair in advice]
+    expected = {case.code: (a, b) for case, (a, b) in zip(cases, shown, strict=True) if a != b}
 
     page = answered(reviewer.post("/review/replay/", REPLAY))
     assert 0 < len(expected) < len(cases)
     assert {case.code: (one, other) for case, one, _p, other, _q in page.context["rows"]} == expected
-    needless = [sum(pair[side].disposition == "operate" for pair in advice) for side in (0, 1)]
+    needless = [sum(pair[side].action.disposition == "operate" for pair in advice) for side in (0, 1)]
     assert [side["needless"] for side in page.context["result"]["sides"]] == needless
 
 

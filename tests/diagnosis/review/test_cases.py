@@ -17,7 +17,7 @@ def codes_on(page):
 def test_each_filter_finds_its_cases(treat, reviewer, published):
     reassuring = dict(next(p.findings for p in published.base.examples if p.name == "reassuring"))
     right = treat(CLASSIC, "operation", "perforated", examined_at=SPRING)
-    needless = treat({**CLASSIC, "sex": "female", "age": "30"}, "operation", "no_appendicitis")
+    needless = treat({**CLASSIC, "sex": "female", "pregnant": "no", "age": "30"}, "operation", "no_appendicitis")
     missed = treat(reassuring, "outpatient_observation", "appendicitis")
     treat(CLASSIC, "outpatient_observation", "inflamed", released=False)
     publish_again()
@@ -97,4 +97,4 @@ def test_a_comment_reaches_its_physician_once_and_as_text(treat, reviewer, cast,
 def test_a_case_shows_the_actions_that_a_guard_withheld(treat, reviewer):
     page = reviewer.get(f"/review/cases/{treat({'age': '23', 'sex': 'male'}).code}/")
     rows = {row.label: row.cells for _title, rows in page.context["sections"] for row in rows}
-    assert rows["Withheld"] == ["Operation, Emergency operation, Observe at home"]
+    assert rows["Withheld"] == ["Operation, Emergency operation, Observe at home, Observe in hospital"]

@@ -34,11 +34,12 @@ def test_the_shipped_base_survives_writing_and_reading():
 
 def test_the_shipped_catalogue_has_lexmeds_worlds_and_every_label_in_both_languages():
     catalogue = shipped_base().catalogue
-    further = {"crp", "neutrophils", "migration", "nausea", "anorexia", "appendix_seen"}
+    further = {"crp", "neutrophils", "migration", "nausea", "anorexia", "appendix_seen", "pain_hours"}
+    further |= {"appendix_diameter", "appendicolith", "abscess", "ct", "mri"}
     worlds = len(catalogue.outcomes)
     for finding in catalogue.modelled:
         worlds *= 1 if finding.name in further else len(finding.states)
-    assert (len(catalogue.modelled), worlds) == (21, 20_643_840)
+    assert (len(catalogue.modelled), worlds) == (27, 20_643_840)
     options = [option for finding in catalogue.findings for option in finding.options]
     named = (*catalogue.findings, *catalogue.sections, *catalogue.outcomes, *catalogue.actions, *options)
     assert all(set(part.labels) == {"en", "de"} for part in (*named, *shipped_base().test_patients))
@@ -71,7 +72,7 @@ def test_a_finding_defined_by_a_few_fields_is_read_and_weighed():
     base = read_base({**TOML, "findings.toml": TOML["findings.toml"] + added, "rules/admin.pit": rules})
     readings = read_findings(base.catalogue, {"psoas": "ja", "bilirubin": "40 umol/l"})
     advice = advise(Knowledge(base, fit(base.rule_set())), readings)
-    joint = [0.4 * 0.8 * 0.5, 0.1 * 0.5 * 0.9, 0.45 * 0.25, 0.05 * 0.25]
+    joint = [0.32 * 0.8 * 0.5, 0.08 * 0.5 * 0.9, 0.51 * 0.25, 0.09 * 0.25]
     assert advice.appendicitis == pytest.approx(sum(joint[:2]) / sum(joint), abs=1e-5)
     assert read_base(write_base(base)) == base
 
@@ -110,9 +111,9 @@ def test_rules_added_in_any_order_survive_writing():
     ("path", "old", "new", "message"),
     [
         ("knowledge.toml", "format = 2", "format = 3", "format = 2"),
-        ("rules/prior.pit", "0.45", "0.55", "add up to 1.1"),
-        ("rules/prior.pit", "0.05", "0", "above 0 and below 1"),
-        ("rules/prior.pit", "0.05", "[0.05, 0.1]", "one exact probability"),
+        ("rules/prior.pit", "= 0.51", "= 0.61", "add up to 1.1"),
+        ("rules/prior.pit", "= 0.09", "= 0", "above 0 and below 1"),
+        ("rules/prior.pit", "= 0.09", "= [0.09, 0.1]", "one exact probability"),
         ("rules/prior.pit", "=other", "=negative", "one exact probability"),
         ("knowledge.toml", "format = 2", "format = 2,0", r"knowledge.toml.*line"),
         ("findings.toml", "[6, 8, 10,", "[8, 6, 10,", "leukocytes, scale: Band edges must rise"),
@@ -126,7 +127,7 @@ def test_rules_added_in_any_order_survive_writing():
         ("findings.toml", '["f", "w",', '["f", "m",', "“m” is used more than once"),
         ("findings.toml", "ear = 0, ", "", "an amount for each"),
         ("findings.toml", "axillary = 0.7", "axillary = nan", "must be a number"),
-        ("findings.toml", 'name = "shock"', 'name = "collapse"', "“urgent_review” refers to “shock”"),
+        ("findings.toml", 'name = "shock"', 'name = "collapse"', "“red_flag” refers to “shock”"),
         ("costs.toml", ", other = 6000", "", "no cost of “operation” for “other”"),
         ("costs.toml", "5800", "-1", "from 0"),
         ("costs.toml", 'default = "standard"', 'default = "usual"', "“usual”, which is not defined"),
@@ -134,6 +135,15 @@ def test_rules_added_in_any_order_survive_writing():
         ("guards.toml", 'test = "from", value = 120', 'test = "is", value = "long"', "does not fit"),
         ("guards.toml", '["home"]', '["house"]', "“house”, which is not defined"),
         ("guards.toml", "withholds", "witholds", "Did you mean “withholds”"),
+        ("guards.toml", 'when = ["red_flag"]', 'when = ["red_flags"]', "Did you mean “red_flag”"),
+        ("guards.toml", 'tests = ["blood_count"]', 'tests = ["blood"]', "“blood”, which is not defined"),
+        ("tests.toml", 'reveals = ["ct"]', 'reveals = ["cat"]', "Did you mean “ct”"),
+        ("tests.toml", "factor = 0.6", "factor = 0", "above 0"),
+        ("costs.toml", "ct = 400", "ct = 0", "“ct” must be above 0"),
+        ("costs.toml", "ct = 400", "pregnancy_test = 5", "only if rules can speak"),
+        ("settings.toml", "prevalence = 0.17", "prevalence = 17", "above 0 and below 1"),
+        ("checks.toml", "signs.rebound", "signs.rebond", "Did you mean “rebound”"),
+        ("checks.toml", "tolerated_fall = 0.1", "tolerated_fall = 10", "from 0 to under 1"),
         ("patients.toml", 'expected = ["operation"]', "", "needs an expected or a forbidden action"),
         ("rules/induced.pit", "8k-10k", "8k-11k", r"rules/induced.pit.*8k-11k"),
         ("rules/variables.pit", "base Leuko7", "P([Leuko7=20k+]) = 0.1; base Leuko7", "only var and base"),

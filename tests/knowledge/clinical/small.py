@@ -24,11 +24,14 @@ COSTS = {
 
 @cache
 def small_base():
+    """The shipped guards, with the book's costs, which weigh no tests."""
     base = shipped_base()
     findings = tuple(
         f if f.name in MODELLED else replace(f, variable=None, part_of=None) for f in base.catalogue.findings
     )
-    return replace(base, catalogue=replace(base.catalogue, findings=findings), rules=(), base_rates={}, counts={})
+    emptied = {"rules": (), "base_rates": {}, "counts": {}, "test_patients": ()}
+    costs = {"cost_matrices": {"lexmed": base.cost_matrices["lexmed"]}, "default_costs": "lexmed"}
+    return replace(base, catalogue=replace(base.catalogue, findings=findings), **emptied, **costs)
 
 
 def read(typed):

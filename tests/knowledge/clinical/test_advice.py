@@ -44,7 +44,7 @@ def test_the_books_example_has_its_expected_costs():
     assert record["probabilities"] == pytest.approx(
         {"inflamed": 0.25, "perforated": 0.15, "negative": 0.55, "other": 0.05}
     )
-    assert record["expected_costs"] == pytest.approx(dict(zip(COSTS, (3565, 3915, 26325, 2215, 2175), strict=True)))
+    assert [record["expected_costs"][action] for action in COSTS] == pytest.approx([3565, 3915, 26325, 2215, 2175])
     assert (record["recommendation"], record["cautions"]) == ("inpatient_observation", [])
 
 
@@ -58,8 +58,10 @@ def test_no_findings_give_no_recommendation(typed):
 @pytest.mark.parametrize("probabilities", [WELL, ILL])
 def test_a_missing_core_finding_withholds_both_operating_and_going_home(name, probabilities):
     advice = advised(probabilities, **{name: ""})
-    assert advice.recommendation in ("inpatient_observation", "further_workup")
-    assert len(advice.expected_costs) == 5
+    assert (advice.recommendation, advice.next_test) == (
+        "further_workup",
+        "blood_count" if name == "leukocytes" else None,
+    )
     (caution,) = advice.to_json()["cautions"]
     assert f"Not entered: {name}. Withheld: operation, emergency_operation, outpatient_observation." in caution
 
@@ -67,16 +69,60 @@ def test_a_missing_core_finding_withholds_both_operating_and_going_home(name, pr
 @pytest.mark.parametrize(
     ("changes", "guard"),
     [
-        *[(change, "urgent_review") for change in ({"guarding": "general"}, {"shock": "yes"})],
         *[({"age": age}, "extreme_age") for age in ("5.9", "65", "<10", ">60")],
         *[({"sex": sex, "age": age}, "possible_pregnancy") for sex in ("f", "") for age in ("12", "55.9")],
-        ({"rigidity": "yes"}, "marked_peritonism"),
-        *[({"peritonism": grade}, "marked_peritonism") for grade in ("medium", "strong")],
+        *[(change, "masked_signs") for change in ({"leukocytes": "2.9"}, {"immunosuppressed": "yes"})],
+        ({"pain_hours": "5.9"}, "early_pain"),
+        ({"peritonism": "medium"}, "marked_peritonism"),
+        *[(change, "abnormal_appendix") for change in ({"ultrasound": "yes"}, {"appendix_diameter": "7"})],
+        ({"ct": "uncomplicated"}, "appendicitis_seen"),
     ],
 )
 def test_a_guard_keeps_a_well_patient_from_going_home(changes, guard):
     advice = advised(WELL, **changes)
-    assert (advice.recommendation, advice.withheld, names(advice)) == ("inpatient_observation", (HOME,), [guard])
+    assert advice.action.disposition == "stay"
+    assert guard in [caution.name for caution in advice.cautions if HOME in [a.name for a in caution.withheld]]
+
+
+@pytest.mark.parametrize(
+    ("changes", "guard"),
+    [
+        *[({"age": age}, "imaging_by_age") for age in ("5.9", "40.1", ">30")],
+        ({"sex": "f", "pregnant": "no"}, "imaging_in_women"),
+        ({"pain_rlq": "no"}, "imaging_without_local_pain"),
+        ({"ultrasound": "no", "appendix_seen": "yes"}, "normal_appendix_seen"),
+        ({"age": "17.9"}, "ultrasound_first"),
+    ],
+)
+def test_an_operation_waits_for_a_positive_image(changes, guard):
+    advice = advised(ILL, **changes)
+    assert (advice.action.disposition, guard in names(advice)) == ("stay", True)
+    assert advised(ILL, **changes, ct="uncomplicated").recommendation == "operation"
+
+
+@pytest.mark.parametrize("changes", [{"age": "18"}, {"age": "40"}, {"ultrasound": "no", "appendix_seen": "no"}])
+def test_just_outside_the_guards_a_sure_case_is_operated(changes):
+    assert advised(ILL, **changes).recommendation == "operation"
+
+
+@pytest.mark.parametrize("changes", [{"abscess": "yes", "ct": "complicated"}, {"ct": "other_disease"}])
+def test_an_abscess_or_another_disease_is_no_reason_to_operate(changes):
+    advice = advised((0.05, 0.9, 0.04, 0.01), **changes)
+    assert (advice.recommendation, advice.next_test) == ("further_workup", None)
+
+
+@pytest.mark.parametrize(
+    ("changes", "options"),
+    [
+        ({}, []),
+        ({"ct": "uncomplicated"}, ["antibiotics_first"]),
+        ({"ultrasound": "yes", "appendicolith": "yes"}, ["antibiotics_with_appendicolith"]),
+        ({"ct": "complicated"}, []),
+        ({"ct": "uncomplicated", "immunosuppressed": "yes"}, []),
+    ],
+)
+def test_antibiotics_first_is_an_option_where_imaging_shows_no_complication(changes, options):
+    assert [guard.name for guard in advised(ILL, **changes).verdict.options] == options
 
 
 @pytest.mark.parametrize(
@@ -87,33 +133,58 @@ def test_a_guard_keeps_a_well_patient_from_going_home(changes, guard):
         {"sex": "f", "pregnant": "no"},
         {"rigidity": "no", "peritonism": "light"},
         {"pain_hours": "119.9", "shock": "no", "appendectomy": "no"},
-        {"pain_hours": "<120"},
+        {"pain_hours": "6", "leukocytes": "3"},
     ],
 )
 def test_just_outside_the_guards_a_well_patient_goes_home_with_precautions(changes):
     advice = advised(WELL, **changes)
-    assert (advice.recommendation, names(advice)) == (HOME, ["return_precautions"])
+    assert (advice.recommendation, [c.name for c in advice.cautions if not c.moot]) == (HOME, ["return_precautions"])
+
+
+@pytest.mark.parametrize("changes", [{"appendectomy": "yes"}, {"pain_hours": "5 days"}, {"pain_hours": ">100"}])
+def test_outside_the_scope_there_is_no_figure_and_no_recommendation(changes):
+    record = advised(ILL, **changes).to_json()
+    assert [record[key] for key in ("recommendation", "probabilities", "appendicitis", "expected_costs")] == [None] * 4
+    assert "does not apply" in record["cautions"][0]
 
 
 @pytest.mark.parametrize(
-    "changes", [{"pregnant": "yes"}, {"appendectomy": "yes"}, {"pain_hours": "5 days"}, {"pain_hours": ">100"}]
+    ("done", "test"), [({}, "ultrasound"), ({"ultrasound": "no"}, "mri"), ({"mri": "uncomplicated"}, None)]
 )
-def test_outside_the_scope_there_is_no_recommendation(changes):
-    advice = advised(ILL, **changes)
-    assert advice.recommendation is None
-    assert "scope" in advice.cautions[0].text
+def test_pregnancy_has_no_figure_and_a_pathway_without_ct(done, test):
+    advice = advised(ILL, sex="f", pregnant="yes", **done)
+    assert (advice.recommendation, advice.next_test, advice.appendicitis) == ("further_workup", test, None)
+    assert "ectopic_pregnancy" in [entry.name for entry in advice.verdict.must_not_miss]
 
 
-@pytest.mark.parametrize("others", [{}, {"pregnant": "yes"}, {"age": "3"}])
-def test_urgent_review_comes_first_even_without_a_recommendation(others):
-    first = advise(small_knowledge(), read({"shock": "yes", **others})).cautions[0]
-    assert (first.name, first.urgent) == ("urgent_review", True)
+@pytest.mark.parametrize("others", [{}, CORE, {"pregnant": "yes"}, {"appendectomy": "yes"}, {"pain_hours": "200"}])
+@pytest.mark.parametrize(
+    "flag", [{"shock": "yes"}, {"guarding": "general"}, {"rigidity": "yes"}, {"peritonism": "strong"}]
+)
+def test_a_red_flag_means_urgent_review_whatever_else_is_found(flag, others):
+    advice = advise(fixed_knowledge(WELL), read({**others, **flag}))
+    assert (advice.recommendation, advice.next_test, advice.cautions[0].urgent) == ("urgent_review", None, True)
 
 
-def test_imaging_is_mentioned_only_with_an_operation_over_40():
-    assert names(advised(ILL, age="41")) == ["imaging_over_40"]
-    assert names(advised(ILL, age="40")) == []
-    assert names(advised((0.25, 0.15, 0.55, 0.05), age="41")) == []
+def test_a_red_flag_with_appendicitis_on_imaging_means_an_emergency_operation():
+    assert advised(WELL, shock="yes", ultrasound="yes").recommendation == "emergency_operation"
+    assert advised(ILL, shock="yes", ultrasound="yes", ct="other_disease").recommendation == "urgent_review"
+
+
+@pytest.mark.parametrize(
+    ("typed", "named", "unnamed"),
+    [
+        ({"age": "14", "sex": "m"}, "testicular_torsion", "ectopic_pregnancy"),
+        ({"age": "27", "sex": "f", "pregnant": "no"}, "ovarian_torsion", "ectopic_pregnancy"),
+        ({"age": "27"}, "ectopic_pregnancy", "aortic_aneurysm"),
+        ({"pregnant": "yes"}, "ectopic_pregnancy", "intussusception"),
+        ({"age": "2", "sex": "f"}, "intussusception", "ectopic_pregnancy"),
+        ({"age": "75", "sex": "m"}, "aortic_aneurysm", "ovarian_torsion"),
+    ],
+)
+def test_what_must_not_be_missed_fits_the_patient(typed, named, unnamed):
+    found = [entry.name for entry in advise(small_knowledge(), read(typed)).verdict.must_not_miss]
+    assert (named in found, unnamed in found) == (True, False)
 
 
 def test_guards_that_withhold_everything_leave_no_recommendation():
@@ -127,17 +198,19 @@ def test_guards_that_withhold_everything_leave_no_recommendation():
 def test_the_guards_hold_under_any_cost_matrix(cells):
     outcomes = small_base().catalogue.outcome_names
     costs = {action: dict(zip(outcomes, cells[4 * i : 4 * i + 4], strict=True)) for i, action in enumerate(COSTS)}
+    costs["urgent_review"] = dict.fromkeys(outcomes, 0)
     base = replace(small_base(), cost_matrices={**small_base().cost_matrices, "odd": CostMatrix("odd", costs)})
     knowledge = replace(small_knowledge(), base=base)
-    forbidden = [({"age": "70"}, {HOME}), ({"rebound": ""}, {HOME, *OPERATIONS}), ({"shock": "y"}, {HOME})]
+    forbidden = [({}, set()), ({"age": "70"}, {HOME, *OPERATIONS}), ({"pain_hours": "2"}, {HOME})]
     for changes, actions in forbidden:
         advice = advise(knowledge, read({**CORE, **changes}), "odd")
-        left = {action: cost for action, cost in advice.expected_costs.items() if action not in actions}
+        left = {action: advice.expected_costs[action] for action in COSTS if action not in actions}
         assert advice.recommendation == min(left, key=left.get)
+    assert advise(knowledge, read({**CORE, "shock": "y"}), "odd").recommendation == "urgent_review"
 
 
 def test_an_unknown_cost_matrix_is_refused_with_the_known_ones():
-    with pytest.raises(UnknownCosts, match="There are: standard"):
+    with pytest.raises(UnknownCosts, match="There are: lexmed"):
         advise(small_knowledge(), {}, "standart")
 
 
@@ -161,6 +234,7 @@ def test_a_table_gets_the_same_advice_as_each_of_its_patients(monkeypatch):
         alone, advice = advise(small_knowledge(), readings), together.advice(row)
         assert advice.probabilities == pytest.approx(alone.probabilities, abs=1e-12)
         assert (advice.cautions, advice.readings) == (alone.cautions, alone.readings)
+        assert together.next_tests[row] == alone.next_test
         assert together.recommendations[row] == advice.recommendation == alone.recommendation
 
 

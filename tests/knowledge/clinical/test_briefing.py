@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 
 from knowledge.clinical.advice import advise_cases
 from knowledge.clinical.briefing import brief
@@ -28,14 +29,15 @@ def test_leukocytes_either_side_of_an_edge_differ_by_under_a_point(shipped):
 def test_an_undecided_patient_is_sent_to_ultrasound_and_a_positive_one_settles_it(shipped):
     first = example(shipped, "undecided").next_examinations[0]
     assert first.finding.name == "ultrasound"
-    assert first.results[0].label == "yes (Appendix seen: yes)"
+    assert first.results[0].label == "Inflamed appendix seen"
     after = example(shipped, "undecided", ultrasound="yes", appendix_seen="yes").advice
-    assert (after.action, after.recommendation, after.close_call) == (first.results[0].action, "operation", False)
+    assert (after.action, after.recommendation) == (first.results[0].action, "operation")
+    assert after.appendicitis == pytest.approx(first.results[0].appendicitis)
 
 
 def test_findings_that_hardly_occur_together_are_called_unusual(shipped):
     odd = {"pain_rlq": "no", "bowel_sounds": "absent", "leukocytes": "3", "neutrophils": "92", "crp": "1"}
-    assert "little to go on" in example(shipped, "peritonitis", **odd).note
+    assert "little to go on" in example(shipped, "classic", **odd).note
     assert not example(shipped, "classic").rarity.unusual
 
 

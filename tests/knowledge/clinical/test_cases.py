@@ -48,7 +48,8 @@ def test_age_is_crisp():
 def test_no_value_falls_between_bands_and_membership_moves_upward_without_a_jump():
     for finding in CATALOGUE.findings:
         if finding.scale and finding.scale.edges and finding.scale.softness:
-            values = np.linspace(finding.scale.minimum, finding.scale.maximum, 20001)
+            bands = np.linspace(finding.scale.minimum, min(2 * finding.scale.edges[-1], finding.scale.maximum), 20001)
+            values = np.append(bands, finding.scale.maximum)
             weights = finding.scale.memberships(values, values)
             assert weights.min() >= 0
             assert np.allclose(weights.sum(axis=1), 1)

@@ -7,6 +7,7 @@ import pytest
 
 from knowledge.base.costs import CostMatrix
 from knowledge.base.knowledge_base import Knowledge, TestPatient
+from knowledge.changes import edits
 from knowledge.clinical.checks import run_checks, sense_checks
 from knowledge.engine import Factor, Is, Model, Rule, fit
 
@@ -31,7 +32,7 @@ def failed(checks):
 def test_the_shipped_knowledge_passes_every_check(shipped):
     checks = run_checks(shipped)
     assert failed(checks) == {}
-    assert len({check.name for check in checks}) == 23 + len(shipped.base.test_patients) + 1
+    assert len({check.name for check in checks}) == 31 + len(shipped.base.test_patients) + 1
 
 
 @pytest.mark.parametrize(
@@ -78,13 +79,11 @@ def test_a_sites_own_prior_is_bayes_reweighting_and_breaks_no_sense_check(shippe
 
 
 def test_conditions_on_a_removed_finding_are_left_out(shipped):
-    catalogue = shipped.catalogue
-    kept = tuple(finding for finding in catalogue.findings if finding.name not in ("ultrasound", "crp"))
-    base = replace(shipped.base, catalogue=replace(catalogue, findings=kept))
+    base = edits.delete_finding(edits.delete_finding(shipped.base, "tapping"), "crp")
     checks = {check.name: check for check in run_checks(Knowledge(base, fit(base.rule_set())))}
-    assert not [name for name in checks if "ultrasound" in name or "crp" in name or "unseen" in name]
+    assert not [name for name in checks if "tapping" in name or "crp" in name or "classic_unseen" in name]
     assert checks["raises:rebound=yes"].passed
-    assert "no such finding: ultrasound" in checks["patient:classic"].detail
+    assert "no such finding: tapping" in checks["patient:classic"].detail
 
 
 def test_a_test_patient_fails_on_other_advice_or_an_unreadable_value(shipped):
@@ -100,6 +99,11 @@ def test_a_test_patient_fails_on_other_advice_or_an_unreadable_value(shipped):
 
 
 def test_an_action_that_the_costs_never_choose_is_named(shipped):
-    costs = {**shipped.base.cost_matrix().costs, "further_workup": dict.fromkeys(shipped.base.prior, 1e6)}
+    costs = {**shipped.base.cost_matrix().costs, "inpatient_observation": dict.fromkeys(shipped.base.prior, 1e6)}
     base = replace(shipped.base, cost_matrices={"standard": CostMatrix("standard", costs)})
-    assert "Further work-up" in failed(run_checks(Knowledge(base, shipped.model)))["actions_reached"]
+    assert "Observe in hospital" in failed(run_checks(Knowledge(base, shipped.model)))["actions_reached"]
+
+
+def test_a_worse_finding_that_makes_the_advice_milder_is_caught(shipped):
+    found = failed(run_checks(bent(shipped, {"Abw3": "local"}, 0.02)))
+    assert {"rising:guarding", "never_milder:guarding"} <= set(found)

@@ -1,5 +1,4 @@
 from dataclasses import replace
-from itertools import permutations
 from math import log
 
 import pytest
@@ -9,7 +8,6 @@ from knowledge.clinical.values import read_findings
 from knowledge.engine import parse
 from tests.knowledge.clinical.small import (
     CORE,
-    MODELLED,
     full_table,
     posterior,
     read,
@@ -26,15 +24,8 @@ def logit(probability):
     return log(probability / (1 - probability))
 
 
-def average_steps(seed, typed, orders, outcomes):
-    def log_odds(names):
-        return logit(posterior(full_table(seed), weights_of({name: typed[name] for name in names}))[outcomes].sum())
-
-    steps = dict.fromkeys(typed, 0.0)
-    for order in orders:
-        for place, name in enumerate(order):
-            steps[name] += (log_odds(order[: place + 1]) - log_odds(order[:place])) / len(orders)
-    return steps
+def log_odds(seed, typed, outcomes):
+    return logit(posterior(full_table(seed), weights_of(typed))[outcomes].sum())
 
 
 def steps_of(explanation):
@@ -43,16 +34,14 @@ def steps_of(explanation):
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("target", TARGETS)
-def test_each_step_matches_a_sum_over_all_worlds(seed, target):
-    orders = [MODELLED, MODELLED[::-1], sorted(MODELLED), sorted(MODELLED)[::-1]]
+def test_each_step_is_what_taking_the_finding_away_would_undo(seed, target):
+    with_all = log_odds(seed, TYPED, TARGETS[target])
+    expected = {
+        name: with_all - log_odds(seed, {key: value for key, value in TYPED.items() if key != name}, TARGETS[target])
+        for name in TYPED
+    }
     found = getattr(brief(small_knowledge(seed), read(TYPED)), target)
-    assert steps_of(found) == pytest.approx(average_steps(seed, TYPED, orders, TARGETS[target]), abs=1e-9)
-
-
-def test_two_findings_get_their_average_over_every_order():
-    typed = {"rebound": "yes", "guarding": "none"}
-    expected = average_steps(0, typed, list(permutations(typed)), [0, 1])
-    assert steps_of(brief(small_knowledge(), read(typed)).explanation) == pytest.approx(expected)
+    assert steps_of(found) == pytest.approx(expected, abs=1e-9)
 
 
 @pytest.mark.parametrize("typed", [{}, {"leukocytes": "9.9"}, {**TYPED, "temperature": "<38", "shock": "no"}])
@@ -63,10 +52,10 @@ def test_the_steps_add_up_from_the_prior_to_the_advices_probability(typed):
         found = getattr(briefing, target)
         assert found.prior == pytest.approx(posterior(full_table(), {})[outcomes].sum())
         assert found.result == pytest.approx(results[target])
-        assert logit(found.prior) + sum(steps_of(found).values()) == pytest.approx(logit(found.result))
+        assert logit(found.prior) + sum(steps_of(found).values()) + found.overlap == pytest.approx(logit(found.result))
         running = [found.prior, *(reason.after for reason in found.reasons)]
         assert [reason.before for reason in found.reasons] == pytest.approx(running[:-1])
-        assert running[-1] == pytest.approx(found.result)
+        assert logit(running[-1]) + found.overlap == pytest.approx(logit(found.result))
 
 
 def test_the_order_of_entry_changes_nothing():
@@ -100,7 +89,10 @@ def test_a_reason_opens_the_rules_that_bear_on_its_value_and_names_estimates():
     ("typed", "marked"),
     [
         ({"leukocytes": "13", "guarding": "local", "bowel_sounds": "weak"}, {"bowel_sounds"}),
-        ({"leukocytes": "13", "pain_rlq": "no", "urine": "yes", "nausea": "yes"}, {"leukocytes", "urine", "nausea"}),
+        (
+            {"leukocytes": "13", "pain_rlq": "no", "urine": "yes", "nausea": "yes"},
+            {"leukocytes", "pain_rlq", "urine", "nausea"},
+        ),
     ],
 )
 def test_estimates_for_a_rare_outcome_mark_a_reason_only_where_that_outcome_is_likely(shipped, typed, marked):

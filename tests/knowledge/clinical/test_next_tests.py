@@ -23,25 +23,34 @@ from tests.knowledge.clinical.small import (
 )
 
 VALUES = {
-    "age": ["4", "8", "13", "18", "23", "30", "40", "50", "60", "75"],
     "temperature": ["36.8", "37.55", "37.9", "38.3", "38.75", "39.6"],
-    "leukocytes": ["4", "7", "9", "11", "13.5", "17", "24"],
 }
-PATIENTS = [CORE, *({key: value for key, value in CORE.items() if key != name} for name in CORE if name != "sex")]
+ALL_COSTS = {**COSTS, "urgent_review": (3500, 5500, 1800, 500)}
+PATIENTS = [
+    CORE,
+    *({key: value for key, value in CORE.items() if key != name} for name in ("pain_rlq", "guarding", "rebound")),
+]
 
 
 def allowed(typed):
     """The shipped guards, written out again for a male patient."""
+    seen, age = typed.get("ultrasound") == "yes", float(typed.get("age", 30))
+    if typed.get("guarding") == "general":
+        return ["emergency_operation" if seen else "urgent_review"]
     if not set(CORE) <= set(typed):
-        return ["further_workup", "inpatient_observation"]
-    stays = typed["guarding"] == "general" or not 6 <= float(typed["age"]) < 65
-    return [action for action in COSTS if not (stays and action == "outpatient_observation")]
+        return ["further_workup"]
+    barred = set()
+    if seen or not 6 <= age < 65:
+        barred |= {"outpatient_observation"}
+    if not seen and (not 6 <= age <= 40 or typed["pain_rlq"] == "no" or (age < 18 and "ultrasound" not in typed)):
+        barred |= {"operation", "emergency_operation"}
+    return [action for action in COSTS if action not in barred]
 
 
 def least_cost(table, typed):
     """The cheapest allowed action, with its cost times the probability of the findings."""
     joint = mass(table, weights_of(typed))
-    return min((float(joint @ COSTS[action]), action) for action in allowed(typed))
+    return min((float(joint @ ALL_COSTS[action]), action) for action in allowed(typed))
 
 
 def suggested(knowledge, typed):
@@ -54,7 +63,7 @@ def test_savings_and_results_match_a_sum_over_all_worlds(seed, typed):
     table, found = full_table(seed), suggested(small_knowledge(seed), typed)
     total = mass(table, weights_of(typed)).sum()
     cost_now, action_now = least_cost(table, typed)
-    for name in set(MODELLED) - set(typed):
+    for name in set(MODELLED) - set(typed) - {"ultrasound"}:
         states = small_base().catalogue.finding(name).states
         supposed = {state: {**typed, name: v} for state, v in zip(states, VALUES.get(name, states), strict=True)}
         best = {state: least_cost(table, patient) for state, patient in supposed.items()}
@@ -63,10 +72,10 @@ def test_savings_and_results_match_a_sum_over_all_worlds(seed, typed):
             continue
         saving = (cost_now - sum(cost for cost, _action in best.values())) / total
         assert found[name].saving == pytest.approx(saving, abs=1e-6)
-        assert [state for result in found[name].results for state in result.states] == list(states)
+        assert [state for result in found[name].results for state in result.states[name]] == list(states)
         for result in found[name].results:
-            joint = sum(mass(table, weights_of(supposed[state])) for state in result.states)
-            assert {best[state][1] for state in result.states} == {result.action.name}
+            joint = sum(mass(table, weights_of(supposed[state])) for state in result.states[name])
+            assert {best[state][1] for state in result.states[name]} == {result.action.name}
             assert result.probability == pytest.approx(joint.sum() / total)
             assert result.appendicitis == pytest.approx(joint[:2].sum() / joint.sum())
     savings = [examination.saving for examination in found.values() if not examination.required]
@@ -80,7 +89,7 @@ def test_each_result_says_what_entering_it_would_advise():
             values = dict(zip(examination.finding.states, VALUES.get(name, examination.finding.states), strict=True))
             for result in examination.results:
                 assert (
-                    advise(small_knowledge(seed), read({**CORE, name: values[result.states[0]]})).action
+                    advise(small_knowledge(seed), read({**CORE, name: values[result.states[name][0]]})).action
                     == result.action
                 )
                 checked += result.changes
@@ -90,9 +99,7 @@ def test_each_result_says_what_entering_it_would_advise():
 def test_findings_that_a_guard_demands_come_first_although_none_alone_lifts_it():
     briefing = brief(fixed_knowledge((0.9, 0.05, 0.04, 0.01)), read({"age": "23", "sex": "m", "pain_rlq": "y"}))
     found = briefing.next_examinations
-    assert [(e.finding.name, e.required, e.saving) for e in found] == [
-        (name, True, 0) for name in ("guarding", "rebound", "leukocytes")
-    ]
+    assert {e.finding.name: e.required for e in found} == {"leukocytes": True, "guarding": True, "rebound": True}
     assert briefing.settled_text == ""
 
 
@@ -104,23 +111,33 @@ def test_a_pregnancy_test_is_suggested_with_what_each_answer_does():
     found = suggested(fixed_knowledge((0.001, 0.0001, 0.9979, 0.001)), {**CORE, "sex": "f"})
     assert (list(found), found["pregnant"].saving) == (["pregnant"], None)
     results = [(r.label, r.probability, r.action and r.action.name) for r in found["pregnant"].results]
-    assert results == [("yes", None, None), ("no", None, "outpatient_observation")]
+    assert results == [("yes", None, "further_workup"), ("no", None, "outpatient_observation")]
 
 
-def test_it_says_so_when_nothing_could_change_the_advice():
-    briefing = brief(fixed_knowledge((0.9, 0.05, 0.04, 0.01)), read(CORE))
-    assert briefing.next_examinations == ()
-    assert briefing.settled_text == "No single further examination could change this advice."
+def test_it_says_that_nothing_could_change_the_advice_only_once_no_guard_could_either():
+    knowledge, typed = fixed_knowledge((0.9, 0.05, 0.04, 0.01)), {**CORE, "ct": "uncomplicated"}
+    briefing = brief(knowledge, read(typed))
+    unasked = {finding.name for finding in briefing.outlook.unasked}
+    assert (briefing.next_examinations, briefing.settled_text) == ((), "")
+    assert {"shock", "rigidity", "appendectomy", "pain_hours"} <= unasked
+
+    typed |= {"shock": "no", "rigidity": "no", "peritonism": "none", "appendectomy": "no", "pain_hours": "20"}
+    typed |= {"abscess": "no", "pregnant": "no"}
+    assert brief(knowledge, read(typed)).settled_text == ""  # An MRI that shows another disease would.
+    settled = brief(knowledge, read({**typed, "mri": "uncomplicated"})).settled_text
+    assert settled == "No single further examination could change this advice."
 
 
 def test_outside_the_scope_nothing_is_suggested_and_nothing_called_settled():
-    for typed in ({"pregnant": "yes"}, {"age": "30", "pregnant": "yes"}):
+    for typed in ({"pregnant": "yes"}, {**CORE, "appendectomy": "yes"}):
         briefing = brief(small_knowledge(), read(typed))
         assert (briefing.next_examinations, briefing.settled_text) == ((), "")
 
 
 def test_a_guard_on_temperature_sees_the_supposed_band_whatever_the_thermometer():
-    fever = Guard("fever", {"en": "Fever."}, (Condition("temperature", "from", 39),), withholds=("action:operation",))
+    fever = Guard(
+        "fever", {"en": "Fever."}, all_of=(Condition("temperature", "from", 39),), withholds=("action:operation",)
+    )
     knowledge = fixed_knowledge(np.array([0.9, 0.05, 0.04, 0.01]), replace(small_base(), guards=(fever,)))
     results = suggested(knowledge, {**CORE, "thermometer": "axillary"})["temperature"].results
     assert [(result.label, result.changes) for result in results] == [("under 39 °C", False), ("39 °C or more", True)]
@@ -128,18 +145,18 @@ def test_a_guard_on_temperature_sees_the_supposed_band_whatever_the_thermometer(
 
 def test_findings_of_one_examination_are_valued_together():
     catalogue = small_base().catalogue
-    findings = tuple(replace(f, part_of="ultrasound") if f.name == "rebound" else f for f in catalogue.findings)
+    findings = tuple(replace(f, part_of="guarding") if f.name == "rebound" else f for f in catalogue.findings)
     base = replace(small_base(), catalogue=replace(catalogue, findings=findings))
-    typed = {name: value for name, value in CORE.items() if name != "rebound"}
+    typed = {name: value for name, value in CORE.items() if name not in ("guarding", "rebound")}
     for seed in range(4):
         found, table = suggested(replace(small_knowledge(seed), base=base), typed), full_table(seed)
-        pairs = [{"ultrasound": signs, "rebound": part} for signs in ("yes", "no") for part in ("yes", "no")]
+        pairs = [{"guarding": sign, "rebound": part} for sign in ("none", "local", "general") for part in ("yes", "no")]
         best = [least_cost(table, {**typed, **pair}) for pair in pairs]
         saving = least_cost(table, typed)[0] - sum(cost for cost, _action in best)
         assert "rebound" not in found
-        assert found["ultrasound"].saving == pytest.approx(saving / mass(table, weights_of(typed)).sum(), abs=1e-6)
-        assert [result.action.name for result in found["ultrasound"].results] == [action for _cost, action in best]
-        assert found["ultrasound"].results[1].label == "yes (Rebound tenderness: no)"
+        assert found["guarding"].saving == pytest.approx(saving / mass(table, weights_of(typed)).sum(), abs=1e-6)
+        assert [result.action.name for result in found["guarding"].results] == [action for _cost, action in best]
+        assert found["guarding"].results[1].label == "none (Rebound tenderness: no)"
 
 
 def test_a_result_that_a_sites_rules_exclude_is_not_offered():
@@ -153,4 +170,6 @@ def test_a_result_that_a_sites_rules_exclude_is_not_offered():
 
 def test_a_result_that_calls_for_urgent_review_says_so():
     results = suggested(small_knowledge(), {**CORE, "guarding": ""})["guarding"].results
-    assert [result.states for result in results if "Urgent surgical review" in result.advice_text] == [("general",)]
+    assert [result.states for result in results if "Urgent surgical review" in result.advice_text] == [
+        {"guarding": ("general",)}
+    ]

@@ -83,7 +83,9 @@ def test_newer_shipped_knowledge_is_offered_as_a_draft_that_keeps_the_sites_chan
 def test_a_shipped_guard_on_a_finding_that_the_site_removed_is_named_and_left_out(desk, release):
     desk.press("part_change", do="delete_finding:dysuria")
     desk.publish()
-    release(edits.put_guard(BASE, Guard("urine", {"en": "Test the urine."}, (Condition("dysuria", "is", "yes"),))))
+    release(
+        edits.put_guard(BASE, Guard("urine", {"en": "Test the urine."}, all_of=(Condition("dysuria", "is", "yes"),)))
+    )
     offer = upgraded(desk)
     assert "gone here: Test the urine." in words(offer.review())
     assert offer.base.guards == BASE.guards

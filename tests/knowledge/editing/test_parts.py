@@ -6,7 +6,7 @@ from django import forms
 from django.utils import translation
 
 from knowledge import versions
-from knowledge.base.guards import Condition
+from knowledge.base.criteria import Condition
 from knowledge.clinical.advice import advise
 from knowledge.clinical.values import read_findings
 from knowledge.editing.forms.fields import read_number, typed_number
@@ -37,7 +37,7 @@ def test_a_new_finding_appears_in_the_form_the_importer_and_the_command_line(des
     assert main(["diagnose", "lactate=9", "--json"]) in (0, None)
     answer = json.loads(capsys.readouterr().out)
     # Without a base rate each interval is taken at the end nearest to one band in three.
-    assert answer["appendicitis"] == pytest.approx(0.62 / (0.62 + 0.15), abs=1e-4)
+    assert answer["appendicitis"] == pytest.approx(0.4 * 0.62 / (0.4 * 0.62 + 0.6 * 0.15), abs=1e-4)
 
 
 def test_changed_bands_list_the_rules_they_outdate_until_each_is_rewritten(desk, published):
@@ -114,7 +114,7 @@ def test_a_finding_that_cannot_work_is_refused_with_its_cause(desk, typed, messa
 
 
 def test_a_new_prior_and_a_new_guard_reach_the_advice(desk):
-    assert "add up to 105%" in words(desk.submit("prior_form", **{"share-other": "10"}))
+    assert "add up to 101%" in words(desk.submit("prior_form", **{"share-other": "10"}))
     desk.set_prior("20", "5 %", "62,5", "12.5")
     condition = {"all_of-0": "temperature:from:", "all_of-0-value": "104 F"}
     desk.save("guard_form", text_en="Think of sepsis.", **condition, withholds=["action:inpatient_observation"])

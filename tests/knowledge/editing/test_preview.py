@@ -14,7 +14,7 @@ from tests.knowledge.editing.desk import words
 
 @pytest.fixture
 def cases(published):
-    drawn = draw_cases(published, 120, np.random.default_rng(5))
+    drawn = draw_cases(published, 120, np.random.default_rng(5)).without(["ct", "mri"])
     drawn.outcomes[:20] = False
     return drawn
 

@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -121,7 +122,7 @@ def test_tiny_coarse_and_one_sided_tables_get_statements(shipped, rows, statemen
     report = evaluate(shipped, read("age,outcome\n" + rows).cases)
     json.dumps(report.to_json(), allow_nan=False)
     page = pages.body(report)
-    assert (statement in page, "nan" in page.lower()) == (True, False)
+    assert (statement in page, bool(re.search(r"\bnan\b", page, re.IGNORECASE))) == (True, False)
 
 
 def test_a_coarse_appendicitis_is_left_out_of_the_figures_for_perforation(shipped):

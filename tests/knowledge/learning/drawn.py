@@ -17,8 +17,11 @@ def bare_base(*names, rules=""):
     """The shipped outcomes and prior, with only these findings and rules."""
     base = shipped_base()
     catalogue = replace(base.catalogue, findings=tuple(map(base.catalogue.finding, names)))
-    bare = replace(base, catalogue=catalogue, rules=(), base_rates={}, counts={}, guards=(), test_patients=())
-    return with_rules(bare, rules)
+    emptied = dict.fromkeys(("rules", "guards", "situations", "tests", "must_not_miss", "test_patients"), ())
+    costs = {"cost_matrices": {"lexmed": base.cost_matrices["lexmed"]}, "default_costs": "lexmed"}
+    checks = base.checks.fitted_to(catalogue)
+    bare = replace(base, catalogue=catalogue, base_rates={}, counts={}, checks=checks, **emptied, **costs)
+    return with_rules(replace(bare, evidence_weight=1), rules)
 
 
 def with_rules(base, text):

@@ -54,7 +54,7 @@ def test_a_stated_rule_varies_within_its_interval_and_the_prior_not_at_all():
         found = answers(knowledge, question)
         assert low - 1e-6 <= found.min() < low + 0.05
         assert high - 0.05 < found.max() <= high + 1e-6
-    assert answers(knowledge, "P([Bef4=perforated])") == pytest.approx(0.1, abs=1e-6)
+    assert answers(knowledge, "P([Bef4=perforated])") == pytest.approx(0.08, abs=1e-6)
 
 
 @pytest.mark.parametrize(

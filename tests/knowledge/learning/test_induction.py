@@ -119,9 +119,9 @@ def test_a_difference_between_cohorts_is_neither_evidence_nor_dependence(rng):
         outcomes, chance = np.where(rng.random(3000) < ill, 0, 2), np.full(3000, habit)
         cohorts.append(cohort(BASE, outcomes, name, nausea=sign(rng, chance), rebound=sign(rng, chance)))
     base = induce(BASE, cohorts)
-    # Added up, the two tables would give 0.74.
+    # Added up, the two tables would give 0.64.
     found = asker(base.rule_set())("P([Bef4=inflamed] | [Nausea2=yes] AND ([Bef4=inflamed] OR [Bef4=negative]))")
-    assert found == pytest.approx(0.4 / 0.85, abs=0.04)
+    assert found == pytest.approx(0.32 / 0.83, abs=0.04)
     assert not edges_of(base.rules)
 
 
@@ -144,17 +144,17 @@ def test_an_edge_that_would_turn_a_sign_around_is_left_out_of_advice(rng):
     assert checks["never_lowers:tapping=yes"]
 
 
-def test_findings_that_echo_each_other_without_an_edge_are_discounted(rng):
-    base = bare_base("rebound", "tapping", "nausea", "anorexia", "migration")
-    outcomes, temper = rng.choice([0, 2], 20_000), rng.choice([-0.16, 0.16], 20_000)
-    values = {f.name: sign(rng, np.where(outcomes == 0, 0.65, 0.35) + temper) for f in base.catalogue.findings}
-    counts = cohort(base, outcomes, coarse=True, **values)
-    everything = " AND ".join(f"[{variable}=yes]" for variable in base.catalogue.by_variable)
-    question = f"P([Bef4=inflamed] OR [Bef4=perforated] | {everything})"
-    truth = np.mean(outcomes[sum(values.values()) == 0] == 0)
-    plain, discounted = asker(induce_alone(base, counts))(question), asker(induce(base, [counts]).rule_set())(question)
-    assert discounted == pytest.approx(truth, abs=0.015)
-    assert plain > truth + 0.03
+def test_a_counted_finding_keeps_the_share_of_its_log_odds_that_the_evidence_weight_gives(rng):
+    outcomes, values = draw(rng, 20_000)
+    counts = cohort(BASE, outcomes, rebound=values["rebound"])
+
+    def log_odds_ratio(weight):
+        ask = asker(induce(replace(BASE, evidence_weight=weight), [counts]).rule_set())
+        ill, well = (ask(f"P([Losl2=yes] | [Bef4={outcome}])") for outcome in ("inflamed", "negative"))
+        return np.log(ill / (1 - ill) * (1 - well) / well)
+
+    assert log_odds_ratio(1) == pytest.approx(np.log(0.7 / 0.3 * 0.7 / 0.3), abs=0.1)
+    assert log_odds_ratio(0.6) == pytest.approx(0.6 * log_odds_ratio(1), abs=0.05)
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ def test_the_real_command_prints_one_json_object_and_says_which_knowledge_it_use
     assert (done.returncode, done.stderr.strip()) == (0, "Using the shipped knowledge.")
     record = json.loads(done.stdout)
     assert sum(record["probabilities"].values()) == pytest.approx(1)
-    assert len(record["expected_costs"]) == 5
+    assert len(record["expected_costs"]) == 6
     assert record["recommendation"] in ("inpatient_observation", "further_workup")
     assert "Withheld: operation, emergency_operation, outpatient_observation" in record["cautions"][0]
     assert record["findings"]["leukocytes"] == {"typed": "13000", "value": "13 × 10⁹/L", "read_as": "13.0 × 10⁹/L"}
@@ -53,11 +53,18 @@ def test_the_text_gives_advice_values_reasons_and_scores(run, shipped):
 
 
 def test_an_urgent_caution_stands_above_all_else_also_in_the_note(run, shipped):
-    assert run(*words_of(shipped, "peritonitis"))[1].startswith("!! Urgent surgical review")
+    assert run(*words_of(shipped, "peritonitis"))[1].startswith("!! Imaging shows appendicitis: resuscitate")
     note = json.loads(run(*words_of(shipped, "peritonitis"), "--json")[1])["note"]
-    assert note.startswith("Urgent surgical review")
+    assert note.startswith("Imaging shows appendicitis: resuscitate")
     assert "Advice: Emergency operation." in note
     assert "CRP: 180 mg/L" in note
+
+
+@pytest.mark.parametrize("name", ["shock=yes", "pregnant=yes", "appendectomy=yes"])
+def test_no_figure_stands_beside_urgent_advice_or_outside_the_model(run, name):
+    words = "age=30", "pain_rlq=yes", "guarding=local", "rebound=yes", "leukocytes=14", name
+    for text in run(*words)[1], json.loads(run(*words, "--json")[1])["note"]:
+        assert not [word for word in ("%", "Alvarado", "Observe in hospital") if word in text]
 
 
 def test_no_findings_give_a_null_recommendation_and_the_reason(run):

@@ -50,16 +50,19 @@ def test_each_row_gets_the_advice_that_the_patient_would_get_alone(diagnose, shi
         alone = advise(shipped, read_findings(shipped.catalogue, typed)).to_json()
         for key in ("probabilities", "appendicitis", "expected_costs"):
             assert record[key] == pytest.approx(alone[key])
-        for key in ("recommendation", "cautions", "withheld", "urgent"):
+        for key in ("recommendation", "next_test", "must_not_miss", "cautions", "withheld", "urgent"):
             assert record[key] == alone[key]
         assert record["findings"] == {
             name: {"value": echo["value"], "read_as": echo["read_as"]} for name, echo in alone["findings"].items()
         }
-        assert {name: float(row[name]) for name in alone["probabilities"]} == pytest.approx(
-            alone["probabilities"], abs=1e-6
-        )
-        assert float(row["cost_operation"]) == pytest.approx(alone["expected_costs"]["operation"], abs=0.01)
-        assert (row["recommendation"], row["cautions"]) == (alone["recommendation"] or "", " ".join(alone["cautions"]))
+        if alone["probabilities"]:
+            shares = {name: float(row[name]) for name in alone["probabilities"]}
+            assert shares == pytest.approx(alone["probabilities"], abs=1e-6)
+            assert float(row["cost_operation"]) == pytest.approx(alone["expected_costs"]["operation"], abs=0.01)
+        else:
+            assert row["appendicitis"] == row["inflamed"] == row["cost_operation"] == ""
+        assert (row["recommendation"], row["next_test"]) == (alone["recommendation"] or "", alone["next_test"] or "")
+        assert row["cautions"] == " ".join(alone["cautions"] + alone["options"])
 
 
 def test_an_unreadable_row_has_an_error_in_place_of_advice_and_fails_the_command(diagnose):

@@ -41,8 +41,9 @@ def test_the_probabilities_are_those_of_the_same_findings_as_percentages(anyone)
 
 def test_guards_hold_and_an_urgent_one_comes_first(anyone):
     mitigation = assess(anyone, bundle(*CALM, leukocytes(6), observation("shock", valueBoolean=True)))["mitigation"]
-    assert mitigation.startswith("Urgent surgical review")
-    assert "Send home" not in mitigation
+    assert mitigation.startswith("Urgent: shock")
+    assert "Urgent surgical review" in mitigation
+    assert "Observe" not in mitigation
 
 
 def test_last_year_s_blood_count_sends_nobody_home(anyone):
@@ -57,7 +58,7 @@ def test_last_year_s_blood_count_sends_nobody_home(anyone):
 def test_an_appendectomy_years_ago_is_still_true(anyone):
     assessment = assess(anyone, bundle(leukocytes(13), observation("appendectomy", "2005", valueBoolean=True)))
     assert assessment["status"] == "final"
-    assert "earlier appendectomy is outside the model's scope" in assessment["mitigation"]
+    assert "does not apply after an appendectomy" in assessment["mitigation"]
 
 
 def test_no_address_in_a_bundle_is_fetched(anyone):

@@ -1,0 +1,146 @@
+"""What the shipped knowledge advises: patients on whom advice can go wrong, vignettes, and the real cohorts."""
+
+import csv
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from knowledge.appendicitis.mappings import find_mapping
+from knowledge.clinical.advice import advise, advise_cases
+from knowledge.clinical.briefing import brief
+from knowledge.clinical.synthetic import with_presumed
+from knowledge.clinical.values import read_findings
+from knowledge.tables import read_table
+from tests.knowledge.clinical.small import fixed_knowledge
+
+HOME = "outpatient_observation"
+MAN = "age=25 sex=male pain_rlq=yes guarding=local rebound=no leukocytes=11 crp=8"
+LEFT_SIDED = (
+    "age=68 sex=male pain_rlq=no pain_llq=yes guarding=local rebound=yes temperature=38.3 leukocytes=15 crp=140"
+)
+WORSE = {
+    "temperature": [36.8, 37.6, 38, 38.5, 39, 40],
+    "guarding": [0, 1, 2],
+    "leukocytes": [4, 7, 9, 11, 13.5, 17, 24],
+    "neutrophils": [45, 65, 72, 78, 83, 92],
+    "crp": [1, 7, 17, 37, 75, 200],
+}
+
+
+def readings(knowledge, words):
+    return read_findings(knowledge.catalogue, dict(word.split("=") for word in words.split()))
+
+
+def advised(knowledge, words, **terms):
+    return advise(knowledge, readings(knowledge, words), **terms)
+
+
+@pytest.mark.parametrize(
+    ("words", "action", "test", "named"),
+    [
+        (
+            LEFT_SIDED,
+            *("further_workup", "ct", "diverticulitis"),
+        ),
+        (
+            "age=5 sex=female pain_rlq=no guarding=none rebound=no temperature=39.8 leukocytes=24 crp=180",
+            *("further_workup", "ultrasound", "pneumonia"),
+        ),
+        (
+            "age=74 sex=male shock=yes pain_rlq=yes guarding=none rebound=no leukocytes=11 crp=4",
+            *("urgent_review", None, "aortic_aneurysm"),
+        ),
+        (
+            "age=80 sex=female pain_rlq=yes guarding=local rebound=no temperature=36.9 leukocytes=7 rigidity=yes",
+            *("urgent_review", None, "mesenteric_ischaemia"),
+        ),
+        (
+            "age=27 sex=female pregnant=no pain_rlq=yes guarding=local rebound=yes leukocytes=13 crp=3",
+            *("further_workup", "ultrasound", "ovarian_torsion"),
+        ),
+        (
+            "age=9 sex=female pain_rlq=yes guarding=none rebound=no temperature=38.6 leukocytes=9 crp=15 "
+            "appendix_seen=yes ultrasound=no",
+            *(HOME, None, "pneumonia"),
+        ),
+        (
+            "age=25 sex=male pain_rlq=no guarding=none rebound=no leukocytes=0.6 neutrophils=15",
+            *("further_workup", None, "neutropenic_enterocolitis"),
+        ),
+    ],
+)
+def test_a_mimic_gets_the_advice_that_a_surgeon_expects(shipped, words, action, test, named):
+    advice = advised(shipped, words)
+    assert advice.recommendation == action
+    assert test in (None, advice.next_test)
+    assert named in [entry.name for entry in advice.verdict.must_not_miss]
+
+
+def test_another_disease_is_a_contender_where_an_inflamed_abdomen_hurts_elsewhere(shipped):
+    assert advised(shipped, LEFT_SIDED).probabilities["other"] > 0.4
+
+
+def test_longer_pain_makes_perforation_likelier_and_normal_markers_more_telling(shipped):
+    early, late = (advised(shipped, f"{MAN} pain_hours={hours}") for hours in (2, 100))
+    assert (
+        late.probabilities["perforated"] / late.appendicitis
+        > 2 * early.probabilities["perforated"] / early.appendicitis
+    )
+
+    def against(hours):
+        with_it, without = (advised(shipped, f"pain_hours={hours} {crp}").appendicitis for crp in ("crp=1", ""))
+        return without / (1 - without) * (1 - with_it) / with_it
+
+    assert against(36) > 1.5 * against(4)
+
+
+@pytest.mark.parametrize("fever", ["36.8", "39.5"])
+def test_why_gives_the_factor_by_which_entering_a_finding_changes_the_odds(shipped, fever):
+    briefing, before = (
+        brief(shipped, readings(shipped, f"{MAN} temperature={fever}")),
+        advised(shipped, MAN).appendicitis,
+    )
+    (step,) = [reason.step for reason in briefing.reasons if reason.finding.name == "temperature"]
+    after = briefing.advice.appendicitis
+    assert np.exp(step) == pytest.approx(after / (1 - after) * (1 - before) / before)
+
+
+@pytest.mark.parametrize("prior", [0.02, 0.25, "community_children", "surgical"])
+def test_a_prior_keeps_the_shares_within_both_groups(shipped, prior):
+    prevalence = {"community_children": 0.17, "surgical": 0.59}.get(prior, prior)
+    weights = np.repeat([prevalence / 0.4, (1 - prevalence) / 0.6], 2)
+    expected = weights * list(advised(shipped, MAN).probabilities.values())
+    assert list(advised(shipped, MAN, prior=prior).probabilities.values()) == pytest.approx(expected / expected.sum())
+
+
+def test_the_books_matrix_weighs_no_test_and_gives_the_books_figures(shipped):
+    advice = advised(fixed_knowledge((0.25, 0.15, 0.55, 0.05), replace(shipped.base, rules=())), MAN, costs="lexmed")
+    assert (advice.expected_costs["operation"], advice.next_test) == (pytest.approx(3565), None)
+
+
+def test_every_vignette_gets_an_allowed_action(shipped, shared):
+    letters = dict(zip((*shipped.catalogue.action_names, None), "OEHWIUN", strict=True))
+    with (shared / "design/vignettes.csv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    assert len(rows) > 20
+    for row in rows:
+        story, allowed = (row.pop("id"), row.pop("story")), row.pop("acceptable")
+        assert letters[advise(shipped, read_findings(shipped.catalogue, row)).recommendation] in allowed, story
+
+
+@pytest.mark.parametrize(("file", "mapping"), [("regensburg.xlsx", "regensburg"), ("app1.data", "lexmed")])
+def test_in_the_cohorts_a_worse_finding_never_argues_for_harmless_pain(shipped, shared, file, mapping):
+    catalogue = shipped.catalogue
+    cases = with_presumed(shipped.base, read_table(shared / "data" / file, catalogue, find_mapping(mapping)).cases)
+    for known in cases, cases.without(catalogue.with_parts(["ultrasound"])):
+        for name, values in WORSE.items():
+            rest = known.without([name])
+            each = (replace(rest, values={**rest.values, name: np.full(len(rest), value)}) for value in values)
+            advice = [advise_cases(shipped, patients) for patients in each]
+            odds = np.array([one.appendicitis / one.probabilities[:, 2] for one in advice])
+            actions = np.array([one.recommendations for one in advice])
+            operated = np.logical_or.accumulate([one.kinds == "operate" for one in advice])
+            assert (odds >= 0.9 * np.maximum.accumulate(odds)).all(), name
+            assert not (np.logical_or.accumulate(actions != HOME) & (actions == HOME)).any(), name
+            assert not (operated & (actions == "inpatient_observation")).any(), name
