@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth import password_validation
+from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
 from accounts.audit import Action
@@ -14,6 +15,7 @@ _WHAT_ROLES_DO = _(
     "Physicians keep their own patients. Knowledge admins edit rules and costs. Reviewers see released cases "
     "without names. Account managers invite people and read the audit log. No role opens another's patients."
 )
+_WITHOUT_A_ROLE = _("Without a role, a person can use the calculator and the playground, as a student would.")
 
 
 class PasswordForm(forms.Form):
@@ -57,7 +59,11 @@ class JoinForm(PasswordForm):
 
 class RolesForm(forms.Form):
     roles = forms.MultipleChoiceField(
-        label=_("Roles"), choices=Role.choices, widget=forms.CheckboxSelectMultiple, help_text=_WHAT_ROLES_DO
+        label=_("Roles"),
+        choices=Role.choices,
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text=format_lazy("{} {}", _WHAT_ROLES_DO, _WITHOUT_A_ROLE),
     )
 
 

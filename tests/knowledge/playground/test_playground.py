@@ -1,5 +1,6 @@
 import gzip
 import itertools
+import re
 import subprocess
 import sys
 
@@ -237,3 +238,18 @@ def test_only_a_persons_own_oldest_runs_make_way(cast, rf, monkeypatch):
         request.user = user
         experiments.start(request, NETWORK.encode(), title)
     assert sorted(Experiment.objects.values_list("title", flat=True)) == ["2", "3", "theirs"]
+
+
+def test_a_student_is_invited_with_no_role_and_runs_own_rules_but_nothing_else(cast, client_of, client):
+    page = client_of(cast.manager).post("/accounts/people/", {"name": "Student"}).text
+    path = re.search(r'id="link"[^>]*>http://testserver([^<]+)', page)[1]
+    assert "You are invited to use the calculator and the playground." in client.get(path).text
+    password = "a new and long passphrase"
+    joined = client.post(path, {"username": "student", "password": password, "again": password}, follow=True)
+    assert joined.status_code == 200
+    assert joined.wsgi_request.user.roles == []
+    assert 'href="/playground/"' in joined.text
+    assert "no role" in client_of(cast.manager).get("/accounts/people/").text
+    rules = "var A{y, n}; P([A=y]) = 0.37; QP([A=n]);"
+    assert "0.6300" in client.post("/playground/run/", {"text": rules}, follow=True).text
+    assert [client.get(path).status_code for path in ("/patients/", "/accounts/people/")] == [403, 403]
