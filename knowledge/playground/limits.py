@@ -16,5 +16,6 @@ MAX_LINKED_QUERY = 300
 SMALL_CELLS = 10_000
 SMALL_VALUES = 120
 """A board within both takes about as long as the calculator's advice, and needs no turn."""
-NICENESS = 19
+NICENESS = 5
+"""A quarter of a contested core. At the lowest priority, a busy server would let even tiny runs time out."""
 KEPT = 10

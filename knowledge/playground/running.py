@@ -55,7 +55,6 @@ def _in_own_process(source: bytes, task: dict[str, Any]) -> dict[str, Any]:
         "OMP_NUM_THREADS": "1",
         "OPENBLAS_NUM_THREADS": "1",
     }
-    too_slow = InputError(_("This takes longer than the playground allows. The command “lexmed query” will wait."))
     try:
         process = subprocess.run(
             [sys.executable, "-P", "-m", "knowledge.playground.working"],
@@ -66,9 +65,13 @@ def _in_own_process(source: bytes, task: dict[str, Any]) -> dict[str, Any]:
             check=False,
         )
     except subprocess.TimeoutExpired:
-        raise too_slow from None
+        message = _(
+            "This takes longer than the playground allows, perhaps because the server is busy. "
+            "Try again later, or use the command “lexmed query”."
+        )
+        raise InputError(message) from None
     if process.returncode < 0:
-        raise too_slow
+        raise InputError(_("This takes longer than the playground allows. The command “lexmed query” will wait."))
     process.check_returncode()
     result: dict[str, Any] = json.loads(process.stdout)
     return result
