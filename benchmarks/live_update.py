@@ -4,7 +4,7 @@
 
 Requests go in turn through the whole middleware of one process on SQLite, and the median processor time of each is
 compared. The peer is one of the lightest pages, the form for changing one's password.
-Exits with 1 past five times the peer.
+Exits with 1 past three times the peer.
 """
 
 import os
@@ -16,7 +16,7 @@ from functools import partial
 from statistics import median
 
 ROUNDS = 200
-TARGET = 5
+TARGET = 3
 
 
 def requests() -> dict[str, Callable[[], object]]:
