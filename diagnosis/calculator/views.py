@@ -53,13 +53,11 @@ def form(request: HttpRequest) -> HttpResponse:
 def update(request: HttpRequest) -> HttpResponse:
     knowledge = versions.live()
     entry = Entry.from_post(request.POST, knowledge)
-    return JsonResponse(
-        {
-            "html": render_to_string("calculator/_answer.html", answer_context(knowledge, entry)),
-            "notes": {name: echo_of(entry, name) for name in entry.typed},
-            "errors": entry.errors,
-        }
-    )
+    # Django is slow to tell the language, and an answer asks for it some hundred times.
+    with i18n.override(i18n.language()):
+        html = render_to_string("calculator/_answer.html", answer_context(knowledge, entry))
+        notes = {name: echo_of(entry, name) for name in entry.typed}
+    return JsonResponse({"html": html, "notes": notes, "errors": entry.errors})
 
 
 @open_unless_site_requires_sign_in
