@@ -144,7 +144,7 @@ def test_a_file_or_text_past_the_size_limit_is_refused(admin):
 
 def test_a_run_is_stopped_when_its_time_is_up(admin, monkeypatch):
     monkeypatch.setattr(limits, "WALL_SECONDS", 0.5)
-    assert "takes longer than the playground allows" in run(admin, text=SLOW).text
+    assert "perhaps because the server is busy" in run(admin, text=SLOW).text
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no limit on processor time")
