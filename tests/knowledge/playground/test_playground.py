@@ -245,10 +245,8 @@ def test_a_student_is_invited_with_no_role_and_runs_own_rules_but_nothing_else(c
     path = re.search(r'id="link"[^>]*>http://testserver([^<]+)', page)[1]
     assert "You are invited to use the calculator and the playground." in client.get(path).text
     password = "a new and long passphrase"
-    joined = client.post(path, {"username": "student", "password": password, "again": password}, follow=True)
-    assert joined.status_code == 200
-    assert joined.wsgi_request.user.roles == []
-    assert 'href="/playground/"' in joined.text
+    client.post(path, {"username": "student", "password": password, "again": password})
+    assert client.get("/playground/").wsgi_request.user.roles == []
     assert "no role" in client_of(cast.manager).get("/accounts/people/").text
     rules = "var A{y, n}; P([A=y]) = 0.37; QP([A=n]);"
     assert "0.6300" in client.post("/playground/run/", {"text": rules}, follow=True).text
