@@ -1,19 +1,27 @@
 """Reading a whole upload through its mapping: what it holds, and what is still unreadable."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
 import numpy as np
 
+from knowledge.appendicitis import shipped_base
 from knowledge.base.catalogue import Catalogue
 from knowledge.clinical.cases import Cases
+from knowledge.clinical.values import UnreadableValue
+from knowledge.cohorts.spreads import Spread, spreads
+from knowledge.learning.counts import cohorts_of
 from knowledge.tables import ColumnMapping, Problem, fingerprint, open_table
+from knowledge.tables.cells import name_key
+from knowledge.tables.doubts import Doubt
+from knowledge.tables.fields import FieldReader
 from knowledge.tables.mapping import OUTCOME
-from knowledge.tables.reading import repeated_ids, require_real
+from knowledge.tables.reading import repeated_ids
+from knowledge.tables.results import require_real
 
-CELL, ROW = "cell", "row"
+CELL, ROW, CORRECTION, CODE = "cell", "row", "correction", "code"
 FAULTS_LISTED = 100
 ROWS_LISTED = 1000
 """For each fault. One mistaken unit can spoil a million cells."""
@@ -42,6 +50,21 @@ class Fault:
     message: str
     count: int
     rows: tuple[int, ...]
+    unit: str = ""
+    factor: float = 1.0
+    """Both apply to a correction too."""
+
+
+@dataclass(frozen=True)
+class Mend:
+    """One decision about cells, which can be taken back."""
+
+    kind: str
+    column: str = ""
+    text: str = ""
+    typed: str = ""
+    read_as: str = ""
+    is_rest: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,6 +79,13 @@ class Report:
     rows_left_out: int
     fingerprint: str
     notes: tuple[str, ...]
+    doubts: tuple[Doubt, ...] = ()
+    mends: tuple[Mend, ...] = ()
+    spreads: tuple[Spread, ...] = ()
+
+    @property
+    def is_blocked(self) -> bool:
+        return bool(self.unresolved or self.doubts)
 
     @property
     def labelled(self) -> int:
@@ -74,7 +104,7 @@ def check(
     totals: Counter[tuple[str, str]] = Counter()
     unresolved = cells_left_out = rows_left_out = 0
     with open_table(stream, catalogue, mapping) as reader:
-        for chunk in reader.chunks(progress):
+        for chunk in reader.chunks(progress, despite_doubts=True):
             require_real(reader.synthetic)
             dropped = {problem.index for problem in chunk.problems if left_out.choice(problem) == ROW}
             rows_left_out += len(dropped)
@@ -94,8 +124,16 @@ def check(
             keep[[index - chunk.start for index in dropped]] = False
             parts.append(chunk.cases.take(keep))
     cases = Cases.concatenate(parts)
+    readers = {name_key(each.feed.source.column): each for each in reader.readers if each.feed.source.column}
+    conversions = {key: (each.unit, each.feed.source.factor) for key, each in readers.items()}
     faults = tuple(
-        Fault(*key, problems[0].message, totals[key], tuple(problem.row for problem in problems))
+        Fault(
+            *key,
+            problems[0].message,
+            totals[key],
+            tuple(problem.row for problem in problems),
+            *conversions.get(name_key(key[0]), ("", 1.0)),
+        )
         for key, problems in listed.items()
     )
     recorded = recorded_outcomes(cases, catalogue)
@@ -114,8 +152,31 @@ def check(
         rows_left_out=rows_left_out,
         fingerprint=fingerprint(cases, catalogue),
         notes=(*reader.notes, *repeated_ids(cases)),
+        doubts=tuple(reader.doubts),
+        mends=tuple(_mends(mapping, left_out, readers)),
+        spreads=tuple(spreads(cases, catalogue, cohorts_of(shipped_base()))),
     )
     return report, cases
+
+
+def _mends(mapping: ColumnMapping, left_out: LeftOut, readers: Mapping[str, FieldReader]) -> Iterator[Mend]:
+    def read_as(column: str, text: str) -> str:
+        try:
+            reader = readers[name_key(column)]
+            return reader.words.shown(reader.value_of(text))
+        except (KeyError, UnreadableValue):
+            return ""
+
+    for reader in readers.values():
+        source = reader.feed.source
+        codes = source.codes if reader.words.scale else ()
+        yield from (Mend(CODE, source.column, code, read_as=read_as(source.column, code)) for code in codes)
+    for column, texts in mapping.corrections.items():
+        yield from (Mend(CORRECTION, column, text, typed, read_as(column, text)) for text, typed in texts.items())
+    for column, texts in left_out.texts.items():
+        yield from (Mend(choice, column, text) for text, choice in texts.items())
+    if left_out.rest:
+        yield Mend(left_out.rest, is_rest=True)
 
 
 def recorded_outcomes(cases: Cases, catalogue: Catalogue) -> dict[str, np.ndarray]:

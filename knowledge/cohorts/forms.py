@@ -1,20 +1,19 @@
 """Uploading a file, resolving its unreadable cells, storing it, and choosing what to pool."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
-from django.forms.boundfield import BoundField
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from knowledge.clinical.values import MAX_LENGTH
+from knowledge.base.catalogue import Catalogue
 from knowledge.cohorts import released_cases
-from knowledge.cohorts.checking import CELL, ROW, Fault, Report
+from knowledge.cohorts.checking import Report
 from knowledge.cohorts.models import MAX_NAME, Upload
 from knowledge.cohorts.pooling import Entry
 from knowledge.errors import InputError
@@ -26,7 +25,7 @@ from knowledge.tables.mapping import read_mapping
 class UploadForm(forms.Form):
     table = forms.FileField(
         label=gettext_lazy("Table"),
-        help_text=gettext_lazy("CSV, TSV, xlsx or a C4.5 data file; a row for each patient."),
+        help_text=gettext_lazy("CSV, TSV, xlsx, xls, ods or a C4.5 data file; a row for each patient."),
     )
     companion = forms.FileField(
         label=gettext_lazy("Mapping or names file (optional)"),
@@ -59,50 +58,20 @@ class UploadForm(forms.Form):
             raise forms.ValidationError(str(error)) from None
 
 
-class ResolveForm(forms.Form):
-    def __init__(self, data: Any, faults: Sequence[Fault]) -> None:
-        super().__init__(data)
-        self._faults = faults
-        undecided, row = ("", _("not decided")), (ROW, _("leave the row out"))
-        cell = (CELL, _("leave the cell out"))
-        for index, fault in enumerate(faults):
-            if fault.column:
-                self.fields[f"value-{index}"] = forms.CharField(
-                    label=_("Should be"), required=False, max_length=MAX_LENGTH
-                )
-            self.fields[f"leave-{index}"] = forms.ChoiceField(
-                label=_("Or") if fault.column else _("Decision"),
-                choices=[undecided, cell, row] if fault.column else [undecided, row],
-                required=False,
-            )
-        self.fields["rest"] = forms.ChoiceField(
-            label=_("All other unreadable cells"),
-            help_text=_("A cell that is left out counts as not examined. A row of the wrong shape goes as a whole."),
-            choices=[undecided, (CELL, _("leave these cells out")), (ROW, _("leave their rows out"))],
-            required=False,
-        )
-
-    def items(self) -> Iterator[tuple[Fault, list[BoundField]]]:
-        for index, fault in enumerate(self._faults):
-            yield fault, [self[key] for key in (f"value-{index}", f"leave-{index}") if key in self.fields]
-
-    def clean(self) -> None:
-        if not any(self.cleaned_data.values()):
-            raise forms.ValidationError(_("Correct or leave out at least one of the cells."))
-        for index in range(len(self._faults)):
-            if self.cleaned_data.get(f"value-{index}") and self.cleaned_data.get(f"leave-{index}"):
-                self.add_error(f"value-{index}", _("Correct it or leave it out, not both."))
-
-    def chosen(self, kind: str) -> dict[Fault, str]:
-        typed = ((fault, self.cleaned_data.get(f"{kind}-{index}")) for index, fault in enumerate(self._faults))
-        return {fault: value for fault, value in typed if value}
-
-
 class StoreForm(forms.Form):
     """Cases that are known by their fingerprint can only replace their earlier counts."""
 
-    def __init__(self, data: Any, upload: Upload, report: Report, known: Sequence[Entry]) -> None:
+    def __init__(self, data: Any, upload: Upload, report: Report, known: Sequence[Entry], catalogue: Catalogue) -> None:
         super().__init__(data)
+        for spread in report.spreads:
+            if spread.is_suspect and spread.finding in catalogue:
+                details = {"finding": catalogue.finding(spread.finding).label}
+                refusal = _("%(finding)s does not look as expected. Correct it in step 2, or confirm it.") % details
+                self.fields[f"confirm-{spread.finding}"] = forms.BooleanField(
+                    label=_("%(finding)s: I have checked its unit and codes, and they are right.") % details,
+                    label_suffix="",
+                    error_messages={"required": refusal},
+                )
         self._known = known
         self.same = next((entry for entry in known if entry.fingerprint == report.fingerprint), None)
         if self.same:

@@ -1,32 +1,26 @@
-"""The forms that build a mapping: the file's layout, a column for each finding, then codes and units."""
+"""The forms that build a mapping: the file's layout, and a column for each finding."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from django import forms
-from django.forms.boundfield import BoundField
 from django.utils.translation import gettext as _
 
 from knowledge.appendicitis.mappings import shipped_mappings
-from knowledge.base.catalogue import Catalogue, Finding
-from knowledge.clinical.values import UnreadableValue, find_unit, read_value
-from knowledge.i18n import in_quotes
+from knowledge.base.catalogue import Catalogue
 from knowledge.tables import ColumnMapping, Field
-from knowledge.tables.cells import as_number, code_key, name_key
-from knowledge.tables.fields import FieldReader
-from knowledge.tables.mapping import ID, OUTCOME, InvalidMapping
+from knowledge.tables.cells import name_key
+from knowledge.tables.mapping import ID, OUTCOME
 from knowledge.tables.survey import Column, Survey
 
 COMBINED = "combined"
-NOT_EXAMINED = "?"
 
 
-def _targets(catalogue: Catalogue) -> dict[str, str]:
+def targets(catalogue: Catalogue) -> dict[str, str]:
     return {OUTCOME: _("Outcome"), **{finding.name: finding.label for finding in catalogue.findings}}
 
 
-def _column(survey: Survey, name: str) -> Column | None:
+def column_named(survey: Survey, name: str) -> Column | None:
     return next((column for column in survey.columns if name_key(column.name) == name_key(name)), None)
 
 
@@ -57,19 +51,27 @@ class ColumnsForm(forms.Form):
         super().__init__(data)
         self._mapping, self._survey = mapping, survey
         columns = [(str(index), column.name) for index, column in enumerate(survey.columns)]
-        for name, label in {**_targets(catalogue), ID: _("Id, to spot repeated rows")}.items():
+        for name, label in {**targets(catalogue), ID: _("Id, to spot repeated rows")}.items():
             choices, initial = [("", _("not in this table")), *columns], ""
             if source := mapping.fields.get(name):
-                if source.choices and all(_column(survey, column) for column in source.columns):
+                if source.choices and all(column_named(survey, column) for column in source.columns):
                     initial = COMBINED
                     choices.insert(1, (COMBINED, " + ".join(source.columns)))
-                elif column := _column(survey, source.column):
+                elif column := column_named(survey, source.column):
                     initial = str(survey.columns.index(column))
             self.fields[name] = forms.ChoiceField(label=label, choices=choices, initial=initial, required=False)
 
     def clean(self) -> None:
         if not any(choice for name, choice in self.cleaned_data.items() if name not in (ID, OUTCOME)):
             raise forms.ValidationError(_("Choose a column for at least one finding."))
+        takers: dict[str, str] = {}
+        for name, choice in list(self.cleaned_data.items()):
+            first = takers.setdefault(choice, name)
+            # A mapping file may split one column into two findings by its codes.
+            is_meant = all(choice == self.fields[each].initial for each in (first, name))
+            if choice and first != name and not is_meant:
+                details = {"column": self._survey.columns[int(choice)].name, "other": self.fields[first].label}
+                self.add_error(name, _("The column “%(column)s” is already chosen for “%(other)s”.") % details)
 
     def mapping(self) -> ColumnMapping:
         fields = {}
@@ -81,120 +83,3 @@ class ColumnsForm(forms.Form):
         needed = {name_key(column) for source in fields.values() for column in source.columns}
         ignored = tuple(column.name for column in self._survey.columns if name_key(column.name) not in needed)
         return replace(self._mapping, fields=fields, ignored=ignored)
-
-
-@dataclass(frozen=True)
-class ValueGroup:
-    label: str
-    column: Column
-    fields: list[BoundField]
-    is_measured: bool
-    plain: bool
-    """Every value near the top is understood as it stands."""
-
-
-class ValuesForm(forms.Form):
-    """A unit for each measurement, and a meaning for each code that a column holds."""
-
-    def __init__(self, data: Any, catalogue: Catalogue, mapping: ColumnMapping, survey: Survey) -> None:
-        super().__init__(data)
-        self._catalogue, self._mapping = catalogue, mapping
-        self._groups: list[tuple[str, str, Column]] = []
-        for name, label in _targets(catalogue).items():
-            source = mapping.fields.get(name)
-            column = _column(survey, source.column) if source and source.column else None
-            if source is None or column is None:
-                continue
-            self._groups.append((name, label, column))
-            finding = None if name == OUTCOME else catalogue.finding(name)
-            if finding and finding.scale:
-                self._add_measurement(finding, source)
-            else:
-                self._add_codes(name, finding, source, column)
-
-    def _add_measurement(self, finding: Finding, source: Field) -> None:
-        assert finding.scale
-        units = [("", _("as each value says")), *((unit.name, unit.name) for unit in finding.scale.units)]
-        try:
-            stated = find_unit(finding.scale, source.unit).name if source.unit else ""
-        except UnreadableValue:
-            stated = ""
-        self.fields[f"{finding.name}-unit"] = forms.ChoiceField(
-            label=_("Unit"), choices=units, initial=stated, required=False
-        )
-        self.fields[f"{finding.name}-factor"] = forms.CharField(
-            label=_("Multiply by"), initial=f"{source.factor:.12g}", required=False, max_length=20
-        )
-        self.fields[f"{finding.name}-missing"] = forms.CharField(
-            label=_("Codes for not examined"),
-            initial="; ".join(code for code, meaning in source.codes.items() if not meaning),
-            required=False,
-            max_length=500,
-        )
-
-    def _add_codes(self, name: str, finding: Finding | None, source: Field, column: Column) -> None:
-        if finding:
-            options = [(option.name, option.label) for option in finding.options]
-        else:
-            options = list(self._catalogue.recorded_labels.items())
-        choices = [("", _("not decided")), *options, (NOT_EXAMINED, _("not examined") if finding else _("unknown"))]
-        for index, text in _codes(column):
-            self.fields[f"{name}-{index}"] = forms.ChoiceField(
-                label=in_quotes(text),
-                choices=choices,
-                initial=self._meaning(name, source, text, options),
-                required=False,
-            )
-
-    def _meaning(self, name: str, source: Field, text: str, options: list[tuple[str, str]]) -> str:
-        try:
-            values, _sides, bad = FieldReader(name, source, self._catalogue, [], guarded=False).read([[text]])
-        except InvalidMapping:
-            return ""
-        return "" if bad else NOT_EXAMINED if values[0] < 0 else options[values[0]][0]
-
-    def groups(self) -> Iterator[ValueGroup]:
-        for name, label, column in self._groups:
-            fields = [self[key] for key in self.fields if key.partition("-")[0] == name]
-            is_measured = f"{name}-unit" in self.fields
-            plain = not is_measured and name != OUTCOME and self._is_plain(self._catalogue.finding(name), column)
-            yield ValueGroup(label, column, fields, is_measured, plain)
-
-    def _is_plain(self, finding: Finding, column: Column) -> bool:
-        try:
-            readings = [read_value(finding, text) for text in column.values]
-        except UnreadableValue:
-            return False
-        # 1 reads as yes, but may be the first of the codes 1 and 2.
-        return not any(reading and as_number(reading.typed) is not None for reading in readings)
-
-    def clean(self) -> None:
-        for key, text in list(self.cleaned_data.items()):
-            if key.endswith("-factor"):
-                factor = as_number(text or "1")
-                if factor is None or not 0 < factor < float("inf"):
-                    self.add_error(key, _("Enter a number above 0."))
-                else:
-                    self.cleaned_data[key] = factor
-
-    def mapping(self) -> ColumnMapping:
-        fields, typed = dict(self._mapping.fields), self.cleaned_data
-        for name, _label, column in self._groups:
-            source = fields[name]
-            if f"{name}-unit" in typed:
-                codes = {code: meaning for code, meaning in source.codes.items() if meaning}
-                codes |= {code.strip(): "" for code in typed[f"{name}-missing"].split(";") if code.strip()}
-                fields[name] = replace(source, unit=typed[f"{name}-unit"], factor=typed[f"{name}-factor"], codes=codes)
-                continue
-            offered = {code_key(text) for text in column.values}
-            codes = {code: meaning for code, meaning in source.codes.items() if code_key(code) not in offered}
-            for index, text in _codes(column):
-                if meaning := typed[f"{name}-{index}"]:
-                    codes[text] = "" if meaning == NOT_EXAMINED else meaning
-            fields[name] = replace(source, codes=codes)
-        return replace(self._mapping, fields=fields)
-
-
-def _codes(column: Column) -> list[tuple[int, str]]:
-    """The column's values, one spelling of each."""
-    return list(enumerate(sorted({code_key(text): text for text in reversed(column.values)}.values())))

@@ -15,6 +15,7 @@ from knowledge.cohorts.uploads import left_out_of, mapping_of, purge_abandoned
 from knowledge.errors import InputError
 from knowledge.jobs.kinds import chore, job_kind
 from knowledge.jobs.run import Run
+from knowledge.tables.sheet import File
 from knowledge.tables.survey import lettered_columns, survey
 
 
@@ -29,12 +30,12 @@ def _upload(run: Run) -> Upload:
 def survey_upload(run: Run) -> None:
 
     upload, catalogue = _upload(run), versions.live().catalogue
-    mapping, stream = mapping_of(upload), open_file(upload)
-    if run.input["recognise"] and (shipped := recognise(stream, catalogue)):
+    mapping, file = mapping_of(upload), File(open_file(upload))
+    if run.input["recognise"] and (shipped := recognise(file, catalogue)):
         mapping = shipped
     elif run.input["headerless"]:
-        mapping = replace(mapping, columns=lettered_columns(stream, mapping.sheet))
-    found, mapping = survey(stream, catalogue, mapping)
+        mapping = replace(mapping, columns=lettered_columns(file, mapping.sheet))
+    found, mapping = survey(file, catalogue, mapping)
     with run.finishing():
         Upload.objects.filter(pk=upload.pk).update(survey=to_record(found), mapping=to_record(mapping))
 
@@ -46,7 +47,7 @@ def check_upload(run: Run) -> None:
     report, cases = check(
         open_file(upload), catalogue, mapping_of(upload), left_out_of(upload), lambda share: run.progress(0.85 * share)
     )
-    packed = pack(cases, catalogue) if report.rows and not report.unresolved else None
+    packed = pack(cases, catalogue) if report.rows and not report.is_blocked else None
     with run.finishing():
         Upload.objects.filter(pk=upload.pk).update(report=to_record(report), packed=packed)
 

@@ -15,16 +15,16 @@ from accounts.audit import Action, record
 from accounts.roles import Role, role_required
 from accounts.signed_in import user_of
 from knowledge import versions
-from knowledge.base.catalogue import Catalogue
 from knowledge.cohorts import pooling, uploads
-from knowledge.cohorts.checking import Report
-from knowledge.cohorts.forms import ResolveForm, StoreForm, UploadForm
-from knowledge.cohorts.mapping_forms import ColumnsForm, LayoutForm, ValuesForm
+from knowledge.cohorts.forms import StoreForm, UploadForm
+from knowledge.cohorts.mapping_forms import ColumnsForm, LayoutForm
 from knowledge.cohorts.models import Upload
+from knowledge.cohorts.report_text import summary
+from knowledge.cohorts.resolve_forms import ResolveForm, UndoForm
+from knowledge.cohorts.value_forms import ValuesForm
 from knowledge.errors import InputError
 from knowledge.jobs.polling import job_progress
 from knowledge.tables import limits
-from knowledge.tables.mapping import OUTCOME
 
 admins_only = role_required(Role.KNOWLEDGE_ADMIN)
 
@@ -92,8 +92,9 @@ def values(request: HttpRequest, pk: UUID) -> HttpResponse:
     mapping, survey = uploads.mapping_of(upload), uploads.survey_of(upload)
     if survey is None or not mapping.fields:
         return redirect("cohorts:columns", pk)
+    doubts = report.doubts if (report := uploads.report_of(upload)) else ()
     try:
-        form = ValuesForm(_posted(request, upload, "continue"), versions.live().catalogue, mapping, survey)
+        form = ValuesForm(_posted(request, upload, "continue"), versions.live().catalogue, mapping, survey, doubts)
         if form.is_valid():
             uploads.start_check(upload, form.mapping())
             return redirect("cohorts:check", pk)
@@ -114,13 +115,18 @@ def check(request: HttpRequest, pk: UUID) -> HttpResponse:
     base = versions.live().base
     form: ResolveForm | StoreForm
     try:
-        if report.unresolved:
-            form = ResolveForm(_posted(request, upload, "resolve"), report.faults)
+        undo = UndoForm(_posted(request, upload, "undo"), report.mends)
+        if undo.is_valid():
+            uploads.take_back(upload, undo.chosen())
+            return redirect(request.path)
+        if report.is_blocked:
+            form = ResolveForm(_posted(request, upload, "resolve"), report)
             if form.is_valid():
-                uploads.resolve(upload, form.chosen("value"), form.chosen("leave"), form.cleaned_data["rest"])
+                rest = form.cleaned_data.get("rest", "")
+                uploads.resolve(upload, form.chosen("value"), form.chosen("leave"), rest, form.codes())
                 return redirect(request.path)
         else:
-            form = StoreForm(_posted(request, upload, "store"), upload, report, pooling.entries(base))
+            form = StoreForm(_posted(request, upload, "store"), upload, report, pooling.entries(base), base.catalogue)
             if form.is_valid():
                 cohort = uploads.store(
                     upload, form.replaced or form.cleaned_data["name"], replacing=bool(form.replaced)
@@ -131,25 +137,8 @@ def check(request: HttpRequest, pk: UUID) -> HttpResponse:
     except InputError as error:
         return _refused(request, error)
     mapping = uploads.mapping_of(upload)
-    summary = _summary(report, base.catalogue)
-    return _page(request, "check", upload, report=report, form=form, mapping=mapping, **summary)
-
-
-def _summary(report: Report, catalogue: Catalogue) -> dict[str, Any]:
-    findings = [finding for finding in catalogue.findings if finding.name in report.examined]
-    return {
-        "outcomes": [
-            (catalogue.recorded_labels.get(name, name), rows) for name, rows in sorted(report.outcomes.items())
-        ],
-        "findings": [(finding.label, report.examined[finding.name]) for finding in findings],
-        "preview": [
-            [
-                catalogue.recorded_labels.get(row[OUTCOME], row[OUTCOME]),
-                *(row.get(finding.name, "") for finding in findings),
-            ]
-            for row in report.preview
-        ],
-    }
+    shown = summary(report, base.catalogue)
+    return _page(request, "check", upload, report=report, form=form, undo=undo, mapping=mapping, **shown)
 
 
 @require_GET

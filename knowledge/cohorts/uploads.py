@@ -1,6 +1,6 @@
 """An upload's way from a file to a stored cohort. Each change drops what was worked out before it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
@@ -14,12 +14,13 @@ from django.utils.translation import gettext as _
 
 from accounts.models import User
 from knowledge.base.toml_codec import from_record, to_record
-from knowledge.cohorts.checking import Fault, LeftOut, Report
+from knowledge.cohorts.checking import CELL, CODE, CORRECTION, ROW, Fault, LeftOut, Mend, Report
 from knowledge.cohorts.models import Cohort, Upload
 from knowledge.cohorts.upload_storage import write_file
 from knowledge.errors import InputError
 from knowledge.jobs.queue import enqueue, withdraw
-from knowledge.tables import ColumnMapping
+from knowledge.tables import ColumnMapping, Field
+from knowledge.tables.doubts import Doubt
 from knowledge.tables.survey import Survey
 
 SURVEY_JOB, CHECK_JOB = "survey_upload", "check_upload"
@@ -79,11 +80,35 @@ def start_check(upload: Upload, mapping: ColumnMapping) -> None:
         row.mapping, row.left_out = to_record(mapping), {}
 
 
-def resolve(upload: Upload, corrected: Mapping[Fault, str], left_out: Mapping[Fault, str], rest: str) -> None:
-    mapping = mapping_of(upload)
+def resolve(
+    upload: Upload,
+    corrected: Mapping[Fault, str],
+    left_out: Mapping[Fault, str],
+    rest: str,
+    are_real: Mapping[Doubt, bool],
+) -> None:
+    mapping, earlier = mapping_of(upload), left_out_of(upload)
+    fields = dict(mapping.fields)
+    for doubt, is_real in are_real.items():
+        source = fields.get(doubt.field) or Field(doubt.column)
+        fields[doubt.field] = replace(source, codes={**source.codes, doubt.code: doubt.code if is_real else ""})
     with _changing(upload, CHECK_JOB) as row:
-        row.mapping = to_record(replace(mapping, corrections=_with(mapping.corrections, corrected)))
-        row.left_out = to_record(LeftOut(_with(left_out_of(upload).texts, left_out), rest))
+        row.mapping = to_record(replace(mapping, fields=fields, corrections=_with(mapping.corrections, corrected)))
+        row.left_out = to_record(LeftOut(_with(earlier.texts, left_out), rest or earlier.rest))
+
+
+def take_back(upload: Upload, mends: Sequence[Mend]) -> None:
+    def kept(texts: Mapping[str, str], column: str, *kinds: str) -> dict[str, str]:
+        gone = {mend.text for mend in mends if mend.kind in kinds and mend.column == column and not mend.is_rest}
+        return {text: value for text, value in texts.items() if text not in gone}
+
+    mapping, left_out = mapping_of(upload), left_out_of(upload)
+    fields = {name: replace(each, codes=kept(each.codes, each.column, CODE)) for name, each in mapping.fields.items()}
+    corrections = {column: kept(texts, column, CORRECTION) for column, texts in mapping.corrections.items()}
+    texts = {column: kept(texts, column, CELL, ROW) for column, texts in left_out.texts.items()}
+    with _changing(upload, CHECK_JOB) as row:
+        row.mapping = to_record(replace(mapping, fields=fields, corrections=corrections))
+        row.left_out = to_record(LeftOut(texts, "" if any(mend.is_rest for mend in mends) else left_out.rest))
 
 
 def _with(known: Mapping[str, Mapping[str, str]], added: Mapping[Fault, str]) -> dict[str, dict[str, str]]:

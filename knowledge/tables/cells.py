@@ -1,7 +1,9 @@
 """Every format delivers its cells as text. This is what that text means before any finding is known."""
 
+import datetime
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from knowledge.base.catalogue import NOT_EXAMINED, fold
 from knowledge.clinical.values import MAX_LENGTH
@@ -19,9 +21,62 @@ _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.ASCII)
 _FORMULA = re.compile(r"(^|[;\t])(?=[\s\"]*[=+\-@'＝＋－＠])")
 _GUARDED = re.compile(r"(^|[;\t])'(?=[\s\"]*[=+\-@'＝＋－＠])")
 
+# What people and export programs write into a cell for which they have no value, as `fold` gives it, without stops.
+_MISSING = frozenset(
+    fold(word).replace(".", "")
+    for words in (
+        NOT_EXAMINED,
+        ("NULL", "NaN", "<NA>", "NaT", "\\N", "#NULL!", "n.d.", "n/d", "unknown", "missing", "no data"),
+        ("not done", "not recorded", "not available", "not applicable", "not measured", "not performed"),
+        ("k.A.", "keine Angabe", "n.b.", "n.e.", "n.u.", "unbekannt", "entfällt", "nicht bekannt", "nicht erhoben"),
+        ("nicht bestimmt", "nicht gemessen", "nicht durchgeführt", "nicht dokumentiert"),
+    )
+    for word in words
+)
+DASHES = "-–—−"
+
+
+class Texts(dict[Any, str]):
+    """The text of each value that a workbook or a data frame holds, worked out once."""
+
+    def __missing__(self, value: Any) -> str:
+        if len(self) > 100_000:
+            self.clear()
+        text = self[value] = self.of(value)
+        return text
+
+    @staticmethod
+    def of(value: Any) -> str:
+        if isinstance(value, str):
+            return value.replace("\0", "")
+        if isinstance(value, bool):
+            return "true" if value else "false"
+        if isinstance(value, float):
+            return figures(value)
+        if isinstance(value, datetime.timedelta):
+            return f"{figures(value.total_seconds() / 3600)} hours"
+        if isinstance(value, datetime.date | datetime.time):
+            return DATE + str(value).removesuffix(" 00:00:00")
+        return str(value).replace("\0", "")
+
+
+def figures(number: float) -> str:
+    text = f"{number:.0f}" if 1e15 <= abs(number) < 2**53 else f"{number:.15g}"  # a spreadsheet's own precision
+    # A stored number is never ambiguous, but its three decimals could be taken for a group of thousands.
+    return text + "0" if text[-4:-3] == "." and "e" not in text else text
+
 
 def shown(cell: str) -> str:
     return cell[len(DATE) :] if cell.startswith("\0") else cell.strip()
+
+
+def tidy(cell: str) -> str:
+    """A cell as a label: on one line, and without the byte order mark that joined files leave."""
+    return " ".join(shown(cell).replace("\ufeff", "").split())
+
+
+def cell_at(cells: Sequence[str], index: int | None) -> str:
+    return cells[index] if index is not None and index < len(cells) else ""
 
 
 def quoted(cell: str) -> str:
@@ -30,7 +85,7 @@ def quoted(cell: str) -> str:
 
 
 def is_missing(cell: str) -> bool:
-    return fold(cell) in NOT_EXAMINED
+    return fold(cell).replace(".", "") in _MISSING
 
 
 def as_number(cell: str) -> float | None:
@@ -44,7 +99,7 @@ def code_key(cell: str) -> str:
     number = as_number(cell)
     if number is not None:
         return repr(number)
-    return "" if is_missing(cell) else fold(cell)
+    return "" if fold(cell) in NOT_EXAMINED else fold(cell)
 
 
 def name_key(header: str) -> str:

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
+from charset_normalizer import from_bytes
+
 from knowledge.i18n import gettext as _
 from knowledge.tables import limits
 from knowledge.tables.cells import Rows
@@ -13,15 +15,30 @@ from knowledge.tables.limits import UnreadableTable
 
 SEPARATORS = (",", ";", "\t", "|")
 SPACES = " "
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+def _encoding(stream: BinaryIO) -> str:
+    """Judged by the first lines that are not ASCII, which may be one name far down."""
+    stream.seek(0)
+    while (block := stream.read(2**16)) and block.isascii():
+        pass
+    if b"\0" not in block:
+        block += stream.readline(limits.MAX_LINE)
+    stream.seek(0)
+    # Tables are no prose, so how tidy the text looks must not count: the first encoding that fits is taken.
+    matches = from_bytes(block, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+    fitting = {name for match in matches for name in match.could_be_from_charset}
+    return next((name for name in _ENCODINGS if name in fitting), "utf_8").replace("utf_8", "utf_8_sig")
 
 
 def lines(stream: BinaryIO) -> Iterator[str]:
-    text = io.TextIOWrapper(stream, encoding="utf-8-sig", newline="")
+    text = io.TextIOWrapper(stream, encoding=_encoding(stream), newline="")
     try:
         while line := text.readline(limits.MAX_LINE):
             if "\0" in line:
                 raise UnreadableTable(
-                    _("The file holds null bytes, so it is not UTF-8 text. Save it as “CSV UTF-8” or as xlsx.")
+                    _("The file holds null bytes, so it is not text. Save it as “CSV UTF-8” or as xlsx.")
                 )
             if len(line) == limits.MAX_LINE:
                 raise UnreadableTable(
@@ -29,7 +46,8 @@ def lines(stream: BinaryIO) -> Iterator[str]:
                 )
             yield line
     except UnicodeDecodeError:
-        raise UnreadableTable(_("The file is not UTF-8 text. Save it as “CSV UTF-8” or as xlsx.")) from None
+        message = _("The file is not text in one encoding. Save it as “CSV UTF-8” or as xlsx.")
+        raise UnreadableTable(message) from None
     finally:
         if not stream.closed:
             text.detach()  # or it would close the caller's stream

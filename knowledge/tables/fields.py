@@ -1,28 +1,23 @@
 """From the cells of a field's columns to its values. Each distinct text is read once."""
 
+import re
+from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from knowledge.base.catalogue import Catalogue
-from knowledge.clinical.values import UnreadableValue, find_unit, read_value
+from knowledge.clinical.values import UnreadableValue, find_unit
 from knowledge.i18n import gettext as _
-from knowledge.tables.cells import (
-    DATE,
-    UNCALCULATED,
-    as_number,
-    code_key,
-    is_missing,
-    name_key,
-    quoted,
-    shown,
-    unguard,
-)
-from knowledge.tables.mapping import OUTCOME, Field, InvalidMapping, passes
+from knowledge.tables.cells import DATE, UNCALCULATED, as_number, code_key, is_missing, quoted, shown, unguard
+from knowledge.tables.mapping import InvalidMapping, passes
+from knowledge.tables.plan import Feed
+from knowledge.tables.statements import means_missing
+from knowledge.tables.vocabulary import Value, Vocabulary, not_understood
 
 _REMEMBERED = 50_000
 """A column in which every number differs must not fill the memory."""
+_HAS_UNIT = re.compile(r"\d[.\s]*[^\d\s.,'’]")
 
 
 class BadCell(Exception):
@@ -35,102 +30,138 @@ class FieldReader(dict[Hashable, int]):
     """Gives each distinct cell, or tuple of cells, a slot in the lists of what it was read as."""
 
     def __init__(
-        self, name: str, source: Field, catalogue: Catalogue, corrections: Sequence[Mapping[str, str]], *, guarded: bool
+        self, words: Vocabulary, feed: Feed, corrections: Sequence[Mapping[str, str]] = (), *, guarded: bool = False
     ) -> None:
         super().__init__()
-        self.name = name
-        self._source = source
+        self.words, self.feed = words, feed
+        source = self._source = feed.source
+        # A factor may be the user's way to convert what the header states.
+        self.unit = source.unit or (feed.stated.unit if source.factor == 1 else "")
         self._guarded = guarded
         self._corrections = corrections if any(corrections) else None
         self._codes = {code_key(cell): meaning for cell, meaning in source.codes.items()}
-        self.finding = None if name == OUTCOME else catalogue.finding(name)
-        self._outcomes = catalogue.recordable
-        words = [(label, outcome.name) for outcome in catalogue.outcomes for label in outcome.labels.values()]
-        words += [(outcome, outcome) for outcome in self._outcomes]
-        self._outcome_words = {name_key(word): self._outcomes.index(outcome) for word, outcome in words}
-        self.is_measured = bool(self.finding and self.finding.scale)
-        self._nothing = (np.nan if self.is_measured else -1.0, 0)
-        self._results: list[tuple[float, int]] = []
+        self._legend = {code_key(code): word for code, word in feed.stated.legend.items()}
+        self._nothing = (np.nan if words.scale else -1.0, 0)
+        self._results: list[Value] = []
+        self._numbers: dict[int, float] = {}
         self._errors: dict[int, tuple[int, str]] = {}
+        self.numbers: Counter[float] = Counter()
+        """How often each bare number has occurred, to five digits."""
+        self.first_rows: dict[float, int] = {}
         self._check_mapping()
 
     def _check_mapping(self) -> None:
         try:
-            if self.finding and self.finding.scale:
-                find_unit(self.finding.scale, self._source.unit or self.finding.scale.unit)
+            if scale := self.words.scale:
+                find_unit(scale, self._source.unit or scale.unit)
             elif self._source.unit or self._source.factor != 1:
                 raise UnreadableValue(_("Only a measurement can have a unit or a factor."))
-            for meaning in (*self._codes.values(), *(choice.value for choice in self._source.choices)):
-                self._read(meaning)
+            meanings = (text for code, text in self._source.codes.items() if not self._stands_for_itself(code, text))
+            for meaning in (*meanings, *(choice.value for choice in self._source.choices)):
+                self.words.read(meaning, self.unit)
         except UnreadableValue as error:
-            details = {"name": self.name, "error": error}
+            details = {"name": self.words.name, "error": error}
             raise InvalidMapping(_("The mapping of “%(name)s” cannot be used. %(error)s") % details) from None
 
-    def read(self, columns: Sequence[Sequence[str]]) -> tuple[np.ndarray, np.ndarray, list[tuple[int, int, str]]]:
+    def _stands_for_itself(self, code: str, meaning: str) -> bool:
+        """This is how a mapping says that 99 is a measurement like any other in the column."""
+        return bool(self.words.scale and meaning) and code_key(code) == code_key(meaning)
+
+    def is_explained(self, code: str) -> bool:
+        return code_key(code) in self._codes or code_key(code) in self._legend
+
+    def value_of(self, cell: str) -> Value | None:
+        """One cell of a plain column. Raises `UnreadableValue`."""
+        try:
+            return self._value((cell, "") if self.feed.units is not None else (cell,))
+        except BadCell as error:
+            raise UnreadableValue(str(error)) from None
+
+    def read(
+        self, columns: Sequence[Sequence[str]], rows: Sequence[int]
+    ) -> tuple[np.ndarray, np.ndarray, list[tuple[int, int, str]]]:
         """The values, on which side each is censored, and for each bad cell its row, its column and why."""
         if len(self) > _REMEMBERED:
-            self.clear()
-            self._results.clear()
-            self._errors.clear()
+            for memory in (self, self._results, self._numbers, self._errors):
+                memory.clear()
         keys = columns[0] if len(columns) == 1 else zip(*columns, strict=True)
         slots = np.fromiter(map(self.__getitem__, keys), dtype=np.intp, count=len(columns[0]))
-        values, sides = np.array(self._results)[slots].T
-        bad = np.flatnonzero(np.isin(slots, list(self._errors))).tolist()
+        used, first, places, counts = np.unique(slots, return_index=True, return_inverse=True, return_counts=True)
+        for slot, place, count in zip(used.tolist(), first.tolist(), counts.tolist(), strict=True):
+            if (number := self._numbers.get(slot)) is not None:
+                self.numbers[number] += count
+                self.first_rows.setdefault(number, rows[place])
+        values, sides = np.array([self._results[slot] for slot in used.tolist()])[places].T
+        bad = np.flatnonzero(np.isin(slots, list(self._errors))).tolist() if self._errors else []
         return (
-            values.astype(np.float64 if self.is_measured else np.int8),
+            values.astype(np.float64 if self.words.scale else np.int8),
             sides.astype(np.int8),
             [(row, *self._errors[slots[row]]) for row in bad],
         )
 
     def __missing__(self, key: Any) -> int:
         slot = self[key] = len(self._results)
+        cells = (key,) if isinstance(key, str) else key
+        number = as_number(unguard(self._corrected(cells)[0])) if self._source.column else None
+        if number is not None and abs(number) < 1e6:
+            self._numbers[slot] = float(f"{number:.5g}")
         try:
-            self._results.append(self._read(self._meaning((key,) if isinstance(key, str) else key)))
+            self._results.append(self._value(cells) or self._nothing)
         except (BadCell, UnreadableValue) as error:
             self._results.append(self._nothing)
             self._errors[slot] = (error.place if isinstance(error, BadCell) else 0, str(error))
         return slot
 
-    def _meaning(self, cells: tuple[str, ...]) -> str:
-        if self._corrections:
-            cells = tuple(known.get(quoted(cell), cell) for known, cell in zip(self._corrections, cells, strict=True))
+    def _corrected(self, cells: tuple[str, ...]) -> tuple[str, ...]:
+        if self._corrections is None:
+            return cells
+        return tuple(known.get(quoted(cell), cell) for known, cell in zip(self._corrections, cells, strict=True))
+
+    def _value(self, written: tuple[str, ...]) -> Value | None:
+        cells = self._corrected(written)
+        is_corrected = cells[0] != written[0]
         cells = tuple(map(unguard, cells)) if self._guarded else cells
         if self._source.choices:
-            return self._chosen(cells)
-        cell = cells[0]
-        if self._codes and (key := code_key(cell)) in self._codes:
-            return self._codes[key]
+            return self.words.read(self._chosen(cells), self.unit)
+        cell, unit = cells[0].strip(), self.unit
+        if self.feed.units is not None and not is_missing(cells[1]):
+            unit = shown(cells[1]).strip("()[]")
+        if (meaning := self._codes.get(code_key(cell)) if self._codes else None) is not None:
+            if not self._stands_for_itself(cell, meaning):
+                return self.words.read(meaning, unit)
+        elif self._legend and not cell.startswith("\0") and (word := self._by_legend(cell)) is not None:
+            return self.words.read(word, unit)
         _require_value(cell, 0)
-        if self._source.factor != 1 and (number := as_number(cell)) is not None:
-            return f"{number * self._source.factor:.9f}".rstrip("0").rstrip(".")
-        if self._source.factor != 1 and not is_missing(cell):
-            raise UnreadableValue(_("“%(text)s” is not a plain number.") % {"text": quoted(cell)})
-        return cell.strip()
+        if self._source.factor == 1 or (is_corrected and _HAS_UNIT.search(cell)):
+            return self.words.read(cell, unit)
+        if (number := as_number(cell)) is not None:
+            return self.words.read(f"{number * self._source.factor:.9f}".rstrip("0").rstrip("."), unit)
+        if is_missing(cell):
+            return None
+        raise UnreadableValue(_("“%(text)s” is not a plain number.") % {"text": quoted(cell)})
+
+    def _by_legend(self, cell: str) -> str | None:
+        word = self._legend.get(code_key(cell))
+        if word is not None:
+            return "" if means_missing(word) and not self.words.reads(word) else word
+        if self.words.scale is None and as_number(cell) is not None:
+            codes = ", ".join(self.feed.stated.legend)
+            raise UnreadableValue(
+                _("“%(text)s” is not among the codes that the header lists: %(codes)s.")
+                % {"text": cell, "codes": codes}
+            )
+        return None
 
     def _chosen(self, cells: tuple[str, ...]) -> str:
         for place, (cell, allowed) in enumerate(zip(cells, self._source.inputs.values(), strict=True)):
             _require_value(cell, place)
             if not is_missing(cell) and not passes(cell, allowed):
-                raise BadCell(place, _not_understood(cell, allowed))
+                raise BadCell(place, not_understood(cell, allowed))
         by_column = dict(zip(self._source.inputs, cells, strict=True))
         for choice in self._source.choices:
             if all(passes(by_column[column], tests) for column, tests in choice.when.items()):
                 return choice.value
         return ""
-
-    def _read(self, text: str) -> tuple[float, int]:
-        if self.finding is None:
-            if is_missing(text):
-                return self._nothing
-            if name_key(text) not in self._outcome_words:
-                raise UnreadableValue(_not_understood(text, self._outcomes))
-            return self._outcome_words[name_key(text)], 0
-        reading = read_value(self.finding, text, self._source.unit or None)
-        if reading is None:
-            return self._nothing
-        if isinstance(reading.value, str):
-            return self.finding.states.index(reading.value), 0
-        return reading.value, reading.censored
 
 
 def _require_value(cell: str, place: int) -> None:
@@ -139,8 +170,3 @@ def _require_value(cell: str, place: int) -> None:
         raise BadCell(place, message % {"text": shown(cell)})
     if cell.startswith(UNCALCULATED):
         raise BadCell(place, _("The formula has no stored result. Open the workbook in a spreadsheet and save it."))
-
-
-def _not_understood(cell: str, options: Sequence[str]) -> str:
-    details = {"text": quoted(cell), "options": ", ".join(options)}
-    return _("“%(text)s” is not understood. Use one of: %(options)s.") % details

@@ -1,77 +1,101 @@
-"""What a column's header says about its cells, and so which column feeds which finding."""
+"""Which finding a header names."""
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from functools import lru_cache
 
-from knowledge.base.catalogue import Catalogue, Finding, fold
-from knowledge.clinical.values import UnreadableValue, find_unit
-from knowledge.i18n import gettext as _
-from knowledge.tables.cells import as_number, column_letters, is_missing, name_key, shown
-from knowledge.tables.limits import UnreadableTable
-from knowledge.tables.mapping import ID, OUTCOME, ColumnMapping, Field
+from knowledge.base.catalogue import Catalogue, fold
+from knowledge.tables.cells import column_letters, name_key
+from knowledge.tables.mapping import ID, OUTCOME, ColumnMapping
+from knowledge.tables.statements import BREAK, as_unit, legend_in
+from knowledge.tables.vocabulary import Vocabulary
+
+ARCHIVE = "archive:"
+"""The columns that the archive's export adds to a case table start with this."""
 
 _LONGEST = 120
-_BREAK = re.compile(r"\s+in\s+|[\s_,(\[/]|(?=[%°])")
-_CODE = re.compile(r"(\w+)\s*[=:]\s*([^\W\d]+)")
+_NUMBER = ("id", "nr", "no", "number", "nummer")
+_IDS = [
+    ID,
+    *(whose + number for whose in ("pat", "patient", "patienten", "fall", "case", "record") for number in _NUMBER),
+    *(whose + number for whose in ("study", "studien", "subject", "aufnahme", "encounter") for number in _NUMBER),
+    *("pid", "mrn", "pseudonym", "lfdnr", "nr", "nummer"),
+]
+"""What hospitals call the id, the best first."""
+_UNIT_WORDS = ("unit", "units", "einheit")
 
 
 class HeaderReader:
     """Knows each finding by its name, its labels and its variable, with a unit or codes behind it."""
 
     def __init__(self, catalogue: Catalogue, mapping: ColumnMapping) -> None:
-        self._catalogue = catalogue
+        self.vocabularies = {
+            name: Vocabulary(name, catalogue) for name in (OUTCOME, *(finding.name for finding in catalogue.findings))
+        }
         self._mapped = {name_key(column) for column in (*mapping.needed, *mapping.ignored)}
+        self._feeds = {name_key(source.column): name for name, source in mapping.fields.items() if source.column}
         aliases = {
             name_key(word): finding.name
             for finding in catalogue.findings
             for word in (*finding.labels.values(), finding.variable or finding.name)
         }
-        own = {name_key(name): name for name in (*(f.name for f in catalogue.findings), ID, OUTCOME)}
-        self._names = aliases | {name_key(catalogue.outcome_variable): OUTCOME} | own
+        own = {name_key(name): name for name in (*self.vocabularies, ID)}
+        self.names = dict.fromkeys(_IDS, ID) | aliases | {name_key(catalogue.outcome_variable): OUTCOME} | own
+        self.starts = {key[:2] for key in (*self.names, *self._mapped)}
+        self.named = lru_cache(maxsize=10_000)(self._named)
 
     def knows(self, header: str) -> bool:
-        return name_key(header) in self._mapped or self.read(header) is not None
+        return name_key(header) in self._mapped or self.named(header) is not None
 
-    def read(self, header: str) -> tuple[str, Field] | None:
+    def feeds(self, header: str) -> str | None:
+        """The field that the mapping, or else the header itself, gives this column."""
+        name = self._feeds.get(name_key(header)) or self.named(header)
+        return name if name == ID or name in self.vocabularies else None
+
+    def _named(self, header: str) -> str | None:
         if len(header) > _LONGEST:
             return None
-        if name := self._names.get(name_key(header)):
-            return name, Field(header)
-        for gap in _BREAK.finditer(header):
-            name = self._names.get(name_key(header[: gap.start()]))
-            if name and name in self._catalogue:
-                remark = header[gap.end() :].strip().strip("()[] ")
-                if source := _qualified(self._catalogue.finding(name), header, remark):
-                    return name, source
+        if name := self.names.get(name_key(header)):
+            return name
+        for gap in BREAK.finditer(header):
+            name = self.names.get(name_key(header[: gap.start()]))
+            if name in self.vocabularies and explains(self.vocabularies[name], header[gap.end() :]):
+                return name
+        return None
+
+    def unit_column(self, header: str, before: str | None) -> str | None:
+        """The measurement whose units this column holds: “CRP unit”, or “Unit” next to the field `before`."""
+        key = re.sub(r"[()\[\]]|\d+$", "", name_key(header))
+        for word in _UNIT_WORDS:
+            if key.endswith(word) or key.startswith(word):
+                rest = key.removesuffix(word) if key.endswith(word) else key.removeprefix(word)
+                name = (self._feeds.get(rest) or self.names.get(rest)) if rest else before
+                if name in self.vocabularies and self.vocabularies[name].scale:
+                    return name
         return None
 
 
-def _qualified(finding: Finding, header: str, remark: str) -> Field | None:
+def explains(words: Vocabulary, remark: str) -> bool:
     """Any remark but a unit or codes may change the meaning, as in “temperature (day 2)”, so it is not guessed at."""
-    if finding.scale:
-        for unit in (remark, remark.replace("_per_", "/").replace("_", "/"), "/" + remark.removeprefix("per_")):
-            try:
-                find_unit(finding.scale, unit)
-            except UnreadableValue:
-                continue
-            return Field(header, unit=unit)
-        return None
-    codes = dict(_CODE.findall(remark))
-    words = [*codes.values(), *re.findall(r"\w+", _CODE.sub("", remark))]
-    if len(words) > 1 and all(fold(word) in finding.vocabulary for word in words):
-        return Field(header, codes=codes)
-    return None
+    remark = remark.strip().strip("()[] ")
+    if legend := legend_in(remark):
+        stated = {word for pair in legend.items() for part in pair for word in re.findall(r"\w+", part)}
+        others = [word for word in re.findall(r"[^\s,;()\[\]=:]+", remark) if set(re.findall(r"\w+", word)) - stated]
+        return not others or bool(words.scale and as_unit(words.scale, " ".join(others)))
+    if words.scale:
+        return bool(as_unit(words.scale, remark))
+    listed = [word for word in re.split(r"[/,;|]| or | oder ", remark) if word.strip()]
+    listed = listed if len(listed) > 1 else remark.replace("_", " ").split()
+    return len(listed) > 1 and all(map(words.reads, listed))
 
 
-@dataclass(frozen=True)
-class Plan:
-    fields: Mapping[str, Field]
-    positions: Mapping[str, tuple[int, ...]]
-    """For each field, where its columns stand."""
-    unused: tuple[int, ...]
-    """Columns that neither feed a field nor are left out on purpose."""
+def id_rank(header: str) -> int:
+    return _IDS.index(name_key(header))
+
+
+def is_archives(header: str) -> bool:
+    return fold(header).startswith(ARCHIVE)
 
 
 def column_names(header: Sequence[str]) -> tuple[str, ...]:
@@ -81,63 +105,3 @@ def column_names(header: Sequence[str]) -> tuple[str, ...]:
         name if name_key(name) and uses[name_key(name)] == 1 else f"{name} [{column_letters(index)}]".lstrip()
         for index, name in enumerate(header)
     )
-
-
-def plan_columns(header: Sequence[str], catalogue: Catalogue, mapping: ColumnMapping) -> Plan:
-    places: dict[str, list[int]] = {}
-    for index, name in enumerate(header):
-        places.setdefault(name_key(name), []).append(index)
-    for index, name in enumerate(column_names(header)):
-        places.setdefault(name_key(name), [index])
-
-    fields = {name: source for name, source in mapping.fields.items() if name in catalogue or name in (ID, OUTCOME)}
-    lacking = [column for source in fields.values() for column in source.columns if name_key(column) not in places]
-    if lacking:
-        raise UnreadableTable(
-            _("The mapping needs columns that the table does not have: %(columns)s.")
-            % {"columns": ", ".join(dict.fromkeys(lacking))}
-        )
-    positions = {
-        name: tuple(_only(places[name_key(column)], column) for column in source.columns)
-        for name, source in fields.items()
-    }
-    settled = {index for indices in positions.values() for index in indices}
-    settled.update(index for column in mapping.ignored for index in places.get(name_key(column), ()))
-
-    reader = HeaderReader(catalogue, mapping)
-    unused = []
-    for index, text in enumerate(header):
-        if index in settled:
-            continue
-        found = reader.read(text)
-        if found is None or found[0] in mapping.fields:
-            unused.append(index)
-            continue
-        name, fields[found[0]] = found
-        positions[name] = (_only([*positions.get(name, ()), index], name),)
-    return Plan(fields, positions, tuple(unused))
-
-
-def with_units_row(plan: Plan, cells: Sequence[str], catalogue: Catalogue) -> Plan | None:
-    """The plan with the units that this row states below the header. None if it is a patient's row."""
-    stated = {}
-    for name, source in plan.fields.items():
-        index = plan.positions[name][0]
-        text = shown(cells[index]).strip("()[]-– ") if index < len(cells) else ""
-        if name in catalogue and catalogue.finding(name).scale and source.column and not is_missing(text):
-            stated[name] = text
-    if any(as_number(cell) is not None for cell in cells):
-        return None
-    if not any(_qualified(catalogue.finding(name), name, unit) for name, unit in stated.items()):
-        return None
-    fields = {name: replace(source, unit=source.unit or stated.get(name, "")) for name, source in plan.fields.items()}
-    return replace(plan, fields=fields)
-
-
-def _only(indices: list[int], name: str) -> int:
-    if len(indices) > 1:
-        raise UnreadableTable(
-            _("The columns %(first)s and %(second)s both stand for “%(name)s”. Rename or remove one of them.")
-            % {"first": column_letters(indices[0]), "second": column_letters(indices[1]), "name": name}
-        )
-    return indices[0]

@@ -18,7 +18,11 @@ MAX_OTHER_PART = 16 * MIB
 """So are its styles and its list of sheets."""
 MAX_PACKING = 100
 """Sheets of real data shrink to about a tenth."""
+MAX_PACKING_ODS = 300
+"""Its XML is three times as wordy."""
 MAX_SHEETS = 100
+MAX_CELLS = 50_000_000
+"""In the rectangles that a workbook's sheets fill."""
 
 
 class UnreadableTable(InputError):

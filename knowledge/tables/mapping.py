@@ -13,7 +13,7 @@ from knowledge.base.validation import InvalidKnowledge
 from knowledge.errors import InputError
 from knowledge.i18n import Labels, pick
 from knowledge.i18n import gettext as _
-from knowledge.tables.cells import as_number, code_key
+from knowledge.tables.cells import as_number, code_key, is_missing
 from knowledge.tables.limits import MAX_MAPPING, MIB
 
 ID = "id"
@@ -34,7 +34,7 @@ def passes(cell: str, tests: tuple[str, ...]) -> bool:
         if comparison := _COMPARISON.fullmatch(test):
             if number is not None and _OPERATORS[comparison[1]](number, float(comparison[2])):
                 return True
-        elif key == code_key(test):
+        elif key == code_key(test) or (not test and is_missing(cell)):
             return True
     return False
 

@@ -1,17 +1,20 @@
-"""Finding the table in a file: its format, its sheet or separator, and its header below any title."""
+"""Finding the table in a file: its format, and its sheet or separator."""
 
 import io
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from itertools import chain, dropwhile, islice, tee
-from typing import BinaryIO
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice
+from typing import BinaryIO, Protocol, runtime_checkable
 
 from knowledge.i18n import gettext as _
 from knowledge.tables import delimited, limits
-from knowledge.tables.cells import Row, Rows, as_number, name_key, shown, unguard
+from knowledge.tables.cells import Row, Rows, as_number, name_key, tidy
 from knowledge.tables.limits import UnreadableTable
 from knowledge.tables.mapping import ColumnMapping
+from knowledge.tables.workbooks import is_workbook, read_workbook
+from knowledge.tables.workbooks.pages import Page, Place
 
 SAMPLE_ROWS = 60
 """The header is looked for among this many filled rows."""
@@ -19,19 +22,31 @@ SAMPLE_ROWS = 60
 Knows = Callable[[str], bool]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Sheet:
-    header: tuple[str, ...]
     rows: Rows
-    """The rows below the header. They can be read once."""
-    sample: list[Row]
-    """The first of them that are filled."""
-    widths: range | None
-    """How many cells a row may have. In a workbook no cell can slip into its neighbour's column."""
-    is_text: bool
+    """They can be read once. A blank row between others comes with no cells."""
+    share: Callable[[int], float]
+    """How much has been read, given the last row's number."""
+    is_text: bool = False
+    """Only in text can a cell slip into its neighbour's column."""
+    starts_with_header: bool = False
     name: str = ""
     others: tuple[str, ...] = ()
-    notes: list[str] = field(default_factory=list)
+    comments: tuple[tuple[Place, str], ...] = ()
+    legends: tuple[tuple[str, Row], ...] = ()
+    """The first rows of the other sheets, which may explain this one."""
+
+
+@runtime_checkable
+class Document(Protocol):
+    """Something that holds a table, and can be read from its start as often as needed."""
+
+    is_text: bool
+    columns: tuple[str, ...]
+    """Those that a C4.5 names file gives."""
+
+    def sheet(self, mapping: ColumnMapping, knows: Knows) -> Sheet: ...
 
 
 class SeveralSheets(UnreadableTable):
@@ -43,49 +58,58 @@ class SeveralSheets(UnreadableTable):
         self.names = names
 
 
-def find_sheet(stream: BinaryIO, mapping: ColumnMapping, knows: Knows) -> Sheet:
-    if stream.seek(0, io.SEEK_END) > limits.MAX_BYTES:
-        raise limits.too_large()
-    stream.seek(0)
-    start = stream.read(4)
-    stream.seek(0)
-    if start == b"\xd0\xcf\x11\xe0":
-        raise UnreadableTable(_("This is an old xls workbook, or one with a password. Save it as plain xlsx or CSV."))
-    if start == b"PK\x03\x04":
-        return _in_workbook(stream, mapping, knows)
-    return _in_text(stream, mapping, knows)
+class File:
+    """A workbook is unpacked once, however many mappings are tried on it."""
+
+    def __init__(self, stream: BinaryIO, columns: tuple[str, ...] = ()) -> None:
+        self.stream = stream
+        self.columns = columns
+        self._size = stream.seek(0, io.SEEK_END)
+        if self._size > limits.MAX_BYTES:
+            raise limits.too_large()
+        stream.seek(0)
+        self.is_text = not is_workbook(stream.read(4))
+
+    @cached_property
+    def _pages(self) -> Mapping[str, Page]:
+        return read_workbook(self.stream)
+
+    def sheet(self, mapping: ColumnMapping, knows: Knows) -> Sheet:
+        if not self.is_text:
+            return _in_workbook(self._pages, mapping, knows)
+        rows = _trimmed(_in_text(self.stream, mapping, knows), is_text=True)
+        return Sheet(rows, lambda _row: self.stream.tell() / self._size, is_text=True)
 
 
-def _in_workbook(stream: BinaryIO, mapping: ColumnMapping, knows: Knows) -> Sheet:
-    from knowledge.tables.workbook import Workbook
-
-    book = Workbook(stream)
-    names = [name for name in book.sheets if not mapping.sheet or name_key(name) == name_key(mapping.sheet)]
+def _in_workbook(pages: Mapping[str, Page], mapping: ColumnMapping, knows: Knows) -> Sheet:
+    names = [name for name in pages if not mapping.sheet or name_key(name) == name_key(mapping.sheet)]
     if mapping.sheet and not names:
         raise UnreadableTable(
             _("There is no sheet “%(sheet)s”. The workbook has: %(sheets)s.")
-            % {"sheet": mapping.sheet, "sheets": ", ".join(book.sheets)}
+            % {"sheet": mapping.sheet, "sheets": ", ".join(pages)}
         )
-    samples = {name: _sample(book.rows(name)) for name in names}
-    ranks = {name: _best_header(sample, knows)[0] for name, sample in samples.items() if sample}
-    if not ranks:
-        raise _empty()
-    name = max(ranks, key=ranks.__getitem__)
+    samples = {name: _sample(page.rows()) for name, page in pages.items()}
+    ranks = {name: best_header(sample, knows)[0] for name, sample in samples.items() if sample}
+    if not ranks.keys() & names:
+        raise empty()
+    name = max((name for name in names if name in ranks), key=ranks.__getitem__)
     rivals = [other for other, rank in ranks.items() if 2 * rank[0] > ranks[name][0] and len(samples[other]) > 1]
-    if len(rivals) > 1:
-        raise SeveralSheets(rivals)
-    name = rivals[0] if rivals else name
-    sheet = _below_header(book.rows(name), mapping, knows, is_text=False)
-    sheet.name, sheet.others = name, tuple(other for other in book.sheets if other != name)
-    if sheet.others and not (mapping.sheet or mapping.fields):
-        sheet.notes.append(
-            _("Only the sheet “%(sheet)s” was read, not: %(sheets)s.")
-            % {"sheet": name, "sheets": ", ".join(sheet.others)}
-        )
-    return sheet
+    if not mapping.sheet:
+        if len(rivals) > 1:
+            raise SeveralSheets(rivals)
+        name = rivals[0] if rivals else name
+    page, others = pages[name], tuple(other for other in pages if other != name)
+    return Sheet(
+        _trimmed(page.rows(), is_text=False),
+        lambda row: row / max(page.height, row, 1),
+        name=name,
+        others=others,
+        comments=tuple(page.comments),
+        legends=tuple((other, row) for other in others if other not in rivals for row in samples[other]),
+    )
 
 
-def _in_text(stream: BinaryIO, mapping: ColumnMapping, knows: Knows) -> Sheet:
+def _in_text(stream: BinaryIO, mapping: ColumnMapping, knows: Knows) -> Rows:
     lines = delimited.lines(stream)
     head = _head(lines)
     if mapping.columns:
@@ -93,17 +117,13 @@ def _in_text(stream: BinaryIO, mapping: ColumnMapping, knows: Knows) -> Sheet:
         def fitting(separator: str) -> int:
             return sum(len(cells) == len(mapping.columns) for _row, cells in delimited.bare_rows(head, separator))
 
-        rows = delimited.bare_rows(chain(head, lines), max((*delimited.SEPARATORS, delimited.SPACES), key=fitting))
-    else:
+        return delimited.bare_rows(chain(head, lines), max((*delimited.SEPARATORS, delimited.SPACES), key=fitting))
 
-        def rank(separator: str) -> tuple[int, int]:
-            return _best_header(_sample(delimited.headed_rows(head, separator, strict=False)), knows)[0]
+    def rank(separator: str) -> tuple[int, int]:
+        return best_header(_sample(delimited.headed_rows(head, separator, strict=False)), knows)[0]
 
-        declared = re.match(r'"?sep=([,;\t|])', head[0]) if head else None
-        rows = delimited.headed_rows(
-            chain(head, lines), declared[1] if declared else max(delimited.SEPARATORS, key=rank)
-        )
-    return _below_header(rows, mapping, knows, is_text=True)
+    declared = re.match(r'"?sep=([,;\t|])', head[0]) if head else None
+    return delimited.headed_rows(chain(head, lines), declared[1] if declared else max(delimited.SEPARATORS, key=rank))
 
 
 def _head(lines: Iterator[str]) -> list[str]:
@@ -117,7 +137,7 @@ def _head(lines: Iterator[str]) -> list[str]:
 
 
 def _trimmed(rows: Rows, *, is_text: bool) -> Rows:
-    """Without empty lines and the blank rows at the end. A blank row between others comes with no cells."""
+    """Without empty lines and the blank rows at the end."""
     blank: list[int] = []
     for number, cells in rows:
         if number > limits.MAX_ROWS + SAMPLE_ROWS:
@@ -137,61 +157,23 @@ def _sample(rows: Rows) -> list[Row]:
     return list(islice((row for row in _trimmed(rows, is_text=True) if row[1]), SAMPLE_ROWS))
 
 
-def _best_header(sample: list[Row], knows: Knows) -> tuple[tuple[int, int], int]:
+def header_rank(cells: list[str], knows: Knows) -> tuple[int, int]:
+    """How many known names a row holds, and how many words."""
+    filled = [cell for cell in cells if cell.strip()]
+    words = {cell for cell in filled if as_number(cell) is None}
+    known = sum(knows(tidy(word)) for word in words)
+    # One known word among numbers is a patient's remark, such as “vomiting”.
+    return known if known > 1 or all(cell in words for cell in filled) else 0, len(words)
+
+
+def best_header(sample: list[Row], knows: Knows) -> tuple[tuple[int, int], int]:
     """The first row with the most known names, or else the most words: its rank and its place."""
-
-    def rank(cells: list[str]) -> tuple[int, int]:
-        filled = [cell for cell in cells if cell.strip()]
-        words = {cell for cell in filled if as_number(cell) is None}
-        known = sum(map(knows, words))
-        # One known word among numbers is a patient's remark, such as “vomiting”.
-        return known if known > 1 or all(cell in words for cell in filled) else 0, len(words)
-
-    ranks = [rank(cells) for _row, cells in sample] or [(0, 0)]
+    ranks = [header_rank(cells, knows) for _row, cells in sample] or [(0, 0)]
     best = max(ranks)
     if not best[0]:
         best = next(rank for rank in ranks if 3 * rank[1] >= 2 * best[1])
     return best, ranks.index(best)
 
 
-def _below_header(rows: Rows, mapping: ColumnMapping, knows: Knows, *, is_text: bool) -> Sheet:
-    rows, ahead = tee(_trimmed(rows, is_text=is_text))
-    sample = list(islice((row for row in ahead if row[1]), SAMPLE_ROWS))
-    if not sample:
-        raise _empty()
-    notes = []
-    if mapping.columns:
-        number, header = 0, list(mapping.columns)
-        written = header
-        widths = range(len(header), len(header) + 1)
-        if is_text and not any(len(cells) in widths for _row, cells in sample):
-            raise UnreadableTable(
-                _("The mapping is for rows of %(expected)d values, and those of this file have another number.")
-                % {"expected": len(header)}
-            )
-    else:
-        place = _best_header(sample, knows)[1]
-        number, written = sample[place]
-        if place:
-            notes.append(_("The header is in row %(row)d. What stands above it was not read.") % {"row": number})
-        sample = sample[place + 1 :]
-        header = [" ".join(shown(unguard(cell) if is_text else cell).split()) for cell in written]
-        # Empty cells at the end are harmless if every row has them. In one row, they mean that a cell was split.
-        usual = min((len(cells) for _row, cells in sample if len(cells) >= len(header)), default=0)
-        widths = range(max(len(header), usual) + 1)
-        if not is_text:
-            header += [""] * (max((len(cells) for _row, cells in sample), default=0) - len(header))
-
-    def is_case(row: Row) -> bool:
-        cells = row[1]
-        if is_text and len(cells) == 1 < len(header) and cells[0].startswith(("# ", "```")):
-            return False
-        # Files that were joined repeat their header.
-        return not cells or cells[1:] != written[1:] or cells[0].lstrip("\ufeff") != written[0]
-
-    below = filter(is_case, dropwhile(lambda row: row[0] <= number, rows))
-    return Sheet(tuple(header), below, list(filter(is_case, sample)), widths if is_text else None, is_text, notes=notes)
-
-
-def _empty() -> UnreadableTable:
+def empty() -> UnreadableTable:
     return UnreadableTable(_("The file holds no table: it is empty."))

@@ -3,16 +3,17 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import BinaryIO
 
 from knowledge.base.catalogue import Catalogue
 from knowledge.tables import delimited, limits
-from knowledge.tables.cells import column_letters, is_missing, quoted, unguard
-from knowledge.tables.headers import HeaderReader, column_names
-from knowledge.tables.mapping import ColumnMapping, Field
-from knowledge.tables.sheet import SAMPLE_ROWS, SeveralSheets, find_sheet
+from knowledge.tables.cells import cell_at, code_key, column_letters, name_key, quoted, unguard
+from knowledge.tables.headers import HeaderReader, id_rank
+from knowledge.tables.headings import Remark
+from knowledge.tables.layout import Layout
+from knowledge.tables.mapping import ID, ColumnMapping, Field
+from knowledge.tables.reader import chunk_size
+from knowledge.tables.sheet import SAMPLE_ROWS, File, SeveralSheets, Sheet
 
-ROWS = 2000
 ROWS_SHOWN = 5
 VALUES_SHOWN = 20
 
@@ -24,49 +25,75 @@ class Column:
     """Its cells in the first rows."""
     values: tuple[str, ...]
     """What its filled cells hold near the top, the commonest first."""
+    remarks: tuple[Remark, ...] = ()
 
 
 @dataclass(frozen=True)
 class Survey:
     columns: tuple[Column, ...]
     sheets: tuple[str, ...] = ()
+    header_row: int = 1
 
 
-def survey(stream: BinaryIO, catalogue: Catalogue, mapping: ColumnMapping) -> tuple[Survey, ColumnMapping]:
-    """The columns, and the mapping with its sheet and with the columns that their headers explain."""
-    reader = HeaderReader(catalogue, mapping)
+def _first_sheet(file: File, mapping: ColumnMapping, headers: HeaderReader) -> Sheet:
     try:
-        sheet = find_sheet(stream, mapping, reader.knows)
+        return file.sheet(mapping, headers.knows)
     except SeveralSheets as several:
-        sheet = find_sheet(stream, replace(mapping, sheet=several.names[0]), reader.knows)
-    rows = [cells for _number, cells in islice(sheet.rows, ROWS) if cells]
-    columns = []
+        return file.sheet(replace(mapping, sheet=several.names[0]), headers.knows)
+
+
+def survey(file: File, catalogue: Catalogue, mapping: ColumnMapping) -> tuple[Survey, ColumnMapping]:
+    """The columns, and the mapping with its sheet and with the columns that their headers explain."""
+    headers = HeaderReader(catalogue, mapping)
+    sheet = _first_sheet(file, mapping, headers)
+    layout = Layout(sheet, headers, mapping)
+    blocks = next(layout.batches(chunk_size(layout.first)))
+    top = [(block.heading.names, cells) for block in blocks for _number, cells in block.rows[:ROWS_SHOWN] if cells]
+    found: dict[str, tuple[Column, Counter[str]]] = {}
     fields: dict[str, Field] = {}
-    for index, name in enumerate(column_names(sheet.header)):
-        cells = [row[index] if index < len(row) else "" for row in rows]
-        texts = [quoted(unguard(cell) if sheet.is_text else cell) for cell in cells]
-        common = Counter(text for text in texts if not is_missing(text)).most_common(VALUES_SHOWN)
-        if sheet.header[index] or common:
-            columns.append(Column(name, tuple(texts[:ROWS_SHOWN]), tuple(text for text, _count in common)))
-        if name not in (*mapping.needed, *mapping.ignored) and (found := reader.read(sheet.header[index])):
-            fields.setdefault(found[0], replace(found[1], column=name))
+
+    def text(cell: str) -> str:
+        return quoted(unguard(cell) if sheet.is_text else cell)
+
+    for block in blocks:
+        heading = block.heading
+        for index, name in enumerate(heading.names):
+            cells = Counter(cell_at(row, index) for _number, row in block.rows)
+            if not (heading.header[index] or any(map(str.strip, cells))):
+                continue
+            first = (text(cell_at(row, names.index(name))) if name in names else "" for names, row in top[:ROWS_SHOWN])
+            column = Column(name, tuple(first), (), heading.remarks[index])
+            counts = found.setdefault(name_key(name), (column, Counter()))[1]
+            for cell, count in cells.items():
+                counts[text(cell)] += count
+            field = headers.named(heading.header[index])
+            if field and name not in (*mapping.needed, *mapping.ignored):
+                fields.setdefault(field, Field(name))
+    if ids := [name for name in layout.first.header if headers.named(name) == ID and ID in fields]:
+        fields[ID] = Field(layout.first.names[layout.first.header.index(min(ids, key=id_rank))])
+    columns = tuple(
+        replace(column, values=tuple(islice((t for t, _n in counts.most_common() if code_key(t)), VALUES_SHOWN)))
+        for column, counts in found.values()
+    )
     sheets = (sheet.name, *sheet.others) if sheet.name else ()
-    return Survey(tuple(columns), sheets), replace(mapping, sheet=sheet.name, fields=fields | dict(mapping.fields))
+    return Survey(columns, sheets, layout.first.row), replace(
+        mapping, sheet=sheet.name, fields=fields | dict(mapping.fields)
+    )
 
 
-def lettered_columns(stream: BinaryIO, sheet_name: str) -> tuple[str, ...]:
+def lettered_columns(file: File, sheet_name: str) -> tuple[str, ...]:
     """Names for the columns of a table whose first row is already a patient."""
-    sheet = find_sheet(stream, ColumnMapping(sheet=sheet_name), lambda header: False)
-    width = len(sheet.header)
-    if sheet.is_text:
-        stream.seek(0)
-        head = list(islice(delimited.lines(stream), SAMPLE_ROWS))
+    if file.is_text:
+        head = list(islice(delimited.lines(file.stream), SAMPLE_ROWS))
 
         def agreement(separator: str) -> tuple[int, int]:
             widths = Counter(len(cells) for _number, cells in delimited.bare_rows(head, separator) if len(cells) > 1)
             return max(((rows, cells) for cells, rows in widths.items()), default=(0, 1))
 
         width = max(map(agreement, (*delimited.SEPARATORS, delimited.SPACES)))[1]
+    else:
+        rows = file.sheet(ColumnMapping(sheet=sheet_name), lambda header: False).rows
+        width = max(len(cells) for _number, cells in islice(rows, SAMPLE_ROWS + 1000))
     if width > limits.MAX_COLUMNS:
         raise limits.too_many_columns()
     return tuple(map(column_letters, range(width)))

@@ -8,7 +8,7 @@ from pathlib import Path
 from knowledge.clinical.advice import advise_cases
 from knowledge.i18n import gettext as _
 from knowledge.i18n import ngettext
-from knowledge.tables import Problem, open_table
+from knowledge.tables import Problem, open_document, open_table
 from knowledge.tables.mapping import OUTCOME
 from lexmed.cli.advice_rows import CsvRows, JsonRows
 from lexmed.cli.progress import progress
@@ -22,14 +22,14 @@ def run(args: Namespace) -> int:
     knowledge = current_knowledge()
     catalogue = knowledge.catalogue
     knowledge.base.cost_matrix(args.costs)  # a wrong name is refused before the table is read
-    mapping = choose_mapping(args.file, catalogue, args.mapping)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")
     output = JsonRows(catalogue) if args.json else CsvRows(catalogue)
     first_problems: list[Problem] = []
     unreadable = 0
     with (
-        open_table(args.file, catalogue, mapping) as table,
+        open_document(args.file) as document,
+        open_table(document, catalogue, choose_mapping(args.file, document, catalogue, args.mapping)) as table,
         progress(_("Advising the rows of %(file)s") % {"file": Path(args.file).name}) as report,
     ):
         for chunk in table.chunks(report):

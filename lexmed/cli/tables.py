@@ -7,16 +7,19 @@ from pathlib import Path
 from knowledge.appendicitis.mappings import find_mapping, recognise
 from knowledge.base.catalogue import Catalogue
 from knowledge.i18n import gettext as _
-from knowledge.tables import ColumnMapping, Table, UnreadableTable, read_table
-from knowledge.tables.reading import require_real
+from knowledge.tables import ColumnMapping, Table, UnreadableTable, open_document, read_table
+from knowledge.tables.results import require_real
+from knowledge.tables.sheet import Document
 from lexmed.cli.progress import progress
 
 
-def choose_mapping(path: str | Path, catalogue: Catalogue, name: str | None) -> ColumnMapping | None:
+def choose_mapping(
+    path: str | Path, document: Document, catalogue: Catalogue, name: str | None
+) -> ColumnMapping | None:
     """The mapping that was asked for, or the shipped one whose columns the table has."""
     if name:
         return find_mapping(name)
-    mapping = recognise(path, catalogue) if Path(path).is_file() else None
+    mapping = recognise(document, catalogue)
     if mapping is None:
         return None
     if mapping.columns:
@@ -32,10 +35,13 @@ def choose_mapping(path: str | Path, catalogue: Catalogue, name: str | None) -> 
 def read_cases(path: str | Path, catalogue: Catalogue, mapping_name: str | None, *, to_learn: bool = True) -> Table:
     """The whole table, or an error that lists what cannot be read."""
     try:
-        mapping = choose_mapping(path, catalogue, mapping_name)
-        with progress(_("Reading %(file)s") % {"file": Path(path).name}) as report:
-            table = read_table(path, catalogue, mapping, report)
+        with open_document(path) as document:
+            mapping = choose_mapping(path, document, catalogue, mapping_name)
+            with progress(_("Reading %(file)s") % {"file": Path(path).name}) as report:
+                table = read_table(document, catalogue, mapping, report)
         tell(path, table.notes if to_learn else notes_on(table))
+        if not table.has_outcome:
+            tell(path, [_("It has no column “outcome”. Rename the column with the diagnosis, or use a mapping.")])
         table.require_readable()
         if to_learn:
             require_real(table.synthetic)

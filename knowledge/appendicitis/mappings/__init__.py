@@ -1,15 +1,15 @@
 """Mappings for the public cohorts."""
 
-import zipfile
 from functools import cache
 from pathlib import Path
 
 from knowledge.base.catalogue import Catalogue
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
-from knowledge.tables import ColumnMapping, load_mapping, open_table
+from knowledge.tables import ColumnMapping, load_mapping, open_document, open_table
 from knowledge.tables.mapping import InvalidMapping
 from knowledge.tables.reading import Source
+from knowledge.tables.sheet import Document
 
 
 @cache
@@ -32,17 +32,18 @@ def find_mapping(name_or_path: str | Path) -> ColumnMapping:
 
 def recognise(source: Source, catalogue: Catalogue) -> ColumnMapping | None:
     """The shipped mapping that reads the start of this table with hardly a bad cell."""
-    is_workbook = zipfile.is_zipfile(source)
-    for mapping in shipped_mappings().values():
-        if is_workbook and mapping.columns:
-            continue  # the layouts without a header are text, and opening a large workbook takes long
-        try:
-            with open_table(source, catalogue, mapping) as reader:
-                first = next(reader.chunks())
-        except InputError:
-            continue
-        spoiled = {problem.index for problem in first.problems}
-        has_own_header = mapping.columns and 0 in spoiled
-        if len(spoiled) <= len(first.cases) / 10 and not has_own_header:
-            return mapping
-    return None
+    with open_document(source) as document:
+        return next((each for each in shipped_mappings().values() if _fits(each, document, catalogue)), None)
+
+
+def _fits(mapping: ColumnMapping, document: Document, catalogue: Catalogue) -> bool:
+    if mapping.columns and not document.is_text:
+        return False
+    try:
+        with open_table(document, catalogue, mapping) as reader:
+            first = next(reader.chunks(despite_doubts=True))
+    except InputError:
+        return False
+    spoiled = {problem.index for problem in first.problems}
+    has_own_header = mapping.columns and 0 in spoiled
+    return len(spoiled) <= len(first.cases) / 10 and not has_own_header

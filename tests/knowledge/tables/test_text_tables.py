@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knowledge.errors import InputError
-from knowledge.tables import UnreadableTable, fields, limits, read_table, reading
+from knowledge.tables import UnreadableTable, fields, limits, read_table, reader, reading
 from tests.knowledge.tables.saving import CATALOGUE, outcomes, patients, read
 
 CLEAN = "id,age,sex,temperature,rebound,outcome\na,23,male,38.5,yes,inflamed\nb,7,female,,no,no_appendicitis\n"
@@ -154,7 +154,7 @@ def test_the_row_limit_is_exact(monkeypatch):
 
 
 def test_chunks_join_up_and_report_progress(monkeypatch):
-    monkeypatch.setattr(reading, "CHUNK_CELLS", 2000)
+    monkeypatch.setattr(reader, "CHUNK_CELLS", 2000)
     monkeypatch.setattr(reading, "MAX_PROBLEMS", 3)
     monkeypatch.setattr(fields, "_REMEMBERED", 150)
     text = "age\n" + "".join("x\n" if row % 200 == 199 else f"{row / 10}\n" for row in range(1000))

@@ -7,7 +7,7 @@ import pytest
 
 from knowledge.clinical.advice import advise
 from knowledge.clinical.values import read_findings
-from knowledge.tables import reading
+from knowledge.tables import reader
 from lexmed.cli import diagnose_table, main
 
 EXAMPLES = Path(__file__).parents[3] / "examples" / "patients.csv"
@@ -41,7 +41,7 @@ def records(text):
 
 @pytest.mark.parametrize("text", [AWKWARD, EXAMPLES.read_text(encoding="utf-8")], ids=["awkward", "examples"])
 def test_each_row_gets_the_advice_that_the_patient_would_get_alone(diagnose, shipped, text, monkeypatch):
-    monkeypatch.setattr(reading, "CHUNK_CELLS", 500)
+    monkeypatch.setattr(reader, "CHUNK_CELLS", 500)
     status, as_json, _messages = diagnose(text, "--json")
     assert status == 0
     for typed, record, row in zip(records(text), json.loads(as_json), records(diagnose(text)[1]), strict=True):

@@ -1,0 +1,165 @@
+"""Cells that can be read one by one, but that their column or a footnote shows to mean something else."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from knowledge.base.scale import Unit
+from knowledge.clinical.values import UnreadableValue
+from knowledge.i18n import gettext as _
+from knowledge.tables.cells import as_number, name_key
+from knowledge.tables.fields import FieldReader
+from knowledge.tables.headers import HeaderReader
+from knowledge.tables.sifting import Aside
+from knowledge.tables.statements import legend_in, means_missing, needs_stating, units_among
+from knowledge.tables.vocabulary import Value
+from knowledge.wording import plain
+
+MISSING_CODES = (99, 99.9, 99.99, 777, 888, 997, 998, 999, 999.9, 7777, 8888, 9997, 9998, 9999, 9999.9, 99999)
+PILE = 3
+"""So many of one code are a pile, if they also are so many times as common as any number within a tenth of it."""
+
+
+@dataclass(frozen=True)
+class Doubt:
+    field: str
+    column: str
+    message: str
+    code: str = ""
+    """The number that may stand for “not examined”, if that is the doubt."""
+
+    def __str__(self) -> str:
+        if self.code:
+            remedy = _(
+                'Empty these cells, or decide in a mapping: codes = { "%(code)s" = "" } for not examined, '
+                'codes = { "%(code)s" = "%(code)s" } for a real value.'
+            )
+            return f"{self.message} {remedy % {'code': self.code}}"
+        return f"{self.message} {_('Give the unit or the codes in the header, or in a mapping.')}"
+
+
+def doubts(
+    readers: Sequence[FieldReader], asides: Sequence[Aside], headers: HeaderReader, columns: Sequence[str]
+) -> list[Doubt]:
+    plain_columns = [reader for reader in readers if reader.feed.source.column]
+    found = [doubt for aside in asides for doubt in _from_aside(aside, plain_columns, headers, columns)]
+    for reader in plain_columns:
+        found += _piles(reader) if reader.words.scale else _ones(reader, plain_columns)
+    return list({(doubt.field, doubt.code): doubt for doubt in reversed(found)}.values())[::-1]
+
+
+def _read(reader: FieldReader, cell: str) -> Value | None:
+    try:
+        return reader.value_of(cell)
+    except UnreadableValue:
+        return None
+
+
+def _as_written(reader: FieldReader, code: float) -> bool:
+    """Whether the column holds this number, and it is taken for a value although nothing says that it is one."""
+    return code in reader.numbers and not reader.is_explained(plain(code)) and _read(reader, plain(code)) is not None
+
+
+def _piles(reader: FieldReader) -> Iterator[Doubt]:
+    for code in MISSING_CODES:
+        if not _as_written(reader, code):
+            continue
+        count = reader.numbers[code]
+        others = {n: times for n, times in reader.numbers.items() if n not in MISSING_CODES}
+        nearby = max((times for number, times in others.items() if abs(number - code) <= code / 10), default=0)
+        if count >= PILE * (nearby + 1) or _is_alone_in_its_unit(reader, code, list(others)):
+            details = {"column": reader.feed.source.column, "code": plain(code), "row": reader.first_rows[code]}
+            message = _(
+                "Column “%(column)s” holds %(code)s, first in row %(row)d; rows in all: %(count)d. "
+                "That looks like a code for “not examined”."
+            )
+            yield Doubt(
+                reader.words.name, reader.feed.source.column, message % (details | {"count": count}), plain(code)
+            )
+
+
+def _is_alone_in_its_unit(reader: FieldReader, code: float, others: Sequence[float]) -> bool:
+    """A lone 99 among degrees Celsius is not 99 °F."""
+    scale, factor = reader.words.scale, reader.feed.source.factor
+    assert scale
+    if reader.unit or reader.feed.units is not None or scale.accepts(code * factor):
+        return False
+    readable = [number for number in others if scale.accepts(number * factor) or _read(reader, plain(number))]
+    return bool(readable) and all(scale.accepts(number * factor) for number in readable)
+
+
+def _ones(reader: FieldReader, readers: Sequence[FieldReader]) -> Iterator[Doubt]:
+    """1 is yes beside 0. Beside 2 it is as often no."""
+    if not _as_written(reader, 1) or 0 in reader.numbers:
+        return
+    details = {"column": reader.feed.source.column, "row": reader.first_rows[1]}
+    if 2 in reader.numbers and _read(reader, "2") in (None, _read(reader, "1")):
+        message = _("Column “%(column)s” is coded 1 and 2, so the 1 in row %(row)d may mean yes or no.")
+        yield Doubt(reader.words.name, reader.feed.source.column, message % details)
+    for other in readers if 2 not in reader.numbers else ():
+        if other.words.reads("1") and not other.words.scale and _read(other, "1") not in (None, other.words.read("1")):
+            message = _(
+                "In column “%(other)s”, 1 does not mean yes. So it may not in column “%(column)s”, row %(row)d."
+            )
+            yield Doubt(
+                reader.words.name, reader.feed.source.column, message % (details | {"other": other.feed.source.column})
+            )
+
+
+def _from_aside(
+    aside: Aside, readers: Sequence[FieldReader], headers: HeaderReader, columns: Sequence[str]
+) -> Iterator[Doubt]:
+    legend = legend_in(aside.text)
+    stated = {id(r): list(units_among(r.words.scale, aside.text)) for r in readers if r.words.scale}
+    if not legend and not any(stated.values()):
+        return
+    keys = {name_key(aside.about)} if aside.about else _phrases(aside.text)
+    fields = {headers.names.get(key) for key in keys}
+    is_general = aside.is_near and not aside.about and not keys & ({*map(name_key, columns), *headers.names} - {"id"})
+    for reader in readers:
+        column = reader.feed.source.column
+        is_named = reader.words.name in fields or name_key(column) in keys
+        if not (is_named or is_general or (aside.sheet and legend and aside.text[0] in "-0123456789")):
+            continue
+        # “Months” in a title is about the study. “mg/dl” can only be about the values.
+        units = [unit for unit in stated.get(id(reader), ()) if is_named or "/" in unit.name]
+        codes = [code for code, word in legend.items() if _is_other_meaning(reader, code, word, headers)]
+        if codes or _is_other_unit(reader, units):
+            details = {"row": aside.row, "sheet": aside.sheet, "text": aside.text[:100], "column": column}
+            if aside.sheet:
+                message = _(
+                    "Row %(row)d of the sheet “%(sheet)s” says “%(text)s”, which may bear on column “%(column)s”."
+                )
+            else:
+                message = _("Row %(row)d says “%(text)s”, which may bear on column “%(column)s”.")
+            yield Doubt(reader.words.name, column, message % details, codes[0] if codes and reader.words.scale else "")
+
+
+def _phrases(text: str) -> set[str]:
+    """Every run of up to five words, as a name."""
+    words = re.findall(r"\w[\w.-]*", text)
+    return {name_key("".join(words[start : start + size])) for start in range(len(words)) for size in range(1, 6)}
+
+
+def _is_other_unit(reader: FieldReader, units: Sequence[Unit]) -> bool:
+    scale = reader.words.scale
+    if (
+        not scale
+        or not reader.numbers
+        or reader.unit
+        or reader.feed.source.factor != 1
+        or reader.feed.units is not None
+    ):
+        return False
+    return any(needs_stating(scale, unit) for unit in units)
+
+
+def _is_other_meaning(reader: FieldReader, code: str, word: str, headers: HeaderReader) -> bool:
+    number = as_number(code)
+    if number is None or not _as_written(reader, number):
+        return False
+    if reader.words.reads(word):
+        return reader.words.read(word) != _read(reader, code)
+    # A word that no finding knows, such as “unremarkable”, may stand for either option.
+    is_foreign = not any(words.reads(word) for words in headers.vocabularies.values())
+    return means_missing(word) or (is_foreign and not reader.words.scale)

@@ -1,0 +1,158 @@
+"""Which columns under a heading feed which finding, and in what unit and codes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from knowledge.base.catalogue import fold
+from knowledge.clinical.values import UnreadableValue, find_unit
+from knowledge.i18n import gettext as _
+from knowledge.tables.cells import DASHES, code_key, column_letters, is_missing, name_key
+from knowledge.tables.headers import HeaderReader, explains, id_rank, is_archives
+from knowledge.tables.headings import Heading, Remark
+from knowledge.tables.limits import UnreadableTable
+from knowledge.tables.mapping import ID, ColumnMapping, Field
+from knowledge.tables.statements import foreign_unit, legend_in, needs_stating, unit_in
+from knowledge.tables.vocabulary import Vocabulary
+
+_KINDS_OF_CELL = ("text", "zahl", "number", "numeric", "numerisch", "integer", "float", "string", "wert", "value")
+
+
+@dataclass(frozen=True)
+class Stated:
+    """What the sheet itself says about a column."""
+
+    unit: str = ""
+    legend: Mapping[str, str] = field(default_factory=dict)
+    site: str = ""
+    """An option of the finding that corrects this one, such as where a temperature was taken."""
+
+
+@dataclass(frozen=True)
+class Feed:
+    source: Field
+    positions: tuple[int, ...]
+    """Where the source's columns stand."""
+    stated: Stated = Stated()
+    units: int | None = None
+    """The column that gives each row's unit."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    feeds: Mapping[str, Feed]
+    unused: tuple[int, ...]
+    """Columns that neither feed a field nor are left out on purpose."""
+
+
+def plan_columns(heading: Heading, headers: HeaderReader, mapping: ColumnMapping, earlier: "Plan | None") -> Plan:
+    """A field of the mapping whose columns this heading lacks is left to the headers."""
+    places: dict[str, list[int]] = {}
+    for index, name in enumerate(heading.header):
+        places.setdefault(name_key(name), []).append(index)
+    for index, name in enumerate(heading.names):
+        places.setdefault(name_key(name), [index])
+
+    feeds = {
+        name: Feed(source, tuple(_only(places[name_key(column)], column) for column in source.columns))
+        for name, source in mapping.fields.items()
+        if (name == ID or name in headers.vocabularies) and all(name_key(each) in places for each in source.columns)
+    }
+    mapped = set(feeds)
+    settled = {index for feed in feeds.values() for index in feed.positions}
+    ignored = {index for column in mapping.ignored for index in places.get(name_key(column), ())}
+    ids = [index for index, text in enumerate(heading.header) if headers.named(text) == ID and index not in settled]
+    best_id = min((id_rank(heading.header[index]) for index in ids), default=0)
+    for index, text in enumerate(heading.header):
+        found = headers.named(text)
+        if found is None or found in mapped or index in settled or (found == ID and id_rank(text) > best_id):
+            continue
+        if index not in ignored or found in mapping.fields:
+            twice = feeds[found].positions if found in feeds else ()
+            # Under another name, a measurement keeps the codes that the mapping gave it.
+            is_renamed = found in mapping.fields and found != ID and headers.vocabularies[found].scale
+            source = Field(heading.names[index], codes=mapping.fields[found].codes if is_renamed else {})
+            feeds[found] = Feed(source, (_only([*twice, index], found),))
+    by_place = {feed.positions[0]: name for name, feed in feeds.items() if feed.source.column}
+    for index, text in enumerate(heading.header):
+        measured = headers.unit_column(text, by_place.get(index - 1))
+        if measured in by_place.values() and index not in settled and index not in by_place:
+            feeds[measured] = replace(feeds[measured], units=index)
+    for index, name in by_place.items():
+        if name != ID:
+            words, feed = headers.vocabularies[name], feeds[name]
+            stated = stated_in(words, heading.names[index], heading.remarks[index], feed.source, heading.row)
+            before = earlier.feeds.get(name) if earlier else None
+            feeds[name] = replace(feed, stated=_carried_on(words, replace(feed, stated=stated), before, heading))
+    used = {index for feed in feeds.values() for index in (*feed.positions, feed.units)} | ignored
+    unused = (index for index, text in enumerate(heading.header) if index not in used and not is_archives(text))
+    return Plan(feeds, tuple(unused))
+
+
+def stated_in(words: Vocabulary, column: str, remarks: tuple[Remark, ...], source: Field, row: int = 0) -> Stated:
+    """What the header and the rows around it say. What is not understood stops the reading, unless `source` decides."""
+    stated, scale = Stated(), words.scale
+    is_decided = bool(source.unit or source.factor != 1) if scale else bool(source.codes)
+    for place, remark in enumerate((Remark(row, column, is_above=True), *remarks)):
+        text = remark.text
+        legend, site = legend_in(text), words.site_in(text)
+        unit = unit_in(scale, text) if scale else ""
+        if scale and not unit and not is_decided and foreign_unit(text):
+            try:
+                find_unit(scale, foreign_unit(text))
+            except UnreadableValue as error:
+                raise _refusal(remark, column, str(error)) from None
+        is_filler = is_missing(text) or not text.strip(f"{DASHES}()[] ") or fold(text) in _KINDS_OF_CELL
+        if not (legend or unit or site or is_filler or remark.is_above or is_decided or explains(words, text)):
+            raise _refusal(
+                remark, column, _("“%(text)s” is neither a unit of it nor a list of its codes.") % {"text": text[:100]}
+            )
+        # A mapping names the header with all that it says, and so overrules it knowingly.
+        rivals = [(stated.unit, stated.legend), *([(source.unit, source.codes)] if place else [])]
+        if any(_differ(words, unit, legend, *rival) for rival in rivals):
+            raise _refusal(
+                remark, column, _("“%(text)s” contradicts the header or the mapping.") % {"text": text[:100]}
+            )
+        stated = Stated(unit or stated.unit, {**stated.legend, **legend}, site or stated.site)
+    return stated
+
+
+def _differ(words: Vocabulary, unit: str, legend: Mapping[str, str], other: str, codes: Mapping[str, str]) -> bool:
+    try:
+        if words.scale and unit and other and find_unit(words.scale, unit) != find_unit(words.scale, other):
+            return True
+    except UnreadableValue:
+        return False  # the mapping's own fault, which is reported as such
+    meanings = {code_key(code): meaning for code, meaning in codes.items()}
+    pairs = ((word, meanings[code_key(code)]) for code, word in legend.items() if code_key(code) in meanings)
+    return any(words.reads(word) and words.reads(own) and words.read(word) != words.read(own) for word, own in pairs)
+
+
+def _carried_on(words: Vocabulary, feed: Feed, before: Feed | None, heading: Heading) -> Stated:
+    """A header that is repeated without its row of units still means them."""
+    if before is None or feed.stated != Stated() or feed.units is not None:
+        return feed.stated
+    if name_key(before.source.column) == name_key(feed.source.column):
+        return before.stated
+    unit, scale = before.source.unit or before.stated.unit, words.scale
+    is_converted = scale and (before.source.factor != 1 or (unit and needs_stating(scale, find_unit(scale, unit))))
+    if is_converted or (before.stated.legend and not scale):
+        details = {"row": heading.row, "column": feed.source.column, "earlier": before.source.column}
+        raise UnreadableTable(
+            _("Row %(row)d: “%(column)s” states no unit or codes, although “%(earlier)s” above did. Add them.")
+            % details
+        )
+    return feed.stated
+
+
+def _refusal(remark: Remark, column: str, message: str) -> UnreadableTable:
+    details = {"row": remark.row, "column": column, "message": message}
+    return UnreadableTable(_("Row %(row)d, column “%(column)s”: %(message)s") % details)
+
+
+def _only(indices: list[int], name: str) -> int:
+    if len(indices) > 1:
+        raise UnreadableTable(
+            _("The columns %(first)s and %(second)s both stand for “%(name)s”. Rename or remove one of them.")
+            % {"first": column_letters(indices[0]), "second": column_letters(indices[1]), "name": name}
+        )
+    return indices[0]

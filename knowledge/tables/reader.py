@@ -1,0 +1,255 @@
+"""An open table, which gives its cases a chunk at a time."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from knowledge.base.catalogue import Catalogue, UnknownFinding, fold
+from knowledge.clinical.cases import Cases
+from knowledge.i18n import gettext as _
+from knowledge.i18n import in_quotes
+from knowledge.tables import limits
+from knowledge.tables.cells import code_key, name_key, quoted, shown, unguard
+from knowledge.tables.doubts import Doubt, doubts
+from knowledge.tables.fields import FieldReader
+from knowledge.tables.headers import ARCHIVE, HeaderReader, is_archives
+from knowledge.tables.headings import Heading
+from knowledge.tables.layout import Layout
+from knowledge.tables.limits import UnreadableTable
+from knowledge.tables.mapping import ID, OUTCOME, ColumnMapping
+from knowledge.tables.plan import Feed, Plan, plan_columns
+from knowledge.tables.results import Chunk, Problem
+from knowledge.tables.sheet import Document
+from knowledge.tables.sifting import Block
+
+CHUNK_CELLS = 250_000
+
+Progress = Callable[[float], None] | None
+
+
+def chunk_size(heading: Heading) -> int:
+    return CHUNK_CELLS // max(len(heading.header), 20)
+
+
+class TableReader:
+    """`notes`, `unknown_columns`, `doubts` and `synthetic` are complete once all chunks have been read."""
+
+    def __init__(self, document: Document, catalogue: Catalogue, mapping: ColumnMapping) -> None:
+        self._catalogue, self._mapping = catalogue, mapping
+        self._headers = HeaderReader(catalogue, mapping)
+        self._sheet = sheet = document.sheet(mapping, self._headers.knows)
+        self._layout = Layout(sheet, self._headers, mapping)
+        self._masks = np.array([catalogue.outcome_mask(name) for name in (*catalogue.recordable, None)])
+        self._corrections = {name_key(column): texts for column, texts in mapping.corrections.items()}
+        self._readers: dict[str, FieldReader] = {}
+        self._columns: dict[str, None] = {}
+        self._unknown: dict[str, None] = {}
+        self._notes = dict.fromkeys(_unknown_fields(mapping, catalogue))
+        if sheet.others and not (mapping.sheet or mapping.fields):
+            text = _("Only the sheet “%(sheet)s” was read, not: %(sheets)s.")
+            self._notes[text % {"sheet": sheet.name, "sheets": ", ".join(sheet.others)}] = None
+        self._heading, self._plan = self._layout.first, self._planned(self._layout.first, None)
+        self._has_ids = ID in self._plan.feeds
+        self._is_numbered: bool | None = None
+        self.synthetic = 0
+
+    @property
+    def unknown_columns(self) -> tuple[str, ...]:
+        return tuple(self._unknown)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        names = ", ".join(in_quotes(quoted(name)) for name in self._unknown)
+        unknown = [_("These columns are not understood and were not read: %(columns)s.") % {"columns": names}]
+        return (*(unknown if names else ()), *self._layout.notes, *self._notes)
+
+    @property
+    def readers(self) -> list[FieldReader]:
+        return list(self._readers.values())
+
+    @property
+    def has_outcome(self) -> bool:
+        return any(reader.words.name == OUTCOME for reader in self.readers)
+
+    @property
+    def doubts(self) -> list[Doubt]:
+        return doubts(self.readers, self._layout.asides, self._headers, list(self._columns))
+
+    def chunks(self, progress: Progress = None, *, despite_doubts: bool = False) -> Iterator[Chunk]:
+        start, done = 0, 0.0
+        for blocks in self._layout.batches(chunk_size(self._heading)):
+            if not start:
+                self._require_columns([block.heading for block in blocks])
+            parts: list[Chunk] = []
+            for block in blocks:
+                if block.heading is not self._heading:
+                    self._heading, self._plan = block.heading, self._planned(block.heading, self._plan)
+                # With no ids, only their order ties results to patients, so a blank row must keep its place.
+                if ID in self._plan.feeds:
+                    block.rows = [row for row in block.rows if row[1]]
+                if block.rows:
+                    parts.append(self._convert(start, block))
+                    start += len(block.rows)
+            if start > limits.MAX_ROWS:
+                raise limits.too_many_rows()
+            if not despite_doubts and (found := self.doubts):
+                raise UnreadableTable("\n".join(map(str, found)))
+            if parts:
+                yield _joined(parts)
+                if progress:
+                    progress(done := max(done, self._sheet.share(parts[-1].rows[-1])))
+        if not start:
+            raise UnreadableTable(_("The table has a header, but no rows below it."))
+        if progress:
+            progress(1.0)
+
+    def _require_columns(self, headings: Sequence[Heading]) -> None:
+        present = {name_key(name) for heading in headings for name in (*heading.header, *heading.names)}
+        fields = (source for name, source in self._mapping.fields.items() if name in (ID, *self._headers.vocabularies))
+        if lacking := [column for source in fields for column in source.columns if name_key(column) not in present]:
+            raise UnreadableTable(
+                _("The mapping needs columns that the table does not have: %(columns)s.")
+                % {"columns": ", ".join(dict.fromkeys(lacking))}
+            )
+
+    def _planned(self, heading: Heading, earlier: Plan | None) -> Plan:
+        plan = plan_columns(heading, self._headers, self._mapping, earlier)
+        if not plan.feeds.keys() - {ID, OUTCOME}:
+            self._require_columns([heading] if earlier is None else [heading, self._layout.first])
+            raise UnreadableTable(
+                _(
+                    "No column is named after a finding, such as age or leukocytes. Row %(row)d reads: %(header)s. "
+                    "Rename the columns, or use a mapping."
+                )
+                % {"row": heading.row, "header": ", ".join(heading.names)[:200]}
+            )
+        if earlier and (gone := [name for name in earlier.feeds if name not in plan.feeds]):
+            text = _("The header in row %(row)d has no column for: %(names)s.")
+            self._notes[text % {"row": heading.row, "names": ", ".join(gone)}] = None
+        for name, feed in plan.feeds.items():
+            if name != ID:
+                self._reader(name, feed, heading)
+        self._columns |= dict.fromkeys(filter(None, heading.header))
+        self._unknown |= {heading.names[index]: None for index in plan.unused if heading.header[index]}
+        return plan
+
+    def _reader(self, name: str, feed: Feed, heading: Heading) -> FieldReader:
+        """Blocks that give a field in the same way share a reader, which counts their cells together."""
+        key = repr((name, feed.source, feed.stated, feed.units is None))
+        if key not in self._readers:
+            corrections = [self._corrections.get(name_key(heading.names[index]), {}) for index in _places(feed)]
+            words = self._headers.vocabularies[name]
+            self._readers[key] = FieldReader(words, feed, corrections, guarded=self._sheet.is_text)
+        return self._readers[key]
+
+    def _convert(self, start: int, block: Block) -> Chunk:
+        heading, plan = block.heading, self._plan
+        width, problems, grid = len(heading.header), [], []
+        identity = plan.feeds[ID].positions[0] if ID in plan.feeds else None
+        for index, (number, cells) in enumerate(block.rows, start):
+            if len(cells) != width or number in block.unsure:
+                if fault := self._row_fault(cells, heading, number in block.unsure):
+                    problems.append(Problem(number, "", "", fault, index))
+                    cells = [cell if place == identity else "" for place, cell in enumerate(cells)]
+                cells = (cells + [""] * width)[:width]
+            grid.append(cells)
+        columns, rows = list(zip(*grid, strict=True)), [number for number, _cells in block.rows]
+        # A column with neither a header nor a value is only a stray separator.
+        self._unknown |= {heading.names[index]: None for index in plan.unused if any(map(str.strip, columns[index]))}
+
+        values, censored = {}, {}
+        outcomes = np.zeros((len(rows), self._masks.shape[1]), dtype=bool)
+        for name, feed in plan.feeds.items():
+            if name == ID:
+                continue
+            places = _places(feed)
+            column, sides, bad = self._reader(name, feed, heading).read([columns[index] for index in places], rows)
+            for row, place, message in bad:
+                text = quoted(columns[places[place]][row])
+                problems.append(Problem(rows[row], heading.names[places[place]], text, message, start + row, name))
+            if name == OUTCOME:
+                outcomes = self._masks[column]
+                continue
+            values[name] = column
+            if sides.any():
+                censored[name] = sides
+        self._add_sites(values)
+        archive = {
+            fold(name).removeprefix(ARCHIVE): columns[index]
+            for index, name in enumerate(heading.header)
+            if is_archives(name)
+        }
+        self.synthetic += sum(code_key(cell) in ("yes", "ja", "true", "1.0") for cell in archive.get("synthetic", ()))
+        problems.sort(key=lambda problem: problem.index)
+        ids = self._ids(start, rows, columns, identity)
+        return Chunk(start, Cases(ids, values, outcomes, censored), tuple(problems), rows, archive)
+
+    def _add_sites(self, values: dict[str, np.ndarray]) -> None:
+        """“Axillary” over a temperature holds for each row that names no site of its own."""
+        for name, feed in self._plan.feeds.items():
+            scale = self._catalogue.finding(name).scale if feed.stated.site else None
+            if scale and scale.correction:
+                site = self._catalogue.finding(scale.correction.finding)
+                own = values.get(site.name, np.full(len(values[name]), -1))
+                stated = np.where(np.isnan(values[name]), -1, site.states.index(feed.stated.site))
+                values[site.name] = np.where(own < 0, stated, own).astype(np.int8)
+
+    def _row_fault(self, cells: list[str], heading: Heading, is_unsure: bool) -> str | None:
+        width = len(heading.header)
+        if is_unsure:
+            return _("This row may be a summary, not a patient. Remove it, or give the patient another id.")
+        beyond = any(map(str.strip, cells[width:]))
+        if not self._sheet.is_text:
+            if beyond:
+                self._notes[_("Some cells stand to the right of the last column and were not read.")] = None
+        elif cells and (beyond or not heading.shortest <= len(cells) <= heading.longest):
+            return _(
+                "The row has %(found)d cells where %(expected)d are expected, so its values may stand in the "
+                "wrong columns. A value that holds the separator, such as 38,5, needs quotation marks."
+            ) % {"found": len(cells), "expected": width}
+        elif cells and len(cells) < width:
+            self._notes[_("Some rows are shorter than the header. Their last columns count as empty.")] = None
+        return None
+
+    def _ids(self, start: int, rows: list[int], columns: list[tuple[str, ...]], place: int | None) -> tuple[str, ...]:
+        if place is not None:
+            return tuple(map(shown, map(unguard, columns[place]) if self._sheet.is_text else columns[place]))
+        numbers = tuple(map(str, range(start + 1, start + len(rows) + 1)))
+        if self._is_numbered is None:
+            # Beside the table's own numbers, ours would be taken for other patients'.
+            own = (tuple(cell.strip() for cell in columns[index]) for index in self._plan.unused)
+            self._is_numbered = not self._has_ids and not any(_like_ids(cells) and cells != numbers for cells in own)
+        return numbers if self._is_numbered else tuple(f"row {row}" for row in rows)
+
+
+def _like_ids(cells: tuple[str, ...]) -> bool:
+    whole = {cell for cell in cells if cell.isdigit()}
+    return 2 * len(whole) > len(cells)
+
+
+def _places(feed: Feed) -> tuple[int, ...]:
+    return feed.positions if feed.units is None else (*feed.positions, feed.units)
+
+
+def _joined(parts: Sequence[Chunk]) -> Chunk:
+    if len(parts) == 1:
+        return parts[0]
+    names = {name for part in parts for name in part.archive}
+    return replace(
+        parts[0],
+        cases=Cases.concatenate([part.cases for part in parts]),
+        problems=tuple(problem for part in parts for problem in part.problems),
+        rows=[row for part in parts for row in part.rows],
+        archive={n: [cell for p in parts for cell in p.archive.get(n, [""] * len(p.rows))] for n in names},
+    )
+
+
+def _unknown_fields(mapping: ColumnMapping, catalogue: Catalogue) -> Iterator[str]:
+    """A site may have removed a finding that a shipped mapping fills."""
+    for name in mapping.fields:
+        try:
+            if name not in (ID, OUTCOME):
+                catalogue.finding(name)
+        except UnknownFinding as error:
+            yield _("A part of the mapping was not used. %(error)s") % {"error": error}

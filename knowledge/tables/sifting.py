@@ -1,0 +1,183 @@
+"""Telling patients from the summaries, titles and footnotes that stand among them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from knowledge.base.catalogue import fold
+from knowledge.i18n import gettext as _
+from knowledge.tables import summaries
+from knowledge.tables.cells import Row, as_number, cell_at, is_missing, name_key, quoted, tidy
+from knowledge.tables.headers import HeaderReader
+from knowledge.tables.headings import Heading, HeadingReader
+from knowledge.tables.limits import UnreadableTable
+from knowledge.tables.mapping import ID
+from knowledge.tables.statements import LONGEST, legend_in, units_among
+
+_MOST_ASIDES = 2000
+_COMMENTS = ("# ", "```")
+_LIKE_A_STATEMENT = re.compile(r"=|^(# |```)|^\D.*[a-zµ] ?/ ?[dmµun]?[lL]\b|^\W*[/°]|\d ?: ?[^\W\d]")
+
+
+@dataclass(frozen=True)
+class Aside:
+    """Text that is no value, but may say how to read one."""
+
+    row: int
+    text: str
+    sheet: str = ""
+    about: str = ""
+    """The header of the column that it is attached to."""
+    is_near: bool = True
+    """A title or footnote speaks of this table. Another sheet or a remark on a patient has to name the finding."""
+
+
+@dataclass
+class Block:
+    heading: Heading
+    rows: list[Row] = field(default_factory=list)
+    unsure: set[int] = field(default_factory=set)
+    """The numbers of rows that may be summaries."""
+
+
+class Marks(dict[str, bool]):
+    """Whether a cell is one that a patient's row seldom has. Only rows with such a cell are looked at closely."""
+
+    def __init__(self, headers: HeaderReader) -> None:
+        self._headers = headers
+        self._starts = headers.starts | summaries.STARTS
+        scales = [words.scale for words in headers.vocabularies.values() if words.scale]
+        units = {name_key(s) for scale in scales for unit in scale.units for s in (unit.name, *unit.spellings)}
+        self._units = {unit for unit in units if len(unit) > 2}
+        self.names: set[str] = set()
+        """Those of the first header, known or not."""
+
+    def __missing__(self, cell: str) -> bool:
+        if len(self) > 200_000:
+            self.clear()
+        marked = self[cell] = not cell.isdigit() and self._is_marked(cell[:LONGEST])
+        return marked
+
+    def _is_marked(self, cell: str) -> bool:
+        key = name_key(cell)
+        if key in self.names or key.strip("()[]") in self._units or _LIKE_A_STATEMENT.search(cell):
+            return True
+        if key[:2] not in self._starts and key[:1] not in self._starts:
+            return False
+        return self._headers.knows(tidy(cell)) or summaries.is_summary(cell) or summaries.may_be_summary(cell)
+
+
+class Sieve:
+    def __init__(self, headers: HeaderReader, marks: Marks, *, is_text: bool, has_header: bool) -> None:
+        self._vocabularies, self._headings, self._marks = headers.vocabularies, HeadingReader(headers), marks
+        self._is_text, self._has_header = is_text, has_header
+        self.left_out: dict[int, str] = {}
+        self.asides: dict[tuple[str, str], Aside] = {}
+
+    def set_aside(self, aside: Aside) -> None:
+        if len(self.asides) < _MOST_ASIDES:
+            self.asides.setdefault((aside.about, fold(aside.text)), aside)
+
+    def leave_out(self, row: Row) -> None:
+        self.set_aside(Aside(row[0], sentence(row[1])))
+        if not row[1][0].startswith(_COMMENTS):
+            self.left_out[row[0]] = sentence(row[1])[:40]
+
+    def sifted(self, block: Block, marked: set[int]) -> Block:
+        """Without the rows that are no patients. `marked` holds the numbers of those worth a look."""
+        heading, rows, labels, dropped = block.heading, block.rows, {}, set()
+        for place, row in enumerate(rows if marked else ()):
+            if row[0] not in marked:
+                continue
+            if label := self._summary_label(row[1], heading):
+                labels[place] = label
+            elif self._is_aside(row, heading):
+                self.leave_out(row)
+                dropped.add(place)
+        for place, label in labels.items():
+            number, cells = rows[place]
+            run = {labels.get(near) for near in range(place - 2, place + 3)} - {None}
+            before = self._label(next((c for _row, c in reversed(rows[max(place - 5, 0) : place]) if c), []), heading)
+            if self._has_words(cells, heading):
+                block.unsure.add(number)
+            elif summaries.is_summary(label) or len(run) > 1 or re.search(r"\d", before):
+                self.left_out[number] = quoted(label)
+                dropped.add(place)
+            elif not len(label) == len(before) == 1:  # “n” after “m”
+                block.unsure.add(number)
+        block.unsure.update(self._unlabelled_summaries(block, dropped))
+        for place in sorted(dropped):
+            while (place := place - 1) >= 0 and not rows[place][1]:
+                dropped.add(place)
+        if dropped:
+            block.rows = [row for place, row in enumerate(rows) if place not in dropped]
+        return block
+
+    def _unlabelled_summaries(self, block: Block, dropped: set[int]) -> Iterator[int]:
+        """A last row without an id, or after a gap, whose numbers all are what the rows above add up to."""
+        heading, rows = block.heading, block.rows
+        measured = [i for i, name in heading.feeds.items() if name != ID and self._vocabularies[name].scale]
+        for place in range(max(len(rows) - 4, 2), len(rows)):
+            number, cells = rows[place]
+            is_apart = not rows[place - 1][1] or rows[place - 1][0] < number - 1 or heading.identity is not None
+            if not is_apart or cell_at(cells, heading.identity).strip() or self._has_words(cells, heading):
+                continue
+            above = [row for index, (_n, row) in enumerate(rows[:place]) if index not in dropped]
+            filled = [index for index in measured if cell_at(cells, index).strip()]
+            sums = (summaries.sums_up(cells[index], [cell_at(row, index) for row in above]) for index in filled)
+            if place not in dropped and filled and all(sums):
+                yield number
+                return
+
+    def _is_aside(self, row: Row, heading: Heading) -> bool:
+        """Whether this is a comment, a footnote or a title. What a patient's row says beside its values is noted."""
+        number, cells = row
+        if self._is_text and len(cells) == 1 < len(heading.header) and cells[0].startswith(_COMMENTS):
+            return True
+        if not self._has_header:
+            return False
+        tidied, text = list(map(tidy, cells)), sentence(cells)
+        filled = list(filter(None, tidied))
+        is_line = tidied[: len(filled)] == filled and (len(set(filled)) == 1 or " " in "".join(filled))
+        if not is_line and self._headings.states(tidied, heading) and self._headings.continues(tidied, heading):
+            raise UnreadableTable(
+                _("Row %(row)d gives units or codes among the patients. Move it directly below the header.")
+                % {"row": number}
+            )
+        if self._headings.has_values(cells, heading):
+            for index, cell in enumerate(cells):
+                if index not in heading.feeds and self._marks[cell]:
+                    is_beside = index - 1 in heading.feeds and len(cell.split()) == 1
+                    about = heading.header[index - 1] if is_beside else ""
+                    self.set_aside(Aside(number, cell, about=about, is_near=not cell_at(heading.header, index)))
+            return False
+        if legend_in(text):
+            return True
+        if is_line and not self._is_text and len(set(filled)) == 1 < len(filled):  # merged across the table
+            return as_number(text) is None and not is_missing(text)
+        scales = (words.scale for words in self._vocabularies.values() if words.scale)
+        return not re.search(r"\d", text) and " " in "".join(filled) and any(any(units_among(s, text)) for s in scales)
+
+    def _label(self, cells: list[str], heading: Heading) -> str:
+        """The id, or else the first cell unless it is a value."""
+        if label := cell_at(cells, heading.identity).strip():
+            return label
+        index, text = next(((index, cell.strip()) for index, cell in enumerate(cells) if cell.strip()), (0, ""))
+        words = self._vocabularies.get(heading.feeds.get(index, ""))
+        return "" if words and words.reads(text) else text
+
+    def _summary_label(self, cells: list[str], heading: Heading) -> str:
+        label = self._label(cells, heading)
+        is_one = summaries.is_summary(label) or (
+            summaries.may_be_summary(label) and not self._has_words(cells, heading)
+        )
+        return label if is_one else ""
+
+    def _has_words(self, cells: list[str], heading: Heading) -> bool:
+        """A summary has figures where a patient has “yes” or “female”."""
+        found = ((self._vocabularies.get(name), cell_at(cells, index)) for index, name in heading.feeds.items())
+        return any(words and not words.scale and as_number(cell) is None and words.reads(cell) for words, cell in found)
+
+
+def sentence(cells: Sequence[str]) -> str:
+    return ", ".join(dict.fromkeys(filter(None, map(tidy, cells))))[:LONGEST]

@@ -1,0 +1,77 @@
+"""Units and codes, wherever a table states them in words."""
+
+import re
+from collections.abc import Iterator
+
+from knowledge.base.catalogue import fold
+from knowledge.base.scale import Scale, Unit
+from knowledge.clinical.values import UnreadableValue, find_unit
+from knowledge.tables.cells import is_missing
+
+LONGEST = 400
+BREAK = re.compile(r"\s+in\s+|[\s_,(\[/]|(?=[%°])")
+"""Where a name may end and a remark on it begin."""
+
+_CODE = r"(?<![\w.,])(-?\d+(?:[.,]\d+)?)"
+_WORDS = r"([^\W\d][^=:,;/|()\[\]]*?)"
+_END = r"(?=\s*(?:[,;/|()\[\]]|$)|\s+%s)"
+_CODE_FIRST = re.compile(rf"(?:{_CODE}\s*[=:]|(?<!\w)([^\W\d]{{1,2}})\s*[=:])\s*{_WORDS}" + _END % r"-?\w+\s*[=:]")
+_LOOSE = re.compile(rf"(?<![\w.,])(\d)(?:\s*[-–)]\s*|\s+){_WORDS}" + _END % r"\d")
+_CODE_LAST = re.compile(r"([^\W\d]+(?: [^\W\d]+)?)\s*(?:[=:]\s*(-?\d+)|\((\d)\))(?![.,]?\d)")
+_LIKE_A_UNIT = re.compile(r"(?:^|[(\[]|\bin )\s*((?:[mµμunpk]?(?:g|mol|i?u|i?e))\s*/\s*[dmµμun]?l|mg\s*%)(?!\w)", re.I)
+_ABSENT = ("fehlend", "fehlt", "fehlenderwert", "missingvalue")
+"""In a legend, though not in a cell, these can only mean that there is no value."""
+
+
+def legend_in(text: str) -> dict[str, str]:
+    """The word for each code, from “1=nein, 2=ja”, “no=0 yes=1” or “1 male, 2 female”."""
+    text = " ".join(text[:LONGEST].split())
+    if pairs := [(number or letters, word) for number, letters, word in _CODE_FIRST.findall(text)]:
+        return dict(pairs)
+    pairs = [(stated or bracketed, word) for word, stated, bracketed in _CODE_LAST.findall(text)]
+    if len(pairs) > 1 or (pairs and means_missing(pairs[0][1])):
+        return dict(pairs)
+    return dict(pairs) if len(pairs := _LOOSE.findall(text)) > 1 else {}
+
+
+def means_missing(word: str) -> bool:
+    return is_missing(word) or fold(word) in _ABSENT
+
+
+def as_unit(scale: Scale, text: str) -> str:
+    """The text as a spelling of one of the scale's units, or nothing."""
+    text = text.strip().strip("()[] ").removeprefix("in ")
+    for spelling in (text, text.replace("_per_", "/").replace("_", "/"), "/" + text.removeprefix("per_")):
+        try:
+            find_unit(scale, spelling)
+        except UnreadableValue:
+            continue
+        return spelling
+    return ""
+
+
+def unit_in(scale: Scale, text: str) -> str:
+    """The unit that a text ends in, has in brackets, or starts with before them."""
+    text = text[:LONGEST]
+    tails = (text[gap.end() :] for gap in BREAK.finditer(text) if gap[0] != "/")
+    slashed = (text[gap.start() :] for gap in re.finditer(r"(?<=[^\W\d]{4})/", text))
+    pieces = (text, *re.findall(r"[(\[]([^)\]]*)", text), re.split(r"[(\[]", text)[0], *tails, *slashed)
+    return next(filter(None, (as_unit(scale, piece) for piece in pieces if piece.strip())), "")
+
+
+def units_among(scale: Scale, text: str) -> Iterator[Unit]:
+    """Each unit that a sentence mentions. Single letters are too often something else."""
+    for word in re.split(r"[\s,;:=()\[\]]+", re.sub(r"\s*/\s*", "/", text[:LONGEST])):
+        if len(word) > 1 and (spelling := as_unit(scale, word)):
+            yield find_unit(scale, spelling)
+
+
+def foreign_unit(text: str) -> str:
+    """A laboratory's unit, whether or not any finding knows it."""
+    match = _LIKE_A_UNIT.search(text[:LONGEST])
+    return match[1] if match else ""
+
+
+def needs_stating(scale: Scale, unit: Unit) -> bool:
+    """Whether numbers in this unit are misread unless it is known."""
+    return unit is not scale.units[0] and unit.bare == "never"

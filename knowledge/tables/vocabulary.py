@@ -1,0 +1,99 @@
+"""The words in which a table gives a finding or the outcome."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from knowledge.base.catalogue import Catalogue, Finding, fold
+from knowledge.base.scale import Scale
+from knowledge.clinical.values import Reading, UnreadableValue, read_value
+from knowledge.i18n import gettext as _
+from knowledge.tables.cells import DASHES, is_missing, name_key, quoted
+from knowledge.tables.mapping import OUTCOME
+from knowledge.tables.statements import as_unit
+
+Value = tuple[float, int]
+"""A number or the index of an option, and the side on which it is censored."""
+
+_FLAGS = (" H", " L", "↑", "↓")
+"""A laboratory's marks for high and low."""
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    name: str
+    catalogue: Catalogue
+    _readable: dict[str, bool] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def finding(self) -> Finding | None:
+        return None if self.name == OUTCOME else self.catalogue.finding(self.name)
+
+    @property
+    def scale(self) -> Scale | None:
+        return self.finding.scale if self.finding else None
+
+    @cached_property
+    def _outcomes(self) -> dict[str, int]:
+        names = self.catalogue.recordable
+        words = [(word, name) for name in reversed(names) for word in self.catalogue.outcome(name).labels.values()]
+        return {name_key(word): names.index(name) for word, name in (*words, *zip(names, names, strict=True))}
+
+    def read(self, text: str, unit: str = "") -> Value | None:
+        """None is not examined. A finding's own options come first, since a site may have one called “unknown”."""
+        finding = self.finding
+        if finding is None:
+            if name_key(text) in self._outcomes:
+                return self._outcomes[name_key(text)], 0
+            if is_missing(text) or not text.strip(DASHES):
+                return None
+            raise UnreadableValue(not_understood(text, self.catalogue.recordable))
+        if finding.scale:
+            # Among options, a dash may as well be the opposite of +.
+            if is_missing(text) or not text.strip(DASHES) or text == "None":
+                return None
+            if text.endswith(_FLAGS) and not as_unit(finding.scale, text[-1]):
+                text = text[:-1]
+        elif fold(text) not in finding.vocabulary:
+            if is_missing(text):
+                return None
+            if fold(text).removesuffix(".") in finding.vocabulary:
+                text = fold(text).removesuffix(".")
+        reading = read_value(finding, text, unit or None)
+        if reading is None:
+            return None
+        if isinstance(reading.value, str):
+            return finding.states.index(reading.value), 0
+        return reading.value, reading.censored
+
+    def shown(self, value: Value | None) -> str:
+        if value is None:
+            return _("not examined")
+        if self.finding is None:
+            return self.catalogue.recorded_labels[self.catalogue.recordable[int(value[0])]]
+        state = value[0] if self.scale else self.finding.states[int(value[0])]
+        return Reading(state, "", self.finding, value[1]).shown
+
+    def site_in(self, text: str) -> str:
+        """The option that a text names of the finding which corrects this one, such as a thermometer's site."""
+        correction = self.scale.correction if self.scale else None
+        if correction is None or correction.finding not in self.catalogue:
+            return ""
+        known = self.catalogue.finding(correction.finding).vocabulary
+        return next((known[fold(word)] for word in re.findall(r"[^\W\d_]+", text) if fold(word) in known), "")
+
+    def reads(self, text: str) -> bool:
+        """Whether this is a value, as it stands."""
+        if text not in self._readable:
+            if len(self._readable) > 10_000:
+                self._readable.clear()
+            try:
+                self._readable[text] = self.read(text.strip()) is not None
+            except UnreadableValue:
+                self._readable[text] = False
+        return self._readable[text]
+
+
+def not_understood(cell: str, options: tuple[str, ...]) -> str:
+    details = {"text": quoted(cell), "options": ", ".join(options)}
+    return _("“%(text)s” is not understood. Use one of: %(options)s.") % details

@@ -1,0 +1,132 @@
+"""OpenDocument spreadsheets. calamine gives neither their merged cells nor their units, so the XML is read here."""
+
+import re
+from collections.abc import Iterator, Mapping
+from xml.etree.ElementTree import Element, iterparse
+
+from knowledge.tables.cells import DATE, UNCALCULATED, Texts, figures
+from knowledge.tables.workbooks.package import ODS_CONTENT, Package
+from knowledge.tables.workbooks.pages import Area, Merge, Page, Place, check_sheets, locked
+
+_OFFICE, _STYLE, _TABLE, _TEXT = (
+    f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("office", "style", "table", "text")
+)
+_ROW, _SHEET, _COVERED = f"{_TABLE}table-row", f"{_TABLE}table", f"{_TABLE}covered-table-cell"
+_STYLES, _PARAGRAPH, _COMMENT = f"{_OFFICE}automatic-styles", f"{_TEXT}p", f"{_OFFICE}annotation"
+_REPEATED, _SPANNED = f"{_TABLE}number-columns-repeated", f"{_TABLE}number-columns-spanned"
+_ROWS_SPANNED, _TYPE, _VALUE = f"{_TABLE}number-rows-spanned", f"{_OFFICE}value-type", f"{_OFFICE}value"
+_WATCHED = frozenset((_ROW, _SHEET, _STYLES))
+_SHOWN_NUMBER = re.compile(r"[^\d#]*\d[\d.,'’\s]*(?:E[-+]?\d+)?\)?(.*)")
+_DURATION = re.compile(r"PT(\d+)H(\d+)M([\d.]+)S")
+
+
+def read_ods(package: Package) -> Mapping[str, Page]:
+    if package.tree("META-INF/manifest.xml").find(".//{*}encryption-data") is not None:
+        raise locked()
+    pages, area, count = {}, Area(), 0
+    hidden: set[str | None] = set()
+    sheet = _Sheet(area)
+    with package.open(ODS_CONTENT) as content:
+        for _event, element in iterparse(content):
+            if element.tag not in _WATCHED:
+                continue
+            if element.tag == _ROW:
+                sheet.add(element)
+            elif element.tag == _STYLES:
+                hidden = {style.get(f"{_STYLE}name") for style in element if _hides(style)}
+            else:
+                check_sheets(count := count + 1)
+                area.take(len(sheet.rows), sheet.width)
+                if element.get(f"{_TABLE}style-name") not in hidden:
+                    name = element.get(f"{_TABLE}name", str(count))
+                    pages[name] = Page(len(sheet.rows), sheet.cells, sheet.merges, sheet.comments)
+                sheet = _Sheet(area)
+            element.clear()
+    return pages
+
+
+def _hides(style: Element) -> bool:
+    return any(part.get(f"{_TABLE}display") == "false" for part in style)
+
+
+class _Sheet:
+    def __init__(self, area: Area) -> None:
+        self._area = area
+        self._next = 0
+        self._known: dict[tuple[str | None, ...], str] = {}
+        self.width = 0
+        self.rows: list[list[str]] = []
+        self.merges: list[Merge] = []
+        self.comments: list[tuple[Place, str]] = []
+
+    def cells(self) -> Iterator[list[str]]:
+        return map(list, self.rows)
+
+    def add(self, row: Element) -> None:
+        """Empty rows and cells are repeated up to the sheet's edge, so only those before others are kept."""
+        cells: list[str] = []
+        column = 0
+        for cell in row:
+            attributes = cell.attrib
+            if not attributes and not len(cell):
+                column += 1
+                continue
+            if _SPANNED in attributes or _ROWS_SPANNED in attributes:
+                down, across = int(attributes.get(_ROWS_SPANNED, 1)), int(attributes.get(_SPANNED, 1))
+                self.merges.append(((self._next, column), (self._next + down - 1, column + across - 1)))
+            text = "" if cell.tag == _COVERED else self._text(cell, column)
+            end = column + (int(attributes[_REPEATED]) if _REPEATED in attributes else 1)
+            if text:
+                if end > self.width:
+                    self._area.check(len(self.rows), end)
+                    self.width = end
+                cells += [text] if end == len(cells) + 1 else [""] * (column - len(cells)) + [text] * (end - column)
+            column = end
+        first = self._next
+        self._next += int(row.get(f"{_TABLE}number-rows-repeated", 1))
+        if cells:
+            self._area.check(self._next, self.width)
+            self.rows += [[]] * (first - len(self.rows)) + [cells] * (self._next - first)
+
+    def _text(self, cell: Element, column: int) -> str:
+        if len(cell) == 1 and not len(cell[0]) and cell[0].tag == _PARAGRAPH and (shown := cell[0].text):
+            key = (shown, cell.get(_TYPE), cell.get(_VALUE))
+            if key not in self._known:
+                if key[1] not in ("string", "float"):
+                    return _value(cell, shown)
+                self._known[key] = _value(cell, shown)
+            return self._known[key]
+        self.comments += [((self._next, column), _paragraphs(note)) for note in cell.iterfind(_COMMENT)]
+        return _value(cell, _paragraphs(cell))
+
+
+def _paragraphs(parent: Element) -> str:
+    for space in (*parent.iter(f"{_TEXT}s"), *parent.iter(f"{_TEXT}tab"), *parent.iter(f"{_TEXT}line-break")):
+        space.text = " " * min(int(space.get(f"{_TEXT}c", 1)), 100)
+    return "\n".join("".join(paragraph.itertext()) for paragraph in parent.iterfind(_PARAGRAPH))
+
+
+def _value(cell: Element, shown: str) -> str:
+    kind = cell.get(_TYPE)
+    if kind in ("float", "currency"):
+        number, parts = figures(float(cell.attrib[_VALUE])), _SHOWN_NUMBER.fullmatch(shown)
+        if shown.isdigit() and shown.lstrip("0") == number:
+            return shown
+        if parts is None:  # an error, or a format that shows a word for a code
+            return shown or number
+        return f"{number} {parts[1].strip()}".strip()
+    if kind == "percentage":
+        return f"{figures(100 * float(cell.attrib[_VALUE]))} %"
+    if kind == "boolean":
+        return Texts.of(cell.get(f"{_OFFICE}boolean-value") == "true")
+    if kind == "date":
+        return DATE + cell.attrib[f"{_OFFICE}date-value"].replace("T", " ").removesuffix(" 00:00:00")
+    if kind == "time":
+        # Only more than a day tells a duration from a time of day.
+        span = _DURATION.fullmatch(cell.attrib[f"{_OFFICE}time-value"])
+        if span and int(span[1]) >= 24 and shown.startswith(f"{int(span[1])}:"):
+            return f"{figures(int(span[1]) + int(span[2]) / 60 + float(span[3]) / 3600)} hours"
+        return DATE + shown
+    if kind is None and not len(cell) and (formula := cell.get(f"{_TABLE}formula")):
+        return UNCALCULATED + formula
+    return shown or cell.get(f"{_OFFICE}string-value", "")

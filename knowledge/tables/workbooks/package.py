@@ -1,0 +1,79 @@
+"""The zip file of an xlsx or ods workbook. Its sizes are checked before anything is unpacked."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from typing import IO, BinaryIO
+from xml.etree.ElementTree import Element
+
+from defusedxml.ElementTree import fromstring
+
+from knowledge.i18n import gettext as _
+from knowledge.tables import limits
+from knowledge.tables.limits import MIB, UnreadableTable
+from knowledge.tables.workbooks.pages import check_sheets, damaged
+
+ODS_CONTENT = "content.xml"
+_ROOT_FIRST = re.compile(rb"(\xef\xbb\xbf)?(\s|<\?[^>]*\?>|<!--[^>]*-->)*<[A-Za-z]")
+
+
+class Package:
+    def __init__(self, stream: BinaryIO) -> None:
+        self._zip = zipfile.ZipFile(stream)
+        self.parts = frozenset(self._zip.namelist())
+        self.is_ods = "mimetype" in self.parts and ODS_CONTENT in self.parts
+        if not self.is_ods and "[Content_Types].xml" not in self.parts:
+            raise UnreadableTable(_("The file is a zip file, but no workbook. Unpack it, or save the table as CSV."))
+        self._check_sizes()
+
+    def tree(self, part: str) -> Element:
+        root: Element = fromstring(self._zip.read(part), forbid_dtd=True)
+        return root
+
+    def open(self, part: str) -> IO[bytes]:
+        """XML without a document type, and so without entities: safe for the standard library's fast parser."""
+        with self._zip.open(part) as content:
+            if not _ROOT_FIRST.match(content.read(4096)):
+                raise damaged()
+        return self._zip.open(part)
+
+    def blocks(self, part: str) -> Iterator[bytes]:
+        """The XML in pieces that end with a row."""
+        with self.open(part) as content:
+            rest = b""
+            while block := content.read(MIB):
+                whole, end, rest = (rest + block).rpartition(b"row>")
+                if len(rest) > limits.MAX_OTHER_PART:
+                    whole, rest = whole + end + rest, b""
+                yield whole + end
+            yield rest
+
+    def _check_sizes(self) -> None:
+        """zipfile never unpacks more than a part declares, so the declared sizes can be trusted."""
+        parts = self._zip.infolist()
+        check_sheets(sum(_is_sheet(part.filename) for part in parts))
+        unpacked = sum(part.file_size for part in parts)
+        packing = limits.MAX_PACKING_ODS if self.is_ods else limits.MAX_PACKING
+        allowed = min(limits.MAX_UNPACKED, MIB + packing * sum(part.compress_size for part in parts))
+        if unpacked > allowed or any(part.file_size > _limit_of(part.filename) for part in parts):
+            raise UnreadableTable(
+                _("The workbook unpacks to %(size)d MiB, which is more than can be read. Save the sheet as CSV.")
+                % {"size": unpacked // MIB}
+            )
+
+    def verify(self, part: str) -> None:
+        """Another library will unpack this part, and may not stop at its declared size."""
+        with self.open(part) as content:
+            while content.read(MIB):
+                pass
+
+
+def _is_sheet(part: str) -> bool:
+    return "worksheets/" in part and part.endswith(".xml")
+
+
+def _limit_of(part: str) -> int:
+    if part.endswith("sharedStrings.xml"):
+        return limits.MAX_SHARED_TEXT
+    never_read = any(word in part for word in ("media/", "calcChain", "pivotCache", "embeddings/", "Pictures/"))
+    return limits.MAX_UNPACKED if _is_sheet(part) or part == ODS_CONTENT or never_read else limits.MAX_OTHER_PART

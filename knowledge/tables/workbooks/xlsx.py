@@ -1,0 +1,165 @@
+"""xlsx. calamine reads the values; number formats and formulas, which it passes over, come from the sheet's XML."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, BinaryIO
+from xml.etree.ElementTree import Element, iterparse
+
+from python_calamine import CalamineSheet, CalamineWorkbook, CellError
+
+from knowledge.tables import limits
+from knowledge.tables.cells import UNCALCULATED, Texts
+from knowledge.tables.workbooks.package import Package
+from knowledge.tables.workbooks.pages import PLAIN, Area, Display, Page, Place, display_of
+
+_BUILT_IN = {"9": "0%", "10": "0.00%"}
+_COLUMN = re.compile(rb'<c r="([A-Z]{1,3})')
+_ROW = re.compile(rb'<c r="[A-Z]+(\d{1,9})"')
+_NO_RESULT = re.compile(rb"</f>(?!<v>[^<])|<f\b[^>]*/>(?!<v>[^<])")
+
+
+@dataclass
+class _Details:
+    height: int = 0
+    width: int = 0
+    marks: dict[int, list[tuple[int, Display | str]]] = field(default_factory=dict)
+    """By row, the columns that have a format, or a text in place of their value."""
+
+
+def read_xlsx(stream: BinaryIO, package: Package) -> Mapping[str, Page]:
+    [main] = _related(package, "", "officeDocument").values()
+    book, parts = package.tree(main), _related(package, main, "worksheet")
+    displays = _displays(package, main)
+    # Programs that cannot calculate store 0 for each formula and ask the next reader to do it.
+    stale = any(each.get("fullCalcOnLoad") in ("1", "true") for each in book.iterfind("{*}calcPr"))
+    for part in _related(package, main, "sharedStrings").values():
+        package.verify(part)
+    stream.seek(0)
+    pages, area = {}, Area()
+    with CalamineWorkbook.from_filelike(stream) as workbook:
+        for entry in book.iterfind("{*}sheets/{*}sheet"):
+            part = parts.get(next(value for key, value in entry.items() if key.endswith("}id")), "")
+            if not part or entry.get("state", "visible") != "visible":
+                continue
+            details = _plain_extent(package, part, displays, stale, area) or _details(package, part, displays, stale)
+            area.take(details.height, details.width)
+            sheet = workbook.get_sheet_by_name(entry.attrib["name"], load_merged_cells=True)
+            cells = partial(_cells, sheet, details.marks)
+            pages[sheet.name] = Page(details.height, cells, sheet.merged_cell_ranges, list(_comments(package, part)))
+    return pages
+
+
+def _related(package: Package, part: str, kind: str) -> dict[str, str]:
+    """By id, the parts of one kind that a part refers to."""
+    folder, name = posixpath.split(part)
+    listing = posixpath.join(folder, "_rels", f"{name}.rels")
+    return {
+        link.attrib["Id"]: posixpath.normpath(posixpath.join(folder, link.attrib["Target"])).lstrip("/")
+        for link in (package.tree(listing) if listing in package.parts else ())
+        if link.attrib["Type"].endswith(f"/{kind}")
+    }
+
+
+def _displays(package: Package, main: str) -> dict[str, Display]:
+    """By style, the formats that change what a number says."""
+    found = {}
+    for part in _related(package, main, "styles").values():
+        styles = package.tree(part)
+        own = {each.attrib["numFmtId"]: each.attrib["formatCode"] for each in styles.iterfind("{*}numFmts/*")}
+        for index, style in enumerate(styles.iterfind("{*}cellXfs/*")):
+            code = (_BUILT_IN | own).get(style.get("numFmtId", ""), "")
+            if not re.search(r"yy|dd|mm|h:", re.sub(r'"[^"]*"|\\.', "", code), re.I) and display_of(code) != PLAIN:
+                found[str(index)] = display_of(code)
+    return found
+
+
+def _plain_extent(
+    package: Package, part: str, displays: Mapping[str, Display], stale: bool, area: Area
+) -> _Details | None:
+    """The size of a sheet in which a search finds no cell that needs a closer look. Parsing takes ten times as long."""
+    styled = re.compile(b" s=[\"'](?:%s)[\"']" % "|".join(displays).encode())
+    height = width = 0
+    for block in package.blocks(part):
+        rows = _ROW.findall(block)
+        if len(rows) != block.count(b"<c ") or b"<c>" in block or b":row>" in block or b":c " in block:
+            return None
+        if (displays and styled.search(block)) or "0" in displays:
+            return None
+        if (b"<f>" in block or b"<f " in block) and (stale or _NO_RESULT.search(block)):
+            return None
+        height = max([height, *map(int, set(rows))])
+        width = max([width, *(_column(letters.decode()) + 1 for letters in set(_COLUMN.findall(block)))])
+    # Cells that hold only a colour count here too, so a large sheet gets the closer look.
+    is_modest = width <= limits.MAX_COLUMNS and height <= limits.MAX_ROWS and height * width <= area.left
+    return _Details(height, width) if is_modest else None
+
+
+def _details(package: Package, part: str, displays: Mapping[str, Display], stale: bool) -> _Details:
+    found, number = _Details(), 0
+    columns: dict[str, int] = {}
+    with package.open(part) as content:
+        for _event, row in iterparse(content):
+            if not row.tag.endswith("}row"):
+                continue
+            number, column = int(row.get("r", number + 1)), -1
+            formula = row.tag.removesuffix("row") + "f"
+            for cell in row:
+                letters = (name := cell.get("r", "")).rstrip("0123456789")
+                if letters not in columns:
+                    columns[letters] = _column(letters)
+                column = columns[letters] if name else column + 1
+                if not len(cell):
+                    continue
+                line = int(name[len(letters) :]) if name else number
+                found.height, found.width = max(found.height, line), max(found.width, column + 1)
+                mark = _lack(cell, stale) if cell[0].tag == formula else None
+                if mark := mark or displays.get(cell.get("s", "0")):
+                    found.marks.setdefault(line - 1, []).append((column, mark))
+            row.clear()
+    return found
+
+
+def _lack(cell: Element, stale: bool) -> str | None:
+    result = cell.findtext("{*}v")
+    is_number = cell.get("t", "n") == "n"  # a formula that gave "" is of the type “str”
+    if is_number and (not result or (stale and not float(result))):
+        return f"{UNCALCULATED}={cell[0].text or ''}"
+    return None
+
+
+def _column(letters: str) -> int:
+    return sum((ord(letter) - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters.upper()))) - 1
+
+
+def _comments(package: Package, part: str) -> Iterator[tuple[Place, str]]:
+    for listing in _related(package, part, "comments").values():
+        for comment in package.tree(listing).iterfind("{*}commentList/*"):
+            letters, digits = re.findall(r"([A-Z]+)(\d+)", comment.attrib["ref"])[0]
+            yield (int(digits) - 1, _column(letters)), "".join(comment.itertext())
+
+
+def _cells(sheet: CalamineSheet, marks: Mapping[int, list[tuple[int, Display | str]]]) -> Iterator[list[str]]:
+    texts = Texts()
+    left = sheet.start[1] if sheet.start else 0
+    values: list[Any]
+    for index, values in enumerate(sheet.iter_rows(preserve_errors=True)):
+        if left:
+            values = [""] * left + values
+        try:
+            # As keys, True and 1.0 would be one.
+            cells = [texts[str(value).lower() if type(value) is bool else value] for value in values]
+        except TypeError:
+            cells = [value.value if isinstance(value, CellError) else Texts.of(value) for value in values]
+        for column, mark in marks.get(index, ()):
+            cells += [""] * (column + 1 - len(cells))
+            if isinstance(mark, str):
+                cells[column] = mark
+            elif column < len(values) and type(values[column]) in (int, float):
+                cells[column] = mark.text(values[column])
+        yield cells
+    for index in range(sheet.end[0] + 1 if sheet.end else 0, max(marks, default=-1) + 1):
+        lacking = {column: mark for column, mark in marks.get(index, ()) if isinstance(mark, str)}
+        yield [lacking.get(column, "") for column in range(max(lacking, default=-1) + 1)]
