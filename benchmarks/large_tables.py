@@ -3,8 +3,10 @@
     python benchmarks/large_tables.py [--rows 1000000]
 
 Each command runs in a process of its own, on one thread. The peer is pandas loading the same file and writing it
-out again, the least that any tool for tables has to do. Exits with 1 if memory passes 1 GiB, or if ten times the
-rows take more than twelve times as long.
+out again, the least that any tool for tables has to do. A tenth of the rows is also read from an xlsx workbook,
+beside openpyxl, and advised through `lexmed.diagnose`, beside the command. Exits with 1 if memory passes 1 GiB, if
+ten times the rows take more than twelve times as long, if a workbook gives fewer than 15,000 rows a second, or if
+the function is slower than the command.
 """
 
 import argparse
@@ -16,6 +18,18 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 PEER = "import os, sys, pandas; pandas.read_csv(sys.argv[1]).to_csv(os.devnull)"
+WORKBOOK_PEER = """import sys, openpyxl
+for row in openpyxl.load_workbook(sys.argv[1], read_only=True).active.values: pass"""
+WORKBOOK = """import sys
+from knowledge.appendicitis import shipped_base
+from knowledge.tables import read_table
+read_table(sys.argv[1], shipped_base().catalogue).require_readable()"""
+TO_WORKBOOK = """import sys, pathlib, pandas
+from knowledge.tables.writing import xlsx_bytes
+frame = pandas.read_csv(sys.argv[1])
+pathlib.Path(sys.argv[2]).write_bytes(xlsx_bytes(list(frame), frame.itertuples(index=False)))"""
+FRAME = "import sys, pandas, lexmed; lexmed.diagnose(pandas.read_csv(sys.argv[1]))"
+ROWS_A_SECOND = 15_000
 
 
 def write_patients(path: Path, rows: int) -> None:
@@ -54,6 +68,25 @@ def measure(arguments: list[str], home: Path) -> tuple[float, float]:
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
+def other_sources(table: str, rows: int, home: Path) -> bool:
+    book = str(home / "cases.xlsx")
+    measure(["-c", TO_WORKBOOK, table, book], home)
+    work = {
+        "xlsx, openpyxl's values": ["-c", WORKBOOK_PEER, book],
+        "xlsx, read as cases": ["-c", WORKBOOK, book],
+        "xlsx, diagnose --file": ["-m", "lexmed", "diagnose", "--file", book],
+        "CSV, diagnose --file": ["-m", "lexmed", "diagnose", "--file", table],
+        "CSV, lexmed.diagnose": ["-c", FRAME, table],
+    }
+    print(f"{rows:,} rows, with each process's start")
+    times = {}
+    for name, command in work.items():
+        times[name], memory = measure(command, home)
+        print(f"{name:<24}{times[name]:6.1f} s {rows / times[name]:8,.0f} rows a second {memory:5.0f} MiB", flush=True)
+    is_quick = rows / times["xlsx, read as cases"] >= ROWS_A_SECOND
+    return is_quick and times["CSV, lexmed.diagnose"] <= times["CSV, diagnose --file"]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--rows", type=int, default=1_000_000)
@@ -87,6 +120,7 @@ def main() -> int:
                 f"{large / small:5.1f} x a tenth of the rows {memory:5.0f} MiB",
                 flush=True,
             )
+        within &= other_sources(tables[options.rows // 10], options.rows // 10, home)
     return 0 if within else 1
 
 

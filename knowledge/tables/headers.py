@@ -8,7 +8,7 @@ from functools import lru_cache
 from knowledge.base.catalogue import Catalogue, fold
 from knowledge.tables.cells import column_letters, name_key
 from knowledge.tables.mapping import ID, OUTCOME, ColumnMapping
-from knowledge.tables.statements import BREAK, as_unit, legend_in
+from knowledge.tables.statements import BREAK, as_unit, legend_in, unit_in
 from knowledge.tables.vocabulary import Vocabulary
 
 ARCHIVE = "archive:"
@@ -82,7 +82,8 @@ def explains(words: Vocabulary, remark: str) -> bool:
     if legend := legend_in(remark):
         stated = {word for pair in legend.items() for part in pair for word in re.findall(r"\w+", part)}
         others = [word for word in re.findall(r"[^\s,;()\[\]=:]+", remark) if set(re.findall(r"\w+", word)) - stated]
-        return not others or bool(words.scale and as_unit(words.scale, " ".join(others)))
+        unit = as_unit(words.scale, " ".join(others)) if words.scale else ""
+        return not others or bool(words.scale and unit and unit == unit_in(words.scale, remark))
     if words.scale:
         return bool(as_unit(words.scale, remark))
     listed = [word for word in re.split(r"[/,;|]| or | oder ", remark) if word.strip()]

@@ -75,7 +75,7 @@ def plan_columns(heading: Heading, headers: HeaderReader, mapping: ColumnMapping
     by_place = {feed.positions[0]: name for name, feed in feeds.items() if feed.source.column}
     for index, text in enumerate(heading.header):
         measured = headers.unit_column(text, by_place.get(index - 1))
-        if measured in by_place.values() and index not in settled and index not in by_place:
+        if measured and measured in by_place.values() and index not in settled and index not in by_place:
             feeds[measured] = replace(feeds[measured], units=index)
     for index, name in by_place.items():
         if name != ID:

@@ -138,7 +138,7 @@ class Sieve:
             return False
         tidied, text = list(map(tidy, cells)), sentence(cells)
         filled = list(filter(None, tidied))
-        is_line = tidied[: len(filled)] == filled and (len(set(filled)) == 1 or " " in "".join(filled))
+        is_line = tidied[: len(filled)] == filled and (len(set(filled)) <= 2 or " " in "".join(filled))
         if not is_line and self._headings.states(tidied, heading) and self._headings.continues(tidied, heading):
             raise UnreadableTable(
                 _("Row %(row)d gives units or codes among the patients. Move it directly below the header.")
@@ -156,7 +156,7 @@ class Sieve:
         if is_line and not self._is_text and len(set(filled)) == 1 < len(filled):  # merged across the table
             return as_number(text) is None and not is_missing(text)
         scales = (words.scale for words in self._vocabularies.values() if words.scale)
-        return not re.search(r"\d", text) and " " in "".join(filled) and any(any(units_among(s, text)) for s in scales)
+        return not re.search(r"\d", text) and " " in text and any(any(units_among(s, text)) for s in scales)
 
     def _label(self, cells: list[str], heading: Heading) -> str:
         """The id, or else the first cell unless it is a value."""

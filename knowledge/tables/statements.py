@@ -51,11 +51,12 @@ def as_unit(scale: Scale, text: str) -> str:
 
 
 def unit_in(scale: Scale, text: str) -> str:
-    """The unit that a text ends in, has in brackets, or starts with before them."""
+    """The unit that a text ends in, or has between brackets or commas."""
     text = text[:LONGEST]
     tails = (text[gap.end() :] for gap in BREAK.finditer(text) if gap[0] != "/")
     slashed = (text[gap.start() :] for gap in re.finditer(r"(?<=[^\W\d]{4})/", text))
-    pieces = (text, *re.findall(r"[(\[]([^)\]]*)", text), re.split(r"[(\[]", text)[0], *tails, *slashed)
+    parts = (part for part in re.split(r"[()\[\],;]|\s(?=-?\d+\s*[=:])", text) if len(part.strip()) > 1)
+    pieces = (text, *re.findall(r"[(\[]([^)\]]*)", text), *parts, *tails, *slashed)
     return next(filter(None, (as_unit(scale, piece) for piece in pieces if piece.strip())), "")
 
 

@@ -8,6 +8,7 @@ from functools import partial
 from typing import BinaryIO
 
 import xlrd
+from xlrd.biffh import XLRDError
 from xlrd.book import Book
 from xlrd.sheet import Sheet
 
@@ -24,7 +25,7 @@ def read_xls(stream: BinaryIO) -> Mapping[str, Page]:
         book = xlrd.open_workbook(
             file_contents=content, formatting_info=True, on_demand=True, ragged_rows=True, logfile=io.StringIO()
         )
-    except xlrd.XLRDError as error:
+    except XLRDError as error:
         if "encrypted" in str(error) or _ENCRYPTED_XLSX in content:
             raise locked() from None
         raise

@@ -115,8 +115,8 @@ def _details(package: Package, part: str, displays: Mapping[str, Display], stale
                     continue
                 line = int(name[len(letters) :]) if name else number
                 found.height, found.width = max(found.height, line), max(found.width, column + 1)
-                mark = _lack(cell, stale) if cell[0].tag == formula else None
-                if mark := mark or displays.get(cell.get("s", "0")):
+                lack = _lack(cell, stale) if cell[0].tag == formula else None
+                if mark := lack or displays.get(cell.get("s", "0")):
                     found.marks.setdefault(line - 1, []).append((column, mark))
             row.clear()
     return found
@@ -144,8 +144,8 @@ def _comments(package: Package, part: str) -> Iterator[tuple[Place, str]]:
 def _cells(sheet: CalamineSheet, marks: Mapping[int, list[tuple[int, Display | str]]]) -> Iterator[list[str]]:
     texts = Texts()
     left = sheet.start[1] if sheet.start else 0
-    values: list[Any]
-    for index, values in enumerate(sheet.iter_rows(preserve_errors=True)):
+    rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
+    for index, values in enumerate(rows):
         if left:
             values = [""] * left + values
         try:

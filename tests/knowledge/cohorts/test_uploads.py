@@ -158,8 +158,8 @@ def test_a_trial_installations_patients_are_not_stored(uploader):
 
 
 def test_an_unreadable_file_says_why(uploader):
-    uploader.send("sex\nmännlich\n".encode("cp1252"))
-    assert "not UTF-8" in uploader.page("columns").text
+    uploader.send(b"sex\0m")
+    assert "not text" in uploader.page("columns").text
 
 
 def test_an_oversized_file_is_refused_and_not_kept(uploader, monkeypatch):

@@ -30,7 +30,7 @@ class Uploader:
     def submit(self, step, button="continue", /, **changes):
         """Send the page's form as it is shown, but for these changes."""
         context = self.page(step).context
-        form = context["layout" if button == "relayout" else "form"]
+        form = context[{"relayout": "layout", "undo": "undo"}.get(button, "form")]
         data = {field.name: "" if field.value() is None else field.value() for field in form}
         response = self.client.post(self.url(step), {**data, "shown": context["shown"], button: "", **changes})
         self.run_jobs()

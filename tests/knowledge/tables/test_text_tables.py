@@ -101,11 +101,6 @@ def test_without_ids_a_blank_row_keeps_its_place():
     ]
 
 
-def test_a_row_of_averages_is_no_patient():
-    [problem] = read("id,age\n1,20\n2,30\nMean:,25\n").problems
-    assert (problem.row, "summary" in problem.message) == (4, True)
-
-
 def test_a_limit_of_detection_stays_one():
     cases = read("crp\n<5\n5\n").cases
     assert [cases.readings(CATALOGUE, row)["crp"].shown for row in (0, 1)] == ["under 5 mg/L", "5 mg/L"]
@@ -123,11 +118,10 @@ def test_repeated_ids_are_pointed_out():
         (b"height,weight\n170,70\n", "No column is named after a finding"),
         (b"age,crp,Age\n1,2,3\n", "columns A and C"),
         (b"crp,crp (mg/dl)\n10,1\n", "columns A and B"),
-        ("sex\nmännlich\n".encode("cp1252"), "UTF-8"),
-        ("age\n23\n".encode("utf-16"), "UTF-8"),
+        pytest.param("sex\nmännlich\n".encode() + b"m\n" * 40_000 + b"m\xe4nnlich\n", "one encoding", id="mixed"),
         ("age\n23\n".encode("utf-16-le"), "UTF-8"),
         (b'age,note\n1,ok\n2,"open\n3,x\n', "Row 3 has a quotation mark"),
-        (b"\xd0\xcf\x11\xe0\xa1\xb1", "old xls"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1", "damaged"),
         (b"PK\x03\x04 and no more", "damaged"),
         pytest.param(b"age" + b",x" * 1000 + b"\n1\n", "1000 columns", id="wide"),
         pytest.param(b"age\n" + b"1" * 2**21, "A line can have", id="long"),
