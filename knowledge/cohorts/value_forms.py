@@ -158,6 +158,7 @@ class ValuesForm(forms.Form):
             self.add_error(numbers[-1], _("Every code of “%(column)s” has the same meaning. Change one.") % details)
 
     def mapping(self) -> ColumnMapping:
+        """A default that was only passed over is no decision, and must not silence a footnote further down."""
         fields, typed = dict(self._mapping.fields), self.cleaned_data
         for group in self._groups:
             name, source = group.words.name, group.source
@@ -168,12 +169,13 @@ class ValuesForm(forms.Form):
                     code: meaning for code, meaning in source.codes.items() if meaning and code_key(code) not in keys
                 }
                 unit, factor = typed[f"{name}-unit"], typed[f"{name}-factor"]
+                if unit == self.fields[f"{name}-unit"].initial and factor == 1 and not group.warnings:
+                    unit = source.unit
                 fields[name] = replace(source, unit=unit, factor=factor, codes=codes | missing)
                 continue
             offered, given = set(map(code_key, group.column.values)), set(map(code_key, source.codes))
             codes = {code: meaning for code, meaning in source.codes.items() if code_key(code) not in offered}
             for key, text in group.codes:
-                # A default that was only passed over is no decision, and must not silence a footnote further down.
                 is_decision = typed[key] != self.fields[key].initial or code_key(text) in given or group.warnings
                 if typed[key] and is_decision:
                     codes[text] = "" if typed[key] == NOT_EXAMINED else typed[key]

@@ -88,6 +88,11 @@ def is_missing(cell: str) -> bool:
     return fold(cell).replace(".", "") in _MISSING
 
 
+def is_ruling(cell: str) -> bool:
+    """A dash or a line, as under a header."""
+    return not cell.strip(f"{DASHES}=:_()[] ")
+
+
 def as_number(cell: str) -> float | None:
     """A bare number with a decimal point or comma, as codes and conditions use them."""
     text = cell.strip().lower()

@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from knowledge.base.scale import Unit
-from knowledge.clinical.values import UnreadableValue
+from knowledge.clinical.values import UnreadableValue, find_unit
 from knowledge.i18n import gettext as _
 from knowledge.tables.cells import as_number, name_key
 from knowledge.tables.fields import FieldReader
 from knowledge.tables.headers import HeaderReader
 from knowledge.tables.sifting import Aside
-from knowledge.tables.statements import legend_in, means_missing, needs_stating, units_among
+from knowledge.tables.statements import foreign_unit, legend_in, means_missing, needs_stating
 from knowledge.tables.vocabulary import Value
 from knowledge.wording import plain
 
@@ -110,9 +109,6 @@ def _from_aside(
     aside: Aside, readers: Sequence[FieldReader], headers: HeaderReader, columns: Sequence[str]
 ) -> Iterator[Doubt]:
     legend = legend_in(aside.text)
-    stated = {id(r): list(units_among(r.words.scale, aside.text)) for r in readers if r.words.scale}
-    if not legend and not any(stated.values()):
-        return
     keys = {name_key(aside.about)} if aside.about else _phrases(aside.text)
     fields = {headers.names.get(key) for key in keys}
     is_general = aside.is_near and not aside.about and not keys & ({*map(name_key, columns), *headers.names} - {"id"})
@@ -121,10 +117,12 @@ def _from_aside(
         is_named = reader.words.name in fields or name_key(column) in keys
         if not (is_named or is_general or (aside.sheet and legend and aside.text[0] in "-0123456789")):
             continue
-        # “Months” in a title is about the study. “mg/dl” can only be about the values.
-        units = [unit for unit in stated.get(id(reader), ()) if is_named or "/" in unit.name]
         codes = [code for code, word in legend.items() if _is_other_meaning(reader, code, word, headers)]
-        if codes or _is_other_unit(reader, units):
+        if (
+            codes
+            or _is_other_unit(reader, aside.text, is_named)
+            or (is_named and _is_other_site(reader, aside.text, readers))
+        ):
             details = {"row": aside.row, "sheet": aside.sheet, "text": aside.text[:100], "column": column}
             if aside.sheet:
                 message = _(
@@ -141,17 +139,30 @@ def _phrases(text: str) -> set[str]:
     return {name_key("".join(words[start : start + size])) for start in range(len(words)) for size in range(1, 6)}
 
 
-def _is_other_unit(reader: FieldReader, units: Sequence[Unit]) -> bool:
+def _is_open(reader: FieldReader) -> bool:
+    """Whether a measurement has bare numbers on which the mapping has not decided."""
+    source = reader.feed.source
+    return bool(reader.numbers) and not source.unit and source.factor == 1 and reader.feed.units is None
+
+
+def _is_other_unit(reader: FieldReader, text: str, is_named: bool) -> bool:
     scale = reader.words.scale
-    if (
-        not scale
-        or not reader.numbers
-        or reader.unit
-        or reader.feed.source.factor != 1
-        or reader.feed.units is not None
-    ):
+    if scale is None or not _is_open(reader):
         return False
-    return any(needs_stating(scale, unit) for unit in units)
+    units = reader.words.units_among(text)
+    if reader.unit:
+        return is_named and any(unit != find_unit(scale, reader.unit) for unit in units)
+    if is_named and not units and foreign_unit(text):
+        return True
+    # “Months” in a title is about the study. “mg/dl” can only be about the values.
+    return any(needs_stating(scale, unit) for unit in units if is_named or "/" in unit.name)
+
+
+def _is_other_site(reader: FieldReader, text: str, readers: Sequence[FieldReader]) -> bool:
+    correction = reader.words.scale.correction if reader.words.scale else None
+    if correction is None or reader.feed.stated.site or any(each.words.name == correction.finding for each in readers):
+        return False
+    return _is_open(reader) and bool(correction.amounts.get(reader.words.site_in(text)))
 
 
 def _is_other_meaning(reader: FieldReader, code: str, word: str, headers: HeaderReader) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-from knowledge.tables.cells import Row, as_number, cell_at, name_key
+from knowledge.tables.cells import Row, as_number, cell_at, is_ruling, name_key
 from knowledge.tables.headers import HeaderReader, column_names, explains
 from knowledge.tables.mapping import ID
 from knowledge.tables.statements import as_unit, foreign_unit, legend_in, unit_in
@@ -93,6 +93,8 @@ class HeadingReader:
         if _is_numbering(cells) and len(cells) == len(heading.header):
             return True
         filled = {index: text for index, text in enumerate(cells) if text}
+        if filled and all(map(is_ruling, filled.values())):
+            return heading.identity is not None or all(len(text) > 1 for text in filled.values())
         if len(set(filled.values())) == 1 and 0 in filled and len(heading.header) > 1:
             # A line of text starts in the first column, whatever it is about.
             return any(words.scale and as_unit(words.scale, text) for words, text in self._by_field(cells[:1], heading))
@@ -104,6 +106,9 @@ class HeadingReader:
             return False
         if self.states(cells, heading):
             return True
+        is_unnamed = heading.identity is not None and heading.identity not in filled
+        if is_unnamed and read and not (is_above or self.has_values(cells, heading)):
+            return True  # no patient, so it must be understood as a remark
         if is_above:
             return any(name_key(cell_at(heading.header, i)) in ("", name_key(filled[i])) for i in named)
         if any(as_number(text) is not None or (i in heading.feeds and i not in named) for i, text in filled.items()):

@@ -60,7 +60,7 @@ class Layout:
         marked: set[int] = set()
         for row in self._remaining():
             number, cells = row
-            if any(map(is_marked, cells)) or (len(cells) > 1 and cells[0] and cells[0] == cells[1] == cells[-1]):
+            if any(map(is_marked, cells)) or (cells and _may_be_a_line(cells)):
                 if self._starts_block(row, block):
                     heading = self._next_heading(row, block)
                     done.append(self._sieve.sifted(block, marked))
@@ -176,6 +176,9 @@ class Layout:
             return False
         if ID in map(self._headers.feeds, known):
             return sum(map(bool, cells)) > 1
+        read = {index: name for index, name in heading.feeds.items() if name != ID and cell_at(cells, index)}
+        if len(read) > 1 and any(self._headers.feeds(cells[index]) not in (None, name) for index, name in read.items()):
+            return True
         # A patient may have the name of a finding, or two, in place of “yes”.
         has_id = cell_at(cells, heading.identity) not in ("", *known)
         return len(known) > 2 or (len(known) == 2 and (not has_id or _follows_gap(block.rows[-1:], row[0])))
@@ -200,6 +203,11 @@ class Layout:
         for title in titles:
             self._sieve.leave_out(title)
         return heading
+
+
+def _may_be_a_line(cells: list[str]) -> bool:
+    """A sentence in the first cell, or anything merged across the table."""
+    return cells[0].count(" ") > 1 or (len(cells) > 1 and cells[0] == cells[1] == cells[-1] != "")
 
 
 def _follows_gap(before: Sequence[Row], number: int) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from knowledge.base.catalogue import fold
 from knowledge.clinical.values import UnreadableValue, find_unit
 from knowledge.i18n import gettext as _
-from knowledge.tables.cells import DASHES, code_key, column_letters, is_missing, name_key
+from knowledge.tables.cells import code_key, column_letters, is_missing, is_ruling, name_key
 from knowledge.tables.headers import HeaderReader, explains, id_rank, is_archives
 from knowledge.tables.headings import Heading, Remark
 from knowledge.tables.limits import UnreadableTable
@@ -101,7 +101,7 @@ def stated_in(words: Vocabulary, column: str, remarks: tuple[Remark, ...], sourc
                 find_unit(scale, foreign_unit(text))
             except UnreadableValue as error:
                 raise _refusal(remark, column, str(error)) from None
-        is_filler = is_missing(text) or not text.strip(f"{DASHES}()[] ") or fold(text) in _KINDS_OF_CELL
+        is_filler = is_missing(text) or is_ruling(text) or fold(text) in _KINDS_OF_CELL
         if not (legend or unit or site or is_filler or remark.is_above or is_decided or explains(words, text)):
             raise _refusal(
                 remark, column, _("“%(text)s” is neither a unit of it nor a list of its codes.") % {"text": text[:100]}

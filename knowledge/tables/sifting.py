@@ -12,9 +12,9 @@ from knowledge.tables.headers import HeaderReader
 from knowledge.tables.headings import Heading, HeadingReader
 from knowledge.tables.limits import UnreadableTable
 from knowledge.tables.mapping import ID
-from knowledge.tables.statements import LONGEST, legend_in, units_among
+from knowledge.tables.statements import LONGEST, foreign_unit, legend_in
 
-_MOST_ASIDES = 2000
+_MOST_ASIDES = 500
 _COMMENTS = ("# ", "```")
 _LIKE_A_STATEMENT = re.compile(r"=|^(# |```)|^\D.*[a-zµ] ?/ ?[dmµun]?[lL]\b|^\W*[/°]|\d ?: ?[^\W\d]")
 
@@ -75,8 +75,15 @@ class Sieve:
         self.asides: dict[tuple[str, str], Aside] = {}
 
     def set_aside(self, aside: Aside) -> None:
-        if len(self.asides) < _MOST_ASIDES:
-            self.asides.setdefault((aside.about, fold(aside.text)), aside)
+        key = (aside.about, fold(aside.text))
+        # Remarks on single patients must not crowd a footnote out.
+        has_room = len(self.asides) < _MOST_ASIDES * (2 if aside.is_near else 1)
+        if has_room and key not in self.asides and (legend_in(aside.text) or self._names_a_unit(aside.text)):
+            self.asides[key] = aside
+
+    def _names_a_unit(self, text: str) -> bool:
+        known = self._vocabularies.values()
+        return bool(foreign_unit(text)) or any(words.units_among(text) or words.site_in(text) for words in known)
 
     def leave_out(self, row: Row) -> None:
         self.set_aside(Aside(row[0], sentence(row[1])))
@@ -155,8 +162,13 @@ class Sieve:
             return True
         if is_line and not self._is_text and len(set(filled)) == 1 < len(filled):  # merged across the table
             return as_number(text) is None and not is_missing(text)
-        scales = (words.scale for words in self._vocabularies.values() if words.scale)
-        return not re.search(r"\d", text) and " " in text and any(any(units_among(s, text)) for s in scales)
+        # A patient may have no more than a name, or one value that is unreadable.
+        return (
+            is_line
+            and (len(text.split()) > 2 or bool(foreign_unit(text)))
+            and self._names_a_unit(text)
+            and not _measures(tidied, heading)
+        )
 
     def _label(self, cells: list[str], heading: Heading) -> str:
         """The id, or else the first cell unless it is a value."""
@@ -177,6 +189,13 @@ class Sieve:
         """A summary has figures where a patient has “yes” or “female”."""
         found = ((self._vocabularies.get(name), cell_at(cells, index)) for index, name in heading.feeds.items())
         return any(words and not words.scale and as_number(cell) is None and words.reads(cell) for words, cell in found)
+
+
+def _measures(cells: Sequence[str], heading: Heading) -> bool:
+    """Whether a cell is a number with a few words, as a patient's “5 nmol/l” is."""
+    return any(
+        re.match(r"[<>]? ?[\d.,]+ ?\S*$", cell_at(cells, index)) for index in heading.feeds if index != heading.identity
+    )
 
 
 def sentence(cells: Sequence[str]) -> str:

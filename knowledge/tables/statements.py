@@ -1,7 +1,6 @@
 """Units and codes, wherever a table states them in words."""
 
 import re
-from collections.abc import Iterator
 
 from knowledge.base.catalogue import fold
 from knowledge.base.scale import Scale, Unit
@@ -18,7 +17,10 @@ _END = r"(?=\s*(?:[,;/|()\[\]]|$)|\s+%s)"
 _CODE_FIRST = re.compile(rf"(?:{_CODE}\s*[=:]|(?<!\w)([^\W\d]{{1,2}})\s*[=:])\s*{_WORDS}" + _END % r"-?\w+\s*[=:]")
 _LOOSE = re.compile(rf"(?<![\w.,])(\d)(?:\s*[-–)]\s*|\s+){_WORDS}" + _END % r"\d")
 _CODE_LAST = re.compile(r"([^\W\d]+(?: [^\W\d]+)?)\s*(?:[=:]\s*(-?\d+)|\((\d)\))(?![.,]?\d)")
-_LIKE_A_UNIT = re.compile(r"(?:^|[(\[]|\bin )\s*((?:[mµμunpk]?(?:g|mol|i?u|i?e))\s*/\s*[dmµμun]?l|mg\s*%)(?!\w)", re.I)
+_LOOSE_LAST = re.compile(r"([^\W\d]+(?: [^\W\d]+)?) (\d)(?= ?(?:[,;/]|$)| [^\W\d]+ \d\b)")
+_LIKE_A_UNIT = re.compile(
+    r"(?<![\w/])([mµμunpk]?(?:g|mol|i?u|i?e) ?/ ?(?:100 ?)?[dmµμun]?l|mg ?%)(?!\w)", re.IGNORECASE
+)
 _ABSENT = ("fehlend", "fehlt", "fehlenderwert", "missingvalue")
 """In a legend, though not in a cell, these can only mean that there is no value."""
 
@@ -31,7 +33,9 @@ def legend_in(text: str) -> dict[str, str]:
     pairs = [(stated or bracketed, word) for word, stated, bracketed in _CODE_LAST.findall(text)]
     if len(pairs) > 1 or (pairs and means_missing(pairs[0][1])):
         return dict(pairs)
-    return dict(pairs) if len(pairs := _LOOSE.findall(text)) > 1 else {}
+    first, last = _LOOSE.findall(text), [(code, word) for word, code in _LOOSE_LAST.findall(text)]
+    pairs = last if text.rstrip(")] ")[-1:].isdigit() else first
+    return dict(pairs) if len(pairs) > 1 else {}
 
 
 def means_missing(word: str) -> bool:
@@ -41,7 +45,8 @@ def means_missing(word: str) -> bool:
 def as_unit(scale: Scale, text: str) -> str:
     """The text as a spelling of one of the scale's units, or nothing."""
     text = text.strip().strip("()[] ").removeprefix("in ")
-    for spelling in (text, text.replace("_per_", "/").replace("_", "/"), "/" + text.removeprefix("per_")):
+    dative = text.removesuffix("n") if len(text) > 4 else text  # “in Tagen”
+    for spelling in (text, text.replace("_per_", "/").replace("_", "/"), "/" + text.removeprefix("per_"), dative):
         try:
             find_unit(scale, spelling)
         except UnreadableValue:
@@ -58,13 +63,6 @@ def unit_in(scale: Scale, text: str) -> str:
     parts = (part for part in re.split(r"[()\[\],;]|\s(?=-?\d+\s*[=:])", text) if len(part.strip()) > 1)
     pieces = (text, *re.findall(r"[(\[]([^)\]]*)", text), *parts, *tails, *slashed)
     return next(filter(None, (as_unit(scale, piece) for piece in pieces if piece.strip())), "")
-
-
-def units_among(scale: Scale, text: str) -> Iterator[Unit]:
-    """Each unit that a sentence mentions. Single letters are too often something else."""
-    for word in re.split(r"[\s,;:=()\[\]]+", re.sub(r"\s*/\s*", "/", text[:LONGEST])):
-        if len(word) > 1 and (spelling := as_unit(scale, word)):
-            yield find_unit(scale, spelling)
 
 
 def foreign_unit(text: str) -> str:

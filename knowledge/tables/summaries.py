@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean, median
 
 from knowledge.base.catalogue import fold
-from knowledge.tables.cells import as_number
+from knowledge.tables.cells import as_number, name_key
 
 _WORDS = frozenset(
     (
@@ -16,6 +16,7 @@ _WORDS = frozenset(
         *("referenz", "referenzbereich", "standarddeviation", "grandtotal", "normalrange", "ø", "⌀", "∅", "σ", "∑"),
     )
 )
+_STEMS = ("durchschnitt", "mittelw", "standardabw", "stdabw", "minimal", "maximal", "gesamt", "anzahl")
 _ABBREVIATIONS = frozenset(("mw", "min", "max", "sd", "std", "sem", "md", "n", "%", "q1", "q3", "25%", "50%", "75%"))
 """These may also be a patient's initials, name or letter."""
 STARTS = frozenset(word[:2] for word in (*_WORDS, *_ABBREVIATIONS))
@@ -24,7 +25,8 @@ STARTS = frozenset(word[:2] for word in (*_WORDS, *_ABBREVIATIONS))
 def is_summary(label: str) -> bool:
     """As in “Mean”, “Mittelwert (SD)” or “Total 2024”."""
     first = re.split(r"[\s(\[±:/]", label.strip(), maxsplit=1)[0]
-    return fold(label).strip(".:") in _WORDS or fold(first).strip(".") in _WORDS
+    key = name_key(label)
+    return key in _WORDS or name_key(first) in _WORDS or key.startswith(_STEMS)
 
 
 def may_be_summary(label: str) -> bool:

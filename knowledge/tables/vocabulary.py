@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from knowledge.base.catalogue import Catalogue, Finding, fold
-from knowledge.base.scale import Scale
-from knowledge.clinical.values import Reading, UnreadableValue, read_value
+from knowledge.base.scale import Scale, Unit
+from knowledge.clinical.values import Reading, UnreadableValue, find_unit, read_value
 from knowledge.i18n import gettext as _
-from knowledge.tables.cells import DASHES, is_missing, name_key, quoted
+from knowledge.tables.cells import DASHES, as_number, is_missing, name_key, quoted
 from knowledge.tables.mapping import OUTCOME
-from knowledge.tables.statements import as_unit
+from knowledge.tables.statements import LONGEST, as_unit
 
 Value = tuple[float, int]
 """A number or the index of an option, and the side on which it is censored."""
@@ -24,6 +24,7 @@ class Vocabulary:
     name: str
     catalogue: Catalogue
     _readable: dict[str, bool] = field(default_factory=dict, repr=False)
+    _units: dict[str, Unit | None] = field(default_factory=dict, repr=False)
 
     @cached_property
     def finding(self) -> Finding | None:
@@ -73,6 +74,19 @@ class Vocabulary:
             return self.catalogue.recorded_labels[self.catalogue.recordable[int(value[0])]]
         state = value[0] if self.scale else self.finding.states[int(value[0])]
         return Reading(state, "", self.finding, value[1]).shown
+
+    def units_among(self, text: str) -> list[Unit]:
+        """Each unit that a sentence mentions. Single letters are too often something else."""
+        if self.scale is None:
+            return []
+        if len(self._units) > 10_000:
+            self._units.clear()
+        words = re.split(r"[\s,;:=()\[\]]+", re.sub(r"\s*/\s*", "/", text[:LONGEST]))
+        words = [word for word in words if 1 < len(word) < 16 and as_number(word) is None]
+        for word in set(words) - self._units.keys():
+            spelling = as_unit(self.scale, word)
+            self._units[word] = find_unit(self.scale, spelling) if spelling else None
+        return [unit for word in words if (unit := self._units[word])]
 
     def site_in(self, text: str) -> str:
         """The option that a text names of the finding which corrects this one, such as a thermometer's site."""

@@ -15,6 +15,7 @@ STATED = {
     "in two rows": HEADER + "Einheit;J;-;[mg/dl]\nKodierung;;1 = nein, 2 = ja, 9 = k.A.;\na;23;1;12\n",
     "code last": HEADER + ";;nein=1 ja=2;mg/dl (<0,5)\na;23;1;12\n",
     "code in brackets": HEADER + ";;nein (1), ja (2);in mg/dl\na;23;1;12\n",
+    "no signs, code last": ";;nein 1, ja 2;mg/dl\n" + HEADER + "a;23;1;12\n",
     "no signs": HEADER + ";;1 nein / 2 ja;mg/dl\na;23;1;12\n",
     "in the header": "id;Alter;Loslassschmerz (1=nein, 2=ja, 9=nicht erhoben);CRP (mg/dl, 999=fehlt)\na;23;1;12\n",
     "in a group's label": ";;;Labor (mg/dl)\n" + HEADER + "a;23;nein;12\n",
@@ -23,6 +24,8 @@ STATED = {
     "header of two rows": "id;Alter;Befund;Labor\n;;Loslassschmerz;CRP\n;;;mg/dl\na;23;nein;12\n",
     "lower row has more": "id;Befund;Labor;\n;Loslassschmerz;CRP (mg/dl);Alter\na;nein;12;23\n",
     "two languages": "id;age;rebound;crp\n" + HEADER + "a;23;nein;120\n",
+    "dashes": HEADER + ";-;;-\na;23;nein;120\n",
+    "a ruling": HEADER + "--;---;---;---\na;23;nein;120\n",
     "numbered columns": HEADER + "1;2;3;4\na;23;nein;120\n",
     "harmless title": "Patients of the last 6 months (n=40), CRP in mg/l\n" + ONE.format("nein", 120),
     "harmless footnote": ONE.format(0, 120) + "\n0=nein 1=ja\n",
@@ -42,10 +45,18 @@ def test_units_and_codes_apply_wherever_the_header_has_them(way):
         (";;;nmol/l\n" + ONE.format("ja", 12), "Row 1, column “CRP”: “nmol/l” is not a unit"),
         (HEADER + ";Jahre;links;\na;23;ja;12\n", "Row 2, column “Loslassschmerz”: “links” is neither"),
         (HEADER + ";;1/2;\na;23;1;12\n", "“1/2” is neither"),
+        (";;;mg/100 ml\n" + ONE.format("ja", 12), "“mg/100 ml” is not a unit"),
+        (HEADER + ";;;Tag 2\na;23;ja;12\n", "“Tag 2” is neither"),
+        ("Alter in Monaten\n" + ONE.format("ja", 12), "Row 1 says .* column “Alter”"),
+        ("id;Schmerzdauer\na;2\nSchmerzdauer in Tagen\n", "Row 3 says"),
+        ("id;CRP (mg/l)\na;2\nab 2024 CRP in mg/dl\nb;3\n", "Row 3 says"),
+        (ONE.format("ja", 12) + "1) CRP in nmol/l\n", "Row 3 says"),
+        (ONE.format(1, 12) + "1 nein, 2 ja\n", "Row 3 says"),
+        ("Temperatur axillär gemessen\nid;Temperatur\na;37\n", "Row 1 says"),
         ("age;crp (mg/l)\n;mg/dl\n23;12\n", "Row 2.*contradicts"),
         ("Laborwerte in mg/dl\n" + ONE.format("ja", 12), "Row 1 says .* column “CRP”"),
         (ONE.format("ja", 12) + "* CRP in mg/dL\n", "Row 3 says .* column “CRP”"),
-        (ONE.format("ja", 12) + "# Alter in Monaten, also Monate\n", "Row 3 says .* column “Alter”"),
+        (ONE.format("ja", 12) + "# Alter in Monaten\n", "Row 3 says .* column “Alter”"),
         ("Kodierung: 1=nein, 0=ja\n" + ONE.format(1, 12), "Row 1 says .* column “Loslassschmerz”"),
         (ONE.format(1, 12) + "Legende;1=unauffällig\n", "Row 3 says .* column “Loslassschmerz”"),
         (ONE.format("ja", 0) + "0 = nicht gemessen\n", "Row 3 says .* column “CRP”"),
@@ -112,12 +123,31 @@ def test_a_wider_header_is_found_wherever_a_chunk_ends(rows, monkeypatch):
     assert patients(table) == [{"age": 1}] * rows + [{"age": 2, "crp": 30}] * rows
 
 
+def test_a_second_header_is_seen_by_a_single_finding_that_has_moved():
+    table = read(FIRST + "Name;Jahre;CRP;Leukos\nb;23;80;13\n")
+    assert (patients(table)[1], table.unknown_columns) == ({"crp": 80}, ("Name", "Jahre", "Leukos"))
+
+
+def test_a_patient_with_one_unreadable_value_is_no_footnote():
+    table = read("id;crp\na;5\nb;5 nmol/l\nAnna von Berg;\n")
+    assert (table.cases.ids, [problem.row for problem in table.problems]) == (("a", "b", "Anna von Berg"), [3])
+
+
 def test_a_patient_who_has_the_names_of_findings_is_no_header():
     table = read("id,nausea,rebound,note\na,,,vomiting\nb,nausea,rebound,\nc,yes,no,\n")
     assert (table.cases.ids, patients(table)[2]) == (("a", "b", "c"), {"nausea": "yes", "rebound": "no"})
 
 
-@pytest.mark.parametrize("labels", [["MW", "Min", "Max", "SD", "n", "Ø"], ["Mean:"], ["MW"], ["Mittelwert (SD)"]])
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["MW", "Min", "Max", "SD", "n", "Ø"],
+        ["Mean:"],
+        ["MW"],
+        ["Mittelw.", "Std.-Abw.", "Maximalwert"],
+        ["Mittelwert (SD)"],
+    ],
+)
 @pytest.mark.parametrize("header", ["id", "Name"])
 def test_summaries_are_left_out_and_named(labels, header):
     table = read(f"{header};Alter\n1;20\n2;30\n" + "".join(f"{label};25\n" for label in labels))

@@ -1,0 +1,66 @@
+"""A pandas DataFrame as a table, so that its cells meet the same parser as a file's."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from knowledge.tables import limits
+from knowledge.tables.cells import Rows, Texts
+from knowledge.tables.mapping import ColumnMapping
+from knowledge.tables.sheet import Knows, Sheet
+
+_STEP = 20_000
+_PLACEHOLDER = re.compile(r"Unnamed: \d+(_level_\d+)?")
+"""What pandas calls a column that had no header."""
+
+
+class Frame:
+    """Its rows are numbered from 1, whatever its index."""
+
+    is_text = False
+    columns: tuple[str, ...] = ()
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        if frame.shape[1] > limits.MAX_COLUMNS:
+            raise limits.too_many_columns()
+        self._frame = frame
+
+    def sheet(self, mapping: ColumnMapping, knows: Knows) -> Sheet:
+        rows, is_flat = self._rows(with_header=not mapping.columns), self._frame.columns.nlevels == 1
+        return Sheet(rows, lambda row: row / len(self._frame), starts_with_header=is_flat)
+
+    def _rows(self, *, with_header: bool) -> Rows:
+        labels = self._frame.columns
+        for level in range(labels.nlevels if with_header else 0):
+            names = (
+                "" if _PLACEHOLDER.fullmatch(text) else text for text in map(_text, labels.get_level_values(level))
+            )
+            yield level + 1 - labels.nlevels, list(names) or [""]
+        for start in range(0, len(self._frame), _STEP):
+            yield from enumerate(_cells(self._frame.iloc[start : start + _STEP]), start + 1)
+
+
+def _cells(part: pd.DataFrame) -> Iterator[list[str]]:
+    grid = np.empty(part.shape, dtype=object)
+    for index, (_name, column) in enumerate(part.items()):
+        if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
+            grid[:, index] = list(map(_text, column))  # factorize would take True and 1 for one value
+        else:
+            codes, values = pd.factorize(column.array)
+            grid[:, index] = np.array([*map(_text, np.asarray(values)), ""], dtype=object)[codes]
+    return iter(grid.tolist())
+
+
+def _text(value: Any) -> str:
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return ""
+    if isinstance(value, np.floating):
+        value = float(str(value))  # 38.1 in single precision is 38.1, not 38.099998
+    elif isinstance(value, np.timedelta64):
+        value = pd.Timedelta(value)
+    elif isinstance(value, np.datetime64):
+        value = pd.Timestamp(value)
+    return Texts.of(bool(value) if isinstance(value, np.bool_) else value)
