@@ -50,7 +50,7 @@ class TableReader:
             text = _("Only the sheet “%(sheet)s” was read, not: %(sheets)s.")
             self._notes[text % {"sheet": sheet.name, "sheets": ", ".join(sheet.others)}] = None
         self._heading, self._plan = self._layout.first, self._planned(self._layout.first, None)
-        self._has_ids = ID in self._plan.feeds
+        self.has_ids = ID in self._plan.feeds
         self._is_numbered: bool | None = None
         self.synthetic = 0
 
@@ -219,7 +219,7 @@ class TableReader:
         if self._is_numbered is None:
             # Beside the table's own numbers, ours would be taken for other patients'.
             own = (tuple(cell.strip() for cell in columns[index]) for index in self._plan.unused)
-            self._is_numbered = not self._has_ids and not any(_like_ids(cells) and cells != numbers for cells in own)
+            self._is_numbered = not self.has_ids and not any(_like_ids(cells) and cells != numbers for cells in own)
         return numbers if self._is_numbered else tuple(f"row {row}" for row in rows)
 
 

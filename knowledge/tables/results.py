@@ -66,6 +66,12 @@ class Table:
             raise UnreadableTable("\n".join([heading % {"count": self.problem_count}, *listed]))
 
 
+def notes_on(table: Table) -> list[str]:
+    """What a reader of figures from this table should know."""
+    synthetic = [_("It holds synthetic patients, who say nothing about real ones.")] if table.synthetic else []
+    return [*table.notes, *synthetic]
+
+
 def require_real(synthetic: int) -> None:
     if synthetic:
         raise UnreadableTable(

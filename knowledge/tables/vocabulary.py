@@ -37,7 +37,8 @@ class Vocabulary:
     @cached_property
     def _outcomes(self) -> dict[str, int]:
         names = self.catalogue.recordable
-        words = [(word, name) for name in reversed(names) for word in self.catalogue.outcome(name).labels.values()]
+        outcomes = [self.catalogue.outcome(name) for name in reversed(names)]
+        words = [(word, each.name) for each in outcomes for word in (*each.spellings, *each.labels.values())]
         return {name_key(word): names.index(name) for word, name in (*words, *zip(names, names, strict=True))}
 
     def read(self, text: str, unit: str = "") -> Value | None:

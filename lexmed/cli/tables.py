@@ -8,7 +8,7 @@ from knowledge.appendicitis.mappings import find_mapping, recognise
 from knowledge.base.catalogue import Catalogue
 from knowledge.i18n import gettext as _
 from knowledge.tables import ColumnMapping, Table, UnreadableTable, open_document, read_table
-from knowledge.tables.results import require_real
+from knowledge.tables.results import notes_on, require_real
 from knowledge.tables.sheet import Document
 from lexmed.cli.progress import progress
 
@@ -48,12 +48,6 @@ def read_cases(path: str | Path, catalogue: Catalogue, mapping_name: str | None,
     except UnreadableTable as error:
         raise UnreadableTable(f"{Path(path).name}: {error}") from None
     return table
-
-
-def notes_on(table: Table) -> list[str]:
-    """What a reader of figures from this table should know."""
-    synthetic = [_("It holds synthetic patients, who say nothing about real ones.")] if table.synthetic else []
-    return [*table.notes, *synthetic]
 
 
 def tell(path: str | Path, notes: Iterable[str]) -> None:

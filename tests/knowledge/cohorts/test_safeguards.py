@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from knowledge.appendicitis import shipped_base
-from knowledge.clinical.cases import draw_cases
+from knowledge.clinical.synthetic import draw_cases
 from knowledge.cohorts.models import Cohort, Upload
 from knowledge.cohorts.spreads import spreads
 from knowledge.learning.counts import cohorts_of

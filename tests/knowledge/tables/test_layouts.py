@@ -208,6 +208,11 @@ def test_a_word_for_missing_is_not_examined(word):
     assert (patients(table), outcomes(table), table.problems) == ([{"age": 23}], [""], ())
 
 
+def test_outcomes_are_read_in_german():
+    table = read("age;outcome\n1;Appendizitis\n2;perforiert\n3;negativ\n4;keine Appendizitis\n")
+    assert outcomes(table) == ["inflamed|perforated", "perforated", "negative", "negative|other"]
+
+
 def test_abbreviations_and_laboratory_flags_are_read_but_a_dash_is_not_guessed_at():
     table = read("crp;rebound\n5,0 H;pos.\n–;neg.\n7↑;-\n")
     assert patients(table) == [{"rebound": "yes", "crp": 5}, {"rebound": "no"}, {"crp": 7}]

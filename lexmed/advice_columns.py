@@ -1,0 +1,108 @@
+"""Advice for many patients in columns. What rows have in common is put into words only once."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from itertools import repeat
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from knowledge.base.catalogue import Catalogue, Finding
+from knowledge.clinical.advice import CaseAdvice
+from knowledge.clinical.cases import Cases
+from knowledge.clinical.cautions import Verdict, alarm_for, verdict_for
+from knowledge.clinical.values import Reading
+from knowledge.tables.writing import Cell
+
+T = TypeVar("T")
+
+_DECIMALS = 6
+_KEPT_VERDICTS = 10_000
+_VERDICT = ("recommendation", "next_test", "cautions", "must_not_miss")
+
+
+class AdviceColumns:
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
+        self._echo = Echo(_as_cell, None)
+        self._verdicts = Verdicts(_as_cells)
+        self.figures = (*catalogue.outcome_names, "appendicitis", *(f"cost_{name}" for name in catalogue.action_names))
+        self.names = ("id", *self.figures, *_VERDICT, "error")
+
+    def advice(self, advice: CaseAdvice, errors: Mapping[int, str]) -> list[Sequence[Cell]]:
+        """A column for each of `names`. A figure that may not be shown is NaN."""
+        # Rounding must not claim certainty.
+        shares = np.column_stack([advice.probabilities, advice.appendicitis]).round(_DECIMALS)
+        shares = shares.clip(10**-_DECIMALS, 1 - 10**-_DECIMALS)
+        numbers = np.column_stack([shares, advice.expected_costs.round(2)])
+        numbers[~advice.figures] = numbers[list(errors)] = np.nan
+        verdicts = self._verdicts.of(advice)
+        for row in errors:
+            verdicts[row] = self._verdicts.alarm(advice, row) or (None,) * len(_VERDICT)
+        failures = list(map(errors.get, range(len(advice))))
+        return [advice.cases.ids, *numbers.T.tolist(), *zip(*verdicts, strict=True), failures]
+
+    def findings(self, cases: Cases) -> dict[str, list[Cell]]:
+        """How each value was read."""
+        return {f.name: self._echo.column(f, cases) for f in self._catalogue.findings if f.name in cases.values}
+
+
+def _as_cells(verdict: Verdict) -> tuple[Cell, ...]:
+    texts = (*(caution.to_json() for caution in verdict.cautions), *(guard.text for guard in verdict.options))
+    names = (verdict.action.name if verdict.action else None, verdict.test.name if verdict.test else None)
+    return (*names, " ".join(texts), " ".join(entry.name for entry in verdict.must_not_miss))
+
+
+class Verdicts(Generic[T]):
+    """Each row's verdict in words. Rows share a few thousand of them."""
+
+    def __init__(self, describe: Callable[[Verdict], T]) -> None:
+        self._describe = describe
+        self._known: dict[tuple[int, int, int], T] = {}
+
+    def of(self, advice: CaseAdvice) -> list[T]:
+        signatures = [advice.signatures[index] for index in advice.signature_index.tolist()]
+        keys = list(zip(signatures, advice.choices.tolist(), advice.tests.tolist(), strict=True))
+        if len(self._known) > _KEPT_VERDICTS:
+            self._known.clear()
+        for key in set(keys) - self._known.keys():
+            self._known[key] = self._describe(verdict_for(advice.knowledge, *key))
+        return [self._known[key] for key in keys]
+
+    def alarm(self, advice: CaseAdvice, row: int) -> T | None:
+        """A red flag holds although another cell of the row is unreadable."""
+        verdict = alarm_for(advice.knowledge, advice.verdict_key(row)[0])
+        return self._describe(verdict) if verdict else None
+
+
+class Echo:
+    """How each value was read, worded once for each distinct value."""
+
+    def __init__(self, describe: Callable[[Reading], Any], missing: Any) -> None:
+        self._describe, self._missing = describe, missing
+        self._findings: dict[str, Finding] = {}
+        self._measurement = lru_cache(maxsize=50_000)(self._described)
+
+    def _described(self, name: str, value: float, side: int, added: float) -> Any:
+        return self._describe(Reading(value, "", self._findings[name], side, added))
+
+    def column(self, finding: Finding, cases: Cases) -> list[Any]:
+        values = cases.values[finding.name].tolist()
+        if finding.scale is None:
+            options = [*(self._describe(Reading(state, "", finding)) for state in finding.states), self._missing]
+            return [options[index] for index in values]
+        self._findings[finding.name] = finding
+        sides = cases.censored[finding.name].tolist() if finding.name in cases.censored else repeat(0)
+        correction = finding.scale.correction
+        added: Any = repeat(0.0)
+        if correction and correction.finding in cases.values:
+            added = np.array([*correction.amounts.values(), 0])[cases.values[correction.finding]].tolist()
+        return [
+            self._measurement(finding.name, value, side, amount) if examined else self._missing
+            for value, side, amount, examined in zip(values, sides, added, cases.examined(finding.name), strict=False)
+        ]
+
+
+def _as_cell(reading: Reading) -> Cell:
+    """A number in the finding's own unit, so that a spreadsheet can work with it."""
+    return reading.canonical.partition(" ")[0] if reading.censored else reading.value
