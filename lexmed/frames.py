@@ -24,7 +24,7 @@ from knowledge.tables.frames import Frame
 from knowledge.tables.mapping import ID
 from knowledge.tables.results import notes_on
 from lexmed.advice_columns import AdviceColumns
-from lexmed.published import published_knowledge
+from lexmed.cli.source import published_knowledge
 from lexmed.table_advice import TableAdviser
 
 i18n.add_catalogue(Path(__file__).parent.parent / "locale")
@@ -129,9 +129,18 @@ def _knowledge(published: bool) -> Knowledge:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "lexmed.settings")
     # A notebook runs an event loop, and Django allows no query in a thread that does.
     with ThreadPoolExecutor(1) as thread:
-        knowledge = thread.submit(published_knowledge).result()
+        knowledge = thread.submit(_published).result()
     if knowledge is None:
         raise InputError(_("No knowledge is published here. Set LEXMED_HOME or DATABASE_URL to the site's."))
+    return knowledge
+
+
+def _published() -> Knowledge | None:
+    from django.db import connections
+
+    knowledge = published_knowledge()
+    if knowledge is not None:
+        connections.close_all()
     return knowledge
 
 

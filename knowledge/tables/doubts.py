@@ -117,7 +117,7 @@ def _from_aside(
         is_named = reader.words.name in fields or name_key(column) in keys
         if not (is_named or is_general or (aside.sheet and legend and aside.text[0] in "-0123456789")):
             continue
-        codes = [code for code, word in legend.items() if _is_other_meaning(reader, code, word, headers)]
+        codes = [code for code, word in legend.items() if _is_other_meaning(reader, code, word, readers)]
         if (
             codes
             or _is_other_unit(reader, aside.text, is_named)
@@ -165,12 +165,12 @@ def _is_other_site(reader: FieldReader, text: str, readers: Sequence[FieldReader
     return _is_open(reader) and bool(correction.amounts.get(reader.words.site_in(text)))
 
 
-def _is_other_meaning(reader: FieldReader, code: str, word: str, headers: HeaderReader) -> bool:
+def _is_other_meaning(reader: FieldReader, code: str, word: str, readers: Sequence[FieldReader]) -> bool:
     number = as_number(code)
     if number is None or not _as_written(reader, number):
         return False
     if reader.words.reads(word):
         return reader.words.read(word) != _read(reader, code)
-    # A word that no finding knows, such as “unremarkable”, may stand for either option.
-    is_foreign = not any(words.reads(word) for words in headers.vocabularies.values())
+    # A word that fits no column, such as “unremarkable”, may stand for either option.
+    is_foreign = not any(each.words.reads(word) for each in readers)
     return means_missing(word) or (is_foreign and not reader.words.scale)

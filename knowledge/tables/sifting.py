@@ -48,7 +48,7 @@ class Marks(dict[str, bool]):
         self._starts = headers.starts | summaries.STARTS
         scales = [words.scale for words in headers.vocabularies.values() if words.scale]
         units = {name_key(s) for scale in scales for unit in scale.units for s in (unit.name, *unit.spellings)}
-        self._units = {unit for unit in units if len(unit) > 2}
+        self._units = {unit for unit in units if len(unit) > 1}
         self.names: set[str] = set()
         """Those of the first header, known or not."""
 

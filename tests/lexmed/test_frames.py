@@ -1,8 +1,10 @@
+import asyncio
 import io
 import json
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -95,6 +97,17 @@ def test_an_evaluation_is_the_commands(capsys):
     assert json.loads(json.dumps(report.to_json())) == json.loads(capsys.readouterr().out)
     with pytest.raises(lexmed.InputError, match="Row 1, column “age”"):
         lexmed.evaluate(pd.DataFrame({"age": ["old"], "outcome": ["other"]}))
+
+
+def test_the_published_knowledge_is_used_only_on_request(published, transactional_db, monkeypatch):
+    async def in_a_notebook():
+        return lexmed.diagnose(frame, published=True)
+
+    frame = pd.DataFrame({"age": [23]})
+    monkeypatch.setenv("DATABASE_URL", "that of the tests")
+    with ThreadPoolExecutor(1) as thread:  # a browser test may have left its own event loop in this one
+        advice = thread.submit(asyncio.run, in_a_notebook()).result()
+    assert (advice.attrs["knowledge"], lexmed.diagnose(frame).attrs["knowledge"]) == ("1", "shipped")
 
 
 def test_the_example_in_the_manual_runs(capsys):

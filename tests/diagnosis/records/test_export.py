@@ -9,6 +9,7 @@ from diagnosis.records.examinations import Correction
 from diagnosis.records.patients import Identity
 from knowledge.clinical.values import read_findings
 from knowledge.tables import read_table
+from lexmed.cli import diagnose_table, main
 from tests.support.archive import CLASSIC, MILD, confirm, save
 
 AWKWARD = {
@@ -57,6 +58,35 @@ def test_the_command_gives_the_archived_advice_for_an_export(examinations, downl
     answers = json.loads(lexmed("diagnose", "--file", download("csv"), "--json").stdout)
     for answer, examination in zip(answers, examinations, strict=True):
         assert answer["probabilities"] == pytest.approx(examination.advice["probabilities"])
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+def test_each_row_of_an_export_is_advised_with_its_own_costs_and_prior(
+    doctor, download, published, kind, monkeypatch, capsys
+):
+    terms = [{"costs": "lexmed"}, {"prior": "surgical"}, {"costs": "lexmed", "prior": 0.125}, {"costs": "lexmed"}, {}]
+    saved = [save(doctor, typed=MILD, **each) for each in terms]
+    monkeypatch.setattr(diagnose_table, "current_knowledge", lambda: published)
+
+    def run(*options):
+        assert main(["diagnose", "--file", str(download(kind)), "--json", *options]) == 0
+        output, messages = capsys.readouterr()
+        assert "archive" not in messages.replace(f"archive.{kind}", "")
+        return json.loads(output)
+
+    for answer, examination in zip(run(), saved, strict=True):
+        assert answer["id"] == str(examination.pk)
+        for key in (
+            "probabilities",
+            "expected_costs",
+            "recommendation",
+            "next_test",
+            "cost_matrix",
+            "setting",
+            "prior",
+        ):
+            assert answer[key] == pytest.approx(examination.advice[key])
+    assert {(a["cost_matrix"], a["prior"]) for a in run("--costs", "standard", "--prior", "0.3")} == {("standard", 0.3)}
 
 
 def test_by_default_an_episode_is_one_row_without_names(examinations, download):

@@ -78,6 +78,21 @@ def test_an_unreadable_outcome_is_reported_but_fails_no_row(diagnose):
     assert (status, "probabilities" in json.loads(output)[0], "“pending”" in messages) == (0, True, True)
 
 
+def test_an_exports_terms_that_this_knowledge_lacks_are_named(diagnose):
+    header = "id,age,archive:cost_matrix,archive:setting,archive:prior,archive:knowledge_version\n"
+    status, output, messages = diagnose(header + "a,23,gone,,,7\nb,23,lexmed,surgical,0.4,7\n", "--json")
+    bad, good = json.loads(output)
+    assert (status, "no cost matrix called “gone”" in bad["error"], "version 7" in messages) == (1, True, True)
+    assert (good["cost_matrix"], good["setting"], good["prior"]) == ("lexmed", None, 0.4)
+
+
+def test_a_later_block_with_other_columns_keeps_the_output_in_line(diagnose, monkeypatch):
+    monkeypatch.setattr(reader, "CHUNK_CELLS", 400)
+    rows = records(diagnose("id,age,sex\n" + "a,23,m\n" * 40 + "id,sex,crp\n" + "b,f,200\n" * 40)[1])
+    [alone] = records(diagnose("id,sex,crp\nb,f,200\n")[1])
+    assert (rows[-1]["age"], rows[-1]["sex"], rows[-1]["appendicitis"]) == ("", "female", alone["appendicitis"])
+
+
 def test_ids_stay_text_and_values_are_echoed_as_read(diagnose):
     [row] = records(diagnose('id,leukocytes,crp\n"=SUM(1,2)",13.000,<0.5 mg/dl\n')[1])
     assert (row["id"], row["leukocytes"], row["crp"]) == ("'=SUM(1,2)", "13.0", "<5")
