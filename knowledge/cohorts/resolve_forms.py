@@ -8,7 +8,8 @@ from django.forms.boundfield import BoundField
 from django.utils.translation import gettext as _
 
 from knowledge.clinical.values import MAX_LENGTH
-from knowledge.cohorts.checking import CELL, CODE, CORRECTION, ROW, Fault, Mend, Report
+from knowledge.cohorts.checking import CELL, CORRECTION, ROW, Fault, Mend, Report
+from knowledge.i18n import in_quotes
 from knowledge.tables.doubts import Doubt
 from knowledge.wording import number
 
@@ -94,11 +95,8 @@ class UndoForm(forms.Form):
 
 
 def _described(mend: Mend) -> str:
-    details = {"column": mend.column, "text": mend.text, "typed": mend.typed, "value": mend.read_as}
+    cells = _("Column “%(column)s”: “%(text)s”") % {"column": mend.column, "text": mend.text}
     if mend.kind in (CELL, ROW):
-        what = _("Column “%(column)s”: “%(text)s”") % details if mend.column else _("Whole rows")
-        what = _("All other unreadable cells") if mend.is_rest else what
-        return f"{what} → {_('leave the cell out') if mend.kind == CELL else _('leave the row out')}"
-    typed = f" → {_('“%(text)s”') % {'text': mend.typed}}" if mend.kind == CORRECTION else ""
-    read_as = mend.read_as or (_("not examined") if mend.kind == CODE else "")
-    return _("Column “%(column)s”: “%(text)s”") % details + typed + (f" → {read_as}" if read_as else "")
+        cells = _("All other unreadable cells") if mend.is_rest else cells if mend.column else _("Whole rows")
+        return " → ".join([cells, _("leave the cell out") if mend.kind == CELL else _("leave the row out")])
+    return " → ".join(filter(None, [cells, in_quotes(mend.typed) if mend.kind == CORRECTION else "", mend.read_as]))

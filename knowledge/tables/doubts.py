@@ -33,8 +33,10 @@ class Doubt:
                 'Empty these cells, or decide in a mapping: codes = { "%(code)s" = "" } for not examined, '
                 'codes = { "%(code)s" = "%(code)s" } for a real value.'
             )
-            return f"{self.message} {remedy % {'code': self.code}}"
-        return f"{self.message} {_('Give the unit or the codes in the header, or in a mapping.')}"
+            remedy %= {"code": self.code}
+        else:
+            remedy = _("Give the unit or the codes in the header, or in a mapping.")
+        return f"{self.message} {remedy}"
 
 
 def doubts(

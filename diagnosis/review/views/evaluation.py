@@ -30,7 +30,9 @@ MAX_MIB = 100
 class EvaluationForm(forms.Form):
     table = forms.FileField(
         label=gettext_lazy("A table with outcomes (optional)"),
-        help_text=gettext_lazy("CSV, TSV or xlsx. Without one, the released cases are evaluated. It is not kept."),
+        help_text=gettext_lazy(
+            "CSV, TSV, xlsx, xls or ods. Without one, the released cases are evaluated. It is not kept."
+        ),
         required=False,
     )
     mapping = forms.ChoiceField(
