@@ -50,7 +50,7 @@ def test_an_admin_maps_a_table_of_their_own_and_resolves_its_bad_cells(open_brow
     page.get_by_label("Outcome", exact=True).select_option(label="Dx")
     check_page(page)
     page.get_by_role("button", name="Continue").click()
-    for code, meaning in {"1": "male", "2": "female", "K35": "Inflamed appendix", "R10": "No appendicitis"}.items():
+    for code, meaning in {"1": "male", "2": "female", "K35": "Inflamed appendix", "R10": "Non-specific pain"}.items():
         page.get_by_label(f"“{code}”").select_option(label=meaning)
     check_page(page)
     page.get_by_role("button", name="Read the whole table").click()

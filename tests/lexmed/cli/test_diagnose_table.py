@@ -55,11 +55,12 @@ def test_each_row_gets_the_advice_that_the_patient_would_get_alone(diagnose, shi
         assert record["findings"] == {
             name: {"value": echo["value"], "read_as": echo["read_as"]} for name, echo in alone["findings"].items()
         }
-        assert {name: float(row[name]) for name in alone["probabilities"]} == pytest.approx(
-            alone["probabilities"], abs=1e-6
-        )
-        assert float(row["cost_operation"]) == pytest.approx(alone["expected_costs"]["operation"], abs=0.01)
-        assert (row["recommendation"], row["cautions"]) == (alone["recommendation"] or "", " ".join(alone["cautions"]))
+        shares = {name: float(row[name]) for name in shipped.catalogue.outcome_names if row[name]}
+        assert shares == pytest.approx(alone["probabilities"] or {}, abs=1e-6)
+        costs = {name: float(row[f"cost_{name}"]) for name in shipped.catalogue.action_names if row[f"cost_{name}"]}
+        assert costs == pytest.approx(alone["expected_costs"] or {}, abs=0.01)
+        assert (row["recommendation"], row["next_test"]) == (alone["recommendation"] or "", alone["next_test"] or "")
+        assert row["cautions"] == " ".join([*alone["cautions"], *alone["options"]])
 
 
 def test_an_unreadable_row_has_an_error_in_place_of_advice_and_fails_the_command(diagnose):
