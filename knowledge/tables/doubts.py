@@ -100,10 +100,10 @@ def _ones(reader: FieldReader, readers: Sequence[FieldReader]) -> Iterator[Doubt
     for other in readers if 2 not in reader.numbers else ():
         if other.words.reads("1") and not other.words.scale and _read(other, "1") not in (None, other.words.read("1")):
             message = _(
-                "In column “%(other)s”, 1 does not mean yes. So it may not in column “%(column)s”, row %(row)d."
+                "In column “%(coded)s”, 1 does not mean yes. So it may not in column “%(column)s”, row %(row)d."
             )
             yield Doubt(
-                reader.words.name, reader.feed.source.column, message % (details | {"other": other.feed.source.column})
+                reader.words.name, reader.feed.source.column, message % (details | {"coded": other.feed.source.column})
             )
 
 
