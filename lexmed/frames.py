@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from numbers import Real
@@ -23,6 +23,7 @@ from knowledge.tables import ColumnMapping, open_table, read_table
 from knowledge.tables.frames import Frame
 from knowledge.tables.mapping import ID
 from knowledge.tables.results import notes_on
+from knowledge.tables.writing import Cell
 from lexmed.advice_columns import AdviceColumns
 from lexmed.cli.source import published_knowledge
 from lexmed.table_advice import TableAdviser
@@ -52,28 +53,21 @@ def diagnose(
     document, knowledge = _document(frame), _knowledge(published)
     adviser = TableAdviser(knowledge, costs, float(prior) if isinstance(prior, Real) else prior)
     columns, parts, has_ids = AdviceColumns(knowledge.catalogue), [], False
+    numeric = {*columns.figures, *(finding.name for finding in knowledge.catalogue.findings if finding.scale)}
     if len(frame):
         with open_table(document, knowledge.catalogue, _mapping(document, knowledge.catalogue, mapping)) as table:
             for chunk in table.chunks():
                 for part in adviser.advise(chunk):
-                    rows = [chunk.rows[place] - 1 for place in part.places]
                     cells = dict(zip(columns.names, columns.advice(part.advice, part.errors), strict=True))
-                    read = {
-                        name: each for name, each in columns.findings(part.advice.cases).items() if name not in cells
-                    }
-                    parts.append(
-                        pd.DataFrame(
-                            {n: np.array(each, dtype=object) for n, each in (cells | read).items()}, rows, dtype=object
-                        )
-                    )
+                    cells = cells | columns.findings(part.advice.cases) | cells
+                    parts.append(_typed(cells, numeric, [chunk.rows[place] - 1 for place in part.places]))
         has_ids = table.has_ids
         _warn([*table.notes, *adviser.notes])
-    advice = pd.concat(parts) if parts else pd.DataFrame(columns=list(columns.names), dtype=object)
+    advice = pd.concat(parts) if parts else _typed(dict.fromkeys(columns.names, ()), numeric, [])
     result = advice.reindex(range(len(frame)))
     result.loc[~result.index.isin(advice.index), "error"] = _("This row is no patient.")
     if not has_ids:
         result[ID] = list(map(str, frame.index))
-    result = _typed(result, {*columns.figures, *(f.name for f in knowledge.catalogue.findings if f.scale)})
     result.index = frame.index
     result.attrs["knowledge"] = knowledge.version
     return result
@@ -148,14 +142,15 @@ def _mapping(document: Frame, catalogue: Catalogue, name: str | Path | None) -> 
     return find_mapping(name) if name else recognise(document, catalogue)
 
 
-def _typed(result: pd.DataFrame, numeric: set[str]) -> pd.DataFrame:
+def _typed(cells: Mapping[str, Sequence[Cell]], numeric: set[str], rows: list[int]) -> pd.DataFrame:
     """An empty text is missing, as `read_csv` has it. A measurement stays text only where one is like “<5”."""
-    for name, column in result.items():
-        if name in numeric and pd.api.types.infer_dtype(column) in ("floating", "empty"):
-            result[name] = column.astype(float)
-        else:
-            result[name] = column.where(column.notna() & (column != ""))
-    return result
+    columns, index = {}, pd.Index(rows, dtype=int)
+    for name, column in cells.items():
+        is_float = name in numeric and str not in set(map(type, column))
+        values = column if is_float else [np.nan if cell in (None, "") else cell for cell in column]
+        kind = float if is_float else object
+        columns[name] = pd.Series(np.array(values, dtype=kind), index, dtype=kind)
+    return pd.DataFrame(columns, index)
 
 
 def _warn(notes: Iterable[str]) -> None:
