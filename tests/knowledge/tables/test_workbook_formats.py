@@ -35,6 +35,13 @@ def as_xlsx():
     return workbook(edit, Cases=ROWS, Old=ROWS)
 
 
+def as_terse_xlsx():
+    """Cells need not state their place, nor put it first."""
+    return rewritten(
+        as_xlsx(), "xl/worksheets/sheet1.xml", lambda xml: xml.replace(b'<c r="D3"', b"<c").replace(b"<c r", b"<c  r")
+    )
+
+
 def as_xls():
     book, content = xlwt.Workbook(), io.BytesIO()
     for name in ("Cases", "Old"):
@@ -90,7 +97,7 @@ def as_ods(last='<table:table-cell table:number-columns-repeated="16384"/>', man
     return content.getvalue()
 
 
-@pytest.mark.parametrize("saved", [as_xlsx, as_xls, as_ods])
+@pytest.mark.parametrize("saved", [as_xlsx, as_terse_xlsx, as_xls, as_ods])
 def test_merged_cells_and_formats_mean_the_same_in_every_kind_of_workbook(saved):
     table = read(saved())
     assert (table.cases.ids, table.unknown_columns) == (("007", "8"), ())
