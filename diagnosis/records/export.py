@@ -1,4 +1,4 @@
-"""A physician's archive as a case table, with further columns that `lexmed` names and passes over."""
+"""A physician's archive as a case table, with further columns. `diagnose --file` takes each row's terms from them."""
 
 from collections.abc import Iterator
 from functools import cache

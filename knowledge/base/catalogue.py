@@ -77,6 +77,8 @@ _COMMON_SPELLINGS = {
 @dataclass(frozen=True)
 class Outcome(Named):
     phrases: Labels = field(default_factory=dict)
+    spellings: tuple[str, ...] = ()
+    """What else a table may call it, beside its name and labels."""
 
     @property
     def phrase(self) -> str:

@@ -17,7 +17,7 @@ from lexmed.cli.source import current_knowledge
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = _("Example: lexmed diagnose age=23 sex=male pain_rlq=yes leukocytes=13000")
     parser.add_argument("findings", nargs="*", metavar="NAME=VALUE", help=_("a finding; any may be left out"))
-    parser.add_argument("--file", metavar="TABLE", help=_("advise every row of a CSV, TSV or xlsx table"))
+    parser.add_argument("--file", metavar="TABLE", help=_("advise every row of a CSV, TSV, xlsx, xls or ods table"))
     parser.add_argument("--mapping", metavar="NAME", help=_("a shipped column mapping, or the path of your own"))
     parser.add_argument("--costs", metavar="NAME", help=_("a cost matrix other than the default"))
     start = parser.add_mutually_exclusive_group()

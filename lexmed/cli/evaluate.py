@@ -3,29 +3,22 @@
 import argparse
 import json
 import sys
-from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from knowledge.base.catalogue import Finding
-from knowledge.base.knowledge_base import KnowledgeBase
-from knowledge.base.scale import Floats, Scale
 from knowledge.base.settings import read_prior
-from knowledge.clinical.cases import Cases
 from knowledge.errors import InputError
-from knowledge.evaluation import Options, Report, counted_in, evaluate, pages, words
+from knowledge.evaluation import Options, Report, pages, words
 from knowledge.evaluation.charts import PUBLISHED_K
 from knowledge.i18n import gettext as _
-from knowledge.tables import fingerprint
+from knowledge.tables.results import notes_on
 from lexmed.cli.progress import progress
 from lexmed.cli.source import current_knowledge
-from lexmed.cli.tables import notes_on, read_cases, tell
-
-ESTIMATE = "physician_estimate"
+from lexmed.cli.tables import read_cases, tell
+from lexmed.table_cases import EvaluationCases
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -56,15 +49,13 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(_("--html must name a file in a folder that exists."))
     if args.html and args.html.resolve() in [table.resolve() for table in args.tables]:
         raise InputError(_("%(file)s is one of the tables. Give the report another name.") % {"file": args.html})
-    knowledge = current_knowledge()
-    if unknown := set(args.counted) - set(knowledge.base.counts):
-        details = {"name": min(unknown), "names": ", ".join(knowledge.base.counts)}
-        raise InputError(_("There is no cohort “%(name)s”. The rules were induced from: %(names)s.") % details)
-    cases, estimates, counted, notes = _read(args.tables, knowledge.base, args.mapping)
+    cases, notes = EvaluationCases(current_knowledge(), args.counted), []
+    for path in args.tables:
+        table = read_cases(path, cases.catalogue, args.mapping, to_learn=False)
+        notes += [f"{path.name}: {note}" for note in notes_on(table)]
+        tell(path, cases.add(table.cases))
     with progress(_("Evaluating")) as advance:
-        report = evaluate(
-            knowledge, cases, options, counted={*counted, *args.counted}, estimates=estimates, progress=advance
-        )
+        report = cases.evaluate(options, advance)
     if args.html:
         args.html.write_text(_document(report, args.tables, notes), encoding="utf-8", errors="replace")
         print(_("Wrote %(file)s.") % {"file": args.html}, file=sys.stderr)
@@ -73,33 +64,6 @@ def run(args: argparse.Namespace) -> int:
     else:
         _print(report)
     return 0
-
-
-def _read(
-    paths: list[Path], base: KnowledgeBase, mapping: str | None
-) -> tuple[Cases, Floats | None, set[str], list[str]]:
-    """The tables as one, the physicians' estimates, the cohorts that hold any of the tables, and notes on them."""
-    catalogue = base.catalogue
-    # Read like a finding, so that it can be mapped and has its bad cells reported.
-    estimate = Finding(ESTIMATE, catalogue.sections[0].name, {"en": "archive:own_estimate"}, scale=Scale("%", 0, 100))
-    extended = catalogue if ESTIMATE in catalogue else replace(catalogue, findings=(*catalogue.findings, estimate))
-    parts: dict[str, Cases] = {}
-    counted: set[str] = set()
-    notes: list[str] = []
-    for path in paths:
-        table = read_cases(path, extended, mapping, to_learn=False)
-        cases = table.cases
-        notes += [f"{path.name}: {note}" for note in notes_on(table)]
-        if cases.examined(ESTIMATE).any() and np.nanmax(cases.values[ESTIMATE]) <= 1:
-            tell(path, [_("No estimate is above 1, so they are read as shares, not as percentages.")])
-            cases = replace(cases, values={**cases.values, ESTIMATE: 100 * cases.values[ESTIMATE]})
-        findings = cases.without([ESTIMATE])
-        if parts.setdefault(fingerprint(findings, catalogue), cases) is not cases:
-            tell(path, [_("It holds the same cases as an earlier table, so they are used once.")])
-        counted.update(counted_in(base, findings))
-    cases = Cases.concatenate(list(parts.values()))
-    estimates = cases.values[ESTIMATE] / 100 if cases.examined(ESTIMATE).any() else None
-    return cases.without([ESTIMATE]), estimates, counted, notes
 
 
 def _document(report: Report, tables: list[Path], notes: list[str]) -> str:

@@ -13,7 +13,7 @@ from lexmed.cli.progress import progress
 
 def current_knowledge() -> Knowledge:
     """The published knowledge where there is a database, else the shipped one. Says which."""
-    knowledge = _published() if os.environ.get("DATABASE_URL") or home.database_file().exists() else None
+    knowledge = published_knowledge()
     if knowledge is not None:
         print(
             _("Using the published knowledge, version %(number)s.") % {"number": knowledge.version},
@@ -27,7 +27,9 @@ def current_knowledge() -> Knowledge:
     return shipped_knowledge(lambda: progress(_("Fitting it, which is needed only once")))
 
 
-def _published() -> Knowledge | None:
+def published_knowledge() -> Knowledge | None:
+    if not (os.environ.get("DATABASE_URL") or home.database_file().exists()):
+        return None
     import django
     from django.db import DatabaseError, connection
 

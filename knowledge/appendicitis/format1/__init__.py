@@ -89,6 +89,8 @@ def _complete_catalogue(catalogue: Record) -> None:
             known.get(name, {"name": name, "labels": {"en": name}}) | {"members": members}
             for name, members in groups.items()
         ]
+    for outcome in _tables(catalogue, "outcomes"):
+        outcome |= _IMPLIED["outcomes"].get(str(outcome.get("name")), {}) | outcome
     for action in _tables(catalogue, "actions"):
         action.setdefault("disposition", STAY)
     for finding in _tables(catalogue, "findings"):

@@ -7,7 +7,7 @@ import pytest
 
 from knowledge.clinical.advice import advise
 from knowledge.clinical.values import read_findings
-from knowledge.tables import reading
+from knowledge.tables import reader
 from lexmed.cli import diagnose_table, main
 
 EXAMPLES = Path(__file__).parents[3] / "examples" / "patients.csv"
@@ -41,7 +41,7 @@ def records(text):
 
 @pytest.mark.parametrize("text", [AWKWARD, EXAMPLES.read_text(encoding="utf-8")], ids=["awkward", "examples"])
 def test_each_row_gets_the_advice_that_the_patient_would_get_alone(diagnose, shipped, text, monkeypatch):
-    monkeypatch.setattr(reading, "CHUNK_CELLS", 500)
+    monkeypatch.setattr(reader, "CHUNK_CELLS", 500)
     status, as_json, _messages = diagnose(text, "--json")
     assert status == 0
     for typed, record, row in zip(records(text), json.loads(as_json), records(diagnose(text)[1]), strict=True):
@@ -79,6 +79,21 @@ def test_an_unreadable_row_has_an_error_in_place_of_advice_and_fails_the_command
 def test_an_unreadable_outcome_is_reported_but_fails_no_row(diagnose):
     status, output, messages = diagnose("age,outcome\n23,pending\n", "--json")
     assert (status, "probabilities" in json.loads(output)[0], "“pending”" in messages) == (0, True, True)
+
+
+def test_an_exports_terms_that_this_knowledge_lacks_are_named(diagnose):
+    header = "id,age,archive:cost_matrix,archive:setting,archive:prior,archive:knowledge_version\n"
+    status, output, messages = diagnose(header + "a,23,gone,,,7\nb,23,lexmed,surgical,0.4,7\n", "--json")
+    bad, good = json.loads(output)
+    assert (status, "no cost matrix called “gone”" in bad["error"], "version 7" in messages) == (1, True, True)
+    assert (good["cost_matrix"], good["setting"], good["prior"]) == ("lexmed", None, 0.4)
+
+
+def test_a_later_block_with_other_columns_keeps_the_output_in_line(diagnose, monkeypatch):
+    monkeypatch.setattr(reader, "CHUNK_CELLS", 400)
+    rows = records(diagnose("id,age,sex\n" + "a,23,m\n" * 40 + "id,sex,crp\n" + "b,f,200\n" * 40)[1])
+    [alone] = records(diagnose("id,sex,crp\nb,f,200\n")[1])
+    assert (rows[-1]["age"], rows[-1]["sex"], rows[-1]["appendicitis"]) == ("", "female", alone["appendicitis"])
 
 
 def test_ids_stay_text_and_values_are_echoed_as_read(diagnose):
