@@ -1,6 +1,6 @@
 """Numbers and names as the reader sees them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
 
 import numpy as np
@@ -18,6 +18,22 @@ def percent(probability: float) -> str:
     else:
         figure = str(round(100 * probability))
     return with_percent_sign(figure)
+
+
+def percents_together(probabilities: Mapping[str, float], group: Collection[str]) -> dict[str, str]:
+    """Whole percentages that add up to 100, and within `group` to the figure that `percent` gives for its sum.
+
+    “<1” counts as 0 and “>99” as 100. The points that rounding down leaves over go to the largest remainders.
+    """
+    inside = [name for name in probabilities if name in group]
+    share = sum(probabilities[name] for name in inside)
+    headline = 0 if share < 0.01 else 100 if share > 0.99 else round(100 * share)
+    wholes = {name: int(100 * probability) for name, probability in probabilities.items()}
+    for names, total in (inside, headline), ([name for name in probabilities if name not in group], 100 - headline):
+        spare = max(total - sum(wholes[name] for name in names), 0)
+        for name in sorted(names, key=lambda name: wholes[name] - 100 * probabilities[name])[:spare]:
+            wholes[name] += 1
+    return {name: percent(whole / 100) for name, whole in wholes.items()}
 
 
 def percent_or_dash(probability: float | None) -> str:

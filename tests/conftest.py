@@ -24,7 +24,7 @@ def pytest_addoption(parser):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "chromium" in item.fixturenames:
+        if {"browser", "chromium"} & set(item.fixturenames):
             item.add_marker(pytest.mark.browser)
         if {"db", "transactional_db", "live_server"} & set(item.fixturenames) or item.get_closest_marker("django_db"):
             item.add_marker(pytest.mark.database)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from django.http import QueryDict
 from django.utils.translation import gettext as _
 
+from diagnosis.calculator.units import joined, unit_field
 from knowledge.base.knowledge_base import Knowledge, PriorChoice
 from knowledge.base.settings import read_prior
 from knowledge.clinical.values import InvalidFindings, Reading, read_findings
@@ -37,7 +38,8 @@ class Entry:
         version_shown: str = "",
     ) -> "Entry":
         base = knowledge.base
-        texts = {f.name: typed[f.name] for f in base.catalogue.findings if typed.get(f.name, "").strip()}
+        names = (f.name for f in base.catalogue.findings if typed.get(f.name, "").strip())
+        texts = {name: joined(typed[name], typed.get(unit_field(name), "")) for name in names}
         try:
             readings, errors = read_findings(base.catalogue, texts), {}
         except InvalidFindings as invalid:

@@ -1,18 +1,29 @@
 """The findings form, laid out from the catalogue."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
 from diagnosis.calculator.entry import SETTING_FIELD, Entry
-from knowledge.base.catalogue import Catalogue, Finding
-from knowledge.base.knowledge_base import KnowledgeBase
+from diagnosis.calculator.units import UnitChoice, parted, unit_choices
+from knowledge.base.catalogue import Catalogue, Finding, Option
+from knowledge.base.guards import Guard
+from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
+from knowledge.clinical.briefing import Briefing
+from knowledge.clinical.red_flags import red_flags
 from knowledge.wording import percent, plain
 
 # As the examiner faces the patient, whose right side is on the left.
 QUADRANTS = ("pain_ruq", "pain_luq", "pain_rlq", "pain_llq")
 # A phone's number pad has no letters and no “<”, which these seldom need.
-PLAIN_NUMBERS = ("age", "temperature", "leukocytes", "neutrophils", "appendix_diameter")
+PLAIN_NUMBERS = ("age", "pain_hours", "temperature", "leukocytes", "neutrophils", "appendix_diameter")
+
+
+@dataclass(frozen=True)
+class Choice:
+    option: Option
+    alarm: Guard | None
 
 
 @dataclass(frozen=True)
@@ -20,6 +31,9 @@ class Field:
     finding: Finding
     typed: str
     chosen: str
+    """The option, or the unit."""
+    choices: tuple[Choice, ...]
+    units: tuple[UnitChoice, ...]
     error: str
     echo: str
 
@@ -33,14 +47,24 @@ class Field:
 class Part:
     name: str
     label: str
-    quadrants: tuple[Field, ...]
     fields: tuple[Field, ...]
-    folded: tuple[Field, ...]
+    quadrants: tuple[Field, ...] = ()
+    folded: tuple[Field, ...] = ()
+    on_request: bool = False
+    asked: bool = False
+
+    @property
+    def open(self) -> bool:
+        """A value that counts is never out of sight."""
+        return self.asked or any(field.typed for field in (*self.quadrants, *self.fields, *self.folded))
 
     @property
     def unfolded(self) -> bool:
-        """A value that counts is never out of sight."""
         return any(field.typed for field in self.folded)
+
+    @property
+    def takes_report(self) -> bool:
+        return any(field.finding.report_names for field in self.fields)
 
 
 @dataclass(frozen=True)
@@ -50,25 +74,41 @@ class Problem:
     message: str
 
 
-def parts_of(catalogue: Catalogue, entry: Entry) -> list[Part]:
-    parts = []
+def parts_of(knowledge: Knowledge, entry: Entry, asked: Collection[str]) -> list[Part]:
+    """The red flags first, wherever the catalogue puts them. `asked` names the sections that the advice asks for."""
+    catalogue, flags = knowledge.catalogue, knowledge.derived(red_flags)
+    left = {f.name: _field(catalogue, f, entry, flags.get(f.name, {})) for f in catalogue.findings}
+    urgent = tuple(left.pop(name) for name in flags if not left[name].finding.scale)
+    parts = [Part("red-flags", _("Red flags"), urgent)] if urgent else []
     for section in catalogue.sections:
-        fields = {finding.name: _field(finding, entry) for finding in catalogue.in_section(section.name)}
+        fields = {name: field for name, field in left.items() if field.finding.section == section.name}
+        on_request = section.folded and flags.keys().isdisjoint(fields)
         drawn = all(name in fields and len(fields[name].finding.options) == 2 for name in QUADRANTS)
         quadrants = tuple(fields.pop(name) for name in QUADRANTS) if drawn else ()
-        plain = tuple(field for field in fields.values() if not field.finding.folded)
-        folded = tuple(field for field in fields.values() if field.finding.folded)
+        folded = tuple(field for name, field in fields.items() if field.finding.folded and name not in flags)
+        plain = tuple(field for field in fields.values() if field not in folded)
         if quadrants or fields:
-            parts.append(Part(section.name, section.label, quadrants, plain, folded))
+            parts.append(Part(section.name, section.label, plain, quadrants, folded, on_request, section.name in asked))
     return parts
 
 
-def _field(finding: Finding, entry: Entry) -> Field:
-    reading = entry.readings.get(finding.name)
+def sections_asked(briefing: Briefing) -> list[str]:
+    """Those of the advised test, and of the findings that a guard is waiting for."""
+    advice = briefing.advice
+    revealed = map(advice.catalogue.finding, advice.verdict.test.reveals if advice.verdict.test else ())
+    missing = (finding for caution in advice.cautions for finding in caution.missing)
+    return sorted({finding.section for finding in (*revealed, *missing)})
+
+
+def _field(catalogue: Catalogue, finding: Finding, entry: Entry, alarms: Mapping[str, Guard]) -> Field:
+    reading, units = entry.readings.get(finding.name), unit_choices(catalogue, finding)
+    typed, unit = parted(entry.typed.get(finding.name, ""), units)
     return Field(
         finding,
-        typed=entry.typed.get(finding.name, ""),
-        chosen=str(reading.value) if reading and not finding.scale else "",
+        typed=typed,
+        chosen=str(reading.value) if reading and not finding.scale else unit,
+        choices=tuple(Choice(option, alarms.get(option.name)) for option in finding.options),
+        units=units,
         error=entry.errors.get(finding.name, ""),
         echo=echo_of(entry, finding.name),
     )

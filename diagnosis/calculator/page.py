@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from accounts.policy import may_calculate
 from diagnosis.calculator.entry import SETTING_FIELD, Entry
-from diagnosis.calculator.layout import parts_of, problems_of, setting_choices
+from diagnosis.calculator.layout import parts_of, problems_of, sections_asked, setting_choices
 from diagnosis.calculator.waterfall import waterfall
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import alarm
@@ -22,9 +22,12 @@ from knowledge.engine import ImpossibleEvidence
 def calculator_context(request: HttpRequest, knowledge: Knowledge, entry: Entry) -> dict[str, Any]:
     """The context of `calculator/page.html`."""
     matrices = knowledge.base.cost_matrices
+    answer: dict[str, Any] = (
+        answer_context(knowledge, entry) if may_calculate(request) else {"entry": entry, "signed_out": True}
+    )
     return {
-        **(answer_context(knowledge, entry) if may_calculate(request) else {"entry": entry, "signed_out": True}),
-        "parts": parts_of(knowledge.catalogue, entry),
+        **answer,
+        "parts": parts_of(knowledge, entry, answer.get("asked", ())),
         "cost_choices": list(matrices.values()) if len(matrices) > 1 or "costs" in entry.errors else [],
         "settings": setting_choices(knowledge.base, entry),
         "setting_error": entry.errors.get(SETTING_FIELD, ""),
@@ -46,11 +49,32 @@ def answer_context(knowledge: Knowledge, entry: Entry) -> dict[str, Any]:
         return {**context, **_without_advice(knowledge, entry, _("No advice: the rules exclude these findings"))}
     explanations = {"why": briefing.explanation, "why_perforated": briefing.perforation}
     charts = {name: waterfall(explanation) for name, explanation in explanations.items() if explanation}
-    return {**context, **charts, "briefing": briefing, "summary": briefing.layout.summary}
+    layout = briefing.layout
+    bar = {"summary": layout.summary, "tone": "urgent" if layout.urgent else layout.kind}
+    return {
+        **context,
+        **charts,
+        **bar,
+        "briefing": briefing,
+        "asked": sections_asked(briefing),
+        "child": _is_child(entry),
+    }
+
+
+def _is_child(entry: Entry) -> bool:
+    age = entry.readings.get("age")
+    return age is not None and isinstance(age.value, float) and age.value < 18
 
 
 def _without_advice(knowledge: Knowledge, entry: Entry, reason: str) -> dict[str, Any]:
     """A red flag among the readable values still stands."""
     verdict = alarm(knowledge, entry.readings)
-    urgent = [verdict.action.label if verdict.action else verdict.cautions[0].text] if verdict else []
-    return {"alarm": verdict, "reason": reason, "summary": " · ".join([*urgent, reason])}
+    if verdict is None:
+        return {"reason": reason, "summary": reason}
+    urgent = verdict.action.label if verdict.action else verdict.cautions[0].text
+    return {
+        "alarm": verdict,
+        "reason": reason,
+        "summary": " · ".join([urgent, _("check the findings")]),
+        "tone": "urgent",
+    }

@@ -1,12 +1,14 @@
 """The calculator. It stores nothing, whoever uses it."""
 
+from datetime import timedelta
+
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
-from django.utils import translation
+from django.utils import timezone, translation
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
@@ -14,7 +16,12 @@ from accounts.policy import may_calculate, open_unless_site_requires_sign_in
 from diagnosis.calculator.entry import SETTING_FIELD, Entry
 from diagnosis.calculator.layout import echo_of
 from diagnosis.calculator.page import answer_context, calculator_context
+from diagnosis.calculator.units import as_entered
 from knowledge import i18n, versions
+from knowledge.clinical.lab_report import read_report
+from knowledge.errors import InputError
+
+RECHECK_WITHIN = timedelta(hours=24)
 
 # These views change nothing, so a forged request gains nothing. A token, though, goes stale with every sign-in,
 # and refusing it would throw away what was typed.
@@ -53,13 +60,43 @@ def form(request: HttpRequest) -> HttpResponse:
 def update(request: HttpRequest) -> HttpResponse:
     knowledge = versions.live()
     entry = Entry.from_post(request.POST, knowledge)
+    context = answer_context(knowledge, entry)
     return JsonResponse(
         {
-            "html": render_to_string("calculator/_answer.html", answer_context(knowledge, entry)),
+            "html": render_to_string("calculator/_answer.html", context),
+            "asked": context.get("asked", []),
             "notes": {name: echo_of(entry, name) for name in entry.typed},
             "errors": entry.errors,
         }
     )
+
+
+@csrf_exempt
+@open_unless_site_requires_sign_in
+@require_POST
+def report(request: HttpRequest) -> HttpResponse:
+    """What a pasted laboratory report says, for the physician to confirm."""
+    catalogue = versions.live().catalogue
+    try:
+        lines = read_report(catalogue, request.POST.get("report", ""))
+    except InputError as error:
+        return render(request, "calculator/_proposals.html", {"error": str(error)})
+    rows = [(line, *(as_entered(catalogue, line.reading) if line.reading else ("", ""))) for line in lines]
+    context = {"rows": rows, "found": sum(line.reading is not None for line in lines)}
+    return render(request, "calculator/_proposals.html", context)
+
+
+@open_unless_site_requires_sign_in
+@require_GET
+def home_sheet(request: HttpRequest) -> HttpResponse:
+    """For the patient or a parent, in their language, which need not be the physician's. It holds no findings."""
+    language = request.GET.get("language", "")
+    context = {
+        "child": request.GET.get("for") == "parent",
+        "recheck": (timezone.localtime() + RECHECK_WITHIN).replace(minute=0),
+        "sheet_language": language if language in i18n.LANGUAGES else i18n.language(),
+    }
+    return render(request, "calculator/home_sheet.html", context)
 
 
 @open_unless_site_requires_sign_in

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from diagnosis.records.findings import catalogue_of
 from diagnosis.records.models import Examination
+from knowledge.clinical.layout import shares_shown
 from knowledge.wording import percent
 
 LEFT, RIGHT, TOP, BOTTOM = 44, 350, 10, 160
@@ -57,7 +58,7 @@ def plot(examinations: Sequence[Examination]) -> Chart:
         line = "".join("M" + "L".join(points[e] for e in run) for _episode, run in episodes)
         marker = _MARKERS[index % len(_MARKERS)]
         markers = "".join(f"M{point}{marker}" for point in points.values())
-        values = [percent(share) for share in shares.values()]
+        values = [shares_shown(catalogue_of(e), e.advice["probabilities"])[outcome.name] for e in shares]
         series.append(Series(outcome.name, outcome.label, line, markers, f"M6,6{marker}", values))
     labelled = examinations[:: -ceil(len(examinations) / _MAX_LABELS)]
     columns = [

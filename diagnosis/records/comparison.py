@@ -11,6 +11,7 @@ from diagnosis.records.labels import action_labels, result_label
 from diagnosis.records.models import Decision, Examination
 from diagnosis.records.summary import standing_decisions
 from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.clinical.layout import shares_shown
 from knowledge.evaluation.comparison import advice_labels
 from knowledge.wording import percent, percent_or_dash
 
@@ -47,7 +48,7 @@ def finding_rows(examinations: Sequence[Examination], without: Container[str] = 
 def advice_rows(answers: Sequence[tuple[KnowledgeBase, Mapping[str, Any]]]) -> list[Row]:
     """Each answer is advice as JSON, with the knowledge that it was given under."""
     outcomes = {outcome.name: outcome.label for base, _advice in answers for outcome in base.catalogue.outcomes}
-    shares = [advice["probabilities"] or {} for _base, advice in answers]
+    shares = [shares_shown(base.catalogue, advice["probabilities"] or {}) for base, advice in answers]
     names = [":".join(filter(None, [a["recommendation"], a.get("next_test")])) for _base, a in answers]
     return [
         Row(
@@ -55,7 +56,7 @@ def advice_rows(answers: Sequence[tuple[KnowledgeBase, Mapping[str, Any]]]) -> l
             [advice_labels(base)[name] for (base, _advice), name in zip(answers, names, strict=True)],
         ),
         Row(_("Appendicitis"), [percent_or_dash(advice["appendicitis"]) for _base, advice in answers]),
-        *(Row(label, [percent_or_dash(p.get(name)) for p in shares]) for name, label in outcomes.items()),
+        *(Row(label, [p.get(name, "–") for p in shares]) for name, label in outcomes.items()),
         Row(_("Prior"), [percent(advice.get("prior", base.prevalence)) for base, advice in answers]),
         Row(_("Knowledge version"), [advice["knowledge"] for _base, advice in answers]),
         Row(_("Cost matrix"), [advice["cost_matrix"] for _base, advice in answers]),

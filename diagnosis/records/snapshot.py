@@ -36,7 +36,7 @@ def _texts(briefing: Briefing) -> dict[str, Any]:
         "perforation": [[reason.label, reason.effect] for reason in perforation.reasons] if perforation else [],
         "next": [examination.finding.label for examination in briefing.outlook.examinations],
         "scores": [
-            [score.label, f"{score.points}/{score.maximum}", score.band_label, score.disagreement]
+            [score.label, score.result, score.band_label, score.disagreement]
             for score in briefing.scores
             if score.applies
         ],

@@ -56,7 +56,8 @@ class Named:
 
 @dataclass(frozen=True)
 class Section(Named):
-    pass
+    folded: bool = False
+    """The form opens it when the advice asks for one of its findings."""
 
 
 @dataclass(frozen=True)
@@ -139,6 +140,10 @@ class Finding:
     """The option that holds once the patient has been operated."""
     loinc: tuple[str, ...] = ()
     snomed: tuple[str, ...] = ()
+    report_names: tuple[str, ...] = ()
+    """What laboratory reports call it."""
+    contradictions: tuple[Mapping[str, tuple[str, ...]], ...] = ()
+    """Options of this and other findings that cannot all hold. An empty list stands for any value."""
 
     def __post_init__(self) -> None:
         require_name(self.name)
@@ -150,6 +155,8 @@ class Finding:
             raise InvalidKnowledge(
                 _("The variable of “%(name)s” must be a letter followed by letters, digits or underscores.") % names
             )
+        if any(self.name not in each or len(each) < 2 for each in self.contradictions):
+            raise InvalidKnowledge(_("A contradiction of “%(name)s” must name it and another finding.") % names)
         if self.scale:
             if self.options:
                 raise InvalidKnowledge(_("“%(name)s” can have options or a scale, not both.") % names)
@@ -347,6 +354,21 @@ class Catalogue:
 
     def action(self, name: str) -> Action:
         return self.actions[self.action_names.index(name)]
+
+    def whole_of(self, finding: Finding) -> Finding | None:
+        """The measurement of which this one is a percentage, unless a site has removed it."""
+        whole = self._by_name.get(finding.scale.share_of or "") if finding.scale else None
+        return whole if whole and whole.scale else None
+
+    @cached_property
+    def contradictions(self) -> tuple[Mapping[str, tuple[str, ...]], ...]:
+        """One that names a finding or an option that a site has removed can no longer arise."""
+
+        def usable(name: str, options: tuple[str, ...]) -> bool:
+            return name in self and set(options) <= {option.name for option in self.finding(name).options}
+
+        stated = (each for finding in self.findings for each in finding.contradictions)
+        return tuple(each for each in stated if all(usable(*part) for part in each.items()))
 
     def in_section(self, section: str) -> tuple[Finding, ...]:
         return tuple(finding for finding in self.findings if finding.section == section)

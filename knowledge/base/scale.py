@@ -32,6 +32,7 @@ class Unit:
     spellings: tuple[str, ...] = ()
     bare: str = "never"
     """What to do with a number that has no unit and only makes sense in this one: assume, ask or never."""
+    labels: Labels = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not (0 < self.factor < math.inf and 0 < self.divisor < math.inf and math.isfinite(self.offset)):
@@ -40,6 +41,10 @@ class Unit:
             raise InvalidKnowledge(
                 _("For the unit “%(unit)s”, “bare” must be assume, ask or never.") % {"unit": self.name}
             )
+
+    @property
+    def label(self) -> str:
+        return pick(self.labels) or self.name
 
     def convert(self, typed: float) -> float:
         return round((typed + self.offset) * self.factor / self.divisor, DIGITS)
@@ -77,6 +82,8 @@ class Scale:
     other_units: tuple[Unit, ...] = ()
     state_suffix: str = ""
     correction: Correction | None = None
+    share_of: str | None = None
+    """The finding of which this is a percentage. A count in that finding's units is then accepted too."""
 
     def __post_init__(self) -> None:
         if not -math.inf < self.minimum < self.maximum <= self.ceiling < math.inf:

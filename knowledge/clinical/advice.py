@@ -14,9 +14,10 @@ from knowledge.base.knowledge_base import Knowledge, PriorChoice
 from knowledge.base.scale import Floats
 from knowledge.base.settings import Prior
 from knowledge.base.workup import DiagnosticTest
-from knowledge.clinical.cases import Cases, batch_evidence, prior_weights
+from knowledge.clinical.cases import Cases, prior_weights
 from knowledge.clinical.cautions import Caution, Verdict, alarm_for, verdict_for
 from knowledge.clinical.decision import Decisions, decide
+from knowledge.clinical.implications import Implied
 from knowledge.clinical.rulings import Rulebook
 from knowledge.clinical.uncertainty import spread
 from knowledge.clinical.values import Reading, with_corrections
@@ -165,6 +166,7 @@ class Consultation:
     signature: int
     evidence: Mapping[str, Floats]
     """That on the outcome variable is the prior's."""
+    implied: Mapping[str, Reading]
 
 
 def advise(
@@ -178,8 +180,9 @@ def consult(
     knowledge: Knowledge, readings: Mapping[str, Reading], costs: str | None = None, prior: PriorChoice = None
 ) -> Consultation:
     base, catalogue, outcome = knowledge.base, knowledge.catalogue, knowledge.catalogue.outcome_variable
-    patient, matrix, chosen = Cases.from_readings(catalogue, [readings]), base.cost_matrix(costs), base.prior_for(prior)
-    batch = batch_evidence(catalogue, patient) | {outcome: prior_weights(base, np.array([chosen.prevalence]))}
+    implied = Implied(catalogue, Cases.from_readings(catalogue, [readings]))
+    patient, matrix, chosen = implied.cases, base.cost_matrix(costs), base.prior_for(prior)
+    batch = implied.evidence() | {outcome: prior_weights(base, np.array([chosen.prevalence]))}
     evidence = {variable: rows[0] for variable, rows in batch.items()}
     probabilities = knowledge.model.posterior(outcome, evidence)
     signatures, index = knowledge.derived(Rulebook).signatures.of(patient)
@@ -208,7 +211,7 @@ def consult(
         alternatives = tuple(a for a in advised if advice.action and a.disposition != advice.action.disposition)
         intervals = dict(zip(catalogue.outcome_names, outcomes, strict=True))
         advice = replace(advice, interval=appendicitis, intervals=intervals, alternatives=alternatives)
-    return Consultation(advice, patient, signatures[0], evidence)
+    return Consultation(advice, patient, signatures[0], evidence, implied.readings(0))
 
 
 def advise_cases(
@@ -222,13 +225,13 @@ def advise_cases(
     """`own_priors` gives each patient a prevalence of their own, in place of `prior`."""
     base, outcome = knowledge.base, knowledge.catalogue.outcome_variable
     matrix, chosen = base.cost_matrix(costs), base.prior_for(prior)
-    signatures, index = knowledge.derived(Rulebook).signatures.of(cases)
+    implied = Implied(knowledge.catalogue, cases)
+    signatures, index = knowledge.derived(Rulebook).signatures.of(implied.cases)
     prevalences = np.full(len(cases), chosen.prevalence) if own_priors is None else own_priors
     parts = []
     for start in range(0, max(len(cases), 1), CHUNK):
         rows = slice(start, start + CHUNK)
-        chunk = cases if len(cases) <= CHUNK else cases.take(rows)
-        evidence = batch_evidence(knowledge.catalogue, chunk)
+        evidence = implied.evidence(rows)
         evidence[outcome] = prior_weights(base, prevalences[rows])
         probabilities = knowledge.model.posteriors(outcome, evidence)
         decisions = decide(knowledge, matrix, signatures, index[rows], probabilities, evidence)
@@ -241,5 +244,6 @@ def advise_cases(
 
 def alarm(knowledge: Knowledge, readings: Mapping[str, Reading]) -> Verdict | None:
     """For findings of which others could not be read."""
-    signatures, _index = knowledge.derived(Rulebook).signatures.of(Cases.from_readings(knowledge.catalogue, [readings]))
+    patient = Implied(knowledge.catalogue, Cases.from_readings(knowledge.catalogue, [readings])).cases
+    signatures, _index = knowledge.derived(Rulebook).signatures.of(patient)
     return alarm_for(knowledge, signatures[0])

@@ -74,9 +74,10 @@ class Briefing:
         steps = "; ".join(f"{result.label} → {result.advice_text}" for result in plan.results) if plan else ""
         return _("Plan: %(steps)s.") % {"steps": steps} if steps else ""
 
-    @property
-    def disagreeing_scores(self) -> list[str]:
-        return [score.label for score in self.scores if score.disagrees]
+    @cached_property
+    def at_odds_text(self) -> str:
+        labels = ", ".join(score.label for score in self.scores if score.disagrees)
+        return _("At odds with the advice: %(scores)s") % {"scores": labels} if labels else ""
 
     @property
     def note(self) -> str:
@@ -84,7 +85,7 @@ class Briefing:
         advice, layout = self.advice, self.layout
         findings = "; ".join(f"{reading.finding.label}: {reading.shown}" for reading in advice.readings.values())
         outcomes = "; ".join(f"{row.outcome.label}: {row.share}" for row in layout.outcomes)
-        scores = "; ".join(f"{score.label} {score.points}/{score.maximum}" for score in self.scores if score.applies)
+        scores = "; ".join(f"{each.label} {each.result} ({each.band_label})" for each in self.scores if each.applies)
         lines = [
             *layout.urgent,
             findings and _("Findings: %(findings)s.") % {"findings": findings},
@@ -97,6 +98,7 @@ class Briefing:
             layout.must_not_miss_text,
             self.rarity.text if self.rarity else "",
             scores and _("Scores: %(scores)s.") % {"scores": scores},
+            self.at_odds_text and f"{self.at_odds_text}.",
             layout.prior_text,
             _("Lexmed, knowledge %(version)s, cost matrix “%(costs)s”.")
             % {"version": advice.version, "costs": self.matrix_label},
@@ -135,8 +137,8 @@ def brief(
     return Briefing(
         advice,
         label,
-        *explain(knowledge, advice.readings, consultation.evidence),
+        *explain(knowledge, {**advice.readings, **consultation.implied}, consultation.evidence),
         outlook(knowledge, consultation),
-        score_patient(knowledge.catalogue, patient, compared),
+        score_patient(knowledge.catalogue, patient, compared, advice.prior.name),
         rarity(knowledge, patient),
     )

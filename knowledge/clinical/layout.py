@@ -1,5 +1,6 @@
 """The advice in words and rounded figures. The form, the terminal, the note, the archive and FHIR all show these."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +9,7 @@ from knowledge.base.workup import DiagnosticTest
 from knowledge.clinical.advice import Advice
 from knowledge.i18n import gettext as _
 from knowledge.i18n import in_quotes
-from knowledge.wording import cost, percent, percent_range
+from knowledge.wording import cost, percent, percent_range, percents_together
 
 
 def advice_label(catalogue: Catalogue, recommendation: str | None) -> str:
@@ -18,6 +19,11 @@ def advice_label(catalogue: Catalogue, recommendation: str | None) -> str:
 def advice_with_test(action: Action | None, test: DiagnosticTest | None) -> str:
     label = action.label if action else _("No recommendation")
     return f"{label}: {test.label}" if test else label
+
+
+def shares_shown(catalogue: Catalogue, probabilities: Mapping[str, float]) -> dict[str, str]:
+    ordered = {name: probabilities[name] for name in catalogue.outcome_names if name in probabilities}
+    return percents_together(ordered, catalogue.groups[catalogue.target])
 
 
 @dataclass(frozen=True)
@@ -128,10 +134,9 @@ class Layout:
     @cached_property
     def outcomes(self) -> list[OutcomeRow]:
         shares, intervals = self.advice.probabilities, self.advice.intervals
+        shown = shares_shown(self.advice.catalogue, shares)
         return [
-            OutcomeRow(
-                o, shares[o.name], percent(shares[o.name]), percent_range(*intervals[o.name]) if intervals else ""
-            )
+            OutcomeRow(o, shares[o.name], shown[o.name], percent_range(*intervals[o.name]) if intervals else "")
             for o in self.advice.catalogue.outcomes
             if shares
         ]

@@ -137,10 +137,11 @@ def _open_groups(
 ) -> list[list[Finding]]:
     """The findings that are not entered, with those of one examination together."""
     advice, signatures = consultation.advice, knowledge.derived(Rulebook).signatures
+    known = {*advice.readings, *(name for name, each in consultation.implied.items() if len(each.implied) == 1)}
     open_findings = {
         f.name: f
         for f in advice.catalogue.findings
-        if f.name not in advice.readings
+        if f.name not in known
         and (f.name in required or (advice.action and (f.variable or signatures.bear_on(f.name))))
     }
     plan = [open_findings.pop(name) for name in planned if name in open_findings]
@@ -169,7 +170,7 @@ class _Supposed:
         for index, rows in self.rows.items():
             for place, finding in enumerate(groups[index]):
                 if finding.variable:
-                    batch[finding.variable] = np.ones((total, len(finding.states)))
+                    batch.setdefault(finding.variable, np.ones((total, len(finding.states))))
                     states = np.array([self._cells[row][place].state for row in rows])[:, None]
                     batch[finding.variable][rows.start : rows.stop] = supposed_row(finding, states)
         posteriors = knowledge.model.posteriors(catalogue.outcome_variable, batch)

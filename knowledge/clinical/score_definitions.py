@@ -1,90 +1,15 @@
-"""The Alvarado, PAS, AIR and Ohmann scores: their items and bands. docs/advice.md lists the variants used.
+"""The Alvarado, PAS, AIR, Ohmann, pARC and Adult Appendicitis scores. docs/advice.md lists the variants used.
 
 An item gives the least and the most points that the entered findings allow. The same arithmetic serves
 plain numbers for one patient and arrays for many.
 """
 
-import math
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from knowledge.base.catalogue import Catalogue
-from knowledge.clinical.cases import Cases
+from knowledge.clinical.score_rules import Band, Facts, Item, Range, ScoreRule, among, steps
 from knowledge.i18n import gettext_noop
-
-Range = tuple[Any, Any]
-
-_UNITS = {"age": "years", "temperature": "°C", "leukocytes": "10⁹/L", "neutrophils": "%", "crp": "mg/L"}
-
-
-class Facts:
-    """What is known of the patients. A finding that a site has removed or redefined is unknown."""
-
-    def __init__(self, catalogue: Catalogue, cases: Cases) -> None:
-        self._catalogue = catalogue
-        self._cases = cases
-        self._measures = {name: self._measure(name, unit) for name, unit in _UNITS.items()}
-
-    def _plain(self, column: np.ndarray) -> Any:
-        return column.item() if len(self._cases) == 1 else column
-
-    def _measure(self, name: str, unit: str) -> Range:
-        finding = self._catalogue.finding(name) if name in self._catalogue else None
-        if finding is None or finding.scale is None or finding.scale.unit != unit:
-            return 0.0, math.inf
-        if name not in self._cases.values:
-            return finding.scale.minimum, finding.scale.ceiling
-        low, high = self._cases.limits(finding)
-        return self._plain(np.fmax(low, finding.scale.minimum)), self._plain(np.fmin(high, finding.scale.ceiling))
-
-    def measure(self, name: str) -> Range:
-        return self._measures[name]
-
-    def option(self, name: str, option: str = "yes") -> Range:
-        """Whether it surely is this option, and whether it may be."""
-        finding = self._catalogue.finding(name) if name in self._cases.values else None
-        if finding is None or option not in finding.states:
-            return False, True
-        states = self._plain(self._cases.values[name])
-        surely = states == finding.states.index(option)
-        return surely, surely | (states < 0)
-
-
-@dataclass(frozen=True)
-class Item:
-    text: str
-    findings: tuple[str, ...]
-    worth: float
-    share: Callable[[Facts], Range]
-    """Multiplied by `worth`, the least and the most points."""
-    steps: int = 1
-
-
-@dataclass(frozen=True)
-class Band:
-    start: float
-    text: str
-    kind: str
-    """Of the disposition that goes with it."""
-
-
-@dataclass(frozen=True)
-class ScoreRule:
-    name: str
-    title: str
-    items: tuple[Item, ...]
-    bands: tuple[Band, ...]
-    audience: str = ""
-    may_apply: Callable[[Facts], Any] = lambda facts: True
-    has_pathway: bool = True
-    """The evaluation compares the pathway with one that follows its bands."""
-
-    @property
-    def maximum(self) -> float:
-        return sum(item.worth * item.steps for item in self.items)
 
 
 def _sign(text: str, name: str, worth: float = 1, option: str = "yes") -> Item:
@@ -127,9 +52,15 @@ def _peritonism(facts: Facts) -> Range:
     return grade + (ungraded & surely), grade + 3 * (ungraded & possibly)
 
 
-def _neutrophil_count(facts: Facts) -> Range:
+def _neutrophils(facts: Facts) -> Range:
+    """In 10⁹/L. Rounding gives a count back that was entered as one and kept as a percentage."""
     cells, shares = facts.measure("leukocytes"), facts.measure("neutrophils")
-    return cells[0] * shares[0] > 750, cells[1] * shares[1] > 750
+    return np.round(cells[0] * shares[0] / 100, 6), np.round(cells[1] * shares[1] / 100, 6)
+
+
+def _neutrophil_count(facts: Facts) -> Range:
+    low, high = _neutrophils(facts)
+    return low > 7.5, high > 7.5
 
 
 def _under_50(facts: Facts) -> Range:
@@ -184,6 +115,7 @@ PAS = ScoreRule(
     _three_bands(4, 7),
     gettext_noop("for patients under 18"),
     lambda facts: facts.measure("age")[0] < 18,
+    made_for=lambda facts: facts.measure("age")[1] < 18,
 )
 
 AIR = ScoreRule(
@@ -198,7 +130,7 @@ AIR = ScoreRule(
         _level(gettext_noop("Neutrophils from 70, from 85 percent"), "neutrophils", 70, 85),
         _level(gettext_noop("CRP from 10, from 50 mg/L"), "crp", 10, 50),
     ),
-    _three_bands(5, 9),
+    _three_bands(4, 9),
 )
 
 OHMANN = ScoreRule(
@@ -220,7 +152,106 @@ OHMANN = ScoreRule(
     has_pathway=False,
 )
 
-SCORES = (ALVARADO, PAS, AIR, OHMANN)
+
+def _stepped(text: str, name: str, edges: tuple[float, ...], points: tuple[float, ...]) -> Item:
+    return Item(text, (name,), 1, lambda facts: among(steps(facts.measure(name), edges, points)), max(points))
+
+
+def _by_sex_and_age(facts: Facts, **scales: tuple[tuple[float, ...], tuple[float, ...]]) -> Range:
+    return among(
+        (facts.option("sex", sex)[1] & possible, points)
+        for sex, scale in scales.items()
+        for possible, points in steps(facts.measure("age"), *scale)
+    )
+
+
+def _parc_sex_and_age(facts: Facts) -> Range:
+    boys = (1.2780 - 0.6653, 1.2780 - 0.0654, 1.2780)
+    return _by_sex_and_age(facts, male=((8, 14), boys), female=((8, 12), (0.3810, 0.6513, 0)))
+
+
+def _parc_neutrophils(facts: Facts) -> Range:
+    """Without a differential, pARC estimates the count from the leukocytes."""
+    low, high = (
+        np.where(facts.examined("neutrophils"), count, np.maximum(1.1008 * cells**0.5 - 0.8783, 0) ** 2)
+        for count, cells in zip(_neutrophils(facts), facts.measure("leukocytes"), strict=True)
+    )
+    # The constant from a count of 14 lies a little below the curve just under 14.
+    least, most = (1.7734 * np.sqrt(np.minimum(end, 14)) for end in (low, high))
+    return np.where(high >= 14, np.minimum(least, 6.6195), least), np.where(low >= 14, 6.6195, most)
+
+
+def _parc_risk(points: Any, facts: Facts) -> Any:
+    logit = points - 8.6855
+    if facts.setting == "community_children":
+        logit = 1.1 * logit - 0.615
+    return 100 / (1 + np.exp(-logit))
+
+
+# Kharbanda, Pediatrics 2018;141:e20172699, from two second-hand copies that agree. The items are terms of the logit.
+PARC = ScoreRule(
+    "parc",
+    "pARC",
+    (
+        Item(gettext_noop("Sex and age"), ("sex", "age"), 1, _parc_sex_and_age, 1.2780),
+        _stepped(gettext_noop("Duration of pain"), "pain_hours", (24, 48), (0, 0.4696, 0.1003)),
+        _sign(gettext_noop("Pain on walking"), "walking_pain", 1.0494),
+        _sign(_MIGRATION.text, "migration", 0.4557),
+        _sign(gettext_noop("Tenderness greatest in the right lower quadrant"), "maximal_rlq", 1.1435),
+        Item(gettext_noop("Guarding"), ("guarding",), 0.6736, _guarding),
+        Item(gettext_noop("Neutrophil count"), ("leukocytes", "neutrophils"), 1, _parc_neutrophils, 1.7734 * 14**0.5),
+    ),
+    (Band(0, gettext_noop("very low risk"), "home"), Band(5, _LOW, "home"), *_three_bands(15, 85)[1:]),
+    gettext_noop("for ages 5 to 18, with pain under 96 hours"),
+    lambda facts: (
+        (facts.measure("age")[1] >= 5) & (facts.measure("age")[0] < 19) & (facts.measure("pain_hours")[0] < 96)
+    ),
+    made_for=lambda facts: (facts.measure("age")[0] >= 5) & (facts.measure("age")[1] < 19),
+    risk=_parc_risk,
+)
+
+
+def _aas_tenderness(facts: Facts) -> Range:
+    low, high = _by_sex_and_age(facts, male=((), (3,)), female=((16, 50), (3, 1, 3)))
+    surely, possibly = facts.option("pain_rlq")
+    return surely * low, possibly * high
+
+
+def _aas_guarding(facts: Facts) -> Range:
+    """General guarding counts as severe. Local guarding takes its grade from that of rebound or guarding."""
+    local = facts.option("guarding", "local")[1]
+    light, medium, strong = (facts.option("peritonism", grade)[1] for grade in ("light", "medium", "strong"))
+    marked = facts.option("guarding", "general")[1] | (local & (medium | strong))
+    return among([(facts.option("guarding", "none")[1], 0), (local & light, 2), (marked, 4)])
+
+
+def _aas_crp(facts: Facts) -> Range:
+    (shortest, longest), crp = facts.measure("pain_hours"), facts.measure("crp")
+    early = (((shortest < 24) & may, points) for may, points in steps(crp, (4, 11, 25, 83), (0, 2, 3, 5, 1)))
+    late = (((longest >= 24) & may, points) for may, points in steps(crp, (12, 152), (0, 2, 1)))
+    return among([*early, *late])
+
+
+# Sammalkorpi, BMC Gastroenterol 2014;14:114, from two second-hand copies that agree.
+AAS = ScoreRule(
+    "aas",
+    "Adult Appendicitis Score",
+    (
+        _sign(gettext_noop("Right lower pain"), "pain_rlq", 2),
+        _sign(_MIGRATION.text, "migration", 2),
+        Item(gettext_noop("Right lower tenderness: 1 in women of 16 to 49"), ("pain_rlq",), 1, _aas_tenderness, 3),
+        Item(gettext_noop("Guarding: mild, moderate or severe"), ("guarding", "peritonism"), 1, _aas_guarding, 4),
+        _level(gettext_noop("Leukocytes from 7.2, 10.9, 14"), "leukocytes", 7.2, 10.9, 14),
+        _stepped(gettext_noop("Neutrophils from 62, 75, 83 percent"), "neutrophils", (62, 75, 83), (0, 2, 3, 4)),
+        Item(gettext_noop("CRP, by the duration of pain"), ("crp", "pain_hours"), 1, _aas_crp, 5),
+    ),
+    _three_bands(11, 16),
+    gettext_noop("for patients from 16"),
+    lambda facts: facts.measure("age")[1] >= 16,
+    made_for=lambda facts: facts.measure("age")[0] >= 16,
+)
+
+SCORES = (ALVARADO, PAS, AIR, OHMANN, PARC, AAS)
 FIRST_IMAGE = "ultrasound"
 
 

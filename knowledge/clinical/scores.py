@@ -1,6 +1,7 @@
 """The established scores beside our advice. With items missing a score is a range, never a low number."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,16 +10,18 @@ from numpy.typing import NDArray
 from knowledge.base.catalogue import Action, Catalogue
 from knowledge.base.scale import Floats
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.score_definitions import SCORES, Band, Facts, Item, ScoreRule
+from knowledge.clinical.implications import Implied
+from knowledge.clinical.score_definitions import SCORES
+from knowledge.clinical.score_rules import Band, Facts, Item, ScoreRule
 from knowledge.i18n import gettext as _
-from knowledge.wording import number
+from knowledge.wording import number, percent_range
 
 OPEN_POINTS = 1 / 3
 """A score judges a patient if missing items leave at most this share of its points open."""
 
 
 def _points(low: float, high: float) -> str:
-    return number(low) if low == high else f"{number(low)}–{number(high)}"
+    return "–".join(number(end) for end in dict.fromkeys((round(low, 2), round(high, 2))))
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class ScoredItem:
 
     @property
     def maximum(self) -> str:
-        return number(self.item.worth * self.item.steps)
+        return number(round(self.item.worth * self.item.steps, 2))
 
     @property
     def open(self) -> bool:
@@ -76,6 +79,15 @@ class Score:
         return number(self.rule.maximum)
 
     @property
+    def result(self) -> str:
+        """Such as 7–8/10, or 12% for a score that gives a risk."""
+        return percent_range(self.low / 100, self.high / 100) if self.rule.risk else f"{self.points}/{self.maximum}"
+
+    @property
+    def rows(self) -> list[tuple[str, str]]:
+        return [(item.label, f"{item.points} / {item.maximum}") for item in self.items]
+
+    @cached_property
     def bands(self) -> tuple[Band, ...]:
         """Every band that the range touches."""
         first = sum(band.start <= self.low for band in self.rule.bands) - 1
@@ -119,24 +131,35 @@ class ScoreColumns:
     low: Floats
     high: Floats
     applies: NDArray[np.bool_]
+    judged: Floats
+    """For comparisons: an item that is missing counts half, never 0. NaN where the score cannot judge the patient."""
 
 
-def score_patient(catalogue: Catalogue, patient: Cases, advised: Action | None = None) -> tuple[Score, ...]:
-    facts, kind = Facts(catalogue, patient), catalogue.kinds[advised.name] if advised else None
+def score_patient(
+    catalogue: Catalogue, patient: Cases, advised: Action | None = None, setting: str = ""
+) -> tuple[Score, ...]:
+    """`patient` holds what its findings imply. The scores made for this age come first."""
+    facts, kind = Facts(catalogue, patient, setting), catalogue.kinds[advised.name] if advised else None
     scores = []
     for rule in SCORES:
         items = []
         for item in rule.items:
             least, most = item.share(facts)
             items.append(ScoredItem(item, float(item.worth * least), float(item.worth * most)))
-        low, high = sum(item.low for item in items), sum(item.high for item in items)
+        ends = sum(item.low for item in items), sum(item.high for item in items)
+        low, high = (float(rule.result(end, facts)) for end in ends)
         scores.append(Score(rule, tuple(items), low, high, bool(rule.may_apply(facts)), advised, kind))
-    return tuple(scores)
+
+    def rank(score: Score) -> tuple[bool, int]:
+        made_for = score.rule.made_for
+        return not score.applies, 1 if made_for is None else 0 if made_for(facts) else 2
+
+    return tuple(sorted(scores, key=rank))
 
 
-def score_cases(catalogue: Catalogue, cases: Cases) -> dict[str, ScoreColumns]:
+def score_cases(catalogue: Catalogue, cases: Cases, setting: str = "") -> dict[str, ScoreColumns]:
     """By the score's name, the least and the most points of each patient."""
-    facts = Facts(catalogue, cases)
+    facts = Facts(catalogue, Implied(catalogue, cases).cases, setting)
     columns = {}
     for rule in SCORES:
         low, high = np.zeros(len(cases)), np.zeros(len(cases))
@@ -144,15 +167,12 @@ def score_cases(catalogue: Catalogue, cases: Cases) -> dict[str, ScoreColumns]:
             least, most = item.share(facts)
             low += item.worth * least
             high += item.worth * most
-        columns[rule.name] = ScoreColumns(low, high, np.full(len(cases), rule.may_apply(facts)))
+        applies = np.full(len(cases), rule.may_apply(facts))
+        usable = applies & (high - low <= OPEN_POINTS * rule.most_points)
+        judged = np.where(usable, rule.result((low + high) / 2, facts), np.nan)
+        columns[rule.name] = ScoreColumns(rule.result(low, facts), rule.result(high, facts), applies, judged)
     return columns
 
 
-def judged_points(catalogue: Catalogue, cases: Cases) -> dict[str, Floats]:
-    """For comparisons: an item that is missing counts half, never 0. NaN where the score cannot judge the patient."""
-    columns, points = score_cases(catalogue, cases), {}
-    for rule in SCORES:
-        score = columns[rule.name]
-        usable = score.applies & (score.high - score.low <= OPEN_POINTS * rule.maximum)
-        points[rule.name] = np.where(usable, (score.low + score.high) / 2, np.nan)
-    return points
+def judged_points(catalogue: Catalogue, cases: Cases, setting: str = "") -> dict[str, Floats]:
+    return {name: columns.judged for name, columns in score_cases(catalogue, cases, setting).items()}

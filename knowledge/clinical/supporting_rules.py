@@ -9,6 +9,7 @@ from knowledge.base.knowledge_base import Knowledge, atoms_of
 from knowledge.base.scale import Floats
 from knowledge.clinical.sentences import holds, origin_label, rule_sentence
 from knowledge.engine import And, Formula, Rule, variables_of
+from knowledge.i18n import gettext as _
 from knowledge.i18n import language
 
 
@@ -38,7 +39,7 @@ class Ground:
     @property
     def provenance(self) -> str:
         """The origin, and the source where that says more."""
-        source = self.rule.source
+        source = self.rule.source and _(self.rule.source)
         if source.lower().startswith(self.origin.lower()):
             return source
         return f"{self.origin}: {source}" if source else self.origin

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from knowledge.base.catalogue import NOT_EXAMINED, Catalogue, Finding, UnknownFinding, fold
-from knowledge.base.scale import Scale, Unit
+from knowledge.base.scale import DIGITS, Scale, Unit
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
+from knowledge.i18n import in_quotes
 from knowledge.wording import number, plain
 
 MAX_LENGTH = 100
@@ -61,6 +62,8 @@ class Reading:
     """-1 if the true value is `value` or less, +1 if it is `value` or more."""
     correction: float = field(default=0.0, compare=False)
     """What another finding, such as the thermometer's site, adds to it."""
+    implied: tuple[str, ...] = field(default=(), compare=False)
+    """If it was not entered but follows from other findings: the options that they leave."""
 
     @property
     def _limit(self) -> tuple[str, float]:
@@ -89,6 +92,8 @@ class Reading:
     def shown(self) -> str:
         """How the value was understood, for the user to check."""
         scale = self.finding.scale
+        if self.implied:
+            return _("%(value)s (implied)") % {"value": _(" or ").join(map(self.finding.state_label, self.implied))}
         if scale is None:
             return self.finding.state_label(str(self.value))
         if not self.correction:
@@ -119,6 +124,7 @@ def read_findings(catalogue: Catalogue, raw: Mapping[str, str] | Iterable[tuple[
     readings: dict[str, Reading] = {}
     errors: dict[str, str] = {}
     seen = set()
+    shares = []
     for typed_name, text in raw.items() if isinstance(raw, Mapping) else raw:
         name = typed_name.strip().lower()
         try:
@@ -126,14 +132,34 @@ def read_findings(catalogue: Catalogue, raw: Mapping[str, str] | Iterable[tuple[
             if name in seen:
                 raise UnreadableValue(_("This finding is given more than once."))
             seen.add(name)
-            if reading := read_value(finding, text):
+            if whole := catalogue.whole_of(finding):
+                shares.append((finding, text, whole))
+            elif reading := read_value(finding, text):
                 readings[name] = reading
         except (UnknownFinding, UnreadableValue) as error:
             errors[name] = str(error)
+    for finding, text, whole in shares:
+        total = readings.get(whole.name)
+        try:
+            if reading := read_share(
+                finding, text, whole, float(total.value) if total and not total.censored else None
+            ):
+                readings[finding.name] = reading
+        except UnreadableValue as error:
+            errors.setdefault(finding.name, str(error))
     readings = with_corrections(catalogue, {name: r for name, r in readings.items() if name not in errors})
+    # Both sides stay among the readings: either may be a red flag.
+    for contradiction in catalogue.contradictions:
+        if all(n in readings and (not options or readings[n].value in options) for n, options in contradiction.items()):
+            errors.setdefault(next(iter(contradiction)), contradiction_text(readings[name] for name in contradiction))
     if errors:
         raise InvalidFindings(errors, readings)
     return readings
+
+
+def contradiction_text(readings: Iterable[Reading]) -> str:
+    named = _(" and ").join(in_quotes(f"{reading.finding.label}: {reading.shown}") for reading in readings)
+    return _("%(findings)s contradict each other. Correct one of them.") % {"findings": named}
 
 
 def with_corrections(catalogue: Catalogue, readings: Mapping[str, Reading]) -> dict[str, Reading]:
@@ -171,12 +197,55 @@ def read_value(finding: Finding, text: str, unit: str | None = None) -> Reading 
     raise UnreadableValue(_("“%(text)s” is not understood. Use one of: %(options)s.") % details)
 
 
+def read_share(
+    finding: Finding, text: str, whole: Finding, total: float | None, unit: str | None = None
+) -> Reading | None:
+    """A percentage of `whole`, or a count in its units. `total` is the value of `whole`, if that is known exactly."""
+    try:
+        count = read_value(whole, text, unit)
+    except UnreadableValue:
+        count = None
+    scale = finding.scale
+    if count is None or scale is None or whole.scale is None:
+        return read_value(finding, text, unit)
+    amount = float(count.value)
+    facts = {"text": count.typed, "unit": whole.scale.unit_label, "whole": whole.label, "count": count.shown}
+    match = _measurement_in(text)
+    if match and not (unit or match["unit"].strip()) and min(_numbers_meant(match)) == round(amount, DIGITS):
+        if amount > largest_count(scale, total):
+            return read_value(finding, text)
+        raise UnreadableValue(
+            _("“%(text)s” is ambiguous: it could be a percentage or a count. Give its unit: %% or %(unit)s.") % facts
+        )
+    if total is None:
+        raise UnreadableValue(_("A count needs an exact value for “%(whole)s”. Enter that, or the percentage.") % facts)
+    if amount > total:
+        raise UnreadableValue(_("A count of %(count)s is more than the value for “%(whole)s”.") % facts)
+    share = round(100 * amount / total, DIGITS)
+    if not scale.accepts(share):
+        raise _out_of_range(scale, scale.show(share))
+    strict = amount != round(amount, DIGITS)
+    return Reading(
+        math.nextafter(share, count.censored * math.inf) if strict else share, count.typed, finding, count.censored
+    )
+
+
+def largest_count(scale: Scale, total: float | None) -> float:
+    """Up to here, a number without a unit may be a count. Without the total, that is any unusually low percentage."""
+    return float(scale.bounds[0]) if total is None else total
+
+
+def lacks_unit(text: str) -> bool:
+    match = _measurement_in(text)
+    return match is not None and not match["unit"].strip()
+
+
 def find_unit(scale: Scale, text: str) -> Unit:
     wanted = _fold_unit(text)
     for unit in scale.units:
-        if any(wanted == _fold_unit(spelling) for spelling in (unit.name, *unit.spellings)):
+        if any(wanted == _fold_unit(spelling) for spelling in (unit.name, *unit.labels.values(), *unit.spellings)):
             return unit
-    names = [scale.unit_label, *(unit.name for unit in scale.other_units)]
+    names = [scale.unit_label, *(unit.label for unit in scale.other_units)]
     raise UnreadableValue(
         _("“%(text)s” is not a unit of this finding. Give one number, in: %(units)s.")
         % {"text": text.strip(), "units": ", ".join(names)}
@@ -189,9 +258,13 @@ def _fold_unit(text: str) -> str:
     return re.sub(r"^[x×*·]|[\^*°]|(?<=10)e|\.$", "", folded)
 
 
-def _read_measurement(finding: Finding, scale: Scale, typed: str, column_unit: str | None) -> Reading:
+def _measurement_in(text: str) -> re.Match[str] | None:
     # Only spaces are normalised here: the full normal form would turn 10³ into 103.
-    match = _MEASUREMENT.fullmatch(" ".join(unicodedata.normalize("NFC", typed).lower().split()))
+    return _MEASUREMENT.fullmatch(" ".join(unicodedata.normalize("NFC", text).lower().split()))
+
+
+def _read_measurement(finding: Finding, scale: Scale, typed: str, column_unit: str | None) -> Reading:
+    match = _measurement_in(typed)
     numbers = _numbers_meant(match) if match else []
     if not match or not numbers:
         raise UnreadableValue(
@@ -215,7 +288,11 @@ def _read_measurement(finding: Finding, scale: Scale, typed: str, column_unit: s
             value = math.nextafter(value, censored * math.inf)
         if scale.accepts(value, with_unit=True):
             return Reading(value, typed, finding, censored)
-    raise UnreadableValue(
+    raise _out_of_range(scale, typed)
+
+
+def _out_of_range(scale: Scale, typed: str) -> UnreadableValue:
+    return UnreadableValue(
         _("“%(text)s” is out of range. Accepted: %(range)s.") % {"text": typed, "range": accepted(scale)}
     )
 

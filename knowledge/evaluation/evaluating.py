@@ -72,7 +72,8 @@ def evaluate(
         raise NothingToEvaluate(
             _("The rules were induced from these cases alone, and they are too few to hold any out.")
         )
-    contenders += _scores(catalogue, cases)
+    setting = base.prior_for(options.prior).name
+    contenders += _scores(catalogue, cases, setting)
     if estimates is not None:
         contenders.append(Answers(PHYSICIANS, PHYSICIANS, {catalogue.target: estimates[labelled][None].astype(float)}))
 
@@ -90,7 +91,7 @@ def evaluate(
                 for group, rows in groups.items()
                 if group == "all" or (rows & question.known).any()
             ]
-    courses = {**contenders[0].courses, **{name: [course] for name, course in rival_courses(base, cases)}}
+    courses = {**contenders[0].courses, **{name: [course] for name, course in rival_courses(base, cases, setting)}}
     report(1.0)
     sexes = catalogue.finding("sex").options if "sex" in catalogue else ()
     named = {
@@ -127,8 +128,8 @@ def _reduced(cases: Cases, catalogue: Catalogue, options: Options) -> Cases:
     return cases
 
 
-def _scores(catalogue: Catalogue, cases: Cases) -> Iterator[Answers]:
-    for name, points in judged_points(catalogue, cases).items():
+def _scores(catalogue: Catalogue, cases: Cases, setting: str) -> Iterator[Answers]:
+    for name, points in judged_points(catalogue, cases, setting).items():
         yield Answers(name, "score", dict.fromkeys(targets(catalogue), points[None]), is_probability=False)
 
 

@@ -10,7 +10,8 @@ from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
 from knowledge.base.scale import Floats
 from knowledge.clinical.advice import advise_cases
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.score_definitions import FIRST_IMAGE, SCORES, Facts, kinds_after_imaging
+from knowledge.clinical.score_definitions import FIRST_IMAGE, SCORES, kinds_after_imaging
+from knowledge.clinical.score_rules import Facts
 from knowledge.clinical.scores import judged_points
 from knowledge.clinical.synthetic import with_presumed
 from knowledge.evaluation.metrics import Question
@@ -53,10 +54,10 @@ def course_step_by_step(knowledge: Knowledge, cases: Cases, costs: str | None, p
         asked = now
 
 
-def rival_courses(base: KnowledgeBase, cases: Cases) -> Iterator[tuple[str, Course]]:
+def rival_courses(base: KnowledgeBase, cases: Cases, setting: str = "") -> Iterator[tuple[str, Course]]:
     """A score sends low risk home, operates on high risk, and images the rest, also those whom it cannot judge."""
     imaged = kinds_after_imaging(Facts(base.catalogue, cases), len(cases))
-    points = judged_points(base.catalogue, cases)
+    points = judged_points(base.catalogue, cases, setting)
     for rule in SCORES:
         judged = ~np.isnan(points[rule.name])
         if rule.has_pathway and judged.any():

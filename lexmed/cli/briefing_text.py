@@ -172,7 +172,7 @@ def _examinations(page: _Page, briefing: Briefing, details: bool) -> None:
 def _scores(page: _Page, briefing: Briefing, details: bool) -> None:
     page.heading(_("Scores (a range where items are missing)"))
     rows = (
-        (score.label, f"{score.points} / {score.maximum}", score.band_label)
+        (score.label, score.result.replace("/", " / "), score.band_label)
         if score.applies
         else (score.label, "", _("only %(audience)s") % {"audience": score.audience})
         for score in briefing.scores
@@ -183,7 +183,7 @@ def _scores(page: _Page, briefing: Briefing, details: bool) -> None:
     for score in briefing.scores:
         if details and score.applies:
             page.heading(f"{score.label} {score.audience}".rstrip())
-            page.rows(((item.label, f"{item.points} / {item.maximum}") for item in score.items), "lr")
+            page.rows(score.rows, "lr")
 
 
 def _rules(page: _Page, briefing: Briefing) -> None:

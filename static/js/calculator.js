@@ -25,7 +25,9 @@
       const again = document.getElementById(focused) ?? advice;
       (again.matches("details") ? again.querySelector("summary") : again).focus({ preventScroll: true });
     }
-    summary.textContent = advice.querySelector("[data-summary]").dataset.summary;
+    const shown = advice.querySelector("[data-summary]").dataset;
+    summary.textContent = shown.summary;
+    summary.parentElement.dataset.tone = shown.tone ?? "";
     form.classList.remove("outdated");
     advice.removeAttribute("aria-busy");
   }
@@ -50,12 +52,28 @@
     document.getElementById("findings-problems")?.remove();
   }
 
+  // Each section opens once, so one that was closed by hand stays closed.
+  const opened = new Set();
+  function openAsked(sections) {
+    for (const name of sections.filter((each) => !opened.has(each))) {
+      opened.add(name);
+      document.getElementById(`section-${name}`)?.setAttribute("open", "");
+    }
+  }
+
   function fail(response) {
     failed = true;
     const signedOut = response && (response.type === "opaqueredirect" || [401, 403].includes(response.status));
     const id = signedOut ? "signed-out" : "no-connection";
     const notice = document.getElementById(id).content.cloneNode(true);
-    if (advice.firstElementChild?.dataset.summary !== notice.firstElementChild.dataset.summary
+    const card = notice.firstElementChild;
+    // A red flag needs no server.
+    const alarm = form.querySelector("[data-alarm]:checked")?.dataset.alarm;
+    if (alarm) {
+      card.prepend(Object.assign(document.createElement("p"), { className: "notice error urgent", textContent: alarm }));
+      Object.assign(card.dataset, { summary: alarm, tone: "urgent" });
+    }
+    if (advice.firstElementChild?.dataset.summary !== card.dataset.summary
         || form.classList.contains("outdated")) show(notice);
   }
 
@@ -83,11 +101,14 @@
       if (request !== mine) return;
       failed = false;
       showNotes(answer.notes, answer.errors);
+      openAsked(answer.asked);
       const parsed = document.createElement("template");
       parsed.innerHTML = answer.html;
       show(parsed.content);
     } catch {
-      if (request === mine) fail(response);
+      if (request !== mine) return;
+      showNotes({}, {});
+      fail(response);
     } finally {
       clearTimeout(patience);
     }
@@ -111,7 +132,10 @@
   }
 
   form.addEventListener("input", ({ target }) => {
-    if (!target.closest("[data-finding]")) return;
+    const finding = target.closest("[data-finding]");
+    if (!finding) return;
+    // The echo is of the value before this one.
+    finding.querySelector(".note:not(.field-error)")?.replaceChildren();
     outdate();
     timer = setTimeout(update, target.type === "text" ? TYPING_PAUSE : 0);
   });
@@ -134,7 +158,7 @@
     const finding = link && document.getElementById(link.hash.slice(1));
     if (finding) {
       event.preventDefault();
-      finding.closest("details")?.setAttribute("open", "");
+      unfoldAround(finding);
       finding.scrollIntoView({ block: "center" });
       finding.querySelector("input:checked, input[type=text], select").focus({ preventScroll: true });
     }

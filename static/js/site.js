@@ -1,6 +1,10 @@
 // Behaviour that every page shares. Pages work without it.
 document.documentElement.classList.add("js");
 
+function unfoldAround(element) {
+  for (let part = element.closest("details"); part; part = part.parentElement.closest("details")) part.open = true;
+}
+
 document.addEventListener("click", (event) => {
   if (event.target.closest("[data-print]")) window.print();
 
@@ -9,7 +13,7 @@ document.addEventListener("click", (event) => {
   const target = link && document.getElementById(link.hash.slice(1));
   if (target) {
     event.preventDefault();
-    target.closest("details")?.setAttribute("open", "");
+    unfoldAround(target);
     target.scrollIntoView({ block: "center" });
     (target.querySelector("input, select, textarea") ?? target).focus({ preventScroll: true });
   }

@@ -35,7 +35,11 @@ def rows(table):
             ("crp", ["5 mg/dl", "50", "50 mg/l", "5,0 MG/DL"], 50),
             ("crp", ["0", "-0"], 0),
             ("neutrophils", ["82", "82 %", "82%"], 82),
-            ("age", ["18 months", "1,5", "1.5 Jahre"], 1.5),
+            ("age", ["18 months", "1,5", "1.5 Jahre", "18 Monaten", "18 Mon.", "18 mos"], 1.5),
+            ("age", ["6 weeks", "6 Wochen"], pytest.approx(42 / 365.25, abs=1e-4)),
+            ("pain_hours", ["2 Tagen", "48 Stunden", "2880 min"], 48),
+            ("crp", ["5 mg%"], 50),
+            ("thermometer", ["oral", "sublingual"], "oral"),
             ("pain_hours", ["5 days", "120 h", "5 Tage"], 120),
             ("rebound", ["Yes", "y", "ja", "1", "true", "1.0", "+"], "yes"),
             ("rebound", ["NO", "nein", "0", "false"], "no"),
@@ -164,3 +168,35 @@ def test_any_text_is_read_within_range_or_refused_with_a_message(finding, text):
         assert finding.scale.minimum <= reading.value <= finding.scale.ceiling
     elif reading:
         assert reading.value in finding.states
+
+
+@pytest.mark.parametrize(
+    ("leukocytes", "text", "share"),
+    [
+        *(("13", text, 80) for text in ("10.4 /nl", "10,4 × 10⁹/L", "10400", "10.400/µl", "10.4 K/uL", "80")),
+        ("13", "10.7 %", 10.7),
+        ("7", "10.7", 10.7),
+        ("", "40", 40),
+    ],
+)
+def test_neutrophils_are_taken_as_a_count_or_a_percentage(leukocytes, text, share):
+    reading = read_findings(CATALOGUE, {"neutrophils": text, "leukocytes": leukocytes})["neutrophils"]
+    assert reading.value == share
+    assert read_findings(CATALOGUE, {"neutrophils": reading.canonical})["neutrophils"] == reading
+
+
+@pytest.mark.parametrize(
+    ("leukocytes", "text", "message"),
+    [
+        ("13", "10.7", "a percentage or a count"),
+        ("42", "38", "a percentage or a count"),
+        ("", "10.7", "a percentage or a count"),
+        ("", "10.7 /nl", "needs an exact value for “Leukocytes”"),
+        (">30", "28 /nl", "needs an exact value"),
+        ("9", "10.7 /nl", "more than the value for “Leukocytes”"),
+        ("13", "101", "out of range"),
+    ],
+)
+def test_neutrophils_that_could_be_either_or_cannot_be_converted_are_refused(leukocytes, text, message):
+    with pytest.raises(InvalidFindings, match=message):
+        read_findings(CATALOGUE, {"neutrophils": text, "leukocytes": leukocytes})

@@ -1,0 +1,52 @@
+"""The units that the form offers beside a number, since a phone's number pad cannot type them."""
+
+from dataclasses import dataclass
+
+from knowledge.base.catalogue import Catalogue, Finding
+from knowledge.clinical.values import Reading, lacks_unit
+
+
+@dataclass(frozen=True)
+class UnitChoice:
+    value: str
+    """What is added to the number. Empty for the unit that a number alone is read in."""
+    label: str
+
+
+def unit_field(name: str) -> str:
+    return f"{name}-unit"
+
+
+def unit_choices(catalogue: Catalogue, finding: Finding) -> tuple[UnitChoice, ...]:
+    """Only where the number does not give its unit away. Neither percent nor a count is presumed."""
+    scale, whole = finding.scale, catalogue.whole_of(finding)
+    if scale is None:
+        return ()
+    if whole and whole.scale:
+        times = "× " if whole.scale.unit[:1].isdigit() else ""
+        return UnitChoice(scale.unit, scale.unit_label), UnitChoice(times + whole.scale.unit, whole.scale.unit_label)
+    other = next((unit for unit in scale.other_units if unit.bare == "never"), None)
+    return (UnitChoice("", scale.unit_label), UnitChoice(other.name, other.label)) if other else ()
+
+
+def as_entered(catalogue: Catalogue, reading: Reading) -> tuple[str, str]:
+    """The text and the unit choice that give this reading. A count stays a count, and mg/dL becomes mg/L."""
+    scale, choices = reading.finding.scale, unit_choices(catalogue, reading.finding)
+    assert scale
+    if catalogue.whole_of(reading.finding):
+        return parted(reading.typed, choices)
+    usual = scale.accepts(float(reading.value))
+    return reading.canonical.split()[0] if usual else reading.canonical, ""
+
+
+def joined(text: str, unit: str) -> str:
+    """A unit that is typed out comes before the one that is chosen."""
+    return f"{text.strip()} {unit}" if unit and lacks_unit(text) else text
+
+
+def parted(text: str, choices: tuple[UnitChoice, ...]) -> tuple[str, str]:
+    """The reverse of `joined`."""
+    for choice in choices:
+        if choice.value and text.endswith(f" {choice.value}") and lacks_unit(number := text.removesuffix(choice.value)):
+            return number.strip(), choice.value
+    return text, ""

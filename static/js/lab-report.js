@@ -1,0 +1,44 @@
+// Proposes the values of a pasted laboratory report. Nothing enters the form until they are taken.
+for (const box of document.querySelectorAll("[data-report]")) {
+  const text = box.querySelector("textarea");
+  const proposals = box.querySelector(".proposals");
+  let request = null;
+  let timer = null;
+
+  async function propose() {
+    const mine = (request = new AbortController());
+    const patience = setTimeout(() => mine.abort(), 8000);
+    try {
+      const body = new URLSearchParams({ report: text.value });
+      const response = await fetch(box.dataset.report, { method: "POST", body, redirect: "manual", signal: mine.signal });
+      if (!response.ok) throw new Error(response.status);
+      const html = await response.text();
+      if (request === mine) proposals.innerHTML = html;
+    } catch {
+      if (request === mine) proposals.textContent = box.dataset.failed;
+    } finally {
+      clearTimeout(patience);
+    }
+  }
+
+  text.addEventListener("input", () => {
+    clearTimeout(timer);
+    request = null;
+    proposals.replaceChildren();
+    if (text.value.trim()) timer = setTimeout(propose, 200);
+  });
+
+  proposals.addEventListener("click", ({ target }) => {
+    if (!target.closest("[data-take]")) return;
+    for (const { dataset } of proposals.querySelectorAll("[data-proposes]")) {
+      const input = document.getElementById(`input-${dataset.proposes}`);
+      input.value = dataset.text;
+      for (const unit of document.getElementsByName(`${dataset.proposes}-unit`)) unit.checked = unit.value === dataset.unit;
+      unfoldAround(input);
+      input.dispatchEvent(new Event("input", { bubbles: true }));
+    }
+    text.value = "";
+    proposals.textContent = box.dataset.taken;
+    proposals.focus({ preventScroll: true });
+  });
+}
