@@ -157,7 +157,7 @@ def _result(line: Line, rest: str, has_ranges: bool) -> _Result:
 
 
 def _blank(match: re.Match[str]) -> str:
-    return " " * len(match[0])
+    return "|" * len(match[0])
 
 
 def _settled(results: list[_Result], whole: Finding | None, total: float | None) -> list[Line | None]:

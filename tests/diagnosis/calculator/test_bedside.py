@@ -1,0 +1,82 @@
+"""The form on a phone."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import PHONE, check_page
+
+DANGER = "rgb(163, 35, 27)"
+
+
+@pytest.fixture
+def page(open_browser, published):
+    page = open_browser(viewport=PHONE, has_touch=True)
+    page.goto("/")
+    return page
+
+
+def option(page, name, value):
+    return page.locator(f'input[name="{name}"][value="{value}"]')
+
+
+def test_a_classic_patient_takes_at_most_ten_taps_and_two_numbers_with_the_advice_in_view(page):
+    page.evaluate("window.taps = 0; addEventListener('pointerdown', () => taps++)")
+    expect(page.locator("[data-finding]").first).to_have_attribute("data-finding", "shock")
+    expect(page.locator("#input-leukocytes")).to_be_hidden()
+    steps = {"guarding": "local", "age": 23, "sex": "male", "migration": "yes", "nausea": "yes", "pain_rlq": "yes"}
+    steps |= {"rebound": "yes", "tapping": "yes", "leukocytes": 16}
+    for name, value in steps.items():
+        if isinstance(value, int):
+            page.locator(f"#input-{name}").tap()
+            page.keyboard.type(str(value))
+        else:
+            option(page, name, value).tap()
+        expect(page.locator("#summary")).to_be_in_viewport(ratio=1)
+    expect(page.locator("#summary-text")).to_contain_text("Leukocytes: 16.0")
+    expect(page.locator("#summary")).to_contain_text("Operation")
+    assert page.evaluate("taps") <= 10
+    assert sum(isinstance(value, int) for value in steps.values()) == 2
+    expect(option(page, "ct", "normal")).to_be_hidden()
+
+
+def test_a_red_flag_outlasts_a_bad_value_and_a_lost_connection_in_a_short_red_bar(open_browser, published):
+    page = open_browser(viewport={"width": 360, "height": 740}, locale="de-DE")
+    page.goto("/")
+    card, figure = (page.locator(part).bounding_box() for part in (".verdict", ".figure"))
+    assert figure["x"] + figure["width"] < card["x"] + card["width"]
+    page.locator("#section-laboratory > summary").click()
+    option(page, "guarding", "general").check()
+    page.locator("#input-leukocytes").fill("22")
+    page.locator("#input-crp").fill("x")
+    expect(page.locator("#note-crp")).to_contain_text("keine Zahl")
+    bar = page.locator(".summary-bar")
+    for _connected in True, False:
+        expect(page.locator("#advice .urgent")).to_contain_text("Dringend")
+        expect(bar).to_have_css("background-color", DANGER)
+        assert bar.bounding_box()["height"] < 60
+        page.context.set_offline(True)
+        page.locator("#input-leukocytes").fill("6")
+        expect(page.locator("#advice")).to_contain_text("Keine Verbindung")
+    expect(page.locator("#note-leukocytes")).to_be_empty()
+
+
+def test_units_are_chosen_and_a_report_is_taken_with_one_tap(page):
+    page.locator("#input-age").fill("18")
+    page.get_by_role("radio", name="months").tap()
+    expect(page.locator("#note-age")).to_have_text("Read as 1.5 years")
+    page.locator("#input-leukocytes").fill("13")
+    page.locator("#input-neutrophils").fill("10.4")
+    expect(page.locator("#note-neutrophils")).to_contain_text("a percentage or a count")
+    page.get_by_role("radio", name="10⁹/L").tap()
+    expect(page.locator("#note-neutrophils")).to_have_text("Read as 80%")
+
+    page.get_by_role("radio", name="mg/dL").tap()
+    page.get_by_label("Paste a laboratory report").fill(
+        "WBC 15.1 H K/uL 4-11\nNeutrophils 12 L % 40-75\nCRP 4.5 mg/dL <0.5\nUrine\nWBC 8 <img src=x>"
+    )
+    expect(page.locator(".proposals li")).to_have_count(4)
+    expect(page.locator(".proposals li").last).to_contain_text("<img src=x>")
+    expect(page.locator("#input-leukocytes")).to_have_value("13")
+    check_page(page)
+    page.get_by_role("button", name="Take these 3 values").tap()
+    expect(page.locator("#summary-text")).to_contain_text("Leukocytes: 15.1 × 10⁹/L; Neutrophils: 12%; CRP: 45 mg/L")
