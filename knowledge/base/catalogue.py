@@ -143,7 +143,7 @@ class Finding:
     report_names: tuple[str, ...] = ()
     """What laboratory reports call it."""
     contradictions: tuple[Mapping[str, tuple[str, ...]], ...] = ()
-    """Options of this and other findings that cannot all hold. An empty list stands for any value."""
+    """Options of this and other findings that cannot all hold."""
 
     def __post_init__(self) -> None:
         require_name(self.name)
@@ -155,7 +155,7 @@ class Finding:
             raise InvalidKnowledge(
                 _("The variable of “%(name)s” must be a letter followed by letters, digits or underscores.") % names
             )
-        if any(self.name not in each or len(each) < 2 for each in self.contradictions):
+        if any(self.name not in each or len(each) < 2 or not all(each.values()) for each in self.contradictions):
             raise InvalidKnowledge(_("A contradiction of “%(name)s” must name it and another finding.") % names)
         if self.scale:
             if self.options:

@@ -32,7 +32,7 @@ class Implied:
             known = {n: _holds(catalogue, entered, n, o) for n, o in contradiction.items() if n in entered.values}
             for name, options in contradiction.items():
                 others = [holds for other, holds in known.items() if other != name]
-                if options and len(others) == len(contradiction) - 1:
+                if len(others) == len(contradiction) - 1:
                     self._exclude(name, options, np.logical_and.reduce(others) & ~entered.examined(name))
         values = dict(entered.values)
         for name, left in self._left.items():
@@ -68,6 +68,4 @@ class Implied:
 
 
 def _holds(catalogue: Catalogue, cases: Cases, name: str, options: tuple[str, ...]) -> Mask:
-    if not options:
-        return cases.examined(name)
     return np.array([*(state in options for state in catalogue.finding(name).states), False])[cases.values[name]]

@@ -150,7 +150,7 @@ def read_findings(catalogue: Catalogue, raw: Mapping[str, str] | Iterable[tuple[
     readings = with_corrections(catalogue, {name: r for name, r in readings.items() if name not in errors})
     # Both sides stay among the readings: either may be a red flag.
     for contradiction in catalogue.contradictions:
-        if all(n in readings and (not options or readings[n].value in options) for n, options in contradiction.items()):
+        if all(n in readings and readings[n].value in options for n, options in contradiction.items()):
             errors.setdefault(next(iter(contradiction)), contradiction_text(readings[name] for name in contradiction))
     if errors:
         raise InvalidFindings(errors, readings)

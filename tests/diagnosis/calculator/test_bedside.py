@@ -24,7 +24,7 @@ def test_a_classic_patient_takes_at_most_ten_taps_and_two_numbers_with_the_advic
     expect(page.locator("[data-finding]").first).to_have_attribute("data-finding", "shock")
     expect(page.locator("#input-leukocytes")).to_be_hidden()
     steps = {"guarding": "local", "age": 23, "sex": "male", "migration": "yes", "nausea": "yes", "pain_rlq": "yes"}
-    steps |= {"rebound": "yes", "tapping": "yes", "leukocytes": 16}
+    steps |= {"rebound": "yes", "tapping": "yes", "leukocytes": 16, "ultrasound": "yes"}
     for name, value in steps.items():
         if isinstance(value, int):
             page.locator(f"#input-{name}").tap()

@@ -88,4 +88,5 @@ def test_the_sheet_for_home_is_accessible_and_names_the_same_hour_tomorrow(open_
     page.clock.set_fixed_time("2030-03-01T20:10:00Z")
     page.goto("/advice/home/?language=de")
     expect(page.get_by_label("Spätestens")).to_have_value("2030-03-03T01:00")
+    expect(page.locator("#in-words")).to_contain_text("Sonntag, 3. März 2030")
     check_page(page)

@@ -16,7 +16,6 @@ IMPLIED = [
     ({"peritonism": "none"}, {"guarding": "none", "rebound": "no"}),
     ({"peritonism": "light", "guarding": "none"}, {"rebound": "yes"}),
     ({"maximal_rlq": "yes"}, {"pain_rlq": "yes"}),
-    ({"appendix_diameter": "8"}, {"appendix_seen": "yes"}),
     ({"vomiting": "no"}, {}),
 ]
 
@@ -34,7 +33,6 @@ def read(typed):
         {"peritonism": "none", "guarding": "general"},
         {"peritonism": "medium", "guarding": "none", "rebound": "no"},
         {"maximal_rlq": "yes", "pain_rlq": "no"},
-        {"appendix_diameter": "8", "appendix_seen": "no"},
     ],
 )
 def test_a_contradiction_is_refused_and_names_all_its_findings(typed):
