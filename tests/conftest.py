@@ -11,7 +11,7 @@ ROOT = Path(__file__).parent.parent
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
-pytest_plugins = ["tests.support.site", "tests.support.browser"]
+pytest_plugins = ["tests.support.site", "tests.support.browser", "tests.support.tabs"]
 
 
 OUTSIDE_DATA = "outside data"
@@ -24,7 +24,7 @@ def pytest_addoption(parser):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"browser", "chromium"} & set(item.fixturenames):
+        if {"chromium", "tab"} & set(item.fixturenames):
             item.add_marker(pytest.mark.browser)
         if {"db", "transactional_db", "live_server"} & set(item.fixturenames) or item.get_closest_marker("django_db"):
             item.add_marker(pytest.mark.database)

@@ -1,4 +1,4 @@
-"""Chromium on a live server, and Firefox for what differs there."""
+"""Chromium on a live server."""
 
 import os
 import shutil
@@ -12,47 +12,22 @@ DESKTOP = {"width": 1366, "height": 900}
 
 
 @pytest.fixture(scope="session")
-def driver():
-    from playwright.sync_api import expect, sync_playwright
-
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        yield playwright
-
-
-@pytest.fixture(scope="session")
-def chromium(driver):
+def chromium():
     names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
     path = next(filter(None, map(shutil.which, names)), None)
     if path is None:
         pytest.skip("Chromium is not installed")
-    browser = driver.chromium.launch(executable_path=path, args=["--disable-quic"])
-    yield browser
-    browser.close()
+    from playwright.sync_api import expect, sync_playwright
 
-
-@pytest.fixture(scope="session")
-def firefox(driver):
-    """The installed Firefox, driven over WebDriver BiDi."""
-    path = next(filter(None, map(shutil.which, ["firefox-esr", "firefox"])), None)
-    if path is None:
-        pytest.skip("Firefox is not installed")
-    browser = driver.firefox.launch(channel="moz-firefox", executable_path=path)
-    yield browser
-    browser.close()
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+        yield browser
+        browser.close()
 
 
 @pytest.fixture
-def browser(request):
-    """Chromium, unless a test is marked with `in_both_browsers`."""
-    return request.getfixturevalue(getattr(request, "param", "chromium"))
-
-
-in_both_browsers = pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True)
-
-
-@pytest.fixture
-def open_browser(browser, live_server, transactional_db, client_of):
+def open_browser(chromium, live_server, transactional_db, client_of):
     """Open a page in a browser profile of its own. A script error or a breach of the CSP fails the test."""
     contexts, faults = [], []
 
@@ -61,7 +36,7 @@ def open_browser(browser, live_server, transactional_db, client_of):
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
 
     def open_page(user=None, **options):
-        context = browser.new_context(**{"base_url": live_server.url, "viewport": DESKTOP, **options})
+        context = chromium.new_context(**{"base_url": live_server.url, "viewport": DESKTOP, **options})
         contexts.append(context)
         context.on("page", watch)
         if user is not None:

@@ -1,10 +1,12 @@
 """Reload, Back and print, which differ between browsers."""
 
+import json
 import re
 
 from playwright.sync_api import expect
 
-from tests.support.browser import check_page, in_both_browsers
+from tests.support.browser import check_page
+from tests.support.tabs import PAPERS
 
 
 def press(page, name):
@@ -12,37 +14,33 @@ def press(page, name):
         page.get_by_role("button", name=name).click()
 
 
-def change_leukocytes(page, value):
-    page.locator("#input-leukocytes").fill(value)
-    expect(page.locator("#note-leukocytes")).to_contain_text(value)
+def change_leukocytes(tab):
+    tab.fill("#input-leukocytes", "6")
+    tab.wait("#note-leukocytes:not(:empty)")
 
 
-def pages(page, paper):
-    return len(re.findall(rb"/Type\s*/Page\b", page.pdf(format=paper)))
+def is_announced(tab):
+    return tab.run("document.getElementById('restored').checkVisibility()")
 
 
-@in_both_browsers
-def test_earlier_findings_never_return_unannounced(open_browser, published):
-    page = open_browser()
-    page.goto("/?example=classic")
-    press(page, "Deutsch")
-    expect(page.locator("#input-age")).to_have_value("23")
-    change_leukocytes(page, "6")
-    page.reload()
-    expect(page.locator("#input-age")).to_have_value("")
-    expect(page.locator("#restored")).to_be_hidden()
+def test_earlier_findings_never_return_unannounced(tab, published):
+    tab.goto("/?example=classic")
+    tab.follow("[name=switch-language]")
+    tab.wait("html[lang=de] .summary-bar")
+    assert (tab.value("#input-age"), is_announced(tab)) == ("23", False)
+    change_leukocytes(tab)
+    tab.reload()
+    assert (tab.value("#input-age"), is_announced(tab)) == ("", False)
 
-    page.goto("/?example=classic")
-    page.reload()
-    expect(page.locator("#restored")).to_be_visible()
-    change_leukocytes(page, "6")
-    with page.expect_navigation():
-        page.locator(".site-header").get_by_role("link", name="Anmelden").click()
-    page.evaluate("history.back()")
-    page.wait_for_selector("#findings")
+    tab.goto("/?example=classic")
+    tab.reload()
+    assert (tab.value("#input-age"), is_announced(tab)) == ("23", True)
+    change_leukocytes(tab)
+    tab.follow(".site-header .who a")
+    tab.wait("[type=password]")
+    tab.back()
     # A browser may keep the page as it was left, or ask for it again.
-    expect(page.locator("#input-leukocytes")).to_have_value(re.compile("^6?$"))
-    assert page.locator("#restored").is_visible() == bool(page.locator("#input-age").input_value())
+    assert (tab.value("#input-leukocytes"), is_announced(tab)) in [("6", True), ("", False)]
 
 
 def test_an_example_asks_before_it_replaces_findings(open_browser, published):
@@ -58,29 +56,26 @@ def test_an_example_asks_before_it_replaces_findings(open_browser, published):
     assert not answers
 
 
-@in_both_browsers
-def test_a_full_set_of_findings_and_the_sheet_for_home_each_print_on_one_page(open_browser, published):
-    page = open_browser()
-    page.goto("/?example=reassuring")
-    press(page, "Deutsch")
-    sheet = page.locator("#home-sheet").get_attribute("href")
+def test_a_full_set_of_findings_and_the_sheet_for_home_each_print_on_one_page(tab, published):
+    tab.goto("/?example=reassuring")
+    sheet = tab.run("document.getElementById('home-sheet').pathname")
+    tab.follow("[name=switch-language]")
+    tab.wait("html[lang=de] .summary-bar")
     typed = {f.name: f.states[1] for f in published.catalogue.findings if f.options}
     typed |= {"age": "17", "pain_hours": "5", "temperature": "38.4", "leukocytes": "2.5", "neutrophils": "80"}
-    typed |= {"crp": "60", "appendix_diameter": "8", "appendix_seen": "yes", "ultrasound": "yes", "nausea": "yes"}
-    typed |= {"pain_rlq": "yes", "pain_ruq": "yes", "pain_llq": "yes", "immunosuppressed": "yes"}
-    page.evaluate(
-        """typed => {
-            const form = document.getElementById("findings");
-            for (const [name, value] of Object.entries(typed)) form.elements[name].value = value;
-            form.elements.age.dispatchEvent(new Event("input", {bubbles: true}));
-        }""",
-        typed,
+    typed |= {"crp": "60", "appendix_diameter": "8"}
+    typed |= dict.fromkeys(
+        ("appendix_seen", "ultrasound", "pain_rlq", "pain_ruq", "pain_llq", "immunosuppressed"), "yes"
     )
-    expect(page.locator(".report-head li")).to_have_count(len(published.catalogue.findings))
-    assert [pages(page, paper) for paper in ("A4", "Letter")] == [1, 1]
-    page.goto(sheet + "?for=parent")
-    expect(page.locator("#recheck")).to_have_value(re.compile(r"T\d\d:00$"))
-    assert pages(page, "Letter") == 1
+    tab.run(f"Object.entries({json.dumps(typed)}).forEach(([name, value]) => findings.elements[name].value = value)")
+    tab.fill("#input-crp", "61")
+    tab.wait(f".report-head li:nth-child({len(published.catalogue.findings)})")
+    for paper in PAPERS:
+        (text,) = tab.pages(paper)
+        assert re.search(r"Patient \d{4}-.*CRP: 61 mg/L.*Scores.*Wissensversion", text)
+    tab.goto(f"{sheet}?for=parent")
+    (text,) = tab.pages("Letter")
+    assert re.search(r"Ihr Kind.*Spätestens am.* um \d+:00", text)
 
 
 def test_the_sheet_for_home_is_accessible_and_names_the_same_hour_tomorrow(open_browser, published):
