@@ -13,7 +13,7 @@ from diagnosis.records.models import Decision, Examination, OutcomeReport
 from diagnosis.records.ownership import examinations_of
 from diagnosis.records.summary import standing_decisions
 from knowledge.base.catalogue import Catalogue
-from knowledge.clinical.values import UnreadableValue, read_value
+from knowledge.clinical.values import UnreadableValue, may_be_count, read_value
 from knowledge.tables.writing import Cell, table_bytes
 from knowledge.wording import plain
 
@@ -78,6 +78,7 @@ def _cell(catalogue: Catalogue, name: str, text: str) -> Cell:
             reading
             and isinstance(reading.value, float)
             and read_value(reading.finding, plain(reading.value)) == reading
+            and not may_be_count(reading)
         ):
             return reading.value
     except UnreadableValue:

@@ -86,6 +86,10 @@ def finding_lines(catalogue: Catalogue, finding: Finding) -> Iterator[str]:
     yield _fact(_("Name in rules"), finding.variable) if finding.variable else _("Used by guards and scores only")
     if finding.folded:
         yield _("Folded away on the form")
+    for contradiction in finding.contradictions:
+        yield _fact(_("Cannot hold together"), "; ".join(f"{n} = {'/'.join(o)}" for n, o in contradiction.items()))
+    if finding.report_names:
+        yield _fact(_("Names in laboratory reports"), ", ".join(finding.report_names))
 
 
 def _actions(catalogue: Catalogue, names: tuple[str, ...]) -> str:

@@ -235,6 +235,12 @@ def largest_count(scale: Scale, total: float | None) -> float:
     return float(scale.bounds[0]) if total is None else total
 
 
+def may_be_count(reading: Reading) -> bool:
+    """Whether a percentage needs its unit to be read back as one."""
+    scale = reading.finding.scale
+    return bool(scale and scale.share_of and float(reading.value) <= largest_count(scale, None))
+
+
 def lacks_unit(text: str) -> bool:
     match = _measurement_in(text)
     return match is not None and not match["unit"].strip()

@@ -17,6 +17,7 @@ from knowledge.clinical.cases import Cases
 from knowledge.i18n import gettext as _
 from knowledge.i18n import in_quotes, ngettext
 from knowledge.tables import limits
+from knowledge.tables.across import contradictions_in, with_counts
 from knowledge.tables.cells import Row, code_key, name_key, quoted, shown, unguard
 from knowledge.tables.delimited import c45_columns
 from knowledge.tables.fields import FieldReader
@@ -116,7 +117,7 @@ class TableReader:
         self._marks = [index for index, name in enumerate(sheet.header) if name_key(name) == _SYNTHETIC]
         self.synthetic = 0
         by_column = {name_key(column): texts for column, texts in mapping.corrections.items()}
-        corrections = [by_column.get(name_key(name), {}) for name in self._names]
+        self._corrections = corrections = [by_column.get(name_key(name), {}) for name in self._names]
         self._readers = [
             FieldReader(
                 name,
@@ -189,9 +190,13 @@ class TableReader:
 
         values, censored = {}, {}
         outcomes = np.zeros((len(rows), self._masks.shape[1]), dtype=bool)
+        read = {r.name: r.read([columns[position] for position in self._plan.positions[r.name]]) for r in self._readers}
         for reader in self._readers:
-            positions = self._plan.positions[reader.name]
-            column, sides, bad = reader.read([columns[position] for position in positions])
+            positions, source = self._plan.positions[reader.name], self._plan.fields[reader.name]
+            column, sides, bad = read[reader.name]
+            if not (source.unit or source.choices or source.factor != 1):
+                cells_and_corrections = columns[positions[0]], self._corrections[positions[0]]
+                column, sides, bad = with_counts(self._catalogue, reader.name, read, *cells_and_corrections)
             for row, place, message in bad:
                 text = quoted(columns[positions[place]][row])
                 problems.append(
@@ -204,8 +209,12 @@ class TableReader:
             if sides.any():
                 censored[reader.name] = sides
         ids = self._ids(start, len(rows), None if identity is None else columns[identity])
+        cases = Cases(ids, values, outcomes, censored)
+        problems += (
+            Problem(rows[i][0], "", "", text, start + i) for i, text in contradictions_in(self._catalogue, cases)
+        )
         problems.sort(key=lambda problem: problem.index)
-        return Chunk(start, Cases(ids, values, outcomes, censored), tuple(problems))
+        return Chunk(start, cases, tuple(problems))
 
     def _row_fault(self, cells: list[str], identity: int | None) -> str | None:
         width, allowed = len(self._names), self._sheet.widths

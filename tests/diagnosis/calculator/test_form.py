@@ -1,0 +1,71 @@
+"""The form's order, its units, and what goes on paper and into the notes."""
+
+import re
+from dataclasses import replace
+
+from django.utils import translation
+
+from diagnosis.calculator.entry import Entry
+from diagnosis.calculator.layout import parts_of
+from knowledge.base.criteria import Condition
+from knowledge.base.guards import Guard
+from knowledge.clinical.briefing import brief
+from knowledge.clinical.values import read_findings
+from knowledge.i18n import gettext
+
+MAN = {"age": "23", "sex": "male", "pain_rlq": "yes", "guarding": "local", "rebound": "yes"}
+
+
+def open_sections(html):
+    return re.findall(r'id="section-(\w+)" open', html)
+
+
+def test_whatever_sets_off_an_urgent_guard_stands_first_and_unfolded(shipped):
+    own = Guard("silent", {"en": "Ileus"}, all_of=(Condition("bowel_sounds", "is", "absent"),), urgent=True)
+    knowledge = replace(shipped, base=replace(shipped.base, guards=(*shipped.base.guards, own)))
+    first = parts_of(knowledge, Entry.read(knowledge, {}), ())[0]
+    names = [field.finding.name for field in first.fields]
+    assert names == ["shock", "guarding", "bowel_sounds", "peritonism", "rigidity"]
+    assert not first.on_request
+
+
+def test_a_section_opens_when_the_advice_asks_for_it_or_it_holds_a_value(client, published):
+    assert open_sections(client.get("/").text) == []
+    assert open_sections(client.post("/", MAN).text) == ["laboratory"]
+    assert open_sections(client.post("/", {**MAN, "leukocytes": "9"}).text) == ["laboratory", "ultrasound"]
+    assert open_sections(client.post("/", {"mri": "normal", "shock": "yes"}).text) == ["cross_section"]
+
+
+def test_a_chosen_unit_counts_survives_the_page_and_yields_to_a_typed_one(client, published):
+    sent = {"age": "18", "age-unit": "months", "pain_hours": "30 h", "pain_hours-unit": "days", "crp-unit": "mg/dL"}
+    assert client.post("/advice/", sent).json()["notes"] == {
+        "age": "Read as 1.5 years",
+        "pain_hours": "Read as 30 hours",
+    }
+    html = client.post("/", sent).text
+    assert 'name="age" value="18"' in html
+    assert 'name="age-unit" value="months" checked' in html
+
+
+def test_the_sheet_for_home_is_offered_with_that_advice_alone(client, published):
+    calm = next(each.findings for each in published.base.examples if each.name == "reassuring")
+    assert 'href="/advice/home/"' in client.post("/", calm).text
+    assert 'href="/advice/home/?for=parent"' in client.post("/", {**calm, "age": "9"}).text
+    assert "/advice/home/" not in client.post("/", MAN).text
+
+
+def test_the_note_gives_the_scores_bands_and_says_which_are_at_odds(shipped):
+    typed = {**shipped.base.examples[0].findings, "ultrasound": "no", "appendix_seen": "yes", "nausea": "yes"}
+    note = brief(shipped, read_findings(shipped.catalogue, {**typed, "anorexia": "yes", "neutrophils": "80"})).note
+    assert "Alvarado 10/10 (very high risk)" in note
+    assert re.search("At odds with the advice: .*Alvarado", note)
+
+
+@translation.override("de")
+def test_the_shipped_rules_cite_their_sources_in_german(shipped):
+    cited = {rule.source for rule in shipped.base.rules if rule.origin != "induced"}
+    assert not [source for source in cited if gettext(source) == source]
+    reasons = brief(shipped, read_findings(shipped.catalogue, MAN)).reasons
+    shown = " ".join(ground.provenance for reason in reasons for ground in reason.grounds)
+    assert "aus zweiter Hand" in shown
+    assert "Model-written" not in shown
