@@ -60,10 +60,13 @@ def form(request: HttpRequest) -> HttpResponse:
 def update(request: HttpRequest) -> HttpResponse:
     knowledge = versions.live()
     entry = Entry.from_post(request.POST, knowledge)
-    context = answer_context(knowledge, entry)
+    # Each of some hundred labels and numbers asks for the language, and Django is slow to answer.
+    with i18n.override(i18n.language()):
+        context = answer_context(knowledge, entry)
+        html = render_to_string("calculator/_answer.html", context)
     return JsonResponse(
         {
-            "html": render_to_string("calculator/_answer.html", context),
+            "html": html,
             "asked": context.get("asked", []),
             "notes": {name: echo_of(entry, name) for name in entry.typed},
             "errors": entry.errors,

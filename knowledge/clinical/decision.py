@@ -42,11 +42,12 @@ def decide(
     rulings = [rulebook.ruling(signature) for signature in distinct]
     test_costs = np.full((len(groups), len(base.tests)), np.inf)
     barred = np.full((len(rulings), len(base.catalogue.actions)), np.inf)
-    entered = frozenset(evidence)
+    known = {name: np.ptp(evidence[name], axis=1) > 0 for name in lookahead.ties & evidence.keys()}
     for group, (signature, ruling) in enumerate(zip(distinct, rulings, strict=True)):
         barred[group, list(ruling.allowed)] = 0
         if lookahead.candidates(ruling):
             rows = np.flatnonzero(groups == group)
+            entered = frozenset(name for name, rows_with in known.items() if rows_with[rows % len(rows_with)].any())
             tests, costs = lookahead.costs(signature, probabilities[rows], entered, partial(_rows, evidence, rows))
             test_costs[rows[:, None], tests] = costs
     expected = probabilities @ lookahead.table.T

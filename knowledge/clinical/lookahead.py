@@ -64,6 +64,8 @@ class Lookahead:
         own = {i: {str(base.catalogue.finding(n).variable) for n in base.tests[i].reveals} for i in self._prices}
         linked = {index: _linked(knowledge, variables) for index, variables in own.items()}
         self._tied_to = {i: linked[i] - {str(base.catalogue.finding(base.tests[i].reveals[0]).variable)} for i in own}
+        self.ties = set[str]().union(*self._tied_to.values())
+        """The variables that change how likely some test's results are, given the outcome."""
         self._entangled = any(linked[i] & own[j] for i in own for j in own if i != j)
         self._tree = lru_cache(_CACHED_TREES)(self._grow)
 
@@ -86,7 +88,7 @@ class Lookahead:
     def costs(
         self, signature: int, probabilities: Floats, entered: frozenset[str], evidence: Evidence, depth: int = DEPTH
     ) -> tuple[tuple[int, ...], Floats]:
-        """The candidates, and their costs for patients of one signature. `entered` are their variables."""
+        """The candidates, and their costs for patients of one signature. `entered` are the `ties` that any has."""
         signature &= self._rulebook.deciding_bits
         candidates = self.candidates(self._rulebook.ruling(signature))
         if not candidates:

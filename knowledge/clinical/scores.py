@@ -1,7 +1,7 @@
 """The established scores beside our advice. With items missing a score is a range, never a low number."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from knowledge.clinical.implications import Implied
 from knowledge.clinical.score_definitions import SCORES
 from knowledge.clinical.score_rules import Band, Facts, Item, ScoreRule
 from knowledge.i18n import gettext as _
+from knowledge.i18n import language
 from knowledge.wording import number, percent_range
 
 OPEN_POINTS = 1 / 3
@@ -21,6 +22,11 @@ OPEN_POINTS = 1 / 3
 
 
 def _points(low: float, high: float) -> str:
+    return _points_in(language(), low, high)
+
+
+@lru_cache(maxsize=1024)
+def _points_in(_language: str, low: float, high: float) -> str:
     return "–".join(number(end) for end in dict.fromkeys((round(low, 2), round(high, 2))))
 
 
@@ -40,7 +46,7 @@ class ScoredItem:
 
     @property
     def maximum(self) -> str:
-        return number(round(self.item.worth * self.item.steps, 2))
+        return _points(most := self.item.worth * self.item.steps, most)
 
     @property
     def open(self) -> bool:
