@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from knowledge.base.catalogue import HOME
 from knowledge.clinical.briefing import Briefing
 
 
@@ -29,6 +30,7 @@ def _texts(briefing: Briefing) -> dict[str, Any]:
         "unasked": briefing.unasked_text,
         "cautions": [{"text": text, "urgent": text in layout.urgent} for text in (*layout.urgent, *layout.cautions)],
         "options": layout.options,
+        "home": layout.kind == HOME,
         "must_not_miss": [[entry.label, entry.check] for entry in advice.verdict.must_not_miss],
         "outcomes": [[row.outcome.label, row.share] for row in layout.outcomes],
         "costs": [[row.action.label, row.value, row.withheld] for row in layout.costs],

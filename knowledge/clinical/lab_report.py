@@ -22,8 +22,10 @@ _BLOOD = re.compile(
     r"blutbild|h(?:ä|ae|e)matolog|blood count|\b[cf]bc\b|\bserum\b|\bplasma\b|klinische chemie|\bedta\b"
 )
 _EARLIER = re.compile(
-    r"previous|\bprev\b|\bprior\b|\blast\b|yesterday|\bago\b|cumulative|kumulativ|vorwert|vorbefund|vortag|gestern|letzte"
+    r"previous|\bprev\b|\bprior\b|\blast (?:result|value)|yesterday|\bago\b"
+    r"|cumulative|kumulativ|vorwert|vorbefund|vortag|gestern|letzte"
 )
+_COLUMN_HEADS = re.compile(r"^\D*(?:\d\d?[./]\d\d?\.?[\s|]+)+\d\d?[./]\d\d?\.?[\s|]*$|\b(day|tag) ?\d.*\b\1 ?\d")
 _MONTH = r"(?:jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*"
 _DATE = re.compile(
     rf"(?<![\d.,/])(?:\d{{4}}-\d\d-\d\d|\d\d?[./-]\d\d?[./](?:\d{{4}}|\d\d)|\d\d-\d\d-\d{{4}}|\d\d\.\d\d\.|\d\d/\d\d"
@@ -31,7 +33,7 @@ _DATE = re.compile(
 )
 _TIME = re.compile(r"\b\d\d?:\d\d(?::\d\d)?")
 _NOT_OF_THE_SAMPLE = re.compile(
-    r"(?:\bdob|birth|born|\bgeb|\*|print|druck|report|receiv|eingang|ausgang|freigabe|admi|aufnahme)[^\d\n]{0,20}"
+    r"(?:\bdob|birth|born|\bgeb|\*|print|druck|report|resulted|verif|validi|receiv|eingang|ausgang|freigabe|admi|aufnahme)[^\d\n]{0,20}"
     rf"(?:(?:{_DATE.pattern})[ ,]*(?:{_TIME.pattern})?|{_TIME.pattern})"
 )
 _NUMBER = r"\d+(?:[.,'’]\d+)*"
@@ -102,7 +104,7 @@ def _spans_samples(lines: list[str]) -> bool:
     lines = [_NOT_OF_THE_SAMPLE.sub(" ", line) for line in lines]
     dates = {tuple(re.findall(r"\d+|[a-z]{3}", date)[:3]) for line in lines for date in _DATE.findall(line)}
     times = {time for line in lines for time in _TIME.findall(line)}
-    return len(dates) > 1 or len(times) > 1 or any(map(_EARLIER.search, lines))
+    return len(dates) > 1 or len(times) > 1 or any(_EARLIER.search(x) or _COLUMN_HEADS.search(x) for x in lines)
 
 
 def _results(catalogue: Catalogue, lines: list[str]) -> Iterator[_Result]:
@@ -151,7 +153,8 @@ def _result(line: Line, rest: str, has_ranges: bool) -> _Result:
         return _Result(unclear)
     if value["relation"] and not (others or had_range or _LIMIT.search(_UNIT.sub(_blank, rest))):
         after_unit = bool(units) and units[0].start() < value.start("digits")
-        if has_ranges or after_unit or "\t\t" in rest:
+        has_detection_limit = line.finding.scale is not None and line.finding.scale.minimum == 0
+        if has_ranges or after_unit or "\t\t" in rest or not has_detection_limit:
             return _Result(replace(line, doubt=_("This may be the reference range.")))
     return _Result(line, f"{value['relation'] or ''}{value['digits']} {units[0][0] if units else ''}".strip())
 

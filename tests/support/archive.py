@@ -65,7 +65,7 @@ class Form(HTMLParser):
             self._forms.append((given.get("action") or self._address, {}))
         elif tag == "input" and (given.get("type") not in ("radio", "checkbox") or "checked" in given):
             self._forms[-1][1][given["name"]] = given.get("value", "")
-        self._textarea = given["name"] if tag == "textarea" else None
+        self._textarea = given.get("name") if tag == "textarea" else None
 
     def handle_data(self, data):
         if self._textarea:

@@ -36,8 +36,9 @@ def test_the_page_and_the_live_update_show_the_one_advice(client, published):
     for html in client.post("/", MAN).text, client.post("/advice/", MAN).json()["html"]:
         assert shown(html, "recommendation") == advice.action.label
         assert shown(html, "appendicitis") == percent(advice.appendicitis)
-        for outcome, probability in advice.probabilities.items():
-            assert shown(html, f"share-{outcome}") == percent(probability).replace("<", "&lt;")
+        shares = [int(shown(html, f"share-{outcome}").rstrip("%")) for outcome in advice.probabilities]
+        assert shares == pytest.approx([100 * probability for probability in advice.probabilities.values()], abs=0.99)
+        assert (sum(shares), f"{sum(shares[:2])}%") == (100, shown(html, "appendicitis"))
         assert all(action.label in html for action in published.catalogue.actions)
 
 

@@ -23,7 +23,7 @@ Urinstatus
 Leukozyten           500      /µl      < 25
 Blut             negativ
 """
-ENGLISH = """DOB: 02/01/2001  Collected: 12/31/2026 08:15  Reported: 12/31/2026 09:02
+ENGLISH = """DOB: 02/01/2001  Collected: 12/31/2026 08:15  Resulted: 12/31/2026 09:02
 Urinalysis
 WBC\t8\t/hpf\t0-5
 Leukocyte esterase\t2+
@@ -71,6 +71,7 @@ def test_a_result_below_the_limit_of_detection_stays_one(text):
         "Leukozyten 3,1 - 4,0 - 10,0 /nl",
         "WBC 4.0 11.0 13.2 K/uL",
         "CRP mg/l <5",
+        "Leukozyten <10,0 /nl",
         "CRP\t\t<5\tmg/l",
         "CRP folgt <5 mg/l",
         "CRP (<5) mg/l",
@@ -95,6 +96,9 @@ def test_a_result_below_the_limit_of_detection_stays_one(text):
         "           30.12.  31.12.\nCRP mg/l   12  <5",
         "Test  Dec 30  Dec 31\nCRP 12 mg/L",
         "           08:00  14:00\nCRP mg/l   12",
+        "1/2 1/3\nCRP 12 mg/l",
+        "Datum 5.1. 6.1.\nCRP 12 mg/l",
+        "Tag 1  Tag 2\nCRP 12 mg/l",
         "Test Result Previous\nCRP  12 mg/L",
         "2026-12-30\nCRP 12 mg/L\n2026-12-31\nWBC 13.2 K/uL",
         "WBC 8.1 K/uL\nWBC 13.2 K/uL",
