@@ -1,4 +1,4 @@
-// Findings never return, and never vanish, without a word.
+// Earlier findings never return, and an example never replaces typed ones, without a word.
 (() => {
   const form = document.getElementById("findings");
   const restored = document.getElementById("restored");
