@@ -60,18 +60,12 @@ def form(request: HttpRequest) -> HttpResponse:
 def update(request: HttpRequest) -> HttpResponse:
     knowledge = versions.live()
     entry = Entry.from_post(request.POST, knowledge)
-    # Each of some hundred labels and numbers asks for the language, and Django is slow to answer.
+    # Django is slow to tell the language, and an answer asks for it some hundred times.
     with i18n.override(i18n.language()):
         context = answer_context(knowledge, entry)
         html = render_to_string("calculator/_answer.html", context)
-    return JsonResponse(
-        {
-            "html": html,
-            "asked": context.get("asked", []),
-            "notes": {name: echo_of(entry, name) for name in entry.typed},
-            "errors": entry.errors,
-        }
-    )
+        notes = {name: echo_of(entry, name) for name in entry.typed}
+    return JsonResponse({"html": html, "notes": notes, "errors": entry.errors, "asked": context.get("asked", [])})
 
 
 @csrf_exempt
