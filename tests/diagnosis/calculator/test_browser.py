@@ -22,6 +22,7 @@ def choose(page, finding, option):
 
 
 def enter_the_man(page):
+    page.get_by_role("heading", name="Laboratory").click()
     page.get_by_role("textbox", name="Age").fill("23")
     choose(page, "Sex", "male")
     choose(page, "Right lower pain", "yes")
@@ -150,7 +151,7 @@ def test_the_note_is_copied_and_the_fullest_report_fits_one_page(page):
     expect(page.locator("#copied")).to_have_text("Copied.")
     assert "Advice: Observe at home." in page.evaluate("navigator.clipboard.readText()")
     page.emulate_media(media="print")
-    expect(page.locator(".report")).to_contain_text("Leukocytes: 7.0")
+    expect(page.locator(".report-head")).to_contain_text("Leukocytes: 7.0")
     assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(format="A4"))) == 1
 
 
@@ -159,7 +160,7 @@ def test_the_keyboard_alone_is_enough_on_a_phone_in_german(open_browser, publish
     page.goto("/")
     page.get_by_role("textbox", name="Alter").focus()
     page.keyboard.type("10,9")
-    for key in "Tab", "ArrowLeft":
+    for key in "Tab", "Tab", "ArrowLeft":
         page.keyboard.press(key)
     expect(page.locator("#summary-text")).to_contain_text("Alter: 10,9 Jahre; Geschlecht: weiblich")
     expect(page.locator(".summary-bar")).to_be_in_viewport()
@@ -176,6 +177,7 @@ def test_the_back_button_returns_to_an_example(page):
 
 
 def test_the_number_pad_gives_way_to_letters_when_a_value_needs_its_unit(page):
+    page.get_by_role("heading", name="Laboratory").click()
     field = page.get_by_role("textbox", name="Leukocytes")
     field.fill("250")
     expect(page.locator("#note-leukocytes")).to_contain_text("unit")

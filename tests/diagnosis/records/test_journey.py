@@ -16,8 +16,9 @@ MARKERS = ("Bed-zqx", "<i>Zqx</i> O'Name", "zqx-4711")
 def enter(page, **findings):
     for name, text in findings.items():
         finding = page.locator(f"#finding-{name}")
+        finding.evaluate("finding => unfoldAround(finding)")
         if finding.locator("[type=text]").count():
-            finding.locator("input").fill(text)
+            finding.locator("[type=text]").fill(text)
         else:
             finding.locator(f"[value={text}]").check()
 
