@@ -121,7 +121,7 @@ def test_it_says_that_nothing_could_change_the_advice_only_once_no_guard_could_e
     assert (briefing.next_examinations, briefing.settled_text) == ((), "")
     assert {"shock", "rigidity", "appendectomy", "pain_hours"} <= unasked
 
-    typed |= {"shock": "no", "rigidity": "no", "peritonism": "none", "appendectomy": "no", "pain_hours": "20"}
+    typed |= {"shock": "no", "rigidity": "no", "peritonism": "light", "appendectomy": "no", "pain_hours": "20"}
     typed |= {"abscess": "no", "pregnant": "no"}
     assert brief(knowledge, read(typed)).settled_text == ""  # An MRI that shows another disease would.
     settled = brief(knowledge, read({**typed, "mri": "uncomplicated"})).settled_text
