@@ -78,5 +78,5 @@ def test_units_are_chosen_and_a_report_is_taken_with_one_tap(page):
     expect(page.locator(".proposals li").last).to_contain_text("<img src=x>")
     expect(page.locator("#input-leukocytes")).to_have_value("13")
     check_page(page)
-    page.get_by_role("button", name="Take these 3 values").tap()
+    page.get_by_role("button", name="Take 3 values").tap()
     expect(page.locator("#summary-text")).to_contain_text("Leukocytes: 15.1 × 10⁹/L; Neutrophils: 12%; CRP: 45 mg/L")
