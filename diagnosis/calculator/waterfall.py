@@ -25,6 +25,14 @@ class Step:
     after: str
     rules: str
 
+    @property
+    def cells(self) -> tuple[str, ...]:
+        """Flat, since looking up attributes is most of what a template costs, and an answer has dozens of steps."""
+        reason = self.reason
+        label, side = reason.label + " *" * reason.estimated, "for" if reason.step > 0 else "against"
+        bar = side, self.left, self.width, self.end
+        return reason.finding.name, label, *bar, reason.effect, self.after, reason.basis, self.rules
+
 
 @dataclass(frozen=True)
 class Overlap:
@@ -47,6 +55,10 @@ class Waterfall:
     result: Tick
     ticks: tuple[Tick, ...]
     overlap: Overlap | None
+
+    @property
+    def rows(self) -> list[tuple[str, ...]]:
+        return [step.cells for step in self.steps]
 
 
 def waterfall(explanation: Explanation) -> Waterfall:
