@@ -79,11 +79,15 @@ class Briefing:
         labels = ", ".join(score.label for score in self.scores if score.disagrees)
         return _("At odds with the advice: %(scores)s") % {"scores": labels} if labels else ""
 
+    @cached_property
+    def findings_shown(self) -> list[tuple[str, str]]:
+        return [(reading.finding.label, reading.shown) for reading in self.advice.readings.values()]
+
     @property
     def note(self) -> str:
         """A short plain text for the patient's notes."""
         advice, layout = self.advice, self.layout
-        findings = "; ".join(f"{reading.finding.label}: {reading.shown}" for reading in advice.readings.values())
+        findings = "; ".join(f"{label}: {shown}" for label, shown in self.findings_shown)
         outcomes = "; ".join(f"{row.outcome.label}: {row.share}" for row in layout.outcomes)
         scores = "; ".join(f"{each.label} {each.result} ({each.band_label})" for each in self.scores if each.applies)
         lines = [

@@ -84,7 +84,7 @@ class Score:
     def maximum(self) -> str:
         return number(self.rule.maximum)
 
-    @property
+    @cached_property
     def result(self) -> str:
         """Such as 7–8/10, or 12% for a score that gives a risk."""
         return percent_range(self.low / 100, self.high / 100) if self.rule.risk else f"{self.points}/{self.maximum}"
@@ -99,7 +99,7 @@ class Score:
         first = sum(band.start <= self.low for band in self.rule.bands) - 1
         return tuple(band for band in self.rule.bands[first:] if band.start <= self.high)
 
-    @property
+    @cached_property
     def band_label(self) -> str:
         bands = self.bands
         if len(bands) == 1:
