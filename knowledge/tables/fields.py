@@ -67,6 +67,11 @@ class FieldReader(dict[Hashable, int]):
         """This is how a mapping says that 99 is a measurement like any other in the column."""
         return bool(self.words.scale and meaning) and code_key(code) == code_key(meaning)
 
+    @property
+    def has_no_unit(self) -> bool:
+        """Neither the header, a column of units nor the mapping says what a bare number measures."""
+        return not (self.unit or self._source.choices) and self._source.factor == 1 and self.feed.units is None
+
     def is_explained(self, code: str) -> bool:
         return code_key(code) in self._codes or code_key(code) in self._legend
 

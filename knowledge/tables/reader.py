@@ -10,6 +10,7 @@ from knowledge.clinical.cases import Cases
 from knowledge.i18n import gettext as _
 from knowledge.i18n import in_quotes
 from knowledge.tables import limits
+from knowledge.tables.across import contradictions_in, with_counts
 from knowledge.tables.cells import code_key, name_key, quoted, shown, unguard
 from knowledge.tables.doubts import Doubt, doubts
 from knowledge.tables.fields import FieldReader
@@ -160,11 +161,14 @@ class TableReader:
 
         values, censored = {}, {}
         outcomes = np.zeros((len(rows), self._masks.shape[1]), dtype=bool)
-        for name, feed in plan.feeds.items():
-            if name == ID:
-                continue
-            places = _places(feed)
-            column, sides, bad = self._reader(name, feed, heading).read([columns[index] for index in places], rows)
+        readers = {name: self._reader(name, feed, heading) for name, feed in plan.feeds.items() if name != ID}
+        read = {name: readers[name].read([columns[i] for i in _places(plan.feeds[name])], rows) for name in readers}
+        for name, reader in readers.items():
+            places = _places(plan.feeds[name])
+            column, sides, bad = read[name]
+            if reader.has_no_unit:
+                corrections = self._corrections.get(name_key(heading.names[places[0]]), {})
+                column, sides, bad = with_counts(self._catalogue, name, read, columns[places[0]], corrections)
             for row, place, message in bad:
                 text = quoted(columns[places[place]][row])
                 problems.append(Problem(rows[row], heading.names[places[place]], text, message, start + row, name))
@@ -181,9 +185,10 @@ class TableReader:
             if is_archives(name)
         }
         self.synthetic += sum(code_key(cell) in ("yes", "ja", "true", "1.0") for cell in archive.get("synthetic", ()))
+        cases = Cases(self._ids(start, rows, columns, identity), values, outcomes, censored)
+        problems += (Problem(rows[i], "", "", text, start + i) for i, text in contradictions_in(self._catalogue, cases))
         problems.sort(key=lambda problem: problem.index)
-        ids = self._ids(start, rows, columns, identity)
-        return Chunk(start, Cases(ids, values, outcomes, censored), tuple(problems), rows, archive)
+        return Chunk(start, cases, tuple(problems), rows, archive)
 
     def _add_sites(self, values: dict[str, np.ndarray]) -> None:
         """“Axillary” over a temperature holds for each row that names no site of its own."""
