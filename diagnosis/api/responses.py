@@ -152,6 +152,7 @@ class ExaminationSummary(BaseModel):
     appendicitis: float | None
     recommendation: str | None
     next_test: str | None
+    advice_changed: bool = Field(description="A carried value changed. The three fields above follow it.")
     synthetic: bool = Field(description="The patient belongs to a demo.")
 
 
@@ -169,9 +170,11 @@ class SavedExamination(ExaminationSummary):
     corrected_by: UUID | None
     reason: str = Field(description="For the correction.")
     estimate: float | None
-    carried: list[str] = Field(description="The findings that late results took over unchanged.")
+    carried: list[str] = Field(description="The findings that it took over from earlier entries.")
+    sources: dict[str, UUID] = Field(description="By carried finding, the examination where it was first entered.")
     software: str = Field(description="The release of Lexmed that gave the advice.")
     advice: AdviceWithUncertainty = Field(description="As it was given then, with the findings.")
+    amended: AdviceWithUncertainty | None = Field(description="From the corrected findings, if a carried one changed.")
 
 
 class ExaminationPage(BaseModel):

@@ -47,7 +47,7 @@ def save_once(author: User, key: str, body: NewExamination, knowledge: Knowledge
             raise Problem(409, _("This Idempotency-Key was already used for another request. Nothing was saved."))
         return earlier, False
     target = _target(author, body)
-    start = prefill.start_for(knowledge.base, target)
+    start = prefill.start_for(knowledge.base, target, body.examined_at)
     submission = Submission(
         stored_key,
         _typed(body, target, start.typed, knowledge.catalogue),

@@ -1,4 +1,9 @@
+from collections.abc import Sequence
+
 from django.apps import AppConfig
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from django.db.models.signals import post_migrate
 
 
 class RecordsConfig(AppConfig):
@@ -9,3 +14,12 @@ class RecordsConfig(AppConfig):
         from knowledge.cohorts import released_cases
 
         released_cases.register(cases_for_learning)
+        post_migrate.connect(_finish_migration, sender=self)
+
+
+def _finish_migration(plan: Sequence[object] = (), **details: object) -> None:
+    from diagnosis.records.summary import refresh_migrated
+
+    executor = MigrationExecutor(connection) if plan else None
+    if executor and not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        refresh_migrated()

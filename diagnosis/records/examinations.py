@@ -17,8 +17,8 @@ from accounts.audit import Action, record
 from accounts.models import User
 from diagnosis.records import summary
 from diagnosis.records.ages import completed_years, contradicts
+from diagnosis.records.carrying import history_of, in_course, note_sources, visit_of
 from diagnosis.records.errors import AdviceNotSeen, Outdated, Refused
-from diagnosis.records.findings import readings_under
 from diagnosis.records.models import Episode, Examination, Patient, StandingRelease, Withdrawal
 from diagnosis.records.ownership import lock_patient
 from diagnosis.records.patients import Identity, create_patient
@@ -82,9 +82,6 @@ def save_examination(author: User, target: Target, submission: Submission, knowl
                 return earlier
             _place(examination, patient, target, submission.examined_at)
             _check_age(readings.get("age"), patient, examination.examined_at)
-            if isinstance(target, AddedResults):
-                before = readings_under(knowledge.catalogue, target.to.findings)
-                examination.carried = [name for name, reading in readings.items() if before.get(name) == reading]
             examination.save()
             summary.refresh(examination.episode)
             record(author, Action.CHANGED if examination.supersedes_id else Action.SAVED, str(patient))
@@ -198,36 +195,68 @@ def _place(examination: Examination, patient: Patient, target: Target, moment: d
         problem = _("The time must lie between %(year)d and now. Times here are in the time zone %(zone)s.")
         raise Refused(problem % {"year": EARLIEST_YEAR, "zone": timezone.get_current_timezone_name()}, "examined_at")
     examination.examined_at = moment or examination.saved_at
+    history: list[Examination] = []
     match target:
         case Identity() | Patient():
             examination.episode, examination.kind = _open_episode(patient), Examination.Kind.FIRST
         case Episode():
             examination.episode = episode = Episode.objects.get(pk=target.pk)
             examination.kind = Examination.Kind.AGAIN if episode.latest_id else Examination.Kind.FIRST
+            history = history_of(episode.pk)
         case AddedResults(source):
             examination.episode, examination.kind = Episode.objects.get(pk=source.episode_id), Examination.Kind.RESULTS
-            _follow(examination, source, moment)
+            history, examination.joins = history_of(source.episode_id), visit_of(source)
+            _require_last(source, in_course(history))
         case Correction(original, reason):
             if (newest := newest_of(original)) != original:
                 raise Outdated(newest)
             require_not_withdrawn(original)
             examination.episode, examination.kind = Episode.objects.get(pk=original.episode_id), original.kind
-            examination.supersedes, examination.lineage = original, original.lineage
+            examination.lineage = original.lineage
             examination.reason = _required(reason)
-            examination.examined_at = moment or original.examined_at
-            unchanged = [name for name, text in examination.findings.items() if original.findings.get(name) == text]
-            examination.carried = [name for name in original.carried if name in unchanged]
+            history, examination.joins = history_of(original.episode_id), original.joins
+            examination.supersedes = next(each for each in history if each == original)
+            if moment is None or moment == _minute(original.examined_at):
+                examination.examined_at = original.examined_at
+    if history:
+        _fit_time(examination, in_course(history))
+        course = in_course([*history, examination])
+        note_sources(examination, course[: course.index(examination)])
 
 
-def _follow(examination: Examination, source: Examination, moment: datetime | None) -> None:
-    latest = examination.episode.latest
-    if latest is not None and latest != source:
-        raise Outdated(latest)
+def _require_last(source: Examination, course: list[Examination]) -> None:
+    """Results build on the last entry of their examination, whichever examination of the episode that is."""
+    visit = [each for each in course if visit_of(each) == visit_of(source)]
+    if visit and visit[-1] != source:
+        raise Outdated(visit[-1])
     require_not_withdrawn(newest_of(source))
-    # A form gives the time to the minute.
-    if moment and moment < source.examined_at.replace(second=0, microsecond=0):
+
+
+def _fit_time(examination: Examination, course: list[Examination]) -> None:
+    """Refuse a time that would turn the course round. A form gives the time to the minute."""
+    original, moment = examination.supersedes, examination.examined_at
+    if not course or (original and moment == original.examined_at):
+        return
+    index = course.index(original) if original else len(course)
+    earlier, later = course[:index], course[index + 1 :]
+    own_earlier, own_later = ([e for e in part if visit_of(e) == visit_of(examination)] for part in (earlier, later))
+    if own_earlier and moment < _minute(own_earlier[-1].examined_at):
         raise Refused(_("Results cannot be earlier than the examination that they are added to."), "examined_at")
-    examination.examined_at = max(examination.examined_at, source.examined_at)
+    if earlier and moment < _minute(earlier[0].examined_at):
+        problem = _("This is before the episode's first examination, of %(time)s. Check the day and the time.")
+        raise Refused(problem % {"time": _local(earlier[0])}, "examined_at")
+    if (following := own_later if earlier else later) and _minute(moment) > following[0].examined_at:
+        problem = _("This is after the next entry, of %(time)s. Correct the time of that one first.")
+        raise Refused(problem % {"time": _local(following[0])}, "examined_at")
+    examination.examined_at = max([moment, *(e.examined_at for e in earlier if _minute(e.examined_at) <= moment)])
+
+
+def _minute(moment: datetime) -> datetime:
+    return moment.replace(second=0, microsecond=0)
+
+
+def _local(examination: Examination) -> str:
+    return f"{timezone.localtime(examination.examined_at):%Y-%m-%d %H:%M}"
 
 
 def _open_episode(patient: Patient) -> Episode:

@@ -1,6 +1,7 @@
 """A physician's archive as a case table, with further columns that `lexmed` names and passes over."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from functools import cache
 
 from django.db.models import F
@@ -11,7 +12,7 @@ from accounts.models import User
 from diagnosis.records.findings import base_of
 from diagnosis.records.models import Decision, Examination, OutcomeReport
 from diagnosis.records.ownership import examinations_of
-from diagnosis.records.summary import standing_decisions
+from diagnosis.records.summary import as_given, standing_decisions
 from knowledge.base.catalogue import Catalogue
 from knowledge.clinical.values import UnreadableValue, read_value
 from knowledge.tables.writing import Cell, table_bytes
@@ -33,6 +34,8 @@ _ABOUT = (
     "p_appendicitis",
     "recommendation",
     "next_test",
+    "recommendation_given",
+    "examined_by",
     "own_estimate",
     "action",
     "action_reason",
@@ -54,19 +57,40 @@ def export_archive(owner: User, catalogue: Catalogue, *, kind: str, every: bool,
 
 
 def _rows(owner: User, catalogue: Catalogue, extra: tuple[str, ...], every: bool) -> Iterator[list[Cell]]:
-    examinations = examinations_of(owner).current().select_related("episode__patient", "author")
+    examinations = examinations_of(owner).current().select_related("episode__patient", "author", "amendment")
     if not every:
         examinations = examinations.filter(episode__decisive=F("pk"))
     decisions = standing_decisions(Decision.objects.filter(episode__owner=owner))
     diagnoses = dict(OutcomeReport.objects.filter(episode__owner=owner).values_list("episode", "diagnosis"))
+    given = _as_given(owner)
     cell = cache(lambda name, text: _cell(catalogue, name, text))
-    for examination in examinations.defer("advice", "typed").order_by("examined_at", "saved_at").iterator():
+    for saved in examinations.defer("advice", "typed").order_by("examined_at", "saved_at").iterator():
+        examination = saved.present
         cells = {name: cell(name, text) for name, text in examination.findings.items()}
         about = _about(examination, decisions.get(examination.lineage) or Decision())
+        about |= given(saved)
         about["diagnosis"] = diagnoses.get(examination.episode_id, "")
         about["retired_findings"] = "; ".join(f"{n}={t}" for n, t in examination.findings.items() if cells[n] is None)
         values = (cells.get(finding.name) for finding in catalogue.findings)
         yield [str(examination.pk), *values, examination.episode.outcome, *(about[name] for name in extra)]
+
+
+def _as_given(owner: User) -> Callable[[Examination], dict[str, Cell]]:
+    """Who first saved an examination, and the advice that they acted on. A correction changes neither."""
+    originals, decisions = defaultdict(list), defaultdict(list)
+    for row in examinations_of(owner).filter(correction__isnull=False).select_related("author").defer("advice"):
+        originals[row.lineage].append(row)
+    for decision in Decision.objects.filter(episode__owner=owner):
+        decisions[decision.lineage].append(decision)
+
+    def cells(examination: Examination) -> dict[str, Cell]:
+        rows = [*originals.get(examination.lineage, ()), examination]
+        return {
+            "recommendation_given": as_given(examination, rows, decisions[examination.lineage], None).recommendation,
+            "examined_by": min(rows, key=lambda row: row.saved_at).author.username,
+        }
+
+    return cells
 
 
 def _cell(catalogue: Catalogue, name: str, text: str) -> Cell:

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
 
+from django.db.models.functions import Coalesce
+
 from diagnosis.records.models import Examination
 from knowledge.appendicitis.format1 import read_as_stored
 from knowledge.base.catalogue import Catalogue
@@ -14,6 +16,9 @@ from knowledge.clinical.values import InvalidFindings, Reading, UnreadableValue,
 from knowledge.models import Version
 
 Stored = Mapping[str, str]
+
+CASE_FINDINGS = Coalesce("decisive__amendment__findings", "decisive__findings")
+"""In a query of episodes: the findings of the examination that counts, as they stand after every correction."""
 
 
 def catalogue_of(examination: Examination) -> Catalogue:
@@ -52,8 +57,8 @@ def readings_under(catalogue: Catalogue, findings: Stored) -> dict[str, Reading]
 
 def left_out_by(catalogue: Catalogue, examination: Examination) -> list[Reading]:
     """The examination's findings that this catalogue cannot read."""
-    readable = readings_under(catalogue, examination.findings)
-    own = readings_under(catalogue_of(examination), examination.findings)
+    readable = readings_under(catalogue, examination.present.findings)
+    own = readings_under(catalogue_of(examination), examination.present.findings)
     return [reading for name, reading in own.items() if name not in readable]
 
 
@@ -62,7 +67,7 @@ def retyped(catalogue: Catalogue, examination: Examination) -> dict[str, str]:
     as_typed = readings_under(catalogue, examination.typed)
     return {
         name: as_typed[name].typed if stored.finding.scale and as_typed.get(name) == stored else stored.canonical
-        for name, stored in readings_under(catalogue, examination.findings).items()
+        for name, stored in readings_under(catalogue, examination.present.findings).items()
     }
 
 

@@ -7,6 +7,7 @@ from datetime import MAXYEAR, datetime
 from django.utils import timezone
 
 from diagnosis.records.ages import completed_years, contradicts
+from diagnosis.records.carrying import DURATION, history_of, in_course, last_state, lasting
 from diagnosis.records.examinations import EARLIEST_YEAR, AddedResults, Correction, Target
 from diagnosis.records.findings import prior_under, readings_under, retyped
 from diagnosis.records.models import Episode, Examination, Patient
@@ -25,16 +26,20 @@ class Start:
     """The examination that is added to or corrected."""
 
 
-def start_for(base: KnowledgeBase, target: Target) -> Start:
+def start_for(base: KnowledgeBase, target: Target, moment: datetime | None = None) -> Start:
+    """`moment` is the time of the new examination, if that is not now."""
     catalogue = base.catalogue
 
     match target:
         case Patient():
             return Start(_with_current_age(catalogue, _for_life(catalogue, target), target))
         case Episode(latest=latest):
-            before = retyped(catalogue, latest) if latest else {}
-            lasting = {name: text for name, text in before.items() if catalogue.finding(name).lasts}
-            return Start(_with_current_age(catalogue, lasting, target), *terms_under(base, latest))
+            course = in_course(history_of(target.pk))
+            carried = lasting(catalogue, last_state(course), moment or timezone.now()).findings
+            before = retyped(catalogue, course[-1]) if course else {}
+            typed = {name: text for name, text in before.items() if name in carried}
+            typed |= {name: text for name, text in carried.items() if name == DURATION}
+            return Start(_with_current_age(catalogue, typed, target), *terms_under(base, latest))
         case AddedResults(source):
             return Start(retyped(catalogue, source), *terms_under(base, source), None, source)
         case Correction(source):
@@ -76,7 +81,7 @@ def age_from_birth(catalogue: Catalogue, target: Target, moment: datetime | None
 def _for_life(catalogue: Catalogue, patient: Patient) -> dict[str, str]:
     typed = {}
     for episode in patient.episodes.filter(latest__isnull=False).select_related("latest").order_by("last_examined_at"):
-        before = episode.latest.findings if episode.latest else {}
+        before = episode.latest.present.findings if episode.latest else {}
         for finding in catalogue.findings:
             if episode.operated and finding.after_operation:
                 typed[finding.name] = finding.after_operation
@@ -103,3 +108,13 @@ def merged(catalogue: Catalogue, base: Examination, typed: Mapping[str, str], ne
     changed = {*start, *typed} - set(unchanged(catalogue, start, typed))
     theirs = {name: text for name, text in retyped(catalogue, newer).items() if name not in changed}
     return theirs | {name: text for name, text in typed.items() if name in changed}
+
+
+def duration_at(base: KnowledgeBase, target: Target, typed: Mapping[str, str], moment: datetime) -> dict[str, str]:
+    """A re-examination's form counts the duration of pain up to now. This recounts it if another time was given."""
+    if not isinstance(target, Episode):
+        return {}
+    now, then = (start_for(base, target, each).typed for each in (None, moment))
+    if DURATION in unchanged(base.catalogue, now, typed) and now[DURATION] != then[DURATION]:
+        return {DURATION: then[DURATION]}
+    return {}

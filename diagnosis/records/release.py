@@ -6,7 +6,7 @@ from django.dispatch import Signal
 
 from accounts.audit import Action, record
 from accounts.models import User
-from diagnosis.records.findings import cases_from
+from diagnosis.records.findings import CASE_FINDINGS, cases_from
 from diagnosis.records.models import Episode, StandingRelease, Status
 from diagnosis.records.ownership import lock_patient
 from knowledge.base.catalogue import Catalogue
@@ -27,7 +27,7 @@ def cases_for_learning(catalogue: Catalogue) -> Cases:
 
 def cases_of(episodes: QuerySet[Episode], catalogue: Catalogue) -> Cases:
     """Each episode's last examination before the decision, with its outcome."""
-    rows = list(episodes.filter(decisive__isnull=False).values_list("pk", "decisive__findings", "outcome"))
+    rows = list(episodes.filter(decisive__isnull=False).values_list("pk", CASE_FINDINGS, "outcome"))
     return cases_from(
         catalogue, (row[1] for row in rows), [str(row[0]) for row in rows], [row[2] or None for row in rows]
     )

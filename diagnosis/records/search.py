@@ -7,11 +7,12 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from accounts.models import User
+from diagnosis.records.carrying import in_course
 from diagnosis.records.findings import catalogue_of
 from diagnosis.records.labels import action_labels
 from diagnosis.records.models import Decision, Episode, Examination, Status
 from diagnosis.records.patients import matching
-from diagnosis.records.summary import in_order, standing_decisions
+from diagnosis.records.summary import standing_decisions
 from knowledge.base.catalogue import Catalogue
 
 PAGE_SIZE = 25
@@ -70,8 +71,9 @@ def awaiting_follow_up(owner: User) -> QuerySet[Episode]:
 def with_last_action(episodes: list[Episode]) -> list[tuple[Episode, str]]:
     """Each with the label of its latest action. `Episode.action` is the first one, also after a return visit."""
     decisions = standing_decisions(Decision.objects.filter(episode__in=episodes))
-    decided = Examination.objects.current().filter(episode__in=episodes, lineage__in=decisions).defer("advice")
-    labels = {e.episode_id: action_labels(catalogue_of(e))[decisions[e.lineage].action] for e in in_order(decided)}
+    history = Examination.objects.filter(episode__in=episodes).select_related("withdrawal").defer("advice")
+    decided = [e for e in in_course(history) if e.lineage in decisions]
+    labels = {e.episode_id: action_labels(catalogue_of(e))[decisions[e.lineage].action] for e in decided}
     return [(episode, labels.get(episode.pk, "")) for episode in episodes]
 
 
@@ -84,5 +86,7 @@ def page_of(episodes: QuerySet[Episode], number: int) -> Page:
     start = (number - 1) * PAGE_SIZE
     # The ids come from an index alone; only this page's rows are then joined.
     ids = list(episodes.values_list("pk", flat=True)[start : start + PAGE_SIZE + 1])
-    by_id = Episode.objects.select_related("patient", "latest").defer("latest__advice").in_bulk(ids[:PAGE_SIZE])
+    by_id = (
+        Episode.objects.select_related("patient", "latest__amendment").defer("latest__advice").in_bulk(ids[:PAGE_SIZE])
+    )
     return Page([by_id[pk] for pk in ids if pk in by_id], number, len(ids) > PAGE_SIZE)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diagnosis.records.findings import cases_from, catalogue_of
+from diagnosis.records.findings import CASE_FINDINGS, cases_from, catalogue_of
 from diagnosis.records.models import Episode, Examination, Status
 from knowledge.base.catalogue import Finding
 from knowledge.base.scale import Floats
@@ -26,7 +26,7 @@ class Neighbour:
 
 def most_similar(examination: Examination) -> list[Neighbour]:
     episode, catalogue = examination.episode, catalogue_of(examination)
-    findings = [finding for finding in catalogue.modelled if finding.name in examination.findings]
+    findings = [finding for finding in catalogue.modelled if finding.name in examination.present.findings]
     earlier = Episode.objects.filter(
         owner=episode.owner_id,
         status=Status.CONFIRMED,
@@ -34,10 +34,10 @@ def most_similar(examination: Examination) -> list[Neighbour]:
         synthetic=episode.synthetic,
         decisive__isnull=False,
     ).exclude(patient=episode.patient_id)
-    rows = list(earlier.order_by("-last_examined_at", "id").values_list("pk", "decisive__findings")[:SEARCHED])
+    rows = list(earlier.order_by("-last_examined_at", "id").values_list("pk", CASE_FINDINGS)[:SEARCHED])
     if not rows or not findings:
         return []
-    cases = cases_from(catalogue, [examination.findings, *(row[1] for row in rows)])
+    cases = cases_from(catalogue, [examination.present.findings, *(row[1] for row in rows)])
     similarity = 1 - np.mean([_distances(finding, cases) for finding in findings], axis=0)
     best = {rows[i][0]: float(similarity[i]) for i in np.argsort(-similarity, kind="stable")[:LISTED]}
     episodes = Episode.objects.select_related("patient", "latest", "decisive").in_bulk(best)

@@ -1,4 +1,5 @@
-from diagnosis.records import unsaved
+from diagnosis.records import summary, unsaved
 from knowledge.jobs.kinds import chore
 
 chore(unsaved.purge_expired)
+chore(summary.refresh_migrated)  # in case an upgrade was interrupted

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from django.dispatch import Signal
 
 from diagnosis.records.ages import contradicts
+from diagnosis.records.amendments import advice_differs
+from diagnosis.records.carrying import in_course, visit_of
 from diagnosis.records.findings import catalogue_of, readings_under
 from diagnosis.records.models import Decision, Episode, Examination, OutcomeReport, Patient
-from diagnosis.records.staleness import stale_names
-from diagnosis.records.summary import in_order, standing_decisions
+from diagnosis.records.summary import as_given, standing_decisions
+from diagnosis.records.trend import Trend, trend_of
 
 courses_shown = Signal()
 """Sent with `patient` when the owner opens that patient's page."""
@@ -19,7 +21,13 @@ class Step:
     examination: Examination
     decision: Decision | None
     age_contradicts: bool
-    stale: bool
+    given: Examination
+    """With the advice that was given."""
+    takes_results: bool
+
+    @property
+    def advice_changed(self) -> bool:
+        return advice_differs(self.given, self.examination.present)
 
 
 @dataclass(frozen=True)
@@ -31,30 +39,36 @@ class Course:
     reports: list[OutcomeReport]
     """The one that counts comes first."""
 
+    @property
+    def trend(self) -> Trend | None:
+        return trend_of([step.examination for step in self.steps])
+
 
 def courses_of(patient: Patient) -> list[Course]:
     """The latest episode first."""
     episodes = patient.episodes.order_by("-last_examined_at").prefetch_related(
-        "examinations__author", "examinations__withdrawal", "decisions", "reports__author"
+        "examinations__author", "examinations__withdrawal", "examinations__amendment", "decisions", "reports__author"
     )
     return [_course(episode, patient) for episode in episodes]
 
 
 def age_contradicts(examination: Examination, patient: Patient) -> bool:
     """Saving refuses this, but a birth date can be entered or changed afterwards."""
-    age = readings_under(catalogue_of(examination), examination.findings).get("age") if patient.birth_date else None
+    age = (
+        readings_under(catalogue_of(examination), examination.present.findings).get("age")
+        if patient.birth_date
+        else None
+    )
     return contradicts(age, patient.birth_date, examination.examined_at)
 
 
 def _course(episode: Episode, patient: Patient) -> Course:
-    examinations = in_order(episode.examinations.all())
-    corrected = {examination.supersedes_id for examination in examinations}
-    set_aside = [e for e in examinations if e.pk in corrected or hasattr(e, "withdrawal")]
-    decisions = standing_decisions(episode.decisions.all())
-    stale = stale_names(examinations)
+    history, decisions = list(episode.examinations.all()), list(episode.decisions.all())
+    course, standing = in_course(history), standing_decisions(decisions)
+    set_aside = sorted((e for e in history if e not in course), key=lambda e: (e.examined_at, e.saved_at))
+    last = {visit_of(e): e for e in course}.values()
     steps = [
-        Step(e, decisions.get(e.lineage), age_contradicts(e, patient), bool(stale.get(e.pk)))
-        for e in examinations
-        if e not in set_aside
+        Step(e, standing.get(e.lineage), age_contradicts(e, patient), as_given(e, history, decisions, None), e in last)
+        for e in course
     ]
     return Course(episode, steps, set_aside, list(episode.reports.all())[::-1])

@@ -8,11 +8,13 @@ from django.http import Http404
 from django.utils.translation import gettext as _
 
 from diagnosis.records import comparison, periods
+from diagnosis.records.amendments import advice_differs
 from diagnosis.records.comparison import Row
 from diagnosis.records.findings import advice_of, base_of, catalogue_of
 from diagnosis.records.labels import action_labels, result_label
 from diagnosis.records.models import Basis, Episode, Examination
 from diagnosis.records.release import released_for_review
+from diagnosis.records.summary import advice_given
 from diagnosis.review.codes import case_codes, physician_codes
 from diagnosis.review.models import Review
 from knowledge.wording import percent_or_dash
@@ -30,6 +32,8 @@ class Case:
     appendicitis: str
     estimate: str
     advice: str
+    corrected_advice: str
+    """Empty unless the corrected findings lead to other advice than was given."""
     action: str
     departed_from_advice: bool
     operated_later: bool
@@ -48,7 +52,11 @@ def released_episode(code: str) -> Episode:
 
 
 def with_examinations(episodes: QuerySet[Episode]) -> QuerySet[Episode]:
-    return episodes.select_related("decisive").defer("decisive__advice", "decisive__typed")
+    return (
+        episodes.select_related("decisive__amendment", "advised")
+        .prefetch_related("decisions")
+        .defer("decisive__advice", "decisive__typed", "advised__advice", "advised__typed")
+    )
 
 
 def cases_from(episodes: Sequence[Episode]) -> list[Case]:
@@ -59,16 +67,18 @@ def cases_from(episodes: Sequence[Episode]) -> list[Case]:
 
 
 def _case(episode: Episode, code: str, physician: str, reviewed: bool) -> Case:
-    catalogue = catalogue_of(_decisive(episode))
+    given, present = advice_given(episode), _decisive(episode)
+    catalogue = catalogue_of(present)
     return Case(
         code=code,
         quarter=periods.label(episode.quarter or 0),
         physician=physician,
         age=episode.age_band.replace("-", "–") or NONE,
         sex=catalogue.finding("sex").state_label(episode.sex) if episode.sex else NONE,
-        appendicitis=percent_or_dash(_decisive(episode).appendicitis),
+        appendicitis=percent_or_dash(given.appendicitis),
         estimate=percent_or_dash(episode.estimate),
-        advice=advice_of(_decisive(episode)),
+        advice=advice_of(given),
+        corrected_advice=advice_of(present) if advice_differs(given, present) else "",
         action=action_labels(catalogue).get(episode.action, episode.action) or NONE,
         departed_from_advice=episode.agreement is False,
         operated_later=episode.operated and episode.disposition != "operate",
@@ -80,12 +90,12 @@ def _case(episode: Episode, code: str, physician: str, reviewed: bool) -> Case:
 
 
 def side_by_side(episodes: Sequence[Episode], cases: Sequence[Case]) -> list[tuple[str, list[Row]]]:
-    examinations = [_decisive(episode) for episode in episodes]
+    examinations, given = [_decisive(episode) for episode in episodes], list(map(advice_given, episodes))
 
     def row(label: str, field: str) -> Row:
         return Row(label, [getattr(case, field) for case in cases])
 
-    withheld = Row(_("Withheld"), [_withheld(examination) for examination in examinations])
+    withheld = Row(_("Withheld"), [_withheld(examination) for examination in given])
     later = Row(_("Operated later"), [_("yes") if case.operated_later else NONE for case in cases])
     course = [
         row(_("Physician's estimate"), "estimate"),
@@ -94,12 +104,14 @@ def side_by_side(episodes: Sequence[Episode], cases: Sequence[Case]) -> list[tup
         row(_("Outcome"), "outcome"),
         row(_("Basis"), "basis"),
     ]
-    advice = comparison.advice_rows([(base_of(e), e.advice) for e in examinations])
+    advice = comparison.advice_rows([(base_of(e), e.advice) for e in given])
+    as_given, corrected = advice[:2], comparison.advice_rows([(base_of(e), e.advice) for e in examinations])
     if set(withheld.cells) != {NONE}:
         advice.insert(1, withheld)
     return [
         (_("Case"), [row(_("Quarter"), "quarter"), row(_("Physician"), "physician"), row(_("Age group"), "age")]),
         (_("Advice"), advice),
+        *([(_("Advice from the corrected findings"), corrected[:2])] if corrected[:2] != as_given else []),
         (_("Course"), course),
         (_("Findings"), comparison.finding_rows(examinations, without={"age"})),
     ]
@@ -113,4 +125,4 @@ def _withheld(examination: Examination) -> str:
 
 def _decisive(episode: Episode) -> Examination:
     assert episode.decisive, "only episodes with a decisive examination are released"
-    return episode.decisive
+    return episode.decisive.present

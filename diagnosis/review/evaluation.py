@@ -9,7 +9,7 @@ import numpy as np
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from diagnosis.records.findings import cases_from
+from diagnosis.records.findings import CASE_FINDINGS, cases_from
 from diagnosis.records.models import Status
 from diagnosis.records.release import released_for_review
 from diagnosis.review import analyses
@@ -45,10 +45,10 @@ def answer(run: Run) -> None:
 
 def _of_archive(knowledge: Knowledge, options: Options, run: Run) -> tuple[Report, list[str]]:
     released = released_for_review().order_by("examined_at", "id")
-    rows: list[Any] = list(released.values_list("decisive__findings", "outcome", "estimate", "status", named=True))
-    cases = cases_from(
-        knowledge.catalogue, (r.decisive__findings for r in rows), None, [r.outcome or None for r in rows]
+    rows: list[Any] = list(
+        released.annotate(findings=CASE_FINDINGS).values_list("findings", "outcome", "estimate", "status", named=True)
     )
+    cases = cases_from(knowledge.catalogue, (r.findings for r in rows), None, [r.outcome or None for r in rows])
     estimates = np.array([row.estimate for row in rows], dtype=float)
     # Counts do not show which cases are in the local cohort, so assume that these are.
     report = evaluate(

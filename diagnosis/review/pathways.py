@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from django.db.models import QuerySet
 
-from diagnosis.records.findings import cases_from
+from diagnosis.records.findings import CASE_FINDINGS, cases_from
 from diagnosis.records.models import Episode, Examination
 from knowledge import versions
 from knowledge.base.knowledge_base import KnowledgeBase
@@ -18,7 +18,7 @@ from knowledge.evaluation.report import AS_ADVISED, Pathway
 
 def count_pathways(base: KnowledgeBase, episodes: QuerySet[Episode]) -> dict[str, Any]:
     """An episode counts by its decisive advice, and with every test that any of its examinations was advised."""
-    rows = list(episodes.values_list("pk", "decisive__findings", "outcome", "version", "recommendation"))
+    rows = list(episodes.values_list("pk", CASE_FINDINGS, "outcome", "version", "recommendation"))
     if not rows:
         return {}
     keys, findings, outcomes, numbers, advised = zip(*rows, strict=True)

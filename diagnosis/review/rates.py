@@ -23,8 +23,8 @@ _GROUPED_BY = (
     "physician",
     "for_review",
     "version",
-    "decisive__setting",
-    "decisive__prior",
+    "advised__setting",
+    "advised__prior",
     "recommendation",
     "action",
     "operated",
@@ -91,7 +91,7 @@ def count_report(since: int | None, until: int | None) -> dict[str, Any]:
 
 
 def _start_of(group: Mapping[str, Any]) -> tuple[int, str, float | None]:
-    return group["version"], group["decisive__setting"], group["decisive__prior"]
+    return group["version"], group["advised__setting"], group["advised__prior"]
 
 
 def _add(

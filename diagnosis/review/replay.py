@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from diagnosis.records.findings import cases_from, prior_under
+from diagnosis.records.findings import CASE_FINDINGS, cases_from, prior_under
 from diagnosis.records.release import released_for_review
 from diagnosis.review import analyses
 from diagnosis.review.models import ChangedAdvice
@@ -29,9 +29,7 @@ def replay(run: Run) -> None:
     expected, keys = episodes.count(), []
     starts: list[tuple[str, float | None]] = []
     parts = [[cases_from(knowledge.catalogue, [])] for knowledge in knowledges]
-    rows = episodes.values_list("pk", "outcome", "decisive__findings", "decisive__setting", "decisive__prior").iterator(
-        CHUNK
-    )
+    rows = episodes.values_list("pk", "outcome", CASE_FINDINGS, "decisive__setting", "decisive__prior").iterator(CHUNK)
     while chunk := list(islice(rows, CHUNK)):
         numbers, outcomes, findings, settings, priors = zip(*chunk, strict=True)
         keys += numbers

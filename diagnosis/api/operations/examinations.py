@@ -19,6 +19,7 @@ from diagnosis.api.parsing import refuse_other_parameters
 from diagnosis.api.requests import NewExamination
 from diagnosis.api.responses import ExaminationPage, SavedExamination, refusals
 from diagnosis.api.saving import save_once
+from diagnosis.records.amendments import advice_differs
 from diagnosis.records.findings import catalogue_of, readings_under
 from diagnosis.records.models import Examination
 from diagnosis.records.ownership import examinations_of, own_episode, own_examination, own_patient
@@ -75,7 +76,7 @@ def list_examinations(
     """Those of the patients that you own, whoever saved them. Corrected and withdrawn ones are listed as such."""
     refuse_other_parameters(request, "patient_id", "episode_id", "limit", "cursor")
     owner = user_of(request)
-    found = examinations_of(owner).select_related("episode", "correction", "withdrawal")
+    found = examinations_of(owner).select_related("episode", "correction", "withdrawal", "amendment")
     if patient_id:
         found = found.filter(episode__patient=own_patient(owner, patient_id))
     if episode_id:
@@ -111,6 +112,7 @@ def _summary(examination: Examination) -> dict[str, Any]:
         state = "corrected"
     elif hasattr(examination, "withdrawal"):
         state = "withdrawn"
+    present = examination.present if state == "current" else examination
     return {
         "id": examination.pk,
         "patient_id": examination.episode.patient_id,
@@ -119,9 +121,10 @@ def _summary(examination: Examination) -> dict[str, Any]:
         "state": state,
         "examined_at": examination.examined_at,
         "saved_at": examination.saved_at,
-        "appendicitis": examination.appendicitis,
-        "recommendation": examination.recommendation or None,
-        "next_test": examination.next_test or None,
+        "appendicitis": present.appendicitis,
+        "recommendation": present.recommendation or None,
+        "next_test": present.next_test or None,
+        "advice_changed": advice_differs(examination, present),
         "synthetic": examination.episode.synthetic,
     }
 
@@ -141,4 +144,18 @@ def _whole(examination: Examination) -> dict[str, Any]:
         "carried": examination.carried,
         "software": examination.software,
         "advice": {**advice, "findings": echoes},
+        "sources": examination.sources,
+        "amended": _amended(examination),
+    }
+
+
+def _amended(examination: Examination) -> dict[str, Any] | None:
+    present = examination.present
+    if present is examination or "expected_costs" not in present.advice:
+        return None
+    readings = readings_under(catalogue_of(examination), present.findings)
+    advice = {name: part for name, part in present.advice.items() if name != "shown"}
+    return {
+        **advice,
+        "findings": {name: {**reading.to_json(), "typed": reading.canonical} for name, reading in readings.items()},
     }

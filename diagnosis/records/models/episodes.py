@@ -67,6 +67,8 @@ class Episode(models.Model):
     latest = models.ForeignKey("records.Examination", models.SET_NULL, null=True, related_name="+")
     last_examined_at = models.DateTimeField(default=timezone.now)
     latest_recommendation = models.CharField(max_length=80, blank=True)
+    due_at = models.DateTimeField(null=True, help_text="Of the re-examination, or of the re-check if sent home.")
+    sent_home = models.BooleanField(default=False, help_text="After the latest examination.")
     follow_up_on = models.DateField(null=True, help_text="Empty unless the outcome is open.")
 
     decisive = models.ForeignKey(
@@ -75,6 +77,13 @@ class Episode(models.Model):
         null=True,
         related_name="+",
         help_text="The last examination before the decision. Empty if all were withdrawn: then it is no case.",
+    )
+    advised = models.ForeignKey(
+        "records.Examination",
+        models.SET_NULL,
+        null=True,
+        related_name="+",
+        help_text="The decisive examination as it stood at the decision: its advice is the advice given.",
     )
     physician = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", help_text="Who examined, not who owns."
@@ -101,6 +110,7 @@ class Episode(models.Model):
             models.Index(fields=["owner", "status", *_LATEST_FIRST], name="episode_by_status"),
             models.Index(fields=["owner", "outcome", *_LATEST_FIRST], name="episode_by_outcome"),
             models.Index(fields=["owner", "follow_up_on", "id"], name="episode_follow_up"),
+            models.Index(fields=["owner", "sent_home", "due_at", "id"], name="episode_due"),
             models.Index(
                 fields=["-examined_at", "id", *_REVIEW_FILTERS], condition=Q(for_review=True), name="episode_for_review"
             ),

@@ -1,5 +1,6 @@
 """What was found, done and learned in an episode. These rows are added to, and never changed."""
 
+from copy import copy
 from typing import Any, NoReturn, Self
 from uuid import uuid4
 
@@ -50,6 +51,7 @@ class Examination(Final):
     kind = models.CharField(max_length=10, choices=Kind)
     examined_at = models.DateTimeField()
     lineage = models.UUIDField(help_text="The same for an examination and all its corrections.")
+    joins = models.UUIDField(null=True, help_text="For results, the lineage of the examination that they belong to.")
     supersedes = models.OneToOneField("self", models.CASCADE, null=True, related_name="correction")
     reason = models.TextField(blank=True, help_text="For the correction.")
 
@@ -66,7 +68,9 @@ class Examination(Final):
     next_test = models.CharField(max_length=40, blank=True)
     findings = models.JSONField(help_text="By finding, the value as it was understood, with its unit.")
     typed = models.JSONField(help_text="By finding, the text as it was typed.")
-    carried = models.JSONField(default=list, help_text="The findings taken over from an earlier examination.")
+    sources = models.JSONField(default=dict, help_text="By carried finding, the lineage where it was entered.")
+    dropped = models.JSONField(default=list, help_text="The findings that would have been carried, and were removed.")
+    onset = models.DateTimeField(null=True, help_text="Of the pain, if its duration was carried.")
     advice = models.JSONField(help_text="The briefing as it was shown, texts included.")
 
     objects = ExaminationQuerySet.as_manager()
@@ -76,6 +80,38 @@ class Examination(Final):
 
     def get_absolute_url(self) -> str:
         return reverse("records:examination", args=[self.pk])
+
+    @property
+    def carried(self) -> list[str]:
+        return sorted(self.sources)
+
+    @property
+    def present(self) -> Self:
+        """Itself, or a copy with the findings as they stand after changes elsewhere and with their advice."""
+        amendment = getattr(self, "amendment", None)
+        if amendment is None:
+            return self
+        amended = self.with_advice(amendment.advice)
+        amended.findings = amendment.findings
+        return amended
+
+    def with_advice(self, advice: dict[str, Any]) -> Self:
+        """A copy, for reading."""
+        other = copy(self)
+        other.advice, other.appendicitis = advice, advice["appendicitis"]
+        other.recommendation, other.next_test = advice["recommendation"] or "", advice["next_test"] or ""
+        return other
+
+
+class Amendment(models.Model):
+    """What an examination comes to once a value that it carries has changed. `summary.refresh` derives these rows."""
+
+    examination = models.OneToOneField(Examination, models.CASCADE, primary_key=True, related_name="amendment")
+    findings = models.JSONField()
+    advice = models.JSONField(help_text="Under the examination's own knowledge version, costs and prior.")
+
+    def __str__(self) -> str:
+        return f"amendment:{self.pk}"
 
 
 class Withdrawal(Final):
@@ -94,6 +130,7 @@ class Decision(Final):
     lineage = models.UUIDField()
     action = models.CharField(max_length=80, blank=True)
     disposition = models.CharField(max_length=20, choices=Disposition, blank=True)
+    amended = models.JSONField(null=True, help_text="The amendment's advice, if one stood when this was recorded.")
     reason = models.TextField(blank=True)
 
     objects = FinalQuerySet.as_manager()

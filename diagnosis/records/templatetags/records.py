@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 from accounts.roles import Role, has_role
 from accounts.signed_in import user_of
 from diagnosis.records import search, unsaved
+from diagnosis.records.amendments import advice_differs
 from diagnosis.records.findings import advice_of, catalogue_of, readings_under
 from diagnosis.records.forms import SaveForm
 from diagnosis.records.labels import action_labels, result_label
@@ -36,6 +37,11 @@ def recommendation(examination: Examination) -> str:
 
 
 @register.filter
+def advice_changed(examination: Examination) -> bool:
+    return advice_differs(examination, examination.present)
+
+
+@register.filter
 def action(examination: Examination, name: str) -> str:
     return action_labels(catalogue_of(examination)).get(name, name)
 
@@ -48,7 +54,7 @@ def outcome(record: Episode | OutcomeReport) -> str:
 
 @register.filter
 def age_and_sex(examination: Examination) -> str:
-    stored = {name: examination.findings[name] for name in ("age", "sex") if name in examination.findings}
+    stored = {name: text for name in ("age", "sex") if (text := examination.present.findings.get(name))}
     return ", ".join(reading.shown for reading in readings_under(catalogue_of(examination), stored).values())
 
 

@@ -33,7 +33,7 @@ def side_by_side(request: HttpRequest) -> HttpResponse:
         ticked = list(dict.fromkeys(map(UUID, request.GET.getlist("e"))))
     except ValueError:
         raise Http404 from None
-    chosen = [own_examination(user_of(request), pk) for pk in ticked[: comparison.MOST]]
+    chosen = [own_examination(user_of(request), pk).present for pk in ticked[: comparison.MOST]]
     chosen.sort(key=lambda examination: (examination.examined_at, examination.saved_at))
     for patient in {examination.episode.patient for examination in chosen}:
         record(request, Action.VIEWED, str(patient))
@@ -81,7 +81,7 @@ def today(request: HttpRequest, pk: UUID) -> HttpResponse:
     record(request, Action.VIEWED, str(examination.episode.patient))
     terms = terms_under(knowledge.base, examination)
     try:
-        advice = snapshot(brief(knowledge, readings_under(knowledge.catalogue, examination.findings), *terms))
+        advice = snapshot(brief(knowledge, readings_under(knowledge.catalogue, examination.present.findings), *terms))
     except ImpossibleEvidence:
         messages.warning(request, _("Today's rules exclude this combination of findings, so they give no advice."))
         return redirect(examination)
@@ -102,7 +102,7 @@ def _offered(request: HttpRequest, query: str) -> list[Examination]:
     episodes = search.selected(user, search.Selection(query), versions.live().catalogue)
     ids = list(episodes.values_list("pk", flat=True)[:OFFERED_EPISODES])
     examinations = Examination.objects.current().filter(episode__in=ids)
-    return list(examinations.select_related("episode__patient").defer("advice").order_by("-examined_at"))
+    return list(examinations.select_related("episode__patient", "amendment").defer("advice").order_by("-examined_at"))
 
 
 def _address(examinations: list[Examination]) -> str:

@@ -8,6 +8,8 @@ from django.views.decorators.http import require_GET
 
 from accounts.audit import Action, record
 from accounts.signed_in import user_of
+from diagnosis.records.amendments import advice_differs, changes_in
+from diagnosis.records.carrying import history_of, in_course, last_state, visit_of
 from diagnosis.records.course import last_decision, record_action
 from diagnosis.records.errors import ChangedMeanwhile, Refused
 from diagnosis.records.examinations import newest_of, withdraw_examination
@@ -15,7 +17,7 @@ from diagnosis.records.findings import catalogue_of, readings_under
 from diagnosis.records.forms import ActionForm, WithdrawalForm
 from diagnosis.records.models import Decision, Withdrawal
 from diagnosis.records.ownership import own_examination
-from diagnosis.records.staleness import stale_readings
+from diagnosis.records.summary import as_given
 from diagnosis.records.timeline import age_contradicts
 from diagnosis.records.unsaved import keeps_input, sent
 from diagnosis.records.views import form_methods, physicians_only
@@ -30,18 +32,35 @@ def show(request: HttpRequest, pk: UUID) -> HttpResponse:
     record(request, Action.VIEWED, str(episode.patient))
     withdrawal = Withdrawal.objects.filter(examination=newest).first()
     decisions = episode.decisions.filter(lineage=examination.lineage).select_related("author")
-    readings = readings_under(catalogue_of(examination), examination.findings)
+    history = history_of(episode.pk)
+    course = in_course(history)
+    current = examination in course
+    present = examination.present if current else examination
+    given = as_given(examination, history, list(decisions), None)
+    sources = last_state(course[: course.index(examination) + 1]).sources if current else examination.sources
+    entered_in = {str(e.lineage): e for e in (*history, *course) if e.lineage != examination.lineage}
+    typed = {
+        name: text
+        for name, text in examination.typed.items()
+        if examination.findings[name] == present.findings.get(name)
+    }
+    readings = readings_under(catalogue_of(examination), present.findings)
     context = {
         "patient": episode.patient,
         "episode": episode,
         "examination": examination,
         "correction": newest if newest != examination else None,
         "withdrawal": withdrawal,
-        "current": newest == examination and withdrawal is None,
+        "current": current,
+        "present": present,
+        "given": given,
+        "changes": changes_in(examination) if current else [],
+        "advice_changed": advice_differs(examination, present),
+        "decided_on_other_advice": current and advice_differs(given, present),
+        "takes_results": [examination] == [e for e in course if visit_of(e) == visit_of(examination)][-1:],
         "decisions": list(decisions.reverse()),
-        "readings": [(reading, examination.typed[name]) for name, reading in readings.items()],
+        "readings": [(r, typed.get(name), entered_in.get(sources.get(name, ""))) for name, r in readings.items()],
         "age_contradicts": age_contradicts(examination, episode.patient),
-        "stale": [] if withdrawal else stale_readings(examination),
         "newer_knowledge": versions.live_number() != examination.version_id,
     }
     return render(request, "records/examination.html", context)

@@ -29,7 +29,6 @@ from diagnosis.records.forms import SaveForm
 from diagnosis.records.models import Episode, Examination, Patient
 from diagnosis.records.ownership import own_episode, own_examination, own_patient
 from diagnosis.records.patients import Identity, namesakes
-from diagnosis.records.staleness import stale_readings
 from diagnosis.records.unsaved import SENT_AT, keeps_input, sent, stamp_in
 from diagnosis.records.views import form_methods, physicians_only
 from knowledge import versions
@@ -128,6 +127,12 @@ def _save(request: HttpRequest, knowledge: Knowledge, purpose: Purpose, entry: E
         return _page(
             request, knowledge, purpose, Entry.read(knowledge, entry.typed | age, entry.costs, entry.prior), form
         )
+    if moment and (duration := prefill.duration_at(knowledge.base, target, entry.typed, moment)):
+        form.add_error(
+            None, _("The duration of pain is now counted up to that time. Check the advice, then save again.")
+        )
+        entry = Entry.read(knowledge, entry.typed | duration, entry.costs, entry.prior)
+        return _page(request, knowledge, purpose, entry, form)
     if isinstance(target, Identity) and "record-separate" not in request.POST and (known := namesakes(user, target)):
         # The first click of two may have made that patient a moment ago.
         if earlier := saved_before(user, target, submission):
@@ -175,7 +180,6 @@ def _page(
         "form": form,
         "carried": [entry.readings[name] for name in carried],
         "left_out": left_out_by(catalogue, purpose.source) if purpose.source else [],
-        "stale": stale_readings(purpose.source) if purpose.source else [],
         **extra,
     }
     return render(request, "records/examine.html", context)

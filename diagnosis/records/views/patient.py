@@ -28,7 +28,7 @@ def show(request: HttpRequest, pk: UUID) -> HttpResponse:
     record(request, Action.VIEWED, str(patient))
     courses = courses_of(patient)
     courses_shown.send(None, patient=patient)
-    examinations = [step.examination for course in reversed(courses) for step in course.steps]
+    examinations = [step.examination.present for course in reversed(courses) for step in course.steps]
     context = {
         "patient": patient,
         "courses": courses,

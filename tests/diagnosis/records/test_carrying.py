@@ -1,0 +1,182 @@
+"""An episode is one course: a change reaches every entry that carries the value, and no advice is rewritten."""
+
+import csv
+from datetime import timedelta
+from importlib import import_module
+from io import StringIO
+from types import SimpleNamespace
+
+import pytest
+from django.urls import reverse
+from django.utils import timezone
+
+from diagnosis.records import handover, prefill
+from diagnosis.records.carrying import history_of, in_course
+from diagnosis.records.course import record_action
+from diagnosis.records.errors import Refused
+from diagnosis.records.examinations import AddedResults, Correction, withdraw_examination
+from diagnosis.records.export import export_archive
+from diagnosis.records.findings import CASE_FINDINGS
+from diagnosis.records.models import Amendment, Episode, Examination
+from diagnosis.records.release import release_episode
+from diagnosis.review.codes import case_codes
+from knowledge import versions
+from knowledge.clinical.advice import advise
+from knowledge.clinical.values import read_findings
+from tests.support.archive import CLASSIC, MILD, Form, publish_again, save
+
+WOMAN = CLASSIC | {"sex": "female", "pregnant": "no"}
+LOW = {"age": "23", "rebound": "yes", "leukocytes": "3.1"}
+
+
+def ago(hours):
+    return timezone.now() - timedelta(hours=hours)
+
+
+def now(examination):
+    return Examination.objects.get(pk=examination.pk).present
+
+
+def start(target):
+    target = Episode.objects.get(pk=target.pk)
+    return prefill.start_for(versions.live().base, target).typed
+
+
+def advised(typed):
+    advice = advise(versions.live(), read_findings(versions.live().catalogue, typed))
+    return advice.recommendation or "", advice.next_test or "", advice.appendicitis
+
+
+def advice_in(examination):
+    return examination.recommendation, examination.next_test, examination.appendicitis
+
+
+def exported(owner):
+    content = export_archive(owner, versions.live().catalogue, kind="csv", every=False, identifiers=False)
+    return next(csv.DictReader(StringIO(content.decode("utf-8-sig"))))
+
+
+@pytest.mark.parametrize("entered", [WOMAN, CLASSIC | {"sex": "female"}])
+def test_a_corrected_pregnancy_reaches_the_re_examination_and_the_next_form(doctor, signed_in, entered):
+    first = save(doctor, typed=entered)
+    again = save(doctor, first.episode, entered)
+    save(doctor, Correction(first, "test is positive"), WOMAN | {"pregnant": "yes"})
+    assert advice_in(now(again)) == advised(WOMAN | {"pregnant": "yes"}) != advised(entered)
+    assert advice_in(Examination.objects.get(pk=again.pk)) == advised(entered)
+    assert start(first.episode)["pregnant"] == "yes"
+    assert "The advice has changed" in signed_in.get(again.get_absolute_url()).text
+    for page in ("/patients/", first.episode.patient.get_absolute_url()):
+        assert "advice changed" in signed_in.get(page).text
+
+
+def test_correcting_it_back_ends_the_amendment(doctor):
+    first = save(doctor, typed=WOMAN)
+    save(doctor, first.episode, WOMAN)
+    wrong = save(doctor, Correction(first, "typo"), WOMAN | {"pregnant": "yes"})
+    save(doctor, Correction(wrong, "it was right"), WOMAN)
+    assert not Amendment.objects.exists()
+
+
+def test_a_value_entered_or_removed_later_is_left_alone(doctor):
+    first = save(doctor, typed=LOW)
+    results = save(doctor, AddedResults(first), {"age": "23", "leukocytes": "9"})
+    save(doctor, Correction(first, "typo"), LOW | {"leukocytes": "13.1", "rebound": "no"})
+    assert now(results).findings == results.findings
+
+
+def test_the_duration_grows_from_the_onset_and_follows_its_correction(doctor, signed_in):
+    first = save(doctor, typed=CLASSIC | {"pain_hours": "7 days"}, examined_at=ago(30))
+    form = Form.at(signed_in, reverse("records:re_examine", args=[first.episode_id]))
+    assert form.values["pain_hours"] == "198 hours"
+    form = form.sent_back({"record-examined_at": f"{timezone.localtime(ago(20)):%Y-%m-%dT%H:%M}"})
+    assert form.values["pain_hours"] == "178 hours"
+    form.send()
+    again = Episode.objects.get().latest
+    assert again.sources["pain_hours"] == str(first.pk)
+    assert start(first.episode)["pain_hours"] == "198 hours"
+    assert not Amendment.objects.exists()
+    save(doctor, Correction(first, "hours, not days"), CLASSIC | {"pain_hours": "7"})
+    assert now(again).findings["pain_hours"] == "17 hours"
+    assert start(first.episode)["pain_hours"] == "37 hours"
+
+
+def test_export_review_and_learning_follow_a_correction_and_a_withdrawal(doctor, cast, client_of):
+    first = save(doctor, typed=LOW)
+    results = save(doctor, AddedResults(first), LOW | {"crp": "40 mg/l"})
+    last = save(doctor, AddedResults(results), LOW | {"crp": "40 mg/l", "ultrasound": "yes"})
+    assert (last.sources["leukocytes"], last.sources["crp"]) == (str(first.pk), str(results.pk))
+    release_episode(doctor, first.episode, for_review=True, for_learning=True)
+    case = reverse("review:case", args=case_codes([first.episode_id]).values())
+    corrected = save(doctor, Correction(first, "typo"), LOW | {"leukocytes": "13.1"})
+    assert exported(doctor)["leukocytes"] == "13.1"
+    assert "<td>13.1" in client_of(cast.reviewer).get(case).text
+    withdraw_examination(doctor, corrected, "wrong patient")
+    assert exported(doctor)["leukocytes"] == ""
+    assert set(Episode.objects.values_list(CASE_FINDINGS, flat=True).get()) == {"crp", "ultrasound"}
+
+
+def test_a_correction_keeps_its_place_before_results_of_the_same_minute(doctor):
+    first = save(doctor, typed=MILD)
+    minute = first.examined_at.replace(second=0, microsecond=0)
+    results = save(doctor, AddedResults(first), MILD | {"crp": "80 mg/l"}, examined_at=minute)
+    corrected = save(doctor, Correction(first, "typo"), MILD | {"rebound": "yes"}, examined_at=minute)
+    assert in_course(history_of(first.episode_id)) == [corrected, results]
+    assert advice_in(Episode.objects.get().latest.present) == advised(MILD | {"rebound": "yes", "crp": "80 mg/l"})
+
+
+def test_a_time_that_would_turn_the_course_round_is_refused(doctor):
+    first = save(doctor, examined_at=ago(5))
+    again = save(doctor, first.episode, examined_at=ago(3))
+    for target, hours in (first.episode, 6), (Correction(again, "time"), 6), (Correction(first, "time"), 2):
+        with pytest.raises(Refused, match=r"first examination|after the next entry"):
+            save(doctor, target, examined_at=ago(hours))
+
+
+def test_a_late_value_joins_an_earlier_examination_and_shows_in_the_trend(doctor, signed_in):
+    first = save(doctor, typed=MILD, examined_at=ago(5))
+    again = save(doctor, first.episode, MILD | {"leukocytes": "12", "rebound": "yes"}, examined_at=ago(1))
+    late = save(doctor, AddedResults(first), MILD | {"crp": "8 mg/l"})
+    assert in_course(history_of(first.episode_id)) == [first, late, again]
+    assert Episode.objects.get().latest == again
+    assert "crp" not in now(again).findings
+    trend = signed_in.get(first.episode.patient.get_absolute_url()).context["courses"][0].trend
+    cells = dict(trend.rows)
+    assert [cell.split()[0] for cell in cells["Leukocytes"]] == ["6.5", "12"]
+    assert cells["Leukocytes"][1].endswith("↑")
+
+
+def test_a_later_correction_moves_neither_the_case_nor_the_advice_given(doctor, cast):
+    first = save(doctor, typed=MILD)
+    record_action(doctor, first, first.recommendation)
+    handover.offer(doctor, first.episode.patient, cast.colleague)
+    handover.answer(cast.colleague, first.episode.patient_id, accept=True)
+    publish_again()
+    corrected = save(cast.colleague, Correction(first, "typo"), CLASSIC)
+    episode = Episode.objects.get()
+    assert corrected.recommendation != first.recommendation
+    assert (episode.physician, episode.version_id, episode.decisive) == (doctor, 1, corrected)
+    assert (episode.recommendation, episode.agreement) == (first.recommendation, True)
+    row = exported(cast.colleague)
+    assert (row["archive:examined_by"], row["archive:recommendation_given"]) == ("physician", first.recommendation)
+
+
+def test_acting_on_amended_advice_counts_as_following_it(doctor):
+    first = save(doctor, typed=MILD)
+    results = save(doctor, AddedResults(first), MILD | {"nausea": "no"})
+    save(doctor, Correction(first, "other patient's values"), CLASSIC)
+    assert now(results).recommendation != results.recommendation
+    record_action(doctor, results, now(results).recommendation)
+    assert Episode.objects.get().agreement is True
+
+
+def test_the_migration_finds_the_same_sources_in_copied_values(doctor):
+    first = save(doctor, typed=WOMAN)
+    results = save(doctor, AddedResults(first), WOMAN | {"crp": "40 mg/l"})
+    again = save(doctor, first.episode, {"age": "23", "pregnant": "no", "rebound": "no"})
+    save(doctor, AddedResults(again), {"age": "23", "pregnant": "no", "rebound": "no", "leukocytes": "9"})
+    save(doctor, Correction(results, "typo"), WOMAN | {"crp": "4 mg/l"})
+    rows = list(Examination.objects.order_by("saved_at"))
+    fields = ("lineage", "kind", "findings", "supersedes_id", "saved_at", "examined_at", "carried")
+    old = [SimpleNamespace(**{f: getattr(row, f) for f in fields}, sources={}, dropped=[], joins=None) for row in rows]
+    import_module("diagnosis.records.migrations.0003_one_course").trace(old)
+    assert [(r.sources, r.dropped, r.joins) for r in old] == [(r.sources, r.dropped, r.joins) for r in rows]
