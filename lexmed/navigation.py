@@ -9,7 +9,10 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
+from accounts.models import User
 from accounts.roles import Role, has_role
+from diagnosis.records import handover
+from diagnosis.review import comments
 
 SECTIONS = (
     ("calculator:form", gettext_noop("Calculator"), None),
@@ -27,6 +30,8 @@ class Link:
     url: str
     label: str
     current: bool
+    waiting: int
+    """Offers and comments that this person has not dealt with."""
 
 
 def frame(request: HttpRequest) -> dict[str, Any]:
@@ -35,9 +40,22 @@ def frame(request: HttpRequest) -> dict[str, Any]:
 
 def _links(request: HttpRequest) -> list[Link]:
     here = request.resolver_match.namespace if request.resolver_match else ""
+    if request.resolver_match and request.resolver_match.view_name == "review:comments":
+        here = "records"
     user = getattr(request, "user", None)
     return [
-        Link(reverse(name), _(label), name.startswith(f"{here}:"))
+        Link(
+            reverse(name),
+            _(label),
+            name.startswith(f"{here}:"),
+            _waiting(user) if user and role == Role.PHYSICIAN else 0,
+        )
         for name, label, role in SECTIONS
         if role is None or (user and has_role(user, role))
     ]
+
+
+def _waiting(physician: User) -> int:
+    declined = handover.offers_by(physician).filter(declined=True)
+    lists = handover.offers_to(physician), declined, comments.unseen_by(physician), comments.unseen_about(physician)
+    return sum(each.count() for each in lists)

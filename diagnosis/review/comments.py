@@ -1,5 +1,7 @@
 """Marking a case as reviewed, and getting the comment to its physician."""
 
+from collections.abc import Iterable
+
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
@@ -15,7 +17,9 @@ def mark_reviewed(reviewer: User, episode: Episode, comment: str) -> None:
     Episode.objects.select_for_update().filter(pk=episode.pk).values_list("pk").first()
     last = episode.reviews.last()
     if last is None or (last.reviewer_id, last.comment) != (reviewer.pk, comment):
-        review = Review.objects.create(episode=episode, reviewer=reviewer, comment=comment, seen=not comment)
+        review = Review.objects.create(
+            episode=episode, reviewer=reviewer, comment=comment, seen=not comment, seen_by_physician=not comment
+        )
         record(reviewer, Action.SAVED, str(review))
 
 
@@ -24,7 +28,27 @@ def unseen_by(owner: User) -> QuerySet[Review]:
     return Review.objects.filter(Exists(Episode.objects.filter(pk=OuterRef("episode"), owner=owner)), seen=False)
 
 
+def about(physician: User) -> QuerySet[Review]:
+    """Comments on cases that the physician examined, and whose patients are now a colleague's."""
+    handed_on = Episode.objects.filter(pk=OuterRef("episode"), physician=physician).exclude(owner=physician)
+    return Review.objects.filter(Exists(handed_on)).exclude(comment="")
+
+
+def unseen_about(physician: User) -> QuerySet[Review]:
+    return about(physician).filter(seen_by_physician=False)
+
+
 def note_as_seen(patient: Patient, **_signal: object) -> None:
+    reviews = Review.objects.filter(episode__patient=patient)
+    _set(reviews, "seen")
+    _set(reviews.filter(episode__physician=patient.owner_id), "seen_by_physician")
+
+
+def note_as_seen_by_physician(reviews: Iterable[Review]) -> None:
+    _set(Review.objects.filter(pk__in=[review.pk for review in reviews]), "seen_by_physician")
+
+
+def _set(reviews: QuerySet[Review], flag: str) -> None:
     # Read first: on SQLite even an update of no rows waits for the write lock.
-    if unseen := list(Review.objects.filter(episode__patient=patient, seen=False).values_list("pk", flat=True)):
-        Review.objects.filter(pk__in=unseen).update(seen=True)
+    if unseen := list(reviews.filter(**{flag: False}).values_list("pk", flat=True)):
+        Review.objects.filter(pk__in=unseen).update(**{flag: True})

@@ -32,10 +32,16 @@ class Review(models.Model):
     comment = models.TextField(blank=True)
     at = models.DateTimeField(default=timezone.now)
     seen = models.BooleanField(default=False, help_text="By the patient's owner.")
+    seen_by_physician = models.BooleanField(default=False, help_text="By whoever examined, owner or not.")
 
     class Meta:
         ordering = ["pk"]
-        indexes = [models.Index(fields=["episode"], condition=models.Q(seen=False), name="review_unseen")]
+        indexes = [
+            models.Index(fields=["episode"], condition=models.Q(seen=False), name="review_unseen"),
+            models.Index(
+                fields=["episode"], condition=models.Q(seen_by_physician=False), name="review_unseen_physician"
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"review:{self.pk}"

@@ -1,11 +1,12 @@
 from django.urls import path
 
-from diagnosis.review.views import cases, evaluation, replay, report, results
+from diagnosis.review.views import cases, comments, evaluation, replay, report, results
 
 app_name = "review"
 urlpatterns = [
     path("", cases.home, name="home"),
     path("cases/<slug:code>/", cases.case, name="case"),
+    path("comments/", comments.about_me, name="comments"),
     path("compare/", cases.compare, name="compare"),
     path("report/", report.count, name="report"),
     path("report/<uuid:pk>/", report.show, name="report_result"),

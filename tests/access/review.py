@@ -3,7 +3,7 @@ from diagnosis.records.release import release_episode
 from diagnosis.review import analyses
 from diagnosis.review.codes import case_codes
 from diagnosis.review.models import Analysis
-from tests.access import MARKER, REVIEWERS, Url
+from tests.access import MARKER, PHYSICIANS, REVIEWERS, Url
 from tests.support.archive import save
 
 
@@ -12,6 +12,7 @@ def declare(cast):
     release_episode(cast.physician, episode, for_review=True, for_learning=False)
     report, replay, evaluation = (analyses.ask(cast.reviewer, kind, {}).pk for kind in Analysis.Kind)
     return {
+        "comments": Url(PHYSICIANS),
         "home": Url(REVIEWERS),
         "case": Url(REVIEWERS, "GET POST", tuple(case_codes([episode.pk]).values())),
         "compare": Url(REVIEWERS),

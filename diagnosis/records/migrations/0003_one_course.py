@@ -1,4 +1,5 @@
 from datetime import timedelta
+from typing import Any
 
 import django.db.models.deletion
 from django.conf import settings
@@ -8,7 +9,7 @@ from django.utils import timezone
 LASTING = ("age", "sex", "pregnant", "appendectomy", "immunosuppressed")
 
 
-def point_to_sources(apps, schema_editor):
+def point_to_sources(apps: Any, schema_editor: Any) -> None:
     """Episodes whose `advised` stays empty are summarised again once all migrations have run."""
     episodes, examinations = (apps.get_model("records", name).objects for name in ("Episode", "Examination"))
     several = examinations.values("episode").annotate(rows=models.Count("pk")).filter(rows__gt=1).values("episode")
@@ -23,9 +24,10 @@ def point_to_sources(apps, schema_editor):
     schema_editor.connection.check_constraints()
 
 
-def trace(saved):
+def trace(saved: list[Any]) -> None:
     """Each entry was built on the one that was the episode's latest when it was first saved."""
-    newest, built_on = {row.lineage: row for row in saved}, {}
+    newest = {row.lineage: row for row in saved}
+    built_on: dict[Any, Any] = {}
     for index, row in enumerate(saved):
         if row.supersedes_id is None and row.kind != "first":
             standing = {earlier.lineage: earlier for earlier in saved[:index]}.values()
@@ -46,7 +48,7 @@ def trace(saved):
         row.dropped = [name for name in offered if name not in row.findings]
 
 
-def withdrawn_before(row, other):
+def withdrawn_before(row: Any, other: Any) -> bool:
     return hasattr(row, "withdrawal") and row.withdrawal.saved_at < other.saved_at
 
 

@@ -76,6 +76,7 @@ def new_patient_form(context: RequestContext) -> SaveForm | None:
 def archive_tabs(context: RequestContext) -> dict[str, Any]:
     due, match = search.number_due(user_of(context.request)), context.request.resolver_match
     return {
+        "user": context.request.user,
         "here": match and match.url_name,
         "due": f"{search.COUNTED_UP_TO}+" if due > search.COUNTED_UP_TO else due,
     }

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_GET
 
 from accounts.audit import Action, record
 from accounts.signed_in import user_of
-from diagnosis.records import handover, search, unsaved
+from diagnosis.records import handover, search, shift, unsaved
 from diagnosis.records.export import export_archive
 from diagnosis.records.forms import ArchiveForm, ExportForm, StandingReleaseForm
 from diagnosis.records.models import StandingRelease
@@ -41,6 +41,8 @@ def home(request: HttpRequest) -> HttpResponse:
         "own_offers": handover.offers_by(user),
         "unsaved": unsaved.waiting_for(user).select_related("patient"),
     }
+    if not data:
+        context |= {"here": shift.due_for(user, sent_home=False), "at_home": shift.due_for(user, sent_home=True)}
     return render(request, "records/archive.html", context)
 
 

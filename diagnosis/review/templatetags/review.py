@@ -19,3 +19,8 @@ def reviews_of(episode: Episode) -> list[Review]:
 def newly_commented(owner: User) -> list[Patient]:
     unseen = comments.unseen_by(owner).select_related("episode__patient")[:20]
     return list(dict.fromkeys(review.episode.patient for review in unseen))
+
+
+@register.simple_tag
+def new_comments_about(physician: User) -> int:
+    return comments.unseen_about(physician).count()

@@ -1,0 +1,44 @@
+from datetime import timedelta
+
+from django.utils import timezone
+
+from diagnosis.records import handover
+from diagnosis.records.course import record_action
+from diagnosis.records.patients import Identity
+from diagnosis.review.comments import mark_reviewed
+from tests.support.archive import MILD, confirm, save
+
+
+def waiting(client):
+    return sum(link.waiting for link in client.get("/").context["navigation"]())
+
+
+def test_the_patients_page_opens_with_who_is_here_and_who_is_to_be_re_checked(doctor, signed_in, published):
+    then = timezone.now() - timedelta(hours=7)
+    unclear = {"age": "23", "sex": "male", "pain_rlq": "yes", "rebound": "yes"}
+    here, home, operated, known = (save(doctor, typed=t, examined_at=then) for t in (unclear, MILD, MILD, MILD))
+    save(doctor, examined_at=then - timedelta(days=5))
+    for examination, kind in (home, "home"), (operated, "operate"):
+        record_action(doctor, examination, published.catalogue.actions_in([kind])[0].name)
+    confirm(doctor, known)
+    page = signed_in.get("/patients/")
+    listed = [[(d.episode, d.episode.due_at, d.overdue) for d in page.context[name][0]] for name in ("here", "at_home")]
+    assert listed == [
+        [(here.episode, then + timedelta(hours=6), True)],
+        [(home.episode, then + timedelta(hours=24), False)],
+    ]
+    assert f"Awaited: {published.base.test(here.next_test).label}" in page.text
+
+
+def test_a_comment_reaches_the_owner_and_the_physician_whom_it_is_about(doctor, cast, signed_in, client_of):
+    episode, colleague = save(doctor, Identity("zqx", "zqx")).episode, client_of(cast.colleague)
+    handover.offer(doctor, episode.patient, cast.colleague)
+    assert (waiting(signed_in), waiting(colleague)) == (0, 1)
+    handover.answer(cast.colleague, episode.patient_id, accept=True)
+    mark_reviewed(cast.reviewer, episode, "Why no ultrasound?")
+    assert "Why no ultrasound?" in colleague.get(episode.patient.get_absolute_url()).text
+    assert (waiting(signed_in), waiting(colleague)) == (1, 0)
+    page = signed_in.get("/review/comments/").text
+    assert "Why no ultrasound?" in page
+    assert "zqx" not in page
+    assert waiting(signed_in) == 0
