@@ -4,6 +4,7 @@ from django import forms
 from django.contrib.auth import password_validation
 from django.utils.translation import gettext_lazy as _
 
+from accounts import custody
 from accounts.audit import Action
 from accounts.models import Policy, User
 from accounts.roles import Role
@@ -35,6 +36,38 @@ class PasswordForm(forms.Form):
         if self.cleaned_data["again"] != self.data.get("password"):
             raise forms.ValidationError(_("The two passwords differ."))
         return str(self.cleaned_data["again"])
+
+
+class ReopeningForm(PasswordForm):
+    archive_code = forms.CharField(
+        label=_("Your archive code"), max_length=100, widget=forms.TextInput({"autocomplete": "off"})
+    )
+
+    field_order = ["archive_code"]
+
+    def clean_archive_code(self) -> str:
+        code = str(self.cleaned_data["archive_code"])
+        if code and not (self.user and custody.is_code_of(self.user, code)):
+            raise forms.ValidationError(_("This is not your archive code, or it has been used."))
+        return code
+
+
+class ResetForm(ReopeningForm):
+    def __init__(self, data: Any, *, user: User, asks_for_code: bool) -> None:
+        super().__init__(data, user=user)
+        self.fields["archive_code"].required = False
+        self.fields["archive_code"].help_text = _("Without it you can sign in, but your patients stay sealed.")
+        if not asks_for_code:
+            del self.fields["archive_code"]
+
+
+class DeputyForm(forms.Form):
+    deputy = forms.ModelChoiceField(User.objects.none(), label=_("Deputy"), required=False, empty_label=_("nobody"))
+
+    def __init__(self, data: Any, user: User) -> None:
+        super().__init__(data, initial={"deputy": user.deputy_id})
+        others = User.objects.filter(is_active=True, is_physician=True).exclude(pk=user.pk)
+        self.fields["deputy"].queryset = others.order_by("username")  # type: ignore[attr-defined]
 
 
 class JoinForm(PasswordForm):

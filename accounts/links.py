@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
+from accounts import custody
 from accounts.audit import Action, record
 from accounts.models import Link, User
 from accounts.roles import Role
@@ -36,7 +37,7 @@ def invite(by: User | None, name: str, roles: Iterable[str]) -> str:
     """The path of a new invitation. Without `by` it comes from the server's command line."""
     granted = list(map(str, roles))
     if by is None:
-        Link.objects.filter(issued_by=None).delete()
+        Link.objects.filter(issued_by=None, user=None).delete()
     link, token = _issue(INVITATION_LASTS, issued_by=by, name=name, roles=granted)
     record(by, Action.INVITED, " ".join([str(link), *granted]))
     return reverse("accounts:join", args=[token])
@@ -48,8 +49,8 @@ def first_account_link() -> str | None:
 
 
 @transaction.atomic
-def issue_reset(by: User, user: User) -> str:
-    """The old password goes on working until the link is used."""
+def issue_reset(by: User | None, user: User) -> str:
+    """The old password goes on working until the link is used. Without `by` it is the operator's, and lifts the seal."""
     Link.objects.filter(user=user).delete()
     _link, token = _issue(RESET_LASTS, issued_by=by, user=user)
     record(by, Action.RESET_ISSUED, user.reference)
@@ -71,11 +72,15 @@ def join(link: Link, username: str, name: str, password: str) -> User:
 
 
 @transaction.atomic
-def reset_password(link: Link, user: User, password: str) -> None:
+def reset_password(link: Link, user: User, password: str, archive_code: str = "") -> None:
     """Signs the account out everywhere. It leaves two-factor codes in force and signs nobody in."""
     _spend(link)
-    user.set_password(password)
-    user.save(update_fields=["password"])
+    if link.issued_by_id is None or custody.is_code_of(user, archive_code):
+        custody.reopen(user, password)
+    else:
+        custody.seal(user)
+        user.set_password(password)
+        user.save(update_fields=["password"])
     record(None, Action.RESET_USED, user.reference)
 
 

@@ -20,7 +20,13 @@ from accounts.signed_in import user_of
 LAST_ACTIVE = "last_active"
 # Storing the time of every request would make each one a database write.
 NOTE_EVERY_SECONDS = 30
-BEFORE_SECOND_FACTOR = {"mfa_activate_totp", "account_reauthenticate", "account_logout", "set_language"}
+BEFORE_SECOND_FACTOR = {
+    "mfa_activate_totp",
+    "account_reauthenticate",
+    "account_logout",
+    "set_language",
+    "accounts:sealed",
+}
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -43,6 +49,9 @@ class SignInPolicy(MiddlewareMixin):
             if not messages.get_messages(request):
                 messages.info(request, _("This site requires two-factor codes. Set them up to go on."))
             return redirect("mfa_activate_totp")
+        # Only to explain: it is the check of the role that keeps a sealed archive shut.
+        if name.startswith("records:") and user_of(request).is_physician and user_of(request).sealed_at:
+            return redirect("accounts:sealed")
         return None
 
 

@@ -31,6 +31,9 @@ class User(AbstractBaseUser):
     is_account_manager = models.BooleanField(default=False)
     joined_at = models.DateTimeField(default=timezone.now)
     deactivations = models.PositiveIntegerField(default=0)
+    sealed_at = models.DateTimeField(null=True, help_text="Since a reset that nothing shows to be the owner's own.")
+    archive_code = models.CharField(max_length=64, blank=True, help_text="The hash of the code that lifts the seal.")
+    deputy = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+", help_text="Named by the owner.")
 
     objects: ClassVar[UserManager] = UserManager()
 

@@ -25,6 +25,8 @@ class Role(TextChoices):
 
 
 def has_role(user: "AbstractBaseUser | AnonymousUser", role: Role) -> bool:
+    if role == Role.PHYSICIAN and getattr(user, "sealed_at", None):
+        return False
     return bool(user.is_active and getattr(user, f"is_{role}", False))
 
 

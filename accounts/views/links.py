@@ -11,7 +11,8 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods
 
 from accounts import links
-from accounts.forms import JoinForm, PasswordForm
+from accounts.forms import JoinForm, ResetForm
+from accounts.policy import has_second_factor
 from accounts.roles import Role
 
 
@@ -44,10 +45,12 @@ def reset(request: HttpRequest, token: str) -> HttpResponse:
     link = links.find(token)
     if link is None or link.user is None:
         return _spent(request)
-    form = PasswordForm(request.POST or None, user=link.user)
+    user = link.user
+    seals = bool(link.issued_by_id and (user.sealed_at or not has_second_factor(user)))
+    form = ResetForm(request.POST or None, user=user, asks_for_code=seals and user.is_physician)
     if form.is_valid():
         try:
-            links.reset_password(link, link.user, form.cleaned_data["password"])
+            links.reset_password(link, user, form.cleaned_data["password"], form.cleaned_data.get("archive_code", ""))
         except links.LinkSpent:
             return _spent(request)
         logout(request)

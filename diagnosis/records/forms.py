@@ -202,6 +202,8 @@ class ReassignmentForm(HandoverForm):
 
     def __init__(self, data: QueryDict | None, user: User) -> None:
         super().__init__(data, user)
+        deputies = User.objects.filter(pk__in=handover.departed().values("deputy")).order_by("username")
+        self.fields["recipient"].queryset = deputies  # type: ignore[attr-defined]
         self.fields["giver"].queryset = handover.departed()  # type: ignore[attr-defined]
 
 

@@ -9,14 +9,15 @@ from django.utils.translation import gettext as _
 
 from accounts.audit import Action, record
 from accounts.models import User
-from accounts.roles import Role, has_role
 from diagnosis.records.errors import Refused
 from diagnosis.records.models import Episode, Handover, Patient, Transfer, UnsavedForm
 from diagnosis.records.ownership import lock_patient
 
 
 def colleagues_of(user: User) -> QuerySet[User]:
-    return User.objects.filter(is_active=True, is_physician=True).exclude(pk=user.pk).order_by("username")
+    return (
+        User.objects.filter(is_active=True, is_physician=True, sealed_at=None).exclude(pk=user.pk).order_by("username")
+    )
 
 
 def departed() -> QuerySet[User]:
@@ -63,7 +64,7 @@ def answer(recipient: User, patient_id: UUID, *, accept: bool) -> Patient:
         return patient  # a second click
     pending = get_object_or_404(offers_to(recipient), patient=patient)
     if accept:
-        _transfer(Patient.objects.filter(pk=patient.pk), patient.owner, recipient, None)
+        _transfer(Patient.objects.filter(pk=patient.pk), patient.owner, recipient)
     else:
         pending.declined = True
         pending.save(update_fields=["declined"])
@@ -72,23 +73,27 @@ def answer(recipient: User, patient_id: UUID, *, accept: bool) -> Patient:
 
 
 @transaction.atomic
-def reassign(manager: User, giver: User, recipient: User) -> int:
-    """Move all patients of a departed physician, and say how many they were."""
-    if has_role(User.objects.select_for_update().get(pk=giver.pk), Role.PHYSICIAN):
+def reassign(manager: User | None, giver: User, recipient: User) -> int:
+    """Move all patients of a departed physician, and say how many they were. Without `manager` it is the operator."""
+    giver = User.objects.select_for_update().get(pk=giver.pk)
+    if giver.is_active and giver.is_physician:
         raise Refused(_("This physician is still active, and hands patients over personally."), "giver")
-    # Otherwise managing accounts would be enough to read anybody's archive.
-    if not colleagues_of(manager).contains(recipient):
-        raise Refused(_("Choose an active physician other than yourself."), "recipient")
-    moved = _transfer(Patient.objects.filter(owner=giver), giver, recipient, manager)
+    # A manager can make and control other accounts, so any choice of theirs would let them read the archive.
+    if manager and recipient.pk != giver.deputy_id:
+        problem = _("Patients go only to the deputy whom their physician named. Otherwise, ask the site's operator.")
+        raise Refused(problem, "recipient")
+    if not colleagues_of(giver).contains(recipient):
+        raise Refused(_("The recipient must be an active physician whose archive is not sealed."), "recipient")
+    moved = _transfer(Patient.objects.filter(owner=giver), giver, recipient, manager=manager, by_operator=not manager)
     if moved:
         record(manager, Action.REASSIGNED, f"{giver.reference} → {recipient.reference}")
     return moved
 
 
-def _transfer(patients: QuerySet[Patient], giver: User, recipient: User, manager: User | None) -> int:
+def _transfer(patients: QuerySet[Patient], giver: User, recipient: User, **by: object) -> int:
     identifiers = list(patients.select_for_update().values_list("pk", flat=True))
     Transfer.objects.bulk_create(
-        (Transfer(patient_id=pk, giver=giver, recipient=recipient, manager=manager) for pk in identifiers), 1000
+        (Transfer(patient_id=pk, giver=giver, recipient=recipient, **by) for pk in identifiers), 1000
     )
     Handover.objects.filter(patient__in=patients).delete()
     UnsavedForm.objects.filter(patient__in=patients).delete()

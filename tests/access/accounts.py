@@ -1,6 +1,6 @@
 from accounts import links
 from accounts.models import Link
-from tests.access import ANYONE, MANAGERS, SIGNED_IN, Url
+from tests.access import ANYONE, MANAGERS, PHYSICIANS, SIGNED_IN, Url
 
 
 def declare(cast):
@@ -9,6 +9,9 @@ def declare(cast):
     person = (cast.physician.pk,)
     return {
         "profile": Url(SIGNED_IN),
+        "archive_code": Url(PHYSICIANS, "GET POST"),
+        "deputy": Url(PHYSICIANS, "GET POST"),
+        "sealed": Url(SIGNED_IN, "GET POST"),
         "join": Url(ANYONE, "GET POST", (invitation,)),
         "reset": Url(ANYONE, "GET POST", (reset,)),
         "people": Url(MANAGERS, "GET POST"),

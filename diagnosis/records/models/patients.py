@@ -50,6 +50,7 @@ class Transfer(models.Model):
     manager = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", help_text="Set for a reassignment."
     )
+    by_operator = models.BooleanField(default=False, help_text="Reassigned by a command on the server.")
     at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET
 
 from accounts.audit import Action, record
+from accounts.policy import has_second_factor
 from accounts.signed_in import user_of
 from diagnosis.records import handover, search, shift, unsaved
 from diagnosis.records.export import export_archive
@@ -37,6 +38,7 @@ def home(request: HttpRequest) -> HttpResponse:
     context = {
         "form": form,
         "page": search.page_of(search.selected(user, form.selection, catalogue), number) if form.is_valid() else None,
+        "needs_code": user.has_usable_password() and not (user.archive_code or has_second_factor(user)),
         "offers": handover.offers_to(user),
         "own_offers": handover.offers_by(user),
         "unsaved": unsaved.waiting_for(user).select_related("patient"),

@@ -63,4 +63,6 @@ def reassign(request: HttpRequest) -> HttpResponse:
             return redirect("records:reassign")
         except Refused as error:
             form.refuse(error)
-    return render(request, "records/reassign.html", {"form": form, "needed": handover.departed().exists()})
+    return render(
+        request, "records/reassign.html", {"form": form, "departed": handover.departed().select_related("deputy")}
+    )

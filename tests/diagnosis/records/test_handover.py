@@ -67,7 +67,7 @@ def test_a_departed_physicians_patients_are_reassigned_unread(patient, doctor, c
     manager, choice = client_of(cast.manager), {"giver": doctor.pk, "recipient": cast.colleague.pk}
     manager.post(reverse("records:reassign"), choice)
     assert Patient.objects.get().owner == doctor
-    doctor.is_active = False
+    doctor.is_active, doctor.deputy = False, cast.colleague
     doctor.save()
     page = manager.post(reverse("records:reassign"), choice, follow=True).text
     assert "1 patient was reassigned" in page
