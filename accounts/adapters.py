@@ -1,15 +1,25 @@
 """Where allauth departs from its defaults: no open sign-up, and no mail."""
 
+from datetime import timedelta
+from math import ceil
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
+from allauth.account.internal.stagekit import get_pending_stage
 from allauth.mfa.adapter import DefaultMFAAdapter
+from django.core.exceptions import ValidationError
 from django.http import HttpRequest
+from django.utils import timezone
+from django.utils.timesince import timeuntil
+from django.utils.translation import gettext as _
 
+from accounts import lockout
 from accounts.policy import current_policy
 
 
 class AccountAdapter(DefaultAccountAdapter):
+    _counter = ""
+
     def is_open_for_signup(self, request: HttpRequest) -> bool:
         return False
 
@@ -22,6 +32,22 @@ class AccountAdapter(DefaultAccountAdapter):
         # The header shows who is signed in, and a notice on top of every shift's first page is noise.
         if not str(message_template).endswith(("logged_in.txt", "logged_out.txt")):
             super().add_message(request, level, message_template, *args, **kwargs)
+
+    def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
+        self._counter = lockout.counter_for(request, credentials.get("username") or "")
+        return self._counter
+
+    def validation_error(self, code: str, *args: Any) -> ValidationError:
+        if code != "too_many_login_attempts":
+            error: ValidationError = super().validation_error(code, *args)
+            return error
+        # allauth counts wrong codes by itself, under this key.
+        stage = get_pending_stage(self.request)
+        counter = self._counter or f"mfa-auth-user-{(stage.login if stage else self.request).user.pk}"
+        wait = timedelta(minutes=max(1, ceil(lockout.seconds_locked(self.request, counter) / 60)))
+        now = timezone.now()
+        problem = _("Too many failed attempts. Try again in %(time)s.") % {"time": timeuntil(now + wait, now)}
+        return ValidationError(problem, code=code)
 
     def is_ajax(self, request: HttpRequest) -> bool:
         return False

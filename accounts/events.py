@@ -22,6 +22,7 @@ RESET_SHOWN_FOR = timedelta(days=30)
 @receiver(user_logged_in)
 def signed_in(request: HttpRequest, user: User, **details: Any) -> None:
     record(user, Action.SIGNED_IN)
+    request.just_signed_in = True  # type: ignore[attr-defined]
     _tell_of_resets(request, user)
     moves = AuditEntry.objects.filter(action=Action.REASSIGNED, subject__startswith=f"{user.reference} ")
     # Counted from the owner's return, as the account may have been shut for longer.

@@ -1,4 +1,4 @@
-"""Idle expiry, required two-factor codes, and the audit of refusals."""
+"""Idle expiry, required two-factor codes, known browsers, and the audit of refusals."""
 
 import time
 from collections.abc import Callable
@@ -13,6 +13,7 @@ from django.shortcuts import redirect, resolve_url
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.translation import gettext as _
 
+from accounts import lockout
 from accounts.audit import Action, record
 from accounts.policy import current_policy, lacks_second_factor
 from accounts.signed_in import user_of
@@ -53,6 +54,16 @@ class SignInPolicy(MiddlewareMixin):
         if name.startswith("records:") and user_of(request).is_physician and user_of(request).sealed_at:
             return redirect("accounts:sealed")
         return None
+
+
+def remember_browsers(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        if getattr(request, "just_signed_in", False):
+            lockout.remember_browser(request, response, user_of(request))
+        return response
+
+    return middleware
 
 
 def answer_refusals(get_response: Handler) -> Handler:

@@ -78,6 +78,20 @@ class Link(models.Model):
         return f"link:{self.pk}"
 
 
+class KnownBrowser(models.Model):
+    """A browser in which the person has signed in. Its failed attempts are counted apart from everybody else's."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
+    digest = models.CharField(max_length=64, help_text="Of the browser's cookie.")
+    last_used = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "digest"], name="browser_known_once")]
+
+    def __str__(self) -> str:
+        return f"browser:{self.pk}"
+
+
 class Policy(models.Model):
     """The site's choices about signing in. There is at most one row."""
 

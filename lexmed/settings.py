@@ -67,6 +67,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "accounts.middleware.remember_browsers",
     "accounts.middleware.answer_refusals",
     "accounts.middleware.SignInPolicy",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",

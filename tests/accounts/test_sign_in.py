@@ -5,7 +5,7 @@ from allauth.mfa.models import Authenticator
 from django.core.exceptions import ValidationError
 from django.test import Client
 
-from accounts import people
+from accounts import links, people
 from accounts.middleware import LAST_ACTIVE
 from accounts.models import AuditEntry, Policy
 from tests.support.site import PASSWORD
@@ -101,3 +101,37 @@ def test_a_site_can_put_the_calculator_behind_sign_in_without_losing_findings(pu
 @pytest.mark.parametrize("path", ["/accounts/signup/", "/accounts/password/reset/", "/admin/"])
 def test_there_is_no_open_sign_up_and_no_model_admin(client, db, path):
     assert client.get(path).status_code == 404
+
+
+def lock_out(username):
+    for _ in range(5):
+        sign_in(Client(), username, "guess")
+
+
+def test_a_known_browser_gets_past_a_lock_but_only_for_those_who_signed_in_there(cast, client):
+    sign_in(client, "physician")
+    client.post("/accounts/sign-out/")
+    lock_out("physician")
+    lock_out("colleague")
+    assert "Try again in 5\xa0minutes" in sign_in(Client(), "physician").text
+    assert "Too many failed" in sign_in(client, "colleague").text
+    assert sign_in(client, "physician").status_code == 302
+    client.post("/accounts/sign-out/")
+    assert ["Too many failed" in sign_in(client, "physician", "guess").text for _ in range(6)][-2:] == [False, True]
+
+
+def test_a_reset_lifts_the_lock(cast, client):
+    lock_out("physician")
+    client.post(links.issue_reset(cast.manager, cast.physician), dict.fromkeys(["password", "again"], PASSWORD))
+    assert sign_in(client, "physician").status_code == 302
+
+
+def test_the_code_page_names_the_wait_and_can_be_cancelled(cast, client):
+    Authenticator.objects.create(user=cast.physician, type="totp", data={"secret": "A" * 32})
+    sign_in(client, "physician")
+    page = [client.post("/accounts/sign-in/code/", {"code": "guess"}).text for _ in range(6)][-1]
+    assert "Try again in 5\xa0minutes" in page
+    assert 'action="/accounts/sign-out/"' in page
+    client.post("/accounts/sign-out/")
+    assert client.get("/accounts/sign-in/").status_code == 200
+    assert client.get("/accounts/sign-in/code/").status_code == 302

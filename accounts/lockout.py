@@ -1,0 +1,52 @@
+"""Whose failed sign-ins count together, after OWASP's “device cookies”."""
+
+import hashlib
+import secrets
+import time
+from datetime import timedelta
+
+from allauth.core.internal import ratelimit
+from django.conf import settings
+from django.core.cache import cache
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+
+from accounts.models import KnownBrowser, User
+
+KNOWN_FOR = timedelta(days=180)
+_COOKIE = "known_browser"
+
+
+def counter_for(request: HttpRequest, username: str) -> str:
+    """The password's hash is part of it, so a new password starts with no failed attempts."""
+    name = User.normalize_username(username).lower()
+    user = User.objects.filter(username=name).first()
+    if user is None:
+        return f"login:{name}"
+    browser = _digest(request.get_signed_cookie(_COOKIE, None) or "")
+    known = KnownBrowser.objects.filter(user=user, digest=browser, last_used__gt=timezone.now() - KNOWN_FOR).exists()
+    return f"login:{name}:{user.password}:{browser if known else ''}"
+
+
+def seconds_locked(request: HttpRequest, counter: str) -> float:
+    limit = {"app": "allauth.account", "action": "login_failed"}
+    waits = [0.0]
+    for rate in ratelimit.get_rates(**limit):
+        latest_first = cache.get(ratelimit.get_cache_key(request, rate=rate, key=counter, **limit), [])
+        if len(latest_first) >= rate.amount:
+            waits.append(latest_first[rate.amount - 1] + rate.duration - time.time())
+    return max(waits)
+
+
+def remember_browser(request: HttpRequest, response: HttpResponse, user: User) -> None:
+    """One cookie serves everybody who shares a ward's computer."""
+    secret = request.get_signed_cookie(_COOKIE, None) or secrets.token_urlsafe(24)
+    response.set_signed_cookie(
+        _COOKIE, secret, max_age=KNOWN_FOR, httponly=True, samesite="Lax", secure=settings.SESSION_COOKIE_SECURE
+    )
+    KnownBrowser.objects.filter(user=user, last_used__lte=timezone.now() - KNOWN_FOR).delete()
+    KnownBrowser.objects.update_or_create(user=user, digest=_digest(secret), defaults={"last_used": timezone.now()})
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
