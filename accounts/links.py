@@ -50,7 +50,7 @@ def first_account_link() -> str | None:
 
 @transaction.atomic
 def issue_reset(by: User | None, user: User) -> str:
-    """The old password goes on working until the link is used. Without `by` it is the operator's, and lifts the seal."""
+    """The old password goes on working until the link is used. The operator's, without `by`, lifts the seal."""
     Link.objects.filter(user=user).delete()
     _link, token = _issue(RESET_LASTS, issued_by=by, user=user)
     record(by, Action.RESET_ISSUED, user.reference)

@@ -2,6 +2,7 @@ from collections.abc import Sequence
 
 from django.apps import AppConfig
 from django.db import connection
+from django.db.backends.signals import connection_created
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models.signals import post_migrate
 
@@ -11,9 +12,11 @@ class RecordsConfig(AppConfig):
 
     def ready(self) -> None:
         from diagnosis.records.release import cases_for_learning
+        from diagnosis.records.scrubbing import announce_writes
         from knowledge.cohorts import released_cases
 
         released_cases.register(cases_for_learning)
+        connection_created.connect(announce_writes)
         post_migrate.connect(_finish_migration, sender=self)
 
 

@@ -1,9 +1,10 @@
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from os import fsync
 from os.path import lexists
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from shutil import copyfileobj
+from tempfile import TemporaryFile
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -25,14 +26,39 @@ def back_up(path: Path, progress: Callable[[float], None]) -> Manifest:
         raise InputError(_("%(path)s exists already, and is left as it is.") % {"path": path})
     if not path.parent.is_dir():
         raise InputError(_("There is no folder %(path)s.") % {"path": path.parent})
-    with TemporaryDirectory(dir=path.parent, prefix=".lexmed-") as folder:
-        draft = Path(folder) / path.name
-        draft.touch(mode=0o600)
-        with draft.open("wb") as file:
-            manifest = write_backup(file, progress)
-            fsync(file.fileno())
-        draft.rename(path)
-    return manifest
+    with _nameless_until_whole(path) as file:
+        return write_backup(file, progress)
+
+
+@contextmanager
+def _nameless_until_whole(path: Path) -> Iterator[IO[bytes]]:
+    """The system removes a file without a name however the process ends."""
+    try:
+        descriptor = os.open(path.parent, os.O_TMPFILE | os.O_WRONLY, 0o600)
+    except (AttributeError, OSError):
+        # Only Linux can give such a file a name, and not on every file system. Elsewhere it is copied.
+        with TemporaryFile(dir=path.parent) as draft:
+            yield draft
+            _copy(draft, path)
+        return
+    with os.fdopen(descriptor, "wb") as file:
+        yield file
+        os.fsync(descriptor)
+        # Without a `dir_fd`, Python calls link(2), which follows no symbolic link. An absolute path ignores it.
+        os.link(f"/proc/self/fd/{descriptor}", path, src_dir_fd=descriptor)
+
+
+def _copy(draft: IO[bytes], path: Path) -> None:
+    draft.seek(0)
+    path.touch(mode=0o600, exist_ok=False)
+    try:
+        with path.open("wb") as file:
+            copyfileobj(draft, file)
+            file.flush()
+            os.fsync(file.fileno())
+    except BaseException:
+        path.unlink()
+        raise
 
 
 def write_backup(file: IO[bytes], progress: Callable[[float], None]) -> Manifest:

@@ -2,8 +2,6 @@ import json
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO, Any
 from zipfile import ZipFile
 
@@ -37,7 +35,8 @@ def restore(file: IO[bytes], progress: Callable[[float], None]) -> Manifest:
     expected = {label: sorted(columns_of(model)) for label, model in models.items()}
     if {table.model: sorted(table.columns) for table in manifest.tables} != expected:
         raise Damaged
-    _require_empty()
+    with connection.cursor() as cursor:
+        _require_no_rows(cursor, connection.introspection.table_names())
     try:
         with _in_a_new_file() if connection.vendor == "sqlite" else _in_one_transaction():
             executor = MigrationExecutor(connection)
@@ -51,15 +50,13 @@ def restore(file: IO[bytes], progress: Callable[[float], None]) -> Manifest:
     return manifest
 
 
-def _require_empty() -> None:
+def _require_no_rows(cursor: Any, tables: list[str]) -> None:
     """Until somebody has an account, a site holds nothing but the knowledge that it built for itself."""
-    tables = connection.introspection.table_names()
-    with connection.cursor() as cursor:
-        for table, allowed in ("accounts_user", 0), ("knowledge_version", 1):
-            if table in tables:
-                cursor.execute(f"SELECT COUNT(*) FROM {table}")
-                if cursor.fetchone()[0] > allowed:
-                    raise InputError(_("This installation holds data already. Restore only into an empty one."))
+    for table, allowed in ("accounts_user", 0), ("knowledge_version", 1):
+        if table in tables:
+            cursor.execute(f"SELECT COUNT(*) FROM {table}")
+            if cursor.fetchone()[0] > allowed:
+                raise InputError(_("This installation holds data already. Restore only into an empty one."))
 
 
 @contextmanager
@@ -67,17 +64,18 @@ def _in_a_new_file() -> Iterator[None]:
     """Django cannot change SQLite's tables inside a transaction, so the work is done aside and then copied in."""
     real = connection.settings_dict["NAME"]
     connection.close()
-    with TemporaryDirectory(dir=Path(real).parent) as folder:
-        connection.settings_dict["NAME"] = draft = str(Path(folder) / "restored.sqlite3")
-        try:
-            yield
-        finally:
-            connection.close()
-            connection.settings_dict["NAME"] = real
-        _require_empty()
+    # For an empty path SQLite makes a file without a name, which the system removes however the process ends.
+    connection.settings_dict["NAME"] = "file:"
+    try:
+        yield
+        with closing(sqlite3.connect(real)) as target:
+            _require_no_rows(target.cursor(), [name for (name,) in target.execute("SELECT name FROM sqlite_master")])
+            connection.connection.backup(target)
+    except sqlite3.Error as error:
+        raise DatabaseError(error) from None
+    finally:
         connection.close()
-        with closing(sqlite3.connect(draft)) as source, closing(sqlite3.connect(real)) as target:
-            source.backup(target)
+        connection.settings_dict["NAME"] = real
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """`lexmed backup FILE`"""
 
+import signal
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -19,6 +20,7 @@ def run(args: Namespace) -> int:
     if piped and sys.stdout.isatty():
         raise InputError(_("A backup is not written to a terminal. Send it to a file or a pipe."))
     site.connect()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up, as after Ctrl-C
     from lexmed.backup.making import back_up, write_backup
 
     with progress(_("Writing the backup")) as report:

@@ -2,7 +2,7 @@
 
 from diagnosis.records.models.episodes import Basis, Disposition, Episode, StandingRelease, Status
 from diagnosis.records.models.history import Amendment, Decision, Examination, OutcomeReport, Withdrawal
-from diagnosis.records.models.patients import Handover, Patient, Transfer, UnsavedForm
+from diagnosis.records.models.patients import Handover, Patient, PendingScrub, Transfer, UnsavedForm
 
 __all__ = [
     "Amendment",
@@ -14,6 +14,7 @@ __all__ = [
     "Handover",
     "OutcomeReport",
     "Patient",
+    "PendingScrub",
     "StandingRelease",
     "Status",
     "Transfer",

@@ -74,3 +74,10 @@ class UnsavedForm(models.Model):
 
     def __str__(self) -> str:
         return f"unsaved:{self.pk}"
+
+
+class PendingScrub(models.Model):
+    """An erasure whose traces may still be in SQLite's files. It says nothing about the patient."""
+
+    def __str__(self) -> str:
+        return f"scrub:{self.pk}"

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_GET
 from accounts.audit import Action, record
 from accounts.signed_in import user_of
 from diagnosis.records.chart import plot
-from diagnosis.records.erasure import NotScrubbed, erase_patient
+from diagnosis.records.erasure import erase_patient
 from diagnosis.records.errors import ChangedMeanwhile, Refused
 from diagnosis.records.forms import DetailsForm, ErasureForm
 from diagnosis.records.models import Handover
@@ -64,11 +64,8 @@ def erase(request: HttpRequest, pk: UUID) -> HttpResponse:
     patient = own_patient(user_of(request), pk)
     form = ErasureForm(request.POST or None)
     if form.is_valid():
-        try:
-            erase_patient(user_of(request), patient)
-            messages.success(request, _("The patient is erased."))
-        except NotScrubbed as error:
-            messages.warning(request, str(error))
+        erase_patient(user_of(request), patient)
+        messages.success(request, _("The patient is erased."))
         return redirect("records:home")
     record(request, Action.VIEWED, str(patient))
     return render(request, "records/erase.html", {"patient": patient, "form": form})

@@ -1,4 +1,8 @@
 import re
+import sqlite3
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -6,12 +10,14 @@ from django.apps import apps
 from django.db import connection
 from django.urls import reverse
 
-from diagnosis.records import handover
+from diagnosis.records import handover, scrubbing
 from diagnosis.records.course import record_action
+from diagnosis.records.erasure import erase_patient
 from diagnosis.records.examinations import Correction, withdraw_examination
-from diagnosis.records.models import Patient
+from diagnosis.records.models import Patient, PendingScrub
 from diagnosis.records.patients import Identity, change_identity
 from tests.support.archive import CLASSIC, Form, confirm, save
+from tests.support.processes import wait_until
 
 
 @pytest.mark.django_db(transaction=True)
@@ -46,3 +52,43 @@ def test_erasure_leaves_nothing_in_any_table_or_in_the_database_file(doctor, cas
         content = b"".join(file.read_bytes() for file in database.parent.glob(f"{database.name}*"))
         assert re.findall(rb"(?s)(?:zqx|123\.4567).{0,30}", content) == []
         connection.close()
+
+
+def traces():
+    database = Path(connection.settings_dict["NAME"])
+    # In another process: closing the file here would drop SQLite's locks on it.
+    return subprocess.run(["grep", "-q", "zqx", *database.parent.glob(f"{database.name}*")]).returncode == 0
+
+
+@pytest.mark.django_db(transaction=True)
+def test_an_erasure_during_a_stalled_backup_lets_saves_through_and_finishes_by_itself(doctor, monkeypatch):
+    patient = save(doctor, Identity("zqx")).episode.patient
+    if connection.vendor != "sqlite":
+        erase_patient(doctor, patient)
+        assert not PendingScrub.objects.exists()
+        return
+    monkeypatch.setattr(scrubbing, "QUIET_SECONDS", 0.1)
+    with closing(sqlite3.connect(connection.settings_dict["NAME"])) as backup:
+        backup.executescript("BEGIN; SELECT * FROM records_patient")
+        erase_patient(doctor, patient)
+        save(doctor)
+        assert PendingScrub.objects.exists()
+        assert traces()
+    wait_until(lambda: not PendingScrub.objects.exists())
+    assert not traces()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_rewrite_gives_way_to_a_save(doctor, monkeypatch, tmp_path):
+    if connection.vendor != "sqlite":
+        return
+    locked = tmp_path / "locked"
+    endless = "import sqlite3, sys, time; held = sqlite3.connect(sys.argv[1]).execute('BEGIN IMMEDIATE')"
+    endless += f"; open({str(locked)!r}, 'w'); time.sleep(60)"
+    monkeypatch.setattr(scrubbing, "_VACUUM", endless)
+    monkeypatch.setattr(scrubbing, "QUIET_SECONDS", 0)
+    with ThreadPoolExecutor() as pool:
+        rewritten = pool.submit(scrubbing._vacuum_unless_wanted)
+        wait_until(locked.exists)
+        assert save(doctor).pk
+        assert rewritten.result() is False
