@@ -1,6 +1,8 @@
 """The `lexmed` command. Each subcommand is a module with `add_arguments` and `run`, imported only when used."""
 
 import argparse
+import codecs
+import io
 import os
 import sys
 from importlib import import_module
@@ -26,6 +28,19 @@ COMMANDS = {
     "restore": gettext_noop("read a backup into an empty installation"),
 }
 
+_IN_ASCII = {
+    "≥": ">=",
+    "≤": "<=",
+    "≠": "!=",
+    "→": "->",
+    "−": "-",
+    "–": "-",
+    "×": "x",
+    "≈": "~",
+    "⁹": "^9",
+    "\u202f": " ",
+}
+
 
 def main(argv: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if argv is None else argv
@@ -33,6 +48,9 @@ def main(argv: list[str] | None = None) -> int:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "lexmed.settings")
     # The matrices are small, so threads inside numpy only get in the way of the server's own.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    codecs.register_error("lexmed.spell_out", _spell_out)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="lexmed.spell_out")
     try:
         return _dispatch(arguments)
     except BrokenPipeError:
@@ -44,6 +62,22 @@ def main(argv: list[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
+    except Exception as error:
+        from lexmed.cli.site import database_trouble
+
+        if problem := database_trouble(error):
+            print(f"lexmed: {problem}", file=sys.stderr)
+            return 1
+        raise
+
+
+def _spell_out(error: UnicodeError) -> tuple[str, int]:
+    """For a terminal that lacks a sign. A question mark in place of ≥ would change the meaning."""
+    assert isinstance(error, UnicodeEncodeError)
+    signs = error.object[error.start : error.end]
+    return "".join(
+        _IN_ASCII.get(sign) or sign.encode("ascii", "backslashreplace").decode() for sign in signs
+    ), error.end
 
 
 def _dispatch(arguments: list[str]) -> int:

@@ -6,6 +6,7 @@ from argparse import ArgumentParser, ArgumentTypeError
 
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
+from lexmed import home
 
 
 def add_address(parser: ArgumentParser) -> None:
@@ -40,6 +41,20 @@ def connect() -> None:
         connection.ensure_connection()
     except OperationalError as error:
         raise InputError(_("The database cannot be read: %(error)s") % {"error": error}) from None
+
+
+def database_trouble(error: Exception) -> str:
+    """What to tell an operator, or nothing if the error is not one of storage."""
+    from django.db import DatabaseError, OperationalError
+
+    # Only the first line: the rest may quote a row.
+    facts = {"error": str(error).partition("\n")[0], "path": home.database_file()}
+    if isinstance(error, OperationalError):
+        return _("The database cannot be used: %(error)s. Check the free disk space and the connection.") % facts
+    # SQLite reports a damaged file as the base class, and everything else as one of its subclasses.
+    if type(error) is DatabaseError:
+        return _("The database is damaged: %(error)s. Move %(path)s* aside, then use `lexmed restore`.") % facts
+    return ""
 
 
 def require_current_tables() -> None:
