@@ -94,7 +94,8 @@ def open_site(running: ExitStack, folder: Path, database: str, size: int) -> tup
     session, pages = json.loads(site.run("lexmed", "shell", "--no-imports", "-c", code, LEXMED_DEMO="1").stdout)
     browser = Browser(HOST, site.start_web(["lexmed", "serve"]).port, session)
     token = hidden_fields(browser.send("/patients/").text)["csrfmiddlewaretoken"]
-    pages["archive, search"][1]["csrfmiddlewaretoken"] = token
+    path, search = pages["archive, search"]
+    pages["archive, search"] = [browser.send(path, {**search, "csrfmiddlewaretoken": token}).location]
     start, report = time.perf_counter(), browser.send("/review/report/").location
     wait_until(lambda: "By quarter" in browser.send(report).text)
     print(f"  with {size}, the report is counted in the background in {time.perf_counter() - start:.1f} s")

@@ -4,7 +4,7 @@ from django.db import transaction
 
 from accounts.audit import Action, record
 from accounts.models import User
-from diagnosis.records import scrubbing
+from diagnosis.records import recent_searches, scrubbing
 from diagnosis.records.models import Patient, UnsavedForm
 from diagnosis.records.ownership import lock_patient
 from diagnosis.records.patients import Identity, same_person
@@ -16,6 +16,7 @@ def erase_patient(owner: User, patient: Patient) -> None:
         patient = lock_patient(owner, patient.pk)
         record(owner, Action.ERASED, str(patient))
         _drop_unsaved_forms(patient)
+        recent_searches.forget_about(patient)
         announce_withdrawal(patient.episodes.all())
         patient.delete()
         scrubbing.schedule()

@@ -6,7 +6,7 @@ from datetime import date
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -15,7 +15,8 @@ from accounts.models import User
 from diagnosis.records.errors import ChangedMeanwhile, Refused
 from diagnosis.records.models import Patient
 from diagnosis.records.ownership import lock_patient
-from diagnosis.records.texts import checked, fold
+from diagnosis.records.spelling import search_text, spellings, terms_of
+from diagnosis.records.texts import checked
 
 # No vowels, so that no word appears, and nothing that is read as another sign.
 _PSEUDONYM_SIGNS = "23456789CDFGHJKMNPRTVWX"
@@ -60,8 +61,8 @@ def change_identity(owner: User, patient: Patient, identity: Identity, *, revisi
 def matching(owner: User, query: str) -> QuerySet[Patient]:
     """The owner's patients in whose identifiers every word of the query occurs."""
     patients = Patient.objects.filter(owner=owner)
-    for word in fold(query).replace(",", " ").split():
-        patients = patients.filter(search_text__contains=word)
+    for texts in terms_of(query):
+        patients = patients.filter(Q(*(("search_text__contains", text) for text in texts), _connector=Q.OR))
     return patients
 
 
@@ -69,7 +70,7 @@ def same_person(identity: Identity, other: Identity) -> bool:
     """Likely enough to ask before making a second record."""
 
     def shared(one: str, another: str) -> bool:
-        return bool(one.strip()) and fold(one).split() == fold(another).split()
+        return bool(one.strip()) and any(a.split() == b.split() for a in spellings(one) for b in spellings(another))
 
     born_apart = identity.birth_date and other.birth_date and identity.birth_date != other.birth_date
     return (
@@ -100,5 +101,4 @@ def _checked(identity: Identity) -> Identity:
 def _identify(patient: Patient, identity: Identity) -> None:
     patient.pseudonym = identity.pseudonym or "P-" + "".join(secrets.choice(_PSEUDONYM_SIGNS) for _sign in range(6))
     patient.name, patient.birth_date, patient.record_number = identity.name, identity.birth_date, identity.record_number
-    born = f"{identity.birth_date:%Y-%m-%d %d.%m.%Y %d/%m/%Y}" if identity.birth_date else ""
-    patient.search_text = fold(" ".join([patient.pseudonym, patient.name, patient.record_number, born]))
+    patient.search_text = search_text(patient.pseudonym, patient.name, patient.record_number, patient.birth_date)

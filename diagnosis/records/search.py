@@ -90,3 +90,8 @@ def page_of(episodes: QuerySet[Episode], number: int) -> Page:
         Episode.objects.select_related("patient", "latest__amendment").defer("latest__advice").in_bulk(ids[:PAGE_SIZE])
     )
     return Page([by_id[pk] for pk in ids if pk in by_id], number, len(ids) > PAGE_SIZE)
+
+
+def page_number(given: object) -> int:
+    text = str(given)
+    return max(int(text), 1) if text.isdecimal() and len(text) < 8 else 1

@@ -16,8 +16,3 @@ def checked(text: str, limit: int, field: str) -> str:
     if any(unicodedata.category(c) in ("Cc", "Cs") and c not in "\t\r\n" for c in text):
         raise Refused(_("This contains a control character. Type it again instead of pasting it."), field)
     return unicodedata.normalize("NFC", text).strip()
-
-
-def fold(text: str) -> str:
-    """For searching: without case and accents."""
-    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))

@@ -2,7 +2,7 @@
 
 from diagnosis.records.models.episodes import Basis, Disposition, Episode, StandingRelease, Status
 from diagnosis.records.models.history import Amendment, Decision, Examination, OutcomeReport, Withdrawal
-from diagnosis.records.models.patients import Handover, Patient, PendingScrub, Transfer, UnsavedForm
+from diagnosis.records.models.patients import Handover, Patient, PendingScrub, RecentSearch, Transfer, UnsavedForm
 
 __all__ = [
     "Amendment",
@@ -15,6 +15,7 @@ __all__ = [
     "OutcomeReport",
     "Patient",
     "PendingScrub",
+    "RecentSearch",
     "StandingRelease",
     "Status",
     "Transfer",

@@ -81,3 +81,15 @@ class PendingScrub(models.Model):
 
     def __str__(self) -> str:
         return f"scrub:{self.pk}"
+
+
+class RecentSearch(models.Model):
+    """Lets a search have a URL, for Back and Reload, without a name in the browser's history or in a proxy's log."""
+
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    query = models.CharField(max_length=200)
+    at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"search:{self.pk}"

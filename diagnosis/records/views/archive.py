@@ -1,8 +1,9 @@
-from urllib.parse import urlencode
+from uuid import UUID
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
@@ -11,10 +12,11 @@ from django.views.decorators.http import require_GET
 from accounts.audit import Action, record
 from accounts.policy import has_second_factor
 from accounts.signed_in import user_of
-from diagnosis.records import handover, search, shift, unsaved
+from diagnosis.records import handover, recent_searches, search, shift, unsaved
 from diagnosis.records.export import export_archive
 from diagnosis.records.forms import ArchiveForm, ExportForm, StandingReleaseForm
 from diagnosis.records.models import StandingRelease
+from diagnosis.records.ownership import examinations_of
 from diagnosis.records.release import set_standing_release
 from diagnosis.records.views import form_methods, physicians_only
 from knowledge import versions
@@ -27,23 +29,33 @@ def home(request: HttpRequest) -> HttpResponse:
     user, catalogue = user_of(request), versions.live().catalogue
     data = request.POST if request.method == "POST" else request.GET.copy()
     if request.method == "GET":
-        data.pop("query", None)
-    form, number = ArchiveForm(data, catalogue), _page_number(data)
-    if request.method == "POST" and not data.get("query", "").strip():
-        # Without a search text the list can have its own URL, so that Back returns to it.
-        query = urlencode(form.filters | ({"page": str(number)} if number > 1 else {}))
-        address = f"{request.path}?{query}".rstrip("?")
-        return HttpResponse(headers={"HX-Redirect": address}) if "HX-Request" in request.headers else redirect(address)
+        data["query"] = recent_searches.recall(user, data.get("search") or "")
+    form, number, ticked = ArchiveForm(data, catalogue), search.page_number(data.get("page")), _ticked(data)
+    if request.method == "POST" and "compare" in data:
+        return redirect(reverse("records:compare", query={"e": ticked}))
+    if request.method == "POST" and "query" not in form.errors:
+        # Every list has a URL of its own, so that Back returns to it.
+        found = {
+            "search": recent_searches.remember(user, form.cleaned_data["query"]),
+            "page": number if number > 1 else "",
+            "e": ticked,
+        }
+        return redirect(reverse("records:home", query=form.filters | {name: v for name, v in found.items() if v}))
+    page = search.page_of(search.selected(user, form.selection, catalogue), number) if form.is_valid() else None
+    listed = [episode.latest_id for episode in page.episodes if episode.latest_id] if page else []
+    elsewhere = examinations_of(user).filter(pk__in=set(ticked) - set(listed)).select_related("episode__patient")
     record(request, Action.VIEWED, "archive")
     context = {
         "form": form,
-        "page": search.page_of(search.selected(user, form.selection, catalogue), number) if form.is_valid() else None,
+        "page": page,
+        "ticked": ticked,
+        "ticked_elsewhere": elsewhere.defer("advice"),
         "needs_code": user.has_usable_password() and not (user.archive_code or has_second_factor(user)),
         "offers": handover.offers_to(user),
         "own_offers": handover.offers_by(user),
         "unsaved": unsaved.waiting_for(user).select_related("patient"),
     }
-    if not data:
+    if not (request.GET or request.POST):
         context |= {"here": shift.due_for(user, sent_home=False), "at_home": shift.due_for(user, sent_home=True)}
     return render(request, "records/archive.html", context)
 
@@ -52,7 +64,7 @@ def home(request: HttpRequest) -> HttpResponse:
 @require_GET
 def follow_up(request: HttpRequest) -> HttpResponse:
     record(request, Action.VIEWED, "follow-up")
-    page = search.page_of(search.awaiting_follow_up(user_of(request)), _page_number(request.GET))
+    page = search.page_of(search.awaiting_follow_up(user_of(request)), search.page_number(request.GET.get("page")))
     context = {"page": page, "rows": search.with_last_action(page.episodes), "today": timezone.localdate()}
     return render(request, "records/follow_up.html", context)
 
@@ -87,6 +99,8 @@ def export(request: HttpRequest) -> HttpResponse:
     return HttpResponse(content, CONTENT_TYPES[kind], headers={"Content-Disposition": disposition})
 
 
-def _page_number(data: QueryDict) -> int:
-    text = data.get("page") or ""
-    return max(int(text), 1) if text.isdecimal() and len(text) < 8 else 1
+def _ticked(data: QueryDict) -> list[UUID]:
+    try:
+        return list(dict.fromkeys(map(UUID, data.getlist("e")[: search.PAGE_SIZE])))
+    except ValueError:
+        return []

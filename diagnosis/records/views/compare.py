@@ -10,7 +10,7 @@ from django.views.decorators.http import require_GET
 
 from accounts.audit import Action, record
 from accounts.signed_in import user_of
-from diagnosis.records import comparison, search
+from diagnosis.records import comparison, recent_searches, search
 from diagnosis.records.findings import base_of, left_out_by, readings_under
 from diagnosis.records.forms import SearchForm
 from diagnosis.records.models import Examination
@@ -37,7 +37,12 @@ def side_by_side(request: HttpRequest) -> HttpResponse:
     chosen.sort(key=lambda examination: (examination.examined_at, examination.saved_at))
     for patient in {examination.episode.patient for examination in chosen}:
         record(request, Action.VIEWED, str(patient))
-    form = SearchForm(request.POST or None)
+    form = SearchForm(
+        request.POST or {"query": recent_searches.recall(user_of(request), request.GET.get("search", ""))}
+    )
+    if request.method == "POST" and form.is_valid():
+        key = recent_searches.remember(user_of(request), form.cleaned_data["query"])
+        return redirect(f"{request.path}{_address(chosen)}&search={key}#add")
     sections = []
     if len(chosen) >= comparison.FEWEST:
         sections = [

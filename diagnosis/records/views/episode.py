@@ -3,11 +3,13 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from accounts.audit import Action, record
 from accounts.signed_in import user_of
+from diagnosis.records import search
 from diagnosis.records.course import record_outcome, set_reminder
 from diagnosis.records.errors import ChangedMeanwhile, Refused
 from diagnosis.records.forms import OutcomeForm, ReleaseForm, ReminderForm
@@ -76,4 +78,10 @@ def release(request: HttpRequest, pk: UUID) -> HttpResponse:
 
 def _onwards(request: HttpRequest, episode: Episode) -> HttpResponse:
     """A physician who came from the follow-up list returns to it."""
-    return redirect("records:follow_up" if "list" in request.GET else episode.patient)
+    if "list" not in request.GET:
+        return redirect(episode.patient)
+    number = search.page_number(request.GET["list"])
+    # Recording the outcome of a page's last row leaves that page empty.
+    if number > 1 and not search.page_of(search.awaiting_follow_up(user_of(request)), number).episodes:
+        number -= 1
+    return redirect(reverse("records:follow_up", query={"page": number} if number > 1 else None))

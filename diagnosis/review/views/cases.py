@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -20,13 +22,15 @@ from knowledge import versions
 def home(request: HttpRequest) -> HttpResponse:
     knowledge = versions.live()
     form = CaseFilter(request.GET, knowledge)
-    context = {"form": form, "filtered": form.has_changed()}
+    context: dict[str, Any] = {"form": form, "filtered": form.has_changed()}
     if form.is_valid():
         last = released_episode(after) if (after := request.GET.get("after")) else None
         episodes, more = page_after(selected(form.selection, knowledge.catalogue), last)
         cases = cases_from(episodes)
         context |= {"cases": cases, "after": cases[-1].code if more and cases else ""}
         record(request, Action.VIEWED, "released cases")
+    ticked, listed = list(dict.fromkeys(request.GET.getlist("case"))), {case.code for case in context.get("cases", ())}
+    context |= {"ticked": ticked, "ticked_elsewhere": [code for code in ticked if code not in listed]}
     return render(request, "review/cases.html", context)
 
 
