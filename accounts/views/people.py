@@ -11,6 +11,7 @@ from accounts import links, people
 from accounts.forms import InvitationForm, PolicyForm, RolesForm
 from accounts.models import User
 from accounts.policy import current_policy, has_second_factor
+from accounts.repeats import is_repeat
 from accounts.roles import Role, role_required
 from accounts.signed_in import user_of
 
@@ -22,6 +23,8 @@ managers_only = role_required(Role.ACCOUNT_MANAGER)
 def everyone(request: HttpRequest) -> HttpResponse:
     form = InvitationForm(request.POST or None, initial={"roles": [Role.PHYSICIAN]})
     if form.is_valid():
+        if is_repeat(request):
+            return redirect("accounts:people")
         name = form.cleaned_data["name"]
         return _show_link(request, links.invite(user_of(request), name, form.cleaned_data["roles"]), name, reset=False)
     context = {
@@ -70,6 +73,8 @@ def reactivate(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def issue_reset(request: HttpRequest, pk: int) -> HttpResponse:
     user = get_object_or_404(User, pk=pk, is_active=True)
+    if is_repeat(request):
+        return redirect("accounts:person", pk)
     return _show_link(request, links.issue_reset(user_of(request), user), str(user), reset=True)
 
 

@@ -9,10 +9,13 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
+from accounts.outdated import explains_absence
 from accounts.policy import open_unless_site_requires_sign_in
+from accounts.repeats import is_repeat
 from accounts.signed_in import user_of
 from diagnosis.api import errors, limits, tokens
 from diagnosis.api.catalogue import listing
@@ -58,6 +61,8 @@ def token_list(request: HttpRequest) -> HttpResponse:
     owner, secret = user_of(request), None
     form = TokenForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
+        if is_repeat(request):
+            return redirect("api:tokens")
         try:
             secret, form = tokens.issue(owner, **form.cleaned_data), TokenForm()
         except tokens.TooManyTokens as error:
@@ -66,6 +71,7 @@ def token_list(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
+@explains_absence(gettext_lazy("This token was revoked already."), "api:tokens")
 def revoke(request: HttpRequest, pk: UUID) -> HttpResponse:
     tokens.revoke(get_object_or_404(tokens.tokens_of(user_of(request)), pk=pk))
     messages.success(request, _("The token is revoked."))

@@ -2,7 +2,7 @@
 
 from django.utils.translation import gettext as _
 
-from diagnosis.records.models import Examination
+from diagnosis.records.models import Examination, Patient
 from knowledge.errors import InputError
 
 
@@ -36,3 +36,9 @@ class ChangedMeanwhile(Refused):
         super().__init__(
             _("This was changed in another window. Compare it with what you entered, then save again to replace it.")
         )
+
+
+class AlreadyKnown(Refused):
+    def __init__(self, patients: list[Patient]) -> None:
+        super().__init__(_("Is this a patient that you already have?"))
+        self.patients = patients

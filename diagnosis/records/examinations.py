@@ -18,10 +18,10 @@ from accounts.models import User
 from diagnosis.records import summary
 from diagnosis.records.ages import completed_years, contradicts
 from diagnosis.records.carrying import history_of, in_course, note_sources, visit_of
-from diagnosis.records.errors import AdviceNotSeen, Outdated, Refused
+from diagnosis.records.errors import AdviceNotSeen, AlreadyKnown, Outdated, Refused
 from diagnosis.records.models import Episode, Examination, Patient, StandingRelease, Withdrawal
 from diagnosis.records.ownership import lock_patient
-from diagnosis.records.patients import Identity, create_patient
+from diagnosis.records.patients import Identity, complete_identity, create_patient, namesakes
 from diagnosis.records.release import announce_withdrawal
 from diagnosis.records.snapshot import snapshot
 from diagnosis.records.texts import MAX_REASON, checked
@@ -48,6 +48,10 @@ class Submission:
     version_shown: str | None = None
     """The version whose advice the physician had before them. None for a caller who is shown it in the answer."""
     prior: PriorChoice = None
+    unless_known: bool = False
+    """Refuse a new patient who seems to be in the archive already."""
+    details: Identity | None = None
+    """What was typed for a new patient who then turned out to be a known one."""
 
 
 @dataclass(frozen=True)
@@ -76,10 +80,19 @@ def save_examination(author: User, target: Target, submission: Submission, knowl
     examination.digest = _digest(target, submission)
     try:
         with transaction.atomic():
+            if isinstance(target, Identity) and submission.unless_known and target != Identity():
+                # There is no patient to lock yet, so saves of new ones take turns by their physician.
+                User.objects.select_for_update(no_key=True).get(pk=author.pk)
+                if earlier := saved_before(author, target, submission):
+                    return earlier
+                if known := namesakes(author, target):
+                    raise AlreadyKnown(known)
             patient = _patient_for(author, target)
             # A second click may have waited for the lock while the first one saved.
             if not isinstance(target, Identity) and (earlier := saved_before(author, target, submission)):
                 return earlier
+            if submission.details:
+                complete_identity(patient, submission.details)
             _place(examination, patient, target, submission.examined_at)
             _check_age(readings.get("age"), patient, examination.examined_at)
             examination.save()

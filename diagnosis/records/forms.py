@@ -66,7 +66,7 @@ class IdentityForm(RecordForm):
 
     @property
     def identity(self) -> Identity:
-        return Identity(**{name: self.cleaned_data[name] for name in IDENTITY_FIELDS})
+        return Identity(**{name: self.cleaned_data[name] for name in IDENTITY_FIELDS if name in self.fields})
 
 
 class DetailsForm(IdentityForm):
@@ -93,7 +93,10 @@ class SaveForm(IdentityForm):
 
     def __init__(self, data: QueryDict | None, *, new_patient: bool, correction: bool = False) -> None:
         super().__init__(data)
-        for name in (*(() if new_patient else IDENTITY_FIELDS), *(() if correction else ("reason",))):
+        # The form for a new patient may be sent on to a known one, and brings these along.
+        self.brings_details = not new_patient and "record-name" in self.data
+        unasked = () if new_patient else IDENTITY_FIELDS[:1] if self.brings_details else IDENTITY_FIELDS
+        for name in (*unasked, *(() if correction else ("reason",))):
             del self.fields[name]
         if new_patient:
             self.fields["pseudonym"].help_text = _("Leave it empty to have one made up.")

@@ -102,3 +102,20 @@ def _identify(patient: Patient, identity: Identity) -> None:
     patient.pseudonym = identity.pseudonym or "P-" + "".join(secrets.choice(_PSEUDONYM_SIGNS) for _sign in range(6))
     patient.name, patient.birth_date, patient.record_number = identity.name, identity.birth_date, identity.record_number
     patient.search_text = search_text(patient.pseudonym, patient.name, patient.record_number, patient.birth_date)
+
+
+def complete_identity(patient: Patient, typed: Identity) -> None:
+    """Fill in what the locked record lacks. Nothing that it has is replaced, and the pseudonym stays."""
+    known, typed = Identity.of(patient), _checked(typed)
+    missing = {}
+    for name in ("name", "birth_date", "record_number"):
+        ours, theirs = getattr(known, name), getattr(typed, name)
+        if ours and theirs and not set(spellings(str(ours))) & set(spellings(str(theirs))):
+            problem = _("The record has “%(value)s”. Empty this field to keep that, or edit the patient's details.")
+            raise Refused(problem % {"value": ours}, name)
+        if theirs and not ours:
+            missing[name] = theirs
+    if missing:
+        _identify(patient, replace(known, **missing))
+        patient.revision += 1
+        patient.save()

@@ -26,6 +26,7 @@ from accounts.models import User
 from accounts.roles import View
 from accounts.signed_in import user_of
 from diagnosis.records.models import Patient, UnsavedForm
+from diagnosis.records.not_saved import hand_back
 
 STAMP = "record-stamp"
 SENT_AT = "record-sent_at"
@@ -94,8 +95,15 @@ def keeps_input(view: View) -> View:
 def keep_refused_input(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponseBase:
         response = get_response(request)
-        if _turned_away(request) and (stamp := stamp_in(request.POST)) and (form := _keep(request, stamp)):
+        if (
+            response.status_code < 500
+            and _turned_away(request)
+            and (stamp := stamp_in(request.POST))
+            and (form := _keep(request, stamp))
+        ):
             return redirect("records:resume", form.pk)
+        if response.status_code in (404, 500, 503) and _is_kept_form(request) and stamp_in(request.POST):
+            return hand_back(request, gone=response.status_code == 404)
         return response
 
     return middleware
@@ -119,7 +127,11 @@ def purge_expired() -> None:
 
 
 def _turned_away(request: HttpRequest) -> bool:
-    if request.method != "POST" or hasattr(request, _SENT):
+    return not hasattr(request, _SENT) and _is_kept_form(request)
+
+
+def _is_kept_form(request: HttpRequest) -> bool:
+    if request.method != "POST":
         return False
     try:
         view = resolve(request.path_info).func

@@ -15,6 +15,25 @@ document.addEventListener("click", (event) => {
   }
 });
 
+// A browser that cannot send a form replaces the page, and what was typed, with its own error page.
+let reachable = null;
+document.addEventListener("submit", async (event) => {
+  const { target: form, submitter } = event;
+  if (event.defaultPrevented || reachable === form || !form.elements["record-stamp"]) return;
+  event.preventDefault();
+  form.querySelector(".not-sent")?.remove();
+  const answer = await fetch("/healthz", { signal: AbortSignal.timeout(10000) }).catch(() => null);
+  if (answer?.ok) {
+    reachable = form;
+    form.requestSubmit(submitter);
+    reachable = null;
+  } else if (!form.querySelector(".not-sent")) {
+    const notice = document.getElementById("not-sent").content.firstElementChild.cloneNode(true);
+    (submitter ?? form.lastElementChild).before(notice);
+    notice.focus();
+  }
+});
+
 // Sending a form again drops the first answer, and the second may find the link spent or the patient erased.
 // The guard lapses, since a download or a failed request leaves the page in place.
 const REPEAT_WITHIN = 5000;

@@ -5,9 +5,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
 from accounts.audit import Action, record
+from accounts.outdated import explains_absence
 from accounts.signed_in import user_of
 from diagnosis.records import search
 from diagnosis.records.course import record_outcome, set_reminder
@@ -67,6 +69,7 @@ def reminder(request: HttpRequest, pk: UUID) -> HttpResponse:
 
 @physicians_only
 @require_POST
+@explains_absence(gettext_lazy("This patient was handed over or erased."), "records:home")
 def release(request: HttpRequest, pk: UUID) -> HttpResponse:
     episode = own_episode(user_of(request), pk)
     form = ReleaseForm(request.POST)

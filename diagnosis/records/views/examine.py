@@ -15,7 +15,7 @@ from accounts.signed_in import user_of
 from diagnosis.calculator.entry import Entry
 from diagnosis.calculator.page import calculator_context
 from diagnosis.records import prefill
-from diagnosis.records.errors import Outdated, Refused
+from diagnosis.records.errors import AlreadyKnown, Outdated, Refused
 from diagnosis.records.examinations import (
     AddedResults,
     Correction,
@@ -28,7 +28,7 @@ from diagnosis.records.findings import left_out_by
 from diagnosis.records.forms import SaveForm
 from diagnosis.records.models import Episode, Examination, Patient
 from diagnosis.records.ownership import own_episode, own_examination, own_patient
-from diagnosis.records.patients import Identity, namesakes
+from diagnosis.records.patients import Identity
 from diagnosis.records.unsaved import SENT_AT, keeps_input, sent, stamp_in
 from diagnosis.records.views import form_methods, physicians_only
 from knowledge import versions
@@ -115,13 +115,28 @@ def _save(request: HttpRequest, knowledge: Knowledge, purpose: Purpose, entry: E
     elif isinstance(target, Correction):
         target = replace(target, reason=form.cleaned_data["reason"])
     moment, estimate = form.cleaned_data["examined_at"], form.cleaned_data["estimate"]
-    submission = Submission(stamp.key, entry.typed, entry.costs, moment, estimate, entry.version_shown, entry.prior)
+    submission = Submission(
+        stamp.key,
+        entry.typed,
+        entry.costs,
+        moment,
+        estimate,
+        entry.version_shown,
+        entry.prior,
+        unless_known="record-separate" not in request.POST,
+        details=form.identity if form.brings_details else None,
+    )
     if earlier := saved_before(user, target, submission):
         return redirect(earlier)
     if entry.errors:
         return _page(request, knowledge, purpose, entry, form)
 
-    age = prefill.age_from_birth(knowledge.catalogue, target, moment)
+    if "record-known" in request.POST and purpose.start.typed.keys() - entry.typed.keys():
+        form.add_error(None, _("Findings from the record are now filled in. Check the advice, then save again."))
+        entry = Entry.read(knowledge, {**purpose.start.typed, **entry.typed}, entry.costs, entry.prior)
+        return _page(request, knowledge, purpose, entry, form)
+    born = submission.details if submission.details and submission.details.birth_date else target
+    age = prefill.age_from_birth(knowledge.catalogue, born, moment)
     if age and entry.readings and "age" not in entry.typed:
         form.add_error(None, _("The age is now filled in from the birth date. Check the advice, then save again."))
         return _page(
@@ -133,14 +148,10 @@ def _save(request: HttpRequest, knowledge: Knowledge, purpose: Purpose, entry: E
         )
         entry = Entry.read(knowledge, entry.typed | duration, entry.costs, entry.prior)
         return _page(request, knowledge, purpose, entry, form)
-    if isinstance(target, Identity) and "record-separate" not in request.POST and (known := namesakes(user, target)):
-        # The first click of two may have made that patient a moment ago.
-        if earlier := saved_before(user, target, submission):
-            return redirect(earlier)
-        return _page(request, knowledge, purpose, entry, form, namesakes=_with_last_episode(request, known))
-
     try:
         examination = save_examination(user, target, submission, knowledge)
+    except AlreadyKnown as known:
+        return _page(request, knowledge, purpose, entry, form, namesakes=_with_last_episode(request, known.patients))
     except Outdated as outdated:
         return _merge(request, knowledge, purpose, entry, form, outdated.newer)
     except Refused as error:

@@ -4,10 +4,11 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
+from django.utils.translation import gettext_lazy, ngettext
 from django.views.decorators.http import require_POST
 
 from accounts.audit import Action, record
+from accounts.outdated import explains_absence
 from accounts.roles import Role, role_required
 from accounts.signed_in import user_of
 from diagnosis.records import handover
@@ -35,6 +36,7 @@ def hand_over(request: HttpRequest, pk: UUID) -> HttpResponse:
 
 @physicians_only
 @require_POST
+@explains_absence(gettext_lazy("The patient is no longer yours: your colleague has accepted already."), "records:home")
 def take_back(request: HttpRequest, pk: UUID) -> HttpResponse:
     patient = own_patient(user_of(request), pk)
     handover.take_back(user_of(request), patient)
@@ -44,6 +46,7 @@ def take_back(request: HttpRequest, pk: UUID) -> HttpResponse:
 
 @physicians_only
 @require_POST
+@explains_absence(gettext_lazy("This offer is no longer open. It was cancelled or answered already."), "records:home")
 def answer(request: HttpRequest, pk: UUID) -> HttpResponse:
     accept = "decline" not in request.POST
     patient = handover.answer(user_of(request), pk, accept=accept)

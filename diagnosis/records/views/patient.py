@@ -5,9 +5,11 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_GET
 
 from accounts.audit import Action, record
+from accounts.outdated import explains_absence
 from accounts.signed_in import user_of
 from diagnosis.records.chart import plot
 from diagnosis.records.erasure import erase_patient
@@ -60,6 +62,7 @@ def details(request: HttpRequest, pk: UUID) -> HttpResponse:
 
 @physicians_only
 @form_methods
+@explains_absence(gettext_lazy("This patient was handed over or erased."), "records:home")
 def erase(request: HttpRequest, pk: UUID) -> HttpResponse:
     patient = own_patient(user_of(request), pk)
     form = ErasureForm(request.POST or None)

@@ -1,9 +1,12 @@
 """Reviewers' comments on a physician's own pages."""
 
 from django import template
+from django.db.models import QuerySet
+from django.urls import reverse
 
 from accounts.models import User
-from diagnosis.records.models import Episode, Patient
+from diagnosis.records.models import Episode, Patient, UnsavedForm
+from diagnosis.records.unsaved import waiting_for
 from diagnosis.review import comments
 from diagnosis.review.models import Review
 
@@ -24,3 +27,8 @@ def newly_commented(owner: User) -> list[Patient]:
 @register.simple_tag
 def new_comments_about(physician: User) -> int:
     return comments.unseen_about(physician).count()
+
+
+@register.simple_tag
+def unsaved_comments(reviewer: User) -> QuerySet[UnsavedForm]:
+    return waiting_for(reviewer).filter(path__startswith=reverse("review:home"))

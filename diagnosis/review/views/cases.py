@@ -9,6 +9,7 @@ from django.views.decorators.http import require_GET, require_http_methods
 from accounts.audit import Action, record
 from accounts.signed_in import user_of
 from diagnosis.records.comparison import FEWEST, MOST
+from diagnosis.records.unsaved import keeps_input, sent
 from diagnosis.review.cases import cases_from, released_episode, side_by_side
 from diagnosis.review.comments import mark_reviewed
 from diagnosis.review.forms import CaseFilter, CommentForm
@@ -36,10 +37,11 @@ def home(request: HttpRequest) -> HttpResponse:
 
 @reviewers_only
 @require_http_methods(["GET", "POST"])
+@keeps_input
 def case(request: HttpRequest, code: str) -> HttpResponse:
     episode = released_episode(code)
-    form = CommentForm(request.POST if request.method == "POST" else None)
-    if form.is_valid():
+    form = CommentForm(sent(request))
+    if request.method == "POST" and form.is_valid():
         mark_reviewed(user_of(request), episode, form.cleaned_data["comment"])
         messages.success(request, _("The case is marked as reviewed."))
         return redirect("review:case", code)

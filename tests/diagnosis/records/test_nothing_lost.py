@@ -1,0 +1,100 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date
+
+import pytest
+from django.db import OperationalError, connection
+from django.urls import reverse
+
+from accounts.models import Link
+from diagnosis.records import handover
+from diagnosis.records.models import Episode, Examination, Patient
+from diagnosis.records.patients import Identity
+from diagnosis.records.release import release_episode
+from diagnosis.review.codes import case_codes
+from diagnosis.review.models import Review
+from tests.support.archive import Form, save
+from tests.support.site import PASSWORD
+
+
+def hand_over(doctor, colleague, patient):
+    handover.offer(doctor, patient, colleague)
+    handover.answer(colleague, patient.pk, accept=True)
+
+
+def test_a_save_that_the_database_refuses_can_be_sent_again(signed_in):
+    def full(execute, sql, *details):
+        if sql.startswith(("INSERT", "UPDATE")):
+            raise OperationalError("database or disk is full")
+        return execute(sql, *details)
+
+    form, signed_in.raise_request_exception = Form.at(signed_in, "/patients/new/"), False
+    with connection.execute_wrapper(full):
+        page = form.send({"leukocytes": "13.7"})
+    assert (page.status_code, Examination.objects.count()) == (503, 0)
+    page.status_code = 200
+    assert Form(signed_in, page).send().status_code == 302
+    assert Examination.objects.get().typed == {"leukocytes": "13.7"}
+
+
+def test_findings_for_a_patient_who_was_accepted_meanwhile_are_handed_back(doctor, cast, signed_in):
+    episode = save(doctor, Identity("zqx")).episode
+    form = Form.at(signed_in, reverse("records:re_examine", args=[episode.pk]))
+    hand_over(doctor, cast.colleague, episode.patient)
+    page = form.send({"leukocytes": "13.7"})
+    assert page.status_code == 404
+    assert "<td>13.7</td>" in page.text
+    assert "zqx" not in page.text
+
+
+def test_a_reviewers_comment_outlasts_the_sign_in(doctor, cast, client_of):
+    episode, client = save(doctor).episode, client_of(cast.reviewer)
+    release_episode(doctor, episode, for_review=True, for_learning=False)
+    form = Form.at(client, reverse("review:case", args=case_codes([episode.pk]).values()))
+    client.logout()
+    kept = form.send({"comment": "Why no ultrasound?"}).url
+    client.force_login(cast.reviewer)
+    assert kept in client.get("/review/").text
+    Form.at(client, kept).send()
+    assert Review.objects.get().comment == "Why no ultrasound?"
+
+
+def test_a_button_pressed_too_late_says_what_happened(doctor, cast, signed_in):
+    patient = save(doctor).episode.patient
+    hand_over(doctor, cast.colleague, patient)
+    assert "accepted already" in signed_in.post(reverse("records:take_back", args=[patient.pk])).text
+    assert "no longer open" in signed_in.post(reverse("records:answer", args=[patient.pk])).text
+    assert "revoked already" in signed_in.post(reverse("api:revoke", args=[patient.pk])).text
+
+
+def test_reloading_makes_no_second_link_or_token(cast, client):
+    client.post("/accounts/sign-in/", {"login": "manager", "password": PASSWORD})
+    sent = {"csrfmiddlewaretoken": "of one page", "name": "x", "roles": "physician", "days": 7}
+    for path in reverse("accounts:issue_reset", args=[cast.physician.pk]), "/accounts/people/", reverse("api:tokens"):
+        assert [client.post(path, sent).status_code for _ in range(2)] == [200, 302]
+    assert Link.objects.count() == 2
+
+
+def test_saving_for_a_known_patient_keeps_the_typed_details_and_the_lasting_findings(doctor, signed_in):
+    episode = save(doctor, Identity("Bed 4", record_number="17"), {"sex": "female", "pregnant": "yes"}).episode
+    typed = {"record-pseudonym": "Bed 4", "record-name": "Ann Roe", "record-birth_date": "2001-03-05"}
+    form = Form.at(signed_in, "/patients/new/").sent_back({"rebound": "yes", "record-record_number": "18", **typed})
+    form = form.sent_back({"record-known": ""}, to=reverse("records:re_examine", args=[episode.pk]))
+    form = form.sent_back().sent_back()
+    assert "The record has “17”" in form.page
+    form.send({"record-record_number": ""})
+    assert Identity.of(Patient.objects.get()) == Identity("Bed 4", "Ann Roe", date(2001, 3, 5), "17")
+    assert Episode.objects.get().latest.carried == ["pregnant", "sex"]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_four_simultaneous_saves_of_one_new_patient_make_one(doctor, client_of):
+    def send(form):
+        try:
+            return form.send({"rebound": "yes", "record-name": "Ann Roe"}).status_code
+        finally:
+            connection.close()
+
+    forms = [Form.at(client_of(doctor), "/patients/new/") for _ in range(4)]
+    with ThreadPoolExecutor(4) as pool:
+        assert sorted(pool.map(send, forms)) == [200, 200, 200, 302]
+    assert Patient.objects.count() == 1
