@@ -20,6 +20,7 @@ from knowledge.base.knowledge_base import Knowledge
 from knowledge.cohorts import released_cases
 from knowledge.errors import InputError
 from knowledge.evaluation import Options, Report, evaluate
+from knowledge.evaluation.estimates import in_percent, split_off, with_estimate
 from knowledge.jobs.run import Run
 from knowledge.tables import read_table
 
@@ -69,7 +70,7 @@ def _of_archive(knowledge: Knowledge, options: Options, run: Run) -> tuple[Repor
 def _of_table(
     knowledge: Knowledge, options: Options, run: Run, content: BytesIO, question: Mapping[str, Any]
 ) -> tuple[Report, list[str]]:
-    catalogue, notes = knowledge.catalogue, []
+    catalogue, notes = with_estimate(knowledge.catalogue), []
     mapping = find_mapping(question["mapping"]) if question["mapping"] else None
     # Without a header, nothing but the reviewer's word says what the columns are.
     if mapping is None and (known := recognise(content, catalogue)) and not known.columns:
@@ -79,4 +80,7 @@ def _of_table(
     table.require_readable()
     if table.synthetic:
         notes.append(_("It holds synthetic patients, who say nothing about real ones."))
-    return evaluate(knowledge, table.cases, options, progress=run.progress), [*notes, *table.notes]
+    cases, rescaled = in_percent(table.cases)
+    cases, estimates = split_off(cases)
+    report = evaluate(knowledge, cases, options, estimates=estimates, progress=run.progress)
+    return report, [*notes, *table.notes, *rescaled]

@@ -10,11 +10,12 @@ from django.db.models import Count
 
 from diagnosis.records import periods
 from diagnosis.records.labels import action_labels
-from diagnosis.records.models import Episode, Status
+from diagnosis.records.models import Disposition, Episode, Status
 from diagnosis.review.codes import physician_codes
 from diagnosis.review.pathways import count_pathways
 from diagnosis.review.selection import in_period
 from knowledge import versions
+from knowledge.base.catalogue import Catalogue
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.clinical.layout import advice_label
 
@@ -27,6 +28,7 @@ _GROUPED_BY = (
     "advised__prior",
     "recommendation",
     "action",
+    "disposition",
     "operated",
     "status",
     "outcome",
@@ -43,6 +45,8 @@ class Tally:
     operated: int = 0
     needless: int = 0
     appendicitis: int = 0
+    missed: int | None = None
+    """Appendicitis that was sent home. None in a result from before it was counted."""
     expected: float = 0.0
     """How many of those followed up would have appendicitis by the prior that each was advised under."""
     graded: int = 0
@@ -66,20 +70,21 @@ def count_report(since: int | None, until: int | None) -> dict[str, Any]:
         for number, setting, prior in set(map(_start_of, released))
     }
 
-    total = Tally("")
-    quarters = {number: Tally(periods.label(number)) for number in sorted({group["quarter"] for group in groups})}
-    physicians = {key: Tally(code) for key, code in sorted(codes.items(), key=lambda pair: pair[1])}
+    total = Tally("", missed=0)
+    quarters = {
+        number: Tally(periods.label(number), missed=0) for number in sorted({group["quarter"] for group in groups})
+    }
+    physicians = {key: Tally(code, missed=0) for key, code in sorted(codes.items(), key=lambda pair: pair[1])}
     costs = _costs(base)
     for group in groups:
         for tally in total, quarters[group["quarter"]], physicians.get(group["physician"]):
             if tally:
                 _add(tally, group, base, costs, priors)
 
-    actions, outcomes = action_labels(catalogue), catalogue.recorded_labels
-    advice = actions | {"": advice_label(catalogue, "")}
+    advice, actions, outcomes = _labels(catalogue)
     return {
         "version": knowledge.version,
-        "matrix": base.cost_matrix(None).label,
+        "matrix": base.cost_matrix(None).name,
         "total": asdict(total),
         "quarters": [asdict(tally) for tally in quarters.values()],
         "physicians": [asdict(tally) for tally in physicians.values()],
@@ -88,6 +93,31 @@ def count_report(since: int | None, until: int | None) -> dict[str, Any]:
         "advice_outcome": _crossed(released, "recommendation", advice, "outcome", outcomes),
         "action_outcome": _crossed(released, "action", actions, "outcome", outcomes),
     }
+
+
+def in_words(result: Mapping[str, Any]) -> dict[str, Any]:
+    """A result is stored with names, so that it reads in whichever language it is opened."""
+    base = versions.load(int(result["version"])).base
+    advice, actions, outcomes = _labels(base.catalogue)
+    sides = {
+        "advice_action": (advice, actions),
+        "advice_outcome": (advice, outcomes),
+        "action_outcome": (actions, outcomes),
+    }
+    tables = {
+        name: {
+            "columns": [across.get(column, column) for column in result[name]["columns"]],
+            "rows": [[down.get(row, row), cells] for row, cells in result[name]["rows"]],
+        }
+        for name, (down, across) in sides.items()
+    }
+    matrix = base.cost_matrices.get(result["matrix"])
+    return {**result, **tables, "matrix": matrix.label if matrix else result["matrix"]}
+
+
+def _labels(catalogue: Catalogue) -> tuple[Mapping[str, str], Mapping[str, str], Mapping[str, str]]:
+    actions = action_labels(catalogue)
+    return actions | {"": advice_label(catalogue, "")}, actions, catalogue.recorded_labels
 
 
 def _start_of(group: Mapping[str, Any]) -> tuple[int, str, float | None]:
@@ -113,6 +143,7 @@ def _add(
     tally.expected += cases * priors[_start_of(group)]
     ill = outcome in catalogue.names_within(catalogue.target)
     tally.appendicitis += cases * ill
+    tally.missed = (tally.missed or 0) + cases * (ill and group["disposition"] == Disposition.HOME)
     tally.graded += cases * (ill and outcome != catalogue.target)
     tally.perforated += cases * (outcome == catalogue.complication)
     tally.operated += cases * group["operated"]
@@ -150,6 +181,6 @@ def _crossed(
         return [name for name in labels if name in names] + sorted(names - labels.keys(), reverse=True)
 
     return {
-        "columns": [columns.get(name, name) for name in used(columns, 1)],
-        "rows": [[rows.get(row, row), [cells[row, column] for column in used(columns, 1)]] for row in used(rows, 0)],
+        "columns": used(columns, 1),
+        "rows": [[row, [cells[row, column] for column in used(columns, 1)]] for row in used(rows, 0)],
     }

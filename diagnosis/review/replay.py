@@ -15,7 +15,7 @@ from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.scale import Floats
 from knowledge.clinical.advice import CaseAdvice, advise_cases
 from knowledge.clinical.cases import Cases
-from knowledge.evaluation.comparison import Side, advice_labels, advice_names, compare
+from knowledge.evaluation.comparison import Side, advice_names, compare
 from knowledge.jobs.run import Run
 
 CHUNK = 5000
@@ -70,5 +70,4 @@ def _figure(advice: CaseAdvice, row: int) -> float | None:
 
 
 def _described(advice: CaseAdvice, side: Side) -> dict[str, Any]:
-    labels = advice_labels(advice.knowledge.base)
-    return {"version": advice.knowledge.version, "matrix": advice.matrix.label, "labels": labels, **asdict(side)}
+    return {"version": advice.knowledge.version, **asdict(side)}

@@ -7,6 +7,7 @@ from typing import Any
 from django.conf import settings
 from django.utils.translation import gettext as _
 
+from diagnosis.review.pathways import pathways_grid
 from diagnosis.review.rates import Tally
 from knowledge.learning.wilson import wilson
 from knowledge.wording import cost, percent, percent_range
@@ -37,6 +38,7 @@ def line(record: Mapping[str, Any]) -> Line:
         _prevalence(tally),
         _mean(tally.cost, tally.costed),
         _mean(tally.cost_as_advised, tally.advised),
+        Figure("–", "") if tally.missed is None else _rate(tally.missed, tally.appendicitis),
     )
     return Line(tally, figures)
 
@@ -68,8 +70,33 @@ def _mean(total: float, cases: int) -> Figure:
 
 def exported(result: Mapping[str, Any]) -> tuple[list[str], list[list[Any]]]:
     """A rate of too few cases is left empty, as on the page; its counts are there."""
-    records = list(_records(result))
-    return list(records[0]), [list(record.values()) for record in records]
+    records = [*_records(result), *_cells(result)]
+    header = list(dict.fromkeys([*records[0], "column", "value"]))
+    common = {"cost_matrix": result["matrix"], "synthetic": "yes" if settings.LEXMED_DEMO else "no"}
+    return header, [[(record | common).get(name) for name in header] for record in records]
+
+
+def _cells(result: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """The further tables, a row for each cell."""
+    unknown = _("not recorded")
+    for by in ("advice_action", "advice_outcome", "action_outcome"):
+        for label, counts in result[by]["rows"]:
+            for column, count in zip(result[by]["columns"], counts, strict=True):
+                yield {"by": by, "group": label or unknown, "column": column or unknown, "value": count}
+    if (counted := result.get("pathways")) and counted["cases"] >= ENOUGH:
+        grid = pathways_grid(counted)
+        for label, *cells in grid.rows:
+            for column, cell in zip(grid.header[1:], cells, strict=True):
+                yield {"by": "pathway", "group": label, "column": column, "value": cell}
+
+
+def _interval(name: str, hits: int | None, total: int) -> dict[str, float | None]:
+    low, high = (
+        (round(float(end), 4) for end in wilson(hits / total, total))
+        if hits is not None and total >= ENOUGH
+        else (None, None)
+    )
+    return {f"{name}_low": low, f"{name}_high": high}
 
 
 def _records(result: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
@@ -98,6 +125,12 @@ def _records(result: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
                 "realised_cost": ratio(tally.cost, tally.costed),
                 "cases_with_advice": tally.advised,
                 "cost_as_advised": ratio(tally.cost_as_advised, tally.advised),
-                "cost_matrix": result["matrix"],
-                "synthetic": "yes" if settings.LEXMED_DEMO else "no",
+                "cost_matrix": None,
+                "synthetic": None,
+                "missed_appendicitis": tally.missed,
+                "missed_rate": None if tally.missed is None else ratio(tally.missed, tally.appendicitis),
+                **_interval("negative_appendectomy_rate", tally.needless, tally.operated),
+                **_interval("perforation_rate", tally.perforated, tally.graded),
+                **_interval("prevalence", tally.appendicitis, tally.followed_up),
+                **_interval("missed_rate", tally.missed, tally.appendicitis),
             }

@@ -54,7 +54,11 @@ class EvaluationForm(forms.Form):
 @reviewers_only
 @require_http_methods(["GET", "POST"])
 def ask(request: HttpRequest) -> HttpResponse:
-    form = EvaluationForm(request.POST, request.FILES) if request.method == "POST" else EvaluationForm()
+    form = (
+        EvaluationForm(request.POST, request.FILES)
+        if request.method == "POST"
+        else EvaluationForm(initial=request.GET.dict())
+    )
     if not form.is_valid():
         context = {"form": form, "earlier": earlier(request, Analysis.Kind.EVALUATION)}
         return render(request, "review/evaluation.html", context)
@@ -81,7 +85,13 @@ def show(request: HttpRequest, pk: UUID) -> HttpResponse:
         return unanswered(request, analysis)
     result = json.loads(analysis.result)
     body = mark_safe(pages.body(Report.from_json(result["report"])))  # it escapes every text itself
-    context = {"analysis": analysis, "subject": _subject(analysis), "notes": result["notes"], "body": body}
+    context = {
+        "analysis": analysis,
+        "subject": _subject(analysis),
+        "notes": result["notes"],
+        "body": body,
+        "version": result["report"]["version"],
+    }
     return render(request, "review/evaluation_result.html", context)
 
 

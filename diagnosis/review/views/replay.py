@@ -15,6 +15,7 @@ from diagnosis.review.selection import PAGE_SIZE
 from diagnosis.review.views import reviewers_only
 from diagnosis.review.views.results import earlier, own_analyses, unanswered
 from knowledge import versions
+from knowledge.evaluation.comparison import advice_labels
 from knowledge.wording import percent_or_dash
 
 
@@ -22,6 +23,7 @@ from knowledge.wording import percent_or_dash
 @require_http_methods(["GET", "POST"])
 def ask(request: HttpRequest) -> HttpResponse:
     form = ReplayForm(request.POST if request.method == "POST" else None, versions.live())
+    form.initial = request.GET.dict()
     if form.is_valid():
         analysis = analyses.ask(user_of(request), Analysis.Kind.REPLAY, {"sides": form.sides})
         return redirect("review:replay_result", analysis.pk)
@@ -35,6 +37,9 @@ def show(request: HttpRequest, pk: UUID) -> HttpResponse:
     if not analysis.result:
         return unanswered(request, analysis)
     result = json.loads(analysis.result)
+    for side, choice in zip(result["sides"], analysis.question["sides"], strict=True):
+        base = versions.load(choice["version"]).base
+        side.update(labels=advice_labels(base), matrix=base.cost_matrix(choice["costs"]).label)
     first, second = (side["labels"] for side in result["sides"])
     asked = request.GET.get("from", "")
     start = int(asked) if asked.isdecimal() and len(asked) < 10 else 0

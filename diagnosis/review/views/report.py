@@ -8,7 +8,7 @@ from django.views.decorators.http import require_GET
 
 from accounts.audit import Action, record
 from accounts.signed_in import user_of
-from diagnosis.review import analyses, report
+from diagnosis.review import analyses, rates, report
 from diagnosis.review.forms import PeriodForm
 from diagnosis.review.models import Analysis
 from diagnosis.review.pathways import pathways_grid
@@ -34,7 +34,7 @@ def show(request: HttpRequest, pk: UUID) -> HttpResponse:
     analysis = get_object_or_404(own_analyses(request, kind=Analysis.Kind.REPORT), pk=pk)
     if not analysis.result:
         return unanswered(request, analysis)
-    result = json.loads(analysis.result)
+    result = rates.in_words(json.loads(analysis.result))
     context = {
         "analysis": analysis,
         "form": PeriodForm(initial=analysis.question),
@@ -67,6 +67,6 @@ def export(request: HttpRequest, pk: UUID, kind: str) -> HttpResponse:
     if not analysis.result:
         return redirect("review:report_result", pk)
     record(request, Action.EXPORTED, str(analysis))
-    content = table_bytes(kind, *report.exported(json.loads(analysis.result)))
+    content = table_bytes(kind, *report.exported(rates.in_words(json.loads(analysis.result))))
     disposition = f'attachment; filename="lexmed-report.{kind}"'
     return HttpResponse(content, CONTENT_TYPES[kind], headers={"Content-Disposition": disposition})

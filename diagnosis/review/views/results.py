@@ -6,6 +6,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET
 
@@ -25,7 +26,18 @@ def earlier(request: HttpRequest, kind: Analysis.Kind) -> QuerySet[Analysis]:
 
 def unanswered(request: HttpRequest, analysis: Analysis) -> HttpResponse:
     """The page while there is no result: it is being worked out, it failed, or it was discarded."""
-    return render(request, "review/waiting.html", {"analysis": analysis, "again": f"review:{analysis.kind}"})
+    question = analysis.question
+    if analysis.kind == Analysis.Kind.REPLAY:
+        sides = zip(("first", "second"), question["sides"], strict=True)
+        question = {f"{side}_{name}": value for side, choice in sides for name, value in choice.items()}
+    elif analysis.kind == Analysis.Kind.EVALUATION:
+        question = {
+            "mapping": question["mapping"],
+            "repeats": question["repeats"],
+            "no_ultrasound": any(question["without"]),
+        }
+    again = reverse(f"review:{analysis.kind}", query={name: value for name, value in question.items() if value})
+    return render(request, "review/waiting.html", {"analysis": analysis, "again": again})
 
 
 @reviewers_only
