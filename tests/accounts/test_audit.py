@@ -4,6 +4,7 @@ import pytest
 from django.db import DatabaseError, transaction
 
 from accounts.audit import Action, record
+from accounts.custody import name_deputy
 from accounts.models import AuditEntry
 from accounts.people import set_roles
 from diagnosis.records.handover import reassign
@@ -27,8 +28,9 @@ def test_a_refusal_is_logged_without_what_was_typed(cast, client_of):
 def test_a_physician_sees_that_their_role_was_changed_and_their_patients_reassigned(published, cast, client_of):
     save(cast.physician)
     set_roles(cast.manager, cast.physician, ["reviewer"])
+    name_deputy(cast.physician, cast.colleague)
     reassign(cast.manager, cast.physician, cast.colleague)
-    for user, actions in ((cast.physician, ["reassigned", "roles_changed"]), (cast.admin, [])):
+    for user, actions in ((cast.physician, ["reassigned", "deputy_named", "roles_changed"]), (cast.admin, [])):
         assert [entry.action for entry, _label in client_of(user).get("/accounts/").context["changes"]] == actions
 
 

@@ -28,6 +28,7 @@ def page(published, cast):
 def signed_in(password):
     client = Client()
     assert client.post("/accounts/sign-in/", {"login": "physician", "password": password}).status_code == 302
+    client.post("/accounts/confirm/", {"password": password})
     return client
 
 
@@ -86,4 +87,7 @@ def test_patients_move_only_to_the_deputy_or_by_the_operator_and_the_owner_is_to
     call_command("reassign", "physician", "puppet")
     assert Patient.objects.get().owner == puppet
     people.reactivate(cast.manager, cast.physician)
-    assert "operator moved your patients to puppet" in signed_in(PASSWORD).get("/patients/").text
+    assert (
+        "operator moved your patients to puppet"
+        in Client().post("/accounts/sign-in/", {"login": "physician", "password": PASSWORD}, follow=True).text
+    )

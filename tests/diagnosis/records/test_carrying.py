@@ -141,7 +141,7 @@ def test_a_late_value_joins_an_earlier_examination_and_shows_in_the_trend(doctor
     assert "crp" not in now(again).findings
     trend = signed_in.get(first.episode.patient.get_absolute_url()).context["courses"][0].trend
     cells = dict(trend.rows)
-    assert [cell.split()[0] for cell in cells["Leukocytes"]] == ["6.5", "12"]
+    assert [cell.split()[0] for cell in cells["Leukocytes"]] == ["6.5", "12.0"]
     assert cells["Leukocytes"][1].endswith("↑")
 
 

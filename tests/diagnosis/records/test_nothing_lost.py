@@ -68,6 +68,7 @@ def test_a_button_pressed_too_late_says_what_happened(doctor, cast, signed_in):
 
 def test_reloading_makes_no_second_link_or_token(cast, client):
     client.post("/accounts/sign-in/", {"login": "manager", "password": PASSWORD})
+    client.post("/accounts/confirm/", {"password": PASSWORD})
     sent = {"csrfmiddlewaretoken": "of one page", "name": "x", "roles": "physician", "days": 7}
     for path in reverse("accounts:issue_reset", args=[cast.physician.pk]), "/accounts/people/", reverse("api:tokens"):
         assert [client.post(path, sent).status_code for _ in range(2)] == [200, 302]

@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
+from scipy.stats import binomtest
 
 from diagnosis.records.erasure import erase_patient
 from diagnosis.records.release import release_episode, set_standing_release
@@ -121,3 +122,31 @@ def test_withdrawing_a_case_discards_finished_and_running_results(
     assert all("was discarded" in reviewer.get(path).text for path in (finished, running))
     assert not Analysis.objects.exclude(result="").exists()
     assert not ChangedAdvice.objects.exists()
+
+
+def test_the_export_has_the_misses_their_interval_and_the_cross_tables(treat, reviewer, answered, monkeypatch):
+    monkeypatch.setattr("diagnosis.review.report.ENOUGH", 3)
+    for action in "discharge", "operate", "operate":
+        treat(CLASSIC, action, "inflamed")
+    page = answered(reviewer.get("/review/report/"))
+    rows = list(csv.DictReader(io.StringIO(reviewer.get(f"{page.wsgi_request.path}csv/").content.decode("utf-8-sig"))))
+    assert rows[0]["missed_appendicitis"] == "1"
+    interval = [float(rows[0][f"missed_rate_{end}"]) for end in ("low", "high")]
+    assert interval == pytest.approx(list(binomtest(1, 3).proportion_ci(method="wilson")), abs=1e-4)
+    assert sorted(row["value"] for row in rows if row["by"] == "action_outcome") == ["1", "2"]
+
+
+def test_start_again_asks_the_same_question(treat, reviewer, cast):
+    episode = treat(examined_at=WINTER).episode
+    waiting = reviewer.get("/review/report/?since=20251&until=20251").url
+    release_episode(cast.physician, episode, for_review=False, for_learning=False)
+    assert reviewer.get(waiting).context["again"] == "/review/report/?since=20251&until=20251"
+
+
+def test_a_replay_reads_in_the_language_that_it_is_opened_in(treat, published, reviewer, answered):
+    treat()
+    publish_again()
+    path = answered(reviewer.post("/review/replay/", REPLAY)).wsgi_request.path
+    side = reviewer.get(path, headers={"Accept-Language": "de"}).context["result"]["sides"][0]
+    assert side["labels"]["operate"] == published.catalogue.action("operate").labels["de"]
+    assert side["matrix"] == published.base.cost_matrix(None).labels["de"]

@@ -49,3 +49,10 @@ def test_a_bad_cell_is_named_and_its_table_is_purged(published, reviewer, answer
 
 def test_an_archive_without_outcomes_says_so(published, reviewer, answered):
     assert "No case has a known outcome" in answered(reviewer.post("/review/evaluation/", {"repeats": 1})).text
+
+
+def test_an_upload_keeps_its_estimates_and_the_page_names_the_version(published, reviewer, answered):
+    page = answered(upload(reviewer, b"leukocytes,physician_estimate,outcome\n16,0.2,inflamed\n5,0.9,negative\n"))
+    report = Report.from_json(json.loads(Analysis.objects.get().result)["report"])
+    assert {figures.name: figures.auroc for figures in report.sections[0].contenders}["physicians"] == 0
+    assert "Knowledge version: 1." in page.text
