@@ -77,8 +77,10 @@ def _keep_trying() -> None:
     with _running, closing(connection), suppress(DatabaseError):
         while PendingScrub.objects.exists():
             time.sleep(QUIET_SECONDS)
+            begun = time.monotonic()
             try:
-                _scrub(_vacuum_unless_wanted)
+                if not _scrub(_vacuum_unless_wanted):
+                    time.sleep(10 * (time.monotonic() - begun))  # so that a busy site is not rewritten all day
             except (sqlite3.Error, OSError, subprocess.CalledProcessError):
                 logger.warning("The database file cannot be rewritten after an erasure yet. Is there disk space?")
                 time.sleep(_RETRY_SECONDS)

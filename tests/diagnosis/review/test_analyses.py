@@ -126,7 +126,7 @@ def test_withdrawing_a_case_discards_finished_and_running_results(
 
 def test_the_export_has_the_misses_their_interval_and_the_cross_tables(treat, reviewer, answered, monkeypatch):
     monkeypatch.setattr("diagnosis.review.report.ENOUGH", 3)
-    for action in "discharge", "operate", "operate":
+    for action in "outpatient_observation", "operation", "operation":
         treat(CLASSIC, action, "inflamed")
     page = answered(reviewer.get("/review/report/"))
     rows = list(csv.DictReader(io.StringIO(reviewer.get(f"{page.wsgi_request.path}csv/").content.decode("utf-8-sig"))))
@@ -148,5 +148,5 @@ def test_a_replay_reads_in_the_language_that_it_is_opened_in(treat, published, r
     publish_again()
     path = answered(reviewer.post("/review/replay/", REPLAY)).wsgi_request.path
     side = reviewer.get(path, headers={"Accept-Language": "de"}).context["result"]["sides"][0]
-    assert side["labels"]["operate"] == published.catalogue.action("operate").labels["de"]
+    assert side["labels"]["operation"] == published.catalogue.action("operation").labels["de"]
     assert side["matrix"] == published.base.cost_matrix(None).labels["de"]
