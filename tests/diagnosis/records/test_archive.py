@@ -1,3 +1,4 @@
+import re
 from datetime import UTC, date, datetime, timedelta
 
 import pytest
@@ -26,13 +27,14 @@ def test_search_finds_ones_own_patients_however_the_name_is_typed(doctor, cast, 
     save(doctor, Identity("Bed 5"), typed)
     save(cast.colleague, Identity("Theirs", "Änne Großmann"), typed)
     for query in ("änne", "GROSSMANN, Anne", "4711", "03.02.2001", "bed 4"):
-        assert listed(signed_in.post(HOME, {"query": query})) == ["Bed 4"], query
-    assert listed(signed_in.post(HOME, {"query": "%"})) == []
+        assert listed(signed_in.post(HOME, {"query": query}, follow=True)) == ["Bed 4"], query
+    assert listed(signed_in.post(HOME, {"query": "%"}, follow=True)) == []
 
 
 def test_filters_get_an_address_and_the_search_text_never_does(doctor, signed_in):
     assert signed_in.post(HOME, {"query": " ", "outcome": "open", "page": "2"}).url == f"{HOME}?outcome=open&page=2"
-    assert signed_in.post(HOME, {"query": "name", "outcome": "open"}).status_code == 200
+    address = signed_in.post(HOME, {"query": "name", "outcome": "open"}).url
+    assert re.fullmatch(r"/patients/\?outcome=open&search=[0-9a-f]{32}", address)
 
 
 def test_the_archive_is_filtered_and_paged(doctor, signed_in, monkeypatch):
@@ -116,6 +118,6 @@ def test_the_plot_draws_each_stored_probability_and_breaks_between_episodes(doct
 def test_a_search_with_many_matches_lists_the_same_as_one_with_few(doctor, cast, signed_in, monkeypatch):
     for owner, pseudonym in ((doctor, "Bed 1"), (cast.colleague, "Bed 2"), (doctor, "Bed 3"), (doctor, "Chair")):
         save(owner, Identity(pseudonym))
-    few = listed(signed_in.post(HOME, {"query": "bed"}))
+    few = listed(signed_in.post(HOME, {"query": "bed"}, follow=True))
     monkeypatch.setattr(search, "_MANY", 2)
-    assert listed(signed_in.post(HOME, {"query": "bed"})) == few == ["Bed 3", "Bed 1"]
+    assert listed(signed_in.post(HOME, {"query": "bed"}, follow=True)) == few == ["Bed 3", "Bed 1"]

@@ -11,7 +11,7 @@ BORN = ["5.3.2001", "5 Mar 2001", "5. März 2001", "March 5, 2001", "5/3/01", "2
 
 def test_names_and_dates_are_found_as_people_type_them(doctor):
     for name, born in ("Müller", date(2001, 3, 5)), ("Yılmaz", date(2001, 3, 15)), ("O'Neil", None), ("Goetz", None):
-        save(doctor, Identity("-", name, born))
+        save(doctor, Identity("-", name, born), {"rebound": "yes"})
     expected = dict.fromkeys([*BORN, "Mueller", "MULLER"], "Müller")
     expected |= {"yilmaz": "Yılmaz", "O’Neil": "O'Neil", "oneil": "O'Neil", "Götz": "Goetz", "31.2.2001": ""}
     assert {query: "".join(p.name for p in matching(doctor, query)) for query in expected} == expected
