@@ -23,7 +23,7 @@ def counter_for(request: HttpRequest, username: str) -> str:
     user = User.objects.filter(username=name).first()
     if user is None:
         return f"login:{name}"
-    browser = _digest(request.get_signed_cookie(_COOKIE, None) or "")
+    browser = _digest(request.get_signed_cookie(_COOKIE, "") or "")
     known = KnownBrowser.objects.filter(user=user, digest=browser, last_used__gt=timezone.now() - KNOWN_FOR).exists()
     return f"login:{name}:{user.password}:{browser if known else ''}"
 
@@ -40,7 +40,7 @@ def seconds_locked(request: HttpRequest, counter: str) -> float:
 
 def remember_browser(request: HttpRequest, response: HttpResponse, user: User) -> None:
     """One cookie serves everybody who shares a ward's computer."""
-    secret = request.get_signed_cookie(_COOKIE, None) or secrets.token_urlsafe(24)
+    secret = request.get_signed_cookie(_COOKIE, "") or secrets.token_urlsafe(24)
     response.set_signed_cookie(
         _COOKIE, secret, max_age=KNOWN_FOR, httponly=True, samesite="Lax", secure=settings.SESSION_COOKIE_SECURE
     )

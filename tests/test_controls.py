@@ -28,6 +28,10 @@ PREPARE = """button => {
     if (field.type === "select-one" && button.form.closest(":has(.filters)") && !button.name) field.selectedIndex = 1;
   }
 }"""
+TARGETS = """buttons => buttons.map((button) => [
+  new URL(button.getAttribute("formaction") ?? button.form.getAttribute("action") ?? "", location).href,
+  button.textContent.trim(),
+])"""
 LINKS = """links => links.filter((a) => !a.hash && a.origin === location.origin).map((a) => a.href)"""
 
 
@@ -61,7 +65,7 @@ def state(page):
 
 def test_every_link_leads_to_a_page_and_every_button_has_an_effect(everyone, open_browser, live_server, run_jobs):
     page = open_browser(everyone)
-    waiting, seen, buttons = [live_server.url + path for path in SECTIONS], set(), []
+    waiting, seen, buttons = [live_server.url + path for path in SECTIONS], set(), {}
     while waiting:
         address = waiting.pop(0)
         if (kind := kind_of(address)) in seen or not urlsplit(address).path.startswith(SECTIONS):
@@ -75,27 +79,29 @@ def test_every_link_leads_to_a_page_and_every_button_has_an_effect(everyone, ope
             run_jobs()
             page.reload()
         waiting += page.locator("a[href]").evaluate_all(LINKS)
-        labels = page.locator(BUTTONS).evaluate_all("all => all.map((button) => button.textContent.trim())")
-        buttons += [(page.url, label) for label in dict.fromkeys(labels) if label != "Show the advice"]
+        for target, label in page.locator(BUTTONS).evaluate_all(TARGETS):
+            if label != "Show the advice":
+                buttons.setdefault((kind_of(target), label), page.url)
     assert len(seen) > 30
-    assert {"Older", "Older cases", "Accept", "Decline", "Revoke"} <= {label for _address, label in buttons}
+    assert {"Older", "Older cases", "Accept", "Decline", "Revoke"} <= {label for _kind, label in buttons}
 
     # These take other buttons away.
     last = ("As advised", "Deactivate")
     without_effect = []
-    for address, label in sorted(buttons, key=lambda button: button[1] in last):
+    for (kind, label), address in sorted(buttons.items(), key=lambda button: button[0][1] in last):
         page.goto(address)
         button = page.locator(BUTTONS).filter(has_text=re.compile(rf"^\s*{re.escape(label)}\s*$")).first
+        assert button.count(), (kind, label)
         button.evaluate(PREPARE)
         before = state(page)
-        if kind_of(address) == "records:export":
+        if kind == "records:export":
             with page.expect_download():
                 button.click()
             continue
         with page.expect_navigation() as navigation:
             button.click()
         if not navigation.value.ok or state(page) == before:
-            without_effect.append((kind_of(address), label))
+            without_effect.append((kind, label))
     assert not without_effect
 
 

@@ -41,6 +41,7 @@ def test_the_report_matches_a_count_by_hand(treat, reviewer, answered, cast):
 
     page = answered(reviewer.get("/review/report/"))
     rows = list(csv.DictReader(io.StringIO(reviewer.get(f"{page.wsgi_request.path}csv/").content.decode("utf-8-sig"))))
+    rows = [row for row in rows if not row["column"]]
     everyone, winter, now, physician = rows
     assert [(row["seen"], row["released"], row["followed_up"], row["lost"]) for row in rows] == [
         ("31", "29", "26", "2"),
