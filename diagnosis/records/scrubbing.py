@@ -58,7 +58,8 @@ def announce_writes(connection: BaseDatabaseWrapper, **signal: object) -> None:
 
 
 def _announcing(execute: Callable[..., Any], sql: str, *details: Any) -> Any:
-    if sql.startswith(("BEGIN", "INSERT", "UPDATE", "DELETE")):
+    # A restore writes to a database without a path.
+    if sql.startswith(("BEGIN", "INSERT", "UPDATE", "DELETE")) and _file().is_absolute():
         with suppress(OSError):
             _last_write().touch()
     return execute(sql, *details)

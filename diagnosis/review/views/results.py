@@ -28,13 +28,13 @@ def unanswered(request: HttpRequest, analysis: Analysis) -> HttpResponse:
     """The page while there is no result: it is being worked out, it failed, or it was discarded."""
     question = analysis.question
     if analysis.kind == Analysis.Kind.REPLAY:
-        sides = zip(("first", "second"), question["sides"], strict=True)
+        sides = zip(("first", "second"), question.get("sides", ()), strict=False)
         question = {f"{side}_{name}": value for side, choice in sides for name, value in choice.items()}
     elif analysis.kind == Analysis.Kind.EVALUATION:
         question = {
-            "mapping": question["mapping"],
-            "repeats": question["repeats"],
-            "no_ultrasound": any(question["without"]),
+            "mapping": question.get("mapping"),
+            "repeats": question.get("repeats"),
+            "no_ultrasound": bool(question.get("without")),
         }
     again = reverse(f"review:{analysis.kind}", query={name: value for name, value in question.items() if value})
     return render(request, "review/waiting.html", {"analysis": analysis, "again": again})
