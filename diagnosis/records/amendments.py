@@ -33,7 +33,7 @@ def amend(course: Sequence[Examination]) -> None:
             continue
         if amendment:
             amendment.delete()
-            examination.amendment = None  # type: ignore[assignment]
+            examination.amendment = None
         if state.findings != examination.findings:
             _advise_again(examination, state.findings)
 

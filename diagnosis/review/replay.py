@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from itertools import islice
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 
@@ -26,7 +27,8 @@ def replay(run: Run) -> None:
     choices = analysis.question["sides"]
     knowledges = [versions.load(choice["version"]) for choice in choices]
     episodes = released_for_review().order_by("-examined_at", "id")
-    expected, keys = episodes.count(), []
+    expected = episodes.count()
+    keys: list[UUID] = []
     starts: list[tuple[str, float | None]] = []
     parts = [[cases_from(knowledge.catalogue, [])] for knowledge in knowledges]
     rows = episodes.values_list("pk", "outcome", CASE_FINDINGS, "decisive__setting", "decisive__prior").iterator(CHUNK)

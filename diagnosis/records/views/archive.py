@@ -45,7 +45,7 @@ def home(request: HttpRequest) -> HttpResponse:
     listed = [episode.latest_id for episode in page.episodes if episode.latest_id] if page else []
     elsewhere = examinations_of(user).filter(pk__in=set(ticked) - set(listed)).select_related("episode__patient")
     record(request, Action.VIEWED, "archive")
-    context = {
+    context: dict[str, object] = {
         "form": form,
         "page": page,
         "ticked": ticked,
