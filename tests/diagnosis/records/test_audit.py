@@ -15,7 +15,7 @@ def test_each_step_is_audited_without_patient_data(doctor, cast, signed_in, clie
     signed_in.get(patient.get_absolute_url())
     signed_in.post(reverse("records:action", args=[examination.pk]), {"action": "transfer", "reason": "zqx"})
     signed_in.post(reverse("records:release", args=[examination.episode_id]), {"for_review": "on"})
-    signed_in.post(reverse("records:home"), {"query": "zqx"})
+    signed_in.post(reverse("records:home"), {"query": "zqx"}, follow=True)
     signed_in.post(reverse("records:export"), {"rows": "episodes", "kind": "csv"})
     colleague.get(patient.get_absolute_url())
     signed_in.post(reverse("records:hand_over", args=[patient.pk]), {"recipient": cast.colleague.pk})
