@@ -31,6 +31,9 @@ class User(AbstractBaseUser):
     is_account_manager = models.BooleanField(default=False)
     joined_at = models.DateTimeField(default=timezone.now)
     deactivations = models.PositiveIntegerField(default=0)
+    sealed_at = models.DateTimeField(null=True, help_text="Since a reset that nothing shows to be the owner's own.")
+    archive_code = models.CharField(max_length=64, blank=True, help_text="The hash of the code that lifts the seal.")
+    deputy = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+", help_text="Named by the owner.")
 
     objects: ClassVar[UserManager] = UserManager()
 
@@ -73,6 +76,20 @@ class Link(models.Model):
 
     def __str__(self) -> str:
         return f"link:{self.pk}"
+
+
+class KnownBrowser(models.Model):
+    """A browser in which the person has signed in. Its failed attempts are counted apart from everybody else's."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
+    digest = models.CharField(max_length=64, help_text="Of the browser's cookie.")
+    last_used = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "digest"], name="browser_known_once")]
+
+    def __str__(self) -> str:
+        return f"browser:{self.pk}"
 
 
 class Policy(models.Model):

@@ -78,7 +78,7 @@ def fill(size: int) -> None:
 def _copy(row: Any, keys: dict[Any, Any], shift: Any) -> Any:
     values = {field.attname: getattr(row, field.attname) for field in row._meta.concrete_fields}
     for name, value in values.items():
-        if name == "id" or name.endswith("_id"):
+        if name in ("id", "lineage", "joins") or name.endswith("_id"):
             values[name] = keys.get(value, value)
         elif name.endswith("examined_at") and value:
             values[name] = value - shift
@@ -94,7 +94,8 @@ def open_site(running: ExitStack, folder: Path, database: str, size: int) -> tup
     session, pages = json.loads(site.run("lexmed", "shell", "--no-imports", "-c", code, LEXMED_DEMO="1").stdout)
     browser = Browser(HOST, site.start_web(["lexmed", "serve"]).port, session)
     token = hidden_fields(browser.send("/patients/").text)["csrfmiddlewaretoken"]
-    pages["archive, search"][1]["csrfmiddlewaretoken"] = token
+    path, search = pages["archive, search"]
+    pages["archive, search"] = [browser.send(path, {**search, "csrfmiddlewaretoken": token}).location]
     start, report = time.perf_counter(), browser.send("/review/report/").location
     wait_until(lambda: "By quarter" in browser.send(report).text)
     print(f"  with {size}, the report is counted in the background in {time.perf_counter() - start:.1f} s")

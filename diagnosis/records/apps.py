@@ -1,4 +1,10 @@
+from collections.abc import Sequence
+
 from django.apps import AppConfig
+from django.db import connection
+from django.db.backends.signals import connection_created
+from django.db.migrations.executor import MigrationExecutor
+from django.db.models.signals import post_migrate
 
 
 class RecordsConfig(AppConfig):
@@ -6,6 +12,17 @@ class RecordsConfig(AppConfig):
 
     def ready(self) -> None:
         from diagnosis.records.release import cases_for_learning
+        from diagnosis.records.scrubbing import announce_writes
         from knowledge.cohorts import released_cases
 
         released_cases.register(cases_for_learning)
+        connection_created.connect(announce_writes)
+        post_migrate.connect(_finish_migration, sender=self)
+
+
+def _finish_migration(plan: Sequence[object] = (), **details: object) -> None:
+    from diagnosis.records.summary import refresh_migrated
+
+    executor = MigrationExecutor(connection) if plan else None
+    if executor and not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        refresh_migrated()

@@ -9,7 +9,7 @@ import numpy as np
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from diagnosis.records.findings import cases_from
+from diagnosis.records.findings import CASE_FINDINGS, cases_from
 from diagnosis.records.models import Status
 from diagnosis.records.release import released_for_review
 from diagnosis.review import analyses
@@ -20,6 +20,7 @@ from knowledge.base.knowledge_base import Knowledge
 from knowledge.cohorts import released_cases
 from knowledge.errors import InputError
 from knowledge.evaluation import Options, Report, evaluate
+from knowledge.evaluation.estimates import in_percent, split_off, with_estimate
 from knowledge.jobs.run import Run
 from knowledge.tables import read_table
 
@@ -45,10 +46,10 @@ def answer(run: Run) -> None:
 
 def _of_archive(knowledge: Knowledge, options: Options, run: Run) -> tuple[Report, list[str]]:
     released = released_for_review().order_by("examined_at", "id")
-    rows: list[Any] = list(released.values_list("decisive__findings", "outcome", "estimate", "status", named=True))
-    cases = cases_from(
-        knowledge.catalogue, (r.decisive__findings for r in rows), None, [r.outcome or None for r in rows]
+    rows: list[Any] = list(
+        released.annotate(findings=CASE_FINDINGS).values_list("findings", "outcome", "estimate", "status", named=True)
     )
+    cases = cases_from(knowledge.catalogue, (r.findings for r in rows), None, [r.outcome or None for r in rows])
     estimates = np.array([row.estimate for row in rows], dtype=float)
     # Counts do not show which cases are in the local cohort, so assume that these are.
     report = evaluate(
@@ -69,7 +70,7 @@ def _of_archive(knowledge: Knowledge, options: Options, run: Run) -> tuple[Repor
 def _of_table(
     knowledge: Knowledge, options: Options, run: Run, content: BytesIO, question: Mapping[str, Any]
 ) -> tuple[Report, list[str]]:
-    catalogue, notes = knowledge.catalogue, []
+    catalogue, notes = with_estimate(knowledge.catalogue), []
     mapping = find_mapping(question["mapping"]) if question["mapping"] else None
     # Without a header, nothing but the reviewer's word says what the columns are.
     if mapping is None and (known := recognise(content, catalogue)) and not known.columns:
@@ -79,4 +80,7 @@ def _of_table(
     table.require_readable()
     if table.synthetic:
         notes.append(_("It holds synthetic patients, who say nothing about real ones."))
-    return evaluate(knowledge, table.cases, options, progress=run.progress), [*notes, *table.notes]
+    cases, rescaled = in_percent(table.cases)
+    cases, estimates = split_off(cases)
+    report = evaluate(knowledge, cases, options, estimates=estimates, progress=run.progress)
+    return report, [*notes, *table.notes, *rescaled]

@@ -3,10 +3,11 @@
 from dataclasses import asdict
 from itertools import islice
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 
-from diagnosis.records.findings import cases_from, prior_under
+from diagnosis.records.findings import CASE_FINDINGS, cases_from, prior_under
 from diagnosis.records.release import released_for_review
 from diagnosis.review import analyses
 from diagnosis.review.models import ChangedAdvice
@@ -15,7 +16,7 @@ from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.scale import Floats
 from knowledge.clinical.advice import CaseAdvice, advise_cases
 from knowledge.clinical.cases import Cases
-from knowledge.evaluation.comparison import Side, advice_labels, advice_names, compare
+from knowledge.evaluation.comparison import Side, advice_names, compare
 from knowledge.jobs.run import Run
 
 CHUNK = 5000
@@ -26,12 +27,11 @@ def replay(run: Run) -> None:
     choices = analysis.question["sides"]
     knowledges = [versions.load(choice["version"]) for choice in choices]
     episodes = released_for_review().order_by("-examined_at", "id")
-    expected, keys = episodes.count(), []
+    expected = episodes.count()
+    keys: list[UUID] = []
     starts: list[tuple[str, float | None]] = []
     parts = [[cases_from(knowledge.catalogue, [])] for knowledge in knowledges]
-    rows = episodes.values_list("pk", "outcome", "decisive__findings", "decisive__setting", "decisive__prior").iterator(
-        CHUNK
-    )
+    rows = episodes.values_list("pk", "outcome", CASE_FINDINGS, "decisive__setting", "decisive__prior").iterator(CHUNK)
     while chunk := list(islice(rows, CHUNK)):
         numbers, outcomes, findings, settings, priors = zip(*chunk, strict=True)
         keys += numbers
@@ -72,5 +72,4 @@ def _figure(advice: CaseAdvice, row: int) -> float | None:
 
 
 def _described(advice: CaseAdvice, side: Side) -> dict[str, Any]:
-    labels = advice_labels(advice.knowledge.base)
-    return {"version": advice.knowledge.version, "matrix": advice.matrix.label, "labels": labels, **asdict(side)}
+    return {"version": advice.knowledge.version, **asdict(side)}

@@ -50,6 +50,7 @@ class Transfer(models.Model):
     manager = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", help_text="Set for a reassignment."
     )
+    by_operator = models.BooleanField(default=False, help_text="Reassigned by a command on the server.")
     at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -73,3 +74,22 @@ class UnsavedForm(models.Model):
 
     def __str__(self) -> str:
         return f"unsaved:{self.pk}"
+
+
+class PendingScrub(models.Model):
+    """An erasure whose traces may still be in SQLite's files. It says nothing about the patient."""
+
+    def __str__(self) -> str:
+        return f"scrub:{self.pk}"
+
+
+class RecentSearch(models.Model):
+    """Lets a search have a URL, for Back and Reload, without a name in the browser's history or in a proxy's log."""
+
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    query = models.CharField(max_length=200)
+    at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"search:{self.pk}"

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_GET
 
 from accounts.audit import Action, record
 from accounts.signed_in import user_of
-from diagnosis.records import comparison, search
+from diagnosis.records import comparison, recent_searches, search
 from diagnosis.records.findings import base_of, left_out_by, readings_under
 from diagnosis.records.forms import SearchForm
 from diagnosis.records.models import Examination
@@ -33,11 +33,16 @@ def side_by_side(request: HttpRequest) -> HttpResponse:
         ticked = list(dict.fromkeys(map(UUID, request.GET.getlist("e"))))
     except ValueError:
         raise Http404 from None
-    chosen = [own_examination(user_of(request), pk) for pk in ticked[: comparison.MOST]]
+    chosen = [own_examination(user_of(request), pk).present for pk in ticked[: comparison.MOST]]
     chosen.sort(key=lambda examination: (examination.examined_at, examination.saved_at))
     for patient in {examination.episode.patient for examination in chosen}:
         record(request, Action.VIEWED, str(patient))
-    form = SearchForm(request.POST or None)
+    form = SearchForm(
+        request.POST or {"query": recent_searches.recall(user_of(request), request.GET.get("search", ""))}
+    )
+    if request.method == "POST" and form.is_valid():
+        key = recent_searches.remember(user_of(request), form.cleaned_data["query"])
+        return redirect(f"{request.path}{_address(chosen)}&search={key}#add")
     sections = []
     if len(chosen) >= comparison.FEWEST:
         sections = [
@@ -81,7 +86,7 @@ def today(request: HttpRequest, pk: UUID) -> HttpResponse:
     record(request, Action.VIEWED, str(examination.episode.patient))
     terms = terms_under(knowledge.base, examination)
     try:
-        advice = snapshot(brief(knowledge, readings_under(knowledge.catalogue, examination.findings), *terms))
+        advice = snapshot(brief(knowledge, readings_under(knowledge.catalogue, examination.present.findings), *terms))
     except ImpossibleEvidence:
         messages.warning(request, _("Today's rules exclude this combination of findings, so they give no advice."))
         return redirect(examination)
@@ -102,7 +107,7 @@ def _offered(request: HttpRequest, query: str) -> list[Examination]:
     episodes = search.selected(user, search.Selection(query), versions.live().catalogue)
     ids = list(episodes.values_list("pk", flat=True)[:OFFERED_EPISODES])
     examinations = Examination.objects.current().filter(episode__in=ids)
-    return list(examinations.select_related("episode__patient").defer("advice").order_by("-examined_at"))
+    return list(examinations.select_related("episode__patient", "amendment").defer("advice").order_by("-examined_at"))
 
 
 def _address(examinations: list[Examination]) -> str:

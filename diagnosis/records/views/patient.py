@@ -5,12 +5,14 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_GET
 
 from accounts.audit import Action, record
+from accounts.outdated import explains_absence
 from accounts.signed_in import user_of
 from diagnosis.records.chart import plot
-from diagnosis.records.erasure import NotScrubbed, erase_patient
+from diagnosis.records.erasure import erase_patient
 from diagnosis.records.errors import ChangedMeanwhile, Refused
 from diagnosis.records.forms import DetailsForm, ErasureForm
 from diagnosis.records.models import Handover
@@ -28,7 +30,7 @@ def show(request: HttpRequest, pk: UUID) -> HttpResponse:
     record(request, Action.VIEWED, str(patient))
     courses = courses_of(patient)
     courses_shown.send(None, patient=patient)
-    examinations = [step.examination for course in reversed(courses) for step in course.steps]
+    examinations = [step.examination.present for course in reversed(courses) for step in course.steps]
     context = {
         "patient": patient,
         "courses": courses,
@@ -60,15 +62,13 @@ def details(request: HttpRequest, pk: UUID) -> HttpResponse:
 
 @physicians_only
 @form_methods
+@explains_absence(gettext_lazy("This patient was handed over or erased."), "records:home")
 def erase(request: HttpRequest, pk: UUID) -> HttpResponse:
     patient = own_patient(user_of(request), pk)
     form = ErasureForm(request.POST or None)
     if form.is_valid():
-        try:
-            erase_patient(user_of(request), patient)
-            messages.success(request, _("The patient is erased."))
-        except NotScrubbed as error:
-            messages.warning(request, str(error))
+        erase_patient(user_of(request), patient)
+        messages.success(request, _("The patient is erased."))
         return redirect("records:home")
     record(request, Action.VIEWED, str(patient))
     return render(request, "records/erase.html", {"patient": patient, "form": form})

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -7,6 +9,7 @@ from django.views.decorators.http import require_GET, require_http_methods
 from accounts.audit import Action, record
 from accounts.signed_in import user_of
 from diagnosis.records.comparison import FEWEST, MOST
+from diagnosis.records.unsaved import keeps_input, sent
 from diagnosis.review.cases import cases_from, released_episode, side_by_side
 from diagnosis.review.comments import mark_reviewed
 from diagnosis.review.forms import CaseFilter, CommentForm
@@ -20,22 +23,25 @@ from knowledge import versions
 def home(request: HttpRequest) -> HttpResponse:
     knowledge = versions.live()
     form = CaseFilter(request.GET, knowledge)
-    context = {"form": form, "filtered": form.has_changed()}
+    context: dict[str, Any] = {"form": form, "filtered": form.has_changed()}
     if form.is_valid():
         last = released_episode(after) if (after := request.GET.get("after")) else None
         episodes, more = page_after(selected(form.selection, knowledge.catalogue), last)
         cases = cases_from(episodes)
         context |= {"cases": cases, "after": cases[-1].code if more and cases else ""}
         record(request, Action.VIEWED, "released cases")
+    ticked, listed = list(dict.fromkeys(request.GET.getlist("case"))), {case.code for case in context.get("cases", ())}
+    context |= {"ticked": ticked, "ticked_elsewhere": [code for code in ticked if code not in listed]}
     return render(request, "review/cases.html", context)
 
 
 @reviewers_only
 @require_http_methods(["GET", "POST"])
+@keeps_input
 def case(request: HttpRequest, code: str) -> HttpResponse:
     episode = released_episode(code)
-    form = CommentForm(request.POST if request.method == "POST" else None)
-    if form.is_valid():
+    form = CommentForm(sent(request))
+    if request.method == "POST" and form.is_valid():
         mark_reviewed(user_of(request), episode, form.cleaned_data["comment"])
         messages.success(request, _("The case is marked as reviewed."))
         return redirect("review:case", code)
