@@ -19,9 +19,10 @@ TOKEN_OPTIONAL: dict[str, Any] = {"security": [{}]}
 class PersonalToken(HttpBearer):
     """Without a role it admits whoever may use the calculator. It sets `request.user`, which the audit log reads."""
 
-    def __init__(self, role: Role | None = None) -> None:
+    def __init__(self, role: Role | None = None, max_bytes: int = limits.MAX_BYTES) -> None:
         super().__init__()
         self.role = role
+        self.max_bytes = max_bytes
 
     def __call__(self, request: HttpRequest) -> bool:
         request.user = AnonymousUser()
@@ -34,7 +35,7 @@ class PersonalToken(HttpBearer):
         if not admitted:
             problem = _("Send a valid personal token in the header “Authorization: Bearer TOKEN”.")
             raise Problem(401, problem, headers={"WWW-Authenticate": "Bearer"})
-        limits.check_size(request)
+        limits.read_body(request, self.max_bytes)
         return True
 
     def authenticate(self, request: HttpRequest, token: str) -> bool:

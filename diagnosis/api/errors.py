@@ -1,14 +1,17 @@
 """Every refusal in one shape: plain JSON, or an OperationOutcome for FHIR."""
 
 import logging
-from typing import NoReturn
+from functools import wraps
+from typing import Any, NoReturn
 
 import pydantic
 from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, JsonResponse
+from django.http.response import HttpResponseBase
 from django.utils.translation import gettext as _
 from ninja.errors import HttpError, ValidationError
 
+from accounts.roles import View
 from diagnosis.api.fhir.outcome import operation_outcome
 from diagnosis.api.fhir.resources import MEDIA_TYPE
 from diagnosis.api.operations import fhir
@@ -38,6 +41,20 @@ def refuse(request: HttpRequest, error: Exception) -> JsonResponse:
     else:
         content, media_type = {"detail": str(problem), "errors": errors}, "application/json"
     return JsonResponse(content, status=problem.status, content_type=media_type, headers=problem.headers)
+
+
+def refusing_methods(view: View) -> View:
+    """Ninja answers a wrong method with HTML."""
+
+    @wraps(view)
+    def answer(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        response = view(request, *args, **kwargs)
+        if response.status_code != 405:
+            return response
+        problem = _("This address takes only %(methods)s.") % {"methods": response["Allow"]}
+        return refuse(request, Problem(405, problem, headers={"Allow": response["Allow"]}))
+
+    return answer
 
 
 def fail_without_data(request: HttpRequest, error: pydantic.ValidationError) -> NoReturn:

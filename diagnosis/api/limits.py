@@ -12,11 +12,15 @@ from diagnosis.api.models import Usage
 from diagnosis.api.problems import Problem
 
 MAX_BYTES = 2_000_000
+MAX_RECORD_BYTES = 32_000_000
+"""For FHIR, where a lifetime record may be sent whole."""
 MAX_BATCH = 1000
 PER_MINUTE = 600
 PER_MINUTE_WITHOUT_TOKEN = 120
 PATIENTS_PER_REQUEST = 10
 """So many patients of a batch count as one more request."""
+BYTES_PER_REQUEST = 1_000_000
+"""And so many bytes of a large record."""
 
 
 def spend(request: HttpRequest, requests: int = 1) -> None:
@@ -35,11 +39,15 @@ def spend(request: HttpRequest, requests: int = 1) -> None:
     raise Problem(429, problem, headers={"Retry-After": str(math.ceil(60 - second))})
 
 
-def check_size(request: HttpRequest) -> None:
+def read_body(request: HttpRequest, limit: int) -> None:
     """Django reads no more of a body than its stated length."""
     length = str(request.META.get("CONTENT_LENGTH", ""))
+    if length.isdecimal() and int(length) > limit:
+        raise Problem(413, _("A request can have at most %(limit)d bytes.") % {"limit": limit})
     if length.isdecimal() and int(length) > MAX_BYTES:
-        raise Problem(413, _("A request can have at most %(limit)d bytes.") % {"limit": MAX_BYTES})
+        # Django has one limit for a whole site, and applies it when `body` is first read.
+        request._body = request.read()
+        spend(request, int(length) // BYTES_PER_REQUEST)
 
 
 def purge_usage() -> None:

@@ -1,6 +1,5 @@
 """What callers send. A field that is not known is refused, since a misspelt one would be lost in silence."""
 
-import math
 from datetime import date
 from typing import Annotated, Any, Self
 from uuid import UUID
@@ -9,7 +8,7 @@ from django.utils.translation import gettext as _
 from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, model_validator
 
 from diagnosis.api.limits import MAX_BATCH
-from diagnosis.api.values import Value
+from diagnosis.api.values import Value, wrong_kind
 from knowledge.base.knowledge_base import PriorChoice
 from knowledge.base.settings import LEAST, MOST
 
@@ -26,8 +25,8 @@ EXAMPLE: dict[str, Any] = {
 
 
 def _single_value(value: Any) -> Value:
-    if isinstance(value, list | dict) or (isinstance(value, float) and not math.isfinite(value)):
-        raise ValueError(_("Give a text, a finite number, true, false or null."))
+    if fault := wrong_kind(value):
+        raise ValueError(fault)
     return value
 
 
@@ -81,7 +80,8 @@ class BatchPatient(Body):
     id: Annotated[str, Field(max_length=100)] | Annotated[int, Field(strict=True)] | None = Field(
         None, description="Yours to choose. It is returned with the result."
     )
-    findings: Findings
+    # A value of the wrong kind is that patient's error, not the batch's.
+    findings: dict[str, Any] = Field(max_length=MAX_FINDINGS, description="As for one patient.")
 
 
 class Batch(Terms):

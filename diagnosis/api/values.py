@@ -1,5 +1,6 @@
 """JSON values as text for the value parser that the form and the command use too."""
 
+import math
 import re
 from collections.abc import Mapping
 
@@ -11,6 +12,13 @@ from knowledge.clinical.values import InvalidFindings, Reading, read_findings
 Value = str | bool | int | float | None
 
 MAX_SUGGESTIONS = 20
+
+
+def wrong_kind(value: object) -> str:
+    """What to say about an array, an object or an infinite number. Empty for any other value."""
+    if isinstance(value, list | dict) or (isinstance(value, float) and not math.isfinite(value)):
+        return _("Give a text, a finite number, true, false or null.")
+    return ""
 
 
 def text_of(value: Value) -> str:
@@ -35,6 +43,7 @@ class Reader:
 
     def read(self, findings: Mapping[str, Value]) -> dict[str, Reading]:
         unknown = {name: self._complaint(name) for name in findings if name.strip().lower() not in self._catalogue}
+        unknown |= {name: fault for name, value in findings.items() if (fault := wrong_kind(value))}
         known = {name: text_of(value) for name, value in findings.items() if name not in unknown}
         try:
             readings = read_findings(self._catalogue, known)

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from lexmed import exposure
+from lexmed.chunked import with_length
 from lexmed.cli import site
 
 THREADS = 4
@@ -39,9 +40,10 @@ def run(args: Namespace) -> int:
                 self.cfg.set(name, options[name])
 
         def load(self) -> Any:
+            from diagnosis.api.limits import MAX_RECORD_BYTES
             from lexmed.wsgi import application
 
-            return application
+            return with_length(application, MAX_RECORD_BYTES)
 
     Server().run()
     return 0

@@ -8,7 +8,9 @@ from django.utils.translation import gettext as _
 
 from diagnosis.api.fhir import codes
 from diagnosis.api.fhir.entries import Contents
-from diagnosis.api.fhir.findings import EPISODE, Case, read_case
+from diagnosis.api.fhir.findings import Case, read_case
+from diagnosis.api.fhir.illness import Occasion
+from knowledge.base.catalogue import HOME, OPERATE
 from diagnosis.api.fhir.resources import Bundle, Resource
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import Advice
@@ -19,51 +21,54 @@ from knowledge.clinical.next_tests import Outlook
 _SMALLEST_PERCENTAGE = 0.01
 
 
-def assess(knowledge: Knowledge, bundle: Bundle, costs: str | None, now: datetime) -> Resource:
+def assess(knowledge: Knowledge, bundle: Bundle, occasion: Occasion, now: datetime) -> Resource:
     contents = Contents(bundle)
-    case = read_case(knowledge, contents, costs, now)
-    briefing = brief(knowledge, case.readings, costs)
-    if case.stale:
-        briefing = replace(
-            briefing, advice=_without_recommendation(knowledge, briefing.advice, case), outlook=Outlook()
-        )
+    case = read_case(knowledge, contents, occasion)
+    briefing = brief(knowledge, case.readings, occasion.costs, occasion.setting)
+    if case.doubts:
+        # A plan would name, for each result of a test, the very actions that are withheld.
+        briefing = replace(briefing, advice=_in_doubt(knowledge, briefing.advice, case), outlook=Outlook())
+    moment = occasion.at.isoformat(timespec="seconds")
     advice = briefing.advice
     method = _("Lexmed %(release)s, knowledge %(version)s, cost matrix “%(costs)s”")
     assessment = {
         "resourceType": "RiskAssessment",
-        "status": "preliminary" if case.stale else "final",
+        "status": "preliminary" if case.doubts else "final",
         "method": {
             "text": method % {"release": settings.LEXMED_VERSION, "version": advice.version, "costs": advice.costs}
         },
         "subject": _subject(contents),
-        "occurrenceDateTime": case.when.text,
+        "occurrenceDateTime": now.isoformat(timespec="seconds"),
         "basis": _basis(case),
         "prediction": [
             {
                 "outcome": {"coding": [{"system": codes.OUTCOME, "code": outcome.name}], "text": outcome.label},
                 "probabilityDecimal": _percentage(advice.probabilities[outcome.name]),
+                # Without it, FHIR reads a probability as a lifetime risk.
+                "whenPeriod": {"start": moment, "end": moment},
             }
             for outcome in knowledge.catalogue.outcomes
             if advice.probabilities
         ],
-        "mitigation": briefing.layout.instructions,
+        "mitigation": f"{briefing.layout.instructions} {case.older_text}".strip(),
         "note": [{"text": text} for text in (*briefing.note.splitlines(), *case.notes)],
     }
     # FHIR allows no empty text or list.
     return {name: part for name, part in assessment.items() if part}
 
 
-def _without_recommendation(knowledge: Knowledge, advice: Advice, case: Case) -> Advice:
-    """Last year's normal blood count must not send today's patient home."""
-    text = _(
-        "No recommendation: these findings are more than %(days)d days older than the newest, and the probabilities "
-        "include them: %(findings)s. Send only the Observations of this illness."
-    )
-    findings = ", ".join(f"{each.reading.finding.label} ({each.when.text})" for each in case.stale)
-    reason = Caution("stale", text % {"days": EPISODE.days, "findings": findings}, urgent=True)
-    about_the_action = {guard.name for guard in knowledge.base.guards if guard.when_advised}
-    cautions = [caution for caution in advice.cautions if caution.name not in about_the_action]
-    verdict = replace(advice.verdict, action=None, test=None, options=(), cautions=(*cautions, reason))
+def _in_doubt(knowledge: Knowledge, advice: Advice, case: Case) -> Advice:
+    """What the record leaves open must not send anyone home. Advice that keeps the patient in hospital stands."""
+    verdict = advice.verdict
+    barred = knowledge.catalogue.actions_in([HOME, OPERATE] if any(doubt.grave for doubt in case.doubts) else [HOME])
+    text = " ".join(doubt.text for doubt in case.doubts)
+    if verdict.action in barred:
+        about_the_action = {guard.name for guard in knowledge.base.guards if guard.when_advised}
+        cautions = tuple(caution for caution in verdict.cautions if caution.name not in about_the_action)
+        reason = Caution("record", _("No recommendation: %(reasons)s") % {"reasons": text}, urgent=True)
+        verdict = replace(verdict, action=None, test=None, options=(), cautions=(*cautions, reason))
+    else:
+        verdict = replace(verdict, cautions=(*verdict.cautions, Caution("record", text, urgent=verdict.overriding)))
     return replace(advice, verdict=verdict, alternatives=())
 
 

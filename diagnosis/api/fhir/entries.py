@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 
 from django.utils.translation import gettext as _
@@ -18,8 +19,10 @@ from diagnosis.api.fhir.resources import (
     parse,
     refuse_modifiers,
 )
+from diagnosis.api.fhir.times import span_of
+from diagnosis.api.fhir.unpacking import unpack
 
-KINDS = ("Patient", "Observation", "DiagnosticReport")
+KINDS = ("Patient", "Observation", "DiagnosticReport", "Specimen", "Condition", "Procedure", "Encounter")
 _RESTFUL = re.compile(r"(?P<base>https?://.+/)?(?P<local>[A-Z][A-Za-z]+/[^/]+)")
 MAX_NESTING = 10
 
@@ -65,17 +68,17 @@ class Contents:
     """The one Patient of a Bundle, and what is said about them."""
 
     def __init__(self, bundle: Bundle) -> None:
-        self.entries = [
-            entry
-            for number, listed in enumerate(bundle.entry)
-            if listed.resource is not None
-            for entry in _entries(listed.resource, f"entry[{number}].resource", listed.fullUrl)
-        ]
+        unpacked = unpack(bundle)
+        self.entries = [entry for each in unpacked.resources for entry in _entries(*each)]
         self.patient_entry = _only_patient(
             [entry for entry in self.entries if entry.kind == "Patient" and not entry.container]
         )
         self.patient = parse(Patient, self.patient_entry.resource, self.patient_entry.place)
         refuse_modifiers(self.patient, self.patient_entry.place)
+        self.gaps = unpacked.gaps
+        """Why the Bundle is known to be only a part of the record."""
+        if any(link.type == "replaced-by" for link in self.patient.link):
+            self.gaps.append(_("another Patient has replaced this one"))
         self._identifiers = {identifier for identifier in self.patient.identifier if identifier.value}
 
     def lineage(self, entry: Entry) -> list[Entry]:
@@ -96,25 +99,34 @@ class Contents:
             return self.patient_entry.is_meant_by(subject.reference, source)
         return subject.identifier in self._identifiers
 
+    def resolve(self, reference: Reference, source: Entry) -> Entry | None:
+        outer, name = source.container or source, _unversioned(reference.reference)
+        keys = ((outer, name), (None, f"{_base(outer.full_url) or ''}{name}"), (None, name))
+        found = next((self._named[key] for key in keys if key in self._named), None)
+        return found if found and found.is_meant_by(name, source) else None
+
+    def died_by(self, moment: datetime) -> bool:
+        time, place = self.patient.deceasedDateTime, f"{self.patient_entry.place}.deceasedDateTime"
+        return self.patient.deceasedBoolean or bool(time and span_of(time, place).first <= moment)
+
+    @cached_property
+    def _named(self) -> dict[tuple[Entry | None, str], Entry]:
+        """Trying every reference on every entry would take too long in a large Bundle."""
+        return {
+            (entry.container, name): entry
+            for entry in self.entries
+            for name in (entry.full_url, f"#{entry.id}" if entry.container else f"{entry.kind}/{entry.id}")
+        }
+
     @cached_property
     def _parents(self) -> dict[Entry, Entry]:
-        """Looked up by name, since trying every reference on every entry would take too long in a large Bundle."""
-        named: dict[tuple[Entry | None, str], Entry] = {}
-        for entry in self.entries:
-            for name in (entry.full_url, f"#{entry.id}" if entry.container else f"{entry.kind}/{entry.id}"):
-                named[entry.container, name] = entry
-        parents = {}
-        for parent in self.entries:
-            if "result" not in parent.resource and "hasMember" not in parent.resource:
-                continue
-            outer = parent.container or parent
-            for member in (*parent.event.result, *parent.event.hasMember):
-                name = _unversioned(member.reference)
-                keys = ((outer, name), (None, f"{_base(outer.full_url) or ''}{name}"), (None, name))
-                found = next((named[key] for key in keys if key in named), None)
-                if found and found.is_meant_by(name, parent):
-                    parents[found] = parent
-        return parents
+        return {
+            found: parent
+            for parent in self.entries
+            if "result" in parent.resource or "hasMember" in parent.resource
+            for member in (*parent.event.result, *parent.event.hasMember)
+            if (found := self.resolve(member, parent))
+        }
 
 
 def _entries(resource: Resource, place: str, full_url: str, container: Entry | None = None) -> list[Entry]:
@@ -131,9 +143,9 @@ def _entries(resource: Resource, place: str, full_url: str, container: Entry | N
 def _only_patient(patients: list[Entry]) -> Entry:
     if not patients:
         raise BadBundle("entry", _("The Bundle has no Patient."))
-    first = patients[0]
+    first = next((patient for patient in patients if patient.full_url), patients[0])
     for other in patients:
-        if (other.resource, other.full_url) != (first.resource, first.full_url):
+        if other.resource != first.resource or other.full_url not in ("", first.full_url):
             raise BadBundle(other.place, _("The Bundle has more than one Patient. Send one patient at a time."))
     return first
 

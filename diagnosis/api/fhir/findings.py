@@ -2,22 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from diagnosis.api.fhir.entries import Contents
-from diagnosis.api.fhir.observations import Observed, select
+from diagnosis.api.fhir.history import add_history
+from diagnosis.api.fhir.illness import Occasion
+from diagnosis.api.fhir.selection import Doubt, Observed, select
 from diagnosis.api.fhir.resources import BadBundle
-from diagnosis.api.fhir.times import UNDATED, Span, days_of
+from diagnosis.api.fhir.times import days_of
 from diagnosis.records.ages import completed_years, contradicts
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import advise
 from knowledge.clinical.values import InvalidFindings, Reading, read_findings
 
-EPISODE = timedelta(days=5)
-"""The model is for pain of under five days, so Observations further apart are not of one such illness."""
 MAX_PLACES_NAMED = 10
 
 
@@ -25,27 +25,28 @@ MAX_PLACES_NAMED = 10
 class Case:
     readings: Mapping[str, Reading]
     observed: Mapping[str, Observed]
-    when: Span
-    """The time that the findings describe."""
-    stale: tuple[Observed, ...]
-    """Those from before the illness that the newest Observation belongs to."""
+    doubts: tuple[Doubt, ...]
+    older: tuple[str, ...]
+    """The findings that were left out because they are from before this illness, each with its time."""
     notes: tuple[str, ...]
 
+    @property
+    def older_text(self) -> str:
+        text = _("Left out, as not of the present illness: %(findings)s.")
+        return text % {"findings": ", ".join(self.older)} if self.older else ""
 
-def read_case(knowledge: Knowledge, contents: Contents, costs: str | None, now: datetime) -> Case:
+
+def read_case(knowledge: Knowledge, contents: Contents, occasion: Occasion) -> Case:
     catalogue = knowledge.catalogue
-    selection = select(catalogue, contents, now)
-    observed = dict(selection.used)
-    passing = [
-        each for name, each in observed.items() if not catalogue.finding(name).for_life and each.when is not UNDATED
-    ]
-    present = Span(now, now, now.isoformat(timespec="seconds"))
-    when = max((each.when for each in passing), key=lambda span: span.first, default=present)
-    stale = tuple(each for each in passing if when.first - each.when.last > EPISODE)
+    if contents.died_by(occasion.at):
+        raise BadBundle(f"{contents.patient_entry.place}.deceased", _("The record says that the patient has died."))
+    selection = select(catalogue, contents, occasion)
+    add_history(catalogue, contents, occasion, selection)
+    if contents.gaps:
+        text = _("This is only a part of the record (%(reasons)s), so newer values may be missing.")
+        selection.doubts.insert(0, Doubt(text % {"reasons": "; ".join(dict.fromkeys(contents.gaps))}, grave=True))
+    observed = selection.used
     notes = []
-    if now - when.last > EPISODE:
-        note = _("The newest Observation is from %(time)s. This describes the patient then, and at that age.")
-        notes.append(note % {"time": when.text})
 
     typed = {name: each.reading.canonical for name, each in observed.items()}
     if "temperature" in observed and (site := observed["temperature"].site) and "thermometer" in catalogue:
@@ -57,10 +58,10 @@ def read_case(knowledge: Knowledge, contents: Contents, costs: str | None, now: 
         else:
             notes.append(_("The Patient's gender is neither male nor female, so sex counts as not examined."))
     if "age" in catalogue and contents.patient.birthDate:
-        notes += _add_age(knowledge, contents, typed, observed.get("age"), when, costs, now)
+        notes += _add_age(knowledge, contents, typed, observed.get("age"), occasion)
 
     notes += [_unused(reason, places) for reason, places in selection.unused.items()]
-    return Case(_read(knowledge, contents, typed), observed, when, stale, tuple(notes))
+    return Case(_read(knowledge, contents, typed), observed, tuple(selection.doubts), tuple(selection.older.values()), tuple(notes))
 
 
 def _add_age(
@@ -68,26 +69,24 @@ def _add_age(
     contents: Contents,
     typed: dict[str, str],
     stated: Observed | None,
-    when: Span,
-    costs: str | None,
-    now: datetime,
+    occasion: Occasion,
 ) -> list[str]:
     """A partial date leaves two ages open. One stands in for both only where that changes nothing."""
     place = f"{contents.patient_entry.place}.birthDate"
     earliest, latest = days_of(contents.patient.birthDate, place)
-    end = max(when.first, min(when.last, now))
-    if earliest > timezone.localdate(end):
+    at = occasion.at
+    if earliest > timezone.localdate(at):
         raise BadBundle(place, _("The examination would be before the patient's birth."))
     if stated:
-        _require_agreement(stated.reading, [(latest, when.first), (earliest, end)], place)
+        _require_agreement(stated.reading, [(latest, at), (earliest, at)], place)
         return []
-    youngest, oldest = max(completed_years(latest, when.first), 0), completed_years(earliest, end)
+    youngest, oldest = max(completed_years(latest, at), 0), completed_years(earliest, at)
     ages = {"low": youngest, "high": oldest}
     possible = [_read(knowledge, contents, {**typed, "age": str(age)}) for age in range(youngest, oldest + 1)]
     if len(possible) == 1:
         typed["age"] = str(youngest)
         return []
-    first, *others = (replace(advise(knowledge, readings, costs), readings={}) for readings in possible)
+    first, *others = (replace(advise(knowledge, readings, occasion.costs, occasion.setting), readings={}) for readings in possible)
     if all(other == first for other in others):
         typed["age"] = str(youngest)
         return [_("The dates leave the age open between %(low)d and %(high)d. The advice is the same for each.") % ages]

@@ -12,6 +12,7 @@ from knowledge.base.scale import Scale
 from knowledge.clinical.values import Reading, UnreadableValue, find_unit, read_value
 
 _ANNOTATION = re.compile(r"\{[^{}]*\}")
+_WRITTEN = re.compile(r"\s*[<>≤≥]?=?\s*[\d.,]+\s*(?P<unit>.*)", re.DOTALL)
 _AXILLARY = re.compile(r"\b(axill|armpit|achsel)", re.IGNORECASE)
 
 
@@ -19,12 +20,8 @@ def names_a_finding(catalogue: Catalogue, code: Concept) -> bool:
     return any(c.system == codes.FINDING for c in code.coding) or bool(_coded_findings(catalogue, code))
 
 
-def _codes(concept: Concept, system: tuple[str, ...]) -> set[str]:
-    return {coding.code for coding in concept.coding if coding.system in system}
-
-
 def _coded_findings(catalogue: Catalogue, code: Concept) -> set[str]:
-    loinc, snomed = _codes(code, codes.LOINC), _codes(code, codes.SNOMED)
+    loinc, snomed = code.codes_in(codes.LOINC), code.codes_in(codes.SNOMED)
     return {f.name for f in catalogue.findings if loinc.intersection(f.loinc) or snomed.intersection(f.snomed)}
 
 
@@ -45,18 +42,23 @@ def thermometer_site(
 ) -> str | None:
     """An axillary reading is lower, so any text that says so is heeded."""
     options = catalogue.finding("thermometer").options if "thermometer" in catalogue else ()
-    sites = {option.name for option in options if _codes(measurement.code, codes.LOINC).intersection(option.loinc)}
+    sites = {option.name for option in options if measurement.code.codes_in(codes.LOINC).intersection(option.loinc)}
     for concept in filter(None, (measurement.code, observation.bodySite, observation.method)):
         words = " ".join([concept.text, *(coding.display for coding in concept.coding)])
-        if _AXILLARY.search(words):
+        if _AXILLARY.search(words) or concept.pairs & codes.AXILLA:
             sites.add("axillary")
     if len(sites) > 1:
         raise BadBundle(place, _("The temperature names more than one thermometer site."))
     return sites.pop() if sites else None
 
 
-def has_value(measurement: Measurement) -> bool:
-    quantity = measurement.valueQuantity
+def has_value(finding: Finding, measurement: Measurement) -> bool:
+    """Laboratories put words such as “clotted” or “to follow” in place of a number."""
+    quantity, concept, text = measurement.valueQuantity, measurement.valueCodeableConcept, measurement.valueString
+    if concept and concept.pairs & codes.UNKNOWN:
+        return False
+    if finding.scale and not quantity and (concept or (text is not None and not re.search(r"\d", text))):
+        return False
     return bool(measurement.value_names) and not (quantity and quantity.value is None)
 
 
@@ -65,11 +67,21 @@ def reading_of(finding: Finding, measurement: Measurement, place: str) -> Readin
     try:
         if others:
             raise UnreadableValue(_("An Observation can have only one value."))
+        if finding.scale and measurement.valueString is not None:
+            return _written(finding, finding.scale, measurement.valueString)
         if finding.scale:
             return _measured(finding, finding.scale, measurement.valueQuantity)
-        return read_value(finding, _option(measurement))
+        return read_value(finding, _option(finding, measurement))
     except UnreadableValue as error:
         raise BadBundle(f"{place}.{name[:60]}", f"{finding.name}: {error}") from None
+
+
+def _written(finding: Finding, scale: Scale, text: str) -> Reading | None:
+    """Such as “<5 mg/L”."""
+    match = _WRITTEN.fullmatch(text[:200])
+    if not (match and match["unit"]):
+        raise UnreadableValue(_("Give a valueQuantity with its unit."))
+    return read_value(finding, f"{text[: match.start('unit')]} {find_unit(scale, _spelling(match['unit'])).name}")
 
 
 def _measured(finding: Finding, scale: Scale, quantity: Quantity | None) -> Reading | None:
@@ -95,14 +107,14 @@ def _measured(finding: Finding, scale: Scale, quantity: Quantity | None) -> Read
 def _spelling(unit: str) -> str:
     """UCUM's annotations, as in {cells}/uL, carry no meaning."""
     bare = _ANNOTATION.sub("", unit[:100]).strip()
-    return codes.UCUM_SPELLINGS.get(bare, bare)
+    bare = bare[1:] if bare.startswith("1/") else bare
+    return codes.UCUM_SPELLINGS.get(re.sub(r"l$", "L", bare), codes.UCUM_SPELLINGS.get(bare, bare))
 
 
-def _option(measurement: Measurement) -> str:
+def _option(finding: Finding, measurement: Measurement) -> str:
     if concept := measurement.valueCodeableConcept:
-        answers = {
-            c.code if c.system == codes.OPTION else codes.ANSWERS.get((c.system, c.code)) for c in concept.coding
-        }
+        meanings = codes.ANSWERS | (codes.PREGNANCY_ANSWERS if finding.name == "pregnant" else {})
+        answers = {code if system == codes.OPTION else meanings.get((system, code)) for system, code in concept.pairs}
         if len(known := [answer for answer in answers if answer]) == 1:
             return known[0]
         if concept.text and not concept.coding:

@@ -1,17 +1,18 @@
 """The parts of FHIR R4's resources that are read. Elements not named here are passed over."""
 
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from django.utils.translation import gettext as _
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from diagnosis.api.fhir import codes
 from diagnosis.api.problems import Problem, place_of
 
 MEDIA_TYPE = "application/fhir+json"
-MAX_ENTRIES = 5000
+MAX_ENTRIES = 50_000
 
 Resource = dict[str, Any]
+System = Annotated[str, AfterValidator(codes.canonical)]
 
 
 class BadBundle(Problem):
@@ -24,7 +25,7 @@ class Element(BaseModel):
 
 
 class Coding(Element):
-    system: str = ""
+    system: System = ""
     code: str = ""
     display: str = ""
 
@@ -33,12 +34,19 @@ class Concept(Element):
     coding: list[Coding] = []
     text: str = ""
 
+    @property
+    def pairs(self) -> set[tuple[str, str]]:
+        return {(coding.system, coding.code.strip()) for coding in self.coding}
+
+    def codes_in(self, system: str) -> set[str]:
+        return {code for each, code in self.pairs if each == system}
+
 
 class Quantity(Element):
     value: float | None = None
     comparator: Literal["<", "<=", ">=", ">"] | None = None
     unit: str = ""
-    system: str = ""
+    system: System = ""
     code: str = ""
 
 
@@ -59,8 +67,29 @@ class Period(Element):
     end: str = ""
 
 
+class Repeat(Element):
+    boundsPeriod: Period | None = None
+
+
+class Timing(Element):
+    event: list[str] = []
+    repeat: Repeat = Repeat()
+
+
 class Modifiable(Element):
     modifierExtension: list[Any] = []
+    implicitRules: str = ""
+
+
+class PatientLink(Element):
+    type: str = ""
+
+
+class Name(Element):
+    use: str = ""
+    text: str = ""
+    family: str = ""
+    given: list[str | None] = []
 
 
 class Patient(Modifiable):
@@ -68,6 +97,10 @@ class Patient(Modifiable):
     identifier: list[Identifier] = []
     gender: Literal["male", "female", "other", "unknown"] = "unknown"
     birthDate: str = ""
+    name: list[Name] = []
+    deceasedBoolean: bool = False
+    deceasedDateTime: str = ""
+    link: list[PatientLink] = []
 
 
 class Measurement(Modifiable):
@@ -95,7 +128,9 @@ class Event(Modifiable):
     effectiveDateTime: str = ""
     effectiveInstant: str = ""
     effectivePeriod: Period | None = None
+    effectiveTiming: Timing | None = None
     issued: str = ""
+    specimen: Reference | list[Reference] = []
     result: list[Reference] = []
     hasMember: list[Reference] = []
 
@@ -108,6 +143,46 @@ class Observation(Measurement, Event):
     bodySite: Concept | None = None
     method: Concept | None = None
     component: list[Measurement] = []
+
+
+class Collection(Element):
+    collectedDateTime: str = ""
+    collectedPeriod: Period | None = None
+
+
+class Specimen(Element):
+    collection: Collection = Collection()
+    receivedTime: str = ""
+
+
+class Statement(Modifiable):
+    """A Condition or a Procedure."""
+
+    model_config = ConfigDict(extra="allow")
+
+    code: Concept = Concept()
+    status: str = ""
+    clinicalStatus: Concept = Concept()
+    verificationStatus: Concept = Concept()
+    onsetDateTime: str = ""
+    onsetPeriod: Period | None = None
+    performedDateTime: str = ""
+    performedPeriod: Period | None = None
+    recordedDate: str = ""
+    abatementDateTime: str = ""
+
+    @property
+    def states(self) -> set[str]:
+        return {self.status, *(c.code for c in (*self.clinicalStatus.coding, *self.verificationStatus.coding))}
+
+
+class Issue(Element):
+    severity: str = ""
+    code: str = ""
+
+
+class Issues(Element):
+    issue: list[Issue] = []
 
 
 class Codes(Element):
@@ -128,7 +203,14 @@ class Container(Element):
 
 class BundleEntry(Element):
     fullUrl: str = ""
-    resource: Resource | None = Field(None, description="A Patient, an Observation or a DiagnosticReport.")
+    resource: Resource | None = Field(None, description="Any resource, or a Bundle of them.")
+    search: Resource = {}
+    response: Resource = {}
+
+
+class BundleLink(Element):
+    relation: str = ""
+    url: str = ""
 
 
 _EXAMPLE: Resource = {
@@ -142,13 +224,12 @@ _EXAMPLE: Resource = {
                     "resourceType": "Observation",
                     "status": "final",
                     "subject": {"reference": "Patient/p"},
-                    "effectiveDateTime": "2026-03-31T14:30:00+02:00",
                     "code": {"coding": [{"system": system, "code": code}]},
                     **value,
                 }
             }
             for system, code, value in (
-                (codes.LOINC[0], "6690-2", {"valueQuantity": {"value": 13, "system": codes.UCUM, "code": "10*9/L"}}),
+                (codes.LOINC, "6690-2", {"valueQuantity": {"value": 13, "system": codes.UCUM, "code": "10*9/L"}}),
                 (codes.FINDING, "pain_rlq", {"valueBoolean": True}),
             )
         ),
@@ -162,20 +243,23 @@ class Bundle(Element):
     model_config = ConfigDict(json_schema_extra={"examples": [_EXAMPLE]})
 
     resourceType: Literal["Bundle"]
-    entry: list[BundleEntry] = Field(max_length=MAX_ENTRIES)
+    implicitRules: str = ""
+    total: int | None = None
+    link: list[BundleLink] = []
+    entry: list[BundleEntry] = Field([], max_length=MAX_ENTRIES)
 
 
 class RiskAssessment(BaseModel):
     """A FHIR R4 RiskAssessment."""
 
     resourceType: Literal["RiskAssessment"]
-    status: Literal["final", "preliminary"] = Field(description="Preliminary if the Observations lie too far apart.")
+    status: Literal["final", "preliminary"] = Field(description="Preliminary if the data are partial or in doubt.")
     method: Resource = Field(description="Names the knowledge version and the cost matrix.")
     subject: Resource
-    occurrenceDateTime: str = Field(description="The time of the newest Observation used, or now.")
-    basis: list[Resource] = Field([], description="The Observations used, each with the value as it was read.")
-    prediction: list[Resource] = Field(description="For each outcome, probabilityDecimal as a percentage.")
-    mitigation: str = Field("", description="Urgent cautions, the recommendation if there is one, other cautions.")
+    occurrenceDateTime: str = Field(description="When the assessment was made.")
+    basis: list[Resource] = Field([], description="The resources used, each with the value as it was read.")
+    prediction: list[Resource] = Field([], description="For each outcome, probabilityDecimal as a percentage.")
+    mitigation: str = Field("", description="Urgent cautions, any recommendation, other cautions, what was left out.")
     note: list[Resource] = Field(description="The advice in words with its cautions, then what was not used.")
 
 
@@ -201,3 +285,9 @@ def refuse_modifiers(element: Modifiable, place: str) -> None:
     """FHIR forbids using an element whose modifier extensions are not understood: one may negate it."""
     if element.modifierExtension:
         raise BadBundle(f"{place}.modifierExtension", _("A modifier extension may change what this means."))
+    refuse_implicit_rules(element.implicitRules, f"{place}.implicitRules")
+
+
+def refuse_implicit_rules(rules: str, place: str) -> None:
+    if rules:
+        raise BadBundle(place, _("Implicit rules may change what this means."))

@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime, time
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from diagnosis.api.fhir.resources import BadBundle
+from diagnosis.api.fhir.resources import BadBundle, Period, Timing
 
 _DATE = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?", re.ASCII)
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)", re.ASCII)
@@ -22,9 +22,15 @@ class Span:
     text: str
     """As FHIR writes it."""
 
+    @property
+    def shown(self) -> str:
+        return f"{timezone.localtime(self.first):%Y-%m-%d %H:%M}" if self.first == self.last else self.text
+
 
 UNDATED = Span(datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC), "")
 """It could be any time, so it is neither before nor after another."""
+UNKNOWN = Span(UNDATED.first, UNDATED.last, "?")
+"""It has a time, which the Bundle does not tell."""
 
 
 def days_of(text: str, place: str) -> tuple[date, date]:
@@ -52,6 +58,23 @@ def span_of(text: str, place: str) -> Span:
     if moment.year not in _YEARS:
         raise _unreadable(text, place)
     return Span(moment, moment, moment.isoformat())
+
+
+def span_between(*texts: str, place: str) -> Span | None:
+    """From the earliest to the latest of those that are given."""
+    spans = [span_of(text, place) for text in texts if text]
+    if not spans:
+        return None
+    first, last = min(spans, key=lambda span: span.first), max(spans, key=lambda span: span.last)
+    return Span(first.first, last.last, first.text if first == last else f"{first.text} – {last.text}")
+
+
+def ends_of(period: Period | None) -> tuple[str, ...]:
+    return (period.start, period.end) if period else ()
+
+
+def times_of(timing: Timing | None) -> tuple[str, ...]:
+    return (*timing.event, *ends_of(timing.repeat.boundsPeriod)) if timing else ()
 
 
 def _unreadable(text: str, place: str) -> BadBundle:
