@@ -19,6 +19,7 @@ class Action(models.TextChoices):
     RESET_USED = "reset_used", _("Password set through a reset link")
     PASSWORD_CHANGED = "password_changed", _("Changed the password")
     TWO_FACTOR_CHANGED = "two_factor_changed", _("Changed two-factor codes")
+    SSO_CHANGED = "sso_changed", _("Connected or disconnected single sign-on")
     TOKEN_ISSUED = "token_issued", _("Made an API token")
     TOKEN_REVOKED = "token_revoked", _("Revoked an API token")
     ROLES_CHANGED = "roles_changed", _("Changed roles")

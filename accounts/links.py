@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any
 
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import QuerySet
 from django.urls import reverse
@@ -14,6 +15,7 @@ from django.utils import timezone
 from accounts.audit import Action, record
 from accounts.models import Link, User
 from accounts.roles import Role
+from accounts.sso.identities import identities_of, is_sso_only
 
 INVITATION_LASTS = timedelta(days=7)
 RESET_LASTS = timedelta(hours=24)
@@ -50,6 +52,8 @@ def first_account_link() -> str | None:
 @transaction.atomic
 def issue_reset(by: User, user: User) -> str:
     """The old password goes on working until the link is used."""
+    if is_sso_only(user):
+        raise PermissionDenied
     Link.objects.filter(user=user).delete()
     _link, token = _issue(RESET_LASTS, issued_by=by, user=user)
     record(by, Action.RESET_ISSUED, user.reference)
@@ -76,6 +80,8 @@ def reset_password(link: Link, user: User, password: str) -> None:
     _spend(link)
     user.set_password(password)
     user.save(update_fields=["password"])
+    # Whoever misused an earlier reset may have connected an identity of their own.
+    identities_of(user).delete()
     record(None, Action.RESET_USED, user.reference)
 
 

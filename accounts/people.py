@@ -15,10 +15,15 @@ from accounts.roles import Role
 
 def set_roles(by: User, user: User, roles: Collection[str]) -> None:
     with _keeping_a_manager():
-        User.objects.filter(pk=user.pk).update(**{f"is_{role}": role in roles for role in Role})
-        if Role.ACCOUNT_MANAGER not in roles:
-            Link.objects.filter(issued_by=user).delete()
-        record(by, Action.ROLES_CHANGED, " ".join([user.reference, *roles]))
+        write_roles(by, user, roles)
+
+
+@transaction.atomic
+def write_roles(by: User, user: User, roles: Collection[str]) -> None:
+    User.objects.filter(pk=user.pk).update(**{f"is_{role}": role in roles for role in Role})
+    if Role.ACCOUNT_MANAGER not in roles:
+        Link.objects.filter(issued_by=user).delete()
+    record(by, Action.ROLES_CHANGED, " ".join([user.reference, *roles]))
 
 
 def deactivate(by: User, user: User) -> None:

@@ -28,6 +28,7 @@ _form = require_http_methods(["GET", "POST"])
 # allauth's views are listed one by one, under its names, so that its sign-up and mail pages do not exist here.
 urlpatterns = [
     path("", include((own, "accounts"))),
+    path("sso/", include("accounts.sso.urls")),
     path("sign-in/", _form(account.login), name="account_login"),
     path("sign-in/code/", _form(mfa.authenticate), name="mfa_authenticate"),
     path("sign-out/", login_not_required(require_POST(account.logout)), name="account_logout"),

@@ -5,6 +5,9 @@ from zoneinfo import ZoneInfo
 
 from tzlocal import get_localzone_name
 
+from accounts.roles import Role
+from accounts.sso.options import SingleSignOn
+from diagnosis.api.systems import RecordSystem, is_protected, read_systems
 from knowledge import i18n
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
@@ -37,6 +40,27 @@ def broker_url() -> str:
     if url and not url.startswith(("redis://", "rediss://")):
         raise _unusable("BROKER_URL", "redis://host:6379/0")
     return url
+
+
+def record_systems() -> tuple[RecordSystem, ...]:
+    return read_systems(os.environ.get("LEXMED_RECORD_SYSTEMS", ""))
+
+
+def single_sign_on() -> SingleSignOn | None:
+    names = ("issuer", "client_id", "client_secret", "roles", "claim", "name", "scope")
+    given = {name: value for name in names if (value := os.environ.get(f"LEXMED_OIDC_{name.upper()}", "").strip())}
+    if not given:
+        return None
+    if not is_protected(given.get("issuer", "")):
+        raise _unusable("LEXMED_OIDC_ISSUER", "https://login.hospital.example")
+    if "client_id" not in given:
+        raise _unusable("LEXMED_OIDC_CLIENT_ID", "lexmed")
+    # Groups from a directory hold commas and equals signs themselves.
+    pairs = [pair.rpartition("=") for pair in given.pop("roles", "").strip(";").split(";")]
+    roles = tuple((value.strip(), role.strip()) for value, _equals, role in pairs)
+    if not all(value and role in Role.values for value, role in roles):
+        raise _unusable("LEXMED_OIDC_ROLES", "surgeons=physician;it=account_manager")
+    return SingleSignOn(roles=roles, **{"client_secret": "", **given})
 
 
 def _unusable(name: str, example: str) -> InputError:

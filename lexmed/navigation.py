@@ -13,6 +13,7 @@ from accounts.roles import Role, has_role
 
 SECTIONS = (
     ("calculator:form", gettext_noop("Calculator"), None),
+    ("smart:home", gettext_noop("Record system"), None),
     ("records:home", gettext_noop("Patients"), Role.PHYSICIAN),
     ("editing:home", gettext_noop("Knowledge"), Role.KNOWLEDGE_ADMIN),
     ("cohorts:home", gettext_noop("Cohorts"), Role.KNOWLEDGE_ADMIN),
@@ -30,7 +31,8 @@ class Link:
 
 
 def frame(request: HttpRequest) -> dict[str, Any]:
-    return {"navigation": lambda: _links(request), "demo": settings.LEXMED_DEMO}
+    provider = settings.SINGLE_SIGN_ON and settings.SINGLE_SIGN_ON.name
+    return {"navigation": lambda: _links(request), "demo": settings.LEXMED_DEMO, "single_sign_on": provider}
 
 
 def _links(request: HttpRequest) -> list[Link]:
@@ -40,4 +42,5 @@ def _links(request: HttpRequest) -> list[Link]:
         Link(reverse(name), _(label), name.startswith(f"{here}:"))
         for name, label, role in SECTIONS
         if role is None or (user and has_role(user, role))
+        if name != "smart:home" or settings.RECORD_SYSTEMS
     ]

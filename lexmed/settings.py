@@ -43,6 +43,8 @@ INSTALLED_APPS = [
     "allauth",
     "allauth.account",
     "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
@@ -140,8 +142,13 @@ ACCOUNT_RATE_LIMITS = {"login": None, "login_failed": "5/5m/key,30/d/key"}
 MFA_ADAPTER = "accounts.adapters.TwoFactorAdapter"
 MFA_TOTP_ISSUER = "Lexmed"
 MFA_TOTP_TOLERANCE = 1
+SINGLE_SIGN_ON = choices.single_sign_on()
+SOCIALACCOUNT_ADAPTER = "accounts.sso.adapter.SingleSignOnAdapter"
+SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"provider_class": "accounts.sso.provider.Provider"}}
 
-# It holds only the counters of rate limits, which every process must share. A full cache would drop some.
+RECORD_SYSTEMS = choices.record_systems()
+
+# It holds rate limits, open launches and spent JWTs, which all processes share. A full cache would drop some.
 CACHES = {
     "default": {
         "BACKEND": "django.core.cache.backends.db.DatabaseCache",

@@ -10,6 +10,8 @@ urlpatterns = [
     path("patients/", include("diagnosis.records.urls")),
     path("review/", include("diagnosis.review.urls")),
     path("api/", include("diagnosis.api.urls")),
+    path("smart/", include("diagnosis.api.smart.urls")),
+    path("", include("diagnosis.api.hooks.urls")),
     path("knowledge/", include("knowledge.editing.urls")),
     path("cohorts/", include("knowledge.editing.cohort_urls")),
     path("playground/", include("knowledge.playground.urls")),

@@ -68,7 +68,7 @@ def fault(url, person, method, response, written):
         return None
     if person == "anonymous":
         return not to_sign_in and "should be sent to sign in"
-    expected = (404,) if person in url.hidden_from else (403, 404)
+    expected = (404,) if person in url.hidden_from else (403, 404) if url.who else url.statuses
     return status not in expected and f"should get one of {expected}"
 
 

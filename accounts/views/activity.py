@@ -27,6 +27,7 @@ _CHANGES_OF_ACCESS = (
     Action.RESET_USED,
     Action.PASSWORD_CHANGED,
     Action.TWO_FACTOR_CHANGED,
+    Action.SSO_CHANGED,
     Action.TOKEN_ISSUED,
     Action.TOKEN_REVOKED,
     Action.DEACTIVATED,

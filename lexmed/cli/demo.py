@@ -2,15 +2,19 @@
 
 import os
 import signal
+import socket
 import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
+from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Thread
 
 from knowledge.base.catalogue import OPERATE
 from knowledge.base.files import fingerprint
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.i18n import gettext as _
+from lexmed import exposure
 from lexmed.cli import serve
 from lexmed.cli.progress import progress
 
@@ -29,8 +33,30 @@ def run(args: Namespace) -> int:
         for name in [name for name in os.environ if name.startswith(_SITE_VARIABLES) and name not in _KEPT]:
             del os.environ[name]
         os.environ.update(LEXMED_HOME=home, LEXMED_DEMO="1", DJANGO_SETTINGS_MODULE="lexmed.settings")
-        _set_up(f"http://{args.host}:{args.port}")
+        exposure.check_address(args.host)
+        address = f"http://{exposure.with_port(args.host, args.port)}"
+        record_system = _start_record_system(address, Path(home))
+        _set_up(address)
+        print(_("A stand-in record system is at %(address)s") % {"address": f"{record_system}/"}, file=sys.stderr)
         return serve.run(args)
+
+
+def _start_record_system(lexmed: str, home: Path) -> str:
+    """Before Django is set up, whose settings read the list of record systems."""
+    import tomli_w
+    from waitress.server import create_server
+
+    from diagnosis.api.standin.server import StandIn
+
+    listener = socket.create_server(("127.0.0.1", 0))
+    # A frame gets its cookies only if both go by one host name.
+    name = "localhost" if "//localhost:" in lexmed else "127.0.0.1"
+    stand_in = StandIn(f"http://{name}:{listener.getsockname()[1]}", lexmed)
+    listing = home / "record-systems.toml"
+    listing.write_text(tomli_w.dumps({"systems": [stand_in.listing]}), encoding="utf-8")
+    os.environ["LEXMED_RECORD_SYSTEMS"] = str(listing)
+    Thread(target=create_server(stand_in, sockets=[listener]).run, daemon=True).start()
+    return stand_in.address
 
 
 def _set_up(address: str) -> None:

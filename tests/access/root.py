@@ -17,6 +17,7 @@ def declare(cast):
         "account_reauthenticate": form,
         "mfa_reauthenticate": form,
         "account_change_password": form,
+        "openid_connect_callback": Url(ANYONE, statuses=(404,)),
         "mfa_index": Url(SIGNED_IN),
         "mfa_activate_totp": form,
         "mfa_deactivate_totp": Url(SIGNED_IN, "GET POST", statuses=(404,)),

@@ -10,8 +10,8 @@ from diagnosis.api.fhir import codes
 from diagnosis.api.fhir.entries import Contents
 from diagnosis.api.fhir.findings import Case, read_case
 from diagnosis.api.fhir.illness import Occasion
-from knowledge.base.catalogue import HOME, OPERATE
 from diagnosis.api.fhir.resources import Bundle, Resource
+from knowledge.base.catalogue import HOME, OPERATE
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import Advice
 from knowledge.clinical.briefing import brief

@@ -10,8 +10,8 @@ from django.utils.translation import gettext as _
 from diagnosis.api.fhir.entries import Contents
 from diagnosis.api.fhir.history import add_history
 from diagnosis.api.fhir.illness import Occasion
-from diagnosis.api.fhir.selection import Doubt, Observed, select
 from diagnosis.api.fhir.resources import BadBundle
+from diagnosis.api.fhir.selection import Doubt, Observed, select
 from diagnosis.api.fhir.times import days_of
 from diagnosis.records.ages import completed_years, contradicts
 from knowledge.base.knowledge_base import Knowledge
@@ -61,7 +61,13 @@ def read_case(knowledge: Knowledge, contents: Contents, occasion: Occasion) -> C
         notes += _add_age(knowledge, contents, typed, observed.get("age"), occasion)
 
     notes += [_unused(reason, places) for reason, places in selection.unused.items()]
-    return Case(_read(knowledge, contents, typed), observed, tuple(selection.doubts), tuple(selection.older.values()), tuple(notes))
+    return Case(
+        _read(knowledge, contents, typed),
+        observed,
+        tuple(selection.doubts),
+        tuple(selection.older.values()),
+        tuple(notes),
+    )
 
 
 def _add_age(
@@ -86,7 +92,9 @@ def _add_age(
     if len(possible) == 1:
         typed["age"] = str(youngest)
         return []
-    first, *others = (replace(advise(knowledge, readings, occasion.costs, occasion.setting), readings={}) for readings in possible)
+    first, *others = (
+        replace(advise(knowledge, readings, occasion.costs, occasion.setting), readings={}) for readings in possible
+    )
     if all(other == first for other in others):
         typed["age"] = str(youngest)
         return [_("The dates leave the age open between %(low)d and %(high)d. The advice is the same for each.") % ages]

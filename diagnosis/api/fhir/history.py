@@ -57,7 +57,9 @@ def add_history(catalogue: Catalogue, contents: Contents, occasion: Occasion, se
             _settle(finding, sorted(about, key=lambda s: s.when.first, reverse=True), occasion.at, selection)
 
 
-def _statements(catalogue: Catalogue, contents: Contents, occasion: Occasion, selection: Selection) -> Iterator[tuple[Finding, Stated]]:
+def _statements(
+    catalogue: Catalogue, contents: Contents, occasion: Occasion, selection: Selection
+) -> Iterator[tuple[Finding, Stated]]:
     for entry in contents.entries:
         if entry.kind not in ("Condition", "Procedure"):
             continue
@@ -97,7 +99,9 @@ def _settle(finding: Finding, statements: list[Stated], at: datetime, selection:
         if past or (overtaken and not for_life and (entry.kind == "Observation" or not sure)):
             selection.leave_out(finding, when)
         elif not sure:
-            selection.doubt(_("%(finding)s is in the record, but is not confirmed for today."), finding, when, grave=True)
+            selection.doubt(
+                _("%(finding)s is in the record, but is not confirmed for today."), finding, when, grave=True
+            )
             return
         elif overtaken and not for_life:
             text = _("%(finding)s is in the record, and a later answer denies it.")

@@ -8,7 +8,16 @@ from django.utils.translation import gettext as _
 
 from diagnosis.api.fhir.entries import Contents, Entry
 from diagnosis.api.fhir.measurements import finding_of, has_value, names_a_finding, reading_of, thermometer_site
-from diagnosis.api.fhir.resources import BadBundle, Codes, Concept, Measurement, Observation, Specimen, parse, refuse_modifiers
+from diagnosis.api.fhir.resources import (
+    BadBundle,
+    Codes,
+    Concept,
+    Measurement,
+    Observation,
+    Specimen,
+    parse,
+    refuse_modifiers,
+)
 from diagnosis.api.fhir.times import UNDATED, UNKNOWN, Span, ends_of, span_between, span_of, times_of
 from knowledge.base.catalogue import Catalogue, Finding
 from knowledge.clinical.values import Reading

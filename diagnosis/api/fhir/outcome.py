@@ -2,7 +2,15 @@ from collections.abc import Mapping
 
 from diagnosis.api.fhir.resources import Resource
 
-_ISSUE_TYPES = {400: "structure", 401: "login", 403: "forbidden", 405: "not-supported", 413: "too-long", 429: "throttled", 503: "transient"}
+_ISSUE_TYPES = {
+    400: "structure",
+    401: "login",
+    403: "forbidden",
+    405: "not-supported",
+    413: "too-long",
+    429: "throttled",
+    503: "transient",
+}
 
 
 def operation_outcome(status: int, detail: str, errors: Mapping[str, str]) -> Resource:
@@ -13,4 +21,6 @@ def operation_outcome(status: int, detail: str, errors: Mapping[str, str]) -> Re
 
 def _path(place: str) -> str:
     """FHIR names a parameter of the request `http.NAME`."""
-    return {"body": "Bundle", **{name: f"http.{name}" for name in ("costs", "setting", "at")}}.get(place) or f"Bundle.{place}"
+    return {"body": "Bundle", **{name: f"http.{name}" for name in ("costs", "setting", "at")}}.get(
+        place
+    ) or f"Bundle.{place}"

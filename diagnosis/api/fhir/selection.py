@@ -81,7 +81,9 @@ def select(catalogue: Catalogue, contents: Contents, occasion: Occasion) -> Sele
     return selection
 
 
-def _gather(catalogue: Catalogue, contents: Contents, occasion: Occasion, selection: Selection) -> dict[str, list[Candidate]]:
+def _gather(
+    catalogue: Catalogue, contents: Contents, occasion: Occasion, selection: Selection
+) -> dict[str, list[Candidate]]:
     candidates: dict[str, list[Candidate]] = defaultdict(list)
     for entry in contents.entries:
         if entry.kind not in KINDS:
@@ -127,7 +129,9 @@ class _Chooser:
         elif (unsure or older) and not present:
             selection.leave_out(finding, _newest([*unsure, *older]).when)
         for rival in rivals:
-            if rival is not chosen and not (finding.name in selection.used and selection.used[finding.name].entry is rival.entry):
+            if rival is not chosen and not (
+                finding.name in selection.used and selection.used[finding.name].entry is rival.entry
+            ):
                 is_present = self._standing(rival, illness) is Standing.PRESENT
                 reason = _("not the latest of its finding") if is_present else _("not of the present illness")
                 selection.unused[reason].append(rival.place)
@@ -176,7 +180,9 @@ class _Chooser:
             self.selection.use(Observed(reading, None, newest.entry, newest.when))
         elif reading:
             self.selection.earlier[finding.name] = Observed(reading, None, newest.entry, newest.when)
-        elif finding.name not in self.selection.used and (finding.for_life or newest.when.last > self.occasion.at - PREGNANCY):
+        elif finding.name not in self.selection.used and (
+            finding.for_life or newest.when.last > self.occasion.at - PREGNANCY
+        ):
             text = _("%(finding)s has no value that can be read, and no earlier value stands in for it.")
             self.selection.doubt(text, finding, newest.when, grave=True)
 

@@ -4,7 +4,16 @@ from dataclasses import dataclass, field
 
 from django.utils.translation import gettext as _
 
-from diagnosis.api.fhir.resources import MAX_ENTRIES, BadBundle, Bundle, BundleEntry, Issues, Resource, parse, refuse_implicit_rules
+from diagnosis.api.fhir.resources import (
+    MAX_ENTRIES,
+    BadBundle,
+    Bundle,
+    BundleEntry,
+    Issues,
+    Resource,
+    parse,
+    refuse_implicit_rules,
+)
 
 MAX_DEPTH = 5
 _OTHER_PAGES = {"next", "previous", "prev"}

@@ -7,11 +7,11 @@ from django.utils.translation import gettext as _
 from ninja import Router
 from ninja.params.functions import Query
 
+from diagnosis.api import limits
 from diagnosis.api.auth import TOKEN_OPTIONAL, PersonalToken
 from diagnosis.api.fhir.assessment import assess
-from diagnosis.api.fhir.resources import MEDIA_TYPE, BadBundle, Bundle, OperationOutcome, RiskAssessment
-from diagnosis.api import limits
 from diagnosis.api.fhir.illness import FUTURE_SLACK, Occasion
+from diagnosis.api.fhir.resources import MEDIA_TYPE, BadBundle, Bundle, OperationOutcome, RiskAssessment
 from diagnosis.api.fhir.times import span_of
 from diagnosis.api.parsing import refuse_other_parameters
 from diagnosis.api.responses import refusals
@@ -34,11 +34,15 @@ def risk_assessment(
     bundle: Bundle,
     costs: Annotated[str | None, Query(description="The name of a cost matrix.")] = None,
     setting: Annotated[str | None, Query(description="The name of a setting.")] = None,
-    at: Annotated[str | None, Query(description="The time to assess the patient at, with its zone. Without it: now.")] = None,
+    at: Annotated[
+        str | None, Query(description="The time to assess the patient at, with its zone. Without it: now.")
+    ] = None,
 ) -> JsonResponse:
     """Reads one Patient and what is known of the present illness, and answers with a RiskAssessment whose
     probabilities are percentages. No reference is ever fetched, and nothing is stored."""
-    refuse_other_parameters(request, "costs", "setting", "at", "_format", "_pretty")  # FHIR clients add the last two by themselves
+    refuse_other_parameters(
+        request, "costs", "setting", "at", "_format", "_pretty"
+    )  # FHIR clients add the last two by themselves
     now = timezone.now()
     occasion = Occasion(_moment(at, now) if at else now, bool(at), costs=costs, setting=setting)
     return JsonResponse(assess(versions.live(), bundle, occasion, now), content_type=MEDIA_TYPE)

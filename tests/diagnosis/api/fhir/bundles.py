@@ -1,8 +1,11 @@
 """Bundles to send, and what the answers say."""
 
+from fhir.resources.R4B import get_fhir_model_class
+
 from tests.diagnosis.api.calling import answer
 
 NOON = "2020-06-14T12:00:00+02:00"
+EVENING = "2020-06-14T18:00:00+00:00"
 PATIENT = {"resourceType": "Patient", "id": "p", "gender": "male", "birthDate": "1997-01-20"}
 LEUKOCYTES, TEMPERATURE, NEUTROPHILS, CRP = "6690-2", "8310-5", "770-8", "1988-5"
 
@@ -41,8 +44,14 @@ def bundle(*resources, patient=PATIENT):
     return {"resourceType": "Bundle", "type": "collection", "entry": listed}
 
 
-def assess(caller, sent, status=200):
-    response = caller.post("fhir/risk-assessment", sent, "application/fhir+json")
+def validate(resource):
+    get_fhir_model_class(resource["resourceType"]).model_validate(resource)
+
+
+def assess(caller, sent, status=200, at=EVENING):
+    """Every answer goes through an independent validator."""
+    response = caller.post("fhir/risk-assessment" + (f"?at={at}" if at else ""), sent, "application/fhir+json")
+    validate(answer(response, status))
     assert response["Content-Type"] == "application/fhir+json"
     return answer(response, status)
 

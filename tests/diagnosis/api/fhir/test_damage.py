@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from diagnosis.api.fhir.entries import Contents
 from diagnosis.api.fhir.findings import read_case
+from diagnosis.api.fhir.illness import Occasion
 from diagnosis.api.fhir.resources import Bundle
 from knowledge.errors import InputError
 from tests.diagnosis.api.fhir.bundles import NOON, PATIENT, bundle, coded, leukocytes, observation
@@ -56,7 +57,9 @@ def test_a_damaged_bundle_is_read_or_refused_but_never_crashes(shipped):
                 node = node[step]
             node[last] = damage
             try:
-                case = read_case(shipped, Contents(Bundle.model_validate(sent)), None, datetime(2021, 1, 1, tzinfo=UTC))
+                case = read_case(
+                    shipped, Contents(Bundle.model_validate(sent)), Occasion(datetime(2020, 6, 14, 18, tzinfo=UTC))
+                )
             except (InputError, ValidationError):
                 continue
             counts.append(case.readings["leukocytes"].value if "leukocytes" in case.readings else None)

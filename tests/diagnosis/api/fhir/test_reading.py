@@ -8,6 +8,7 @@ import pytest
 
 from diagnosis.api.fhir.entries import Contents
 from diagnosis.api.fhir.findings import read_case
+from diagnosis.api.fhir.illness import Occasion
 from diagnosis.api.fhir.resources import Bundle
 from diagnosis.api.problems import Problem
 from tests.diagnosis.api.fhir.bundles import (
@@ -31,7 +32,7 @@ NOW = datetime(2020, 6, 14, 18, tzinfo=UTC)
 @pytest.fixture
 def case(shipped):
     return lambda *resources, **options: read_case(
-        shipped, Contents(Bundle.model_validate(bundle(*resources, **options))), None, NOW
+        shipped, Contents(Bundle.model_validate(bundle(*resources, **options))), Occasion(NOW)
     )
 
 

@@ -1,0 +1,38 @@
+"""The accounts that identities open, and the roles that they bring."""
+
+import re
+from collections.abc import Collection
+from itertools import count
+
+from allauth.socialaccount.models import SocialAccount
+from django.db.models import QuerySet
+
+from accounts.models import User
+from accounts.people import write_roles
+from accounts.roles import Role
+
+
+def identities_of(user: User) -> QuerySet:
+    return SocialAccount.objects.filter(user=user)
+
+
+def is_sso_only(user: User) -> bool:
+    """Such an account has no password to reset, and a reset would be a way in for whoever issues it."""
+    return not user.has_usable_password() and identities_of(user).exists()
+
+
+def username_for(wish: str) -> str:
+    return re.sub(r"[^\w.@+-]", "", User.normalize_username(wish).lower())[:50] or "user"
+
+
+def free_username(wish: str) -> str:
+    names = (f"{wish}-{number}" if number > 1 else wish for number in count(1))
+    return next(name for name in names if not User.objects.filter(username=name).exists())
+
+
+def follow_roles(user: User, roles: Collection[Role]) -> None:
+    if set(roles) == set(user.roles):
+        return
+    # Even the last account manager loses the role: the provider can name another, and so can `lexmed rescue`.
+    write_roles(user, user, roles)
+    user.refresh_from_db()

@@ -1,0 +1,76 @@
+"""The pages of single sign-on. While it is off, they do not exist."""
+
+from functools import wraps
+from typing import Any
+
+import requests
+from allauth.account.decorators import reauthentication_required
+from allauth.account.utils import get_next_redirect_url
+from allauth.socialaccount.adapter import get_adapter
+from allauth.socialaccount.providers.openid_connect import views as oidc
+from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from accounts.audit import Action, record
+from accounts.roles import View
+from accounts.signed_in import user_of
+from accounts.sso.adapter import failure_text, refusal
+from accounts.sso.identities import identities_of
+from accounts.sso.options import PROVIDER_ID
+
+
+def when_on(view: View) -> View:
+    @wraps(view)
+    def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+        if settings.SINGLE_SIGN_ON is None:
+            raise Http404
+        try:
+            return view(request, **kwargs)
+        except requests.RequestException:
+            return refusal(request, failure_text())
+
+    return guarded
+
+
+@login_not_required
+@require_POST
+@when_on
+def start(request: HttpRequest) -> HttpResponse:
+    return _leave(request, "login", get_next_redirect_url(request), separate="separate" in request.POST)
+
+
+@login_not_required
+@require_GET
+@when_on
+def callback(request: HttpRequest, provider_id: str) -> HttpResponse:
+    return oidc.callback(request, provider_id)
+
+
+@require_http_methods(["GET", "POST"])
+@when_on
+# An identity outlasts a sign-in, so an open screen must not be enough to connect one.
+@reauthentication_required(enabled=lambda request: request.user.has_usable_password())
+def home(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    if request.method != "POST" or not user.has_usable_password():
+        return render(request, "sso/home.html", {"identity": identities_of(user).first()})
+    if "disconnect" not in request.POST:
+        return _leave(request, "connect", None, account=user.pk)
+    identities_of(user).delete()
+    record(user, Action.SSO_CHANGED, user.reference)
+    return redirect("sso:home")
+
+
+def _leave(request: HttpRequest, process: str, next_url: str | None, **data: Any) -> HttpResponse:
+    """By a page, since the content security policy lets no form be redirected to another site."""
+    provider = get_adapter().get_provider(request, PROVIDER_ID)
+    away = provider.redirect(request, process, next_url, data)
+    if not away["Location"].startswith("http"):
+        return away
+    response = render(request, "sso/leaving.html", {"url": away["Location"]})
+    response["Refresh"] = f"0; url={away['Location']}"
+    return response
