@@ -164,7 +164,7 @@ class _Chooser:
             selection.unused[_("no value")].append(chosen.place)
             return chosen
         selection.use(Observed(reading, site, chosen.entry, chosen.when))
-        if chosen.when.last < at - RECENT and not finding.lasts and finding.name != DURATION:
+        if chosen.when.last < at - RECENT and not finding.lasts:
             selection.doubt(_("%(finding)s is more than a day old."), finding, chosen.when)
         return chosen
 

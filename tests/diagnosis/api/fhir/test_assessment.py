@@ -1,11 +1,12 @@
 import socket
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from tests.diagnosis.api.calling import answer
 from tests.diagnosis.api.fhir.bundles import (
     CRP,
-    NOON,
+    EVENING,
     PATIENT,
     assess,
     bundle,
@@ -30,7 +31,9 @@ def test_the_probabilities_are_those_of_the_same_findings_as_percentages(anyone)
     findings = {"age": 23, "sex": "male", "rebound": True, "leukocytes": 13}
     advice = answer(anyone.post("diagnose", {"findings": findings}))
     assert percentages(assessment) == pytest.approx({n: 100 * p for n, p in advice["probabilities"].items()}, abs=0.005)
-    assert (assessment["status"], assessment["occurrenceDateTime"]) == ("final", NOON)
+    assert assessment["status"] == "final"
+    assert abs(datetime.fromisoformat(assessment["occurrenceDateTime"]) - datetime.now(UTC)) < timedelta(minutes=5)
+    assert [each["whenPeriod"] for each in assessment["prediction"]] == 4 * [{"start": EVENING, "end": EVENING}]
     assert assessment["subject"] == {"reference": "Patient/p"}
     assert assessment["basis"] == [
         {"display": "Rebound tenderness: yes"},
@@ -49,10 +52,10 @@ def test_guards_hold_and_an_urgent_one_comes_first(anyone):
 def test_last_year_s_blood_count_sends_nobody_home(anyone):
     assert assess(anyone, bundle(*CALM, leukocytes(6)))["mitigation"].startswith("Observe at home")
     assessment = assess(anyone, bundle(*CALM, leukocytes(6, "2019-06-14")))
-    assert assessment["status"] == "preliminary"
-    assert assessment["mitigation"].startswith("No recommendation")
-    assert "Leukocytes (2019-06-14)" in assessment["mitigation"]
-    assert not any(words in str(assessment) for words in ("Observe at home", "return precautions"))
+    assert percentages(assessment) == percentages(assess(anyone, bundle(*CALM)))
+    assert "not of the present illness: Leukocytes (2019-06-14)" in assessment["mitigation"]
+    assert not assessment["mitigation"].startswith("Observe at home")
+    assert "return precautions" not in str(assessment)
 
 
 def test_an_appendectomy_years_ago_is_still_true(anyone):

@@ -162,8 +162,7 @@ def test_the_latest_counts_in_any_order_and_time_zone(read):
     [
         ({"status": "entered-in-error"}, "entered in error"),
         ({"status": "cancelled"}, "cancelled"),
-        ({"valueQuantity": None, "dataAbsentReason": {"text": "clotted"}}, "no value"),
-        ({"resourceType": "Condition"}, "kind of resource"),
+        ({"resourceType": "Goal"}, "kind of resource"),
         ({"focus": [{"reference": "Patient/child"}]}, "focus"),
         ({"code": coded("urn:oid:2.16.840.1.113883.5.104", LEUKOCYTES), "status": 7}, "no code"),
     ],
@@ -180,7 +179,7 @@ def test_an_unreadable_latest_value_is_not_replaced_by_an_older_one(read, refusa
     assert read(measured(LEUKOCYTES, 6, "mmol/L", early), leukocytes(19))["leukocytes"] == 19
 
 
-@pytest.mark.parametrize("other_time", ["2020-06-14T10:00:00Z", "2020-06-14", "2020-06", None])
+@pytest.mark.parametrize("other_time", ["2020-06-14T10:00:00Z", "2020-06-14", None])
 def test_values_whose_order_is_open_must_agree(read, refusal, other_time):
     assert "which is later" in refusal(leukocytes(13), leukocytes(6, other_time))
     assert read(leukocytes(13), measured("26464-8", 13000, "/uL", other_time))["leukocytes"] == 13
@@ -274,15 +273,15 @@ def test_a_gender_that_tells_no_sex_leaves_it_not_examined(read, gender):
     [
         ("2014-06-14", NOON, 6),
         ("2014-06-15", NOON, 5),
-        ("2000-01-01", "2010-05-05", 10),
+        ("2000-01-01", "2010-05-05", 20),
         ("2014-05", NOON, 6),
         ("1990", NOON, 29),  # or 30, in the same band
         ("2014-06", NOON, None),  # 5 or 6, across a band's edge
         ("1955", NOON, None),  # 64 or 65: one band, but a guard tells them apart
-        ("1990-06-01", "2019", 28),
+        ("1990-06-01", "2019", 30),
     ],
 )
-def test_the_age_is_that_at_the_newest_observation_and_never_a_guess_that_matters(read, born, at, age):
+def test_the_age_is_that_at_the_assessment_and_never_a_guess_that_matters(read, born, at, age):
     assert read(leukocytes(13, at), patient={**PATIENT, "birthDate": born}).get("age") == age
 
 

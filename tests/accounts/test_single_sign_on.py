@@ -1,0 +1,172 @@
+"""Against a real OpenID provider on loopback."""
+
+from dataclasses import replace
+from uuid import uuid4
+
+import pytest
+import requests
+from django.contrib.auth import get_user
+from django.test import Client
+from oidc_provider_mock import run_server_in_thread
+
+from accounts import links
+from accounts.models import Link, User
+from accounts.roles import Role
+from knowledge.errors import InputError
+from lexmed import choices
+from tests.support.browser import check_page
+from tests.support.site import PASSWORD
+
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
+
+
+@pytest.fixture(scope="module")
+def issuer():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
+        with run_server_in_thread() as server:
+            yield f"http://127.0.0.1:{server.server_port}"
+
+
+@pytest.fixture
+def person(issuer, db, settings, monkeypatch):
+    """Switches single sign-on on, and makes or changes people at the provider."""
+    variables = {"ISSUER": issuer, "CLIENT_ID": "lexmed", "CLIENT_SECRET": "secret", "NAME": "Hospital"}
+    for name, value in {**variables, "ROLES": "cn=surgery,dc=example=physician; it=account_manager"}.items():
+        monkeypatch.setenv(f"LEXMED_OIDC_{name}", value)
+    settings.SINGLE_SIGN_ON = choices.single_sign_on()
+
+    def put(name="anna", roles=("cn=surgery,dc=example",), sub=None):
+        sub = sub or str(uuid4())
+        claims = {"preferred_username": name, "email": f"{name}@example.org", "email_verified": True, "roles": roles}
+        requests.put(f"{issuer}/users/{sub}", json=claims).raise_for_status()
+        return sub
+
+    return put
+
+
+def back_from_provider(client, sub, path="/accounts/sso/start/", **form):
+    url = client.post(path, form).context["url"]
+    assert "code_challenge_method=S256" in url
+    response = requests.post(url, {"sub": sub}, allow_redirects=False)
+    assert response.is_redirect, response.text
+    return response.headers["Location"]
+
+
+def sign_in(sub, **form):
+    client = Client()
+    client.get(back_from_provider(client, sub, **form))
+    user = get_user(client)
+    return user if user.is_authenticated else None
+
+
+def connect(client, user, sub):
+    client.post("/accounts/sign-in/", {"login": user.username, "password": PASSWORD})
+    client.get(back_from_provider(client, sub, "/accounts/sso/"))
+
+
+def test_it_is_off_by_default(client, db):
+    assert "/sso/" not in client.get("/accounts/sign-in/").text
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("ISSUER", "http://login.example"), ("CLIENT_ID", ""), ("ROLES", "a=doctor"), ("ROLES", "")]
+)
+def test_a_wrong_variable_stops_the_start(person, monkeypatch, name, value):
+    monkeypatch.setenv(f"LEXMED_OIDC_{name}", value)
+    with pytest.raises(InputError, match=f"LEXMED_OIDC_{name}"):
+        choices.single_sign_on()
+
+
+def test_the_claim_sets_the_roles_at_every_sign_in(person):
+    assert sign_in(person(roles=["physician", "cn=surgery"])) is None
+    assert not User.objects.exists()
+    user = sign_in(sub := person())
+    assert (user.username, user.roles, user.has_usable_password()) == ("anna", [Role.PHYSICIAN], False)
+    assert sign_in(person("renamed", "it", sub)).roles == [Role.ACCOUNT_MANAGER]
+    assert sign_in(person(roles=[], sub=sub)) is None
+    assert User.objects.get().roles == []
+
+
+def test_the_claim_may_be_nested(person, settings):
+    options = replace(settings.SINGLE_SIGN_ON, claim="realm_access.roles")
+    assert options.roles_in({"realm_access": {"roles": ["it"]}}) == [Role.ACCOUNT_MANAGER]
+    assert options.roles_in({"realm_access": "it", "roles": ["it"]}) == []
+
+
+def test_a_matching_name_opens_no_account(person, cast):
+    sub = person("Physician")
+    assert sign_in(sub) is None
+    assert sign_in(sub, separate="1").username == "physician-2"
+
+
+def test_the_same_subject_of_another_issuer_is_a_stranger(person, settings, issuer):
+    first = sign_in(sub := person())
+    settings.SINGLE_SIGN_ON = replace(settings.SINGLE_SIGN_ON, issuer=issuer.replace("127.0.0.1", "localhost"))
+    assert sign_in(sub, separate="1").pk != first.pk
+
+
+def test_an_identity_joins_an_account_from_inside_it_and_only_one(person, cast, client):
+    connect(client, cast.physician, sub := person())
+    connect(Client(), cast.colleague, sub)
+    assert sign_in(sub) == cast.physician
+    client.post("/accounts/sso/", {"disconnect": "1"})
+    assert sign_in(sub) != cast.physician
+
+
+def test_an_open_screen_is_not_enough_to_connect(person, cast, client_of):
+    client = client_of(cast.physician)
+    assert client.post("/accounts/sso/")["Location"].startswith("/accounts/confirm/")
+    client.get(back_from_provider(client, sub := person(), process="connect"))
+    assert sign_in(sub) != cast.physician
+
+
+def test_an_answer_for_another_browser_signs_nobody_in(person, client):
+    response = client.get(back_from_provider(Client(), person()), follow=True)
+    assert "did not succeed" in response.text
+    assert not User.objects.exists()
+
+
+def test_a_deactivated_account_stays_shut(person):
+    sign_in(sub := person())
+    User.objects.update(is_active=False)
+    assert sign_in(sub) is None
+
+
+def test_two_factor_codes_are_still_asked_for(person):
+    from allauth.mfa.totp.internal.auth import TOTP, generate_totp_secret
+
+    TOTP.activate(sign_in(sub := person()), generate_totp_secret())
+    assert sign_in(sub) is None
+
+
+def test_a_manager_cannot_give_such_an_account_a_password(person, cast, client_of):
+    user = sign_in(person())
+    assert client_of(cast.manager).post(f"/accounts/people/{user.pk}/reset/").status_code == 403
+    assert not Link.objects.exists()
+
+
+def test_a_reset_removes_the_identity_that_an_intruder_may_have_connected(person, cast, client):
+    connect(client, cast.physician, sub := person())
+    links.issue_reset(cast.manager, cast.physician)
+    links.reset_password(Link.objects.get(), cast.physician, PASSWORD)
+    assert sign_in(sub) != cast.physician
+
+
+def test_a_provider_that_is_down_gives_a_message(person, client, settings, issuer):
+    settings.SINGLE_SIGN_ON = replace(settings.SINGLE_SIGN_ON, issuer=f"{issuer}/gone")
+    assert "did not succeed" in client.post("/accounts/sso/start/", follow=True).text
+
+
+def test_signing_in_with_a_browser_returns_to_the_page_that_was_asked_for(open_browser, person, issuer):
+    page = open_browser()
+    # The provider's own page wants a style sheet from the internet.
+    page.route(lambda url: url.startswith("https://"), lambda route: route.abort())
+    page.goto("/accounts/")
+    check_page(page)
+    page.get_by_role("button", name="Continue with Hospital").click()
+    page.get_by_placeholder("sub").fill(person())
+    page.keyboard.press("Enter")
+    page.get_by_role("link", name="Single sign-on").click()
+    page.get_by_text("This account is connected to Hospital").wait_for()
+    check_page(page)
