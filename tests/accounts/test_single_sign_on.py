@@ -10,7 +10,7 @@ from django.test import Client
 from oidc_provider_mock import run_server_in_thread
 
 from accounts import links
-from accounts.models import Link, User
+from accounts.models import Link, Policy, User
 from accounts.roles import Role
 from knowledge.errors import InputError
 from lexmed import choices
@@ -62,6 +62,7 @@ def sign_in(sub, **form):
 
 def connect(client, user, sub):
     client.post("/accounts/sign-in/", {"login": user.username, "password": PASSWORD})
+    client.post("/accounts/confirm/", {"password": PASSWORD})
     client.get(back_from_provider(client, sub, "/accounts/sso/"))
 
 
@@ -138,6 +139,12 @@ def test_two_factor_codes_are_still_asked_for(person):
 
     TOTP.activate(sign_in(sub := person()), generate_totp_secret())
     assert sign_in(sub) is None
+
+
+def test_an_account_without_a_password_can_set_up_required_codes(person, client):
+    Policy(pk=1, require_two_factor=True).save()
+    response = client.get(back_from_provider(client, person()), follow=True)
+    assert (response.status_code, response.request["PATH_INFO"]) == (200, "/accounts/two-factor/on/")
 
 
 def test_a_manager_cannot_give_such_an_account_a_password(person, cast, client_of):

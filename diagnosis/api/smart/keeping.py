@@ -22,11 +22,11 @@ GRANT_SECONDS = 30 * 60
 
 def keep_pending(response: HttpResponse, launch: UUID, pending: Pending) -> None:
     signed = signing.dumps(astuple(pending), salt=f"{__name__}.{launch}")
-    _set(response, launch, signed, reverse("smart:callback"), PENDING_SECONDS)
+    _set(response, _pending_name(launch), signed, reverse("smart:callback"), PENDING_SECONDS)
 
 
 def pending_of(request: HttpRequest, launch: UUID) -> Pending | None:
-    signed = request.COOKIES.get(_name(launch), "")
+    signed = request.COOKIES.get(_pending_name(launch), "")
     try:
         return Pending(*signing.loads(signed, salt=f"{__name__}.{launch}", max_age=PENDING_SECONDS))
     except signing.BadSignature:
@@ -37,7 +37,8 @@ def keep_grant(response: HttpResponse, launch: UUID, grant: Grant) -> None:
     """Only the browser has the key, so the database alone opens no record."""
     key = Fernet.generate_key()
     cache.set(_name(launch), Fernet(key).encrypt(json.dumps(astuple(grant)).encode()), GRANT_SECONDS)
-    _set(response, launch, key.decode(), reverse("smart:form", args=[launch]), GRANT_SECONDS)
+    _set(response, _pending_name(launch), "", reverse("smart:callback"), 0)
+    _set(response, _name(launch), key.decode(), reverse("smart:form", args=[launch]), GRANT_SECONDS)
 
 
 def grant_of(request: HttpRequest, launch: UUID) -> Grant | None:
@@ -54,8 +55,11 @@ def _name(launch: UUID) -> str:
     return f"launch-{launch.hex}"
 
 
-def _set(response: HttpResponse, launch: UUID, value: str, path: str, seconds: int) -> None:
-    name = _name(launch)
+def _pending_name(launch: UUID) -> str:
+    return f"pending-{launch.hex}"
+
+
+def _set(response: HttpResponse, name: str, value: str, path: str, seconds: int) -> None:
     response.set_cookie(name, value, seconds, path=path, secure=settings.PUBLIC, httponly=True, samesite="Lax")
     if settings.PUBLIC:
         # For another site's frame. Python's cookies know “Partitioned” only from 3.14.

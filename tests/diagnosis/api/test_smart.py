@@ -125,7 +125,7 @@ def test_a_launch_opens_only_in_its_browser_once_and_until_signing_out(listed, c
     back = authorize(client, listed, "acute")
     assert Client().get(back).status_code == 400
     form = client.get(back)["Location"]
-    assert client.get(back).status_code == 502
+    assert client.get(back).status_code == 400
     assert Client().get(form).status_code == 400
     assert "Synthetic 1" in client.get(form).text
     client.post("/accounts/sign-out/")

@@ -72,24 +72,24 @@ def with_patient(name, patient):
         (
             lambda: bundle(example("Observation-body-temperature"), patient=example("Patient-example")),
             {"temperature": 36.5, "sex": "male", "age": 24},
-            "1999-07-02",
+            "1999-07-02T12:00:00+00:00",
         ),
     ],
     ids=["blood count", "nested panels", "unit without a code", "temperature"],
 )
 def test_an_example_gives_the_advice_for_the_values_in_it(anyone, sent, findings, time):
-    assessment = assess(anyone, sent())
+    assessment = assess(anyone, sent(), at=time)
     advice = answer(anyone.post("diagnose", {"findings": findings}))
     assert advice["note"] in notes(assessment)
     assert percentages(assessment) == pytest.approx({n: 100 * p for n, p in advice["probabilities"].items()}, abs=0.005)
-    assert assessment["occurrenceDateTime"] == time
+    assert assessment["prediction"][0]["whenPeriod"]["start"] == time
     check_structure(assessment, "RiskAssessment")
 
 
 def test_the_fever_that_was_entered_in_error_is_ignored(anyone):
     fever, patient = example("Observation-f202"), example("Patient-f201")
-    assert "basis" not in assess(anyone, bundle(fever, patient=patient))
-    [used] = assess(anyone, bundle({**fever, "status": "final"}, patient=patient))["basis"]
+    assert "basis" not in assess(anyone, bundle(fever, patient=patient), at=fever["issued"])
+    [used] = assess(anyone, bundle({**fever, "status": "final"}, patient=patient), at=fever["issued"])["basis"]
     assert used == {"reference": "Observation/f202", "display": "Temperature: 39.0 °C"}
 
 
@@ -100,13 +100,18 @@ def test_another_patient_s_report_is_refused(anyone):
 
 
 def test_among_all_example_observations_only_the_temperature_is_used(anyone):
-    assessment = assess(anyone, bundle(*examples("Observation"), patient=example("Patient-example")))
+    sent = bundle(*examples("Observation"), patient=example("Patient-example"))
+    assessment = assess(anyone, sent, at="1999-07-02T12:00:00Z")
     assert [used["reference"] for used in assessment["basis"]] == ["Observation/body-temperature"]
 
 
 def test_every_example_patient_is_understood(anyone):
     for patient in examples("Patient"):
-        assessment = assess(anyone, bundle(leukocytes(13, subject=None), patient=patient))
+        sent = bundle(leukocytes(13, subject=None), patient=patient)
+        if patient.get("deceasedBoolean") or "deceasedDateTime" in patient:
+            assert "has died" in assess(anyone, sent, 422)["issue"][0]["diagnostics"]
+            continue
+        assessment = assess(anyone, sent)
         assert ("Age: " in notes(assessment)) == ("birthDate" in patient)
         check_structure(assessment, "RiskAssessment")
 
@@ -130,4 +135,4 @@ def test_the_oral_temperature_is_read_by_its_own_code(anyone):
     fever = example("Observation-f202")
     oral = [coding for coding in fever["code"]["coding"] if coding["display"] == "Oral temperature"]
     sent = bundle({**fever, "status": "final", "code": {"coding": oral}}, patient=example("Patient-f201"))
-    assert [used["display"] for used in assess(anyone, sent)["basis"]] == ["Temperature: 39.0 °C"]
+    assert [used["display"] for used in assess(anyone, sent, at=fever["issued"])["basis"]] == ["Temperature: 39.0 °C"]

@@ -121,7 +121,7 @@ def test_a_value_since_the_pain_began_counts_but_after_a_day_sends_nobody_home(a
         ),
         *((measured(code, 91, "%", LATER), "Neutrophils: 91") for code in ("26511-6", "761-7")),
         (measured("30522-7", 120, "mg/L", LATER), "CRP: 120"),
-        (observation(CRP, LATER, valueString="<5 mg/L"), "CRP: <"),
+        (observation(CRP, LATER, valueString="<5 mg/L"), "CRP: under 5 mg/L"),
         (observation(CRP, LATER, valueString="12,5 mg/dl"), "CRP: 125"),
         (measured("8328-7", 38.5, "Cel", LATER), "39.2"),
     ],
