@@ -6,7 +6,8 @@ from allauth.account.adapter import DefaultAccountAdapter
 from allauth.mfa.adapter import DefaultMFAAdapter
 from django.http import HttpRequest
 
-from accounts.policy import current_policy
+from accounts.policy import current_policy, has_second_factor
+from accounts.sso.identities import is_sso_only
 
 
 class AccountAdapter(DefaultAccountAdapter):
@@ -22,6 +23,11 @@ class AccountAdapter(DefaultAccountAdapter):
         # The header shows who is signed in, and a notice on top of every shift's first page is noise.
         if not str(message_template).endswith(("logged_in.txt", "logged_out.txt")):
             super().add_message(request, level, message_template, *args, **kwargs)
+
+    def is_reauthentication_required(self, *, app: str) -> bool:
+        """With neither a password nor codes there is nothing to ask for, and codes could never be set up."""
+        user = self.request.user
+        return super().is_reauthentication_required(app=app) and (not is_sso_only(user) or has_second_factor(user))
 
     def is_ajax(self, request: HttpRequest) -> bool:
         return False

@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Collection
+from datetime import timedelta
 from itertools import count
 
 from allauth.socialaccount.models import SocialAccount
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from accounts.models import User
 from accounts.people import write_roles
 from accounts.roles import Role
+
+FRESH = timedelta(minutes=5)
 
 
 def identities_of(user: User) -> QuerySet:
@@ -19,6 +23,11 @@ def identities_of(user: User) -> QuerySet:
 def is_sso_only(user: User) -> bool:
     """Such an account has no password to reset, and a reset would be a way in for whoever issues it."""
     return not user.has_usable_password() and identities_of(user).exists()
+
+
+def must_sign_in_again(user: User) -> bool:
+    """Where there is no password to confirm, a fresh sign-in stands for it."""
+    return is_sso_only(user) and not (user.last_login and timezone.now() - user.last_login < FRESH)
 
 
 def username_for(wish: str) -> str:

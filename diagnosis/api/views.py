@@ -14,6 +14,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from accounts.policy import open_unless_site_requires_sign_in
 from accounts.signed_in import user_of
+from accounts.sso.identities import must_sign_in_again
 from diagnosis.api import errors, limits, tokens
 from diagnosis.api.catalogue import listing
 from diagnosis.api.fhir import codes
@@ -57,6 +58,8 @@ def unknown(request: HttpRequest, rest: str) -> HttpResponse:
 def token_list(request: HttpRequest) -> HttpResponse:
     owner, secret = user_of(request), None
     form = TokenForm(request.POST if request.method == "POST" else None)
+    if form.is_bound and must_sign_in_again(owner):
+        form.add_error(None, _("To make a token, sign out and sign in again first."))
     if form.is_valid():
         try:
             secret, form = tokens.issue(owner, **form.cleaned_data), TokenForm()

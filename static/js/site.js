@@ -40,4 +40,8 @@ for (const failure of ["htmx:responseError", "htmx:sendError", "htmx:timeout"]) 
 }
 
 // htmx notes the current path even with its history off, and a path may point at a patient's record.
-sessionStorage.removeItem("htmx-current-path-for-history");
+try {
+  sessionStorage.removeItem("htmx-current-path-for-history");
+} catch {
+  // In another site's frame a browser may deny all storage, also to htmx.
+}

@@ -1,17 +1,20 @@
 """Against a real OpenID provider on loopback."""
 
 from dataclasses import replace
+from datetime import timedelta
 from uuid import uuid4
 
 import pytest
 import requests
 from django.contrib.auth import get_user
 from django.test import Client
+from django.utils import timezone
 from oidc_provider_mock import run_server_in_thread
 
 from accounts import links
 from accounts.models import Link, Policy, User
 from accounts.roles import Role
+from diagnosis.api.forms import TokenForm
 from knowledge.errors import InputError
 from lexmed import choices
 from tests.support.browser import check_page
@@ -145,6 +148,14 @@ def test_an_account_without_a_password_can_set_up_required_codes(person, client)
     Policy(pk=1, require_two_factor=True).save()
     response = client.get(back_from_provider(client, person()), follow=True)
     assert (response.status_code, response.request["PATH_INFO"]) == (200, "/accounts/two-factor/on/")
+
+
+def test_a_token_needs_a_fresh_sign_in(person, client):
+    client.get(back_from_provider(client, person()))
+    form = {"name": "a", "days": TokenForm().fields["days"].initial}
+    assert client.post("/api/tokens/", form).context["secret"]
+    User.objects.update(last_login=timezone.now() - timedelta(minutes=6))
+    assert client.post("/api/tokens/", form).context["secret"] is None
 
 
 def test_a_manager_cannot_give_such_an_account_a_password(person, cast, client_of):
