@@ -24,10 +24,12 @@ class AccountAdapter(DefaultAccountAdapter):
         if not str(message_template).endswith(("logged_in.txt", "logged_out.txt")):
             super().add_message(request, level, message_template, *args, **kwargs)
 
-    def is_reauthentication_required(self, *, app: str) -> bool:
+    def is_reauthentication_required(self, *, app: str, **kwargs: Any) -> bool:
         """With neither a password nor codes there is nothing to ask for, and codes could never be set up."""
         user = self.request.user
-        return super().is_reauthentication_required(app=app) and (not is_sso_only(user) or has_second_factor(user))
+        return super().is_reauthentication_required(app=app, **kwargs) and (
+            not is_sso_only(user) or has_second_factor(user)
+        )
 
     def is_ajax(self, request: HttpRequest) -> bool:
         return False

@@ -1,6 +1,6 @@
 """Where allauth's single sign-on departs from its defaults."""
 
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
@@ -17,7 +17,7 @@ from accounts.audit import Action, record
 from accounts.models import User
 from accounts.signed_in import user_of
 from accounts.sso.identities import follow_roles, free_username, identities_of, username_for
-from accounts.sso.options import PROVIDER_ID
+from accounts.sso.options import PROVIDER_ID, SingleSignOn
 
 
 class SingleSignOnAdapter(DefaultSocialAccountAdapter):
@@ -34,9 +34,8 @@ class SingleSignOnAdapter(DefaultSocialAccountAdapter):
 
     def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
         data = sociallogin.account.extra_data
-        roles = settings.SINGLE_SIGN_ON.roles_in(data["id_token"]) or settings.SINGLE_SIGN_ON.roles_in(
-            data.get("userinfo", {})
-        )
+        options = cast(SingleSignOn, settings.SINGLE_SIGN_ON)
+        roles = options.roles_in(data["id_token"]) or options.roles_in(data.get("userinfo", {}))
         state, known = sociallogin.state, sociallogin.is_existing
         if state.get("process") == "connect":
             self._connect(request, sociallogin, bool(roles))

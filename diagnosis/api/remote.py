@@ -74,7 +74,7 @@ class Remote:
             headers["Authorization"] = self._authorization
         request = requests.Request("GET" if form is None else "POST", url, headers, data=form).prepare()
         with requests.Session() as session:
-            options = session.merge_environment_settings(url, {}, True, None, None)
+            options: dict[str, Any] = {**session.merge_environment_settings(url, {}, True, None, None)}
             return session.get_adapter(url).send(request, timeout=self._seconds_left(), **options)
 
     def _read(self, response: requests.Response) -> bytes:

@@ -36,7 +36,7 @@ def _signer(token: str, audience: str) -> RecordSystem | None:
     issuer = jwt.decode(token, options={"verify_signature": False})["iss"]
     system = next((s for s in settings.RECORD_SYSTEMS if s.cds_jwks_url and s.cds_issuer == issuer), None)
     header = jwt.get_unverified_header(token)
-    if system is None or header["alg"] not in ALGORITHMS:
+    if system is None or system.cds_jwks_url is None or header["alg"] not in ALGORITHMS:
         return None
     listed = next((key for key in _keys(system.cds_jwks_url)["keys"] if key["kid"] == header["kid"]), None)
     if listed is None:
