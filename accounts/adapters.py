@@ -14,7 +14,8 @@ from django.utils.timesince import timeuntil
 from django.utils.translation import gettext as _
 
 from accounts import lockout
-from accounts.policy import current_policy
+from accounts.policy import current_policy, has_second_factor
+from accounts.sso.identities import is_sso_only
 
 
 class AccountAdapter(DefaultAccountAdapter):
@@ -48,6 +49,13 @@ class AccountAdapter(DefaultAccountAdapter):
         now = timezone.now()
         problem = _("Too many failed attempts. Try again in %(time)s.") % {"time": timeuntil(now + wait, now)}
         return ValidationError(problem, code=code)
+
+    def is_reauthentication_required(self, *, app: str, **kwargs: Any) -> bool:
+        """With neither a password nor codes there is nothing to ask for, and codes could never be set up."""
+        user = self.request.user
+        return super().is_reauthentication_required(app=app, **kwargs) and (
+            not is_sso_only(user) or has_second_factor(user)
+        )
 
     def is_ajax(self, request: HttpRequest) -> bool:
         return False

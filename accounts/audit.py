@@ -22,6 +22,7 @@ class Action(models.TextChoices):
     ARCHIVE_CODE_MADE = "archive_code_made", _("Made an archive code")
     ARCHIVE_REOPENED = "archive_reopened", _("Reopened the archive")
     DEPUTY_NAMED = "deputy_named", _("Changed the deputy")
+    SSO_CHANGED = "sso_changed", _("Connected or disconnected single sign-on")
     TOKEN_ISSUED = "token_issued", _("Made an API token")
     TOKEN_REVOKED = "token_revoked", _("Revoked an API token")
     ROLES_CHANGED = "roles_changed", _("Changed roles")

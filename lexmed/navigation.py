@@ -16,6 +16,7 @@ from diagnosis.review import comments
 
 SECTIONS = (
     ("calculator:form", gettext_noop("Calculator"), None),
+    ("smart:home", gettext_noop("Record system"), None),
     ("records:home", gettext_noop("Patients"), Role.PHYSICIAN),
     ("editing:home", gettext_noop("Knowledge"), Role.KNOWLEDGE_ADMIN),
     ("cohorts:home", gettext_noop("Cohorts"), Role.KNOWLEDGE_ADMIN),
@@ -35,7 +36,8 @@ class Link:
 
 
 def frame(request: HttpRequest) -> dict[str, Any]:
-    return {"navigation": lambda: _links(request), "demo": settings.LEXMED_DEMO}
+    provider = settings.SINGLE_SIGN_ON and settings.SINGLE_SIGN_ON.name
+    return {"navigation": lambda: _links(request), "demo": settings.LEXMED_DEMO, "single_sign_on": provider}
 
 
 def _links(request: HttpRequest) -> list[Link]:
@@ -52,6 +54,7 @@ def _links(request: HttpRequest) -> list[Link]:
         )
         for name, label, role in SECTIONS
         if role is None or (user and has_role(user, role))
+        if name != "smart:home" or settings.RECORD_SYSTEMS
     ]
 
 

@@ -30,6 +30,7 @@ _CHANGES_OF_ACCESS = (
     Action.ARCHIVE_CODE_MADE,
     Action.ARCHIVE_REOPENED,
     Action.DEPUTY_NAMED,
+    Action.SSO_CHANGED,
     Action.TOKEN_ISSUED,
     Action.TOKEN_REVOKED,
     Action.DEACTIVATED,

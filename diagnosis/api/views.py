@@ -17,6 +17,7 @@ from accounts.outdated import explains_absence
 from accounts.policy import open_unless_site_requires_sign_in
 from accounts.repeats import is_repeat
 from accounts.signed_in import user_of
+from accounts.sso.identities import must_sign_in_again
 from diagnosis.api import errors, limits, tokens
 from diagnosis.api.catalogue import listing
 from diagnosis.api.fhir import codes
@@ -60,6 +61,8 @@ def unknown(request: HttpRequest, rest: str) -> HttpResponse:
 def token_list(request: HttpRequest) -> HttpResponse:
     owner, secret = user_of(request), None
     form = TokenForm(request.POST if request.method == "POST" else None)
+    if form.is_bound and must_sign_in_again(owner):
+        form.add_error(None, _("To make a token, sign out and sign in again first."))
     if form.is_valid():
         if is_repeat(request):
             return redirect("api:tokens")
