@@ -6,13 +6,15 @@ from typing import Any
 
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.validation import InvalidKnowledge
-from knowledge.changes.parts import Key, Parts, assemble, is_induced, of_kind, split
+from knowledge.changes.parts import NAMED, Key, Parts, assemble, is_induced, of_kind, split
 from knowledge.changes.reconcile import with_whole_matrices
 
 INDUCED = Key("induced")
 """The induced rules, base rates and counts together. Parts of two inductions are inconsistent."""
-BY_FIELD = ("costs", "finding", "frame", "checks")
-"""Not guards: the conditions of one side with those of the other could apply to fewer patients than either."""
+BY_FIELD = ("costs", "finding", "frame", "checks", *NAMED)
+TOGETHER = (("all_of", "any_of", "when", "unless"), ("low", "high"))
+"""Fields that are merged as one: the conditions of one side with those of the other could apply to fewer patients
+than either, and the ends of two intervals make one that nobody stated."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ def merge(ancestor: KnowledgeBase, ours: KnowledgeBase, theirs: KnowledgeBase, y
         elif key.kind in BY_FIELD:
             value, collides = _by_field(*values, take_theirs=key in yielded)
         else:
-            value, collides = _three_way(*bare, take_theirs=key in yielded)
+            value, collides = (_by_field if key.kind == "rule" else _three_way)(*bare, take_theirs=key in yielded)
         if collides:
             collisions.append(key)
         if value is not None:
@@ -73,6 +75,10 @@ def _by_field(old: Any, mine: Any, other: Any, *, take_theirs: bool) -> tuple[An
         name: _by_field(*(table.get(name) for table in tables), take_theirs=take_theirs)
         for name in tables[2] | tables[1]
     }
+    for unit in TOGETHER if is_dataclass(mine) else ():
+        if unit[0] in merged:
+            chosen, clash = _three_way(*([table[name] for name in unit] for table in tables), take_theirs=take_theirs)
+            merged |= {name: (value, clash) for name, value in zip(unit, chosen, strict=True)}
     values, collides = {name: value for name, (value, _) in merged.items()}, any(clash for _, clash in merged.values())
     kept = {name: value for name, value in values.items() if value is not None}
     try:

@@ -1,5 +1,6 @@
 """What the editor's forms share: the revision they were opened on, numbers as people type them, and labels."""
 
+import json
 import math
 import re
 from collections.abc import Mapping
@@ -7,12 +8,15 @@ from typing import Any
 
 from django import forms
 from django.conf import settings
+from django.http import QueryDict
 from django.utils.translation import gettext as _
 
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.changes.describe import exact
+from knowledge.editing.forms import catching_up
 from knowledge.i18n import LANGUAGES, Labels
 
+PREMISE = "premise"
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)", re.ASCII)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?P<mark>[.,'’ ])\d{3}(?:(?P=mark)\d{3})*(?:(?!(?P=mark))[.,]\d+)?", re.ASCII)
@@ -83,9 +87,44 @@ class EditForm(RevisionForm):
         raise NotImplementedError
 
     @property
+    def premise(self) -> str:
+        """What the admin relies on beside the fields. If it changes while the form is open, they are asked."""
+        return "new" if self.item is None else "stored"
+
+    def unit_of(self, name: str) -> str:
+        """Fields that make sense only together share a unit, and are merged as one."""
+        return name
+
+    @property
+    def opened(self) -> str:
+        return json.dumps(catching_up.initial_values(self) | {PREMISE: [self.premise]})
+
+    def catch_up(self, typed: QueryDict) -> bool:
+        """Take in what others changed since the page was opened. False, with errors, where both changed a field."""
+        opened, now = catching_up.read_opened(typed.get("opened", "")), catching_up.initial_values(self)
+        if opened is None or opened.get(PREMISE) != [self.premise]:
+            # A part that is gone has no current values to take in.
+            if opened is not None and self.item is not None:
+                self.data = catching_up.merged(typed, opened, now, self.unit_of)[0]
+            return False
+        self.data, collisions = catching_up.merged(typed, opened, now | {PREMISE: [self.premise]}, self.unit_of)
+        for name in collisions:
+            if name in self.fields and self.unit_of(name) == name:
+                labels = {str(key): str(label) for key, label in getattr(self.fields[name], "choices", ())}
+                value = ", ".join(labels.get(text, text) for text in now[name]) or "–"
+                self.add_error(name, _("Meanwhile this was changed to “%(value)s”.") % {"value": value})
+            else:
+                self.add_error(name if name in self.fields else None, _("Meanwhile this was changed or removed."))
+        return not collisions
+
+    @property
     def adapts(self) -> bool:
         """Whether the induced rules should be induced again around the change."""
         return False
+
+    @property
+    def saved_message(self) -> str:
+        return _("Saved in the draft.")
 
     def add_texts(self, prefix: str, label: str, texts: Labels, *, long: bool = False) -> None:
         for code, language in settings.LANGUAGES:

@@ -1,5 +1,6 @@
 """A rule through the guided form, or as text."""
 
+import hashlib
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -63,6 +64,24 @@ class RulesForm(EditForm):
     def old(self) -> Rule | None:
         return rule_edits.keyed(self.base.rules).get(self.item) if self.item else None
 
+    @property
+    def premise(self) -> str:
+        """The other stated rules on the subject, since “Replace them” would disable one that the admin never saw."""
+        subject = self.subject
+        others = [
+            write_rule(rule)
+            for key, rule in rule_edits.keyed(self.base.rules).items()
+            if rule.origin != "induced" and key != self.item and (not subject or subject in variables_of(rule.event))
+        ]
+        return hashlib.sha256(repr((self.old and self.old.disabled, others)).encode()).hexdigest()
+
+    @property
+    def subject(self) -> str | None:
+        return None
+
+    def unit_of(self, name: str) -> str:
+        return "interval" if name in ("how_often", "low", "high") else name
+
     def add_choice_about_rivals(self, *, required: bool) -> None:
         self.fields["rivals"] = forms.ChoiceField(
             label=_("Other rules on the same quantity"),
@@ -117,6 +136,10 @@ class GuidedRuleForm(RulesForm):
             self.add_choice_about_rivals(required=True)
         if old := self.old:
             self._fill_in(old)
+
+    @property
+    def subject(self) -> str | None:
+        return self.finding.variable if self.finding else None
 
     def _add_quantity(self, finding: Finding) -> None:
         self.fields["outcomes"] = forms.MultipleChoiceField(

@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from django import forms
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods
@@ -93,7 +93,8 @@ def edit(
     if form.is_bound:
         try:
             if draft.last_request != digest(request):
-                drafts.require_revision(draft, posted_number(request))
+                if draft.closed or (posted_number(request) != draft.revision and not form.catch_up(request.POST)):
+                    raise drafts.Stale
                 if form.is_valid():
                     _write(request, draft, form.changed_base(), form.adapts)
         except drafts.Stale:
@@ -103,7 +104,7 @@ def edit(
             form.add_error(None, str(error))
         else:
             if draft.last_request == digest(request) or form.is_valid():
-                messages.success(request, _("Saved in the draft."))
+                messages.success(request, form.saved_message)
                 return redirect(context.get("back") or space.url(tab))
     return page(request, space, template, tab, form=form, **context)
 
@@ -115,17 +116,22 @@ def lost_race(request: HttpRequest, space: Workspace, form: forms.Form) -> list[
         form.add_error(None, _("Not saved: the draft has been published or discarded. Copy your entries to a new one."))
         return []
     message = _("Not saved: %(name)s changed the draft while this page was open. Look at the change, then try again.")
+    if isinstance(form, EditForm):
+        message = _(
+            "Not saved yet: %(name)s changed the draft while this page was open, and both of you changed the same "
+            "thing. Look at the change. If you save again, your entry takes its place; all other changes are kept."
+        )
     form.add_error(None, message % {"name": draft.changed_by or "Lexmed"})
-    form.data = request.POST.copy()
-    form.data["revision"] = str(draft.revision)
+    form.data = cast(QueryDict, form.data).copy()
+    # The revision that the form's fields were built on, so that a still later change is caught up with too.
+    form.data["revision"] = str(form.initial["revision"] if isinstance(form, EditForm) else draft.revision)
     opened = posted_number(request)
     seen = draft.steps.filter(revision__in=[opened, opened + 1]).last()
     return difference(drafts.base_of(seen), space.base) if seen else []
 
 
 def _write(request: HttpRequest, draft: Draft, base: KnowledgeBase, adapt: bool) -> None:
-    revision, by = posted_number(request), user_of(request)
-    drafts.change(draft, base, revision=revision, by=by, request=digest(request), adapt=adapt)
+    drafts.change(draft, base, revision=draft.revision, by=user_of(request), request=digest(request), adapt=adapt)
 
 
 def attempt(

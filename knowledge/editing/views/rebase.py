@@ -9,6 +9,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from accounts.signed_in import user_of
+from knowledge.base.validation import InvalidKnowledge
 from knowledge.changes.diff import KINDS, difference, lines, subject_of
 from knowledge.changes.merge import INDUCED
 from knowledge.changes.parts import Key, split
@@ -33,10 +34,15 @@ class Collision:
 
 
 def _collisions(request: HttpRequest, sides: Sides, default: str) -> list[Collision]:
-    bases = (sides.ours, sides.theirs)
+    merged = sides.merged()
+    try:
+        # The two results differ in just the fields that both changed, so nothing else is put to the admin.
+        bases = (merged.base, sides.merged(merged.collisions).base)
+    except InvalidKnowledge:
+        bases = (sides.ours, sides.theirs)
     parts = [split(base) for base in bases]
     found = []
-    for key in sides.merged().collisions:
+    for key in merged.collisions:
         if key == INDUCED:
             subject = ""
             ours, theirs = (

@@ -26,6 +26,38 @@ def test_the_slower_admin_overwrites_nothing_keeps_the_typing_and_sees_the_other
     assert cost_in(desk.base) == 7777
 
 
+def test_two_admins_who_change_different_cells_keep_both_and_are_asked_only_about_the_same_one(desk, beside):
+    url, opened = desk.url("costs_form", "name=standard"), desk.open("costs_form", "name=standard")
+    beside.set_cost("6100")
+    assert desk.client.post(url, opened | {"cost-operation-other": "6400"}).status_code == 302
+    assert (cost_in(desk.base), desk.base.cost_matrix().costs["operation"]["other"]) == (6100, 6400)
+
+    refused = desk.client.post(url, opened | {"cost-operation-negative": "7777", "test-ct": "450"})
+    assert set(refused.context["form"].errors) == {"__all__", "cost-operation-negative"}
+    assert "changed to “6100”" in words(refused)
+    desk.client.post(url, FormValues(refused).values)
+    matrix = desk.base.cost_matrix()
+    assert (cost_in(desk.base), matrix.costs["operation"]["other"], matrix.tests["ct"]) == (7777, 6400, 450)
+
+
+def test_a_colleagues_label_and_new_option_survive_a_form_that_was_open(desk, beside):
+    opened = desk.open("finding_form", "name=guarding")
+    beside.save("finding_form", "name=guarding", label_en="Muscular defence", **{"option-0_en": "Doubtful"})
+    desk.client.post(desk.url("finding_form", "name=guarding"), opened | {"hint_en": "Gently", "option-0_en": "Willed"})
+    finding = desk.base.catalogue.finding("guarding")
+    assert (finding.label, finding.hint, finding.states[-2:]) == ("Muscular defence", "Gently", ("doubtful", "willed"))
+
+
+def test_what_a_colleague_deleted_or_stated_meanwhile_is_not_undone_unasked(desk, beside):
+    guard, rule = desk.open("guard_form", "name=pregnancy"), desk.open("rule_form", "finding=Losl2")
+    beside.press("part_change", do="delete_guard:pregnancy")
+    beside.add_rule(**RARE_REBOUND, rivals="keep")
+    before = desk.draft.revision
+    assert "Not saved" in words(desk.client.post(desk.url("guard_form", "name=pregnancy"), guard))
+    assert "Not saved" in words(desk.client.post(desk.url("rule_form"), rule | RARE_REBOUND | {"rivals": "replace"}))
+    assert desk.draft.revision == before
+
+
 def test_of_two_writers_who_read_the_same_revision_only_the_first_succeeds(desk, cast):
     first, second = desk.draft, desk.draft
     drafts.change(first, replace(desk.base, guards=()), revision=1, by=cast.admin)

@@ -89,3 +89,15 @@ def test_a_shipped_guard_on_a_finding_that_the_site_removed_is_named_and_left_ou
     offer = upgraded(desk)
     assert "gone here: Test the urine." in words(offer.review())
     assert offer.base.guards == BASE.guards
+
+
+def test_a_guard_is_merged_by_field_but_its_conditions_as_one():
+    guard, young = BASE.guards[0], Condition("age", "below", 9)
+    worded, narrow, wide = (
+        edits.put_guard(BASE, replace(guard, **change))
+        for change in ({"texts": {"en": "Call"}}, {"all_of": (young,)}, {"any_of": (young,)})
+    )
+    merged = merge(BASE, worded, narrow)
+    assert (merged.base.guards[0], merged.collisions) == (replace(guard, texts={"en": "Call"}, all_of=(young,)), ())
+    assert merge(BASE, narrow, wide).collisions == (Key("guard", guard.name),)
+    assert merge(BASE, narrow, wide).base.guards == narrow.guards

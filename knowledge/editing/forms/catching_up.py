@@ -1,0 +1,52 @@
+"""Bringing a form that was opened on an earlier revision up to date, field by field.
+
+The page carries the values that it was opened with, so this needs no history of the draft.
+"""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+Values = Mapping[str, list[str]]
+
+
+def _tidy(texts: Iterable[Any]) -> list[str]:
+    return sorted(filter(None, (" ".join(str(text).split()) for text in texts)))
+
+
+def initial_values(form: forms.Form) -> dict[str, list[str]]:
+    """What a browser would send if nothing were touched."""
+    values = {}
+    for bound in form.visible_fields():
+        value = bound.field.prepare_value(bound.initial)
+        if value is None or isinstance(value, bool):
+            value = "on" if value else ""
+        values[bound.name] = [str(each) for each in (value if isinstance(value, list | tuple) else [value])]
+    return values
+
+
+def read_opened(text: str) -> Values | None:
+    try:
+        found = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    return found if isinstance(found, dict) and all(isinstance(each, list) for each in found.values()) else None
+
+
+def merged(typed: QueryDict, opened: Values, now: Values, unit_of: Callable[[str], str]) -> tuple[QueryDict, list[str]]:
+    """What was typed, with the current value wherever nothing was, and a field of each unit that both changed."""
+    units: dict[str, list[str]] = {}
+    for name in {**now, **opened}:
+        units.setdefault(unit_of(name), []).append(name)
+    data, sent, collisions = typed.copy(), dict(typed.lists()), []
+    for names in units.values():
+        old, mine, other = ([_tidy(side.get(name, ())) for name in names] for side in (opened, sent, now))
+        if mine == old != other:
+            for name in names:
+                data.setlist(name, [text for text in now.get(name, ()) if text])
+        elif other not in (old, mine):
+            collisions.append(next(name for name, was, is_ in zip(names, old, other, strict=True) if was != is_))
+    return data, collisions

@@ -1,0 +1,93 @@
+"""The fields with which a guard, a test or a must-not-miss entry says whom it is for."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext as _
+
+from knowledge.base.catalogue import Finding
+from knowledge.base.criteria import NUMBER_TESTS, OPTION_TESTS, TESTS, Condition, Situation
+from knowledge.clinical.values import UnreadableValue, read_value
+from knowledge.editing.forms.fields import EditForm, action_field, typed_number
+
+SPARE_ROWS = 2
+MAX_ROWS = 50
+CRITERIA = ("all_of", "any_of", "when", "unless")
+
+
+class CriteriaForm(EditForm):
+    def add_criteria(self, usable: tuple[Situation, ...]) -> None:
+        item, data = self.item, self.data
+        self._rows: dict[str, int] = {}
+        choices = [("", "—"), *((each.label, list(self._choices(each))) for each in self.catalogue.findings)]
+        for group in ("all_of", "any_of"):
+            conditions = getattr(item, group, ())
+            # The page may have had more rows than the guard has by now.
+            posted = sum(f"{group}-{row}" in (data or ()) for row in range(MAX_ROWS))
+            self._rows[group] = max(len(conditions) + SPARE_ROWS, posted)
+            for row in range(self._rows[group]):
+                self.fields[f"{group}-{row}"] = forms.ChoiceField(label=_("Condition"), choices=choices, required=False)
+                self.fields[f"{group}-{row}-value"] = forms.CharField(label=_("Number"), required=False)
+            for row, condition in enumerate(conditions):
+                option = condition.value if condition.test in OPTION_TESTS else ""
+                self.initial[f"{group}-{row}"] = f"{condition.finding}:{condition.test}:{option}"
+                if condition.test in NUMBER_TESTS:
+                    self.initial[f"{group}-{row}-value"] = typed_number(condition.value)
+        situations = {each.name: each.label for each in usable}
+        self.fields["when"] = action_field(situations, _("Only in all these situations"), getattr(item, "when", ()))
+        self.fields["unless"] = action_field(situations, _("Never in these situations"), getattr(item, "unless", ()))
+
+    def unit_of(self, name: str) -> str:
+        """One admin's conditions with the other's could apply to fewer patients than either meant."""
+        return "criteria" if name.startswith(CRITERIA) else name
+
+    def _choices(self, finding: Finding) -> Iterator[tuple[str, str]]:
+        tests = [("missing", "", ""), ("entered", "", "")]
+        if finding.scale:
+            tests += [(test, "", finding.scale.with_unit("…")) for test in NUMBER_TESTS]
+        else:
+            tests += [(test, option.name, option.label) for test in OPTION_TESTS for option in finding.options]
+        for test, option, words in tests:
+            yield f"{finding.name}:{test}:{option}", _(TESTS[test]) % {"finding": finding.label, "value": words}
+
+    @property
+    def condition_groups(self) -> list[tuple[str, list[list[forms.BoundField]]]]:
+        legends = {
+            "all_of": _("It applies when all of these hold"),
+            "any_of": _("and at least one of these, if any are given"),
+        }
+        return [
+            (legend, [[self[f"{group}-{row}"], self[f"{group}-{row}-value"]] for row in range(self._rows[group])])
+            for group, legend in legends.items()
+        ]
+
+    def clean(self) -> None:
+        for group, rows in self._rows.items():
+            conditions = [self._condition(f"{group}-{row}") for row in range(rows)]
+            self.cleaned_data[group] = tuple(condition for condition in conditions if condition)
+
+    def criteria(self) -> dict[str, Any]:
+        conditions = {group: self.cleaned_data[group] for group in self._rows}
+        return conditions | {name: self.in_old_order(name) for name in ("when", "unless")}
+
+    def _condition(self, row: str) -> Condition | None:
+        chosen, typed = self.cleaned_data.get(row), self.cleaned_data.get(f"{row}-value", "")
+        if not chosen:
+            return None
+        name, test, option = chosen.split(":")
+        if test not in NUMBER_TESTS:
+            return Condition(name, test, option or None)
+        try:
+            reading = read_value(self.catalogue.finding(name), typed)
+        except UnreadableValue as error:
+            self.add_error(f"{row}-value", str(error))
+            return None
+        if reading is None or reading.censored:
+            self.add_error(f"{row}-value", _("Give one number to compare with."))
+            return None
+        return Condition(name, test, reading.value)
+
+    def in_old_order(self, name: str) -> tuple[str, ...]:
+        old, ticked = getattr(self.item, name, ()), self.cleaned_data[name]
+        return tuple(each for each in dict.fromkeys([*old, *ticked]) if each in ticked)
