@@ -85,22 +85,36 @@ def change(
     With `adapt`, a job first induces the rules again, so that the induced ones give way to the others.
     """
     require_revision(draft, revision)
-    step, files = Step(draft=draft, revision=draft.revision, files=draft.files, adapting=draft.adapting), files_of(base)
+    step, files = _step(draft, by), files_of(base)
     if files == step.files and not adapt:
         return
     _advance(draft, files, by, last_request=request, adapting=adapt or step.adapting)
+    draft.steps.filter(undone=True).delete()
     step.save()
     draft.steps.filter(pk__in=list(draft.steps.values_list("pk", flat=True)[UNDO_STEPS:])).delete()
 
 
-@transaction.atomic
-def undo(draft: Draft, *, revision: int, by: User, request: str = "") -> None:
-    require_revision(draft, revision)
-    step = draft.steps.first()
+def _step(draft: Draft, author: User | None, *, undone: bool = False) -> Step:
+    return Step(
+        draft=draft, revision=draft.revision, files=draft.files, adapting=draft.adapting, author=author, undone=undone
+    )
+
+
+def next_step(draft: Draft, *, redo: bool) -> Step:
+    step = draft.steps.filter(undone=redo).first()
     if step is None:
-        raise InputError(_("There is nothing to undo."))
+        raise InputError(_("There is nothing to redo.") if redo else _("There is nothing to undo."))
+    return step
+
+
+@transaction.atomic
+def return_to(draft: Draft, step: Step, *, revision: int, by: User, request: str = "") -> None:
+    """Undo or redo. The revision that is left becomes the step that leads back."""
+    require_revision(draft, revision)
+    back = _step(draft, step.author, undone=not step.undone)
     _advance(draft, step.files, by, last_request=request, adapting=step.adapting)
     step.delete()
+    back.save()
 
 
 @transaction.atomic

@@ -50,12 +50,20 @@ class Draft(models.Model):
 
 
 class Step(models.Model):
-    """A draft as it was at an earlier revision, for undoing and for saying what somebody else changed."""
+    """A draft as it was at an earlier revision, for undoing, redoing and saying what somebody else changed."""
 
     draft = models.ForeignKey(Draft, models.CASCADE, related_name="steps")
     revision = models.PositiveIntegerField()
     files = models.JSONField()
     adapting = models.BooleanField()
+    undone = models.BooleanField(default=False, help_text="An undo left this revision, and a redo returns to it.")
+    author = models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        models.PROTECT,
+        null=True,
+        related_name="+",
+        help_text="Of the change that returning to this step takes back, or makes again.",
+    )
 
     class Meta:
         ordering = ["-revision"]

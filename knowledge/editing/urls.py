@@ -1,7 +1,7 @@
 from django.urls import path, register_converter
 from django.urls.converters import StringConverter
 
-from knowledge.editing.views import draft, history, parts, rebase, rules
+from knowledge.editing.views import draft, history, parts, rebase, rules, undoing
 
 
 class CollectionConverter(StringConverter):
@@ -32,7 +32,8 @@ urlpatterns = [
     path(f"{DRAFT}preview/", draft.preview, name="preview"),
     path(f"{DRAFT}progress/", draft.progress, name="progress"),
     path(f"{DRAFT}repair/", draft.repair, name="repair"),
-    path(f"{DRAFT}undo/", draft.undo, name="undo"),
+    path(f"{DRAFT}undo/", undoing.undo, name="undo"),
+    path(f"{DRAFT}redo/", undoing.redo, name="redo"),
     path(f"{DRAFT}discard/", draft.discard, name="discard"),
     path(f"{DRAFT}carry-over/", rebase.carry_over, name="carry_over"),
     path(f"{DRAFT}rules/edit/", rules.guided, name="rule_form"),

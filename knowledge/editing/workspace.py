@@ -62,6 +62,12 @@ class Workspace:
     def broken_count(self) -> int:
         return len(self.draft.fit_report.broken) if self.draft else 0
 
+    @cached_property
+    def steps(self) -> set[str]:
+        """Which of undo and redo are possible."""
+        undone = self.draft.steps.values_list("undone", flat=True) if self.draft else ()
+        return {"redo" if each else "undo" for each in undone}
+
     def url(self, page: str) -> str:
         return reverse(f"editing:{page}", args=[self.collection, self.stored.pk])
 

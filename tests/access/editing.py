@@ -18,6 +18,6 @@ def declare(cast):
         "progress": Url(ADMINS, args=(draft.pk,)),
         **{
             name: Url(ADMINS, "POST", (draft.pk,))
-            for name in ("repair", "undo", "discard", "rule_change", "part_change")
+            for name in ("repair", "undo", "redo", "discard", "rule_change", "part_change")
         },
     }

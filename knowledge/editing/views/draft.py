@@ -21,7 +21,6 @@ from knowledge.editing.report_text import preview_of, trouble_of
 from knowledge.editing.views.handling import (
     act,
     attempt,
-    digest,
     draft_of,
     in_workspace,
     lost_race,
@@ -131,14 +130,6 @@ def repair(request: HttpRequest, space: Workspace) -> HttpResponse:
         raise BadRequest
     moves = draft.fit_report.widenings.get(how, ())
     return act(request, space, partial(rule_edits.widen, moves=moves), back, _("The rules were widened."))
-
-
-@in_workspace("POST")
-def undo(request: HttpRequest, space: Workspace) -> HttpResponse:
-    draft = draft_of(space)
-    back = next((url for name, _label, url in space.tabs if name == request.POST.get("tab")), draft.get_absolute_url())
-    work = partial(drafts.undo, draft, revision=draft.revision, by=user_of(request), request=digest(request))
-    return attempt(request, space, work, back, _("The last change was undone."))
 
 
 @in_workspace("POST")

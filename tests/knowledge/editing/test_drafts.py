@@ -156,3 +156,19 @@ def test_inducing_again_makes_a_revision_and_a_form_that_was_open_meanwhile_stil
     desk.client.post(desk.url("costs_form", "name=standard"), opened | {"cost-operation-negative": "6100"})
     assert desk.base.cost_matrix("standard").costs["operation"]["negative"] == 6100
     assert desk.draft.files["rules/induced.pit"] == induced.files["rules/induced.pit"]
+
+
+def test_a_colleagues_change_is_shown_before_it_is_undone_and_can_be_redone(desk, beside):
+    desk.set_cost("6100")
+    beside.set_cost("6200")
+    asked = words(desk.press("undo"))
+    assert "Undo the change by second_admin?" in asked
+    assert ("Non-specific pain: 6200" in asked, cost_in(desk.base)) == (True, 6200)
+    assert "Undid the change by second_admin: Cost matrix Standard" in words(desk.press("undo", confirmed="yes"))
+    assert "Undid the change by admin" in words(desk.press("undo"))
+    for author, cost in (("admin", 6100), ("second_admin", 6200)):
+        assert f"The change by {author} is back" in words(beside.press("redo"))
+        assert cost_in(desk.base) == cost
+    beside.press("undo")
+    desk.set_cost("6300")
+    assert "nothing to redo" in words(desk.press("redo"))
