@@ -4,9 +4,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any
 
+from knowledge.base.catalogue import Finding
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.validation import InvalidKnowledge
 from knowledge.changes.parts import NAMED, Key, Parts, assemble, is_induced, of_kind, split
+from knowledge.changes.rebanding import on_bands, with_rules_of
 from knowledge.changes.reconcile import with_whole_matrices
 
 INDUCED = Key("induced")
@@ -32,18 +34,25 @@ class Merge:
 
 def merge(ancestor: KnowledgeBase, ours: KnowledgeBase, theirs: KnowledgeBase, yielded: Collection[Key] = ()) -> Merge:
     """A collision goes our way unless its key is among the `yielded`."""
-    old, mine, other = split(ancestor), split(ours), split(theirs)
-    whole = _induced_again(old, mine) and _induced_again(old, other) and _induced(mine) != _induced(other)
+    our_bands, their_bands = _new_bands(ancestor, ours, theirs), _new_bands(ancestor, theirs, ours)
+    bands = [*our_bands, *their_bands]
+    old, mine, other = (split(with_rules_of(side, on_bands(side, bands))) for side in (ancestor, ours, theirs))
+    # Induced rules follow from the counts and the stated rules, so nobody has to choose between two versions of one.
+    tangled = bool(ours.counts and theirs.counts) and _induced_collide(old, mine, other)
+    both = _induced_again(old, mine) and _induced_again(old, other) and _induced(mine) != _induced(other)
+    whole = tangled or both
     # Stated rules can be adapted to; different patients behind the counts are for the admin to choose between.
     pooled = [of_kind(side, "counts") for side in (old, mine, other)]
     counts, counts_collide = _three_way(*pooled, take_theirs=INDUCED in yielded)
     induced_from = mine if counts == pooled[1] and not (counts_collide and INDUCED in yielded) else other
+    if pooled[1] == pooled[2] and their_bands and not our_bands:
+        induced_from = other
     collisions = [INDUCED] if whole and counts_collide else []
     parts = {}
     for key in _order(old, mine, other):
         values = [side.get(key) for side in (old, mine, other)]
         bare = [replace(value, disabled=False) if value and key.kind == "rule" else value for value in values]
-        if whole and is_induced(key, values[1] or values[2]):
+        if whole and is_induced(key, values[1] or values[2] or values[0]):
             value, collides = bare[1 if induced_from is mine else 2], False
         elif key.kind in BY_FIELD:
             value, collides = _by_field(*values, take_theirs=key in yielded)
@@ -53,7 +62,21 @@ def merge(ancestor: KnowledgeBase, ours: KnowledgeBase, theirs: KnowledgeBase, y
             collisions.append(key)
         if value is not None:
             parts[key] = _switched(value, values) if key.kind == "rule" else value
-    return Merge(parts, tuple(collisions), adapt=_needs_adapting(old, mine, other))
+    return Merge(parts, tuple(collisions), adapt=(tangled and not counts_collide) or _needs_adapting(old, mine, other))
+
+
+def _new_bands(ancestor: KnowledgeBase, side: KnowledgeBase, other: KnowledgeBase) -> list[Finding]:
+    """The measurements whose bands only `side` has changed."""
+    old, theirs = ({each.name: each.states for each in base.catalogue.findings} for base in (ancestor, other))
+    return [f for f in side.catalogue.findings if f.scale and f.states != old.get(f.name) == theirs.get(f.name)]
+
+
+def _induced_collide(old: Parts, mine: Parts, other: Parts) -> bool:
+    sides = [
+        {key: replace(value, disabled=False) if key.kind == "rule" else value for key, value in _induced(side).items()}
+        for side in (old, mine, other)
+    ]
+    return any(_three_way(*(side.get(key) for side in sides))[1] for key in sides[1] | sides[2])
 
 
 def _three_way(old: Any, mine: Any, other: Any, *, take_theirs: bool = False) -> tuple[Any, bool]:

@@ -1,5 +1,6 @@
 """Rewriting a knowledge base's rules for a finding's new bands, wherever their meaning stays exactly the same."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -50,3 +51,23 @@ def _rule(rule: Rule, old: Finding, new: Finding, overlaps: Mask) -> Rule:
         return replace(rule, event=said_again(rule.event), given=rule.given and said_again(rule.given))
     except _NoEquivalent:
         return rule
+
+
+def on_bands(base: KnowledgeBase, findings: Iterable[Finding]) -> KnowledgeBase:
+    """As if its measurements had been given these findings' bands."""
+    for new in findings:
+        old = base.catalogue.finding(new.name) if new.name in base.catalogue else None
+        if old and old.scale and new.scale and old.scale.unit == new.scale.unit and old.states != new.states:
+            if not (old.variable and old.variable == new.variable):
+                continue
+            moved = replace(old, scale=replace(new.scale, correction=old.scale.correction))
+            catalogue = replace(
+                base.catalogue, findings=tuple(moved if f is old else f for f in base.catalogue.findings)
+            )
+            base = replace(rebanded(base, old, new), catalogue=catalogue)
+    return base
+
+
+def with_rules_of(base: KnowledgeBase, moved: KnowledgeBase) -> KnowledgeBase:
+    """For comparing part by part: a rule that was only said again in new bands then equals its new self."""
+    return base if moved is base else replace(base, rules=moved.rules, base_rates=moved.base_rates)

@@ -94,6 +94,8 @@ def carry_over(request: HttpRequest, space: Workspace) -> HttpResponse:
                 return redirect(request.path)
         else:
             messages.success(request, _("The draft now builds on version %(number)d.") % {"number": live.number})
+            if draft.adapting:
+                messages.info(request, _("The induced rules are worked out again, around the rules of both."))
             return redirect(draft)
     return page(request, space, "carry_over", "overview", watching=False, **_context(sides, collisions, live))
 

@@ -10,6 +10,7 @@ from knowledge.changes import edits, rule_edits
 from knowledge.changes.diff import difference
 from knowledge.changes.merge import INDUCED, merge
 from knowledge.changes.parts import Key
+from knowledge.engine import Is, Rule
 from knowledge.learning.counts import cohorts_of
 from knowledge.learning.induction import induce
 from tests.knowledge.editing.desk import INFLAMED, REBOUND, Desk, key_of, words
@@ -19,9 +20,9 @@ KEY = key_of(BASE, REBOUND, INFLAMED, "induced")
 PSOAS = Finding("psoas", "abdomen", {"en": "Psoas sign"}, "Psoas")
 
 
-def with_interval(base, low, high):
+def with_interval(base, low, high, key=KEY):
     rules = rule_edits.keyed(base.rules)
-    rules[KEY] = replace(rules[KEY], low=low, high=high)
+    rules[key] = replace(rules[key], low=low, high=high)
     return replace(base, rules=tuple(rules.values()))
 
 
@@ -39,10 +40,25 @@ def test_a_disabled_rule_takes_the_other_sides_interval_and_stays_disabled():
 
 
 def test_deleting_collides_with_changing():
-    sides = BASE, rule_edits.delete_rule(BASE, KEY), with_interval(BASE, 0.5, 0.7)
-    assert merge(*sides).collisions == (Key("rule", KEY),)
-    assert Key("rule", KEY) not in merge(*sides).parts
-    assert merge(*sides, yielded=[Key("rule", KEY)]).parts[Key("rule", KEY)].low == 0.5
+    key = next(key for key, rule in rule_edits.keyed(BASE.rules).items() if rule.origin == "literature")
+    sides = BASE, rule_edits.delete_rule(BASE, key), with_interval(BASE, 0.5, 0.7, key)
+    assert merge(*sides).collisions == (Key("rule", key),)
+    assert Key("rule", key) not in merge(*sides).parts
+    assert merge(*sides, yielded=[Key("rule", key)]).parts[Key("rule", key)].low == 0.5
+
+
+def test_induced_rules_that_both_sides_moved_are_induced_again_without_a_question():
+    merged = merge(BASE, with_interval(BASE, 0.4, 0.6), with_interval(BASE, 0.5, 0.7))
+    assert (merged.collisions, merged.adapt) == ((), True)
+
+
+def test_rules_from_one_side_are_said_again_in_the_other_sides_new_bands():
+    age = BASE.catalogue.finding("age")
+    banded = edits.put_finding(BASE, replace(age, scale=replace(age.scale, edges=(*age.scale.edges, 80))))
+    oldest = Rule(Is(age.variable, age.states[-1]), INFLAMED, 0.01, 0.2, "admin")
+    merged = merge(BASE, replace(BASE, rules=(*BASE.rules, oldest)), banded)
+    assert (merged.collisions, merged.base.outdated_rules) == ((), ())
+    assert [rule.high for rule in merged.base.rules if rule.origin == "admin"] == [0.2]
 
 
 def test_two_inductions_are_never_mixed():
