@@ -56,6 +56,15 @@ def rivals(base: KnowledgeBase, rule: Rule) -> list[Rule]:
     ]
 
 
+def same_event(catalogue: Catalogue, first: Rule, second: Rule) -> bool:
+    """Or the opposite one, of which a rule says the same."""
+    states = _states(catalogue, first.event, second.event)
+    if states is None:
+        return first.event == second.event
+    agree = truth(first.event, states) == truth(second.event, states)
+    return bool(agree.all() or not agree.any())
+
+
 def _settles(catalogue: Catalogue, other: Rule, rule: Rule) -> bool:
     states = _states(catalogue, rule.event, rule.given, other.given)
     if states is None:
@@ -64,12 +73,11 @@ def _settles(catalogue: Catalogue, other: Rule, rule: Rule) -> bool:
     # Rules on subgroups can determine the whole group, such as one for each state of a second finding.
     if (theirs & ~ours).any():
         return False
-    agree = truth(other.event, states) == truth(rule.event, states)
-    same_event = bool(agree.all() or not agree.any())
+    same = same_event(catalogue, other, rule)
     finding = subject_of(catalogue, rule.event)
     if other.origin == "admin" or finding is None:
-        return same_event and bool((theirs == ours).all())
-    return same_event or finding.scale is None or _bands_in_the_way(finding, other, rule)
+        return same and bool((theirs == ours).all())
+    return same or finding.scale is None or _bands_in_the_way(finding, other, rule)
 
 
 def _bands_in_the_way(finding: Finding, other: Rule, rule: Rule) -> bool:

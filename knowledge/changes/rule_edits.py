@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from knowledge.base.knowledge_base import KnowledgeBase, filed_under
-from knowledge.changes.quantities import rivals
+from knowledge.changes.quantities import rivals, same_event
 from knowledge.engine import Query, Rule, write_query
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
@@ -41,8 +41,10 @@ def require_few_enough(rules: Sequence[Rule]) -> None:
 def put_rules(base: KnowledgeBase, new: Sequence[Rule], *, instead_of: str | None, replacing: bool) -> KnowledgeBase:
     """Add local rules. With `replacing`, stated rivals are disabled; induced ones too, unless they can adapt."""
     rules = keyed(base.rules)
-    local = [replace(rule, origin="admin") for rule in new]
     old = rules.get(instead_of or "")
+    off = bool(old and old.disabled)
+    replacing = replacing and not off
+    local = [replace(rule, origin="admin", disabled=rule.disabled or off) for rule in new]
     beaten = {rival for rule in local for rival in rivals(base, rule)} if replacing else set()
     if can_adapt(base):
         beaten = {rule for rule in beaten if rule.origin != "induced"}
@@ -80,6 +82,14 @@ def displaces_the_induced(base: KnowledgeBase, rule: Rule) -> bool:
     if filed_under(rule) not in ("literature", "estimate") or base.retired_in(rule) or not can_adapt(base):
         return False
     return any(rival.origin == "induced" for rival in rivals(base, rule))
+
+
+def stands_beside_the_induced(base: KnowledgeBase, rule: Rule) -> bool:
+    """Induction writes no rule on a quantity that is stated, so such a rule was added with “Keep them”."""
+    return any(
+        rival.origin == "induced" and rival.given == rule.given and same_event(base.catalogue, rival, rule)
+        for rival in rivals(base, rule)
+    )
 
 
 def has_disabled_rivals(base: KnowledgeBase, rule: Rule) -> bool:

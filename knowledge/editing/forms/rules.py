@@ -103,7 +103,15 @@ class RulesForm(EditForm):
 
     @property
     def adapts(self) -> bool:
-        return self.cleaned_data.get("rivals") == "replace" and rule_edits.can_adapt(self.base)
+        return self.cleaned_data.get("rivals") == "replace" and rule_edits.can_adapt(self.base) and not self.disabled
+
+    @property
+    def disabled(self) -> bool:
+        return bool(self.old and self.old.disabled)
+
+    @property
+    def saved_message(self) -> str:
+        return _("Saved in the draft. The rule stays disabled.") if self.disabled else super().saved_message
 
 
 class GuidedRuleForm(RulesForm):

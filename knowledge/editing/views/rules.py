@@ -1,5 +1,6 @@
 """Browsing and changing rules."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,6 +12,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from knowledge.changes import rule_edits
+from knowledge.editing import drafts
 from knowledge.editing.forms.rules import Guided, GuidedRuleForm, RuleFilter, TextRulesForm
 from knowledge.editing.rule_list import Row, matching, rows_of
 from knowledge.editing.views.handling import act, draft_of, edit, in_workspace, page, posted
@@ -96,9 +98,22 @@ def change(request: HttpRequest, space: Workspace) -> HttpResponse:
     edited, done = changes[verb]
     adapt = False
     if rule and verb == "enable":
-        adapt = rule_edits.displaces_the_induced(space.base, rule)
+        if adapt := rule_edits.displaces_the_induced(space.base, rule) or _replaced_the_induced(space, key):
+            done += " " + _("The induced rules give way to it.")
     elif rule and (adapt := rule_edits.shaped_the_induced(space.base, rule)):
         done += " " + _("The induced rules are worked out again without it.")
         if rule_edits.has_disabled_rivals(space.base, rule):
             done += " " + _("Rules that it replaced stay disabled until you enable them.")
     return act(request, space, edited, back, done, adapt=adapt)
+
+
+def _replaced_the_induced(space: Workspace, key: str) -> bool:
+    """Whether they gave way to this local rule when it was last in force. They do if that is no longer known."""
+    draft, rule = draft_of(space), rule_edits.keyed(space.base.rules)[key]
+    if not rule_edits.shaped_the_induced(space.base, replace(rule, disabled=False)):
+        return False
+    for step in draft.steps.filter(undone=False):
+        then = drafts.base_of(step)
+        if (earlier := rule_edits.keyed(then.rules).get(key)) and not earlier.disabled:
+            return step.adapting or not rule_edits.stands_beside_the_induced(then, earlier)
+    return True

@@ -3,6 +3,7 @@ import pytest
 from knowledge.base.files import fingerprint
 from knowledge.editing.workspace import Workspace
 from knowledge.engine import And, Is, Or, Rule
+from knowledge.jobs.kinds import KINDS
 from tests.knowledge.editing.desk import INFLAMED, RARE_REBOUND, REBOUND, FormValues, key_of, words
 
 MIGRATION = Is("Migr2", "yes")
@@ -182,3 +183,18 @@ def test_text_that_is_no_rule_is_refused_and_kept(desk, text, message):
 def test_a_source_stays_text(desk):
     desk.add_rule(**RARE_REBOUND, rivals="keep", source='<b>"bold"</b>')
     assert "&lt;b&gt;&quot;bold" in desk.browse("rules").content.decode()
+
+
+@pytest.mark.parametrize("rivals", ["replace", "keep"])
+def test_a_rule_that_is_disabled_saved_and_enabled_gives_the_same_knowledge_again(desk, rivals, monkeypatch):
+    monkeypatch.setitem(KINDS, "fit_draft", lambda run: run.finish({}))
+    desk.add_rule(**RARE_REBOUND, rivals=rivals)
+    desk.run_jobs()
+    before, key = fingerprint(desk.base), key_of(desk.base, REBOUND, INFLAMED, "admin")
+    desk.press("rule_change", do=f"disable:{key}")
+    desk.run_jobs()
+    desk.save("rule_form", f"rule={key}", rivals="replace")
+    assert [rule.disabled for rule in local_rules(desk)] == [True]
+    desk.press("rule_change", do=f"enable:{key}")
+    desk.run_jobs()
+    assert fingerprint(desk.base) == before
