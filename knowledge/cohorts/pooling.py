@@ -26,6 +26,8 @@ class Entry:
     """The shipped or earlier counts. Stored cases replace them."""
     shipped: bool
     in_use: bool
+    replaces_used: bool
+    """The knowledge holds the counts of the cases that these have replaced."""
 
     @property
     def key(self) -> str:
@@ -52,7 +54,9 @@ def entries(base: KnowledgeBase) -> list[Entry]:
     for name, fingerprint, labelled, cohort in candidates:
         if not any(entry.name == name or entry.fingerprint == fingerprint for entry in found):
             ours, current = among(shipped, name, fingerprint), among(used, name, fingerprint)
-            found.append(Entry(name, fingerprint, labelled, cohort, ours or current, bool(ours), bool(current)))
+            in_use = any(each.fingerprint == fingerprint for each in used)
+            replaces = bool(current) and not in_use
+            found.append(Entry(name, fingerprint, labelled, cohort, ours or current, bool(ours), in_use, replaces))
     return sorted(found, key=lambda entry: (not entry.shipped, entry.name))
 
 

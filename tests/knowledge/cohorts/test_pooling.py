@@ -88,3 +88,17 @@ def test_lexmeds_own_cases_replace_their_shipped_counts(uploader, published, sha
     cohort.save()
     gathered = pooling.gather(published.base, [], lambda share: None)
     assert {counts.name: counts.total for counts in gathered} == {"regensburg": 780, stored_as: 462}
+
+
+def test_a_replaced_cohort_is_not_in_use_until_it_is_pooled(uploader, published):
+    cohort = uploader.store(WARD)
+    counted = pooling.gather(published.base, [key_of(cohort)], lambda share: None)
+    base = replace(published.base, counts={counts.name: counts.to_json() for counts in counted})
+
+    def state():
+        return [(entry.in_use, entry.replaces_used) for entry in pooling.entries(base) if entry.name == "ward"]
+
+    assert state() == [(True, False)]
+    cohort.fingerprint = "of corrected cases"
+    cohort.save()
+    assert state() == [(False, True)]
