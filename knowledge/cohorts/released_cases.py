@@ -1,11 +1,11 @@
 """The site's own released cases, counted so that no two versions differ by one patient.
 
-Every recount takes in cases that were never counted before, and corrections, withdrawals and erasures take effect
-only together with them. Whatever is added to or subtracted from earlier counts, those new cases stay mixed in.
+All counts are fresh. An outcome's counts differ from its earlier ones only together with cases that were never
+counted before. Where a correction, withdrawal or erasure would show by itself, the cohort is left out.
 """
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -43,6 +43,8 @@ class Standing:
     """Released cases that these counts do not take in yet."""
     step: int
     new_tokens: tuple[str, ...] = ()
+    left_out: bool = False
+    """There are no counts, as fresh ones could be subtracted from earlier ones to show a patient."""
 
 
 def standing(catalogue: Catalogue) -> Standing:
@@ -51,20 +53,25 @@ def standing(catalogue: Catalogue) -> Standing:
     before = CohortCounts.from_json(last.counts) if last else None
     number = last.number if last else 0
     if not _sources:
-        return Standing(before, 0, number)
+        return Standing(None, 0, number)
     cases = Cases.concatenate([source(catalogue) for source in _sources])
     tokens = np.array([hashlib.sha256(key.encode()).hexdigest() for key in cases.ids], dtype=str)
     counted = set(CountedCase.objects.values_list("token", flat=True))
     new = np.array([token not in counted for token in tokens], dtype=bool) & cases.outcomes.any(axis=1)
 
-    due = np.zeros(len(cases), dtype=bool)
-    for rows in recorded_outcomes(cases, catalogue).values():
-        if (rows & new).sum() >= PER_OUTCOME:
-            due |= rows
-    if (due & new).sum() < STEP:
-        return Standing(before, int(new.sum()), number)
-    counts = _updated(before, count(cases.take(due), catalogue, NAME, NAME))
-    return Standing(counts, int((new & ~due).sum()), number + 1, tuple(tokens[due & new].tolist()))
+    groups = recorded_outcomes(cases, catalogue)
+    due = {outcome: rows for outcome, rows in groups.items() if (rows & new).sum() >= PER_OUTCOME}
+    if sum((rows & new).sum() for rows in due.values()) < STEP:
+        due = {}
+    taken = cases.outcomes.any(axis=1) & ~new
+    for rows in due.values():
+        taken |= rows
+    if not taken.any():
+        return Standing(None, int(new.sum()), number)
+    counts = _without_telling(count(cases.take(taken), catalogue, NAME, NAME), before, due)
+    if counts is None:
+        return Standing(None, int(new.sum()), number, left_out=True)
+    return Standing(counts, int((new & ~taken).sum()), number + bool(due), tuple(tokens[taken & new].tolist()))
 
 
 def take_step(now: Standing) -> None:
@@ -79,21 +86,24 @@ def take_step(now: Standing) -> None:
         raise InputError(_("The local cases were counted by someone else just now. Try again.")) from None
 
 
-def _updated(before: CohortCounts | None, recounted: CohortCounts) -> CohortCounts:
-    """The recounted outcomes, and the others as they were.
+def _without_telling(fresh: CohortCounts, before: CohortCounts | None, due: Collection[str]) -> CohortCounts | None:
+    """The fresh counts that can be shown. None if an outcome's have changed although it takes in no new cases.
 
-    Pairs are dropped: with them, the only new patient in an age band would show with every finding.
+    An outcome that has shrunk to a few patients gives only their number. Pairs are dropped: with them, the only new
+    patient in an age band would show with every finding.
     """
-    if before is None:
-        return replace(recounted, pairs={})
-
-    def others(counts: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-        return {outcome: table for outcome, table in counts.items() if outcome not in recounted.cases}
-
-    findings: dict[str, FindingCounts] = dict(recounted.findings)
-    for name, old in before.findings.items():
-        fresh = findings.get(name, replace(old, counts={}))
-        same_states = (old.states, old.edges) == (fresh.states, fresh.edges)
-        if same_states and (counts := {**others(old.counts), **fresh.counts}):
-            findings[name] = replace(fresh, counts=counts)
-    return replace(recounted, cases={**before.cases, **recounted.cases}, findings=findings, pairs={})
+    resting = {outcome for outcome, total in fresh.cases.items() if outcome not in due and total >= PER_OUTCOME}
+    if any(before is None or before.cases.get(outcome) != fresh.cases[outcome] for outcome in resting):
+        return None
+    findings: dict[str, FindingCounts] = {}
+    for name, now in fresh.findings.items():
+        old = before.findings.get(name) if before else None
+        earlier = old.counts if old and (old.states, old.edges) == (now.states, now.edges) else {}
+        compared = resting & earlier.keys()
+        if not all(
+            np.array_equal(earlier[outcome], now.counts.get(outcome, 0 * earlier[outcome])) for outcome in compared
+        ):
+            return None
+        if shown := {outcome: table for outcome, table in now.counts.items() if outcome in due or outcome in compared}:
+            findings[name] = replace(now, counts=shown)
+    return replace(fresh, findings=findings, pairs={})

@@ -37,16 +37,17 @@ def pool_cohorts(run: Run) -> None:
     draft = drafts.at_revision(run.input["draft"], run.input["revision"]) if run.input["draft"] else None
     base = drafts.base_of(draft) if draft else live.base
     cohorts = gather(base, run.input["cohorts"], lambda share: run.progress(0.5 * share))
-    standing = released_cases.standing(base.catalogue) if run.input["local"] else None
-    if standing and standing.counts:
+    standing = released_cases.standing(base.catalogue)
+    left_out = standing.left_out
+    if run.input["local"] and standing.counts:
         cohorts.append(standing.counts)
     induced = induce(base, cohorts, lambda share: run.progress(0.5 + 0.5 * share))
     with run.finishing():
-        if standing:
+        if run.input["local"]:
             released_cases.take_step(standing)
         if draft:
             drafts.change(draft, induced, revision=draft.revision, by=admin)
         else:
             title = _("Learned from %(cohorts)s") % {"cohorts": ", ".join(cohort.name for cohort in cohorts)}
             draft = drafts.start(induced, version=int(live.version), title=title, by=admin)
-        Job.objects.filter(pk=run.job.pk).update(result={"draft": draft.pk})
+        Job.objects.filter(pk=run.job.pk).update(result={"draft": draft.pk, "local_left_out": left_out})

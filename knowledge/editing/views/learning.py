@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 from django.views.decorators.http import require_GET, require_http_methods
 
 from accounts.signed_in import user_of
@@ -15,6 +16,11 @@ from knowledge.editing import drafts, learning
 from knowledge.editing.models import Draft
 from knowledge.jobs.polling import job_progress
 from knowledge.models import Job
+
+LEFT_OUT = gettext_noop(
+    "This site's patients are left out: cases were corrected or withdrawn since they were last counted, and fresh "
+    "counts could show a single patient. They return with enough new cases of the outcomes concerned."
+)
 
 
 @require_http_methods(["GET", "POST"])
@@ -33,6 +39,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "entries": pooling.entries(base),
         "uploads": uploads.uploads_of(admin).defer("survey", "report"),
         "local": released_cases.standing(base.catalogue),
+        "left_out": _(LEFT_OUT),
         "step": released_cases.STEP,
         "per_outcome": released_cases.PER_OUTCOME,
         "draft": draft,
@@ -60,6 +67,8 @@ def _own_job(request: HttpRequest, pk: int) -> Job:
 def pooling_job(request: HttpRequest, pk: int) -> HttpResponse:
     job = _own_job(request, pk)
     if job.result:
+        if job.result.get("local_left_out"):
+            messages.warning(request, _(LEFT_OUT))
         return redirect(Draft.objects.filter(pk=job.result["draft"]).only("pk").first() or "cohorts:home")
     return render(request, "cohorts/pooling.html", {"job": job})
 

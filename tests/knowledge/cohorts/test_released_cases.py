@@ -60,24 +60,38 @@ def test_the_only_case_of_an_outcome_waits_for_others(archive):
 
 def test_corrections_and_withdrawals_show_only_together_with_twenty_new_cases(archive):
     archive.release(20, "inflamed")
-    before = counted()
+    counted()
     del archive["episode-1"]
     archive["episode-2"] = ("inflamed", {"age": "30", "rebound": "no"})
     archive.release(19, "inflamed")
-    assert counted() == before
+    assert (counted(), released_cases.standing(CATALOGUE).left_out) == (None, True)
     archive.release(1, "inflamed")
     assert counted().findings["rebound"].counts["inflamed"].tolist() == [38, 1]
 
 
-def test_a_withdrawal_does_not_show_in_an_outcome_that_gained_no_case(archive):
+@pytest.mark.parametrize("corrected", [False, True])
+def test_a_change_in_an_outcome_that_gained_no_case_leaves_the_cohort_out_until_it_does(archive, corrected):
     archive.release(10, "inflamed")
     archive.release(10, "perforated")
     counted()
-    del archive["episode-20"]
+    archive["episode-20"] = ("perforated", {"age": "30", "rebound": "no"})
+    if not corrected:
+        del archive["episode-20"]
     archive.release(20, "inflamed")
-    after = counted()
-    assert after.cases == {"inflamed": 30, "perforated": 10}
-    assert CohortCounts.from_json(after.to_json()).findings["age"].counts["perforated"].sum() == 10
+    assert (counted(), released_cases.standing(CATALOGUE).left_out) == (None, True)
+    archive.release(5, "perforated")
+    assert counted().cases == {"inflamed": 30, "perforated": 14 + corrected}
+
+
+def test_nobody_counts_twice_or_after_withdrawal_and_the_last_of_an_outcome_shows_no_finding(archive):
+    archive.release(21, "perforated")
+    counted()
+    for number in range(1, 11):
+        archive[f"episode-{number}"] = ("negative", archive.pop(f"episode-{number + 10}")[1])
+    archive.release(20, "negative")
+    after = CohortCounts.from_json(counted().to_json())
+    assert after.cases == {"perforated": 1, "negative": 30}
+    assert {outcome for finding in after.findings.values() for outcome in finding.counts} == {"negative"}
 
 
 def test_cases_released_again_are_not_new(archive):
@@ -85,9 +99,9 @@ def test_cases_released_again_are_not_new(archive):
     counted()
     withdrawn = {key: archive.pop(key) for key in list(archive)}
     archive.release(20, "inflamed")
-    before = counted()
+    counted()
     archive.update(withdrawn)
-    assert counted() == before
+    assert (counted(), released_cases.standing(CATALOGUE).waiting) == (None, 0)
 
 
 def test_only_counts_of_single_findings_and_unreadable_tokens_are_kept(archive):
@@ -119,8 +133,13 @@ def test_whatever_happens_counts_change_only_with_enough_unseen_cases(archive, e
             del archive[next(iter(archive))]
         archive.release(number, outcome)
         unseen[outcome] += number
-        now = counts.cases if (counts := counted()) else {}
+        if (counts := counted()) is None:
+            continue
+        released = [outcome for outcome, _typed in archive.values()]
+        assert all(total <= released.count(name) for name, total in counts.cases.items())
+        now = {name: table.sum() for name, table in counts.findings["age"].counts.items()} if counts.findings else {}
+        assert all(total >= 5 for total in now.values())
         changed = [name for name in now if now[name] != last.get(name)]
         assert not changed or sum(unseen[name] for name in changed) >= 20
         assert all(unseen[name] >= 5 for name in changed)
-        last, unseen = now, unseen | dict.fromkeys(changed, 0)
+        last, unseen = last | now, unseen | dict.fromkeys(changed, 0)
