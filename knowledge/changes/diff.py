@@ -7,6 +7,7 @@ from typing import Any
 from knowledge.base.knowledge_base import KnowledgeBase, filed_under
 from knowledge.changes import describe
 from knowledge.changes.parts import Key, is_induced, split
+from knowledge.changes.rebanding import on_bands, with_rules_of
 from knowledge.clinical.sentences import origin_label, rule_sentence
 from knowledge.i18n import gettext as _
 from knowledge.i18n import gettext_noop
@@ -49,10 +50,16 @@ class Change:
 
 
 def difference(old: KnowledgeBase, new: KnowledgeBase) -> list[Change]:
-    before, after = split(old), split(new)
+    moved = on_bands(old, new.catalogue.findings)
+    before, after = split(with_rules_of(old, moved)), split(new)
     keys = [key for key in {**after, **before} if before.get(key) != after.get(key)]
     keys.sort(key=lambda key: list(KINDS).index(key.kind))
-    return [_change(key, old, before.get(key), new, after.get(key)) for key in keys]
+
+    def worded_by(key: Key) -> KnowledgeBase:
+        """A rule that has no equivalent in the new bands is still worded in the old ones."""
+        return moved if key.kind == "rule" and key in before and not moved.retired_in(before[key]) else old
+
+    return [_change(key, worded_by(key), before.get(key), new, after.get(key)) for key in keys]
 
 
 def _change(key: Key, old: KnowledgeBase, was: Any, new: KnowledgeBase, now: Any) -> Change:

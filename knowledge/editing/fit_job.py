@@ -9,7 +9,16 @@ from knowledge.changes.rule_edits import Move, can_adapt
 from knowledge.editing import drafts
 from knowledge.editing.fit_report import FitReport
 from knowledge.editing.preview import compare_on_drawn, telling_source
-from knowledge.engine import Conflict, NotConverged, RuleSet, TooLarge, fit, smallest_widening
+from knowledge.engine import (
+    Conflict,
+    ImpossibleEvidence,
+    NotConverged,
+    RuleSet,
+    TooLarge,
+    fit,
+    smallest_widening,
+    variables_of,
+)
 from knowledge.jobs.run import Run
 from knowledge.learning.counts import cohorts_of
 from knowledge.learning.induction import induce
@@ -36,13 +45,33 @@ def fit_draft(run: Run) -> None:
     except (TooLarge, NotConverged) as error:
         report = FitReport(trouble="too_large" if isinstance(error, TooLarge) else "not_converged", rules=error.indices)
     else:
-        checks = check_draft(knowledge)
-        run.progress(0.7)
-        live = versions.load(draft.based_on_id)
-        report = FitReport(checks, compare_on_drawn(live, knowledge, telling_source(live, knowledge)))
-        arrays = knowledge.model.to_bytes()
+        report = _judged(run, versions.load(draft.based_on_id), knowledge)
+        arrays = None if report.trouble else knowledge.model.to_bytes()
     with run.finishing():
         drafts.write(draft, arrays=arrays, report=report.to_json())
+
+
+def _judged(run: Run, live: Knowledge, knowledge: Knowledge) -> FitReport:
+    """Findings that no outcome can give would leave a patient who has them without advice, so they stop the draft."""
+    if never := {name for name in knowledge.catalogue.by_variable if knowledge.model.joint([name], {}).min() <= 0}:
+        return FitReport(trouble="impossible", rules=_excluding(knowledge.base, never))
+    try:
+        checks = check_draft(knowledge)
+        run.progress(0.7)
+        return FitReport(checks, compare_on_drawn(live, knowledge, telling_source(live, knowledge)))
+    except ImpossibleEvidence:
+        return FitReport(trouble="impossible", rules=_excluding(knowledge.base, set(knowledge.catalogue.by_variable)))
+
+
+def _excluding(base: KnowledgeBase, variables: set[str]) -> tuple[int, ...]:
+    """The rules on these variables that say 0% or 100%. Without one, the local rules leave no room between them."""
+    rules = {
+        index: rule
+        for index, rule in enumerate(base.rule_set().rules)
+        if not rule.disabled and variables.intersection(variables_of(rule.event, rule.given))
+    }
+    certain = tuple(index for index, rule in rules.items() if rule.high == 0 or rule.low == 1)
+    return certain or tuple(index for index, rule in rules.items() if rule.origin == "admin") or tuple(rules)
 
 
 def _widenings(base: KnowledgeBase) -> dict[str, list[Move]]:

@@ -39,7 +39,7 @@ class FitReport:
     checks: tuple[StoredCheck, ...] = ()
     preview: Preview | None = None
     trouble: str = ""
-    """conflict, too_large or not_converged."""
+    """conflict, impossible, too_large or not_converged."""
     rules: tuple[int, ...] = ()
     """Their positions in the fitted rule set."""
     widenings: Mapping[str, list[RuleMove]] = field(default_factory=dict)

@@ -42,7 +42,10 @@ def overview(request: HttpRequest, space: Workspace) -> HttpResponse:
     draft, meanwhile = draft_of(space), []
     earlier = draft.publish_job.input if draft.publish_job else {}
     initial = {"revision": draft.revision, "reason": earlier.get("reason"), "override_reason": earlier.get("override")}
-    form = PublishForm(posted(request), initial=initial, broken=bool(space.broken_count))
+    reloading = "reload" in request.POST
+    if reloading:
+        initial |= {name: request.POST.get(name, "") for name in ("reason", "override_reason")}
+    form = PublishForm(None if reloading else posted(request), initial=initial, broken=bool(space.broken_count))
     if form.is_bound:
         if draft.closed:
             return redirect(draft)
@@ -100,13 +103,23 @@ def preview(request: HttpRequest, space: Workspace) -> HttpResponse:
                 raise InputError(_("That cohort is no longer stored. Choose again."))
             request_preview(draft, **form.cleaned_data)
         except InputError as error:
+            if request.headers.get("HX-Request"):
+                return _preview_refused(request, space, str(error))
             messages.error(request, str(error))
-            return _reload() if request.headers.get("HX-Request") else redirect(draft)
+            return redirect(draft)
     if not request.headers.get("HX-Request"):
         return redirect(f"{draft.get_absolute_url()}#preview")
     if request.GET.get("revision") != str(draft.revision) or not (context := _preview(space)):
-        return _reload()
+        return _preview_refused(request, space, str(drafts.Stale()))
     return render(request, "editing/_preview.html", {"draft": draft, **context})
+
+
+def _preview_refused(request: HttpRequest, space: Workspace, message: str) -> HttpResponse:
+    """Figures of another revision than the rest of the page shows would mislead, so then there are none."""
+    draft = draft_of(space)
+    if draft.closed or request.GET.get("revision") != str(draft.revision) or not (context := _preview(space)):
+        return render(request, "editing/_preview_outdated.html", {"draft": draft})
+    return render(request, "editing/_preview.html", {"draft": draft, "refusal": message, **context})
 
 
 @in_workspace("GET")
