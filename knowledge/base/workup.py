@@ -38,6 +38,8 @@ class DiagnosticTest(Named, Criteria):
     """By the options of `reveals`, joined with commas."""
     presumed: str | None = None
     """Its result in cohorts and drawn patients, where nobody can be asked."""
+    switched_off: bool = False
+    """The site cannot do it, so it is neither weighed nor asked for. A result that is entered still counts."""
 
     @property
     def description(self) -> str:

@@ -8,9 +8,10 @@ from knowledge.base.costs import CostMatrix
 from knowledge.base.criteria import Criteria
 from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import KnowledgeBase, TestPatient
-from knowledge.base.scale import Scale
+from knowledge.base.scale import Scale, Unit
 from knowledge.base.toml_codec import to_record
-from knowledge.base.workup import DiagnosticTest
+from knowledge.base.workup import DiagnosticTest, Surcharge
+from knowledge.changes.thresholds import thresholds_of
 from knowledge.clinical.sentences import rule_sentence
 from knowledge.clinical.values import UnreadableValue, accepted, read_value
 from knowledge.engine import Rule
@@ -109,10 +110,23 @@ def criteria_lines(base: KnowledgeBase, criteria: Criteria) -> Iterator[str]:
 
 
 def test_lines(base: KnowledgeBase, test: DiagnosticTest) -> Iterator[str]:
+    if test.switched_off:
+        yield _("Switched off: never advised")
     yield _fact(_("Reveals"), ", ".join(base.catalogue.finding(name).label for name in test.reveals))
     yield from criteria_lines(base, test)
     for surcharge in test.surcharges:
-        yield f"× {exact(surcharge.factor)} · {' · '.join(criteria_lines(base, surcharge))}"
+        yield surcharge_words(base, surcharge)
+
+
+def surcharge_words(base: KnowledgeBase, surcharge: Surcharge) -> str:
+    return " · ".join([f"× {exact(surcharge.factor)}", *criteria_lines(base, surcharge)])
+
+
+def unit_words(scale: Scale, unit: Unit) -> str:
+    """An example, by which a wrong factor is noticed."""
+    middle = float(scale.bounds[len(scale.bounds) // 2])
+    typed = float(f"{middle * unit.divisor / unit.factor - unit.offset:.3g}")
+    return f"{exact(typed)} {unit.name} = {scale.with_unit(exact(round(unit.convert(typed), 3)))}"
 
 
 def guard_lines(base: KnowledgeBase, guard: Guard) -> Iterator[str]:
@@ -136,9 +150,16 @@ def guard_lines(base: KnowledgeBase, guard: Guard) -> Iterator[str]:
         yield _("Shown as urgent")
 
 
+def threshold_lines(base: KnowledgeBase, matrix: CostMatrix) -> Iterator[str]:
+    for threshold in thresholds_of(base):
+        found = threshold.of(matrix)
+        yield _fact(threshold.label, "–" if found is None else share(found))
+
+
 def costs_lines(base: KnowledgeBase, matrix: CostMatrix) -> Iterator[str]:
     catalogue = base.catalogue
     yield _fact(_("Label"), " / ".join(matrix.labels.values()) or matrix.name)
+    yield from threshold_lines(base, matrix)
     for action in catalogue.actions:
         for outcome in catalogue.outcomes:
             yield _fact(f"{action.label} · {outcome.label}", exact(matrix.costs[action.name][outcome.name]))

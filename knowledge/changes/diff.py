@@ -129,9 +129,16 @@ def lines(base: KnowledgeBase, key: Key, value: Any, *, every_field: bool = Fals
             facts = describe.test_lines(base, value) if key.kind == "test" else describe.criteria_lines(base, value)
             return [*facts, *(texts if every_field else ())]
         case "setting":
-            return [base.prior_for(value.name).label, *filter(None, [value.source])]
+            return [
+                base.prior_for(value.name).label,
+                *filter(None, [value.source]),
+                *(value.labels.values() if every_field else ()),
+            ]
         case "default_setting":
             return [base.prior_for(value).label]
+        case "frame" if key.name in ("actions", "sections"):
+            order = ", ".join(each.label for each in value)
+            return [order, *describe.field_lines(value)]
         case "counts":
             return [_("Patients with a known outcome: %(count)d") % {"count": CohortCounts.from_json(value).total}]
         case "base_rate":

@@ -37,13 +37,13 @@ def name_for(label: str, taken: Collection[str], kind: str) -> str:
     return next(name for name in names if name not in taken)
 
 
-def _put(items: tuple[Named, ...], new: Named) -> tuple[Named, ...]:
+def put(items: tuple[Named, ...], new: Named) -> tuple[Named, ...]:
     if any(item.name == new.name for item in items):
         return tuple(new if item.name == new.name else item for item in items)
     return (*items, new)
 
 
-def _without(items: tuple[Named, ...], name: str) -> tuple[Named, ...]:
+def without(items: tuple[Named, ...], name: str) -> tuple[Named, ...]:
     return tuple(item for item in items if item.name != name)
 
 
@@ -51,7 +51,7 @@ def put_finding(base: KnowledgeBase, finding: Finding) -> KnowledgeBase:
     _refuse_if_guarded(base, finding.name, still=() if finding.scale else finding.states, gone=False)
     if finding.name in base.catalogue:
         base = rebanded(base, base.catalogue.finding(finding.name), finding)
-    return _with_findings(base, _put(base.catalogue.findings, finding))
+    return _with_findings(base, put(base.catalogue.findings, finding))
 
 
 def delete_finding(base: KnowledgeBase, name: str) -> KnowledgeBase:
@@ -59,7 +59,7 @@ def delete_finding(base: KnowledgeBase, name: str) -> KnowledgeBase:
     _refuse_if_guarded(base, name, still=(), gone=True)
     variable = base.catalogue.finding(name).variable
     rates = {key: rate for key, rate in base.base_rates.items() if key != variable}
-    return _with_findings(replace(base, base_rates=rates), _without(base.catalogue.findings, name))
+    return _with_findings(replace(base, base_rates=rates), without(base.catalogue.findings, name))
 
 
 def _with_findings(base: KnowledgeBase, findings: tuple[Finding, ...]) -> KnowledgeBase:
@@ -81,19 +81,19 @@ def _refuse_if_guarded(base: KnowledgeBase, name: str, *, still: Collection[str]
 
 
 def put_guard(base: KnowledgeBase, guard: Guard) -> KnowledgeBase:
-    return replace(base, guards=_put(base.guards, guard))
+    return replace(base, guards=put(base.guards, guard))
 
 
 def delete_guard(base: KnowledgeBase, name: str) -> KnowledgeBase:
-    return replace(base, guards=_without(base.guards, name))
+    return replace(base, guards=without(base.guards, name))
 
 
 def put_patient(base: KnowledgeBase, patient: TestPatient) -> KnowledgeBase:
-    return replace(base, test_patients=_put(base.test_patients, patient))
+    return replace(base, test_patients=put(base.test_patients, patient))
 
 
 def delete_patient(base: KnowledgeBase, name: str) -> KnowledgeBase:
-    return replace(base, test_patients=_without(base.test_patients, name))
+    return replace(base, test_patients=without(base.test_patients, name))
 
 
 def put_costs(base: KnowledgeBase, matrix: CostMatrix) -> KnowledgeBase:

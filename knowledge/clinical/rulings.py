@@ -96,7 +96,9 @@ class Rulebook:
         open_tests = {
             index: math.prod(s.factor for s in test.surcharges if self._meets(s, signature, situations))
             for index, test in enumerate(base.tests)
-            if signature & self.signatures.missing(test.reveals[0]) and self._meets(test, signature, situations)
+            if not test.switched_off
+            and signature & self.signatures.missing(test.reveals[0])
+            and self._meets(test, signature, situations)
         }
         indices = {base.tests[index].name: index for index in open_tests}
         asked = (name for guard in advising if forced and guard.advises == forced.advises for name in guard.tests)

@@ -1,7 +1,7 @@
 from django.urls import path, register_converter
 from django.urls.converters import StringConverter
 
-from knowledge.editing.views import draft, history, parts, rebase, rules, undoing
+from knowledge.editing.views import draft, history, parts, pathway, rebase, rules, undoing
 
 
 class CollectionConverter(StringConverter):
@@ -25,6 +25,7 @@ urlpatterns = [
     path(f"{EITHER}prior/", parts.prior, name="prior"),
     path(f"{EITHER}findings/", parts.findings, name="findings"),
     path(f"{EITHER}guards/", parts.guards, name="guards"),
+    path(f"{EITHER}pathway/", pathway.pathway, name="pathway"),
     path(f"{EITHER}costs/", parts.costs, name="costs"),
     path(f"{EITHER}patients/", parts.patients, name="patients"),
     path(f"{EITHER}graph/", parts.graph, name="graph"),
@@ -44,5 +45,6 @@ urlpatterns = [
     path(f"{DRAFT}guards/edit/", parts.guard_form, name="guard_form"),
     path(f"{DRAFT}costs/edit/", parts.costs_form, name="costs_form"),
     path(f"{DRAFT}patients/edit/", parts.patient_form, name="patient_form"),
+    path(f"{DRAFT}edit/", pathway.part_form, name="part_form"),
     path(f"{DRAFT}change/", parts.change, name="part_change"),
 ]

@@ -79,6 +79,7 @@ class Workspace:
             "prior": _("Prior"),
             "findings": _("Findings"),
             "guards": _("Guards"),
+            "pathway": _("Pathway"),
             "costs": _("Costs"),
             "patients": _("Test patients"),
             "graph": _("Graph"),

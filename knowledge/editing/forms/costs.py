@@ -10,6 +10,7 @@ from knowledge.base.catalogue import Action, fold
 from knowledge.base.costs import MAX_COST, CostMatrix
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.changes import edits
+from knowledge.changes.describe import threshold_lines
 from knowledge.editing.forms.fields import EditForm, NumberField
 from knowledge.i18n import pick
 
@@ -31,6 +32,10 @@ class CostsForm(EditForm):
             self.fields[f"test-{test.name}"] = NumberField(
                 label=test.label, required=False, initial=(item or base.cost_matrix()).tests.get(test.name)
             )
+
+    @property
+    def thresholds(self) -> list[str]:
+        return list(threshold_lines(self.base, self.item or self.base.cost_matrix()))
 
     @property
     def test_fields(self) -> list[forms.BoundField]:

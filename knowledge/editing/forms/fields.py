@@ -3,7 +3,8 @@
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from django import forms
@@ -11,10 +12,12 @@ from django.conf import settings
 from django.http import QueryDict
 from django.utils.translation import gettext as _
 
+from knowledge.base.catalogue import Named, fold
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.changes.describe import exact
+from knowledge.changes.edits import name_for
 from knowledge.editing.forms import catching_up
-from knowledge.i18n import LANGUAGES, Labels
+from knowledge.i18n import LANGUAGES, Labels, pick
 
 PREMISE = "premise"
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)", re.ASCII)
@@ -143,6 +146,35 @@ class EditForm(RevisionForm):
     def require_text(self, prefix: str) -> None:
         if not self.texts(prefix) and not any(self.has_error(f"{prefix}_{code}") for code in LANGUAGES):
             self.add_error(f"{prefix}_{LANGUAGES[0]}", _("Fill in at least one language."))
+
+    def add_labels(self, others: Iterable[Named]) -> None:
+        """For a part that is known by its label, which none of the `others` may have."""
+        self.add_texts("label", _("Name"), self.item.labels if self.item else {})
+        self._others = [other for other in others if not self.item or other.name != self.item.name]
+
+    def clean_labels(self) -> None:
+        self.require_text("label")
+        in_use = {fold(label) for other in self._others for label in other.labels.values()}
+        for code, label in self.texts("label").items():
+            if fold(label) in in_use:
+                self.add_error(f"label_{code}", _("This name is taken."))
+
+    def named(self, kind: type, taken: Iterable[str] = (), **fields: Any) -> Any:
+        """The part with these fields and the typed labels. Fields that the form does not show stay."""
+        labels = self.texts("label")
+        if self.item:
+            return replace(self.item, labels=labels, **fields)
+        names = [*taken, *(other.name for other in self._others)]
+        return kind(name=name_for(labels.get("en") or pick(labels), names, "own"), labels=labels, **fields)
+
+    @property
+    def layout(self) -> list[list[forms.BoundField]]:
+        """The fields in rows. The languages of a text, and a group of figures, stand side by side."""
+        rows: dict[str, list[forms.BoundField]] = {}
+        for field in self.visible_fields():
+            if self.unit_of(field.name) != "criteria":
+                rows.setdefault(re.sub(rf"_({'|'.join(LANGUAGES)})$|-.*", "", field.name), []).append(field)
+        return list(rows.values())
 
     def group(self, prefix: str) -> list[forms.BoundField]:
         return [self[name] for name in self.fields if name.startswith(prefix)]

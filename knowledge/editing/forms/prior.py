@@ -8,6 +8,8 @@ from django import forms
 from django.utils.translation import gettext as _
 
 from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.base.settings import LEAST, MOST, Setting
+from knowledge.changes import edits
 from knowledge.changes.describe import interval
 from knowledge.editing.forms.fields import EditForm, PercentField
 
@@ -42,3 +44,29 @@ class PriorForm(EditForm):
 
     def changed_base(self) -> KnowledgeBase:
         return replace(self.base, prior=self._prior(), default_setting=self.cleaned_data.get("default_setting"))
+
+
+class SettingForm(EditForm):
+    def __init__(self, data: Any, base: KnowledgeBase, revision: int, item: Setting | None) -> None:
+        super().__init__(data, base, revision, item)
+        self.add_labels(base.settings)
+        self.fields["prevalence"] = PercentField(
+            label=_("Patients with appendicitis (percent)"),
+            help_text=_("If left empty, it follows the prior."),
+            required=False,
+            initial=item and item.prevalence,
+        )
+        self.fields["source"] = forms.CharField(
+            label=_("Source"), required=False, max_length=500, initial=item and item.source
+        )
+
+    def clean(self) -> None:
+        self.clean_labels()
+        prevalence = self.cleaned_data.get("prevalence")
+        if prevalence is not None and not LEAST <= prevalence <= MOST:
+            self.add_error("prevalence", _("Give a percentage from 0.1 to 99.9."))
+
+    def changed_base(self) -> KnowledgeBase:
+        setting = self.named(Setting, **{name: self.cleaned_data[name] for name in ("prevalence", "source")})
+        default = self.base.default_setting or setting.name
+        return replace(self.base, settings=edits.put(self.base.settings, setting), default_setting=default)

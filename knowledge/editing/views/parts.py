@@ -1,8 +1,9 @@
 """The pages for the prior, findings, guards, costs, test patients and the graph."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import chain, repeat
 from typing import Any
 
 from django.core.exceptions import BadRequest
@@ -10,7 +11,10 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.safestring import mark_safe
 from django.utils.translation import gettext as _
 
-from knowledge.changes import describe, edits
+from knowledge.base.costs import CostMatrix
+from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.changes import describe, edits, pathway_edits
+from knowledge.changes.thresholds import thresholds_of
 from knowledge.clinical.values import accepted
 from knowledge.editing import dependencies
 from knowledge.editing.cost_map import cost_maps
@@ -19,6 +23,7 @@ from knowledge.editing.forms.findings import KINDS, FindingForm
 from knowledge.editing.forms.guards import GuardForm
 from knowledge.editing.forms.patients import PatientForm
 from knowledge.editing.forms.prior import PriorForm
+from knowledge.editing.tested_thresholds import tested_thresholds
 from knowledge.editing.views.handling import act, draft_of, edit, in_workspace, page, posted
 from knowledge.editing.workspace import Workspace
 from knowledge.engine import variables_of
@@ -61,7 +66,15 @@ def findings(request: HttpRequest, space: Workspace) -> HttpResponse:
         )
         for section in catalogue.sections
     ]
-    return page(request, space, "findings", "findings", sections=sections)
+    units = [
+        (
+            each,
+            [({"name": f"{each.name}:{u.name}"}, describe.unit_words(each.scale, u)) for u in each.scale.other_units],
+        )
+        for each in catalogue.findings
+        if each.scale
+    ]
+    return page(request, space, "findings", "findings", sections=sections, units=units)
 
 
 @in_workspace("GET", "POST")
@@ -97,6 +110,7 @@ def costs(request: HttpRequest, space: Workspace) -> HttpResponse:
                 (action, [describe.exact(matrix.costs[action.name][name]) for name in catalogue.outcome_names])
                 for action in catalogue.actions
             ],
+            _thresholds(space, matrix),
             cost_maps(base, matrix),
             [
                 (base.test(name), describe.exact(cost), describe.test_lines(base, base.test(name)))
@@ -106,6 +120,15 @@ def costs(request: HttpRequest, space: Workspace) -> HttpResponse:
         for matrix in base.cost_matrices.values()
     ]
     return page(request, space, "costs", "costs", matrices=matrices)
+
+
+def _thresholds(space: Workspace, matrix: CostMatrix) -> list[tuple[str, str, str]]:
+    """Each one's label, and its value without tests and, once the draft is fitted, with them."""
+    tested = tested_thresholds(space.knowledge, matrix) if space.knowledge and matrix.tests else []
+    return [
+        (each.label, "–" if (found := each.of(matrix)) is None else describe.share(found), with_tests)
+        for each, with_tests in zip(thresholds_of(space.base), chain(tested, repeat("")), strict=False)
+    ]
 
 
 @in_workspace("GET", "POST")
@@ -142,14 +165,34 @@ def patient_form(request: HttpRequest, space: Workspace) -> HttpResponse:
 
 @in_workspace("POST")
 def change(request: HttpRequest, space: Workspace) -> HttpResponse:
-    """The buttons beside a finding, guard, cost matrix or test patient."""
+    """The buttons beside every part but a rule."""
+    deleted = _("Deleted from the draft.")
     verb, _colon, name = request.POST.get("do", "").partition(":")
-    changes = {
+    changes: dict[str, tuple[Callable[..., KnowledgeBase], str, str]] = {
         "delete_finding": (edits.delete_finding, "findings", _("The finding was deleted from the draft.")),
         "delete_guard": (edits.delete_guard, "guards", _("The guard was deleted from the draft.")),
         "delete_costs": (edits.delete_costs, "costs", _("The cost matrix was deleted from the draft.")),
         "default_costs": (edits.choose_default_costs, "costs", _("The draft has a new default cost matrix.")),
         "delete_patient": (edits.delete_patient, "patients", _("The test patient was deleted from the draft.")),
+        "delete_action": (pathway_edits.delete_action, "pathway", deleted),
+        "delete_test": (pathway_edits.delete_test, "pathway", deleted),
+        "delete_surcharge": (pathway_edits.delete_surcharge, "pathway", deleted),
+        "delete_must_not_miss": (pathway_edits.delete_must_not_miss, "pathway", deleted),
+        "delete_situation": (pathway_edits.delete_situation, "guards", deleted),
+        "delete_setting": (pathway_edits.delete_setting, "prior", deleted),
+        "delete_section": (pathway_edits.delete_section, "findings", deleted),
+        "delete_unit": (pathway_edits.delete_unit, "findings", deleted),
+        "default_setting": (pathway_edits.choose_default_setting, "prior", _("The draft has a new default setting.")),
+        "test_off": (
+            partial(pathway_edits.switch_test, off=True),
+            "pathway",
+            _("The test is switched off in the draft."),
+        ),
+        "test_on": (
+            partial(pathway_edits.switch_test, off=False),
+            "pathway",
+            _("The test is switched on in the draft."),
+        ),
     }
     if verb not in changes:
         raise BadRequest

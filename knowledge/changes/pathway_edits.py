@@ -1,0 +1,139 @@
+"""Changes to the actions, tests, situations, must-not-miss entries, settings, sections and units."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from knowledge.base.catalogue import SINGLE, Action, Section
+from knowledge.base.criteria import Criteria
+from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.base.scale import Unit
+from knowledge.base.workup import DiagnosticTest
+from knowledge.changes.edits import put, put_finding, without
+from knowledge.errors import InputError
+from knowledge.i18n import gettext as _
+from knowledge.i18n import in_quotes
+
+
+def _require_unused(users: list[str]) -> None:
+    if users:
+        raise InputError(
+            _("It cannot be deleted while these use it: %(users)s") % {"users": ", ".join(map(in_quotes, users))}
+        )
+
+
+def put_named(base: KnowledgeBase, field: str, item: Any) -> KnowledgeBase:
+    return replace(base, **{field: put(getattr(base, field), item)})
+
+
+def put_action(base: KnowledgeBase, action: Action, costs: Mapping[str, float]) -> KnowledgeBase:
+    """A new action gets `costs`, by outcome, in every matrix."""
+    matrices = {
+        name: matrix if action.name in matrix.costs else replace(matrix, costs={**matrix.costs, action.name: costs})
+        for name, matrix in base.cost_matrices.items()
+    }
+    catalogue = replace(base.catalogue, actions=put(base.catalogue.actions, action))
+    return replace(base, catalogue=catalogue, cost_matrices=matrices)
+
+
+def delete_action(base: KnowledgeBase, name: str) -> KnowledgeBase:
+    names = {name, SINGLE + name}
+    _require_unused(
+        [
+            *(g.text for g in base.guards if g.advises == name or SINGLE + name in g.withholds + g.when_advised),
+            *(p.label for p in base.test_patients if names.intersection(p.expected + p.forbidden)),
+            *(test.label for test in base.tests if base.workup_action == name),
+        ]
+    )
+    matrices = {
+        key: replace(matrix, costs={action: row for action, row in matrix.costs.items() if action != name})
+        for key, matrix in base.cost_matrices.items()
+    }
+    catalogue = replace(base.catalogue, actions=without(base.catalogue.actions, name))
+    return replace(base, catalogue=catalogue, cost_matrices=matrices)
+
+
+def _priced(base: KnowledgeBase, name: str, costs: Mapping[str, float | None]) -> dict[str, Any]:
+    return {
+        key: replace(matrix, tests={t: c for t, c in {**matrix.tests, name: costs.get(key)}.items() if c is not None})
+        for key, matrix in base.cost_matrices.items()
+    }
+
+
+def put_test(
+    base: KnowledgeBase, test: DiagnosticTest, costs: Mapping[str, float | None], action: str
+) -> KnowledgeBase:
+    """`costs` is by matrix."""
+    return replace(
+        base, tests=put(base.tests, test), cost_matrices=_priced(base, test.name, costs), workup_action=action
+    )
+
+
+def switch_test(base: KnowledgeBase, name: str, *, off: bool) -> KnowledgeBase:
+    return replace(base, tests=tuple(replace(t, switched_off=off) if t.name == name else t for t in base.tests))
+
+
+def delete_test(base: KnowledgeBase, name: str) -> KnowledgeBase:
+    guards = [guard.text for guard in base.guards if name in guard.tests]
+    _require_unused([*guards, *(patient.label for patient in base.test_patients if patient.next_test == name)])
+    return replace(base, tests=without(base.tests, name), cost_matrices=_priced(base, name, {}))
+
+
+def delete_surcharge(base: KnowledgeBase, name: str) -> KnowledgeBase:
+    """`name` is the test's, a colon and the position."""
+
+    def kept(test: DiagnosticTest) -> DiagnosticTest:
+        return replace(test, surcharges=tuple(s for n, s in enumerate(test.surcharges) if f"{test.name}:{n}" != name))
+
+    return replace(base, tests=tuple(map(kept, base.tests)))
+
+
+def delete_situation(base: KnowledgeBase, name: str) -> KnowledgeBase:
+    users: list[tuple[Criteria, str]] = [
+        *((guard, guard.text) for guard in base.guards),
+        *((each, each.label) for each in (*base.situations, *base.tests, *base.must_not_miss)),
+        *((each, test.label) for test in base.tests for each in test.surcharges),
+    ]
+    _require_unused(list(dict.fromkeys(label for user, label in users if name in user.when + user.unless)))
+    return replace(base, situations=without(base.situations, name))
+
+
+def delete_must_not_miss(base: KnowledgeBase, name: str) -> KnowledgeBase:
+    return replace(base, must_not_miss=without(base.must_not_miss, name))
+
+
+def delete_setting(base: KnowledgeBase, name: str) -> KnowledgeBase:
+    if name == base.default_setting:
+        raise InputError(_("The default setting cannot be deleted. Make another the default first."))
+    return replace(base, settings=without(base.settings, name))
+
+
+def choose_default_setting(base: KnowledgeBase, name: str) -> KnowledgeBase:
+    return replace(base, default_setting=name)
+
+
+def put_section(base: KnowledgeBase, section: Section, before: str) -> KnowledgeBase:
+    """It comes before the section of that name, or last."""
+    others = without(base.catalogue.sections, section.name)
+    place = next((index for index, other in enumerate(others) if other.name == before), len(others))
+    return replace(base, catalogue=replace(base.catalogue, sections=(*others[:place], section, *others[place:])))
+
+
+def delete_section(base: KnowledgeBase, name: str) -> KnowledgeBase:
+    _require_unused([finding.label for finding in base.catalogue.in_section(name)])
+    return replace(base, catalogue=replace(base.catalogue, sections=without(base.catalogue.sections, name)))
+
+
+def replace_unit(base: KnowledgeBase, measurement: str, old: str | None, new: Unit | None) -> KnowledgeBase:
+    """Without `old` it adds a unit, and without `new` it deletes one."""
+    finding = base.catalogue.finding(measurement)
+    if finding.scale is None:
+        return base
+    units = [new if unit.name == old else unit for unit in finding.scale.other_units] + ([] if old else [new])
+    return put_finding(base, replace(finding, scale=replace(finding.scale, other_units=tuple(filter(None, units)))))
+
+
+def delete_unit(base: KnowledgeBase, name: str) -> KnowledgeBase:
+    """`name` is the finding's, a colon and the unit."""
+    finding, _colon, unit = name.partition(":")
+    return replace_unit(base, finding, unit, None)

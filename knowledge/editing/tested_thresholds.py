@@ -1,0 +1,37 @@
+"""Where the advice turns while tests are still on offer, which depends on the patient and on the tests' accuracy."""
+
+import numpy as np
+from django.utils.translation import gettext as _
+
+from knowledge.base.catalogue import HOME, OPERATE
+from knowledge.base.costs import CostMatrix
+from knowledge.base.knowledge_base import Knowledge
+from knowledge.changes.describe import share
+from knowledge.changes.thresholds import thresholds_of
+from knowledge.clinical.cases import Cases, batch_evidence
+from knowledge.clinical.decision import decide
+from knowledge.clinical.rulings import Rulebook
+from knowledge.clinical.values import read_findings
+from knowledge.errors import InputError
+
+PATIENT = {"age": "25", "sex": "male", "pain_rlq": "yes", "leukocytes": "10"}
+"""No shipped guard decides for him."""
+GRID = np.arange(1, 1000) / 1000
+
+
+def tested_thresholds(knowledge: Knowledge, matrix: CostMatrix) -> list[str]:
+    """In the order of `thresholds_of`. Empty if the site's findings cannot describe the patient."""
+    catalogue = knowledge.catalogue
+    try:
+        patient = Cases.from_readings(catalogue, [read_findings(catalogue, PATIENT)])
+    except InputError:
+        return []
+    signatures, index = knowledge.derived(Rulebook).signatures.of(patient)
+    evidence, kinds = batch_evidence(catalogue, patient), np.array([*catalogue.kinds.values(), ""])
+    found = []
+    for each in thresholds_of(knowledge.base):
+        rows = np.outer(GRID, catalogue.outcome_mask(each.ill)) + np.outer(1 - GRID, catalogue.outcome_mask(each.well))
+        choices = decide(knowledge, matrix, signatures, index.repeat(len(GRID)), rows, evidence).choices
+        advised = GRID[kinds[choices] == (OPERATE if each.rising else HOME)]
+        found.append(share(advised.min() if each.rising else advised.max() + GRID[0]) if len(advised) else _("never"))
+    return found

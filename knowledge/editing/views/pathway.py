@@ -1,0 +1,134 @@
+"""The page of actions, tests and must-not-miss entries, and the forms that share one template."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
+from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.changes import describe
+from knowledge.editing.forms.layout import SectionForm, UnitForm
+from knowledge.editing.forms.pathway import (
+    ActionForm,
+    DiagnosticTestForm,
+    MustNotMissForm,
+    SituationForm,
+    SurchargeForm,
+)
+from knowledge.editing.forms.prior import SettingForm
+from knowledge.editing.forms.thresholds import ThresholdsForm
+from knowledge.editing.views.handling import draft_of, edit, in_workspace, page, posted
+from knowledge.editing.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Kind:
+    form: Callable[..., Any]
+    tab: str
+    title: str
+    items: Callable[[KnowledgeBase], Iterable[Any]]
+    within: Callable[[Any], dict[str, Any]] | None = None
+    """For what belongs to one of the items. Its name is then the owner's, a colon and its own."""
+    hint: str = ""
+
+
+KINDS = {
+    "action": Kind(
+        ActionForm,
+        "pathway",
+        gettext_noop("Action"),
+        lambda base: base.catalogue.actions,
+        hint=gettext_noop(
+            "A new action starts with the same costs in every matrix. They are changed on the Costs tab."
+        ),
+    ),
+    "test": Kind(
+        DiagnosticTestForm,
+        "pathway",
+        gettext_noop("Test"),
+        lambda base: base.tests,
+        hint=gettext_noop(
+            "A test's cost holds its delay and harm. One that is left empty is advised only where a guard asks for it."
+        ),
+    ),
+    "surcharge": Kind(
+        SurchargeForm,
+        "pathway",
+        gettext_noop("A test's cost for some patients"),
+        lambda base: base.tests,
+        lambda test: {str(place): each for place, each in enumerate(test.surcharges)},
+    ),
+    "must_not_miss": Kind(MustNotMissForm, "pathway", gettext_noop("Must not miss"), lambda base: base.must_not_miss),
+    "situation": Kind(SituationForm, "guards", gettext_noop("Situation"), lambda base: base.situations),
+    "setting": Kind(SettingForm, "prior", gettext_noop("Setting"), lambda base: base.settings),
+    "section": Kind(SectionForm, "findings", gettext_noop("Section"), lambda base: base.catalogue.sections),
+    "unit": Kind(
+        UnitForm,
+        "findings",
+        gettext_noop("Unit"),
+        lambda base: [finding for finding in base.catalogue.findings if finding.scale],
+        lambda finding: {unit.name: unit for unit in finding.scale.other_units},
+    ),
+    "thresholds": Kind(
+        ThresholdsForm,
+        "costs",
+        gettext_noop("Thresholds"),
+        lambda base: base.cost_matrices.values(),
+        hint=gettext_noop(
+            "They hold when no test is left to do. While one is, it is advised near both ends, so fewer patients go "
+            "home or are operated at once. The costs of a missed appendicitis and of a needless operation follow."
+        ),
+    ),
+}
+
+
+@in_workspace("GET")
+def pathway(request: HttpRequest, space: Workspace) -> HttpResponse:
+    base = space.base
+    dispositions = {each.name: each.label for each in base.catalogue.dispositions}
+    tests = [
+        (
+            test,
+            [
+                (m.label, describe.exact(m.tests[test.name]))
+                for m in base.cost_matrices.values()
+                if test.name in m.tests
+            ],
+            list(describe.criteria_lines(base, test)),
+            [
+                ({"name": f"{test.name}:{place}"}, describe.surcharge_words(base, each))
+                for place, each in enumerate(test.surcharges)
+            ],
+        )
+        for test in base.tests
+    ]
+    context = {
+        "actions": [(action, dispositions[action.disposition]) for action in base.catalogue.actions],
+        "tests": tests,
+        "entries": [(entry, describe.criteria_lines(base, entry)) for entry in base.must_not_miss],
+    }
+    return page(request, space, "pathway", "pathway", **context)
+
+
+@in_workspace("GET", "POST")
+def part_form(request: HttpRequest, space: Workspace) -> HttpResponse:
+    """A part that vanished while its form was open is saved as a new one, once the admin has been told."""
+    kind, name = KINDS.get(request.GET.get("kind", "action")), request.GET.get("name", "")
+    if kind is None:
+        raise Http404
+    outer, _colon, inner = name.partition(":") if kind.within else (name, "", "")
+    found = next((item for item in kind.items(space.base) if item.name == outer), None)
+    parts = [kind.within(found).get(inner), found] if kind.within and found else [found]
+    if request.method == "GET" and ((outer and found is None) or (inner and parts[0] is None)):
+        raise Http404
+    if found is None and (kind.within or kind.form is ThresholdsForm):
+        messages.error(request, _("Not saved: what this belongs to has been deleted."))
+        return redirect(space.url(kind.tab))
+    form = kind.form(posted(request), space.base, draft_of(space).revision, *parts)
+    texts = {"title": _(kind.title), "subject": found and found.label, "hint": kind.hint and _(kind.hint)}
+    return edit(request, space, form, "part_form", kind.tab, **texts)

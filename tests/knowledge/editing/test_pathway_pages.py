@@ -1,0 +1,93 @@
+from urllib.parse import urlencode
+
+import pytest
+from django.http import QueryDict
+
+from knowledge.base.files import fingerprint
+from knowledge.base.knowledge_base import Knowledge
+from knowledge.changes.thresholds import Unreachable, thresholds_of, with_thresholds
+from knowledge.clinical.advice import advise
+from knowledge.clinical.values import read_findings, read_value
+from knowledge.editing.forms.catching_up import initial_values
+from knowledge.editing.views.pathway import KINDS
+from tests.knowledge.editing.desk import words
+
+
+def test_every_form_that_is_saved_untouched_changes_nothing(shipped):
+    base = shipped.base
+    for kind in KINDS.values():
+        for item in kind.items(base):
+            for parts in [(each, item) for each in kind.within(item).values()] if kind.within else [(item,)]:
+                shown = kind.form(None, base, 1, *parts)
+                typed = QueryDict(urlencode(initial_values(shown) | {"revision": 1}, doseq=True))
+                form = kind.form(typed, base, 1, *parts)
+                assert form.is_valid(), form.errors
+                assert form.changed_base() == base, item.name
+
+
+def test_without_mri_the_plan_for_a_pregnant_patient_no_longer_names_it(desk, shipped):
+    typed = {"age": "28", "sex": "female", "pregnant": "yes", "pain_rlq": "yes", "leukocytes": "13"}
+    readings = read_findings(shipped.catalogue, typed | {"ultrasound": "no", "appendix_seen": "no"})
+    assert advise(shipped, readings).next_test == "mri"
+    assert "MRI switched off" in words(desk.press("part_change", do="test_off:mri"))
+    advice = advise(Knowledge(desk.base, shipped.model), readings)
+    assert (advice.recommendation, advice.next_test) == ("further_workup", None)
+    desk.press("part_change", do="test_on:mri")
+    assert fingerprint(desk.base) == fingerprint(shipped.base)
+
+
+def test_each_kind_of_part_is_added_and_deleted_on_pages(desk, shipped):
+    costs = {f"cost-{name}": "900" for name in shipped.catalogue.outcome_names}
+    child = {"all_of-0": "age:below:", "all_of-0-value": "6"}
+    desk.save("part_form", "kind=action", label_en="Transfer", disposition="stay", **costs)
+    desk.save("part_form", "kind=test", label_en="CRP", reveals="crp", **{"cost-standard": "30"})
+    desk.save("part_form", "kind=surcharge&name=ct", factor="1,5", **child)
+    desk.save("part_form", "kind=situation", label_en="Toddler", **child)
+    desk.save("part_form", "kind=must_not_miss", label_en="Volvulus", check_en="Ultrasound", when="toddler")
+    desk.save("part_form", "kind=setting", label_en="Night clinic", prevalence="22")
+    desk.save("part_form", "kind=section", label_en="Triage", before=shipped.catalogue.sections[0].name)
+    desk.save("part_form", "kind=unit&name=crp", name="g/hl", **{"step-factor": "10"})
+    base = desk.base
+    assert base.cost_matrix("lexmed").costs["transfer"]["other"] == 900
+    assert (base.cost_matrix().tests["crp"], "crp" in base.cost_matrix("lexmed").tests) == (30, False)
+    assert (base.test("ct").surcharges[-1].factor, base.must_not_miss[-1].when) == (1.5, ("toddler",))
+    assert (base.prior_for("night_clinic").prevalence, base.catalogue.sections[0].name) == (0.22, "triage")
+    assert read_value(base.catalogue.finding("crp"), "4 g/hl").value == 40
+
+    assert "while these use it: “Volvulus”" in words(desk.press("part_change", do="delete_situation:toddler"))
+    names = {"action": "transfer", "test": "crp", "surcharge": f"ct:{len(base.test('ct').surcharges) - 1}"}
+    names |= {"must_not_miss": "volvulus", "situation": "toddler", "setting": "night_clinic"}
+    for kind, name in (names | {"section": "triage", "unit": "crp:g/hl"}).items():
+        assert "Deleted from the draft" in words(desk.press("part_change", do=f"delete_{kind}:{name}"))
+    assert fingerprint(desk.base) == fingerprint(shipped.base)
+
+
+def test_thresholds_are_where_the_lines_of_expected_costs_cross(shipped):
+    matrix = shipped.base.cost_matrix("lexmed")
+    # Against observation in hospital, which costs 3,500, 7,000 and 400.
+    expected = [400 / (12000 - 3500 + 400), 400 / (150000 - 7000 + 400), (5800 - 1300) / (5800 - 1300 + 3000)]
+    found = [each.of(matrix) for each in thresholds_of(shipped.base)]
+    assert found[:2] == pytest.approx(expected[:2], abs=1e-6)
+    assert found[2] == pytest.approx(max(expected[2], 5400 / (5400 + 3500)), abs=1e-6)
+    with pytest.raises(Unreachable):
+        with_thresholds(shipped.base, matrix, {"home": 0.6, "operate": 0.4})
+
+
+def test_typed_thresholds_become_the_costs_of_the_two_mistakes_and_are_shown_again(desk, shipped):
+    desk.save("part_form", "kind=thresholds&name=standard", home="5", operate="90")
+    old, new = shipped.base.cost_matrix().costs, desk.base.cost_matrix().costs
+    changed = {
+        (action, outcome) for action in old for outcome in old[action] if old[action][outcome] != new[action][outcome]
+    }
+    assert changed == {
+        ("outpatient_observation", "inflamed"),
+        ("operation", "negative"),
+        ("emergency_operation", "negative"),
+    }
+    stay = new["inpatient_observation"]
+    for action, p in (("outpatient_observation", 0.05), ("operation", 0.9)):
+        assert p * (new[action]["inflamed"] - stay["inflamed"]) == pytest.approx(
+            (1 - p) * (stay["negative"] - new[action]["negative"])
+        )
+    assert "“Inflamed appendix” is under 5%" in words(desk.browse("costs"))
+    assert "“Inflamed appendix” reaches: 90%" in words(desk.client.get(desk.url("draft")))
