@@ -38,6 +38,7 @@ INSTALLED_APPS = [
     "knowledge",
     "knowledge.editing",
     "knowledge.cohorts",
+    "knowledge.calibration",
     "knowledge.playground",
     "accounts",
     "allauth",

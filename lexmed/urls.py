@@ -11,6 +11,7 @@ urlpatterns = [
     path("review/", include("diagnosis.review.urls")),
     path("api/", include("diagnosis.api.urls")),
     path("knowledge/", include("knowledge.editing.urls")),
+    path("calibration/", include("knowledge.calibration.urls")),
     path("cohorts/", include("knowledge.editing.cohort_urls")),
     path("playground/", include("knowledge.playground.urls")),
     path("accounts/", include("accounts.urls")),

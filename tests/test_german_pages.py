@@ -16,7 +16,9 @@ WIDTH_UNFOLDED = """() => {
 }"""
 
 
-@pytest.mark.parametrize("namespace", ["accounts", "calculator", "cohorts", "editing", "records", "review"])
+@pytest.mark.parametrize(
+    "namespace", ["accounts", "calculator", "calibration", "cohorts", "editing", "records", "review"]
+)
 def test_every_page_fits_a_phone_in_german(namespace, open_browser, published, cast, client_of, run_jobs):
     declared = import_module(f"tests.access.{namespace}").declare(cast)
     if namespace == "editing":

@@ -1,6 +1,7 @@
 """Newer shipped knowledge: published at once where a site has changed nothing, else carried over into a draft."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from datetime import timedelta
 
 from django.db import transaction
@@ -88,11 +89,16 @@ def take_over_shipped(run: Run) -> None:
     live = Version.objects.latest("number")
     if (sides := upgrade_sides(live)) is None:
         return
-    if fingerprint(sides.ours) != fingerprint(sides.ancestor):
+    # Saying which shipped setting the site is does not make the knowledge its own.
+    setting, untouched, shipped = sides.ours.default_setting, sides.ancestor, sides.theirs
+    offered = all(setting in [each.name for each in base.settings] for base in (untouched, shipped))
+    if offered and setting != untouched.default_setting:
+        untouched, shipped = (replace(base, default_setting=setting) for base in (untouched, shipped))
+    if fingerprint(sides.ours) != fingerprint(untouched):
         with run.finishing():
             start_upgrade(live, sides, (), by=None)
         return
-    knowledge = build(sides.theirs, progress=run.progress)
+    knowledge = build(shipped, progress=run.progress)
     with run.finishing():
         versions.publish(knowledge, after=live.number, by=None, reason="", shipped_fingerprint=_keep_shipped().pk)
 

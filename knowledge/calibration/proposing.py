@@ -1,0 +1,76 @@
+"""The draft with the site's own prior."""
+
+from dataclasses import asdict, replace
+
+from django.utils.translation import gettext as _
+
+from accounts.models import User
+from knowledge import i18n, versions
+from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.base.settings import Setting
+from knowledge.calibration import sources
+from knowledge.calibration.models import Proposal
+from knowledge.calibration.watching import summary
+from knowledge.changes import edits
+from knowledge.cohorts import released_cases
+from knowledge.cohorts.stored import stored_cohorts
+from knowledge.editing import drafts
+from knowledge.errors import InputError
+from knowledge.evaluation.drift import LEAST_OUTCOMES
+from knowledge.evaluation.local_prior import before_and_after, shrunk_prevalence
+from knowledge.jobs.queue import enqueue
+from knowledge.jobs.run import Run
+from knowledge.models import Job, Version
+
+JOB = "propose_local_prior"
+SETTING = "this_site"
+
+
+def start(source: str, *, despite_doubt: bool, by: User) -> Job:
+    """A double click gets the same job."""
+    order = {"source": source, "despite_doubt": despite_doubt, "by": by.pk}
+    pending = Job.objects.filter(kind=JOB, state__in=[Job.State.QUEUED, Job.State.RUNNING])
+    return next((job for job in pending if job.input == order), None) or enqueue(JOB, **order)
+
+
+def with_local_setting(base: KnowledgeBase, prevalence: float, source: str) -> KnowledgeBase:
+    """A setting leaves the rules and the other settings as they are, so the ranking of patients stays."""
+    labels = {}
+    for language in i18n.LANGUAGES:
+        with i18n.override(language):
+            labels[language] = i18n.gettext("This site")
+    old = next((each for each in base.settings if each.name == SETTING), Setting(SETTING, labels))
+    settings = edits.put(base.settings, replace(old, prevalence=prevalence, source=source))
+    return replace(base, settings=settings, default_setting=SETTING)
+
+
+def propose_local_prior(run: Run) -> None:
+    live, source = versions.live(), run.input["source"]
+    predicted = sources.predict(sources.patients_of(source, live), live)
+    found = summary(predicted)
+    if "recent" not in found:
+        raise InputError(_("It takes at least %(count)d outcomes.") % {"count": LEAST_OUTCOMES})
+    if found["doubt"] and not run.input["despite_doubt"]:
+        raise InputError(_("The known outcomes may mislead. Read the warning, and confirm that they stand for all."))
+    rows, present = predicted.question.known & predicted.recent, live.base.prior_for().prevalence
+    prevalence = shrunk_prevalence(predicted.question.truth[rows], present)
+    before, after = before_and_after(live, predicted.patients.cases.take(rows), run.progress)
+    cohort = None if source == sources.RELEASED else stored_cohorts().filter(pk=int(source)).first()
+    name = cohort.name if cohort else released_cases.NAME
+    credit = _("%(count)d outcomes of the cohort “%(name)s”") % {"count": rows.sum(), "name": name}
+    result = {
+        "source": credit,
+        "present": present,
+        "prevalence": prevalence,
+        "doubt": found["doubt"],
+        "learned_from": name in live.base.counts,
+        "version": int(live.version),
+        "before": asdict(before),
+        "after": asdict(after),
+    }
+    base = with_local_setting(drafts.base_of(Version.objects.get(number=int(live.version))), prevalence, credit)
+    with run.finishing():
+        by = User.objects.get(pk=run.input["by"])
+        draft = drafts.start(base, version=int(live.version), title=_("Calibrated to this site"), by=by)
+        Proposal.objects.update_or_create(draft=draft, defaults={"result": result})
+        Job.objects.filter(pk=run.job.pk).update(result={"draft": draft.pk})

@@ -1,0 +1,74 @@
+"""The patients with whom a site compares its advice: its released episodes, or an uploaded cohort."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from knowledge.base.knowledge_base import Knowledge
+from knowledge.clinical.advice import advise_cases
+from knowledge.clinical.cases import Cases
+from knowledge.cohorts.stored import CohortGone, load_cases, stored_cohorts
+from knowledge.evaluation.drift import window_start
+from knowledge.evaluation.metrics import Question
+
+RELEASED = "released"
+MOST_CASES = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Patients:
+    """With or without an outcome."""
+
+    cases: Cases
+    periods: np.ndarray
+    """Four times the year, plus the quarter from 0. All 0 where there are no dates."""
+    operated: np.ndarray | None = None
+    other_setting: int = 0
+    """How many are left out, as their physician chose another prior than the default."""
+
+    def take(self, rows: np.ndarray) -> "Patients":
+        operated = None if self.operated is None else self.operated[rows]
+        return Patients(self.cases.take(rows), self.periods[rows], operated, self.other_setting)
+
+
+@dataclass(frozen=True)
+class Archive:
+    any_outcome: Callable[[], bool]
+    patients: Callable[[Knowledge], Patients]
+
+
+archives: list[Archive] = []
+"""The app that keeps the episodes adds its own, since knowledge cannot import it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Predicted:
+    patients: Patients
+    question: Question
+    predictions: np.ndarray
+
+    @property
+    def recent(self) -> np.ndarray:
+        periods = self.patients.periods
+        return np.asarray(periods >= window_start(periods[self.question.known]))
+
+
+def patients_of(source: str, knowledge: Knowledge) -> Patients:
+    if source == RELEASED:
+        return archives[0].patients(knowledge)
+    cohort = stored_cohorts().filter(pk=int(source)).first()
+    if cohort is None:
+        raise CohortGone
+    cases = load_cases(cohort, knowledge.catalogue)
+    if len(cases) > MOST_CASES:
+        cases = cases.take(np.random.default_rng(0).permutation(len(cases))[:MOST_CASES])
+    return Patients(cases, np.zeros(len(cases), dtype=int))
+
+
+def predict(patients: Patients, knowledge: Knowledge) -> Predicted:
+    """By this knowledge and not as advised then, so that a corrected prior ends the alarm. Without those who get no figure."""
+    advice, catalogue = advise_cases(knowledge, patients.cases), knowledge.catalogue
+    patients = patients.take(advice.figures)
+    question = Question.about(catalogue.target, catalogue, patients.cases)
+    return Predicted(patients, question, advice.appendicitis[advice.figures])
