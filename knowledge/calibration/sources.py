@@ -67,7 +67,7 @@ def patients_of(source: str, knowledge: Knowledge) -> Patients:
 
 
 def predict(patients: Patients, knowledge: Knowledge) -> Predicted:
-    """By this knowledge and not as advised then, so that a corrected prior ends the alarm. Without those who get no figure."""
+    """By this knowledge, so that a corrected prior ends the alarm. Those who get no figure are left out."""
     advice, catalogue = advise_cases(knowledge, patients.cases), knowledge.catalogue
     patients = patients.take(advice.figures)
     question = Question.about(catalogue.target, catalogue, patients.cases)

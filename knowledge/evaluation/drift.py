@@ -1,4 +1,4 @@
-"""Observed against predicted at one site: over time, whether the gap is beyond chance, and whether it can be trusted."""
+"""Observed against predicted at one site: over time, and whether the gap is beyond chance and can be trusted."""
 
 import math
 from collections.abc import Iterator

@@ -69,7 +69,10 @@ def findings(request: HttpRequest, space: Workspace) -> HttpResponse:
     units = [
         (
             each,
-            [({"name": f"{each.name}:{u.name}"}, describe.unit_words(each.scale, u)) for u in each.scale.other_units],
+            [
+                {"name": f"{each.name}:{u.name}", "label": describe.unit_words(each.scale, u)}
+                for u in each.scale.other_units
+            ],
         )
         for each in catalogue.findings
         if each.scale

@@ -101,7 +101,7 @@ def pathway(request: HttpRequest, space: Workspace) -> HttpResponse:
             ],
             list(describe.criteria_lines(base, test)),
             [
-                ({"name": f"{test.name}:{place}"}, describe.surcharge_words(base, each))
+                {"name": f"{test.name}:{place}", "label": describe.surcharge_words(base, each)}
                 for place, each in enumerate(test.surcharges)
             ],
         )

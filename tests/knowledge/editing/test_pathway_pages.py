@@ -89,5 +89,5 @@ def test_typed_thresholds_become_the_costs_of_the_two_mistakes_and_are_shown_aga
         assert p * (new[action]["inflamed"] - stay["inflamed"]) == pytest.approx(
             (1 - p) * (stay["negative"] - new[action]["negative"])
         )
-    assert "“Inflamed appendix” is under 5%" in words(desk.browse("costs"))
+    assert [plain for _label, plain, _tested in desk.browse("costs").context["matrices"][0][2]] == ["5%", "1.2%", "90%"]
     assert "“Inflamed appendix” reaches: 90%" in words(desk.client.get(desk.url("draft")))
