@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from knowledge.base.catalogue import SINGLE, Action, Section
-from knowledge.base.criteria import Criteria
+from knowledge.base.criteria import Criteria, Situation
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.scale import Unit
-from knowledge.base.workup import DiagnosticTest
+from knowledge.base.workup import DiagnosticTest, MustNotMiss
 from knowledge.changes.edits import put, put_finding, without
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
@@ -23,7 +23,8 @@ def _require_unused(users: list[str]) -> None:
 
 
 def put_named(base: KnowledgeBase, field: str, item: Any) -> KnowledgeBase:
-    return replace(base, **{field: put(getattr(base, field), item)})
+    changed: dict[str, Any] = {field: put(getattr(base, field), item)}
+    return replace(base, **changed)
 
 
 def put_action(base: KnowledgeBase, action: Action, costs: Mapping[str, float]) -> KnowledgeBase:
@@ -89,9 +90,10 @@ def delete_surcharge(base: KnowledgeBase, name: str) -> KnowledgeBase:
 
 
 def delete_situation(base: KnowledgeBase, name: str) -> KnowledgeBase:
+    named: list[Situation | DiagnosticTest | MustNotMiss] = [*base.situations, *base.tests, *base.must_not_miss]
     users: list[tuple[Criteria, str]] = [
         *((guard, guard.text) for guard in base.guards),
-        *((each, each.label) for each in (*base.situations, *base.tests, *base.must_not_miss)),
+        *((each, each.label) for each in named),
         *((each, test.label) for test in base.tests for each in test.surcharges),
     ]
     _require_unused(list(dict.fromkeys(label for user, label in users if name in user.when + user.unless)))

@@ -6,9 +6,15 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from knowledge.base.knowledge_base import Knowledge, TestPatient
-from knowledge.changes import edits
+from knowledge.changes import edits, rule_edits
 from knowledge.changes.diff import difference
+from knowledge.clinical.advice import advise_cases
+from knowledge.clinical.cases import Cases
 from knowledge.clinical.checks import patient_checks
+from knowledge.editing import drafts, fit_job
+from knowledge.editing.fit_report import FitReport, Preview
+from knowledge.engine import fit
+from knowledge.evaluation.comparison import compare
 from tests.knowledge.editing.desk import FormValues, words
 
 
@@ -37,9 +43,12 @@ def test_a_finding_that_no_outcome_can_give_stops_the_draft_and_names_its_rules(
     assert desk.draft.arrays is None
 
 
-def test_a_refused_preview_does_not_reload_the_page_and_the_reason_stays(desk, beside):
+def test_a_refused_preview_does_not_reload_the_page_and_the_reason_stays(desk, beside, shipped):
     desk.set_cost("6100")
-    desk.run_jobs()
+    report = FitReport(
+        preview=Preview("live", compare(*[advise_cases(shipped, Cases.from_readings(shipped.catalogue, [{}]))] * 2))
+    )
+    drafts.write(desk.draft, arrays=shipped.model.to_bytes(), report=report.to_json())
     url, typed = desk.url("preview", "revision=2"), {"revision": 2, "patients": "77"}
     refused = desk.client.post(url, typed, headers={"HX-Request": "true"})
     assert ("no longer stored" in words(refused), "HX-Refresh" in refused) == (True, False)
@@ -57,10 +66,12 @@ def test_a_file_of_opening_brackets_is_refused_with_a_message(desk, name):
     assert response.context["error"]
 
 
-@pytest.mark.parametrize("how", ["smallest", "others"])
-def test_one_widening_mends_every_conflict(desk, how):
-    text = "P([Losl2=yes] | [Bef4=inflamed]) = 0.99; P([Losl2=yes] | [Bef4=negative]) = 0.99; P([Sex2=male]) = 0.95;"
-    desk.save("rule_text", text=text, rivals="keep")
-    assert desk.review().context["trouble"].kind == "conflict"
-    desk.press("repair", how=how)
-    assert desk.review().context["trouble"] is None
+def test_each_widening_mends_every_conflict_at_once(shipped):
+    stated = [rule for rule in shipped.base.rules if rule.origin == "literature"][:3]
+    contrary = [replace(rule, low=0.001, high=0.002, origin="admin") for rule in stated]
+    base = replace(shipped.base, rules=(*stated, *contrary))
+    offers = fit_job._widenings(base)
+    assert set(offers) == {"smallest", "others"}
+    for moves in offers.values():
+        assert len(moves) == 3
+        fit(rule_edits.widen(base, moves).rule_set())

@@ -1,4 +1,4 @@
-"""Seeded simulations of a site. docs/calibration.md quotes their figures."""
+"""Seeded simulations of a site. docs/calibration.md quotes their figures, which `pytest -s` prints."""
 
 import numpy as np
 import pytest
@@ -31,7 +31,7 @@ def test_a_hundred_outcomes_bring_a_site_to_within_six_points(site, prevalence):
     calibrated = expit(logit(as_shipped) + logit(found)[:, None] - logit(0.4)).mean(axis=1)
     errors = np.abs(found - prevalence).mean(), np.abs(calibrated - later.mean()).mean()
     alarmed = np.mean([Gap.of(*each).beyond_chance for each in zip(truths, predictions, strict=True)])
-    print(prevalence, errors, abs(as_shipped.mean() - later.mean()), alarmed)
+    print(f"{errors=}, before={abs(as_shipped.mean() - later.mean())}, {alarmed=}")
     assert max(errors) < 0.06 < abs(as_shipped.mean() - later.mean())
     assert alarmed > 0.3
 
