@@ -60,6 +60,7 @@ def proposal_words(result: Mapping[str, Any]) -> dict[str, Any]:
         ("observed", _("Had appendicitis"), share),
         ("predicted", _("Predicted on average"), share),
         ("brier", _("Brier score (lower is better)"), lambda value: number(round(value, 3), 3)),
+        ("unadvised", _("No recommendation"), share),
         ("well_home", _("Well sent home"), share),
         ("ill_among_home", _("Ill among those home"), share),
         ("ill_home", _("Ill sent home"), count),

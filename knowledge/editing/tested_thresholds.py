@@ -14,19 +14,22 @@ from knowledge.clinical.rulings import Rulebook
 from knowledge.clinical.values import read_findings
 from knowledge.errors import InputError
 
-PATIENT = {"age": "25", "sex": "male", "pain_rlq": "yes", "leukocytes": "10"}
+PATIENT = {"age": "25", "sex": "male", "pain_rlq": "yes", "guarding": "none", "rebound": "no", "leukocytes": "10"}
 """No shipped guard decides for him."""
 GRID = np.arange(1, 1000) / 1000
 
 
-def tested_thresholds(knowledge: Knowledge, matrix: CostMatrix) -> list[str]:
-    """In the order of `thresholds_of`. Empty if the site's findings cannot describe the patient."""
+def with_tests_on_offer(knowledge: Knowledge, matrix: CostMatrix) -> list[str]:
+    """In the order of `thresholds_of`. Empty if the site's findings cannot describe the patient, or a guard decides."""
     catalogue = knowledge.catalogue
     try:
         patient = Cases.from_readings(catalogue, [read_findings(catalogue, PATIENT)])
     except InputError:
         return []
     signatures, index = knowledge.derived(Rulebook).signatures.of(patient)
+    ruling = knowledge.derived(Rulebook).ruling(signatures[0])
+    if ruling.forced or not ruling.advisable:
+        return []
     evidence, kinds = batch_evidence(catalogue, patient), np.array([*catalogue.kinds.values(), ""])
     found = []
     for each in thresholds_of(knowledge.base):

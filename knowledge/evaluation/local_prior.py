@@ -52,6 +52,7 @@ def before_and_after(knowledge: Knowledge, cases: Cases, progress: Callable[[flo
             "predicted": float(predictions.mean()),
             "brier": brier(truth, predictions),
             **{name: getattr(pathway, name) for name in shares},
+            "unadvised": float((course.kinds == "").mean()),
             "tests": sum(pathway.tests.values()),
         }
         return Figures(measures, [(each.predicted, each.observed) for each in calibration(truth, predictions[None])])

@@ -23,7 +23,7 @@ from knowledge.editing.forms.findings import KINDS, FindingForm
 from knowledge.editing.forms.guards import GuardForm
 from knowledge.editing.forms.patients import PatientForm
 from knowledge.editing.forms.prior import PriorForm
-from knowledge.editing.tested_thresholds import tested_thresholds
+from knowledge.editing.tested_thresholds import with_tests_on_offer
 from knowledge.editing.views.handling import act, draft_of, edit, in_workspace, page, posted
 from knowledge.editing.workspace import Workspace
 from knowledge.engine import variables_of
@@ -127,7 +127,7 @@ def costs(request: HttpRequest, space: Workspace) -> HttpResponse:
 
 def _thresholds(space: Workspace, matrix: CostMatrix) -> list[tuple[str, str, str]]:
     """Each one's label, and its value without tests and, once the draft is fitted, with them."""
-    tested = tested_thresholds(space.knowledge, matrix) if space.knowledge and matrix.tests else []
+    tested = with_tests_on_offer(space.knowledge, matrix) if space.knowledge and matrix.tests else []
     return [
         (each.label, "–" if (found := each.of(matrix)) is None else describe.share(found), with_tests)
         for each, with_tests in zip(thresholds_of(space.base), chain(tested, repeat("")), strict=False)

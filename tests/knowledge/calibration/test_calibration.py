@@ -33,7 +33,7 @@ def ward(knowledge, ill, well):
     cases = draw_cases(knowledge, 1000, np.random.default_rng(0))
     truth = cases.outcomes @ knowledge.catalogue.ill
     rows = np.concatenate([np.flatnonzero(truth)[:ill], np.flatnonzero(~truth)[:well]])
-    return cases.take(rows).without(set(cases.values) - {"age", "sex", "pain_rlq", "rebound", "leukocytes"})
+    return cases.take(rows).without(set(cases.values) - {"age", "sex", "pain_rlq", "guarding", "rebound", "leukocytes"})
 
 
 def store(cases, knowledge, by):
@@ -85,6 +85,7 @@ def test_a_cohort_raises_the_alarm_and_its_draft_ends_it(admin, published, cast,
     before, after = (proposal.result[side]["measures"] for side in ("before", "after"))
     assert abs(after["predicted"] - 0.75) < 0.04 < 0.1 < 0.75 - before["predicted"]
     assert after["brier"] < before["brier"]
+    assert after["well_home"] < before["well_home"]
 
     publish_again(settings=base.settings, default_setting=base.default_setting)
     watching.keep_watching()

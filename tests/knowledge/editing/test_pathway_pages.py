@@ -1,3 +1,4 @@
+from dataclasses import replace
 from urllib.parse import urlencode
 
 import pytest
@@ -5,10 +6,12 @@ from django.http import QueryDict
 
 from knowledge.base.files import fingerprint
 from knowledge.base.knowledge_base import Knowledge
+from knowledge.changes import edits
 from knowledge.changes.thresholds import Unreachable, thresholds_of, with_thresholds
 from knowledge.clinical.advice import advise
 from knowledge.clinical.values import read_findings, read_value
 from knowledge.editing.forms.catching_up import initial_values
+from knowledge.editing.tested_thresholds import with_tests_on_offer
 from knowledge.editing.views.pathway import KINDS
 from tests.knowledge.editing.desk import words
 
@@ -91,3 +94,14 @@ def test_typed_thresholds_become_the_costs_of_the_two_mistakes_and_are_shown_aga
         )
     assert [plain for _label, plain, _tested in desk.browse("costs").context["matrices"][0][2]] == ["5%", "1.2%", "90%"]
     assert "“Inflamed appendix” reaches: 90%" in words(desk.client.get(desk.url("draft")))
+
+
+def test_tests_on_offer_move_both_thresholds_outward(shipped):
+    def figures(matrix):
+        knowledge = Knowledge(edits.put_costs(shipped.base, matrix), shipped.model)
+        return [float(text.rstrip("%")) for text in with_tests_on_offer(knowledge, matrix)]
+
+    matrix = shipped.base.cost_matrix()
+    plain, tested = [100 * each.of(matrix) for each in thresholds_of(shipped.base)], figures(matrix)
+    assert figures(replace(matrix, tests={})) == pytest.approx(plain, abs=0.11)
+    assert 0 < tested[0] < plain[0] < plain[2] < tested[2] < 100
