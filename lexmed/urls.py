@@ -13,6 +13,7 @@ urlpatterns = [
     path("smart/", include("diagnosis.api.smart.urls")),
     path("", include("diagnosis.api.hooks.urls")),
     path("knowledge/", include("knowledge.editing.urls")),
+    path("calibration/", include("knowledge.calibration.urls")),
     path("cohorts/", include("knowledge.editing.cohort_urls")),
     path("playground/", include("knowledge.playground.urls")),
     path("accounts/", include("accounts.urls")),

@@ -11,11 +11,14 @@ class RecordsConfig(AppConfig):
     name = "diagnosis.records"
 
     def ready(self) -> None:
+        from diagnosis.records import watched
         from diagnosis.records.release import cases_for_learning
         from diagnosis.records.scrubbing import announce_writes
+        from knowledge.calibration import sources
         from knowledge.cohorts import released_cases
 
         released_cases.register(cases_for_learning)
+        sources.archives.append(sources.Archive(watched.any_outcome, watched.patients))
         connection_created.connect(announce_writes)
         post_migrate.connect(_finish_migration, sender=self)
 

@@ -1,0 +1,40 @@
+"""Where the advice turns while tests are still on offer, which depends on the patient and on the tests' accuracy."""
+
+import numpy as np
+from django.utils.translation import gettext as _
+
+from knowledge.base.catalogue import HOME, OPERATE
+from knowledge.base.costs import CostMatrix
+from knowledge.base.knowledge_base import Knowledge
+from knowledge.changes.describe import share
+from knowledge.changes.thresholds import thresholds_of
+from knowledge.clinical.cases import Cases, batch_evidence
+from knowledge.clinical.decision import decide
+from knowledge.clinical.rulings import Rulebook
+from knowledge.clinical.values import read_findings
+from knowledge.errors import InputError
+
+PATIENT = {"age": "25", "sex": "male", "pain_rlq": "yes", "guarding": "none", "rebound": "no", "leukocytes": "10"}
+"""No shipped guard decides for him."""
+GRID = np.arange(1, 1000) / 1000
+
+
+def with_tests_on_offer(knowledge: Knowledge, matrix: CostMatrix) -> list[str]:
+    """In the order of `thresholds_of`. Empty if the site's findings cannot describe the patient, or a guard decides."""
+    catalogue = knowledge.catalogue
+    try:
+        patient = Cases.from_readings(catalogue, [read_findings(catalogue, PATIENT)])
+    except InputError:
+        return []
+    signatures, index = knowledge.derived(Rulebook).signatures.of(patient)
+    ruling = knowledge.derived(Rulebook).ruling(signatures[0])
+    if ruling.forced or not ruling.advisable:
+        return []
+    evidence, kinds = batch_evidence(catalogue, patient), np.array([*catalogue.kinds.values(), ""])
+    found = []
+    for each in thresholds_of(knowledge.base):
+        rows = np.outer(GRID, catalogue.outcome_mask(each.ill)) + np.outer(1 - GRID, catalogue.outcome_mask(each.well))
+        choices = decide(knowledge, matrix, signatures, index.repeat(len(GRID)), rows, evidence).choices
+        advised = GRID[kinds[choices] == (OPERATE if each.rising else HOME)]
+        found.append(share(advised.min() if each.rising else advised.max() + GRID[0]) if len(advised) else _("never"))
+    return found
