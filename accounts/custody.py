@@ -15,6 +15,7 @@ from django.utils import timezone
 from accounts.audit import Action, record
 from accounts.models import User
 from accounts.policy import has_second_factor
+from accounts.sso.identities import identities_of
 
 # Nothing that is read as another sign. Twenty of them are 90 bits, too many to guess or to need a slow hash.
 _SIGNS = "23456789CDFGHJKMNPRTVWX"
@@ -45,6 +46,8 @@ def reopen(user: User, password: str) -> None:
     if user.sealed_at:
         # A second factor from the time of the seal may be an intruder's, and would get them past the next reset.
         Authenticator.objects.filter(user=user, created_at__gte=user.sealed_at).delete()
+        # So may any identity: the reset disconnected those from before.
+        identities_of(user).delete()
     user.set_password(password)
     user.sealed_at, user.archive_code = None, ""
     user.save(update_fields=["password", "sealed_at", "archive_code"])

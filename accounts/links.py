@@ -53,7 +53,7 @@ def first_account_link() -> str | None:
 @transaction.atomic
 def issue_reset(by: User | None, user: User) -> str:
     """The old password goes on working until the link is used. The operator's, without `by`, lifts the seal."""
-    if is_sso_only(user):
+    if by and is_sso_only(user):
         raise PermissionDenied
     Link.objects.filter(user=user).delete()
     _link, token = _issue(RESET_LASTS, issued_by=by, user=user)
