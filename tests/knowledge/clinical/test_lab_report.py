@@ -51,6 +51,12 @@ def proposed(text):
         "White cell count 13.2 x10*9/L 4 to 11\nNeutrophils 10.824 x10*9/L 2.0-7.5\nCRP 45 mg/L 0-5",
         "WBC: 13,200 cells/cumm\nAbsolute neutrophil count: 10824 /cumm\nCRP: 4.5 mg%",
         "Leukozyten [G/l] 13.2 H\nNeutrophile [%] 82\nC-reaktives Protein [mg/l] 45 H <5",
+        "WBC 4.0 - 11.0 K/uL 13.2 High\nNeutrophils % 40 - 75 % 82 High\nCRP <=8.0 mg/L 45.0 High",
+        "WBC 13.2 High x10E3/uL 3.4-10.8 01\nNeutrophils 82 % Not Estab. 01\nCRP, Quant 45 High mg/L 0-10 01",
+        "Total white cell count 13.2 10^9/L [4.0 - 11.0] Above high reference limit\nNeutrophils 82 %\n"
+        "Sedimentation rate 20 mm/h\nSerum C reactive protein level 45 H mg/L (0 - 5)",
+        "Leukozyten 13.2 G/L 4-10\nErythrozyten 4.6 10^12/l 4-5\nNeutrophile 82 %\nCO2 24 mmol/l 22-29\n"
+        "eGFR 95 ml/min/1,73 >60\nCholinesterase 8 kU/l\nC-reakt. Protein 4.5 mg/dl -0.5",
     ],
 )
 def test_the_results_are_found_among_flags_ranges_and_other_tests(text):
@@ -62,10 +68,19 @@ def test_a_result_below_the_limit_of_detection_stays_one(text):
     assert proposed(text) == {"crp": "under 5 mg/L"}
 
 
+@pytest.mark.parametrize(("result", "shown"), [("<0,6", "under 0.6 mg/L"), (">300", "over 300 mg/L"), ("3", "3 mg/L")])
+def test_where_the_ranges_come_first_so_does_the_limit_of_crp(result, shown):
+    assert proposed(f"Hb 12-16 g/dl 14\nCRP <5 mg/l {result}") == {"crp": shown}
+
+
 @pytest.mark.parametrize(
     "text",
     [
         # Reference ranges
+        "CRP <5 mg/l >300",
+        "CRP <5 mg/l <0.6",
+        "Parameter Referenz Einheit Wert\nCRP <5 mg/l",
+        "CRP 5 mg/l\nLeukozyten 10,0 /nl 13,1",
         "Leukozyten  /nl  4,0 - 10,0",
         "WBC pending 4.0-11.0 K/uL",
         "Leukozyten 3,1 - 4,0 - 10,0 /nl",
@@ -88,7 +103,19 @@ def test_a_result_below_the_limit_of_detection_stays_one(text):
         "Leukozyten 25",
         "Leukocytes 3+",
         "WBC 10-20 /hpf",
+        "Urine microscopy\nSerum hCG negative\nWBC 12.5 K/uL",
+        "Leukozyten 1500 /µl <25",
+        "Leukozyten 1500 /µl\nBakterien ++",
+        "Leukozyten 125,4 /µl",
+        "WBC 12.5 0-5",
+        "Leukozyten 2,5 /nl\nNeutrophile 80 %\nMaterial: Aszites",
         # Older values
+        "Hb 12-16 g/dl 13,1 12,9\nCRP 0-5 mg/l 3",
+        "Leukozyten\t/nl\t7,1\t16,4\nNeutrophile\t%\t55\t",
+        "Eingang 28.12.2026 08:00  31.12.2026 09:00\nCRP mg/l 12",
+        "Eingang 08:00\nCRP 3 mg/l\nEingang 18:00\nLeukozyten 13,2 /nl",
+        "Report 30.12.2026\nCRP 12 mg/l\nReport 31.12.2026\nLeukozyten 13,2 /nl",
+        "Bei Aufnahme\nCRP 3 mg/l\nAktuell\nLeukozyten 13,2 /nl",
         "Leukozyten /nl 4,0-10,0 8,1 13,2",
         "WBC 13.2 (8.1) K/uL",
         "CRP mg/l <5 45",
