@@ -1,4 +1,4 @@
-"""Which samples the lines of a laboratory report are of: of what, and of how many occasions. Lines are in lower case."""
+"""Whether a laboratory report, in lower case, is of blood and of a single sample."""
 
 import re
 from collections.abc import Sequence
