@@ -48,7 +48,8 @@ def write_patients(path: Path, rows: int) -> None:
         for name, column in cases.values.items():
             finding = catalogue.finding(name)
             cells = pd.Series(column if finding.scale else np.array(finding.states)[column])
-            frame[name] = cells.where(rng.random(len(cases)) > 0.2)
+            header = f"{name} (%)" if catalogue.whole_of(finding) else name
+            frame[header] = cells.where(rng.random(len(cases)) > 0.2)
         frame["outcome"] = np.array(catalogue.outcome_names)[cases.outcomes.argmax(axis=1)]
         frame.to_csv(path, mode="a", header=not start, index=False)
 

@@ -1,6 +1,6 @@
 """Advice for many patients in columns. What rows have in common is put into words only once."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import repeat
 from typing import Any, Generic, TypeVar
@@ -11,10 +11,11 @@ from knowledge.base.catalogue import Catalogue, Finding
 from knowledge.clinical.advice import CaseAdvice
 from knowledge.clinical.cases import Cases
 from knowledge.clinical.cautions import Verdict, alarm_for, verdict_for
+from knowledge.clinical.rulings import Rulebook
 from knowledge.clinical.values import Reading
 from knowledge.tables.writing import Cell
 
-T = TypeVar("T")
+T = TypeVar("T", str, tuple[Cell, ...])
 
 _DECIMALS = 6
 _KEPT_VERDICTS = 10_000
@@ -25,7 +26,7 @@ class AdviceColumns:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         self._echo = Echo(_as_cell, None)
-        self._verdicts = Verdicts(_as_cells)
+        self._verdicts = Verdicts(_as_cells, _list_as_cells)
         self.figures = (*catalogue.outcome_names, "appendicitis", *(f"cost_{name}" for name in catalogue.action_names))
         self.names = ("id", *self.figures, *_VERDICT, "error")
 
@@ -36,7 +37,7 @@ class AdviceColumns:
         shares = shares.clip(10**-_DECIMALS, 1 - 10**-_DECIMALS)
         numbers = np.column_stack([shares, advice.expected_costs.round(2)])
         numbers[~advice.figures] = numbers[list(errors)] = np.nan
-        verdicts = self._verdicts.of(advice)
+        verdicts = list(self._verdicts.of(advice))
         for row in errors:
             verdicts[row] = self._verdicts.alarm(advice, row) or (None,) * len(_VERDICT)
         failures = list(map(errors.get, range(len(advice))))
@@ -49,30 +50,38 @@ class AdviceColumns:
 
 def _as_cells(verdict: Verdict) -> tuple[Cell, ...]:
     texts = (*(caution.to_json() for caution in verdict.cautions), *(guard.text for guard in verdict.options))
-    names = (verdict.action.name if verdict.action else None, verdict.test.name if verdict.test else None)
-    return (*names, " ".join(texts), " ".join(entry.name for entry in verdict.must_not_miss))
+    return verdict.action.name if verdict.action else None, verdict.test.name if verdict.test else None, " ".join(texts)
+
+
+def _list_as_cells(verdict: Verdict) -> tuple[Cell, ...]:
+    return (" ".join(entry.name for entry in verdict.must_not_miss),)
 
 
 class Verdicts(Generic[T]):
-    """Each row's verdict in words. Rows share a few thousand of them."""
+    """Each row's verdict in words. The must-not-miss list is worded apart, so that rows share a few thousand texts."""
 
-    def __init__(self, describe: Callable[[Verdict], T]) -> None:
-        self._describe = describe
-        self._known: dict[tuple[int, int, int], T] = {}
+    def __init__(self, describe: Callable[[Verdict], T], describe_list: Callable[[Verdict], T]) -> None:
+        self._describe, self._describe_list = describe, describe_list
+        self._worded: dict[tuple[int, int, int], T] = {}
+        self._lists: dict[int, T] = {}
 
-    def of(self, advice: CaseAdvice) -> list[T]:
-        signatures = [advice.signatures[index] for index in advice.signature_index.tolist()]
-        keys = list(zip(signatures, advice.choices.tolist(), advice.tests.tolist(), strict=True))
-        if len(self._known) > _KEPT_VERDICTS:
-            self._known.clear()
-        for key in set(keys) - self._known.keys():
-            self._known[key] = self._describe(verdict_for(advice.knowledge, *key))
-        return [self._known[key] for key in keys]
+    def of(self, advice: CaseAdvice) -> Iterator[T]:
+        if len(self._worded) + len(self._lists) > _KEPT_VERDICTS:
+            self._worded.clear()
+            self._lists.clear()
+        gists = list(map(advice.knowledge.derived(Rulebook).gist, advice.signatures))
+        rows = zip(advice.signature_index.tolist(), advice.choices.tolist(), advice.tests.tolist(), strict=True)
+        for index, choice, test in rows:
+            cautions, listed = gists[index]
+            if (key := (cautions, choice, test)) not in self._worded or listed not in self._lists:
+                verdict = verdict_for(advice.knowledge, advice.signatures[index], choice, test)
+                self._worded[key], self._lists[listed] = self._describe(verdict), self._describe_list(verdict)
+            yield self._worded[key] + self._lists[listed]
 
     def alarm(self, advice: CaseAdvice, row: int) -> T | None:
         """A red flag holds although another cell of the row is unreadable."""
         verdict = alarm_for(advice.knowledge, advice.verdict_key(row)[0])
-        return self._describe(verdict) if verdict else None
+        return self._describe(verdict) + self._describe_list(verdict) if verdict else None
 
 
 class Echo:

@@ -11,7 +11,7 @@ from knowledge.base.costs import CostMatrix
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.base.scale import Floats
 from knowledge.clinical.lookahead import Lookahead
-from knowledge.clinical.rulings import Rulebook
+from knowledge.clinical.rulings import Rulebook, Ruling
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,19 +37,24 @@ def decide(
 ) -> Decisions:
     """Patient i has `signatures[index[i]]`. Of actions that cost the same, the first in the catalogue is advised."""
     base, rulebook, lookahead = knowledge.base, knowledge.derived(Rulebook), _lookahead(knowledge, matrix)
-    distinct: dict[int, int] = {}
-    groups = np.array([distinct.setdefault(s & rulebook.deciding_bits, len(distinct)) for s in signatures], int)[index]
-    rulings = [rulebook.ruling(signature) for signature in distinct]
-    test_costs = np.full((len(groups), len(base.tests)), np.inf)
+    used, index = np.unique(index, return_inverse=True)
+    signatures = [signatures[each] for each in used.tolist()]
+    rulings: dict[Ruling, int] = {}
+    groups = np.array([rulings.setdefault(rulebook.ruling(s), len(rulings)) for s in signatures], dtype=np.intp)[index]
     barred = np.full((len(rulings), len(base.catalogue.actions)), np.inf)
+    for row, ruling in zip(barred, rulings, strict=True):
+        row[list(ruling.allowed)] = 0
+    weighed = np.flatnonzero(np.array([bool(lookahead.candidates(ruling)) for ruling in rulings], dtype=bool)[groups])
+    alike: dict[int, list[int]] = {}
+    for patient, each in zip(weighed.tolist(), index[weighed].tolist(), strict=True):
+        alike.setdefault(signatures[each] & rulebook.deciding_bits, []).append(patient)
+    test_costs = np.full((len(groups), len(base.tests)), np.inf)
     known = {name: np.ptp(evidence[name], axis=1) > 0 for name in lookahead.ties & evidence.keys()}
-    for group, (signature, ruling) in enumerate(zip(distinct, rulings, strict=True)):
-        barred[group, list(ruling.allowed)] = 0
-        if lookahead.candidates(ruling):
-            rows = np.flatnonzero(groups == group)
-            entered = frozenset(name for name, rows_with in known.items() if rows_with[rows % len(rows_with)].any())
-            tests, costs = lookahead.costs(signature, probabilities[rows], entered, partial(_rows, evidence, rows))
-            test_costs[rows[:, None], tests] = costs
+    for signature, patients in alike.items():
+        rows = np.array(patients)
+        entered = frozenset(name for name, rows_with in known.items() if rows_with[rows % len(rows_with)].any())
+        tests, costs = lookahead.costs(signature, probabilities[rows], entered, partial(_rows, evidence, rows))
+        test_costs[rows[:, None], tests] = costs
     expected = probabilities @ lookahead.table.T
     tests = np.array([ruling.demanded for ruling in rulings], dtype=np.intp)[groups]
     advisable = np.array([ruling.advisable for ruling in rulings], dtype=bool)[groups]

@@ -1,9 +1,10 @@
 """What the guards make of a patient's findings. No probability or cost has a say in it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import TypeVar
 
 from knowledge.base.criteria import Criteria
 from knowledge.base.guards import Guard
@@ -12,6 +13,8 @@ from knowledge.base.workup import MustNotMiss
 from knowledge.clinical.signatures import HAS_FINDINGS, Signatures
 
 CACHED = 20_000
+
+T = TypeVar("T", bound=Criteria)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,42 +46,71 @@ class Rulebook:
         catalogue = base.catalogue
         signatures = self.signatures = Signatures(base)
         surcharges = [surcharge for test in base.tests for surcharge in test.surcharges]
+        deciders = (*base.situations, *(guard for guard in base.guards if guard.decides), *base.tests, *surcharges)
+        self._undone = sum({signatures.missing(test.reveals[0]) for test in base.tests})
+        conditions = signatures.bits_of(condition for user in deciders for condition in user.conditions)
+        self.deciding_bits = HAS_FINDINGS | self._undone | conditions
+        """Signatures that agree in these get the same action and test."""
         users = (*base.situations, *base.guards, *base.tests, *surcharges, *base.must_not_miss)
-        self._masks = {id(user): signatures.masks(user) for user in users}
+        self._bit = {id(user): 1 << place for place, user in enumerate(users, signatures.width)}
+        self._masks = [self._masks_of(user) for user in users]
+        self._ruled_by = HAS_FINDINGS | self._undone | self._bits_of(*base.guards, *base.tests, *surcharges)
+        self._worded_by = HAS_FINDINGS | self._bits_of(*base.guards)
+        self._listed_by = self._bits_of(*base.must_not_miss)
+        self._asked = [
+            (self._bit[id(guard)], sum(map(signatures.missing, guard.asks_for)))
+            for guard in base.guards
+            if guard.asks_for
+        ]
         self._withheld = {
             guard.name: {
                 a.name for a in (catalogue.actions if guard.out_of_scope else catalogue.actions_in(guard.withholds))
             }
             for guard in base.guards
         }
-        deciding = (*base.situations, *(guard for guard in base.guards if guard.decides), *base.tests, *surcharges)
-        self.deciding_bits = HAS_FINDINGS | signatures.bits_of(c for user in deciding for c in user.conditions)
-        """Signatures that agree in these get the same action and test."""
-        for test in base.tests:
-            self.deciding_bits |= signatures.missing(test.reveals[0])
-        self.ruling = lru_cache(CACHED)(self._ruling)
+        self._met = lru_cache(CACHED)(self._with_criteria)
+        self._rulings = lru_cache(CACHED)(self._ruling)
 
-    def _meets(self, criteria: Criteria, signature: int, situations: set[str]) -> bool:
-        every, some = self._masks[id(criteria)]
-        if signature & every != every or (some and not signature & some):
-            return False
-        return situations.issuperset(criteria.when) and situations.isdisjoint(criteria.unless)
+    def _bits_of(self, *users: Criteria) -> int:
+        return sum(self._bit[id(user)] for user in users)
 
-    def _situations(self, signature: int) -> set[str]:
-        found: set[str] = set()
-        for situation in self._base.situations:
-            if self._meets(situation, signature, found):
-                found.add(situation.name)
-        return found
+    def _masks_of(self, criteria: Criteria) -> tuple[int, int, int, int]:
+        """Its own bit; the bits that matter; those of them that must be set; those of which one must be."""
+        when = self._bits_of(*(each for each in self._base.situations if each.name in criteria.when))
+        unless = self._bits_of(*(each for each in self._base.situations if each.name in criteria.unless))
+        every = self.signatures.bits_of(criteria.all_of) | when
+        some = self.signatures.bits_of(criteria.any_of)
+        # No signature has a bit both set and clear.
+        return 0 if when & unless else self._bit[id(criteria)], every | unless, every, some
+
+    def _with_criteria(self, signature: int) -> int:
+        """The signature with a further bit for each situation, guard, test, surcharge and entry whose criteria hold."""
+        for bit, relevant, every, some in self._masks:
+            if signature & relevant == every and (not some or signature & some):
+                signature |= bit
+        return signature
+
+    def _holding(self, users: Iterable[T], met: int) -> tuple[T, ...]:
+        return tuple(user for user in users if met & self._bit[id(user)])
+
+    def ruling(self, signature: int) -> Ruling:
+        return self._rulings(self._met(signature) & self._ruled_by)
 
     def must_not_miss(self, signature: int) -> tuple[MustNotMiss, ...]:
-        situations = self._situations(signature)
-        return tuple(entry for entry in self._base.must_not_miss if self._meets(entry, signature, situations))
+        return self._holding(self._base.must_not_miss, self._met(signature))
 
-    def _ruling(self, signature: int) -> Ruling:
-        base, situations = self._base, self._situations(signature)
-        catalogue, has_findings = base.catalogue, bool(signature & HAS_FINDINGS)
-        guards = tuple(guard for guard in base.guards if self._meets(guard, signature, situations))
+    def gist(self, signature: int) -> tuple[int, int]:
+        """Signatures that agree in the first have the same cautions, and in the second the same must-not-miss list."""
+        met, worded_by = self._met(signature), self._worded_by
+        for bit, asked in self._asked:
+            if met & bit:
+                worded_by |= asked
+        # Without findings, the cautions decide whether there is a list.
+        return met & worded_by, met & (self._listed_by | (HAS_FINDINGS if met & HAS_FINDINGS else worded_by))
+
+    def _ruling(self, met: int) -> Ruling:
+        base, has_findings = self._base, bool(met & HAS_FINDINGS)
+        catalogue, guards = base.catalogue, self._holding(base.guards, met)
         withheld = set().union(*(self._withheld[guard.name] for guard in guards))
         advising = [
             guard
@@ -94,11 +126,9 @@ class Rulebook:
             if (action.name == forced.advises if forced else action.name not in withheld and not action.reserved)
         )
         open_tests = {
-            index: math.prod(s.factor for s in test.surcharges if self._meets(s, signature, situations))
+            index: math.prod(s.factor for s in self._holding(test.surcharges, met))
             for index, test in enumerate(base.tests)
-            if not test.switched_off
-            and signature & self.signatures.missing(test.reveals[0])
-            and self._meets(test, signature, situations)
+            if not test.switched_off and met & self.signatures.missing(test.reveals[0]) and met & self._bit[id(test)]
         }
         indices = {base.tests[index].name: index for index in open_tests}
         asked = (name for guard in advising if forced and guard.advises == forced.advises for name in guard.tests)

@@ -1,7 +1,7 @@
 """A patient's signature: which of the knowledge's conditions hold, as the bits of one integer.
 
-Guards, tests and must-not-miss entries see a patient through it alone. A million rows share a few thousand
-signatures, and supposing a result only exchanges some bits, so the rest is worked out once for each and cached.
+Guards, tests and must-not-miss entries see a patient through it alone. Supposing a result only exchanges some
+bits, so the rest is worked out once for each signature and cached.
 """
 
 from collections.abc import Iterable, Sequence
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knowledge.base.catalogue import Finding
-from knowledge.base.criteria import Condition, Criteria
+from knowledge.base.criteria import Condition
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.clinical.cases import Cases
 
@@ -41,6 +41,7 @@ class Signatures:
         asked = (*(name for g in base.guards for name in g.asks_for), *(test.reveals[0] for test in base.tests))
         conditions = (*(c for user in users for c in user.conditions), *(Condition(n, "missing") for n in asked))
         self._bits = {condition: 2 << index for index, condition in enumerate(dict.fromkeys(conditions))}
+        self.width = len(self._bits) + 1
         self._on: dict[str, list[Condition]] = {finding.name: [] for finding in base.catalogue.findings}
         for condition in self._bits:
             self._on[condition.finding].append(condition)
@@ -50,9 +51,6 @@ class Signatures:
 
     def bits_of(self, conditions: Iterable[Condition]) -> int:
         return sum({self._bits[condition] for condition in conditions})
-
-    def masks(self, criteria: Criteria) -> tuple[int, int]:
-        return self.bits_of(criteria.all_of), self.bits_of(criteria.any_of)
 
     def missing(self, name: str) -> int:
         """The bit for a finding that a guard asks for or that a test begins with."""
@@ -64,7 +62,7 @@ class Signatures:
 
     def of(self, cases: Cases) -> tuple[list[int], NDArray[np.intp]]:
         """The distinct signatures, and for each patient the index of its own."""
-        truth = np.zeros((len(self._bits) + 1, len(cases)), dtype=bool)
+        truth = np.zeros((self.width, len(cases)), dtype=bool)
         for name, conditions in self._on.items():
             finding = self._catalogue.finding(name)
             if name not in cases.values:

@@ -36,10 +36,16 @@ class _Line:
 
 def csv_lines(rows: Iterable[Sequence[Cell]]) -> Iterator[str]:
     writer = csv.writer(_Line())
-    text = lru_cache(maxsize=1024)(lambda cell: guard(_valid(cell)))
+
+    # Long texts recur, and quoting them is most of the work.
+    @lru_cache(maxsize=10_000)
+    def text(cell: str) -> str:
+        return writer.writerow([guard(_valid(cell))]).removesuffix("\r\n") if cell else ""
+
     for row in rows:
         # NaN is the one value that differs from itself.
-        yield writer.writerow([text(cell) if isinstance(cell, str) else cell if cell == cell else None for cell in row])
+        cells = ["" if c is None or c != c else text(c) if isinstance(c, str) else str(c) for c in row]
+        yield ",".join(cells) + "\r\n"
 
 
 def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bytes:

@@ -14,6 +14,7 @@ from knowledge.tables.writing import Cell, csv_lines
 from lexmed.advice_columns import AdviceColumns, Echo, Verdicts
 from lexmed.table_advice import Part, in_order
 
+_LIST = "must_not_miss"
 _NO_FIGURES = '"probabilities": null, "appendicitis": null, "expected_costs": null'
 
 
@@ -44,7 +45,7 @@ class JsonRows:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         self._echo = Echo(_as_member, "")
-        self._verdicts = Verdicts(_as_members)
+        self._verdicts = Verdicts(_as_members, _list_as_member)
         self._separator = "[\n"
         self._figures = (
             f'"probabilities": {_slots(catalogue.outcome_names)}, "appendicitis": %r, '
@@ -62,7 +63,7 @@ class JsonRows:
         verdicts, shown = self._verdicts.of(advice), advice.figures.tolist()
         terms = json.dumps(terms_json(advice.matrix.name, advice.prior, advice.knowledge.version))[1:-1]
         columns = (self._echo.column(f, cases) for f in self._catalogue.findings if f.name in cases.values)
-        for row, (identifier, echo) in enumerate(zip(cases.ids, zip(*columns, strict=True), strict=True)):
+        for row, (identifier, verdict, *echo) in enumerate(zip(cases.ids, verdicts, *columns, strict=True)):
             if row in errors:
                 body = ", ".join(
                     filter(None, [f'"error": {json.dumps(errors[row])}', self._verdicts.alarm(advice, row)])
@@ -70,7 +71,7 @@ class JsonRows:
             else:
                 findings = ", ".join(filter(None, echo))
                 figures = self._figures % tuple(numbers[row]) if shown[row] else _NO_FIGURES
-                body = f'{figures}, {verdicts[row]}, {terms}, "findings": {{{findings}}}'
+                body = f'{figures}, {verdict}, {terms}, "findings": {{{findings}}}'
             yield f'{{"id": {json.dumps(identifier)}, {body}}}'
 
 
@@ -79,7 +80,11 @@ def _slots(names: tuple[str, ...]) -> str:
 
 
 def _as_members(verdict: Verdict) -> str:
-    return json.dumps(verdict.to_json())[1:-1]
+    return json.dumps({key: value for key, value in verdict.to_json().items() if key != _LIST})[1:-1]
+
+
+def _list_as_member(verdict: Verdict) -> str:
+    return f', "{_LIST}": {json.dumps(verdict.to_json()[_LIST])}'
 
 
 def _as_member(reading: Reading) -> str:

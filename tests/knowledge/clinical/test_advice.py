@@ -12,6 +12,7 @@ from knowledge.base.knowledge_base import UnknownCosts
 from knowledge.clinical import advice as advice_module
 from knowledge.clinical.advice import advise, advise_cases
 from knowledge.clinical.cases import Cases
+from knowledge.clinical.synthetic import draw_patients
 from knowledge.clinical.uncertainty import interval_of
 from tests.knowledge.clinical.small import (
     CORE,
@@ -212,6 +213,16 @@ def test_the_guards_hold_under_any_cost_matrix(cells):
 def test_an_unknown_cost_matrix_is_refused_with_the_known_ones():
     with pytest.raises(UnknownCosts, match="There are: lexmed"):
         advise(small_knowledge(), {}, "standart")
+
+
+def test_tests_are_weighed_alike_in_a_table_of_several_chunks(shipped, monkeypatch):
+    patients = draw_patients(shipped, 60, np.random.default_rng(0))
+    whole = advise_cases(shipped, patients)
+    monkeypatch.setattr(advice_module, "CHUNK", 7)
+    chunked = advise_cases(shipped, patients)
+    assert {"ultrasound", "ct"} <= set(whole.next_tests)
+    assert (chunked.recommendations, chunked.next_tests) == (whole.recommendations, whole.next_tests)
+    assert chunked.test_costs == pytest.approx(whole.test_costs)
 
 
 def test_a_table_gets_the_same_advice_as_each_of_its_patients(monkeypatch):

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,22 @@ f,30,f,yes,none,no,7,,,,,
 """
 
 
+def varied(rows):
+    """Patients who share some cautions or some of the must-not-miss list, and differ in the rest."""
+    choices = {
+        "age": ["4", "14", "30", "70"],
+        "sex": ["m", "f"],
+        "pain_rlq": ["yes", "no"],
+        "guarding": ["none", "local"],
+        "rebound": ["yes", "no"],
+        "leukocytes": ["2", "7", "16"],
+        "ultrasound": ["yes", "no", ""],
+    }
+    rng = random.Random(0)
+    cells = ([rng.choice(options) if rng.random() < 0.85 else "" for options in choices.values()] for _ in range(rows))
+    return "\n".join([f"id,{','.join(choices)},outcome", *(f"{n},{','.join(row)}," for n, row in enumerate(cells))])
+
+
 @pytest.fixture
 def diagnose(shipped, monkeypatch, capsys, tmp_path):
     monkeypatch.setattr(diagnose_table, "current_knowledge", lambda: shipped)
@@ -39,7 +56,9 @@ def records(text):
     return list(csv.DictReader(io.StringIO(text)))
 
 
-@pytest.mark.parametrize("text", [AWKWARD, EXAMPLES.read_text(encoding="utf-8")], ids=["awkward", "examples"])
+@pytest.mark.parametrize(
+    "text", [AWKWARD, EXAMPLES.read_text(encoding="utf-8"), varied(120)], ids=["awkward", "examples", "varied"]
+)
 def test_each_row_gets_the_advice_that_the_patient_would_get_alone(diagnose, shipped, text, monkeypatch):
     monkeypatch.setattr(reader, "CHUNK_CELLS", 500)
     status, as_json, _messages = diagnose(text, "--json")
