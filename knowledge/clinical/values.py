@@ -201,17 +201,20 @@ def read_share(
     finding: Finding, text: str, whole: Finding, total: float | None, unit: str | None = None
 ) -> Reading | None:
     """A percentage of `whole`, or a count in its units. `total` is the value of `whole`, if that is known exactly."""
+    match = _measurement_in(text)
+    stated = (match["unit"].strip() or unit) if match else None
     try:
         count = read_value(whole, text, unit)
     except UnreadableValue:
+        if stated and whole.scale and _unit_named(whole.scale, stated):
+            raise
         count = None
     scale = finding.scale
     if count is None or scale is None or whole.scale is None:
         return read_value(finding, text, unit)
     amount = float(count.value)
     facts = {"text": count.typed, "unit": whole.scale.unit_label, "whole": whole.label, "count": count.shown}
-    match = _measurement_in(text)
-    if match and not (unit or match["unit"].strip()) and min(_numbers_meant(match)) == round(amount, DIGITS):
+    if match and not stated and min(_numbers_meant(match)) == round(amount, DIGITS):
         if amount > largest_count(scale, total):
             return read_value(finding, text)
         raise UnreadableValue(
@@ -246,11 +249,17 @@ def lacks_unit(text: str) -> bool:
     return match is not None and not match["unit"].strip()
 
 
-def find_unit(scale: Scale, text: str) -> Unit:
+def _unit_named(scale: Scale, text: str) -> Unit | None:
     wanted = _fold_unit(text)
     for unit in scale.units:
         if any(wanted == _fold_unit(spelling) for spelling in (unit.name, *unit.labels.values(), *unit.spellings)):
             return unit
+    return None
+
+
+def find_unit(scale: Scale, text: str) -> Unit:
+    if unit := _unit_named(scale, text):
+        return unit
     names = [scale.unit_label, *(unit.label for unit in scale.other_units)]
     raise UnreadableValue(
         _("“%(text)s” is not a unit of this finding. Give one number, in: %(units)s.")

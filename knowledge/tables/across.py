@@ -16,9 +16,14 @@ Read = tuple[np.ndarray, np.ndarray, list[tuple[int, int, str]]]
 
 
 def with_counts(
-    catalogue: Catalogue, name: str, read: Mapping[str, Read], cells: Sequence[str], corrections: Mapping[str, str]
+    catalogue: Catalogue,
+    name: str,
+    read: Mapping[str, Read],
+    cells: Sequence[str],
+    units: Sequence[str],
+    corrections: Mapping[str, str],
 ) -> Read:
-    """For a column that states no unit. If it is of a percentage, each cell that may be a count is read again."""
+    """In a column of percentages, each cell that may be a count is read again."""
     finding = catalogue.finding(name) if name in catalogue else None
     whole = finding and catalogue.whole_of(finding)
     if not (finding and finding.scale and whole):
@@ -28,11 +33,13 @@ def with_counts(
     if whole.name in read:
         totals = np.where(read[whole.name][1] == 0, read[whole.name][0], np.nan)
     low = values <= np.where(np.isnan(totals), largest_count(finding.scale, None), totals)
+    low &= np.array(units) == ""
     refused = {row: message for row, _place, message in bad}
     for row in {*refused, *np.flatnonzero(low).tolist()}:
         text = unguard(corrections.get(quoted(cells[row]), cells[row]))
+        total = None if np.isnan(totals[row]) else float(totals[row])
         try:
-            reading = read_share(finding, text, whole, None if np.isnan(totals[row]) else float(totals[row]))
+            reading = read_share(finding, text, whole, total, units[row] or None)
         except UnreadableValue as error:
             values[row], sides[row] = np.nan, 0
             # A date or a formula is marked by an unprintable character, and has a message of its own.

@@ -67,10 +67,16 @@ class FieldReader(dict[Hashable, int]):
         """This is how a mapping says that 99 is a measurement like any other in the column."""
         return bool(self.words.scale and meaning) and code_key(code) == code_key(meaning)
 
-    @property
-    def has_no_unit(self) -> bool:
-        """Neither the header, a column of units nor the mapping says what a bare number measures."""
-        return not (self.unit or self._source.choices) and self._source.factor == 1 and self.feed.units is None
+    def units_in(self, columns: Sequence[Sequence[str]]) -> list[str] | None:
+        """What each row's bare number measures, or nothing. None if the mapping computes the value."""
+        if self._source.choices or self._source.factor != 1:
+            return None
+        if self.feed.units is None:
+            return [self.unit] * len(columns[0])
+        return list(map(self._unit, columns[1]))
+
+    def _unit(self, cell: str) -> str:
+        return self.unit if is_missing(cell) else shown(cell).strip("()[]")
 
     def is_explained(self, code: str) -> bool:
         return code_key(code) in self._codes or code_key(code) in self._legend
@@ -128,9 +134,7 @@ class FieldReader(dict[Hashable, int]):
         cells = tuple(map(unguard, cells)) if self._guarded else cells
         if self._source.choices:
             return self.words.read(self._chosen(cells), self.unit)
-        cell, unit = cells[0].strip(), self.unit
-        if self.feed.units is not None and not is_missing(cells[1]):
-            unit = shown(cells[1]).strip("()[]")
+        cell, unit = cells[0].strip(), self.unit if self.feed.units is None else self._unit(cells[1])
         if (meaning := self._codes.get(code_key(cell)) if self._codes else None) is not None:
             if not self._stands_for_itself(cell, meaning):
                 return self.words.read(meaning, unit)

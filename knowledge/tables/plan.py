@@ -66,6 +66,8 @@ def plan_columns(heading: Heading, headers: HeaderReader, mapping: ColumnMapping
         found = headers.named(text)
         if found is None or found in mapped or index in settled or (found == ID and id_rank(text) > best_id):
             continue
+        if _repeats_share(headers, heading, found, text):
+            continue
         if index not in ignored or found in mapping.fields:
             twice = feeds[found].positions if found in feeds else ()
             # Under another name, a measurement keeps the codes that the mapping gave it.
@@ -86,6 +88,14 @@ def plan_columns(heading: Heading, headers: HeaderReader, mapping: ColumnMapping
     used = {index for feed in feeds.values() for index in (*feed.positions, feed.units)} | ignored
     unused = (index for index, text in enumerate(heading.header) if index not in used and not is_archives(text))
     return Plan(feeds, tuple(unused))
+
+
+def _repeats_share(headers: HeaderReader, heading: Heading, name: str, header: str) -> bool:
+    """A blood count gives the neutrophils twice, and the percentage needs no other column."""
+    words = headers.vocabularies.get(name)
+    if words is None or not words.states_count(header):
+        return False
+    return any(headers.named(other) == name and not words.states_count(other) for other in heading.header)
 
 
 def stated_in(words: Vocabulary, column: str, remarks: tuple[Remark, ...], source: Field, row: int = 0) -> Stated:

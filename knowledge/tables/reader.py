@@ -166,9 +166,13 @@ class TableReader:
         for name, reader in readers.items():
             places = _places(plan.feeds[name])
             column, sides, bad = read[name]
-            if reader.has_no_unit:
+            if (
+                reader.words.scale
+                and reader.words.scale.share_of
+                and (units := reader.units_in([columns[i] for i in places]))
+            ):
                 corrections = self._corrections.get(name_key(heading.names[places[0]]), {})
-                column, sides, bad = with_counts(self._catalogue, name, read, columns[places[0]], corrections)
+                column, sides, bad = with_counts(self._catalogue, name, read, columns[places[0]], units, corrections)
             for row, place, message in bad:
                 text = quoted(columns[places[place]][row])
                 problems.append(Problem(rows[row], heading.names[places[place]], text, message, start + row, name))

@@ -1,7 +1,7 @@
 """The words in which a table gives a finding or the outcome."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from knowledge.base.catalogue import Catalogue, Finding, fold
@@ -10,7 +10,7 @@ from knowledge.clinical.values import Reading, UnreadableValue, find_unit, read_
 from knowledge.i18n import gettext as _
 from knowledge.tables.cells import DASHES, as_number, is_missing, name_key, quoted
 from knowledge.tables.mapping import OUTCOME
-from knowledge.tables.statements import LONGEST, as_unit
+from knowledge.tables.statements import LONGEST, as_unit, unit_in
 
 Value = tuple[float, int]
 """A number or the index of an option, and the side on which it is censored."""
@@ -30,9 +30,21 @@ class Vocabulary:
     def finding(self) -> Finding | None:
         return None if self.name == OUTCOME else self.catalogue.finding(self.name)
 
-    @property
+    @cached_property
     def scale(self) -> Scale | None:
-        return self.finding.scale if self.finding else None
+        """A percentage may also be stated as a count, which `across` converts."""
+        scale, counted = self.finding.scale if self.finding else None, self._whole
+        if scale is None or counted is None:
+            return scale
+        return replace(scale, other_units=(*scale.other_units, *(replace(u, bare="ask") for u in counted.units)))
+
+    @property
+    def _whole(self) -> Scale | None:
+        whole = self.finding and self.catalogue.whole_of(self.finding)
+        return whole.scale if whole else None
+
+    def states_count(self, header: str) -> bool:
+        return bool(self._whole and unit_in(self._whole, header))
 
     @cached_property
     def _outcomes(self) -> dict[str, int]:
