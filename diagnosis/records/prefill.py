@@ -41,7 +41,7 @@ def start_for(base: KnowledgeBase, target: Target, moment: datetime | None = Non
             typed |= {name: text for name, text in carried.items() if name == DURATION}
             return Start(_with_current_age(catalogue, typed, target), *terms_under(base, latest))
         case AddedResults(source):
-            return Start(retyped(catalogue, source), *terms_under(base, source), None, source)
+            return Start(_with_shares(catalogue, retyped(catalogue, source)), *terms_under(base, source), None, source)
         case Correction(source):
             return Start(retyped(catalogue, source), *terms_under(base, source), source.estimate, source)
     return Start()
@@ -76,6 +76,12 @@ def age_from_birth(catalogue: Catalogue, target: Target, moment: datetime | None
         return {}
     typed = {"age": str(completed_years(person.birth_date, moment))}
     return typed if readings_under(catalogue, typed) else {}
+
+
+def _with_shares(catalogue: Catalogue, typed: dict[str, str]) -> dict[str, str]:
+    """A neutrophil count is carried as its percentage: divided by newer leukocytes, it would be one never measured."""
+    readings = readings_under(catalogue, typed)
+    return typed | {name: each.canonical for name, each in readings.items() if catalogue.whole_of(each.finding)}
 
 
 def _for_life(catalogue: Catalogue, patient: Patient) -> dict[str, str]:

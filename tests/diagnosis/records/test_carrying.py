@@ -180,3 +180,10 @@ def test_the_migration_finds_the_same_sources_in_copied_values(doctor):
     old = [SimpleNamespace(**{f: getattr(row, f) for f in fields}, sources={}, dropped=[], joins=None) for row in rows]
     import_module("diagnosis.records.migrations.0003_one_course").trace(old)
     assert [(r.sources, r.dropped, r.joins) for r in old] == [(r.sources, r.dropped, r.joins) for r in rows]
+
+
+def test_a_carried_neutrophil_count_is_not_divided_by_newer_leukocytes(doctor, published):
+    first = save(doctor, typed={"age": "23", "leukocytes": "8", "neutrophils": "4.4 /nl"})
+    carried = prefill.start_for(published.base, AddedResults(first)).typed
+    assert read_findings(published.catalogue, {**carried, "leukocytes": "16"})["neutrophils"].value == 55
+    assert prefill.start_for(published.base, Correction(first)).typed["neutrophils"] == "4.4 /nl"
