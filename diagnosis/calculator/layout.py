@@ -130,6 +130,13 @@ def problems_of(catalogue: Catalogue, entry: Entry) -> list[Problem]:
     ]
 
 
+def cost_choices(base: KnowledgeBase, entry: Entry) -> list[tuple[str, str, bool]]:
+    """As `setting_choices`, and none where there is nothing to choose."""
+    labels = {entry.costs: entry.costs} if "costs" in entry.errors else {}
+    labels |= {name: matrix.label for name, matrix in base.cost_matrices.items()}
+    return [(value, label, value == entry.costs) for value, label in labels.items() if len(labels) > 1]
+
+
 def setting_choices(base: KnowledgeBase, entry: Entry) -> list[tuple[str, str, bool]]:
     """Each value, its label and whether it is chosen. What is chosen is always among them."""
     labels = {setting.name: base.prior_for(setting.name).label for setting in base.settings}

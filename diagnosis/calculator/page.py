@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from accounts.policy import may_calculate
 from diagnosis.calculator.entry import SETTING_FIELD, Entry
-from diagnosis.calculator.layout import parts_of, problems_of, sections_asked, setting_choices
+from diagnosis.calculator.layout import cost_choices, parts_of, problems_of, sections_asked, setting_choices
 from diagnosis.calculator.waterfall import waterfall
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import alarm
@@ -21,14 +21,13 @@ from knowledge.engine import ImpossibleEvidence
 
 def calculator_context(request: HttpRequest, knowledge: Knowledge, entry: Entry) -> dict[str, Any]:
     """The context of `calculator/page.html`."""
-    matrices = knowledge.base.cost_matrices
     answer: dict[str, Any] = (
         answer_context(knowledge, entry) if may_calculate(request) else {"entry": entry, "signed_out": True}
     )
     return {
         **answer,
         "parts": parts_of(knowledge, entry, answer.get("asked", ())),
-        "cost_choices": list(matrices.values()) if len(matrices) > 1 or "costs" in entry.errors else [],
+        "cost_choices": cost_choices(knowledge.base, entry),
         "settings": setting_choices(knowledge.base, entry),
         "setting_error": entry.errors.get(SETTING_FIELD, ""),
         "knowledge_notice": notice_for_physicians(),

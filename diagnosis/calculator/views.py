@@ -88,9 +88,11 @@ def report(request: HttpRequest) -> HttpResponse:
 def home_sheet(request: HttpRequest) -> HttpResponse:
     """For the patient or a parent, in their language, which need not be the physician's. It holds no findings."""
     language = request.GET.get("language", "")
+    due = (timezone.localtime() + RECHECK_WITHIN).replace(minute=0)
     context = {
         "child": request.GET.get("for") == "parent",
-        "recheck": (timezone.localtime() + RECHECK_WITHIN).replace(minute=0),
+        # “Saturday at 00:00” would be taken for Saturday night, a day late.
+        "recheck": due if due.hour else due - timedelta(hours=1),
         "sheet_language": language if language in i18n.LANGUAGES else i18n.language(),
     }
     return render(request, "calculator/home_sheet.html", context)

@@ -90,7 +90,7 @@
     const mine = (request = new AbortController());
     const patience = setTimeout(() => mine.abort(), PATIENCE);
     const body = new URLSearchParams();
-    for (const input of form.querySelectorAll("[data-finding] :is(input, select)")) {
+    for (const input of form.querySelectorAll("[data-finding] input")) {
       if (input.value && (input.type !== "radio" || input.checked)) body.append(input.name, input.value);
     }
     let response;
@@ -160,7 +160,7 @@
       event.preventDefault();
       unfoldAround(finding);
       finding.scrollIntoView({ block: "center" });
-      finding.querySelector("input:checked, input[type=text], select").focus({ preventScroll: true });
+      finding.querySelector("input:checked, input[type=text]").focus({ preventScroll: true });
     }
 
     const copy = event.target.closest("[data-copy]");

@@ -3,6 +3,8 @@
   const input = document.getElementById("recheck");
   const words = document.getElementById("in-words");
   const due = new Date(Date.now() + 24 * 3600 * 1000);
+  // “Saturday at 00:00” would be taken for Saturday night, a day late.
+  if (due.getHours() === 0) due.setHours(-1);
   const local = new Date(due - due.getTimezoneOffset() * 60 * 1000);
   input.value = `${local.toISOString().slice(0, 13)}:00`;
   document.getElementById("zone").remove();

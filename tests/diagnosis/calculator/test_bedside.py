@@ -44,6 +44,8 @@ def test_a_red_flag_outlasts_a_bad_value_and_a_lost_connection_in_a_short_red_ba
     page.goto("/")
     card, figure = (page.locator(part).bounding_box() for part in (".verdict", ".figure"))
     assert figure["x"] + figure["width"] < card["x"] + card["width"]
+    page.get_by_role("radio", name="Kinder in einer Klinik der Grundversorgung").check()
+    expect(page.locator("#appendicitis")).to_contain_text("17")
     page.locator("#section-laboratory > summary").click()
     option(page, "guarding", "general").check()
     page.locator("#input-leukocytes").fill("22")

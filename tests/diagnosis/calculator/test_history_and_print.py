@@ -85,3 +85,6 @@ def test_the_sheet_for_home_is_accessible_and_names_the_same_hour_tomorrow(open_
     expect(page.get_by_label("Spätestens")).to_have_value("2030-03-03T01:00")
     expect(page.locator("#in-words")).to_contain_text("Sonntag, 3. März 2030")
     check_page(page)
+    page.clock.set_fixed_time("2030-03-01T18:40:00Z")
+    page.reload()
+    expect(page.locator("#in-words")).to_have_text("Samstag, 2. März 2030 um 23:00")

@@ -28,7 +28,7 @@ def test_an_empty_form_offers_every_finding_and_no_recommendation(client, publis
     html = client.get("/").text
     assert set(re.findall(r'data-finding="(\w+)"', html)) - {"costs"} == {f.name for f in published.catalogue.findings}
     assert shown(html, "recommendation") == "No recommendation"
-    assert not re.search(r'value="[^"]+" checked', html)
+    assert re.findall(r'value="([^"]+)" checked', html) == ["emergency", "standard"]
 
 
 def test_the_page_and_the_live_update_show_the_one_advice(client, published):
@@ -72,7 +72,7 @@ def test_a_physician_can_choose_among_the_published_cost_matrices(client, publis
     assert shown(client.post("/", classic).text, "recommendation") == "Operation"
     html = client.post("/", {**classic, "costs": "imaging"}).text
     assert shown(html, "recommendation") == "Further work-up"
-    assert '<option value="imaging" selected>' in html
+    assert 'name="costs" value="imaging" checked>' in html
 
 
 def test_findings_that_a_sites_rules_exclude_give_no_number(client, published):
