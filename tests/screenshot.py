@@ -17,5 +17,4 @@ if __name__ == "__main__":
             page.goto(f"http://127.0.0.1:{port}/")
             with page.expect_navigation():
                 page.get_by_role("button", name="Undecided").click()
-            page.get_by_text("Why", exact=True).click()
             page.screenshot(path=ROOT / "docs/calculator.png", animations="disabled")

@@ -8,10 +8,10 @@ from knowledge.clinical.lab_samples import without_stamps
 _NUMBER = r"\d+(?:[.,'’]\d+)*"
 _UNIT = re.compile(
     r"(?:[x×*]\s*|(?<![\d.,]))10\s?(?:\*\*|[\^*e])?\s?(?:[³⁶⁹369]|12|¹²)\s*/\s*[a-zµμ]+[3³]?"
-    r"|ml/min/\s?1[.,]73|(?:[a-zµμ]+\.?)?/\s?(?:100\s?)?[a-zµμ]+[3³]?|mg\s?%|%"
+    r"|ml/min/\s?1[.,]73|(?:(?<![a-zµμ])[a-zµμ]+\.?)?/\s?(?:100\s?)?[a-zµμ]+[3³]?|mg\s?%|%"
 )
 _DASH = r"\s*(?:[-–—−]+|\.\.+|\bto\b|\bbis\b)\s*"
-_RANGE = re.compile(rf"{_NUMBER}(?:{_DASH}{_NUMBER})+")
+_RANGE = re.compile(rf"(?<!\d)(?<!\d[.,'’]){_NUMBER}(?:{_DASH}{_NUMBER})+")
 _RELATION = r"(?:<=|>=|[<>≤≥])"
 _LIMIT = re.compile(
     rf"[(\[]\s*(?:{_RELATION}|-)\s*{_NUMBER}\s*[)\]]|(?<=\|)\s+-{_NUMBER}$"

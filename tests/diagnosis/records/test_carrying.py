@@ -186,4 +186,4 @@ def test_a_carried_neutrophil_count_is_not_divided_by_newer_leukocytes(doctor, p
     first = save(doctor, typed={"age": "23", "leukocytes": "8", "neutrophils": "4.4 /nl"})
     carried = prefill.start_for(published.base, AddedResults(first)).typed
     assert read_findings(published.catalogue, {**carried, "leukocytes": "16"})["neutrophils"].value == 55
-    assert prefill.start_for(published.base, Correction(first)).typed["neutrophils"] == "4.4 /nl"
+    assert prefill.start_for(published.base, Correction(first, "")).typed["neutrophils"] == "4.4 /nl"
