@@ -114,10 +114,12 @@ def test_following_the_suggestions_settles_an_undecided_patient(page, published)
     load(page, "Undecided")
     assert page.locator("#recommendation").inner_text() != "Operation"
     abnormal = {"temperature": "38.2", "neutrophils": "84", "crp": "30", "bowel_sounds": "weak", "urine": "no"}
+    abnormal |= {"appendix_diameter": "10", "pain_hours": "20", "abscess": "no"}
+    suggested = page.locator("#plan a, #suggested")
     for _ in published.catalogue.findings:
-        if not page.locator("#suggested").count():
+        if not suggested.count():
             break
-        page.locator("#suggested").click()
+        suggested.click()
         name = page.evaluate("document.activeElement.name")
         if published.catalogue.finding(name).scale:
             page.keyboard.type(abnormal[name])
