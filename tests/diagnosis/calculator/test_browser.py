@@ -127,7 +127,10 @@ def test_following_the_suggestions_settles_an_undecided_patient(page, published)
             answer = "no" if name in ("pain_ruq", "pain_luq", "pain_llq") else abnormal.get(name, "yes")
             page.locator(f"input[name={name}][value={answer}]").check()
         caught_up(page)
-    expect(page.locator("#settled")).to_contain_text("could change this advice")
+    expect(suggested).to_have_count(0)
+    # A red flag that was never asked about could still change it.
+    expect(page.locator("#unasked")).to_contain_text("Signs of shock")
+    expect(page.locator("#settled")).to_have_count(0)
     expect(page.locator("#recommendation")).to_have_text(re.compile("operation", re.IGNORECASE))
     expect(page.locator("#close-call")).to_have_count(0)
 

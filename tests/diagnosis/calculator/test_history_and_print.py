@@ -72,7 +72,9 @@ def test_a_full_set_of_findings_and_the_sheet_for_home_each_print_on_one_page(ta
     tab.wait(f".report-head li:nth-child({len(published.catalogue.findings)})")
     for paper in PAPERS:
         (text,) = tab.pages(paper)
-        assert re.search(r"Patient \d{4}-.*CRP: 61 mg/L.*Scores.*Wissensversion", text)
+        assert re.search(
+            r"Patient \d{4}-.*CRP: 61 mg/L.*Keine einzelne weitere Untersuchung.*Scores.*Wissensversion", text
+        )
     tab.goto(f"{sheet}?for=parent")
     (text,) = tab.pages("Letter")
     assert re.search(r"Ihr Kind.*Spätestens am.* um \d+:00", text)
