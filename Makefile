@@ -11,8 +11,9 @@ demo: install
 	$(BIN)/lexmed demo $(ARGS)
 
 # One thread for each process: the suite is parallel already, and its matrices are small.
+# Without cached bytecode, each of the many commands that the tests run would compile the source anew.
 test: dev
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 quick:
 	@$(MAKE) --no-print-directory test ARGS='-q -m "not browser and not server" $(ARGS)' DATABASE_URL=

@@ -2,6 +2,7 @@
 
 import argparse
 import codecs
+import gc
 import io
 import os
 import sys
@@ -48,6 +49,8 @@ def main(argv: list[str] | None = None) -> int:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "lexmed.settings")
     # The matrices are small, so threads inside numpy only get in the way of the server's own.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    # Starting up and reading tables make many objects and little garbage. Looking for it took an eighth of the time.
+    gc.set_threshold(50_000)
     codecs.register_error("lexmed.spell_out", _spell_out)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="lexmed.spell_out")

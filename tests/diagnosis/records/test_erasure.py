@@ -1,4 +1,3 @@
-import re
 import sqlite3
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -48,16 +47,15 @@ def test_erasure_leaves_nothing_in_any_table_or_in_the_database_file(doctor, cas
     assert not [model for model in apps.get_app_config("records").get_models() if model.objects.exists()]
     assert "zqx" not in repr(dict(signed_in.session))
     if connection.vendor == "sqlite":
-        database = Path(connection.settings_dict["NAME"])
-        content = b"".join(file.read_bytes() for file in database.parent.glob(f"{database.name}*"))
-        assert re.findall(rb"(?s)(?:zqx|123\.4567).{0,30}", content) == []
+        assert not traces()
         connection.close()
 
 
 def traces():
     database = Path(connection.settings_dict["NAME"])
     # In another process: closing the file here would drop SQLite's locks on it.
-    return subprocess.run(["grep", "-q", "zqx", *database.parent.glob(f"{database.name}*")]).returncode == 0
+    search = subprocess.run(["grep", "-qE", r"zqx|123\.4567", *database.parent.glob(f"{database.name}*")])
+    return {0: True, 1: False}[search.returncode]
 
 
 @pytest.mark.django_db(transaction=True)

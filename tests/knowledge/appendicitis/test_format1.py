@@ -35,7 +35,7 @@ def test_what_format_1_left_to_the_code_is_supplied():
     catalogue = base.catalogue
     assert (catalogue.outcome_variable, catalogue.groups["appendicitis"]) == ("Bef4", ("inflamed", "perforated"))
     assert [f.name for f in catalogue.findings if f.lasts] == ["age", "sex", "pregnant", "appendectomy"]
-    assert catalogue.finding("crp").loinc == ("1988-5",)
+    assert catalogue.finding("crp").loinc == ("1988-5", "30522-7", "71426-1")
     assert catalogue.kinds["further_workup"] == "stay"
     assert base.prior_at(base.checks.prevalence, base.checks.shares) == pytest.approx([0.4, 0.1, 0.45, 0.05])
     assert read_base(write_base(base)) == base

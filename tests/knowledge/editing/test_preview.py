@@ -39,7 +39,8 @@ def test_the_preview_on_a_cohort_agrees_with_advising_each_patient_alone(desk, p
     result = desk.draft.preview_job.result
     patients = [cases.readings(published.catalogue, row) for row in range(len(cases))]
     old, new = ([advise(side, each) for each in patients] for side in (published, Workspace(desk.draft).knowledge))
-    pairs = [(a.recommendation or "", b.recommendation or "") for a, b in zip(old, new, strict=True)]
+    named = ([":".join(filter(None, [a.recommendation, a.next_test])) for a in side] for side in (old, new))
+    pairs = list(zip(*named, strict=True))
     moves = Counter(pair for pair in pairs if pair[0] != pair[1])
     assert {(move["from"], move["to"]): move["count"] for move in result["moves"]} == moves
     assert f"changes for {moves.total()} of 120 patients" in words(page)

@@ -17,7 +17,9 @@ def test_history_shows_who_published_why_and_what_changed(desk):
     page = words(desk.client.get(desk.url("draft"), follow=True))
     assert "Published by admin" in page
     assert "Audit of 2030" in page
-    assert "Operation · Non-specific pain: 5800 AfterOperation · Non-specific pain: 6100" in page
+    before, after = page.partition("What changed")[2].split("After")
+    assert "Operation · Non-specific pain: 5800" in before
+    assert "Operation · Non-specific pain: 6100" in after
     assert versions.live().resamples
     assert AuditEntry.objects.filter(action="published", subject="version:2").exists()
 

@@ -21,6 +21,7 @@ from tests.support.format1 import format_1_files
 
 OLDER = "comes from older knowledge"
 SHOCKED = {"age": "74", "sex": "male", "shock": "yes", "pain_rlq": "yes", "guarding": "none", "leukocytes": "11"}
+SHOCKED |= {"rebound": "no", "crp": "4"}
 
 
 @cache

@@ -45,7 +45,7 @@ def test_units_and_codes_apply_wherever_the_header_has_them(way):
         (";;;nmol/l\n" + ONE.format("ja", 12), "Row 1, column “CRP”: “nmol/l” is not a unit"),
         (HEADER + ";Jahre;links;\na;23;ja;12\n", "Row 2, column “Loslassschmerz”: “links” is neither"),
         (HEADER + ";;1/2;\na;23;1;12\n", "“1/2” is neither"),
-        (";;;mg/100 ml\n" + ONE.format("ja", 12), "“mg/100 ml” is not a unit"),
+        (";;;mg/10 ml\n" + ONE.format("ja", 12), "“mg/10 ml” is not a unit"),
         (HEADER + ";;;Tag 2\na;23;ja;12\n", "“Tag 2” is neither"),
         ("Alter in Monaten\n" + ONE.format("ja", 12), "Row 1 says .* column “Alter”"),
         ("id;Schmerzdauer\na;2\nSchmerzdauer in Tagen\n", "Row 3 says"),

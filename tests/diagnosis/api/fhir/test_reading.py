@@ -60,7 +60,7 @@ def refusal(case):
         (TEMPERATURE, 100.4, "[degF]", {"temperature": 38.0}),
         ("8332-9", 38.2, "Cel", {"temperature": 38.2, "thermometer": "rectal"}),
         ("8333-7", 38.2, "Cel", {"temperature": 38.2, "thermometer": "ear"}),
-        ("8331-1", 38.2, "Cel", {"temperature": 38.2}),
+        ("8331-1", 38.2, "Cel", {"temperature": 38.2, "thermometer": "oral"}),
         *((LEUKOCYTES, 13.125, unit, {"leukocytes": 13.125}) for unit in ("10*9/L", "10*3/uL", "10*3/mm3", "/nL")),
         *(("26464-8", 13125, unit, {"leukocytes": 13.125}) for unit in ("/uL", "/mm3", "{cells}/uL", "10*6/L")),
         (LEUKOCYTES, 150, "10^9/L", {"leukocytes": 150}),
