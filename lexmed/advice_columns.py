@@ -61,7 +61,8 @@ class Verdicts(Generic[T]):
     """Each row's verdict in words. The must-not-miss list is worded apart, so that rows share a few thousand texts."""
 
     def __init__(self, describe: Callable[[Verdict], T], describe_list: Callable[[Verdict], T]) -> None:
-        self._describe, self._describe_list = describe, describe_list
+        self._describe: Callable[[Verdict], T] = describe
+        self._describe_list: Callable[[Verdict], T] = describe_list
         self._worded: dict[tuple[int, int, int], T] = {}
         self._lists: dict[int, T] = {}
 

@@ -53,8 +53,8 @@ def decide(
     for signature, patients in alike.items():
         rows = np.array(patients)
         entered = frozenset(name for name, rows_with in known.items() if rows_with[rows % len(rows_with)].any())
-        tests, costs = lookahead.costs(signature, probabilities[rows], entered, partial(_rows, evidence, rows))
-        test_costs[rows[:, None], tests] = costs
+        candidates, costs = lookahead.costs(signature, probabilities[rows], entered, partial(_rows, evidence, rows))
+        test_costs[rows[:, None], candidates] = costs
     expected = probabilities @ lookahead.table.T
     tests = np.array([ruling.demanded for ruling in rulings], dtype=np.intp)[groups]
     advisable = np.array([ruling.advisable for ruling in rulings], dtype=bool)[groups]
