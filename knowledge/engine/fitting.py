@@ -37,9 +37,10 @@ def bounds(rule_set: RuleSet, query: Query) -> tuple[float, float]:
 def smallest_widening(rule_set: RuleSet, fixed: Collection[int] = ()) -> dict[int, Rule]:
     """Rules to put in place of those at these indices, so that nothing conflicts. Empty if nothing does.
 
-    Each minimal conflict is mended by the one rule that has to move least. A rule that no interval can save, as
-    its condition is impossible, comes back disabled. Rules at the `fixed` indices are left alone; if they
-    conflict among themselves, that Conflict is raised.
+    Each minimal conflict is mended by the one rule that has to move least. Where that drives a rule step by step to
+    0 or 1, the conflicts' rules share the move instead. A rule that no interval can save, as its condition is
+    impossible, comes back disabled. Rules at the `fixed` indices are left alone; if they conflict among themselves,
+    that Conflict is raised.
     """
     from knowledge.engine.maxent.problem import enabled_rules
     from knowledge.engine.maxent.widening import widen

@@ -4,34 +4,92 @@ import math
 from collections.abc import Callable, Collection
 from dataclasses import replace
 
-from knowledge.engine.errors import Conflict
+from knowledge.engine.errors import Conflict, NotConverged
 from knowledge.engine.evidence import Vocabulary
 from knowledge.engine.maxent.cone import Cone
 from knowledge.engine.maxent.conflicts import support_of
 from knowledge.engine.maxent.problem import Numbered, compile_part, open_rule
 from knowledge.engine.maxent.solving import solve
+from knowledge.engine.model import Model
 from knowledge.engine.rules import Rule
 
 _MARGIN = 0.001
+_EXTREME = 0.01
+_STEP = 2
+"""The factor on the odds by which the rules of a conflict give way in one round."""
+_MOST_FACTOR = 1000
 
 
 def widen(vocabulary: Vocabulary, rules: Numbered, fixed: Collection[int]) -> Numbered:
+    try:
+        current = _one_by_one(vocabulary, rules, fixed)
+    except NotConverged:
+        current = None
+    current = current or _shared(vocabulary, rules, fixed)
+    return {index: current[index] for index in sorted(rules) if current[index] != rules[index]}
+
+
+def _one_by_one(vocabulary: Vocabulary, rules: Numbered, fixed: Collection[int]) -> Numbered | None:
+    """None once conflicts that return to a rule drive it to 0 or 1, as they would then do with the next."""
     current = dict(rules)
     while conflict := _conflict_among(vocabulary, current):
         index, rule = _cheapest_remedy(vocabulary, conflict, fixed)
-        current[index] = rule
+        before, current[index] = current[index], rule
+        extreme = rule.low < min(before.low, _EXTREME) or rule.high > max(before.high, 1 - _EXTREME)
+        if extreme and before != rules[index]:
+            return None
+    return _without_needless(vocabulary, rules, current)
+
+
+def _shared(vocabulary: Vocabulary, rules: Numbered, fixed: Collection[int]) -> Numbered:
+    """All rules of a conflict give way alike. Then each is drawn back to the value that the fit gave it."""
+    current, factors = dict(rules), dict[int, float]()
+    while conflict := _conflict_among(vocabulary, current):
+        movable = [index for index in conflict.indices if index not in fixed and factors.get(index, 1) < _MOST_FACTOR]
+        if not movable:
+            index, rule = _cheapest_remedy(vocabulary, conflict, fixed)
+            current[index] = rule
+        for index in movable:
+            factors[index] = factors.get(index, 1) * _STEP
+            current[index] = _loosened(current[index])
+    needed = dict(_without_needless(vocabulary, rules, current))
+    model = _fitted(vocabulary, needed)
+    for index, rule in rules.items():
+        if needed[index] != rule and not needed[index].disabled:
+            value = model.probability(rule.event, rule.given)
+            low, high = _rounded(value - _MARGIN, math.floor), _rounded(value + _MARGIN, math.ceil)
+            low, high = max(low, needed[index].low), min(high, needed[index].high)
+            needed[index] = replace(rule, low=min(rule.low, low), high=max(rule.high, high))
+    return _without_needless(vocabulary, rules, needed)
+
+
+def _loosened(rule: Rule) -> Rule:
+    """Both ends move by the same odds ratio, so neither reaches 0 or 1."""
+
+    def raised(share: float) -> float:
+        share = max(share, _MARGIN)
+        return _rounded(_STEP * share / (1 - share + _STEP * share), math.ceil)
+
+    return replace(rule, low=round(1 - raised(1 - rule.low), 12), high=raised(rule.high))
+
+
+def _without_needless(vocabulary: Vocabulary, rules: Numbered, current: Numbered) -> Numbered:
+    """A later change may have mended an earlier conflict too."""
     changed = [index for index in sorted(rules) if current[index] != rules[index]]
-    # A later change may have mended an earlier conflict too.
     for index in changed if len(changed) > 1 else ():
         restored = {**current, index: rules[index]}
         if not _conflict_among(vocabulary, restored):
             current = restored
-    return {index: current[index] for index in changed if current[index] != rules[index]}
+    return current
+
+
+def _fitted(vocabulary: Vocabulary, rules: Numbered) -> Model:
+    return solve(vocabulary, {index: rule for index, rule in rules.items() if not rule.disabled}, lambda share: None)
 
 
 def _conflict_among(vocabulary: Vocabulary, rules: Numbered) -> Conflict | None:
     try:
-        solve(vocabulary, {index: rule for index, rule in rules.items() if not rule.disabled}, lambda share: None)
+        _fitted(vocabulary, rules)
     except Conflict as conflict:
         return conflict
     return None

@@ -136,6 +136,17 @@ def test_the_smallest_widening_moves_the_rule_that_has_least_far_to_go(text, fix
     assert conflict_of(widened(rule_set, changes)) is None
 
 
+def test_conflicts_that_keep_returning_to_one_rule_are_shared_and_drive_no_rule_to_certainty():
+    fixed = "P(a) = 0.3; P(b|NOT a) = 0.7; P(m) = 0.95; P(m|a) = [0.55, 0.6]"
+    groups = ("NOT a AND b", "NOT a AND NOT b")
+    others = (f"P(m|{g}) = [0.35, 0.4]; P(k|{g}) = [0.3, 0.4]; P(m|{g} AND k) = [0.3, 0.42]" for g in groups)
+    rule_set = rules("; ".join([fixed, *others]))
+    changes = smallest_widening(rule_set, range(3))
+    assert conflict_of(widened(rule_set, changes)) is None
+    assert all(0.1 < rule.low <= rule.high < 0.995 for rule in changes.values())
+    assert all(conflict_of(widened(rule_set, {**changes, index: rule_set.rules[index]})) for index in changes)
+
+
 def test_a_rule_whose_condition_contradicts_itself_can_only_be_disabled():
     rule_set = rules("P(b|a AND NOT a) = 0.5")
     assert smallest_widening(rule_set) == {0: replace(rule_set.rules[0], disabled=True)}
