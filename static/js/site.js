@@ -54,6 +54,14 @@ window.addEventListener("pageshow", (event) => {
   if (event.persisted) lastSent = null;
 });
 
+// A job that ends reloads its page, which would cancel a link or button that was just pressed. After a download the
+// page is still there, and a later poll reloads it.
+let leavingAt = -Infinity;
+window.addEventListener("beforeunload", (event) => (leavingAt = event.timeStamp));
+document.addEventListener("htmx:beforeOnLoad", (event) => {
+  if (event.target.matches(".job") && event.timeStamp - leavingAt < REPEAT_WITHIN) event.preventDefault();
+});
+
 // htmx leaves the old content in place when a request fails, without a word.
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
   if (detail.successful) document.getElementById("out-of-date").hidden = true;
