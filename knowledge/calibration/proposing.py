@@ -11,6 +11,7 @@ from knowledge.base.settings import Setting
 from knowledge.calibration import sources
 from knowledge.calibration.models import Proposal
 from knowledge.calibration.watching import summary
+from knowledge.calibration.wording import source_words
 from knowledge.changes import edits
 from knowledge.cohorts import released_cases
 from knowledge.cohorts.stored import stored_cohorts
@@ -57,9 +58,9 @@ def propose_local_prior(run: Run) -> None:
     before, after = before_and_after(live, predicted.patients.cases.take(rows), run.progress)
     cohort = None if source == sources.RELEASED else stored_cohorts().filter(pk=int(source)).first()
     name = cohort.name if cohort else released_cases.NAME
-    credit = _("%(count)d outcomes of the cohort “%(name)s”") % {"count": rows.sum(), "name": name}
     result = {
-        "source": credit,
+        "outcomes": int(rows.sum()),
+        "cohort": name,
         "present": present,
         "prevalence": prevalence,
         "doubt": found["doubt"],
@@ -68,7 +69,8 @@ def propose_local_prior(run: Run) -> None:
         "before": asdict(before),
         "after": asdict(after),
     }
-    base = with_local_setting(drafts.base_of(Version.objects.get(number=int(live.version))), prevalence, credit)
+    old = drafts.base_of(Version.objects.get(number=int(live.version)))
+    base = with_local_setting(old, prevalence, source_words(result))
     with run.finishing():
         by = User.objects.get(pk=run.input["by"])
         draft = drafts.start(base, version=int(live.version), title=_("Calibrated to this site"), by=by)

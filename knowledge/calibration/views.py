@@ -25,6 +25,9 @@ def home(request: HttpRequest) -> HttpResponse:
         return _pressed(request)
     prior, watches = live.base.prior_for(), Watch.objects.select_related("cohort").defer("cohort__packed")
     last = Job.objects.filter(kind=watching.JOB).order_by("pk").last()
+    # A job's end reloads the page, so one that failed must not start the next.
+    if not (last and last.error) and watching.outdated():
+        last = watching.request_watch()
     context = {
         "prior": prior,
         "live": live.version,
@@ -67,7 +70,6 @@ def setting(request: HttpRequest) -> HttpResponse:
         else:
             label = live.base.prior_for(name).label
             messages.success(request, _("The advice now starts from: %(setting)s") % {"setting": label})
-            watching.keep_watching()
             return redirect("calibration:home")
     priors = [live.base.prior_for(each.name) for each in live.base.settings]
     context = {"priors": priors, "live": live.version, "error": error, "default": live.base.default_setting}

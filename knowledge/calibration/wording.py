@@ -52,6 +52,10 @@ def watch_words(watch: Watch, prevalence: float) -> dict[str, Any]:
     return found
 
 
+def source_words(result: Mapping[str, Any]) -> str:
+    return _("%(count)d outcomes of the cohort “%(name)s”") % {"count": result["outcomes"], "name": result["cohort"]}
+
+
 def proposal_words(result: Mapping[str, Any]) -> dict[str, Any]:
     def count(value: float) -> str:
         return number(round(value))
@@ -73,6 +77,7 @@ def proposal_words(result: Mapping[str, Any]) -> dict[str, Any]:
     return {
         **result,
         **{name: share(result[name]) for name in ("present", "prevalence")},
+        "source": source_words(result),
         "doubt": doubt_words(result["doubt"]),
         "measures": [
             (label, ["–" if (value := side["measures"][name]) is None else shown(value) for side in sides])

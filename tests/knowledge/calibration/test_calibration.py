@@ -88,7 +88,7 @@ def test_a_cohort_raises_the_alarm_and_its_draft_ends_it(admin, published, cast,
     assert after["well_home"] < before["well_home"]
 
     publish_again(settings=base.settings, default_setting=base.default_setting)
-    watching.keep_watching()
+    assert "Comparing outcomes with the advice" in words(admin.get(HOME))
     run_jobs()
     assert (Watch.objects.get().version, ALARM in words(admin.get("/"))) == (2, False)
 
