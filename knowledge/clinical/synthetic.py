@@ -11,10 +11,11 @@ TESTED = (0.4, 0.1)
 """The share of drawn patients who have had the first of the tests that are weighed, and each other one."""
 
 
-def draw_cases(knowledge: Knowledge, n: int, rng: np.random.Generator) -> Cases:
+def draw_cases(knowledge: Knowledge, n: int, rng: np.random.Generator, prevalence: float | None = None) -> Cases:
     """Synthetic patients from the model, with their outcome and every finding that it covers."""
-    catalogue = knowledge.base.catalogue
-    drawn = knowledge.model.sample(n, rng)
+    base, catalogue = knowledge.base, knowledge.catalogue
+    shift = {catalogue.outcome_variable: base.prior_at(prevalence, {}) / base.prior_shares} if prevalence else None
+    drawn = knowledge.model.sample(n, rng, shift)
     values: dict[str, np.ndarray] = {}
     for variable, finding in catalogue.by_variable.items():
         states = drawn[variable]
@@ -31,9 +32,9 @@ def draw_cases(knowledge: Knowledge, n: int, rng: np.random.Generator) -> Cases:
     return Cases(numbered(n), values, outcomes)
 
 
-def draw_patients(knowledge: Knowledge, n: int, rng: np.random.Generator) -> Cases:
+def draw_patients(knowledge: Knowledge, n: int, rng: np.random.Generator, prevalence: float | None = None) -> Cases:
     """The same at the stages of a work-up. With every test done, the advice would never name one."""
-    base, cases = knowledge.base, draw_cases(knowledge, n, rng)
+    base, cases = knowledge.base, draw_cases(knowledge, n, rng, prevalence)
     for place, test in enumerate(base.cost_matrix().tests):
         undone = rng.random(n) >= TESTED[min(place, 1)]
         cases = cases.blanked(base.catalogue.with_parts(base.test(test).reveals), undone)

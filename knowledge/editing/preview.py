@@ -51,7 +51,6 @@ def preview_draft(run: Run) -> None:
 
 
 def _compare_on_cohort(before: Knowledge, after: Knowledge, number: int, progress: Callable[[float], None]) -> Preview:
-
     cohort = stored_cohorts().filter(pk=number).first()
     if cohort is None:
         raise CohortGone
@@ -76,7 +75,8 @@ def telling_source(before: Knowledge, after: Knowledge) -> str:
 
 def compare_on_drawn(before: Knowledge, after: Knowledge, source: str) -> Preview:
     model = before if source == "live" else after
-    cases = draw_patients(model, DRAWN, np.random.default_rng(SEED))
+    setting = model.base.prior_for().setting
+    cases = draw_patients(model, DRAWN, np.random.default_rng(SEED), setting.prevalence if setting else None)
     legend = legend_of(cases, model.catalogue)
     old, new = (advise_cases(side, recode(cases, legend, side.catalogue)) for side in (before, after))
     return Preview(source, compare(old, new))

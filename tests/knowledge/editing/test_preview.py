@@ -1,13 +1,16 @@
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from sklearn.metrics import accuracy_score, roc_auc_score
 
+from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import advise
 from knowledge.clinical.synthetic import draw_cases
 from knowledge.cohorts.case_blob import pack
 from knowledge.cohorts.models import Cohort
+from knowledge.editing import preview
 from knowledge.editing.workspace import Workspace
 from tests.knowledge.editing.desk import words
 
@@ -77,3 +80,9 @@ def test_a_cohort_that_is_deleted_before_its_preview_says_so(desk, cohort):
     desk.press("preview", patients=cohort.pk)
     cohort.delete()
     assert "deleted or replaced" in words(desk.review())
+
+
+def test_patients_are_drawn_at_the_prevalence_of_the_sites_setting(shipped, monkeypatch):
+    monkeypatch.setattr(preview, "DRAWN", 1000)
+    site = Knowledge(replace(shipped.base, default_setting="community_children"), shipped.model)
+    assert preview.compare_on_drawn(site, shipped, "live").comparison.ill == pytest.approx(170, abs=35)
