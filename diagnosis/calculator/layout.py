@@ -10,6 +10,7 @@ from diagnosis.calculator.units import UnitChoice, parted, unit_choices
 from knowledge.base.catalogue import Catalogue, Finding, Option
 from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
+from knowledge.changes.describe import thresholds_in_short
 from knowledge.clinical.briefing import Briefing
 from knowledge.clinical.red_flags import red_flags
 from knowledge.wording import percent, plain
@@ -24,6 +25,16 @@ PLAIN_NUMBERS = ("age", "pain_hours", "temperature", "leukocytes", "neutrophils"
 class Choice:
     option: Option
     alarm: Guard | None
+
+
+@dataclass(frozen=True)
+class Term:
+    """A setting or a cost matrix to choose."""
+
+    value: str
+    label: str
+    chosen: bool
+    note: str = ""
 
 
 @dataclass(frozen=True)
@@ -130,19 +141,21 @@ def problems_of(catalogue: Catalogue, entry: Entry) -> list[Problem]:
     ]
 
 
-def cost_choices(base: KnowledgeBase, entry: Entry) -> list[tuple[str, str, bool]]:
+def cost_choices(base: KnowledgeBase, entry: Entry) -> list[Term]:
     """As `setting_choices`, and none where there is nothing to choose."""
     labels = {entry.costs: entry.costs} if "costs" in entry.errors else {}
     labels |= {name: matrix.label for name, matrix in base.cost_matrices.items()}
-    return [(value, label, value == entry.costs) for value, label in labels.items() if len(labels) > 1]
+    notes = {name: thresholds_in_short(base, matrix) for name, matrix in base.cost_matrices.items()}
+    choices = [Term(value, label, value == entry.costs, notes.get(value, "")) for value, label in labels.items()]
+    return choices if len(choices) > 1 else []
 
 
-def setting_choices(base: KnowledgeBase, entry: Entry) -> list[tuple[str, str, bool]]:
-    """Each value, its label and whether it is chosen. What is chosen is always among them."""
+def setting_choices(base: KnowledgeBase, entry: Entry) -> list[Term]:
+    """What is chosen is always among them."""
     labels = {setting.name: base.prior_for(setting.name).label for setting in base.settings}
     chosen = plain(entry.prior) if isinstance(entry.prior, float) else entry.prior
     if chosen and chosen not in labels:
         labels = {chosen: percent(entry.prior) if isinstance(entry.prior, float) else chosen} | (
             labels or {"": base.prior_for().label}
         )
-    return [(value, label, value == chosen) for value, label in labels.items()]
+    return [Term(value, label, value == chosen) for value, label in labels.items()]

@@ -79,9 +79,11 @@ def _edges_words(scale: Scale) -> str:
 def finding_lines(catalogue: Catalogue, finding: Finding) -> Iterator[str]:
     yield _fact(_("Label"), " / ".join(finding.labels.values()))
     yield _fact(_("Section"), next(each.label for each in catalogue.sections if each.name == finding.section))
-    yield values_words(finding)
     if finding.scale:
+        yield values_words(finding)
         yield _fact(_("Accepted"), accepted(finding.scale))
+    else:
+        yield _fact(_("Options"), "; ".join(" / ".join(dict.fromkeys(o.labels.values())) for o in finding.options))
     if finding.hints:
         yield _fact(_("Hint"), " / ".join(finding.hints.values()))
     yield _fact(_("Name in rules"), finding.variable) if finding.variable else _("Used by guards and scores only")
@@ -158,6 +160,16 @@ def threshold_lines(base: KnowledgeBase, matrix: CostMatrix) -> Iterator[str]:
     for threshold in thresholds_of(base):
         found = threshold.of(matrix)
         yield _fact(threshold.label, "–" if found is None else share(found))
+
+
+def thresholds_in_short(base: KnowledgeBase, matrix: CostMatrix) -> str:
+    """Empty for a matrix that never sends home or never operates."""
+    found = {each.name: each.of(matrix) for each in thresholds_of(base)}
+    home, operate = found.get("home"), found.get("operate")
+    if home is None or operate is None:
+        return ""
+    message = _("For uncomplicated appendicitis, when no test is left: home under %(home)s, operation from %(operate)s")
+    return message % {"home": share(home), "operate": share(operate)}
 
 
 def costs_lines(base: KnowledgeBase, matrix: CostMatrix) -> Iterator[str]:

@@ -34,7 +34,10 @@ KINDS = {
     "base_rate": gettext_noop("Base rate"),
     "induced": gettext_noop("Cohorts and the rules induced from them"),
 }
-_WORDED = re.compile(r"(name|section|labels|hints|variable|folded|scale\.(edges|minimum|maximum))[.:]")
+_WORDED = re.compile(
+    r"(name|section|labels|hints|variable|folded|report_names|contradictions"
+    r"|options\.\w+\.(name|labels)|scale\.(edges|minimum|maximum))[.:]"
+)
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,16 @@ def put_finding(base: KnowledgeBase, finding: Finding) -> KnowledgeBase:
     _refuse_if_guarded(base, finding.name, still=() if finding.scale else finding.states, gone=False)
     if finding.name in base.catalogue:
         base = rebanded(base, base.catalogue.finding(finding.name), finding)
-    return _with_findings(base, put(base.catalogue.findings, finding))
+    return _with_findings(base, tuple(_corrected_by(each, finding) for each in put(base.catalogue.findings, finding)))
+
+
+def _corrected_by(measurement: Finding, other: Finding) -> Finding:
+    """With an amount for each of the other's options. Under a new option the value stands as measured."""
+    scale = measurement.scale
+    if not (scale and scale.correction and scale.correction.finding == other.name):
+        return measurement
+    amounts = {option.name: scale.correction.amounts.get(option.name, 0.0) for option in other.options}
+    return replace(measurement, scale=replace(scale, correction=replace(scale.correction, amounts=amounts)))
 
 
 def delete_finding(base: KnowledgeBase, name: str) -> KnowledgeBase:

@@ -14,9 +14,9 @@ from knowledge.changes.reconcile import with_whole_matrices
 INDUCED = Key("induced")
 """The induced rules, base rates and counts together. Parts of two inductions are inconsistent."""
 BY_FIELD = ("costs", "finding", "frame", "checks", *NAMED)
-TOGETHER = (("all_of", "any_of", "when", "unless"), ("low", "high"))
+TOGETHER = (("all_of", "any_of", "when", "unless"), ("low", "high"), ("factor", "divisor", "offset"))
 """Fields that are merged as one: the conditions of one side with those of the other could apply to fewer patients
-than either, and the ends of two intervals make one that nobody stated."""
+than either, and parts of two intervals or conversions make one that nobody stated."""
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def _by_field(old: Any, mine: Any, other: Any, *, take_theirs: bool) -> tuple[An
         for name in tables[2] | tables[1]
     }
     for unit in TOGETHER if is_dataclass(mine) else ():
-        if unit[0] in merged:
+        if merged.keys() >= set(unit):
             chosen, clash = _three_way(*([table[name] for name in unit] for table in tables), take_theirs=take_theirs)
             merged |= {name: (value, clash) for name, value in zip(unit, chosen, strict=True)}
     values, collides = {name: value for name, (value, _) in merged.items()}, any(clash for _, clash in merged.values())

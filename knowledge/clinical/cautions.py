@@ -130,9 +130,10 @@ def _caution(knowledge: Knowledge, guard: Guard, signature: int, advised: Action
     catalogue, missing = knowledge.catalogue, knowledge.derived(Rulebook).signatures.missing
     withheld = tuple(action for action in catalogue.actions_in(guard.withholds) if not action.reserved)
     kinds = [catalogue.kinds[advised.name] if advised else "", *{catalogue.kinds[action.name] for action in withheld}]
+    off = ", ".join(test.label for test in map(knowledge.base.test, guard.tests) if test.switched_off)
     return Caution(
         guard.name,
-        guard.text,
+        guard.text + (" " + _("Not available at this site: %(tests)s.") % {"tests": off} if off else ""),
         guard.urgent,
         withheld,
         tuple(catalogue.finding(name) for name in guard.asks_for if signature & missing(name)),

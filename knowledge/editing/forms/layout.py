@@ -26,12 +26,16 @@ class SectionForm(EditForm):
             required=False,
             initial=next((second.name for first, second in pairwise(sections) if first == item), ""),
         )
+        self.fields["folded"] = forms.BooleanField(
+            label=_("Fold it away on the form"), required=False, initial=bool(item and item.folded)
+        )
 
     def clean(self) -> None:
         self.clean_labels()
 
     def changed_base(self) -> KnowledgeBase:
-        return pathway_edits.put_section(self.base, self.named(Section), self.cleaned_data["before"])
+        section = self.named(Section, folded=self.cleaned_data["folded"])
+        return pathway_edits.put_section(self.base, section, self.cleaned_data["before"])
 
 
 class UnitForm(EditForm):

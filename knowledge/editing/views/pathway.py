@@ -104,6 +104,7 @@ def pathway(request: HttpRequest, space: Workspace) -> HttpResponse:
                 {"name": f"{test.name}:{place}", "label": describe.surcharge_words(base, each)}
                 for place, each in enumerate(test.surcharges)
             ],
+            [guard for guard in base.guards if test.switched_off and test.name in guard.tests],
         )
         for test in base.tests
     ]

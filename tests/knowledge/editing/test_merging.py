@@ -6,7 +6,7 @@ from knowledge.base.catalogue import Finding
 from knowledge.base.criteria import Condition
 from knowledge.base.files import fingerprint
 from knowledge.base.guards import Guard
-from knowledge.changes import edits, rule_edits
+from knowledge.changes import edits, pathway_edits, rule_edits
 from knowledge.changes.diff import difference
 from knowledge.changes.merge import INDUCED, merge
 from knowledge.changes.parts import Key
@@ -50,6 +50,16 @@ def test_deleting_collides_with_changing():
 def test_induced_rules_that_both_sides_moved_are_induced_again_without_a_question():
     merged = merge(BASE, with_interval(BASE, 0.4, 0.6), with_interval(BASE, 0.5, 0.7))
     assert (merged.collisions, merged.adapt) == ((), True)
+
+
+def test_two_conversions_of_one_unit_are_never_mixed():
+    unit = BASE.catalogue.finding("crp").scale.other_units[0]
+    ours, theirs = (
+        pathway_edits.replace_unit(BASE, "crp", unit.name, replace(unit, **change))
+        for change in ({"factor": unit.factor * 10}, {"divisor": unit.divisor / 10})
+    )
+    merged = merge(BASE, ours, theirs)
+    assert (merged.collisions, merged.base.catalogue) == ((Key("finding", "crp"),), ours.catalogue)
 
 
 def test_rules_from_one_side_are_said_again_in_the_other_sides_new_bands():

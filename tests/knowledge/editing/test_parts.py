@@ -83,6 +83,12 @@ def test_options_are_added_and_removed_but_not_from_under_a_guard(desk):
     assert "Change that guard first" in words(desk.press("part_change", do="delete_finding:pregnant"))
 
 
+def test_the_thermometers_sites_can_be_changed_and_keep_their_corrections(desk):
+    desk.save("finding_form", "name=thermometer", **{"option-ear_en": "", "option-ear_de": "", "option-0_en": "Brow"})
+    amounts = desk.base.catalogue.finding("temperature").scale.correction.amounts
+    assert amounts == {"rectal": 0, "axillary": 0.7, "oral": 0, "brow": 0}
+
+
 def test_a_deleted_finding_leaves_the_form_and_the_advice_still_works(desk):
     desk.press("part_change", do="delete_finding:neutrophils")
     assert desk.base.outdated_rules
@@ -134,6 +140,7 @@ def test_cost_matrices_are_kept_by_name_and_offered_to_physicians(desk):
     page = desk.client.get("/", {"example": "classic"}).content.decode()
     assert 'value="night_shift"' in page
     assert 'value="standard"' in page
+    assert "home under 21.1%, operation from 73%" in page
 
 
 def test_an_admins_test_patient_is_run_on_the_draft(desk):

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 from urllib.parse import urlencode
 
 import pytest
@@ -11,14 +12,22 @@ from knowledge.changes.thresholds import Unreachable, thresholds_of, with_thresh
 from knowledge.clinical.advice import advise
 from knowledge.clinical.values import read_findings, read_value
 from knowledge.editing.forms.catching_up import initial_values
+from knowledge.editing.forms.findings import FindingForm
+from knowledge.editing.forms.guards import GuardForm
+from knowledge.editing.forms.patients import PatientForm
 from knowledge.editing.tested_thresholds import with_tests_on_offer
-from knowledge.editing.views.pathway import KINDS
+from knowledge.editing.views.pathway import KINDS, Kind
 from tests.knowledge.editing.desk import words
 
 
 def test_every_form_that_is_saved_untouched_changes_nothing(shipped):
     base = shipped.base
-    for kind in KINDS.values():
+    others = [
+        Kind(partial(FindingForm, kind=""), "", "", lambda base: base.catalogue.findings),
+        Kind(GuardForm, "", "", lambda base: base.guards),
+        Kind(PatientForm, "", "", lambda base: base.test_patients),
+    ]
+    for kind in (*KINDS.values(), *others):
         for item in kind.items(base):
             for parts in [(each, item) for each in kind.within(item).values()] if kind.within else [(item,)]:
                 shown = kind.form(None, base, 1, *parts)
@@ -32,9 +41,14 @@ def test_without_mri_the_plan_for_a_pregnant_patient_no_longer_names_it(desk, sh
     typed = {"age": "28", "sex": "female", "pregnant": "yes", "pain_rlq": "yes", "leukocytes": "13"}
     readings = read_findings(shipped.catalogue, typed | {"ultrasound": "no", "appendix_seen": "no"})
     assert advise(shipped, readings).next_test == "mri"
-    assert "MRI switched off" in words(desk.press("part_change", do="test_off:mri"))
+    page = words(desk.press("part_change", do="test_off:mri"))
+    assert ("MRI switched off" in page, "not available: “The model gives no figure in pregnancy" in page) == (
+        True,
+        True,
+    )
     advice = advise(Knowledge(desk.base, shipped.model), readings)
     assert (advice.recommendation, advice.next_test) == ("further_workup", None)
+    assert advice.verdict.cautions[0].text.endswith("call both now. Not available at this site: MRI.")
     desk.press("part_change", do="test_on:mri")
     assert fingerprint(desk.base) == fingerprint(shipped.base)
 
