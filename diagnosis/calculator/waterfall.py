@@ -31,7 +31,8 @@ class Step:
         reason = self.reason
         label, side = reason.label + " *" * reason.estimated, "for" if reason.step > 0 else "against"
         bar = side, self.left, self.width, self.end
-        return reason.finding.name, label, *bar, reason.effect, self.after, reason.basis, self.rules
+        hint = f"{reason.remark} {reason.basis}".strip()
+        return reason.finding.name, label, *bar, reason.effect, self.after, hint, self.rules
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ class Caution:
     missing: tuple[Finding, ...] = ()
     """Findings that were not entered and could lift it."""
     moot: bool = False
-    """It withholds only the opposite of what is advised: going home under an operation, or the reverse."""
+    """It withholds the opposite of the advice (going home under an operation, or the reverse) and nothing like it."""
 
     @property
     def full_text(self) -> str:
@@ -129,12 +129,12 @@ def _outranked(catalogue: Catalogue, guard: Guard, advised: Action | None) -> bo
 def _caution(knowledge: Knowledge, guard: Guard, signature: int, advised: Action | None) -> Caution:
     catalogue, missing = knowledge.catalogue, knowledge.derived(Rulebook).signatures.missing
     withheld = tuple(action for action in catalogue.actions_in(guard.withholds) if not action.reserved)
-    kinds = [catalogue.kinds[advised.name] if advised else "", *{catalogue.kinds[action.name] for action in withheld}]
+    kind, barred = catalogue.kinds[advised.name] if advised else "", {catalogue.kinds[a.name] for a in withheld}
     return Caution(
         guard.name,
         guard.text,
         guard.urgent,
         withheld,
         tuple(catalogue.finding(name) for name in guard.asks_for if signature & missing(name)),
-        moot=not guard.urgent and kinds in ([HOME, OPERATE], [OPERATE, HOME]),
+        moot=not guard.urgent and kind not in barred and {HOME: OPERATE, OPERATE: HOME}.get(kind) in barred,
     )

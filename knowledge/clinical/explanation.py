@@ -34,6 +34,8 @@ class Reason:
     reading: Reading
     step: float
     """The natural log odds with this finding, less those without it. Above 0 it speaks for the outcome."""
+    alone: float
+    """The step if nothing else were known."""
     before: float
     after: float
     """The running probability, when the steps are taken in the order of the explanation."""
@@ -50,9 +52,22 @@ class Reason:
         return f"{self.finding.label}: {self.reading.shown}"
 
     @property
+    def anticipated(self) -> bool:
+        """Related findings have said more than this one bears out, so its step is a correction against its own sense.
+
+        Leukocytes of 14 speak for appendicitis, but fever and 84% neutrophils led one to expect a little more.
+        """
+        return self.step * self.alone < 0 and NEGLIGIBLE <= abs(self.step) < abs(self.alone)
+
+    @property
     def direction(self) -> int:
-        """1 for, -1 against, 0 next to nothing."""
-        return 0 if abs(self.step) < NEGLIGIBLE else 1 if self.step > 0 else -1
+        """1 for, -1 against, 0 neither."""
+        return 0 if abs(self.step) < NEGLIGIBLE or self.anticipated else 1 if self.step > 0 else -1
+
+    @property
+    def remark(self) -> str:
+        message = _("“%(finding)s” alone counts %(alone)s. Related findings already say that; this step corrects them.")
+        return message % {"finding": self.finding.label, "alone": _effect(self.alone)} if self.anticipated else ""
 
     @property
     def effect(self) -> str:
@@ -109,8 +124,9 @@ def explain(
     catalogue, outcome_variable = knowledge.catalogue, knowledge.catalogue.outcome_variable
     entered = [finding for finding in catalogue.modelled if finding.name in readings]
     variables = [str(finding.variable) for finding in entered]
-    # Row i lacks finding i. The last two rows know nothing and everything.
-    known = np.vstack([~np.eye(len(entered), dtype=bool), np.outer([False, True], np.ones(len(entered), dtype=bool))])
+    # A row that lacks each finding, then one with each alone. The last two rows know nothing and everything.
+    each = np.eye(len(entered), dtype=bool)
+    known = np.vstack([~each, each, np.outer([False, True], np.ones(len(entered), dtype=bool))])
     batch = {name: np.where(known[:, [i]], evidence[name], 1.0) for i, name in enumerate(variables)}
     batch[outcome_variable] = np.tile(evidence[outcome_variable], (len(known), 1))
     posteriors = knowledge.model.posteriors(outcome_variable, batch)
@@ -122,12 +138,13 @@ def explain(
         mask = catalogue.outcome_mask(outcome)
         inside, outside = posteriors @ mask, posteriors @ ~mask
         log_odds = np.log(inside + _TINY) - np.log(outside + _TINY)
-        steps = log_odds[-1] - log_odds[:-2]
+        without, only = np.split(log_odds[:-2], 2)
+        steps, alone = log_odds[-1] - without, (only - log_odds[-2]).tolist()
         order = np.argsort(-np.abs(steps), kind="stable")
         running = log_odds[-2] + np.concatenate([[0], np.cumsum(steps[order])])
         shares = np.exp(-np.logaddexp(0, -running)).tolist()
         reasons = tuple(
-            Reason(readings[entered[i].name], float(steps[i]), shares[place], shares[place + 1], *behind[i])
+            Reason(readings[entered[i].name], float(steps[i]), alone[i], shares[place], shares[place + 1], *behind[i])
             for place, i in enumerate(order.tolist())
         )
         return Explanation(float(inside[-2]), float(inside[-1]), reasons, float(log_odds[-1] - running[-1]))

@@ -24,6 +24,9 @@ from knowledge.i18n import gettext as _
 from knowledge.i18n import pick
 from knowledge.wording import cost, percent
 
+RARE = 0.05
+"""A detail of an imaging report that changes the advice less often than this is only named."""
+
 
 @dataclass(frozen=True)
 class Result:
@@ -79,6 +82,10 @@ class Examination:
     """Its worth rests on model-written estimates alone."""
 
     @property
+    def chance_of_change(self) -> float:
+        return sum(result.probability or 0 for result in self.results if result.changes)
+
+    @property
     def saving_text(self) -> str:
         return _("expected saving %(cost)s") % {"cost": cost(self.saving)} if self.saving and self.saving > 0 else ""
 
@@ -95,7 +102,7 @@ class Outlook:
     examinations: tuple[Examination, ...] = ()
     """Those that a guard asks for, then those that could change the advice; the most valuable first. No other test."""
     unasked: tuple[Finding, ...] = ()
-    """Findings that could change the advice through a guard alone."""
+    """Findings that could change the advice through a guard alone, or by a rare detail of a test that is done."""
     settled: bool = False
     """No single finding that is not entered could change the advice, not even a test that is not worth its cost."""
 
@@ -114,6 +121,7 @@ def outlook(knowledge: Knowledge, consultation: Consultation) -> Outlook:
     supposed = _Supposed(
         knowledge, consultation, [g for g in groups if g[0].name in planned or g[0].name not in of_tests]
     )
+    tested = {test.reveals[0] for test in base.tests}
     plan, examinations, unasked = None, [], []
     for group, rows in supposed.rows.items():
         finding = supposed.findings[group][0]
@@ -121,7 +129,11 @@ def outlook(knowledge: Knowledge, consultation: Consultation) -> Outlook:
         if finding.name in planned:
             plan = supposed.examination(group, demanded, advice.verdict.test)
         elif demanded or (finding.variable and supposed.changes(rows, likely_only=True)):
-            examinations.append(supposed.examination(group, demanded))
+            found = supposed.examination(group, demanded)
+            if not demanded and finding.part_of in tested and found.chance_of_change < RARE:
+                unasked.append(finding)
+            else:
+                examinations.append(found)
         elif supposed.changes(rows):
             unasked.append(finding)
     settled = bool(advice.action) and not (plan or examinations or unasked)

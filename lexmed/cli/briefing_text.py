@@ -144,6 +144,8 @@ def _steps(page: _Page, explanation: Explanation) -> None:
     overlap = [(_("What related findings say alike"), explanation.overlap_effect, percent(explanation.result))]
     start = (_("Before any finding"), "", percent(explanation.prior))
     page.rows([start, *steps, *(overlap if explanation.overlap_effect else ())], "lrr")
+    for reason in explanation.reasons:
+        page.line(reason.remark, indent=2)
 
 
 def _results(page: _Page, examination: Examination, indent: int) -> None:

@@ -9,13 +9,19 @@ import pytest
 from knowledge.appendicitis.mappings import find_mapping
 from knowledge.clinical.advice import advise, advise_cases
 from knowledge.clinical.briefing import brief
+from knowledge.clinical.checks import patient_checks
 from knowledge.clinical.synthetic import with_presumed
 from knowledge.clinical.values import read_findings
+from knowledge.evaluation.pathway import course_as_recorded, judge
 from knowledge.tables import read_table
 from tests.knowledge.clinical.small import fixed_knowledge
 
 HOME = "outpatient_observation"
 MAN = "age=25 sex=male pain_rlq=yes guarding=local rebound=no leukocytes=11 crp=8"
+NOTHING_BUT_PAIN = (
+    "sex=male migration=no nausea=no anorexia=no pain_rlq=yes guarding=none rebound=no tapping=no temperature=36.9 "
+    "leukocytes=7.5 neutrophils=58 crp=2"
+)
 LEFT_SIDED = (
     "age=68 sex=male pain_rlq=no pain_llq=yes guarding=local rebound=yes temperature=38.3 leukocytes=15 crp=140"
 )
@@ -75,6 +81,54 @@ def test_a_mimic_gets_the_advice_that_a_surgeon_expects(shipped, words, action, 
     assert advice.recommendation == action
     assert test in (None, advice.next_test)
     assert named in [entry.name for entry in advice.verdict.must_not_miss]
+
+
+@pytest.mark.parametrize("age", [9, 24])
+def test_a_day_of_nothing_but_pain_goes_home_and_the_first_hours_do_not(shipped, age):
+    words = f"age={age} {NOTHING_BUT_PAIN}"
+    assert advised(shipped, f"{words} pain_hours=24").recommendation == HOME
+    assert advised(shipped, f"{words} pain_hours=8").next_test == "ultrasound"
+
+
+def test_a_warning_against_going_home_is_shown_only_where_home_was_the_cheaper(shipped):
+    def warned(words):
+        return "not advised before imaging" in " ".join(brief(shipped, readings(shipped, words)).layout.cautions)
+
+    mild = f"age=22 {NOTHING_BUT_PAIN} sex=female pregnant=no pain_hours=40 rebound=yes"
+    assert (warned(mild), warned(MAN)) == (True, False)
+
+
+def test_a_raised_count_is_no_reason_against_because_fever_and_neutrophils_promised_more(shipped):
+    found = brief(shipped, readings(shipped, f"{MAN} temperature=38.6 leukocytes=14.2 neutrophils=84 crp=40"))
+    (count,) = [reason for reason in found.reasons if reason.finding.name == "leukocytes"]
+    alone = advised(shipped, "leukocytes=14.2").appendicitis
+    assert np.exp(count.alone) == pytest.approx(alone / (1 - alone) * 0.6 / 0.4, rel=1e-4)
+    assert (count.step < 0, count.direction, "alone counts ×" in count.remark) == (True, 0, True)
+
+
+def test_an_abscess_beside_a_normal_appendix_is_named_and_not_suggested(shipped):
+    outlook = brief(shipped, readings(shipped, f"age=25 {NOTHING_BUT_PAIN} appendix_seen=yes ultrasound=no")).outlook
+    assert [each.finding.name for each in outlook.examinations] == ["pain_hours"]
+    assert "abscess" in [finding.name for finding in outlook.unasked]
+
+
+def test_a_surgical_ward_can_make_its_setting_the_default_without_failing_a_check(shipped):
+    knowledge = replace(shipped, base=replace(shipped.base, default_setting="surgical"))
+    assert [check.name for check in patient_checks(knowledge) if not check.passed] == []
+
+
+def test_regensburgs_children_are_sent_home_safely_and_seldom_operated_in_vain(shipped, shared):
+    """On the counted patients. The model card has the cross-validated figures."""
+    catalogue = shipped.catalogue
+    cases = read_table(shared / "data/regensburg.xlsx", catalogue, find_mapping("regensburg")).cases
+
+    def judged(known, prior):
+        return judge("", [course_as_recorded(shipped, known, None, prior)], catalogue, known, prior)
+
+    scanned, default = judged(cases, 0.25), judged(cases, None)
+    assert (scanned.well_home >= 0.5, scanned.ill_among_home <= 0.03, scanned.complicated_home) == (True, True, 0)
+    assert judged(cases.without(catalogue.with_parts(["ultrasound"])), 0.25).ill_among_home <= 0.05
+    assert (default.well_operated <= 0.05, default.ill_operated >= 0.5, default.tests["ct"] <= 15) == (True,) * 3
 
 
 def test_another_disease_is_a_contender_where_an_inflamed_abdomen_hurts_elsewhere(shipped):

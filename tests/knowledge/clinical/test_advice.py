@@ -30,10 +30,11 @@ HOME = "outpatient_observation"
 OPERATIONS = {"operation", "emergency_operation"}
 WELL = (0.001, 0.0001, 0.9979, 0.001)
 ILL = (0.9, 0.05, 0.04, 0.01)
+SOFT = {**CORE, "guarding": "none", "rebound": "no"}
 
 
 def advised(probabilities, base=None, **changes):
-    return advise(fixed_knowledge(probabilities, base), read({**CORE, **changes}))
+    return advise(fixed_knowledge(probabilities, base), read({**SOFT, **changes}))
 
 
 def names(advice):
@@ -74,9 +75,14 @@ def test_a_missing_core_finding_withholds_both_operating_and_going_home(name, pr
         *[({"sex": sex, "age": age}, "possible_pregnancy") for sex in ("f", "") for age in ("12", "55.9")],
         *[(change, "masked_signs") for change in ({"leukocytes": "2.9"}, {"immunosuppressed": "yes"})],
         ({"pain_hours": "5.9"}, "early_pain"),
-        ({"peritonism": "medium"}, "marked_peritonism"),
+        ({"peritonism": "medium", "rebound": "yes", "ultrasound": "no"}, "marked_peritonism"),
         *[(change, "abnormal_appendix") for change in ({"ultrasound": "yes"}, {"appendix_diameter": "7"})],
-        ({"ct": "uncomplicated"}, "appendicitis_seen"),
+        *[({name: "yes"}, "signs_without_imaging") for name in ("migration", "rebound")],
+        ({"guarding": "local"}, "signs_without_imaging"),
+        *[
+            ({name: value, "ultrasound": "no"}, "marked_inflammation")
+            for name, value in (("leukocytes", "15"), ("neutrophils", "85"), ("crp", "50"))
+        ],
     ],
 )
 def test_a_guard_keeps_a_well_patient_from_going_home(changes, guard):
@@ -106,6 +112,19 @@ def test_just_outside_the_guards_a_sure_case_is_operated(changes):
     assert advised(ILL, **changes).recommendation == "operation"
 
 
+@pytest.mark.parametrize("test", ["ct", "mri"])
+@pytest.mark.parametrize(("result", "action"), [("uncomplicated", "operation"), ("complicated", "emergency_operation")])
+def test_appendicitis_on_ct_or_mri_is_treated_however_mild_the_signs(test, result, action):
+    assert advised(WELL, **{test: result}).recommendation == action
+    assert advised(WELL, sex="f", **{test: result}).next_test == "pregnancy_test"
+
+
+@pytest.mark.parametrize("age", ["5", "65"])
+def test_children_and_the_old_are_imaged_before_they_are_observed(age):
+    assert advised(WELL, age=age).recommendation == "further_workup"
+    assert advised(WELL, age=age, ultrasound="no").recommendation == "inpatient_observation"
+
+
 @pytest.mark.parametrize("changes", [{"abscess": "yes", "ct": "complicated"}, {"ct": "other_disease"}])
 def test_an_abscess_or_another_disease_is_no_reason_to_operate(changes):
     advice = advised((0.05, 0.9, 0.04, 0.01), **changes)
@@ -132,7 +151,9 @@ def test_antibiotics_first_is_an_option_where_imaging_shows_no_complication(chan
         *[{"age": age} for age in ("6", "64.9")],
         *[{"sex": "f", "age": age} for age in ("11.9", "56")],
         {"sex": "f", "pregnant": "no"},
-        {"rigidity": "no", "peritonism": "light"},
+        {"rigidity": "no", "peritonism": "light", "rebound": "yes", "ultrasound": "no"},
+        {"leukocytes": "14.9", "neutrophils": "84", "crp": "49"},
+        {"crp": "200", "ct": "normal"},
         {"pain_hours": "119.9", "shock": "no", "appendectomy": "no"},
         {"pain_hours": "6", "leukocytes": "3"},
     ],
@@ -150,7 +171,14 @@ def test_outside_the_scope_there_is_no_figure_and_no_recommendation(changes):
 
 
 @pytest.mark.parametrize(
-    ("done", "test"), [({}, "ultrasound"), ({"ultrasound": "no"}, "mri"), ({"mri": "uncomplicated"}, None)]
+    ("done", "test"),
+    [
+        ({}, "ultrasound"),
+        ({"ultrasound": "no"}, "mri"),
+        ({"ultrasound": "yes", "appendix_seen": "no"}, "mri"),
+        ({"ultrasound": "yes", "appendix_seen": "yes"}, None),
+        ({"mri": "uncomplicated"}, None),
+    ],
 )
 def test_pregnancy_has_no_figure_and_a_pathway_without_ct(done, test):
     advice = advised(ILL, sex="f", pregnant="yes", **done)
@@ -202,9 +230,9 @@ def test_the_guards_hold_under_any_cost_matrix(cells):
     costs["urgent_review"] = dict.fromkeys(outcomes, 0)
     base = replace(small_base(), cost_matrices={**small_base().cost_matrices, "odd": CostMatrix("odd", costs)})
     knowledge = replace(small_knowledge(), base=base)
-    forbidden = [({}, set()), ({"age": "70"}, {HOME, *OPERATIONS}), ({"pain_hours": "2"}, {HOME})]
-    for changes, actions in forbidden:
-        advice = advise(knowledge, read({**CORE, **changes}), "odd")
+    forbidden = [({}, set()), ({"age": "70"}, {HOME, *OPERATIONS, "inpatient_observation"})]
+    for changes, actions in [*forbidden, ({"pain_hours": "2"}, {HOME})]:
+        advice = advise(knowledge, read({**SOFT, **changes}), "odd")
         left = {action: advice.expected_costs[action] for action in COSTS if action not in actions}
         assert advice.recommendation == min(left, key=left.get)
     assert advise(knowledge, read({**CORE, "shock": "y"}), "odd").recommendation == "urgent_review"

@@ -79,7 +79,8 @@ def test_a_sites_own_prior_is_bayes_reweighting_and_breaks_no_sense_check(shippe
 
 
 def test_conditions_on_a_removed_finding_are_left_out(shipped):
-    base = edits.delete_finding(edits.delete_finding(shipped.base, "tapping"), "crp")
+    base = edits.delete_guard(shipped.base, "marked_inflammation")
+    base = edits.delete_finding(edits.delete_finding(base, "tapping"), "crp")
     checks = {check.name: check for check in run_checks(Knowledge(base, fit(base.rule_set())))}
     assert not [name for name in checks if "tapping" in name or "crp" in name or "classic_unseen" in name]
     assert checks["raises:rebound=yes"].passed

@@ -27,13 +27,15 @@ def left_by_guards(age, seen):
     positive = (confirmed or seen.get("ultrasound") == "yes") and not excluded
     if "other_disease" in sections:
         return ["further_workup"], {}
+    if confirmed and not excluded:
+        return ["emergency_operation" if "complicated" in sections else "operation"], {}
     normal = (seen.get("ultrasound"), seen.get("appendix_seen")) == ("no", "yes")
     actions = list(ACTIONS)
     if excluded or (not positive and (age > 40 or normal or (age < 18 and not seen))):
         actions = actions[2:]
     if confirmed or positive or age >= 65:
         actions.remove("outpatient_observation")
-    tests = {} if seen else {"ultrasound": 300 if age > 40 else 100}
+    tests = {} if seen else {"ultrasound": 400 if age > 40 else 100}
     if not (confirmed or excluded or (age < 18 and not seen)):
         radiation = (3 if age < 18 else 0.6 if age > 40 else 1) * (2 if age <= 40 and not seen else 1)
         tests |= {"ct": 400 * radiation * (1 + positive), "mri": 650 * (1 + positive)}

@@ -40,7 +40,8 @@ def allowed(typed):
     if not set(CORE) <= set(typed):
         return ["further_workup"]
     barred = set()
-    if seen or not 6 <= age < 65:
+    signs = typed["guarding"] == "local" or typed["rebound"] == "yes"
+    if seen or not 6 <= age < 65 or (signs and "ultrasound" not in typed):
         barred |= {"outpatient_observation"}
     if not seen and (not 6 <= age <= 40 or typed["pain_rlq"] == "no" or (age < 18 and "ultrasound" not in typed)):
         barred |= {"operation", "emergency_operation"}
@@ -108,7 +109,7 @@ def test_with_no_findings_the_core_ones_are_asked_for():
 
 
 def test_a_pregnancy_test_is_suggested_with_what_each_answer_does():
-    found = suggested(fixed_knowledge((0.001, 0.0001, 0.9979, 0.001)), {**CORE, "sex": "f"})
+    found = suggested(fixed_knowledge((0.001, 0.0001, 0.9979, 0.001)), {**CORE, "sex": "f", "ct": "normal"})
     assert (list(found), found["pregnant"].saving) == (["pregnant"], None)
     results = [(r.label, r.probability, r.action and r.action.name) for r in found["pregnant"].results]
     assert results == [("yes", None, "further_workup"), ("no", None, "outpatient_observation")]

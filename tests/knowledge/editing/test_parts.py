@@ -84,6 +84,7 @@ def test_options_are_added_and_removed_but_not_from_under_a_guard(desk):
 
 
 def test_a_deleted_finding_leaves_the_form_and_the_advice_still_works(desk):
+    desk.press("part_change", do="delete_guard:marked_inflammation")
     desk.press("part_change", do="delete_finding:neutrophils")
     assert desk.base.outdated_rules
     desk.publish()
@@ -94,6 +95,7 @@ def test_a_deleted_finding_leaves_the_form_and_the_advice_still_works(desk):
 
 @pytest.mark.parametrize(("unit", "name"), [("mg/L", "crp"), ("mg/dL", "crp_2")])
 def test_a_measurement_added_again_in_another_unit_does_not_inherit_the_counts(desk, unit, name):
+    desk.press("part_change", do="delete_guard:marked_inflammation")
     desk.press("part_change", do="delete_finding:crp")
     desk.save("finding_form", "kind=measurement", **{**LACTATE, "label_en": "CRP", "unit": unit}, edges="5; 10")
     assert [finding.name for finding in desk.base.catalogue.findings if finding.label == "CRP"] == [name]
