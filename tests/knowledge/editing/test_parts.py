@@ -14,6 +14,7 @@ from knowledge.editing.forms.findings import read_edges
 from knowledge.tables import read_table
 from lexmed.cli import main
 from tests.knowledge.editing.desk import INFLAMED, words
+from tests.support.archive import MILD
 
 LACTATE = {"label_en": "Lactate", "section": "laboratory", "unit": "mmol/L", "minimum": "0", "maximum": "30"}
 
@@ -123,8 +124,8 @@ def test_a_new_prior_and_a_new_guard_reach_the_advice(desk):
     assert desk.base.guards[-1].all_of == (Condition("temperature", "from", 40.0),)
     desk.publish()
     assert advice_for().appendicitis == pytest.approx(0.25)
-    assert "inpatient_observation" in advice_for(temperature="40").withheld
-    assert "inpatient_observation" not in advice_for(temperature="39.9").withheld
+    assert "inpatient_observation" in advice_for(**MILD, temperature="40").withheld
+    assert "inpatient_observation" not in advice_for(**MILD, temperature="39.9").withheld
 
 
 def test_cost_matrices_are_kept_by_name_and_offered_to_physicians(desk):
