@@ -114,10 +114,12 @@ def test_following_the_suggestions_settles_an_undecided_patient(page, published)
     load(page, "Undecided")
     assert page.locator("#recommendation").inner_text() != "Operation"
     abnormal = {"temperature": "38.2", "neutrophils": "84", "crp": "30", "bowel_sounds": "weak", "urine": "no"}
+    abnormal |= {"appendix_diameter": "10", "pain_hours": "20", "abscess": "no"}
+    suggested = page.locator("#plan a, #suggested")
     for _ in published.catalogue.findings:
-        if not page.locator("#suggested").count():
+        if not suggested.count():
             break
-        page.locator("#suggested").click()
+        suggested.click()
         name = page.evaluate("document.activeElement.name")
         if published.catalogue.finding(name).scale:
             page.keyboard.type(abnormal[name])
@@ -125,7 +127,10 @@ def test_following_the_suggestions_settles_an_undecided_patient(page, published)
             answer = "no" if name in ("pain_ruq", "pain_luq", "pain_llq") else abnormal.get(name, "yes")
             page.locator(f"input[name={name}][value={answer}]").check()
         caught_up(page)
-    expect(page.locator("#settled")).to_contain_text("could change this advice")
+    expect(suggested).to_have_count(0)
+    # A red flag that was never asked about could still change it.
+    expect(page.locator("#unasked")).to_contain_text("Signs of shock")
+    expect(page.locator("#settled")).to_have_count(0)
     expect(page.locator("#recommendation")).to_have_text(re.compile("operation", re.IGNORECASE))
     expect(page.locator("#close-call")).to_have_count(0)
 
