@@ -1,7 +1,7 @@
 """What next: the plan for the advised test, and the other findings that could still change the advice."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, product
 from math import prod
 from typing import Any
@@ -22,7 +22,7 @@ from knowledge.clinical.signatures import Cell
 from knowledge.clinical.supporting_rules import only_estimated
 from knowledge.i18n import gettext as _
 from knowledge.i18n import pick
-from knowledge.wording import cost, percent
+from knowledge.wording import cost, percent, percents_together
 
 RARE = 0.05
 """A detail of an imaging report that changes the advice less often than this is only named."""
@@ -44,15 +44,13 @@ class Result:
     changes: bool
     urgent: tuple[Guard, ...]
     """The urgent guards that it would set off."""
+    chance: str = ""
+    """The probability, rounded together with the other results'."""
 
     @property
     def advice_text(self) -> str:
         warnings = (guard.text for guard in self.urgent if not guard.advises)
         return " ".join([*warnings, advice_with_test(self.action, self.test)])
-
-    @property
-    def chance(self) -> str:
-        return "" if self.probability is None else percent(self.probability)
 
     @property
     def share(self) -> str:
@@ -210,6 +208,9 @@ class _Supposed:
         merging = finding.scale is not None and len(self.findings[group]) == 1
         runs = groupby(rows, key=lambda row: self._advice[row] if merging else row)
         results = tuple(self._result(list(run), chances, test) for _key, run in runs)
+        if chances:
+            shares = percents_together({str(place): each.probability or 0 for place, each in enumerate(results)}, ())
+            results = tuple(replace(each, chance=share) for each, share in zip(results, shares.values(), strict=True))
         saving = sum(chances[row] * self._saved[row] for row in rows) if chances and not test else None
         estimated = finding.variable is not None and only_estimated(self._knowledge, finding.variable)
         return Examination(finding, saving, required, results, estimated)

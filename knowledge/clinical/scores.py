@@ -118,7 +118,7 @@ class Score:
         if self.advised is None or not self.disagrees:
             return ""
         facts = {"score": self.label, "band": self.band_label, "action": self.advised.label}
-        return _("The %(score)s score means %(band)s, which disagrees with the advice “%(action)s”.") % facts
+        return _("%(score)s: %(band)s, which disagrees with the advice “%(action)s”.") % facts
 
     def to_json(self) -> dict[str, Any]:
         return {

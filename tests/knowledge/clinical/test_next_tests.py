@@ -8,6 +8,7 @@ from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import advise
 from knowledge.clinical.briefing import brief
+from knowledge.clinical.values import read_findings
 from knowledge.engine import Factor, Model
 from tests.knowledge.clinical.small import (
     CORE,
@@ -174,3 +175,12 @@ def test_a_result_that_calls_for_urgent_review_says_so():
     assert [result.states for result in results if "Urgent surgical review" in result.advice_text] == [
         {"guarding": ("general",)}
     ]
+
+
+def test_the_chances_of_a_plan_add_up_to_100(shipped):
+    for leukocytes in range(8, 18):
+        typed = {**CORE, "age": "15", "guarding": "local", "leukocytes": str(leukocytes)}
+        results = brief(shipped, read_findings(shipped.catalogue, typed)).outlook.plan.results
+        shown = [int(result.chance.removesuffix("%").replace("<1", "0")) for result in results]
+        assert sum(shown) == 100
+        assert shown == pytest.approx([100 * result.probability for result in results], abs=1)

@@ -201,7 +201,7 @@ def test_alvarados_fever_begins_at_99_1_fahrenheit(typed, points):
 def test_a_score_disagrees_only_if_its_whole_range_rules_our_advice_out():
     low = {"pain_rlq": "no", "leukocytes": "7", "migration": "no", "anorexia": "no"}
     assert scores("operation", **low)["alvarado"].disagreement == (
-        "The Alvarado score means low risk, which disagrees with the advice “Operation”."
+        "Alvarado: low risk, which disagrees with the advice “Operation”."
     )
     assert not scores("outpatient_observation", **low)["alvarado"].disagrees
     assert not scores("operation", pain_rlq="no")["alvarado"].disagrees
