@@ -1,7 +1,7 @@
 """What next: the plan for the advised test, and the other findings that could still change the advice."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, product
 from math import prod
 from typing import Any
@@ -22,7 +22,10 @@ from knowledge.clinical.signatures import Cell
 from knowledge.clinical.supporting_rules import only_estimated
 from knowledge.i18n import gettext as _
 from knowledge.i18n import pick
-from knowledge.wording import cost, percent
+from knowledge.wording import cost, percent, percents_together
+
+RARE = 0.05
+"""A detail of an imaging report that changes the advice less often than this is only named."""
 
 
 @dataclass(frozen=True)
@@ -41,15 +44,13 @@ class Result:
     changes: bool
     urgent: tuple[Guard, ...]
     """The urgent guards that it would set off."""
+    chance: str = ""
+    """The probability, rounded together with the other results'."""
 
     @property
     def advice_text(self) -> str:
         warnings = (guard.text for guard in self.urgent if not guard.advises)
         return " ".join([*warnings, advice_with_test(self.action, self.test)])
-
-    @property
-    def chance(self) -> str:
-        return "" if self.probability is None else percent(self.probability)
 
     @property
     def share(self) -> str:
@@ -79,6 +80,10 @@ class Examination:
     """Its worth rests on model-written estimates alone."""
 
     @property
+    def chance_of_change(self) -> float:
+        return sum(result.probability or 0 for result in self.results if result.changes)
+
+    @property
     def saving_text(self) -> str:
         return _("expected saving %(cost)s") % {"cost": cost(self.saving)} if self.saving and self.saving > 0 else ""
 
@@ -95,7 +100,7 @@ class Outlook:
     examinations: tuple[Examination, ...] = ()
     """Those that a guard asks for, then those that could change the advice; the most valuable first. No other test."""
     unasked: tuple[Finding, ...] = ()
-    """Findings that could change the advice through a guard alone."""
+    """Findings that could change the advice through a guard alone, or by a rare detail of a test that is done."""
     settled: bool = False
     """No single finding that is not entered could change the advice, not even a test that is not worth its cost."""
 
@@ -114,6 +119,7 @@ def outlook(knowledge: Knowledge, consultation: Consultation) -> Outlook:
     supposed = _Supposed(
         knowledge, consultation, [g for g in groups if g[0].name in planned or g[0].name not in of_tests]
     )
+    tested = {test.reveals[0] for test in base.tests}
     plan, examinations, unasked = None, [], []
     for group, rows in supposed.rows.items():
         finding = supposed.findings[group][0]
@@ -121,7 +127,11 @@ def outlook(knowledge: Knowledge, consultation: Consultation) -> Outlook:
         if finding.name in planned:
             plan = supposed.examination(group, demanded, advice.verdict.test)
         elif demanded or (finding.variable and supposed.changes(rows, likely_only=True)):
-            examinations.append(supposed.examination(group, demanded))
+            found = supposed.examination(group, demanded)
+            if not demanded and finding.part_of in tested and found.chance_of_change < RARE:
+                unasked.append(finding)
+            else:
+                examinations.append(found)
         elif supposed.changes(rows):
             unasked.append(finding)
     settled = bool(advice.action) and not (plan or examinations or unasked)
@@ -198,6 +208,9 @@ class _Supposed:
         merging = finding.scale is not None and len(self.findings[group]) == 1
         runs = groupby(rows, key=lambda row: self._advice[row] if merging else row)
         results = tuple(self._result(list(run), chances, test) for _key, run in runs)
+        if chances:
+            shares = percents_together({str(place): each.probability or 0 for place, each in enumerate(results)}, ())
+            results = tuple(replace(each, chance=share) for each, share in zip(results, shares.values(), strict=True))
         saving = sum(chances[row] * self._saved[row] for row in rows) if chances and not test else None
         estimated = finding.variable is not None and only_estimated(self._knowledge, finding.variable)
         return Examination(finding, saving, required, results, estimated)

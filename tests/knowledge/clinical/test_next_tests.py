@@ -8,6 +8,7 @@ from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import advise
 from knowledge.clinical.briefing import brief
+from knowledge.clinical.values import read_findings
 from knowledge.engine import Factor, Model
 from tests.knowledge.clinical.small import (
     CORE,
@@ -40,7 +41,8 @@ def allowed(typed):
     if not set(CORE) <= set(typed):
         return ["further_workup"]
     barred = set()
-    if seen or not 6 <= age < 65:
+    signs = typed["guarding"] == "local" or typed["rebound"] == "yes"
+    if seen or not 6 <= age < 65 or (signs and "ultrasound" not in typed):
         barred |= {"outpatient_observation"}
     if not seen and (not 6 <= age <= 40 or typed["pain_rlq"] == "no" or (age < 18 and "ultrasound" not in typed)):
         barred |= {"operation", "emergency_operation"}
@@ -108,7 +110,7 @@ def test_with_no_findings_the_core_ones_are_asked_for():
 
 
 def test_a_pregnancy_test_is_suggested_with_what_each_answer_does():
-    found = suggested(fixed_knowledge((0.001, 0.0001, 0.9979, 0.001)), {**CORE, "sex": "f"})
+    found = suggested(fixed_knowledge((0.001, 0.0001, 0.9979, 0.001)), {**CORE, "sex": "f", "ct": "normal"})
     assert (list(found), found["pregnant"].saving) == (["pregnant"], None)
     results = [(r.label, r.probability, r.action and r.action.name) for r in found["pregnant"].results]
     assert results == [("yes", None, "further_workup"), ("no", None, "outpatient_observation")]
@@ -173,3 +175,12 @@ def test_a_result_that_calls_for_urgent_review_says_so():
     assert [result.states for result in results if "Urgent surgical review" in result.advice_text] == [
         {"guarding": ("general",)}
     ]
+
+
+def test_the_chances_of_a_plan_add_up_to_100(shipped):
+    for leukocytes in range(8, 18):
+        typed = {**CORE, "age": "15", "guarding": "local", "leukocytes": str(leukocytes)}
+        results = brief(shipped, read_findings(shipped.catalogue, typed)).outlook.plan.results
+        shown = [int(result.chance.removesuffix("%").replace("<1", "0")) for result in results]
+        assert sum(shown) == 100
+        assert shown == pytest.approx([100 * result.probability for result in results], abs=1)

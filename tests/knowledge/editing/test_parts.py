@@ -14,9 +14,9 @@ from knowledge.editing.forms.findings import read_edges
 from knowledge.tables import read_table
 from lexmed.cli import main
 from tests.knowledge.editing.desk import INFLAMED, words
+from tests.support.archive import MILD
 
 LACTATE = {"label_en": "Lactate", "section": "laboratory", "unit": "mmol/L", "minimum": "0", "maximum": "30"}
-from tests.support.archive import MILD
 
 
 def advice_for(**typed):
@@ -91,6 +91,7 @@ def test_the_thermometers_sites_can_be_changed_and_keep_their_corrections(desk):
 
 
 def test_a_deleted_finding_leaves_the_form_and_the_advice_still_works(desk):
+    desk.press("part_change", do="delete_guard:marked_inflammation")
     desk.press("part_change", do="delete_finding:neutrophils")
     assert desk.base.outdated_rules
     desk.publish()
@@ -101,6 +102,7 @@ def test_a_deleted_finding_leaves_the_form_and_the_advice_still_works(desk):
 
 @pytest.mark.parametrize(("unit", "name"), [("mg/L", "crp"), ("mg/dL", "crp_2")])
 def test_a_measurement_added_again_in_another_unit_does_not_inherit_the_counts(desk, unit, name):
+    desk.press("part_change", do="delete_guard:marked_inflammation")
     desk.press("part_change", do="delete_finding:crp")
     desk.save("finding_form", "kind=measurement", **{**LACTATE, "label_en": "CRP", "unit": unit}, edges="5; 10")
     assert [finding.name for finding in desk.base.catalogue.findings if finding.label == "CRP"] == [name]
