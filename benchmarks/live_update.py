@@ -35,7 +35,10 @@ def requests() -> dict[str, Callable[[], object]]:
     versions.publish(knowledge, after=0, by=None, reason="", shipped_fingerprint="")
     client = Client(SERVER_NAME="localhost")
     client.force_login(User.objects.create_user("physician", "only for this benchmark", is_physician=True))
-    found: dict[str, Callable[..., object]] = {"peer": partial(client.get, "/accounts/password/")}
+    # A physician's navigation counts what waits for them, which would flatter the ratio.
+    plain = Client(SERVER_NAME="localhost")
+    plain.force_login(User.objects.create_user("student", "only for this benchmark"))
+    found: dict[str, Callable[..., object]] = {"peer": partial(plain.get, "/accounts/password/")}
     for example in knowledge.base.examples:
         found[example.name] = partial(client.post, "/advice/", example.findings)
     assert all(getattr(send(), "status_code", None) == 200 for send in found.values())
