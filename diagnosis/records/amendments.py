@@ -12,7 +12,10 @@ from diagnosis.records.findings import catalogue_of, readings_under
 from diagnosis.records.models import Amendment, Examination
 from diagnosis.records.snapshot import snapshot
 from knowledge import versions
+from knowledge.clinical.advice import alarm
 from knowledge.clinical.briefing import brief
+from knowledge.clinical.cautions import Verdict
+from knowledge.clinical.values import InvalidFindings, read_findings
 from knowledge.engine import ImpossibleEvidence
 
 
@@ -55,22 +58,37 @@ def advice_differs(one: Examination, other: Examination) -> bool:
 
 
 def _advise_again(examination: Examination, findings: Mapping[str, str]) -> None:
-    knowledge = versions.load(examination.version_id)
-    readings, prior = readings_under(knowledge.catalogue, findings), examination.setting or examination.prior
     with translation.override(examination.language):
-        try:
-            advice = snapshot(brief(knowledge, readings, examination.costs, prior))
-        except ImpossibleEvidence:
-            advice = _no_advice(examination)
+        advice = _advice_from(examination, findings)
     Amendment.objects.create(examination=examination, findings=findings, advice=advice)
 
 
-def _no_advice(examination: Examination) -> dict[str, Any]:
-    reason = _("The rules exclude this combination of findings.")
+def _advice_from(examination: Examination, findings: Mapping[str, str]) -> dict[str, Any]:
+    knowledge = versions.load(examination.version_id)
+    try:
+        readings = read_findings(knowledge.catalogue, findings)
+    except InvalidFindings as contradiction:
+        reason = " ".join(contradiction.errors.values())
+        return _no_advice(examination, reason, alarm(knowledge, contradiction.readings))
+    try:
+        return snapshot(brief(knowledge, readings, examination.costs, examination.setting or examination.prior))
+    except ImpossibleEvidence:
+        return _no_advice(examination, _("The rules exclude this combination of findings."), None)
+
+
+def _no_advice(examination: Examination, reason: str, red_flag: Verdict | None) -> dict[str, Any]:
+    """As on the form, a red flag still stands."""
+    action = red_flag.action if red_flag else None
+    alarms = [caution.text for caution in red_flag.cautions] if red_flag else []
     return {
-        **dict.fromkeys(("appendicitis", "probabilities", "recommendation", "next_test")),
+        **dict.fromkeys(("appendicitis", "probabilities", "next_test")),
         **{name: examination.advice[name] for name in ("knowledge", "cost_matrix")},
+        "recommendation": action.name if action else None,
         "withheld": [],
-        "note": reason,
-        "shown": {"description": reason},
+        "note": " ".join([*alarms, reason]),
+        "shown": {
+            "action": action.label if action else "",
+            "description": reason,
+            "cautions": [{"text": text, "urgent": True} for text in alarms],
+        },
     }

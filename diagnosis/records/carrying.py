@@ -8,7 +8,7 @@ from uuid import UUID
 from diagnosis.records.findings import catalogue_of, readings_under
 from diagnosis.records.models import Examination
 from knowledge.base.catalogue import Catalogue
-from knowledge.clinical.values import Reading
+from knowledge.clinical.values import Reading, UnreadableValue, read_value
 
 DURATION = "pain_hours"
 _HOUR = timedelta(hours=1)
@@ -107,11 +107,30 @@ def _with_entries(catalogue: Catalogue, offered: State, examination: Examination
         if _about_as_long(now, saved):
             taken[DURATION] = examination.findings[DURATION]
     findings = {name: reading.canonical for name, reading in readings_under(catalogue, taken).items()} | own
+    findings = _with_shares_recounted(catalogue, findings, examination)
     sources = {name: str(examination.lineage) if name in own else offered.sources[name] for name in findings}
     onset, moment = offered.onset if DURATION in findings else None, offered.counted_at or examination.examined_at
     if duration := _duration(catalogue, own):
         onset = moment - float(duration.value) * _HOUR
     return State(findings, sources, onset, moment)
+
+
+def _with_shares_recounted(catalogue: Catalogue, findings: dict[str, str], examination: Examination) -> dict[str, str]:
+    """Neutrophils that were typed as a count are stored as a share of the leukocytes, so they follow those."""
+    findings = dict(findings)
+    for name in examination.findings.keys() - examination.sources.keys():
+        whole = catalogue.whole_of(finding := catalogue.finding(name))
+        if not whole or findings.get(whole.name) == examination.findings.get(whole.name):
+            continue
+        try:
+            read_value(finding, examination.typed[name])
+        except UnreadableValue:
+            count = {name: examination.typed[name], whole.name: findings.get(whole.name, "")}
+            if share := readings_under(catalogue, count).get(name):
+                findings[name] = share.canonical
+            else:
+                del findings[name]
+    return findings
 
 
 def _duration(catalogue: Catalogue, findings: Mapping[str, str]) -> Reading | None:

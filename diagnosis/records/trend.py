@@ -29,7 +29,7 @@ def trend_of(course: Sequence[Examination]) -> Trend | None:
     columns = [readings_under(catalogue, examination.present.findings) for examination in visits.values()]
     rows = [
         (catalogue.finding(name).label, _cells([column.get(name) for column in columns]))
-        for name in (*_MARKERS, *(sign.name for sign in catalogue.in_section(_SIGNS)))
+        for name in dict.fromkeys([*_MARKERS, *(sign.name for sign in catalogue.in_section(_SIGNS))])
         if any(name in column for column in columns)
     ]
     return Trend([begun[visit] for visit in visits], rows) if rows else None

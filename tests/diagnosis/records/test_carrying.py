@@ -132,15 +132,44 @@ def test_a_time_that_would_turn_the_course_round_is_refused(doctor):
             save(doctor, target, examined_at=ago(hours))
 
 
+def test_a_re_examination_keeps_the_ct_and_asks_for_no_second(doctor):
+    signs = {"age": "50", "sex": "male", "pain_rlq": "yes", "rebound": "no", "leukocytes": "8"}
+    episode = save(doctor, typed=signs | {"ct": "uncomplicated"}).episode
+    again = save(doctor, episode, start(episode) | signs)
+    assert advice_in(again) == advised(signs | {"ct": "uncomplicated"})
+    assert (again.carried, again.next_test) == (["age", "ct", "sex"], "")
+
+
+@pytest.mark.parametrize(
+    ("neutrophils", "leukocytes", "share"), [("9 G/l", "10", "90 %"), ("9 G/l", "8", None), ("45", "10", "45 %")]
+)
+def test_a_neutrophil_count_follows_the_corrected_leukocytes(doctor, neutrophils, leukocytes, share):
+    first = save(doctor, typed=LOW | {"leukocytes": "20"})
+    results = save(doctor, AddedResults(first), first.typed | {"neutrophils": neutrophils})
+    assert results.findings["neutrophils"] == "45 %"
+    save(doctor, Correction(first, "typo"), LOW | {"leukocytes": leukocytes})
+    assert now(results).findings.get("neutrophils") == share
+
+
+@pytest.mark.parametrize(("shock", "advice"), [("no", ""), ("yes", "urgent_review")])
+def test_a_correction_that_contradicts_a_later_entry_leaves_it_no_advice_but_an_alarm(doctor, signed_in, shock, advice):
+    first = save(doctor, typed=CLASSIC)
+    results = save(doctor, AddedResults(first), CLASSIC | {"rigidity": "no", "maximal_rlq": "yes", "shock": shock})
+    save(doctor, Correction(first, "wrong side"), CLASSIC | {"pain_rlq": "no"})
+    assert now(results).recommendation == advice
+    assert "contradict each other" in signed_in.get(results.get_absolute_url()).text
+
+
 def test_a_late_value_joins_an_earlier_examination_and_shows_in_the_trend(doctor, signed_in):
     first = save(doctor, typed=MILD, examined_at=ago(5))
-    again = save(doctor, first.episode, MILD | {"leukocytes": "12", "rebound": "yes"}, examined_at=ago(1))
+    again = save(doctor, first.episode, MILD | {"leukocytes": "12", "temperature": "38"}, examined_at=ago(1))
     late = save(doctor, AddedResults(first), MILD | {"crp": "8 mg/l"})
     assert in_course(history_of(first.episode_id)) == [first, late, again]
     assert Episode.objects.get().latest == again
     assert "crp" not in now(again).findings
     trend = signed_in.get(first.episode.patient.get_absolute_url()).context["courses"][0].trend
     cells = dict(trend.rows)
+    assert len(cells) == len(trend.rows)
     assert [cell.split()[0] for cell in cells["Leukocytes"]] == ["6.5", "12.0"]
     assert cells["Leukocytes"][1].endswith("↑")
 
