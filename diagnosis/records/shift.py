@@ -8,6 +8,7 @@ from django.utils import timezone
 from accounts.models import User
 from diagnosis.records.findings import base_of
 from diagnosis.records.models import Episode
+from diagnosis.records.search import with_last_action
 
 OVERDUE_FOR = timedelta(days=2)
 """After that an episode is left to the follow-up list."""
@@ -20,6 +21,7 @@ class Due:
     overdue: bool
     test: str
     """The test that the latest advice asks for."""
+    action: str
 
 
 def due_for(owner: User, *, sent_home: bool) -> tuple[list[Due], bool]:
@@ -30,7 +32,8 @@ def due_for(owner: User, *, sent_home: bool) -> tuple[list[Due], bool]:
     episodes = list(
         due.select_related("patient", "latest__amendment").defer("latest__advice").order_by("due_at", "id")[: MOST + 1]
     )
-    return [Due(e, bool(e.due_at and e.due_at <= now), _test(e)) for e in episodes[:MOST]], len(episodes) > MOST
+    rows = with_last_action(episodes[:MOST])
+    return [Due(e, bool(e.due_at and e.due_at <= now), _test(e), action) for e, action in rows], len(episodes) > MOST
 
 
 def _test(episode: Episode) -> str:

@@ -77,7 +77,7 @@ def summarise(
     standing = standing_decisions(decisions)
     decided = {e: standing[e.lineage] for e in examinations if e.lineage in standing}
     episode.operated = any(decision.disposition == Disposition.OPERATE for decision in decided.values())
-    _set_due(episode, examinations, decided)
+    _set_due(episode, examinations, decided, history, decisions)
     known_at = next((report.saved_at for report in reports if report.status == Status.CONFIRMED), None)
     decisive = _decisive(examinations, decided, known_at)
     _describe_case(episode, decisive)
@@ -91,12 +91,29 @@ def summarise(
     episode.agreement = episode.action == episode.recommendation if episode.action and episode.recommendation else None
 
 
-def _set_due(episode: Episode, course: Sequence[Examination], decided: Mapping[Examination, Decision]) -> None:
+def _set_due(
+    episode: Episode,
+    course: Sequence[Examination],
+    decided: Mapping[Examination, Decision],
+    history: Sequence[Examination],
+    decisions: Sequence[Decision],
+) -> None:
     visit = [e for e in course if visit_of(e) == visit_of(course[-1])]
-    disposition = next((decided[e].disposition for e in reversed(visit) if e in decided), Disposition.STAY)
+    acted_on = next((e for e in reversed(visit) if e in decided), None)
+    disposition = decided[acted_on].disposition if acted_on else Disposition.STAY
     episode.due_at, episode.sent_home = None, disposition == Disposition.HOME
-    if visit and episode.status == Status.OPEN and disposition in DUE_AFTER:
+    if not visit or episode.status != Status.OPEN:
+        return
+    if acted_on and _overtaken(disposition, as_given(acted_on, history, decisions, None), visit[-1].present):
+        episode.due_at = visit[-1].examined_at
+    elif disposition in DUE_AFTER:
         episode.due_at = visit[0].examined_at + DUE_AFTER[disposition]
+
+
+def _overtaken(disposition: str, given: Examination, present: Examination) -> bool:
+    """Whether a correction or a late result has turned the advice away from a discharge or an operation."""
+    before, now = (catalogue_of(e).kinds.get(e.recommendation) for e in (given, present))
+    return disposition in (Disposition.HOME, Disposition.OPERATE) and now not in (before, disposition)
 
 
 def _decisive(

@@ -4,9 +4,10 @@ from django.utils import timezone
 
 from diagnosis.records import handover
 from diagnosis.records.course import record_action
+from diagnosis.records.examinations import AddedResults, Correction
 from diagnosis.records.patients import Identity
 from diagnosis.review.comments import mark_reviewed
-from tests.support.archive import MILD, confirm, save
+from tests.support.archive import CLASSIC, MILD, confirm, save
 
 
 def waiting(client):
@@ -28,6 +29,19 @@ def test_the_patients_page_opens_with_who_is_here_and_who_is_to_be_re_checked(do
         [(home.episode, then + timedelta(hours=24), False)],
     ]
     assert f"Awaited: {published.base.test(here.next_test).label}" in page.text
+
+
+def test_a_patient_is_due_at_once_when_the_advice_turns_from_the_action_taken(doctor, signed_in):
+    woman = CLASSIC | {"sex": "female", "pregnant": "no"}
+    booked, home, unchanged = (save(doctor, typed=typed) for typed in (woman, MILD, CLASSIC))
+    for examination, action in (booked, "operation"), (home, "outpatient_observation"), (unchanged, "operation"):
+        record_action(doctor, examination, action)
+    save(doctor, Correction(booked, "test is positive"), woman | {"pregnant": "yes"})
+    save(doctor, AddedResults(home), MILD | {"ct": "complicated"})
+    save(doctor, Correction(unchanged, "typo"), CLASSIC | {"age": "24"})
+    page = signed_in.get("/patients/")
+    listed = [[(d.episode, d.overdue, d.action) for d in page.context[name][0]] for name in ("here", "at_home")]
+    assert listed == [[(booked.episode, True, "Operation")], [(home.episode, True, "Observe at home")]]
 
 
 def test_a_comment_reaches_the_owner_and_the_physician_whom_it_is_about(doctor, cast, signed_in, client_of):
