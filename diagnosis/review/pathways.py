@@ -15,15 +15,19 @@ from knowledge.evaluation import words
 from knowledge.evaluation.pathway import Course, judge, rival_courses
 from knowledge.evaluation.report import AS_ADVISED, Pathway
 
+MOST_CASES = 5_000
+"""The scores are worked out for each case, so the latest stand for a large archive."""
+
 
 def count_pathways(base: KnowledgeBase, episodes: QuerySet[Episode]) -> dict[str, Any]:
     """An episode counts by its decisive advice, and with every test that any of its examinations was advised."""
-    rows = list(episodes.values_list("pk", CASE_FINDINGS, "outcome", "version", "recommendation"))
+    latest = episodes.order_by("-examined_at", "id")[:MOST_CASES]
+    rows = list(latest.values_list("pk", CASE_FINDINGS, "outcome", "version", "recommendation"))
     if not rows:
         return {}
     keys, findings, outcomes, numbers, advised = zip(*rows, strict=True)
     kinds = {number: versions.load(number).catalogue.kinds for number in set(numbers)}
-    tested = Examination.objects.current().filter(episode__in=episodes).exclude(next_test="")
+    tested = Examination.objects.current().filter(episode__in=latest.values("pk")).exclude(next_test="")
     asked = set(tested.values_list("episode", "next_test"))
     tests = dict.fromkeys([*(test.name for test in base.tests), *sorted(name for _episode, name in asked)])
     ours = Course(

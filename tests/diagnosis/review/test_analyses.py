@@ -66,6 +66,18 @@ def test_the_report_matches_a_count_by_hand(treat, reviewer, answered, cast):
     assert answered(reviewer.get("/review/report/?since=20252")).context["total"].tally.seen == 1
 
 
+def test_the_pathway_of_a_large_archive_is_judged_on_its_latest_cases(treat, reviewer, answered, monkeypatch):
+    monkeypatch.setattr("diagnosis.review.pathways.MOST_CASES", 2)
+    monkeypatch.setattr("diagnosis.review.report.ENOUGH", 2)
+    treat(CLASSIC, "operation", "negative", examined_at=WINTER)
+    for outcome in "inflamed", "negative":
+        treat(CLASSIC, "operation", outcome)
+    whole, recent = (answered(reviewer.get(f"/review/report/{period}")) for period in ("", "?since=20252"))
+    assert whole.context["pathways"] == recent.context["pathways"]
+    assert "The latest 2 of" in whole.text
+    assert "The latest" not in recent.text
+
+
 def test_a_period_that_ends_before_it_begins_is_refused(treat, reviewer):
     treat(examined_at=WINTER)
     for page in "/review/", "/review/report/":
