@@ -1,9 +1,12 @@
 """A physician's own pages for the archive code and the deputy."""
 
+from functools import wraps
+
 from allauth.account.decorators import reauthentication_required
 from django.contrib import messages
 from django.contrib.auth import logout
 from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods
@@ -11,11 +14,23 @@ from django.views.decorators.http import require_http_methods
 from accounts import custody
 from accounts.forms import DeputyForm, ReopeningForm
 from accounts.repeats import is_repeat
-from accounts.roles import Role, role_required
+from accounts.roles import Role, View, role_required
 from accounts.signed_in import user_of
+from accounts.sso.identities import must_sign_in_again
 
-# These outlast a sign-in, so an open screen must not be enough. Demo accounts have no password.
-_confirmed = reauthentication_required(allow_get=True, enabled=lambda request: request.user.has_usable_password())
+
+def _confirmed(view: View) -> View:
+    """These outlast a sign-in, so an open screen must not be enough. Demo accounts have no password."""
+
+    @reauthentication_required(allow_get=True, enabled=lambda request: request.user.has_usable_password())
+    @wraps(view)
+    def guarded(request: HttpRequest) -> HttpResponseBase:
+        if request.method == "POST" and must_sign_in_again(user_of(request)):
+            messages.error(request, _("To change this, sign out and sign in again first."))
+            return redirect(request.path)
+        return view(request)
+
+    return guarded
 
 
 @role_required(Role.PHYSICIAN)

@@ -7,16 +7,18 @@ from uuid import uuid4
 import pytest
 import requests
 from django.contrib.auth import get_user
+from django.core.management import call_command
 from django.test import Client
 from django.utils import timezone
 from oidc_provider_mock import run_server_in_thread
 
-from accounts import links
+from accounts import custody, links
 from accounts.models import Link, Policy, User
 from accounts.roles import Role
 from diagnosis.api.forms import TokenForm
 from knowledge.errors import InputError
 from lexmed import choices
+from tests.support.archive import save
 from tests.support.browser import check_page
 from tests.support.site import PASSWORD
 
@@ -169,6 +171,38 @@ def test_a_reset_removes_the_identity_that_an_intruder_may_have_connected(person
     links.issue_reset(cast.manager, cast.physician)
     links.reset_password(Link.objects.get(), cast.physician, PASSWORD)
     assert sign_in(sub) != cast.physician
+
+
+def test_an_identity_connected_under_the_seal_opens_nothing_and_goes_with_it(person, published, cast, client):
+    page, code = save(cast.physician).get_absolute_url(), custody.make_code(cast.physician)
+    new = {"password": f"{PASSWORD}!", "again": f"{PASSWORD}!"}
+    Client().post(links.issue_reset(cast.manager, cast.physician), {"password": PASSWORD, "again": PASSWORD})
+    connect(Client(), cast.physician, sub := person())
+    intruder = Client()
+    intruder.get(back_from_provider(intruder, sub))
+    assert intruder.get(page).url == "/accounts/sealed/"
+    client.post("/accounts/sign-in/", {"login": "physician", "password": PASSWORD})
+    client.post("/accounts/sealed/", {"archive_code": code, **new})
+    client.post("/accounts/sign-in/", {"login": "physician", **new})
+    assert client.get(page).status_code == 200
+    assert intruder.get(page).url.startswith("/accounts/sign-in/")
+    assert sign_in(sub) != cast.physician
+
+
+def test_the_operator_gives_such_an_account_a_password_and_its_patients(person, published, client, capsys):
+    page = save(sign_in(person())).get_absolute_url()
+    call_command("reopen", "anna")
+    client.post(capsys.readouterr().out.strip(), {"password": PASSWORD, "again": PASSWORD})
+    client.post("/accounts/sign-in/", {"login": "anna", "password": PASSWORD})
+    assert client.get(page).status_code == 200
+
+
+def test_naming_a_deputy_needs_a_fresh_sign_in(person, cast, client):
+    client.get(back_from_provider(client, person()))
+    client.post("/accounts/deputy/", {"deputy": cast.colleague.pk})
+    User.objects.update(last_login=timezone.now() - timedelta(minutes=6))
+    assert "sign in again" in client.post("/accounts/deputy/", {"deputy": cast.physician.pk}, follow=True).text
+    assert User.objects.get(username="anna").deputy == cast.colleague
 
 
 def test_a_provider_that_is_down_gives_a_message(person, client, settings, issuer):
