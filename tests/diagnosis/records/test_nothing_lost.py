@@ -21,9 +21,10 @@ def hand_over(doctor, colleague, patient):
     handover.answer(colleague, patient.pk, accept=True)
 
 
-def test_a_save_that_the_database_refuses_can_be_sent_again(signed_in):
+@pytest.mark.parametrize("refused", [("INSERT", "UPDATE"), ""], ids=["writes", "everything"])
+def test_a_save_that_the_database_refuses_can_be_sent_again(signed_in, refused):
     def full(execute, sql, *details):
-        if sql.startswith(("INSERT", "UPDATE")):
+        if sql.startswith(refused):
             raise OperationalError("database or disk is full")
         return execute(sql, *details)
 
@@ -42,7 +43,7 @@ def test_findings_for_a_patient_who_was_accepted_meanwhile_are_handed_back(docto
     hand_over(doctor, cast.colleague, episode.patient)
     page = form.send({"leukocytes": "13.7"})
     assert page.status_code == 404
-    assert "<td>13.7</td>" in page.text
+    assert "Leukocytes</th><td>13.7 × 10⁹/L</td>" in page.text
     assert "zqx" not in page.text
 
 
