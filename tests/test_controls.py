@@ -1,11 +1,9 @@
-"""Every control on the pages for patients, review and accounts does something, with JavaScript on."""
+"""Every control on every page does something, with JavaScript on."""
 
 import re
 from datetime import timedelta
-from urllib.parse import urlsplit
 
 import pytest
-from django.urls import resolve
 from django.utils import timezone
 from playwright.sync_api import expect
 
@@ -16,23 +14,13 @@ from diagnosis.records.examinations import AddedResults, Correction
 from diagnosis.records.models import Examination
 from diagnosis.records.patients import Identity
 from diagnosis.records.release import set_standing_release
-from tests.support.archive import MILD, confirm, save
-
-SECTIONS = ("/patients/", "/review/", "/accounts/")
-BUTTONS = "main button:not([aria-hidden], [type=button])"
-# What a form needs so that sending it can change something.
-PREPARE = """button => {
-  document.querySelectorAll("details").forEach((folded) => (folded.open = true));
-  for (const field of button.form.elements) {
-    if (field.type === "search") field.value = "Bed 1";
-    if (field.type === "select-one" && button.form.closest(":has(.filters)") && !button.name) field.selectedIndex = 1;
-  }
-}"""
-TARGETS = """buttons => buttons.map((button) => [
-  new URL(button.getAttribute("formaction") ?? button.form.getAttribute("action") ?? "", location).href,
-  button.textContent.trim(),
-])"""
-LINKS = """links => links.filter((a) => !a.hash && a.origin === location.origin).map((a) => a.href)"""
+from knowledge.editing import learning
+from knowledge.jobs.kinds import KINDS
+from tests.knowledge.calibration.test_calibration import store, ward
+from tests.knowledge.cohorts.uploading import WARD, Uploader
+from tests.knowledge.editing.desk import Desk
+from tests.support.archive import MILD, confirm, publish_again, save
+from tests.support.controls import Explorer
 
 
 @pytest.fixture
@@ -55,54 +43,44 @@ def everyone(published, cast, monkeypatch):
     return person
 
 
-def kind_of(address):
-    return resolve(urlsplit(address).path).view_name
+def test_the_controls_for_patients_review_and_accounts(everyone, open_browser, run_jobs):
+    last = ("As advised", "Withdraw", "Erase for good", "Deactivate")
+    sections = ("records:", "review:", "account", "api:")
+    explorer = Explorer(open_browser(everyone), sections, run_jobs=run_jobs, last=last, typed={"query": "Bed"})
+    pressed = explorer.explore("/patients/")
+    assert {"Older", "Newer", "Accept", "Decline", "Older cases", "Evaluate", "Revoke", "Reactivate", *last} <= pressed
 
 
-def state(page):
-    return page.url, page.locator("main").inner_text()
+def test_the_controls_of_the_calculator_and_the_playground(published, cast, open_browser):
+    rules = "var A{yes, no}, B{yes, no}; P([B=yes] | [A=yes]) = 0.9;"
+    typed = {"text": rules, "file": rules, "filename": "own.pit", "query": "P([B=yes])"}
+    pressed = Explorer(open_browser(cast.reviewer), ("calculator:", "playground:"), typed=typed).explore("/")
+    assert {"Copy for the notes", "Print", "Run", "Upload and run", "Answer"} <= pressed
 
 
-def test_every_link_leads_to_a_page_and_every_button_has_an_effect(everyone, open_browser, live_server, run_jobs):
-    page = open_browser(everyone)
-    waiting, seen, buttons = [live_server.url + path for path in SECTIONS], set(), {}
-    while waiting:
-        address = waiting.pop(0)
-        if (kind := kind_of(address)) in seen or not urlsplit(address).path.startswith(SECTIONS):
-            continue
-        seen.add(kind)
-        if kind.endswith("_export"):
-            assert "attachment" in page.request.get(address).headers["content-disposition"]
-            continue
-        assert page.goto(address).ok, address
-        if page.url != address and kind == "review:report":
-            run_jobs()
-            page.reload()
-        waiting += page.locator("a[href]").evaluate_all(LINKS)
-        for target, label in page.locator(BUTTONS).evaluate_all(TARGETS):
-            if label != "Show the advice":
-                buttons.setdefault((kind_of(target), label), page.url)
-    assert len(seen) > 30
-    assert {"Older", "Older cases", "Accept", "Decline", "Revoke"} <= {label for _kind, label in buttons}
+def test_the_controls_of_the_editor(published, cast, client_of, run_jobs, open_browser):
+    publish_again()
+    desk = Desk(client_of(cast.admin), run_jobs)
+    desk.set_cost("6000")
+    run_jobs()
+    last = ("Delete", "Undo the last change", "Discard")
+    explorer = Explorer(open_browser(cast.admin), "editing:", last=last, typed={"file": "", "filename": "more.pit"})
+    pressed = explorer.explore(desk.url("draft"))
+    assert {"Preview", "Publish", "Save in the draft", "Disable", "Redo", "Restore", *last} <= pressed
 
-    # These take other buttons away.
-    last = ("As advised", "Deactivate")
-    without_effect = []
-    for (kind, label), address in sorted(buttons.items(), key=lambda button: button[0][1] in last):
-        page.goto(address)
-        button = page.locator(BUTTONS).filter(has_text=re.compile(rf"^\s*{re.escape(label)}\s*$")).first
-        assert button.count(), (kind, label)
-        button.evaluate(PREPARE)
-        before = state(page)
-        if kind == "records:export":
-            with page.expect_download():
-                button.click()
-            continue
-        with page.expect_navigation() as navigation:
-            button.click()
-        if not navigation.value.ok or state(page) == before:
-            without_effect.append((kind, label))
-    assert not without_effect
+
+def test_the_controls_for_cohorts_and_calibration(published, cast, client_of, run_jobs, open_browser, monkeypatch):
+    # Each takes seconds, and has tests of its own.
+    for kind in "fit_draft", learning.JOB:
+        monkeypatch.setitem(KINDS, kind, lambda run: run.finish({}))
+    store(ward(published, 150, 50), published, cast.admin)
+    table = f"{WARD}q,200,,,\n"
+    Uploader(client_of(cast.admin), run_jobs).send(table)
+    last = ("Store the cohort", "Read it this way", "Delete it now", "These are not our patients", "Delete the cohort")
+    typed = {"file": table, "filename": "ward.csv", "rest": "cell", "layout": "bare"}
+    sections, page = ("cohorts:", "calibration:"), open_browser(cast.admin)
+    pressed = Explorer(page, sections, run_jobs=run_jobs, last=last, typed=typed).explore("/calibration/")
+    assert {"Upload", "Apply and read again", "Make a draft with the local prior", *last} <= pressed
 
 
 def test_pages_turn_and_a_search_and_its_ticks_outlast_back(everyone, open_browser):

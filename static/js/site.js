@@ -53,6 +53,11 @@ document.addEventListener("submit", (event) => {
 window.addEventListener("pageshow", (event) => {
   if (event.persisted) lastSent = null;
 });
+// A progress bar that reloads the page would cut off the answer to the form. Its next poll reloads instead.
+document.addEventListener("htmx:beforeOnLoad", (event) => {
+  const sending = lastSent && event.timeStamp - lastSent.at < REPEAT_WITHIN;
+  if (sending && event.detail.xhr.getResponseHeader("HX-Refresh")) event.preventDefault();
+});
 
 // htmx leaves the old content in place when a request fails, without a word.
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
