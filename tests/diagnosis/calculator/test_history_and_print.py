@@ -72,7 +72,9 @@ def test_a_full_set_of_findings_and_the_sheet_for_home_each_print_on_one_page(ta
     tab.wait(f".report-head li:nth-child({len(published.catalogue.findings)})")
     for paper in PAPERS:
         (text,) = tab.pages(paper)
-        assert re.search(r"Patient \d{4}-.*CRP: 61 mg/L.*Scores.*Wissensversion", text)
+        assert re.search(
+            r"Patient \d{4}-.*CRP: 61 mg/L.*Keine einzelne weitere Untersuchung.*Scores.*Wissensversion", text
+        )
     tab.goto(f"{sheet}?for=parent")
     (text,) = tab.pages("Letter")
     assert re.search(r"Ihr Kind.*Spätestens am.* um \d+:00", text)
@@ -85,3 +87,6 @@ def test_the_sheet_for_home_is_accessible_and_names_the_same_hour_tomorrow(open_
     expect(page.get_by_label("Spätestens")).to_have_value("2030-03-03T01:00")
     expect(page.locator("#in-words")).to_contain_text("Sonntag, 3. März 2030")
     check_page(page)
+    page.clock.set_fixed_time("2030-03-01T18:40:00Z")
+    page.reload()
+    expect(page.locator("#in-words")).to_have_text("Samstag, 2. März 2030 um 23:00")
