@@ -1,5 +1,6 @@
 """Follows each kind of link and presses each kind of button of some sections once, in the browser."""
 
+from functools import partial
 from typing import NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
@@ -31,7 +32,8 @@ NO_POLLING = """document.addEventListener("htmx:beforeRequest", (event) => {
   if (event.detail.requestConfig.headers["X-Background"]) event.preventDefault();
 })"""
 # What a form needs so that sending it can change something.
-PREPARE = """(button, typed) => {
+PREPARE = """([buttons, index, typed]) => {
+  const button = document.querySelectorAll(buttons)[index];
   for (const field of button.form?.elements ?? []) {
     const filters = field.closest(".filters") && !button.name;
     if (field.type === "file") {
@@ -47,7 +49,10 @@ PREPARE = """(button, typed) => {
       else field.value = field.type === "number" ? field.min || 1 : "Some words for it";
     }
   }
+  button.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
+  const { x, y, width, height } = button.getClientRects()[0];
   return {
+    centre: [x + width / 2, y + height / 2],
     inPlace: button.type === "button" || button.form.hasAttribute("hx-post"),
     name: button.name,
     valid: button.formNoValidate || (button.form?.noValidate ?? true) || button.form.checkValidity(),
@@ -114,19 +119,20 @@ class Explorer:
 
     def press(self, control):
         self.pressed.add(control)
-        before, button = self.state, self.page.locator(BUTTONS).nth(self.here[control])
-        form = button.evaluate(PREPARE, self.typed)
+        before, form = self.state, self.page.evaluate(PREPARE, [BUTTONS, self.here[control], self.typed])
+        # A locator would install Playwright's large script in each page.
+        click = partial(self.page.mouse.click, *form["centre"])
         assert form["valid"], control
         if form["inPlace"]:
-            button.click()
+            click()
             expect(self.page.locator("main"), str(control)).not_to_have_text(before[1], use_inner_text=True)
         elif control.view == "records:export":
             with self.page.expect_download():
-                button.click()
+                click()
             return
         else:
             with self.page.expect_navigation() as navigation:
-                button.click()
+                click()
             request = navigation.value.request
             while request.redirected_from:
                 request = request.redirected_from
