@@ -14,6 +14,7 @@ from knowledge.editing.forms.findings import read_edges
 from knowledge.tables import read_table
 from lexmed.cli import main
 from tests.knowledge.editing.desk import INFLAMED, words
+from tests.support.archive import MILD
 
 LACTATE = {"label_en": "Lactate", "section": "laboratory", "unit": "mmol/L", "minimum": "0", "maximum": "30"}
 
@@ -84,6 +85,7 @@ def test_options_are_added_and_removed_but_not_from_under_a_guard(desk):
 
 
 def test_a_deleted_finding_leaves_the_form_and_the_advice_still_works(desk):
+    desk.press("part_change", do="delete_guard:marked_inflammation")
     desk.press("part_change", do="delete_finding:neutrophils")
     assert desk.base.outdated_rules
     desk.publish()
@@ -94,6 +96,7 @@ def test_a_deleted_finding_leaves_the_form_and_the_advice_still_works(desk):
 
 @pytest.mark.parametrize(("unit", "name"), [("mg/L", "crp"), ("mg/dL", "crp_2")])
 def test_a_measurement_added_again_in_another_unit_does_not_inherit_the_counts(desk, unit, name):
+    desk.press("part_change", do="delete_guard:marked_inflammation")
     desk.press("part_change", do="delete_finding:crp")
     desk.save("finding_form", "kind=measurement", **{**LACTATE, "label_en": "CRP", "unit": unit}, edges="5; 10")
     assert [finding.name for finding in desk.base.catalogue.findings if finding.label == "CRP"] == [name]
@@ -121,8 +124,8 @@ def test_a_new_prior_and_a_new_guard_reach_the_advice(desk):
     assert desk.base.guards[-1].all_of == (Condition("temperature", "from", 40.0),)
     desk.publish()
     assert advice_for().appendicitis == pytest.approx(0.25)
-    assert "inpatient_observation" in advice_for(temperature="40").withheld
-    assert "inpatient_observation" not in advice_for(temperature="39.9").withheld
+    assert "inpatient_observation" in advice_for(**MILD, temperature="40").withheld
+    assert "inpatient_observation" not in advice_for(**MILD, temperature="39.9").withheld
 
 
 def test_cost_matrices_are_kept_by_name_and_offered_to_physicians(desk):
