@@ -1,5 +1,6 @@
 """The findings form with its advice, for the calculator and for the pages that save an examination."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from django.conf import settings
@@ -15,6 +16,7 @@ from diagnosis.calculator.waterfall import waterfall
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import alarm
 from knowledge.clinical.briefing import brief
+from knowledge.clinical.values import Reading
 from knowledge.editing.upgrade import notice_for_physicians
 from knowledge.engine import ImpossibleEvidence
 
@@ -56,12 +58,12 @@ def answer_context(knowledge: Knowledge, entry: Entry) -> dict[str, Any]:
         **bar,
         "briefing": briefing,
         "asked": sections_asked(briefing),
-        "child": _is_child(entry),
+        "child": is_child(entry.readings),
     }
 
 
-def _is_child(entry: Entry) -> bool:
-    age = entry.readings.get("age")
+def is_child(readings: Mapping[str, Reading]) -> bool:
+    age = readings.get("age")
     return age is not None and isinstance(age.value, float) and age.value < 18
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from diagnosis.calculator.page import is_child
 from knowledge.base.catalogue import HOME
 from knowledge.clinical.briefing import Briefing
 
@@ -31,6 +32,7 @@ def _texts(briefing: Briefing) -> dict[str, Any]:
         "cautions": [{"text": text, "urgent": text in layout.urgent} for text in (*layout.urgent, *layout.cautions)],
         "options": layout.options,
         "home": layout.kind == HOME,
+        "child": is_child(advice.readings),
         "must_not_miss": [[entry.label, entry.check] for entry in advice.verdict.must_not_miss],
         "outcomes": [[row.outcome.label, row.share] for row in layout.outcomes],
         "costs": [[row.action.label, row.value, row.withheld] for row in layout.costs],

@@ -1,7 +1,7 @@
 """The invented patients on whom the clinical-sense checks are run."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -17,6 +17,7 @@ class CheckPatients:
         self.knowledge = knowledge
         self.catalogue = knowledge.catalogue
         self.rules = [rule for rule in knowledge.base.rule_set().rules if not rule.disabled]
+        self.on_backgrounds = cache(self._on_backgrounds)
 
     def covers(self, name: str) -> bool:
         return name in self.catalogue and self.catalogue.finding(name).variable is not None
@@ -54,7 +55,7 @@ class CheckPatients:
     def background_posteriors(self) -> Floats:
         return self.knowledge.model.posteriors(self.catalogue.outcome_variable, self._evidence)
 
-    def on_backgrounds(self, name: str, state: str | None) -> Floats:
+    def _on_backgrounds(self, name: str, state: str | None) -> Floats:
         """The log odds of the target in every check patient, with this finding in this state or not examined."""
         finding = self.catalogue.finding(name)
         variable = str(finding.variable)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -43,7 +43,8 @@ def run_checks(knowledge: Knowledge) -> tuple[Check, ...]:
 
 
 def sense_checks(knowledge: Knowledge) -> tuple[Check, ...]:
-    patients = CheckPatients(knowledge)
+    # A draft's checks are worded in each language, from one calculation.
+    patients = knowledge.derived(CheckPatients)
     return _run(_signs(patients), _ordered(patients), _limits(patients), _possible(patients))
 
 
@@ -125,8 +126,10 @@ def _ordered(patients: CheckPatients) -> Pending:
 
 
 def _never_milder(knowledge: Knowledge) -> Pending:
-    def never_milder(finding: Finding, cases: Cases) -> Verdict:
-        rows = np.flatnonzero(milder_when_worse(knowledge, cases, finding))
+    cases, milder = knowledge.derived(_advised_patients)
+
+    def never_milder(finding: Finding) -> Verdict:
+        rows = np.flatnonzero(milder(finding.name))
         if not len(rows):
             return True, ""
         readings = cases.without([finding.name]).readings(knowledge.catalogue, int(rows[0])).values()
@@ -135,14 +138,14 @@ def _never_milder(knowledge: Knowledge) -> Pending:
         return False, _("It does in %(count)d of %(total)d check patients, such as: %(findings)s.") % facts
 
     modelled = {finding.name: finding for finding in knowledge.catalogue.modelled}
-    cases = draw_patients(knowledge, ADVISED_PATIENTS, np.random.default_rng(0))
     for name in filter(modelled.__contains__, knowledge.base.checks.ordered):
         text = _("A worse “%(finding)s” never newly sends a patient home, or turns an operation into observation.")
-        yield (
-            f"never_milder:{name}",
-            text % {"finding": modelled[name].label},
-            partial(never_milder, modelled[name], cases),
-        )
+        yield f"never_milder:{name}", text % {"finding": modelled[name].label}, partial(never_milder, modelled[name])
+
+
+def _advised_patients(knowledge: Knowledge) -> tuple[Cases, Callable[[str], np.ndarray]]:
+    cases = draw_patients(knowledge, ADVISED_PATIENTS, np.random.default_rng(0))
+    return cases, cache(lambda name: milder_when_worse(knowledge, cases, knowledge.catalogue.finding(name)))
 
 
 def milder_when_worse(knowledge: Knowledge, cases: Cases, finding: Finding) -> np.ndarray:

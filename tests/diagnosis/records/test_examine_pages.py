@@ -132,3 +132,9 @@ def test_an_old_examination_opens_as_it_was_after_findings_and_bands_changed(doc
     assert Form.at(signed_in, reverse("records:add_results", args=[old.pk])).send({"crp": "9"}).status_code == 302
     export = signed_in.post(reverse("records:export"), {"rows": "examinations", "kind": "csv"})
     assert "rectal_pain=yes" in export.text
+
+
+@pytest.mark.parametrize(("age", "link"), [("9", '/advice/home/?for=parent"'), ("25", '/advice/home/"')])
+def test_a_child_who_goes_home_gets_the_sheet_for_parents(doctor, signed_in, age, link):
+    examination = save(doctor, typed={**MILD, "age": age, "crp": "2", "appendix_seen": "yes", "ultrasound": "no"})
+    assert link in signed_in.get(examination.get_absolute_url()).text
