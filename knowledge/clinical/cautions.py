@@ -87,7 +87,8 @@ def verdict_for(knowledge: Knowledge, signature: int, choice: int, test: int) ->
     ]
     reasons = []
     if overriding or not ruling.figure or any(guard.out_of_scope for guard in guards):
-        guards = [guard for guard in guards if guard.urgent or guard.out_of_scope or guard.no_figure]
+        hindered = [g for g in guards if action and g.advises == action.name and _switched_off(knowledge, g)]
+        guards = [g for g in guards if g.urgent or g.out_of_scope or g.no_figure or g in hindered]
     elif not ruling.has_findings:
         guards = [guard for guard in guards if guard.urgent]
         reasons.append(Caution("no_findings", _("No recommendation: no finding that the model uses is entered.")))
@@ -126,10 +127,15 @@ def _outranked(catalogue: Catalogue, guard: Guard, advised: Action | None) -> bo
     return action is not None and action != advised and not action.reserved
 
 
+def _switched_off(knowledge: Knowledge, guard: Guard) -> str:
+    """The labels of the tests that it would ask for, and that the site cannot do."""
+    return ", ".join(test.label for test in map(knowledge.base.test, guard.tests) if test.switched_off)
+
+
 def _caution(knowledge: Knowledge, guard: Guard, signature: int, advised: Action | None) -> Caution:
     catalogue, missing = knowledge.catalogue, knowledge.derived(Rulebook).signatures.missing
     withheld = tuple(action for action in catalogue.actions_in(guard.withholds) if not action.reserved)
-    off = ", ".join(test.label for test in map(knowledge.base.test, guard.tests) if test.switched_off)
+    off = _switched_off(knowledge, guard)
     kind, barred = catalogue.kinds[advised.name] if advised else "", {catalogue.kinds[a.name] for a in withheld}
     return Caution(
         guard.name,

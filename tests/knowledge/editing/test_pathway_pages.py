@@ -42,13 +42,11 @@ def test_without_mri_the_plan_for_a_pregnant_patient_no_longer_names_it(desk, sh
     readings = read_findings(shipped.catalogue, typed | {"ultrasound": "no", "appendix_seen": "no"})
     assert advise(shipped, readings).next_test == "mri"
     page = words(desk.press("part_change", do="test_off:mri"))
-    assert ("MRI switched off" in page, "not available: “The model gives no figure in pregnancy" in page) == (
-        True,
-        True,
-    )
+    assert "MRI switched off" in page
+    assert "not available: “In pregnancy, ultrasound and then MRI" in page
     advice = advise(Knowledge(desk.base, shipped.model), readings)
     assert (advice.recommendation, advice.next_test) == ("further_workup", None)
-    assert advice.verdict.cautions[0].text.endswith("call both now. Not available at this site: MRI.")
+    assert advice.verdict.cautions[-1].text.endswith("seen inflamed. Not available at this site: MRI.")
     desk.press("part_change", do="test_on:mri")
     assert fingerprint(desk.base) == fingerprint(shipped.base)
 
