@@ -16,7 +16,7 @@ test: dev
 	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 quick:
-	@$(MAKE) --no-print-directory test ARGS='-q -m "not browser and not server" $(ARGS)' DATABASE_URL=
+	@$(MAKE) --no-print-directory test ARGS='-q -m "not (browser or server or database or slow)" $(ARGS)' DATABASE_URL=
 
 # mypy loads the settings, which would otherwise make a data directory in the developer's home.
 lint: dev

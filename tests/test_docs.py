@@ -1,6 +1,8 @@
 import re
 import shlex
 
+import pytest
+
 from tests.conftest import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -22,6 +24,7 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
     assert set(PAGES[1:]) - targets[PAGES[0]] == set()
 
 
+@pytest.mark.slow
 def test_the_readmes_diagnoses_run(lexmed):
     commands = re.findall(r"^\.venv/bin/lexmed (diagnose [^#\n]*)", PAGES[0].read_text("utf-8"), re.MULTILINE)
     assert len(commands) == 2

@@ -91,6 +91,7 @@ def test_what_cannot_be_used_raises(columns, options, cause):
         lexmed.diagnose(pd.DataFrame(columns), **options)
 
 
+@pytest.mark.slow
 def test_an_evaluation_is_the_commands(capsys):
     assert main(["evaluate", str(EXAMPLES), "--json", "--no-rivals", "--without", "crp"]) == 0
     report = lexmed.evaluate(pd.read_csv(EXAMPLES), rivals=False, without="crp")

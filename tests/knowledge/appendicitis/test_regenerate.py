@@ -1,3 +1,5 @@
+import pytest
+
 from knowledge.appendicitis import shipped_base, shipped_files
 from knowledge.appendicitis.regenerate import generated_files
 from knowledge.base.files import fingerprint
@@ -11,6 +13,7 @@ def test_the_shipped_rules_follow_from_the_shipped_counts():
     assert generated_files(None) == {path: shipped_files()[path] for path in GENERATED}
 
 
+@pytest.mark.slow
 def test_the_shipped_files_follow_from_the_cohorts(shared):
     assert generated_files(shared / "data") == {path: shipped_files()[path] for path in GENERATED}
 

@@ -112,11 +112,13 @@ def test_an_abscess_beside_a_normal_appendix_is_named_and_not_suggested(shipped)
     assert "abscess" in [finding.name for finding in outlook.unasked]
 
 
+@pytest.mark.slow
 def test_a_surgical_ward_can_make_its_setting_the_default_without_failing_a_check(shipped):
     knowledge = replace(shipped, base=replace(shipped.base, default_setting="surgical"))
     assert [check.name for check in patient_checks(knowledge) if not check.passed] == []
 
 
+@pytest.mark.slow
 def test_regensburgs_children_are_sent_home_safely_and_seldom_operated_in_vain(shipped, shared):
     """On the counted patients. The model card has the cross-validated figures."""
     catalogue = shipped.catalogue
@@ -184,6 +186,7 @@ def test_every_vignette_gets_an_allowed_action(shipped, shared):
 
 
 @pytest.mark.parametrize(("file", "mapping"), [("regensburg.xlsx", "regensburg"), ("app1.data", "lexmed")])
+@pytest.mark.slow
 def test_in_the_cohorts_a_worse_finding_never_argues_for_harmless_pain(shipped, shared, file, mapping):
     catalogue = shipped.catalogue
     cases = with_presumed(shipped.base, read_table(shared / "data" / file, catalogue, find_mapping(mapping)).cases)

@@ -22,6 +22,7 @@ def regensburg(shared):
     return read_table(path, CATALOGUE, find_mapping("regensburg")), pd.read_excel(path)
 
 
+@pytest.mark.slow
 def test_every_regensburg_row_and_column_is_accounted_for(regensburg):
     table, frame = regensburg
     assert (len(table.cases), table.problems, table.notes) == (782, (), ())

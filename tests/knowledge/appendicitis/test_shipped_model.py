@@ -141,6 +141,7 @@ def test_each_action_is_advised_for_a_plausible_patient(knowledge):
     assert set(advised.values()) == set(CATALOGUE.action_names)
 
 
+@pytest.mark.slow
 def test_every_check_before_publishing_passes(knowledge):
     assert [check for check in run_checks(knowledge) if not check.passed] == []
 
@@ -167,6 +168,7 @@ def test_resamples_of_the_shipped_rules_differ_and_share_its_tree(knowledge):
 
 
 @pytest.mark.parametrize("with_pairs", [True, False])
+@pytest.mark.slow
 def test_a_few_dozen_contrary_local_cases_only_nudge_the_knowledge(knowledge, with_pairs):
     rng = np.random.default_rng(7)
     cases = draw_cases(knowledge, 40, rng)
@@ -179,6 +181,7 @@ def test_a_few_dozen_contrary_local_cases_only_nudge_the_knowledge(knowledge, wi
     assert set(pooled.counts) == {"lexmed", "local", "regensburg"}
 
 
+@pytest.mark.slow
 def test_three_local_cases_do_not_define_a_rare_outcome(knowledge):
     readings = [read_findings(CATALOGUE, {"tapping": answer}) for answer in ["yes"] * 3 + ["no"] * 12 + ["yes"] * 5]
     cases = Cases.from_readings(CATALOGUE, readings, outcomes=["other"] * 3 + ["negative"] * 17)

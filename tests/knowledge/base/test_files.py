@@ -150,6 +150,7 @@ def test_rules_added_in_any_order_survive_writing():
         ("rules/admin.pit", "P(", "base Sex2{0.4, 0.6}; P(", "belong in rules/variables.pit"),
     ],
 )
+@pytest.mark.slow
 def test_a_mistake_in_a_file_is_refused_with_its_place(path, old, new, message):
     with pytest.raises(InputError, match=message):
         read_base(edited(path, old, new, TOML | RULES))

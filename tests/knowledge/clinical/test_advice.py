@@ -224,6 +224,7 @@ def test_guards_that_withhold_everything_leave_no_recommendation():
 
 
 @given(st.lists(st.integers(0, 1000), min_size=20, max_size=20))
+@pytest.mark.slow
 def test_the_guards_hold_under_any_cost_matrix(cells):
     outcomes = small_base().catalogue.outcome_names
     costs = {action: dict(zip(outcomes, cells[4 * i : 4 * i + 4], strict=True)) for i, action in enumerate(COSTS)}

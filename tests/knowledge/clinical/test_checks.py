@@ -29,6 +29,7 @@ def failed(checks):
     return {check.name: check.detail for check in checks if not check.passed}
 
 
+@pytest.mark.slow
 def test_the_shipped_knowledge_passes_every_check(shipped):
     checks = run_checks(shipped)
     assert failed(checks) == {}
@@ -47,6 +48,7 @@ def test_the_shipped_knowledge_passes_every_check(shipped):
         ("classic_unseen", {"Sono2": "no", "AppSeen2": "no"}, 0.01),
     ],
 )
+@pytest.mark.slow
 def test_a_model_that_breaks_a_condition_fails_its_check(shipped, name, states, weight):
     assert name in failed(sense_checks(bent(shipped, states, weight)))
 
@@ -78,6 +80,7 @@ def test_a_sites_own_prior_is_bayes_reweighting_and_breaks_no_sense_check(shippe
     assert local.model.posterior("Bef4", evidence) == pytest.approx(weighted / weighted.sum(), abs=1e-4)
 
 
+@pytest.mark.slow
 def test_conditions_on_a_removed_finding_are_left_out(shipped):
     base = edits.delete_guard(shipped.base, "marked_inflammation")
     base = edits.delete_finding(edits.delete_finding(base, "tapping"), "crp")
@@ -87,6 +90,7 @@ def test_conditions_on_a_removed_finding_are_left_out(shipped):
     assert "no such finding: tapping" in checks["patient:classic"].detail
 
 
+@pytest.mark.slow
 def test_a_test_patient_fails_on_other_advice_or_an_unreadable_value(shipped):
     classic = shipped.base.test_patients[0].findings
     patients = (
@@ -105,6 +109,7 @@ def test_an_action_that_the_costs_never_choose_is_named(shipped):
     assert "Observe in hospital" in failed(run_checks(Knowledge(base, shipped.model)))["actions_reached"]
 
 
+@pytest.mark.slow
 def test_a_worse_finding_that_makes_the_advice_milder_is_caught(shipped):
     found = failed(run_checks(bent(shipped, {"Abw3": "local"}, 0.02)))
     assert {"rising:guarding", "never_milder:guarding"} <= set(found)

@@ -24,6 +24,7 @@ def widened(rule_set, changes):
 
 
 @pytest.mark.parametrize("few", [0, 100], ids=["with shortcuts", "by halving alone"])
+@pytest.mark.slow
 def test_conflicts_are_those_that_the_dense_solver_finds_and_each_is_minimal(few, monkeypatch):
     monkeypatch.setattr(conflicts, "_FEW_RULES", few)
     count = 0
@@ -68,6 +69,7 @@ def test_a_conflict_names_only_the_rules_that_cause_it(text, indices):
         ("[0.999, 1]", "P(x0) = 0.5; P(x300) = 0.2"),
     ],
 )
+@pytest.mark.slow
 def test_a_long_chain_is_narrowed_with_a_few_linear_programs(link, ends, monkeypatch):
     programs, shares, support_of = [], [], conflicts.support_of
     monkeypatch.setattr(conflicts, "support_of", lambda *given: programs.append(1) or support_of(*given))
@@ -146,6 +148,7 @@ def test_a_conflict_among_fixed_rules_cannot_be_widened_away():
         smallest_widening(rules("P(a) = 0.7; P(a) = 0.8"), fixed=(0, 1))
 
 
+@pytest.mark.slow
 def test_widened_rules_fit_and_every_change_is_needed():
     changed = 0
     for seed in range(20):

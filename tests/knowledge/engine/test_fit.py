@@ -40,6 +40,7 @@ def assert_matches_dense_solver(rule_set):
 
 @pytest.mark.parametrize("seed", range(10))
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.slow
 def test_every_world_gets_the_probability_that_the_dense_solver_gives_it(kind, seed):
     assert_matches_dense_solver(random_rules.consistent(seed, kind))
 

@@ -24,6 +24,7 @@ def site(shipped):
 
 
 @pytest.mark.parametrize("prevalence", [0.15, 0.75])
+@pytest.mark.slow
 def test_a_hundred_outcomes_bring_a_site_to_within_six_points(site, prevalence):
     truths, predictions = site(np.random.default_rng(1), prevalence, (1000, 100))
     found = np.array([shrunk_prevalence(truth, 0.4) for truth in truths])

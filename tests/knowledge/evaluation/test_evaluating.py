@@ -45,6 +45,7 @@ def figures(report, target="appendicitis", group="all"):
     return {each.name: each for each in section.contenders}
 
 
+@pytest.mark.slow
 def test_new_patients_judge_the_knowledge_as_it_is(shipped, cases, inductions):
     report, advice = evaluate(shipped, cases, QUICK), advise_cases(shipped, cases)
     sick, women = cases.outcomes[:, :2].any(axis=1), cases.values["sex"] == 1
@@ -62,6 +63,7 @@ def test_new_patients_judge_the_knowledge_as_it_is(shipped, cases, inductions):
     assert Report.from_json(json.loads(json.dumps(report.to_json(), allow_nan=False))) == report
 
 
+@pytest.mark.slow
 def test_patients_behind_the_rules_are_in_no_count_of_their_fold(shipped, cases, inductions):
     report = evaluate(with_counts(shipped, count(cases, CATALOGUE, "ward", "")), cases, replace(QUICK, repeats=2))
     assert (report.headline, report.counted_in, "in_sample" in figures(report)) == ("cross_validated", ("ward",), True)
@@ -74,6 +76,7 @@ def test_patients_behind_the_rules_are_in_no_count_of_their_fold(shipped, cases,
     assert ((first + second).tolist(), first.tolist() == third.tolist()) == (whole.tolist(), False)
 
 
+@pytest.mark.slow
 def test_shuffled_outcomes_cannot_be_learned_by_anyone(shipped, cases):
     shuffled = replace(cases, outcomes=np.random.default_rng(1).permutation(cases.outcomes))
     alone = Knowledge(replace(shipped.base, counts={}), shipped.model)
@@ -148,6 +151,7 @@ def test_a_part_or_corrected_copy_of_a_counted_cohort_is_detected(shipped, cases
 
 
 @pytest.mark.parametrize("every", [2, 5, 15])
+@pytest.mark.slow
 def test_a_part_of_regensburg_is_known_as_regensburg_unless_it_was_held_out(shipped, shared, every):
     table = read_table(shared / "data" / "regensburg.xlsx", CATALOGUE, find_mapping("regensburg"))
     chosen = np.arange(len(table.cases)) % every == 0

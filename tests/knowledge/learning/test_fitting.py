@@ -67,6 +67,7 @@ def test_a_stated_rule_varies_within_its_interval_and_the_prior_not_at_all():
         "P([Losl2=yes] AND [Ersch2=yes] | [Bef4=negative])",
     ],
 )
+@pytest.mark.slow
 def test_resamples_keep_a_point_rule_that_overlaps_the_induced_ones_and_still_vary(quantity):
     base = learnt_from(1000)
     model, query = build(base, resamples=0).model, parse_query(quantity, base.catalogue.variables())
@@ -90,6 +91,7 @@ def test_rules_in_conflict_are_not_built():
         build(with_rules(BASE, "P([Losl2=yes]) = 0.2; P([Losl2=yes]) = 0.3;"))
 
 
+@pytest.mark.slow
 def test_the_intervals_cover_the_large_sample_fit_about_as_often_as_they_claim():
     covered, widths = coverage(learnt_from(5000), size=600, cohorts=10)
     assert covered.min() >= 0.92

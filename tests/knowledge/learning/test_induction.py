@@ -172,6 +172,7 @@ def test_a_counted_finding_keeps_the_share_of_its_log_odds_that_the_evidence_wei
         ("P([Losl2=yes] AND [Nausea2=yes] AND [Ersch2=yes] | [Bef4=negative])", 0.9),
     ],
 )
+@pytest.mark.slow
 def test_an_admins_rule_holds_and_clashes_with_nothing_induced(learnt, quantity, value):
     edited = with_rules(learnt, f"{quantity} = {value};")
     base = induce(edited, cohorts_of(learnt))

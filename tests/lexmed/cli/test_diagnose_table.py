@@ -126,6 +126,7 @@ def test_a_wrong_option_gives_a_message_and_no_output(diagnose, options):
     assert (status, output, "lexmed: " in messages) == (1, "", True)
 
 
+@pytest.mark.slow
 def test_every_row_of_the_regensburg_workbook_is_scored(diagnose, shared):
     path = shared / "data" / "regensburg.xlsx"
     status, output, _messages = diagnose(path, "--mapping", "regensburg", "--json")

@@ -54,6 +54,7 @@ def test_synthetic_patients_can_be_evaluated_but_not_learned_from(run, lexmed, t
     assert (refused.returncode, "Nothing is learned" in refused.stderr) == (1, True)
 
 
+@pytest.mark.slow
 def test_a_shipped_cohort_is_headlined_by_cross_validation(run, shared):
     table = shared / "data" / "app1.data"
     report = json.loads(run(table, "--mapping", "lexmed", "--folds", "2", "--no-rivals", "--json")[1])

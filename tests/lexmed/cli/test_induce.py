@@ -39,6 +39,7 @@ def written(folder):
     return parse((folder / "rules.pit").read_text(encoding="utf-8"))
 
 
+@pytest.mark.slow
 def test_query_answers_from_the_file_as_the_cases_do(lexmed, tmp_path):
     (tmp_path / "cases.csv").write_text(HEADER + "".join(ROWS))
     assert lexmed("induce", "cases.csv", "--out", "rules.pit").returncode == 0
@@ -93,6 +94,7 @@ def test_bad_input_is_named_and_overwrites_nothing(run, tmp_path, table, out, me
     assert ((tmp_path / "rules.pit").read_text(), (tmp_path / "0.csv").read_text()) == ("// earlier", table)
 
 
+@pytest.mark.slow
 def test_the_regensburg_workbook_gives_its_own_frequencies(run, shared, tmp_path):
     table = str(shared / "data" / "regensburg.xlsx")
     assert main(["induce", table, "--mapping", "regensburg", "--out", "rules.pit"]) == 0

@@ -41,6 +41,7 @@ def outcome(data):
 
 
 @pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.slow
 def test_a_damaged_file_gives_a_sound_network_or_an_error_with_a_place_in_it(name):
     rng, read = random.Random(name), 0
     for _ in range(400):

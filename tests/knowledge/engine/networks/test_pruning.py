@@ -132,6 +132,7 @@ def test_a_hundred_very_unlikely_findings_do_not_underflow():
     assert model.posterior("H", evidence)[0] == pytest.approx(1 / (1 + 1.01**-100))
 
 
+@pytest.mark.slow
 def test_only_the_question_that_is_too_large_is_refused_and_before_its_tables_are_made():
     network = grid(22, 4)
     model = network.model()
@@ -182,6 +183,7 @@ def test_tables_that_are_no_network_are_refused_as_pruning_would_misread_them(fa
 
 
 @pytest.mark.parametrize("name", ["barley", "diabetes", "mildew", "munin", "munin1"])
+@pytest.mark.slow
 def test_the_large_published_networks_answer_as_in_pyagrum(name, shared, tmp_path):
     packed, rng = shared / "networks" / f"{name}.bif.gz", np.random.default_rng(0)
     (tmp_path / "plain.bif").write_bytes(gzip.decompress(packed.read_bytes()))
