@@ -1,7 +1,7 @@
 # docs/operations.md says how to start this, and how to put HTTPS in front.
 x-lexmed: &lexmed
   build: .
-  environment:
+  environment: &environment
     LEXMED_HOSTS: ${LEXMED_HOSTS:?Set LEXMED_HOSTS to the site's host name}
     LEXMED_SECRET_KEY: ${LEXMED_SECRET_KEY:?Set LEXMED_SECRET_KEY, for example from openssl rand -hex 32}
     LEXMED_TIME_ZONE: ${LEXMED_TIME_ZONE:-UTC}
@@ -27,6 +27,18 @@ services:
   web:
     <<: *lexmed
     command: [lexmed, web]
+    environment:
+      <<: *environment
+      LEXMED_OIDC_ISSUER: ${LEXMED_OIDC_ISSUER:-}
+      LEXMED_OIDC_CLIENT_ID: ${LEXMED_OIDC_CLIENT_ID:-}
+      LEXMED_OIDC_CLIENT_SECRET: ${LEXMED_OIDC_CLIENT_SECRET:-}
+      LEXMED_OIDC_ROLES: ${LEXMED_OIDC_ROLES:-}
+      LEXMED_OIDC_CLAIM: ${LEXMED_OIDC_CLAIM:-}
+      LEXMED_OIDC_NAME: ${LEXMED_OIDC_NAME:-}
+      LEXMED_OIDC_SCOPE: ${LEXMED_OIDC_SCOPE:-}
+      LEXMED_RECORD_SYSTEMS: /etc/lexmed/record-systems.toml
+    # An empty file lists no record system.
+    volumes: ["${LEXMED_RECORD_SYSTEMS:-/dev/null}:/etc/lexmed/record-systems.toml:ro"]
     restart: unless-stopped
     networks: [inside, outside]
     # Only a proxy on this host can reach it.

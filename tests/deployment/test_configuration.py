@@ -32,6 +32,15 @@ def test_the_compose_file_is_valid_and_exposes_only_the_web_port_on_loopback(tmp
     assert [name for name, service in services.items() if "healthcheck" not in service] == ["setup"]
 
 
+def test_compose_passes_on_single_sign_on_and_the_record_systems(tmp_path):
+    more = {"LEXMED_OIDC_ISSUER": "https://login.example", "LEXMED_RECORD_SYSTEMS": "./systems.toml"}
+    web = yaml.safe_load(compose_config(tmp_path, GIVEN | more).stdout)["services"]["web"]
+    assert web["environment"]["LEXMED_OIDC_ISSUER"] == "https://login.example"
+    assert web["environment"]["LEXMED_HOSTS"] == GIVEN["LEXMED_HOSTS"]
+    assert str(tmp_path / "systems.toml") in str(web["volumes"])
+    assert web["environment"]["LEXMED_RECORD_SYSTEMS"] in str(web["volumes"])
+
+
 @pytest.mark.parametrize("name", GIVEN)
 def test_the_compose_file_has_no_default_secret_or_host(tmp_path, name):
     done = compose_config(tmp_path, {**GIVEN, name: ""})
