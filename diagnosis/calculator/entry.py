@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from django.http import QueryDict
 from django.utils.translation import gettext as _
 
+from diagnosis.calculator.origin import Origin
 from diagnosis.calculator.units import joined, unit_field
 from knowledge.base.knowledge_base import Knowledge, PriorChoice
 from knowledge.base.settings import read_prior
@@ -27,6 +28,7 @@ class Entry:
     """The setting that was chosen. A number comes only from an examination that the API saved with one."""
     version_shown: str = ""
     """The knowledge version whose advice was on the screen. Empty if there was none."""
+    origin: Origin | None = None
 
     @classmethod
     def read(
@@ -44,6 +46,9 @@ class Entry:
             readings, errors = read_findings(base.catalogue, texts), {}
         except InvalidFindings as invalid:
             readings, errors = invalid.readings, dict(invalid.errors)
+        if origin := Origin.read(typed):
+            stale = origin.before_the_pain(readings)
+            readings, errors = {name: r for name, r in readings.items() if name not in stale}, errors | stale
         if costs and costs not in base.cost_matrices:
             errors["costs"] = _("The cost matrix that was chosen is no longer published. Choose another.")
         try:
@@ -51,7 +56,9 @@ class Entry:
             base.prior_for(prior)
         except InputError:
             errors[SETTING_FIELD] = _("The setting that was chosen is no longer published. Choose another.")
-        return cls(texts, readings, errors, costs or base.default_costs, prior or base.default_setting, version_shown)
+        return cls(
+            texts, readings, errors, costs or base.default_costs, prior or base.default_setting, version_shown, origin
+        )
 
     @classmethod
     def from_post(cls, post: QueryDict, knowledge: Knowledge) -> "Entry":

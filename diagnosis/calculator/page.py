@@ -15,6 +15,7 @@ from diagnosis.calculator.waterfall import waterfall
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import alarm
 from knowledge.clinical.briefing import brief
+from knowledge.clinical.doubts import in_doubt
 from knowledge.editing.upgrade import notice_for_physicians
 from knowledge.engine import ImpossibleEvidence
 
@@ -46,6 +47,7 @@ def answer_context(knowledge: Knowledge, entry: Entry) -> dict[str, Any]:
         briefing = brief(knowledge, entry.readings, entry.costs, entry.prior)
     except ImpossibleEvidence:
         return {**context, **_without_advice(knowledge, entry, _("No advice: the rules exclude these findings"))}
+    briefing = in_doubt(knowledge, briefing, entry.origin.doubts if entry.origin else ())
     explanations = {"why": briefing.explanation, "why_perforated": briefing.perforation}
     charts = {name: waterfall(explanation) for name, explanation in explanations.items() if explanation}
     layout = briefing.layout

@@ -2,18 +2,18 @@
 
 from datetime import timedelta
 
-from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
-from django.utils import timezone, translation
+from django.utils import timezone
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from accounts.policy import may_calculate, open_unless_site_requires_sign_in
 from diagnosis.calculator.entry import SETTING_FIELD, Entry
+from diagnosis.calculator.language import switches_language
 from diagnosis.calculator.layout import echo_of
 from diagnosis.calculator.page import answer_context, calculator_context
 from diagnosis.calculator.units import as_entered
@@ -30,6 +30,7 @@ RECHECK_WITHIN = timedelta(hours=24)
 @csrf_exempt
 @login_not_required
 @require_http_methods(["GET", "HEAD", "POST"])
+@switches_language
 def form(request: HttpRequest) -> HttpResponse:
     # Findings sent after a sign-in expired come back in the form, though without advice.
     if not request.POST and not may_calculate(request):
@@ -38,20 +39,8 @@ def form(request: HttpRequest) -> HttpResponse:
     # An example is fetched by GET, so that the back button can return to it.
     if not typed and (example := request.GET.get("example")):
         typed = next((dict(each.findings) for each in knowledge.base.examples if each.name == example), {})
-    language = request.POST.get("switch-language")
-    if language in i18n.LANGUAGES:
-        translation.activate(language)
     entry = Entry.read(knowledge, typed, typed.get("costs"), typed.get(SETTING_FIELD))
-    response = render(request, "calculator/calculator.html", calculator_context(request, knowledge, entry))
-    if language in i18n.LANGUAGES:
-        response.set_cookie(
-            settings.LANGUAGE_COOKIE_NAME,
-            language,
-            max_age=settings.LANGUAGE_COOKIE_AGE,
-            secure=settings.LANGUAGE_COOKIE_SECURE,
-            samesite="Lax",
-        )
-    return response
+    return render(request, "calculator/calculator.html", calculator_context(request, knowledge, entry))
 
 
 @csrf_exempt

@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.urls import reverse
 
-_BOOKKEEPING = {"csrfmiddlewaretoken", "record-stamp", "shown-version", "after", "revision"}
+_BOOKKEEPING = {"csrfmiddlewaretoken", "record-stamp", "shown-version", "filled-from", "after", "revision"}
 
 
 def hand_back(request: HttpRequest, *, gone: bool) -> HttpResponse:

@@ -1,6 +1,5 @@
 """The advice as a RiskAssessment."""
 
-from dataclasses import replace
 from datetime import datetime
 
 from django.conf import settings
@@ -11,12 +10,9 @@ from diagnosis.api.fhir.entries import Contents
 from diagnosis.api.fhir.findings import Case, read_case
 from diagnosis.api.fhir.illness import Occasion
 from diagnosis.api.fhir.resources import Bundle, Resource
-from knowledge.base.catalogue import HOME, OPERATE
 from knowledge.base.knowledge_base import Knowledge
-from knowledge.clinical.advice import Advice
 from knowledge.clinical.briefing import brief
-from knowledge.clinical.cautions import Caution
-from knowledge.clinical.next_tests import Outlook
+from knowledge.clinical.doubts import in_doubt
 
 _SMALLEST_PERCENTAGE = 0.01
 
@@ -24,10 +20,7 @@ _SMALLEST_PERCENTAGE = 0.01
 def assess(knowledge: Knowledge, bundle: Bundle, occasion: Occasion, now: datetime) -> Resource:
     contents = Contents(bundle)
     case = read_case(knowledge, contents, occasion)
-    briefing = brief(knowledge, case.readings, occasion.costs, occasion.setting)
-    if case.doubts:
-        # A plan would name, for each result of a test, the very actions that are withheld.
-        briefing = replace(briefing, advice=_in_doubt(knowledge, briefing.advice, case), outlook=Outlook())
+    briefing = in_doubt(knowledge, brief(knowledge, case.readings, occasion.costs, occasion.setting), case.doubts)
     moment = occasion.at.isoformat(timespec="seconds")
     advice = briefing.advice
     method = _("Lexmed %(release)s, knowledge %(version)s, cost matrix “%(costs)s”")
@@ -55,21 +48,6 @@ def assess(knowledge: Knowledge, bundle: Bundle, occasion: Occasion, now: dateti
     }
     # FHIR allows no empty text or list.
     return {name: part for name, part in assessment.items() if part}
-
-
-def _in_doubt(knowledge: Knowledge, advice: Advice, case: Case) -> Advice:
-    """What the record leaves open must not send anyone home. Advice that keeps the patient in hospital stands."""
-    verdict = advice.verdict
-    barred = knowledge.catalogue.actions_in([HOME, OPERATE] if any(doubt.grave for doubt in case.doubts) else [HOME])
-    text = " ".join(doubt.text for doubt in case.doubts)
-    if verdict.action in barred:
-        about_the_action = {guard.name for guard in knowledge.base.guards if guard.when_advised}
-        cautions = tuple(caution for caution in verdict.cautions if caution.name not in about_the_action)
-        reason = Caution("record", _("No recommendation: %(reasons)s") % {"reasons": text}, urgent=True)
-        verdict = replace(verdict, action=None, test=None, options=(), cautions=(*cautions, reason))
-    else:
-        verdict = replace(verdict, cautions=(*verdict.cautions, Caution("record", text, urgent=verdict.overriding)))
-    return replace(advice, verdict=verdict, alternatives=())
 
 
 def _subject(contents: Contents) -> Resource:

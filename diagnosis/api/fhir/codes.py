@@ -27,6 +27,8 @@ PREGNANCY_ANSWERS = {
     (LOINC, "LA26683-5"): "no",  # not pregnant
 }
 UNKNOWN = {(SNOMED, "261665006"), ("http://terminology.hl7.org/CodeSystem/v3-NullFlavor", "UNK")}
+COUNTS = {"751-8", "753-4", "26499-4"}
+"""LOINC's for the number of cells, where the finding is their percentage."""
 AXILLA = {(SNOMED, "91470000"), (SNOMED, "422543003"), (SNOMED, "415882003")}
 
 UCUM_SPELLINGS = {

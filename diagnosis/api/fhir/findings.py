@@ -11,11 +11,12 @@ from diagnosis.api.fhir.entries import Contents
 from diagnosis.api.fhir.history import add_history
 from diagnosis.api.fhir.illness import Occasion
 from diagnosis.api.fhir.resources import BadBundle
-from diagnosis.api.fhir.selection import Doubt, Observed, select
+from diagnosis.api.fhir.selection import Observed, select
 from diagnosis.api.fhir.times import days_of
 from diagnosis.records.ages import completed_years, contradicts
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import advise
+from knowledge.clinical.doubts import Doubt
 from knowledge.clinical.values import InvalidFindings, Reading, read_findings
 
 MAX_PLACES_NAMED = 10

@@ -62,8 +62,10 @@ def has_value(finding: Finding, measurement: Measurement) -> bool:
     return bool(measurement.value_names) and not (quantity and quantity.value is None)
 
 
-def reading_of(finding: Finding, measurement: Measurement, place: str) -> Reading | None:
+def reading_of(finding: Finding, measurement: Measurement, place: str, whole: Finding | None = None) -> Reading | None:
+    """A count is read as a value of its `whole`."""
     name, *others = measurement.value_names
+    named, finding = finding.name, whole or finding
     try:
         if others:
             raise UnreadableValue(_("An Observation can have only one value."))
@@ -73,7 +75,7 @@ def reading_of(finding: Finding, measurement: Measurement, place: str) -> Readin
             return _measured(finding, finding.scale, measurement.valueQuantity)
         return read_value(finding, _option(finding, measurement))
     except UnreadableValue as error:
-        raise BadBundle(f"{place}.{name[:60]}", f"{finding.name}: {error}") from None
+        raise BadBundle(f"{place}.{name[:60]}", f"{named}: {error}") from None
 
 
 def _written(finding: Finding, scale: Scale, text: str) -> Reading | None:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from django.utils.translation import gettext as _
 
+from diagnosis.api.fhir import codes
 from diagnosis.api.fhir.entries import Contents, Entry
 from diagnosis.api.fhir.measurements import finding_of, has_value, names_a_finding, reading_of, thermometer_site
 from diagnosis.api.fhir.resources import (
@@ -60,6 +61,10 @@ class Candidate:
     @property
     def answered(self) -> bool:
         return has_value(self.finding, self.measurement)
+
+    @property
+    def is_count(self) -> bool:
+        return bool(self.code.codes_in(codes.LOINC) & codes.COUNTS)
 
 
 def candidates_in(catalogue: Catalogue, contents: Contents, entry: Entry) -> Iterator[Candidate | str]:
@@ -120,6 +125,11 @@ def latest_of(rivals: list[Candidate]) -> list[Candidate]:
     # An order that still waits for its result does not hide the result of the same time.
     if any(rival.answered and rival.when.first == begun for rival in latest):
         latest = [rival for rival in latest if rival.answered or rival.status != "registered"]
+    # A laboratory reports one sample both ways. The percentage needs no other value.
+    as_percentage = [rival.when for rival in latest if not rival.is_count and rival.answered]
+    latest = [rival for rival in latest if not (rival.is_count and rival.when in as_percentage)]
+    as_count = [rival.when for rival in latest if rival.is_count and rival.answered]
+    latest = [rival for rival in latest if rival.is_count or rival.when not in as_count]
     times = {(rival.when.first, rival.when.last) for rival in latest}
     if len(times) == 1 and latest[0].when.first == latest[0].when.last:
         # One moment means one sample, reported more than once. Two results of one day may be two samples.
@@ -150,7 +160,8 @@ def _value(catalogue: Catalogue, candidate: Candidate) -> tuple[Reading | None, 
     refuse_modifiers(candidate.measurement, candidate.place)
     if not has_value(candidate.finding, candidate.measurement):
         return None, None
-    reading = reading_of(candidate.finding, candidate.measurement, candidate.place)
+    whole = catalogue.whole_of(candidate.finding) if candidate.is_count else None
+    reading = reading_of(candidate.finding, candidate.measurement, candidate.place, whole)
     if candidate.finding.name != "temperature":
         return reading, None
     return reading, thermometer_site(catalogue, candidate.measurement, candidate.observation, candidate.place)

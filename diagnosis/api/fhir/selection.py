@@ -14,7 +14,8 @@ from diagnosis.api.fhir.resources import BadBundle
 from diagnosis.api.fhir.times import UNDATED, UNKNOWN, Span
 from diagnosis.api.problems import Problem
 from knowledge.base.catalogue import Catalogue, Finding
-from knowledge.clinical.values import Reading
+from knowledge.clinical.doubts import Doubt
+from knowledge.clinical.values import Reading, UnreadableValue, read_share
 
 DURATION, PREGNANT = "pain_hours", "pregnant"
 PREGNANCY = timedelta(weeks=44)
@@ -28,15 +29,6 @@ class Observed:
     """Of the thermometer."""
     entry: Entry
     when: Span
-
-
-@dataclass(frozen=True)
-class Doubt:
-    """A reason not to send the patient home."""
-
-    text: str
-    grave: bool = False
-    """It also speaks against an operation."""
 
 
 @dataclass
@@ -76,7 +68,8 @@ def select(catalogue: Catalogue, contents: Contents, occasion: Occasion) -> Sele
     if DURATION in candidates:
         chooser.choose(candidates.pop(DURATION), episode)
     illness = Illness.at(occasion.at, _onset(selection.used.get(DURATION), occasion.at))
-    for rivals in candidates.values():
+    # A count becomes a percentage of its whole, so that comes first.
+    for rivals in sorted(candidates.values(), key=lambda rivals: bool(catalogue.whole_of(rivals[0].finding))):
         chooser.choose(rivals, episode if rivals[0].finding.lasts else illness)
     return selection
 
@@ -153,6 +146,8 @@ class _Chooser:
                 problem = _("This Observation is dated in the future: %(time)s.")
                 raise BadBundle(chosen.place, problem % {"time": chosen.when.text})
             reading, site = agreed(self.catalogue, latest)
+            if reading and reading.finding is not chosen.finding:
+                reading = self._as_share(reading, chosen)
         except Problem:
             if not self.occasion.fetched:
                 raise
@@ -167,6 +162,16 @@ class _Chooser:
         if chosen.when.last < at - RECENT and not finding.lasts:
             selection.doubt(_("%(finding)s is more than a day old."), finding, chosen.when)
         return chosen
+
+    def _as_share(self, count: Reading, chosen: Candidate) -> Reading | None:
+        """Only of the same sample: against another hour's total, a count gives a percentage that never was."""
+        whole = self.selection.used.get(count.finding.name)
+        if whole is None or whole.reading.censored or whole.when != chosen.when:
+            return None
+        try:
+            return read_share(chosen.finding, count.canonical, count.finding, float(whole.reading.value))
+        except UnreadableValue as error:
+            raise BadBundle(chosen.place, f"{chosen.finding.name}: {error}") from None
 
     def _remember(self, earlier: list[Candidate]) -> None:
         """An appendix that was removed stays so, and a pregnancy outlasts the week in which it was noted."""

@@ -1,6 +1,7 @@
 """What the record says of the present illness, for the form."""
 
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -14,6 +15,9 @@ from diagnosis.api.problems import Problem
 from diagnosis.api.remote import FhirServer, unreadable
 from diagnosis.api.smart.authorization import Grant
 from diagnosis.api.systems import RecordSystem
+from diagnosis.calculator.origin import ORIGIN_FIELD, Origin
+from diagnosis.calculator.units import as_entered, unit_field
+from knowledge.base.catalogue import Catalogue
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.values import Reading
 
@@ -32,10 +36,8 @@ class Prefill:
     filled: list[Filled]
     warnings: list[str]
     older: str
-
-    @property
-    def typed(self) -> dict[str, str]:
-        return {each.reading.finding.name: each.reading.canonical for each in self.filled}
+    typed: dict[str, str]
+    """The form's fields."""
 
 
 def prefill(knowledge: Knowledge, system: RecordSystem, grant: Grant) -> Prefill:
@@ -54,13 +56,37 @@ def prefill(knowledge: Knowledge, system: RecordSystem, grant: Grant) -> Prefill
     entries: list[Resource] = [{"fullUrl": f"{server.base}/Patient/{grant.patient}", "resource": patient}]
     entries += [{"resource": bundle} for bundle in found]
     contents = Contents(parse(Bundle, {"resourceType": "Bundle", "entry": entries}, "Bundle"))
-    case = read_case(knowledge, contents, Occasion(timezone.now(), fetched=True))
+    now = timezone.now()
+    case = read_case(knowledge, contents, Occasion(now, fetched=True))
     partial = bool(warnings or contents.gaps)
     if partial:
         warnings.insert(0, _("The record could not be read in full, so no measurement is filled in."))
     filled = [_filled(case, r) for r in case.readings.values() if not partial or _cannot_be_overtaken(r)]
     warnings += [doubt.text for doubt in case.doubts]
-    return Prefill(_name(contents.patient), contents.patient.birthDate, filled, warnings, case.older_text)
+    readings = [each.reading for each in filled]
+    grave = partial or any(doubt.grave for doubt in case.doubts)
+    origin = Origin(bool(warnings), grave, _measured(case, readings, now))
+    typed = {ORIGIN_FIELD: origin.signed, **_fields(knowledge.catalogue, readings)}
+    return Prefill(_name(contents.patient), contents.patient.birthDate, filled, warnings, case.older_text, typed)
+
+
+def _measured(case: Case, readings: list[Reading], now: datetime) -> dict[str, tuple[str, float]]:
+    return {
+        name: (reading.canonical, (now - case.observed[name].when.last) / timedelta(hours=1))
+        for reading in readings
+        if (name := reading.finding.name) in case.observed and reading.finding.scale and not reading.finding.lasts
+    }
+
+
+def _fields(catalogue: Catalogue, readings: list[Reading]) -> dict[str, str]:
+    fields = {}
+    for reading in readings:
+        name = reading.finding.name
+        if reading.finding.scale:
+            fields[name], fields[unit_field(name)] = as_entered(catalogue, reading)
+        else:
+            fields[name] = reading.canonical
+    return fields
 
 
 def _cannot_be_overtaken(reading: Reading) -> bool:

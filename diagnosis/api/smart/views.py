@@ -25,6 +25,7 @@ from diagnosis.api.smart import authorization, keeping
 from diagnosis.api.smart.prefill import prefill
 from diagnosis.calculator import views as calculator
 from diagnosis.calculator.entry import Entry
+from diagnosis.calculator.language import switches_language
 from diagnosis.calculator.page import calculator_context
 from knowledge import versions
 
@@ -95,7 +96,8 @@ def callback(request: HttpRequest) -> HttpResponse:
 @open_unless_site_requires_sign_in
 @require_http_methods(["GET", "POST"])
 @step
-def form(request: HttpRequest, key: UUID) -> HttpResponse:
+@switches_language
+def form(request: HttpRequest, key: UUID) -> HttpResponseBase:
     """The record is read afresh each time, and never stored."""
     knowledge = versions.live()
     try:

@@ -128,7 +128,10 @@ def _save(request: HttpRequest, knowledge: Knowledge, purpose: Purpose, entry: E
     )
     if earlier := saved_before(user, target, submission):
         return redirect(earlier)
-    if entry.errors:
+    if entry.origin and (doubts := entry.origin.doubts):
+        # The archive would hold the very advice that the form withholds.
+        form.add_error(None, doubts[0].text)
+    if entry.errors or form.errors:
         return _page(request, knowledge, purpose, entry, form)
 
     if "record-known" in request.POST and purpose.start.typed.keys() - entry.typed.keys():

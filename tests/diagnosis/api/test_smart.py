@@ -1,5 +1,6 @@
 """SMART App Launch, over HTTP against the stand-in record system."""
 
+import re
 import time
 from base64 import b64encode
 from urllib.parse import parse_qs, urlsplit
@@ -9,11 +10,13 @@ import requests
 from django.core.cache import cache
 from django.http import HttpResponse, HttpResponseRedirect, JsonResponse
 from django.test import Client
+from django.urls import reverse
 
 from accounts.models import Policy
 from diagnosis.api import remote
 from diagnosis.api.standin.server import StandIn
 from diagnosis.api.systems import RecordSystem, origin_of, read_systems
+from knowledge.base.catalogue import HOME, OPERATE
 from knowledge.errors import InputError
 from tests.diagnosis.api.fhir.bundles import validate
 from tests.support.browser import check_page
@@ -67,6 +70,51 @@ def test_a_value_in_a_wrong_unit_blocks_the_older_and_spares_the_rest(client, li
     page = {"resourceType": "Bundle", "entry": [{"resource": each} for each in found]}
     listed.instead["/fhir/Observation"] = lambda request: JsonResponse(page)
     assert set(filled(launch(client, listed))) == PERSON | LABS - {"leukocytes"}
+
+
+def sent_with(response, findings):
+    return {**response.context["record"].typed, **findings}
+
+
+def advised(client, findings):
+    action = client.post("/", findings).context["briefing"].advice.action
+    return action and action.name
+
+
+@pytest.mark.parametrize(("patient", "withheld"), [("old-values", set()), ("clotted", {"home"}), ("", {"home", "ill"})])
+def test_a_record_in_doubt_withholds_advice_until_it_is_checked(client, listed, patient, withheld):
+    if not patient:
+        listed.instead["/fhir/Procedure"] = lambda request: HttpResponse(status=403)
+    response = launch(client, listed, patient or "acute")
+    examples = response.context["examples"]
+    plain = {advised(client, each.findings): dict(each.findings) for each in examples}
+    catalogue = response.context["briefing"].advice.catalogue
+    for kind, group in {"home": HOME, "ill": OPERATE}.items():
+        action = next(each.name for each in catalogue.actions_in([group]) if each.name in plain)
+        findings = {"filled-from": response.context["record"].typed["filled-from"], **plain[action]}
+        assert advised(client, findings) == (None if kind in withheld else action)
+        assert advised(client, {**findings, "filled-checked": "yes"}) == action
+
+
+def test_a_value_from_before_the_pain_gives_no_advice_until_it_is_replaced(client, listed):
+    response = launch(client, listed, "clotted")
+
+    def refused(**findings):
+        return set(client.post("/", sent_with(response, findings)).context["entry"].errors)
+
+    assert refused(pain_hours="10") == set()
+    assert refused(pain_hours="8") == LABS - {"leukocytes"}
+    assert refused(pain_hours="8", temperature="38", neutrophils="") == {"crp"}
+
+
+def test_a_record_in_doubt_is_saved_only_once_it_is_checked(listed, cast, client_of):
+    client = client_of(cast.physician)
+    response = launch(client, listed, "clotted")
+    stamp = re.search(r'name="record-stamp" value="([^"]+)"', response.text)[1]
+    findings = sent_with(response, {"record-stamp": stamp, "shown-version": response.context["version"]})
+    refusal = client.post(reverse("records:new"), findings)
+    assert "leaves something open" in str(refusal.context["form"].errors)
+    assert client.post(reverse("records:new"), {**findings, "filled-checked": "yes"}).status_code == 302
 
 
 def test_an_unlisted_system_is_never_asked(client, listed, unlisted):
@@ -203,7 +251,7 @@ def test_from_the_chart_s_card_to_advice_in_a_frame_of_another_site(open_browser
         page.goto(f"{stand_in.address}/chart/acute")
         page.get_by_role("link", name="Open Lexmed").click()
         frame = page.frame_locator("iframe")
-        expect(frame.locator("#input-leukocytes")).to_have_value("14.2 × 10⁹/L")
+        expect(frame.locator("#input-leukocytes")).to_have_value("14.2")
         frame.locator("#finding-shock label", has_text="yes").click()
         expect(frame.locator("#advice")).to_contain_text("Urgent surgical review")
 
@@ -214,3 +262,12 @@ def test_from_the_chart_s_card_to_advice_in_a_frame_of_another_site(open_browser
         page.reload()
         expect(page.locator("#record-warnings")).to_contain_text("Leukocytes")
         check_page(page)
+        page.locator("#input-pain_hours").fill("5")
+        expect(page.locator("#note-crp")).to_contain_text("before the pain began")
+        page.locator("#input-pain_hours").fill("14")
+        expect(page.locator("#advice")).to_contain_text("The record leaves something open")
+        page.get_by_role("button", name="Deutsch").click()
+        expect(page.locator("#from-record")).to_contain_text("Neutrophile")
+        expect(page.locator("#input-pain_hours")).to_have_value("14")
+        page.locator("#finding-filled-checked [value=yes]").check()
+        expect(page.locator("#advice")).not_to_contain_text("Die Akte lässt etwas offen")

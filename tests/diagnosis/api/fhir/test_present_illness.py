@@ -269,3 +269,25 @@ def test_an_array_fails_only_its_own_patient_of_a_batch(anyone):
     patients = [{"findings": {"age": [23], "shock": True}}, {"findings": {"age": 23}}]
     failed, advised = answer(anyone.post("diagnose/batch", {"patients": patients}))["results"]
     assert (list(failed["errors"]), failed["urgent"], "error" in advised) == (["age"], True, False)
+
+
+@pytest.mark.parametrize(
+    ("sent", "share"),
+    [
+        ([measured("751-8", 4.5, "10*9/L")], "75%"),
+        ([measured("26499-4", 4500, "/uL"), measured("770-8", 50, "%", "2020-06-14T08:00:00Z")], "75%"),
+        ([measured("751-8", 4.5, "10*9/L"), measured("770-8", 74, "%")], "74%"),
+        ([observation("751-8", dataAbsentReason={"text": "not done"}), measured("770-8", 74, "%")], "74%"),
+        ([measured("751-8", 4.5, "10*9/L", LATER), measured("770-8", 50, "%")], None),
+    ],
+)
+def test_a_neutrophil_count_is_a_share_of_the_leukocytes_of_its_sample(anyone, sent, share):
+    assessment = assess(anyone, bundle(*sent, *WELL))
+    shown = dict(each["display"].split(": ") for each in assessment["basis"])
+    assert shown.get("Neutrophils") == share
+    assert assessment["status"] == ("final" if share else "preliminary")
+
+
+@pytest.mark.parametrize(("value", "unit"), [(7, "10*9/L"), (70, "%")])
+def test_an_impossible_neutrophil_count_is_refused(anyone, value, unit):
+    assert "neutrophils" in str(assess(anyone, bundle(*WELL, measured("751-8", value, unit)), 422))
