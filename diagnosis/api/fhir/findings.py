@@ -63,7 +63,7 @@ def read_case(knowledge: Knowledge, contents: Contents, occasion: Occasion) -> C
 
     notes += [_unused(reason, places) for reason, places in selection.unused.items()]
     return Case(
-        _read(knowledge, contents, typed),
+        _read(knowledge, contents, typed, occasion),
         observed,
         tuple(selection.doubts),
         tuple(selection.older.values()),
@@ -89,7 +89,7 @@ def _add_age(
         return []
     youngest, oldest = max(completed_years(latest, at), 0), completed_years(earliest, at)
     ages = {"low": youngest, "high": oldest}
-    possible = [_read(knowledge, contents, {**typed, "age": str(age)}) for age in range(youngest, oldest + 1)]
+    possible = [_read(knowledge, contents, {**typed, "age": str(age)}, occasion) for age in range(youngest, oldest + 1)]
     if len(possible) == 1:
         typed["age"] = str(youngest)
         return []
@@ -109,11 +109,13 @@ def _require_agreement(age: Reading, extremes: list[tuple[date, datetime]], plac
         raise BadBundle(place, problem % {"age": age.shown, "years": completed_years(*extremes[-1])})
 
 
-def _read(knowledge: Knowledge, contents: Contents, typed: Mapping[str, str]) -> dict[str, Reading]:
+def _read(knowledge: Knowledge, contents: Contents, typed: Mapping[str, str], occasion: Occasion) -> dict[str, Reading]:
     try:
         return read_findings(knowledge.catalogue, typed)
     except InvalidFindings as invalid:
-        # Observations were read before, so the fault lies with what the Patient gave.
+        if occasion.fetched:
+            return invalid.readings  # the form shows a contradiction, and there it can be mended
+        # Each Observation was read before, so the fault lies with the Patient, or between two findings.
         raise BadBundle(contents.patient_entry.place, str(invalid)) from None
 
 

@@ -1,5 +1,6 @@
 """The resources of a Bundle and of the Bundles inside it, and every sign that some are missing."""
 
+import re
 from dataclasses import dataclass, field
 
 from django.utils.translation import gettext as _
@@ -16,6 +17,7 @@ from diagnosis.api.fhir.resources import (
 )
 
 MAX_DEPTH = 5
+_TYPE_NAME = re.compile(r"[A-Z][a-z][A-Za-z]+")
 _OTHER_PAGES = {"next", "previous", "prev"}
 _PARTIAL = {"incomplete", "too-costly", "timeout", "suppressed", "throttled", "transient"}
 
@@ -47,6 +49,9 @@ def _add(found: Unpacked, bundle: Bundle, prefix: str, depth: int) -> None:
             found.gaps.append(_("the server could not answer in full"))
         if resource is None or kind == "OperationOutcome":
             continue
+        if isinstance(kind, str) and kind and not _TYPE_NAME.fullmatch(kind):
+            # Passed over as another kind, a misspelt Observation would let an older one stand in for it.
+            raise BadBundle(f"{place}.resourceType", _("This is not the name of a FHIR resource."))
         if kind != "Bundle":
             found.resources.append((resource, place, listed.fullUrl))
         elif depth < MAX_DEPTH:

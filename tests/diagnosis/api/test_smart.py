@@ -117,6 +117,14 @@ def test_a_record_in_doubt_is_saved_only_once_it_is_checked(listed, cast, client
     assert client.post(reverse("records:new"), {**findings, "filled-checked": "yes"}).status_code == 302
 
 
+def test_a_pregnancy_of_someone_registered_as_male_opens_the_form_for_mending(client, listed):
+    patient = {**listed.charts()["pregnant"].patient, "gender": "male"}
+    listed.instead["/fhir/Patient/pregnant"] = lambda request: JsonResponse(patient)
+    response = launch(client, listed, "pregnant")
+    assert set(filled(response)) == PERSON | LABS | {"pregnant"}
+    assert "contradict each other" in response.context["entry"].errors["pregnant"]
+
+
 def test_an_unlisted_system_is_never_asked(client, listed, unlisted):
     response = client.get("/smart/launch", {"iss": unlisted.fhir_url, "launch": "acute"})
     assert (response.status_code, unlisted.asked) == (400, [])

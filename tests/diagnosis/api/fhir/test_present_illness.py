@@ -291,3 +291,8 @@ def test_a_neutrophil_count_is_a_share_of_the_leukocytes_of_its_sample(anyone, s
 @pytest.mark.parametrize(("value", "unit"), [(7, "10*9/L"), (70, "%")])
 def test_an_impossible_neutrophil_count_is_refused(anyone, value, unit):
     assert "neutrophils" in str(assess(anyone, bundle(*WELL, measured("751-8", value, unit)), 422))
+
+
+@pytest.mark.parametrize("kind", ["observation", "OBSERVATION", " Observation "])
+def test_a_misspelt_resource_type_does_not_hide_the_newest_value(anyone, kind):
+    assert "resourceType" in str(assess(anyone, bundle(*WELL, leukocytes(19, LATER, resourceType=kind)), 422))
