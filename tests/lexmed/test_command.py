@@ -21,6 +21,7 @@ def test_help_lists_the_commands_and_touches_nothing(lexmed, tmp_path):
     assert not (tmp_path / "home").exists()
 
 
+@pytest.mark.slow
 def test_the_models_match_their_migrations(lexmed):
     result = lexmed("makemigrations", "--check", "--dry-run")
     assert result.returncode == 0, result.stdout + result.stderr

@@ -71,6 +71,7 @@ def test_rules_from_one_side_are_said_again_in_the_other_sides_new_bands():
     assert [rule.high for rule in merged.base.rules if rule.origin == "admin"] == [0.2]
 
 
+@pytest.mark.slow
 def test_two_inductions_are_never_mixed():
     ours, theirs = (induce(BASE, [cohort]) for cohort in cohorts_of(BASE))
     assert merge(BASE, ours, theirs).collisions == (INDUCED,)

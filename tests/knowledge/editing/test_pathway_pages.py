@@ -20,6 +20,7 @@ from knowledge.editing.views.pathway import KINDS, Kind
 from tests.knowledge.editing.desk import words
 
 
+@pytest.mark.slow
 def test_every_form_that_is_saved_untouched_changes_nothing(shipped):
     base = shipped.base
     others = [

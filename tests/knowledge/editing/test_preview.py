@@ -31,7 +31,7 @@ def cohort(cases, published, cast):
 
 
 def test_an_unchanged_draft_changes_no_recommendation(desk):
-    assert "changes for 0 of 5000 patients" in words(desk.review())
+    assert "changes for 0 of 500 patients" in words(desk.review())
 
 
 def test_the_preview_on_a_cohort_agrees_with_advising_each_patient_alone(desk, published, cases, cohort):

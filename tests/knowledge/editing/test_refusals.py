@@ -18,6 +18,7 @@ from knowledge.evaluation.comparison import compare
 from tests.knowledge.editing.desk import FormValues, words
 
 
+@pytest.mark.slow
 def test_a_broken_test_patient_names_the_expected_advice_and_the_one_given(shipped):
     patient = next(each for each in shipped.base.test_patients if each.expected == ("outpatient_observation",))
     wrong = TestPatient("kept", patient.findings, expected=("inpatient_observation",))
@@ -66,6 +67,7 @@ def test_a_file_of_opening_brackets_is_refused_with_a_message(desk, name):
     assert response.context["error"]
 
 
+@pytest.mark.slow
 def test_each_widening_mends_every_conflict_at_once(shipped):
     stated = [rule for rule in shipped.base.rules if rule.origin == "literature"][:3]
     contrary = [replace(rule, low=0.001, high=0.002, origin="admin") for rule in stated]

@@ -38,6 +38,7 @@ def test_a_hundred_outcomes_bring_a_site_to_within_six_points(site, prevalence):
 
 
 @pytest.mark.parametrize("per_year", [100, 400, 2000])
+@pytest.mark.slow
 def test_a_calibrated_site_that_looks_after_every_outcome_is_alarmed_in_under_one_year_in_twenty(site, per_year):
     rng, years = np.random.default_rng(3), 1000
     predictions = site(rng, 0.4, (years, 2 * per_year))[1]
