@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+import pytest
+
 from knowledge import versions
 from knowledge.appendicitis import shipped_base
 from knowledge.base.catalogue import Finding
