@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from knowledge.tables import limits
+from knowledge.tables import limits, summaries
 from knowledge.tables.cells import Rows, Texts
 from knowledge.tables.mapping import ColumnMapping
 from knowledge.tables.sheet import Knows, Sheet
@@ -29,18 +29,35 @@ class Frame:
         self._frame = frame
 
     def sheet(self, mapping: ColumnMapping, knows: Knows) -> Sheet:
-        rows, is_flat = self._rows(with_header=not mapping.columns), self._frame.columns.nlevels == 1
-        return Sheet(rows, lambda row: row / len(self._frame), starts_with_header=is_flat)
+        frame = self._frame if mapping.columns else _with_index(self._frame, knows)
+        rows, is_flat = _rows(frame, with_header=not mapping.columns), frame.columns.nlevels == 1
+        return Sheet(rows, lambda row: row / len(frame), starts_with_header=is_flat)
 
-    def _rows(self, *, with_header: bool) -> Rows:
-        labels = self._frame.columns
-        for level in range(labels.nlevels if with_header else 0):
-            names = (
-                "" if _PLACEHOLDER.fullmatch(text) else text for text in map(_text, labels.get_level_values(level))
-            )
-            yield level + 1 - labels.nlevels, list(names) or [""]
-        for start in range(0, len(self._frame), _STEP):
-            yield from enumerate(_cells(self._frame.iloc[start : start + _STEP]), start + 1)
+
+def _with_index(frame: pd.DataFrame, knows: Knows) -> pd.DataFrame:
+    """What the index says about the rows becomes columns: a finding that it is named after, and labels like “mean”."""
+    index, frame = frame.index, frame.copy(deep=False)
+    for level, name in enumerate(index.names):
+        if isinstance(name, str) and knows(name) and name not in frame.columns:
+            frame[name] = index.get_level_values(level)
+    if index.dtype == object and not knows(str(index.name)):
+        labels = [label if isinstance(label, str) and _sums_up(label) else "" for label in index]
+        if any(labels):
+            frame.insert(0, "", labels, allow_duplicates=True)
+    return frame
+
+
+def _sums_up(label: str) -> bool:
+    return label[:2].lower() in summaries.STARTS and (summaries.is_summary(label) or summaries.may_be_summary(label))
+
+
+def _rows(frame: pd.DataFrame, *, with_header: bool) -> Rows:
+    labels = frame.columns
+    for level in range(labels.nlevels if with_header else 0):
+        names = ("" if _PLACEHOLDER.fullmatch(text) else text for text in map(_text, labels.get_level_values(level)))
+        yield level + 1 - labels.nlevels, list(names) or [""]
+    for start in range(0, len(frame), _STEP):
+        yield from enumerate(_cells(frame.iloc[start : start + _STEP]), start + 1)
 
 
 def _cells(part: pd.DataFrame) -> Iterator[list[str]]:

@@ -153,7 +153,7 @@ class Layout:
                 heading = self._headings.join(rows, main[0])
             if not is_part:
                 titles.insert(0, (number, cells))
-        if len(rows) > 1 and not self._later:
+        if len(rows) > 1 and rows[-1][0] > 0 and not self._later:  # a frame's own header has no row numbers
             self._notes.append(
                 _("The header takes up these rows: %(rows)s.") % {"rows": _listed([str(r[0]) for r in rows])}
             )

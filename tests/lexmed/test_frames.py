@@ -122,3 +122,17 @@ assert not {"numpy", "pandas", "knowledge"} & set(sys.modules)
 lexmed.diagnose
 assert "django" not in sys.modules"""
     subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
+
+
+def test_findings_in_the_index_are_read():
+    frame = pd.DataFrame({"age": [23, 70], "sex": ["male", "female"], "crp": [48, 2]})
+    indexed = frame.set_index(["sex", "age"])
+    assert lexmed.diagnose(indexed)["appendicitis"].tolist() == lexmed.diagnose(frame)["appendicitis"].tolist()
+    assert indexed.columns.tolist() == ["crp"]
+
+
+def test_rows_that_the_index_calls_summaries_get_no_advice():
+    frame = pd.DataFrame({"age": [23, 70], "crp": [48, 2]})
+    with pytest.warns(lexmed.TableWarning, match="left out: 3 .“mean”., 4"):
+        advice = lexmed.diagnose(pd.concat([frame, frame.agg(["mean", "max"])]))
+    assert advice["appendicitis"].notna().tolist() == [True, True, False, False]
