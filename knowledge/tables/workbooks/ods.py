@@ -2,22 +2,27 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from datetime import timedelta
 from xml.etree.ElementTree import Element, iterparse
 
-from knowledge.tables.cells import DATE, UNCALCULATED, Texts, figures
+from knowledge.tables import limits
+from knowledge.tables.cells import DATE, UNCALCULATED, Texts, cell_at, figures
 from knowledge.tables.workbooks.package import ODS_CONTENT, Package
 from knowledge.tables.workbooks.pages import Area, Merge, Page, Place, check_sheets, locked
 
-_OFFICE, _STYLE, _TABLE, _TEXT = (
-    f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("office", "style", "table", "text")
+_NUMBER, _OFFICE, _STYLE, _TABLE, _TEXT = (
+    f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}"
+    for name in ("datastyle", "office", "style", "table", "text")
 )
 _ROW, _SHEET, _COVERED = f"{_TABLE}table-row", f"{_TABLE}table", f"{_TABLE}covered-table-cell"
 _STYLES, _PARAGRAPH, _COMMENT = f"{_OFFICE}automatic-styles", f"{_TEXT}p", f"{_OFFICE}annotation"
 _REPEATED, _SPANNED = f"{_TABLE}number-columns-repeated", f"{_TABLE}number-columns-spanned"
 _ROWS_SPANNED, _TYPE, _VALUE = f"{_TABLE}number-rows-spanned", f"{_OFFICE}value-type", f"{_OFFICE}value"
-_WATCHED = frozenset((_ROW, _SHEET, _STYLES))
+_COLUMN, _DEFAULT_STYLE = f"{_TABLE}table-column", f"{_TABLE}default-cell-style-name"
+_TIME = f"{_OFFICE}time-value"
+_WATCHED = frozenset((_ROW, _COLUMN, _SHEET, _STYLES))
 _SHOWN_NUMBER = re.compile(r"[^\d#]*\d[\d.,'’\s]*(?:E[-+]?\d+)?\)?(.*)")
-_DURATION = re.compile(r"PT(\d+)H(\d+)M([\d.]+)S")
+_DURATION = re.compile(r"P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?")
 
 
 def read_ods(package: Package) -> Mapping[str, Page]:
@@ -25,14 +30,20 @@ def read_ods(package: Package) -> Mapping[str, Page]:
         raise locked()
     pages, area, count = {}, Area(), 0
     hidden: set[str | None] = set()
-    sheet = _Sheet(area)
+    durations = _Durations()
+    if "styles.xml" in package.parts:
+        durations.learn(package.tree("styles.xml"))
+    sheet = _Sheet(area, durations)
     with package.open(ODS_CONTENT) as content:
         for _event, element in iterparse(content):
             if element.tag not in _WATCHED:
                 continue
             if element.tag == _ROW:
                 sheet.add(element)
+            elif element.tag == _COLUMN:
+                sheet.add_column(element)
             elif element.tag == _STYLES:
+                durations.learn(element)
                 hidden = {style.get(f"{_STYLE}name") for style in element if _hides(style)}
             else:
                 check_sheets(count := count + 1)
@@ -40,7 +51,7 @@ def read_ods(package: Package) -> Mapping[str, Page]:
                 if element.get(f"{_TABLE}style-name") not in hidden:
                     name = element.get(f"{_TABLE}name", str(count))
                     pages[name] = Page(len(sheet.rows), sheet.cells, sheet.merges, sheet.comments)
-                sheet = _Sheet(area)
+                sheet = _Sheet(area, durations)
             element.clear()
     return pages
 
@@ -49,9 +60,20 @@ def _hides(style: Element) -> bool:
     return any(part.get(f"{_TABLE}display") == "false" for part in style)
 
 
+class _Durations(set[str | None]):
+    """The styles whose hours go on past 24, as in [h]:mm. Only they tell a duration from a time of day."""
+
+    def learn(self, styles: Element) -> None:
+        for style in (*styles.iter(f"{_NUMBER}time-style"), *styles.iter(f"{_STYLE}style")):
+            based_on = style.get(f"{_STYLE}data-style-name") or style.get(f"{_STYLE}parent-style-name", "")
+            if style.get(f"{_NUMBER}truncate-on-overflow") == "false" or based_on in self:
+                self.add(style.get(f"{_STYLE}name"))
+
+
 class _Sheet:
-    def __init__(self, area: Area) -> None:
-        self._area = area
+    def __init__(self, area: Area, durations: _Durations) -> None:
+        self._area, self._durations = area, durations
+        self._column_styles: list[str] = []
         self._next = 0
         self._known: dict[tuple[str | None, ...], str] = {}
         self.width = 0
@@ -61,6 +83,10 @@ class _Sheet:
 
     def cells(self) -> Iterator[list[str]]:
         return map(list, self.rows)
+
+    def add_column(self, column: Element) -> None:
+        count = min(int(column.get(_REPEATED, 1)), limits.MAX_COLUMNS - len(self._column_styles))
+        self._column_styles += [column.get(_DEFAULT_STYLE, "")] * count
 
     def add(self, row: Element) -> None:
         """Empty rows and cells are repeated up to the sheet's edge, so only those before others are kept."""
@@ -89,6 +115,8 @@ class _Sheet:
             self.rows += [[]] * (first - len(self.rows)) + [cells] * (self._next - first)
 
     def _text(self, cell: Element, column: int) -> str:
+        if (time := cell.get(_TIME)) and (hours := self._hours(cell, time, column)):
+            return hours
         if len(cell) == 1 and not len(cell[0]) and cell[0].tag == _PARAGRAPH and (shown := cell[0].text):
             key = (shown, cell.get(_TYPE), cell.get(_VALUE))
             if key not in self._known:
@@ -98,6 +126,17 @@ class _Sheet:
             return self._known[key]
         self.comments += [((self._next, column), _paragraphs(note)) for note in cell.iterfind(_COMMENT)]
         return _value(cell, _paragraphs(cell))
+
+    def _hours(self, cell: Element, time: str, column: int) -> str:
+        """Nothing for a time of day."""
+        span = _DURATION.fullmatch(time)
+        if span is None:
+            return ""
+        days, hours, minutes, seconds = map(float, span.groups("0"))
+        style = cell.get(f"{_TABLE}style-name") or cell_at(self._column_styles, column)
+        if style in self._durations or (hours >= 24 and _paragraphs(cell).startswith(f"{hours:.0f}:")):
+            return Texts.of(timedelta(days=days, hours=hours, minutes=minutes, seconds=seconds))
+        return ""
 
 
 def _paragraphs(parent: Element) -> str:
@@ -122,10 +161,6 @@ def _value(cell: Element, shown: str) -> str:
     if kind == "date":
         return DATE + cell.attrib[f"{_OFFICE}date-value"].replace("T", " ").removesuffix(" 00:00:00")
     if kind == "time":
-        # Only more than a day tells a duration from a time of day.
-        span = _DURATION.fullmatch(cell.attrib[f"{_OFFICE}time-value"])
-        if span and int(span[1]) >= 24 and shown.startswith(f"{int(span[1])}:"):
-            return f"{figures(int(span[1]) + int(span[2]) / 60 + float(span[3]) / 3600)} hours"
         return DATE + shown
     if kind is None and not len(cell) and (formula := cell.get(f"{_TABLE}formula")):
         return UNCALCULATED + formula

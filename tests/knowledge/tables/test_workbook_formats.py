@@ -78,9 +78,16 @@ def as_ods(last='<table:table-cell table:number-columns-repeated="16384"/>', man
     rows = ("".join(ods_cell((row, column), v) for column, v in enumerate(values)) for row, values in enumerate(ROWS))
     body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
     body += f'<table:table-row table:number-rows-repeated="1048000">{last}</table:table-row>'
+    styles = '<style:style style:name="hidden"><style:table-properties table:display="false"/></style:style>'
+    sheets = f'<table:table table:name="Cases">{body}</table:table>'
+    sheets += f'<table:table table:name="Old" table:style-name="hidden">{body}</table:table>'
+    return ods_file(styles, sheets, manifest)
+
+
+def ods_file(styles, sheets, manifest=""):
     names = " ".join(
         f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
-        for name in ("office", "style", "table", "text")
+        for name in ("datastyle", "office", "style", "table", "text")
     )
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as package:
@@ -88,13 +95,28 @@ def as_ods(last='<table:table-cell table:number-columns-repeated="16384"/>', man
         package.writestr("META-INF/manifest.xml", f"<manifest>{manifest}</manifest>")
         package.writestr(
             "content.xml",
-            f'<office:document-content {names}><office:automatic-styles><style:style style:name="hidden">'
-            '<style:table-properties table:display="false"/></style:style></office:automatic-styles><office:body>'
-            f'<office:spreadsheet><table:table table:name="Cases">{body}</table:table>'
-            f'<table:table table:name="Old" table:style-name="hidden">{body}</table:table>'
-            "</office:spreadsheet></office:body></office:document-content>",
+            f"<office:document-content {names}><office:automatic-styles>{styles}</office:automatic-styles>"
+            f"<office:body><office:spreadsheet>{sheets}</office:spreadsheet></office:body></office:document-content>",
         )
     return content.getvalue()
+
+
+def test_its_style_tells_a_duration_from_a_time_of_day_in_ods():
+    styles = (
+        '<datastyle:time-style style:name="N1" datastyle:truncate-on-overflow="false"/>'
+        '<datastyle:time-style style:name="N2"/><style:style style:name="span" style:data-style-name="N1"/>'
+        '<style:style style:name="clock" style:data-style-name="N2"/>'
+    )
+    cells = ["<table:table-cell><text:p>pain_hours</text:p></table:table-cell>"] + [
+        f'<table:table-cell office:value-type="time" office:time-value="{time}" {style}><text:p>06:30</text:p>'
+        "</table:table-cell>"
+        for time, style in (("PT06H30M00S", ""), ("P1DT6H30M", ""), ("PT06H30M00S", 'table:style-name="clock"'))
+    ]
+    body = '<table:table-column table:default-cell-style-name="span"/>'
+    body += "".join(f"<table:table-row>{cell}</table:table-row>" for cell in cells)
+    table = read(ods_file(styles, f"<table:table>{body}</table:table>"))
+    assert patients(table) == [{"pain_hours": 6.5}, {"pain_hours": 30.5}, {}]
+    assert [(p.row, "date or time 06:30" in p.message) for p in table.problems] == [(4, True)]
 
 
 @pytest.mark.parametrize("saved", [as_xlsx, as_terse_xlsx, as_xls, as_ods])
