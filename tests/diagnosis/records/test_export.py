@@ -5,7 +5,8 @@ from django.urls import reverse
 from openpyxl import load_workbook
 
 from diagnosis.records.course import Result, record_action, record_outcome
-from diagnosis.records.examinations import Correction
+from diagnosis.records.examinations import AddedResults, Correction
+from diagnosis.records.models import Examination
 from diagnosis.records.patients import Identity
 from knowledge.clinical.values import read_findings
 from knowledge.tables import read_table
@@ -87,6 +88,23 @@ def test_each_row_of_an_export_is_advised_with_its_own_costs_and_prior(
         ):
             assert answer[key] == pytest.approx(examination.advice[key])
     assert {(a["cost_matrix"], a["prior"]) for a in run("--costs", "standard", "--prior", "0.3")} == {("standard", 0.3)}
+
+
+def test_an_entry_that_carries_a_corrected_value_is_advised_as_it_now_stands(
+    doctor, download, published, monkeypatch, capsys
+):
+    first = save(doctor, typed=MILD, prior="surgical")
+    results = save(doctor, AddedResults(first), MILD | {"nausea": "no"}, costs="lexmed")
+    corrected = save(doctor, Correction(first, "other patient's values"), CLASSIC)
+    monkeypatch.setattr(diagnose_table, "current_knowledge", lambda: published)
+    assert main(["diagnose", "--file", str(download("csv")), "--json"]) == 0
+    answers = {answer["id"]: answer for answer in json.loads(capsys.readouterr().out)}
+    assert answers.keys() == {str(results.pk), str(corrected.pk)}
+    assert answers[str(results.pk)]["recommendation"] != results.recommendation
+    for key, answer in answers.items():
+        advice = Examination.objects.get(pk=key).present.advice
+        for part in ("probabilities", "expected_costs", "recommendation", "next_test"):
+            assert answer[part] == pytest.approx(advice[part])
 
 
 def test_by_default_an_episode_is_one_row_without_names(examinations, download):
