@@ -30,6 +30,7 @@ _MISSING = frozenset(
         ("not done", "not recorded", "not available", "not applicable", "not measured", "not performed"),
         ("k.A.", "keine Angabe", "n.b.", "n.e.", "n.u.", "unbekannt", "entfällt", "nicht bekannt", "nicht erhoben"),
         ("nicht bestimmt", "nicht gemessen", "nicht durchgeführt", "nicht dokumentiert"),
+        ("o.A.", "ohne Angabe", "nicht beurteilbar", "unk", "not assessed", "not tested"),
     )
     for word in words
 )

@@ -10,7 +10,7 @@ from knowledge.tables.cells import as_number, name_key
 from knowledge.tables.fields import FieldReader
 from knowledge.tables.headers import HeaderReader
 from knowledge.tables.sifting import Aside
-from knowledge.tables.statements import foreign_unit, legend_in, means_missing, needs_stating
+from knowledge.tables.statements import as_unit, foreign_unit, legend_in, means_missing, needs_stating
 from knowledge.tables.vocabulary import Value
 from knowledge.wording import plain
 
@@ -45,7 +45,7 @@ def doubts(
     plain_columns = [reader for reader in readers if reader.feed.source.column]
     found = [doubt for aside in asides for doubt in _from_aside(aside, plain_columns, headers, columns)]
     for reader in plain_columns:
-        found += _piles(reader) if reader.words.scale else _ones(reader, plain_columns)
+        found += (*_piles(reader), *_gaps(reader)) if reader.words.scale else _ones(reader, plain_columns)
     return list({(doubt.field, doubt.code): doubt for doubt in reversed(found)}.values())[::-1]
 
 
@@ -87,6 +87,17 @@ def _is_alone_in_its_unit(reader: FieldReader, code: float, others: Sequence[flo
         return False
     readable = [number for number in others if scale.accepts(number * factor) or _read(reader, plain(number))]
     return bool(readable) and all(scale.accepts(number * factor) for number in readable)
+
+
+def _gaps(reader: FieldReader) -> Iterator[Doubt]:
+    """A unit that is written once may be meant for the rows below it."""
+    scale, column = reader.words.scale, reader.feed.source.column
+    assert scale
+    for unit in reader.row_units if "" in reader.row_units else ():
+        if (known := as_unit(scale, unit) if unit else "") and needs_stating(scale, find_unit(scale, known)):
+            message = _("Row %(row)d gives no unit for column “%(column)s”, although other rows are in %(unit)s.")
+            details = {"row": reader.row_units[""], "column": column, "unit": unit}
+            yield Doubt(reader.words.name, column, message % details)
 
 
 def _ones(reader: FieldReader, readers: Sequence[FieldReader]) -> Iterator[Doubt]:

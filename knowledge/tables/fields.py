@@ -48,6 +48,8 @@ class FieldReader(dict[Hashable, int]):
         self.numbers: Counter[float] = Counter()
         """How often each bare number has occurred, to five digits."""
         self.first_rows: dict[float, int] = {}
+        self.row_units: dict[str, int] = {}
+        """What the column of units says beside bare numbers, each with its first row. It may say nothing."""
         self._check_mapping()
 
     def _check_mapping(self) -> None:
@@ -102,6 +104,8 @@ class FieldReader(dict[Hashable, int]):
             if (number := self._numbers.get(slot)) is not None:
                 self.numbers[number] += count
                 self.first_rows.setdefault(number, rows[place])
+                if self.feed.units is not None and slot not in self._errors and not np.isnan(self._results[slot][0]):
+                    self.row_units.setdefault(self._unit(columns[1][place]), rows[place])
         values, sides = np.array([self._results[slot] for slot in used.tolist()])[places].T
         bad = np.flatnonzero(np.isin(slots, list(self._errors))).tolist() if self._errors else []
         return (

@@ -11,7 +11,7 @@ from knowledge.tables.headers import HeaderReader, explains, id_rank, is_archive
 from knowledge.tables.headings import Heading, Remark
 from knowledge.tables.limits import UnreadableTable
 from knowledge.tables.mapping import ID, ColumnMapping, Field
-from knowledge.tables.statements import foreign_unit, legend_in, needs_stating, unit_in
+from knowledge.tables.statements import FACTOR, foreign_unit, legend_in, needs_stating, unit_in
 from knowledge.tables.vocabulary import Vocabulary
 
 _KINDS_OF_CELL = ("text", "zahl", "number", "numeric", "numerisch", "integer", "float", "string", "wert", "value")
@@ -112,7 +112,8 @@ def stated_in(words: Vocabulary, column: str, remarks: tuple[Remark, ...], sourc
             except UnreadableValue as error:
                 raise _refusal(remark, column, str(error)) from None
         is_filler = is_missing(text) or is_ruling(text) or fold(text) in _KINDS_OF_CELL
-        if not (legend or unit or site or is_filler or remark.is_above or is_decided or explains(words, text)):
+        is_label = remark.is_above and not (scale and FACTOR.fullmatch(text))
+        if not (legend or unit or site or is_filler or is_label or is_decided or explains(words, text)):
             raise _refusal(
                 remark, column, _("“%(text)s” is neither a unit of it nor a list of its codes.") % {"text": text[:100]}
             )

@@ -1,7 +1,11 @@
 """An open table, which gives its cases a chunk at a time."""
 
+import pickle
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
+from tempfile import SpooledTemporaryFile
 
 import numpy as np
 
@@ -11,7 +15,7 @@ from knowledge.i18n import gettext as _
 from knowledge.i18n import in_quotes
 from knowledge.tables import limits
 from knowledge.tables.across import contradictions_in, with_counts
-from knowledge.tables.cells import code_key, name_key, quoted, shown, unguard
+from knowledge.tables.cells import cell_at, code_key, name_key, quoted, shown, unguard
 from knowledge.tables.doubts import Doubt, doubts
 from knowledge.tables.fields import FieldReader
 from knowledge.tables.headers import ARCHIVE, HeaderReader, is_archives
@@ -25,6 +29,9 @@ from knowledge.tables.sheet import Document
 from knowledge.tables.sifting import Block
 
 CHUNK_CELLS = 250_000
+_HELD_IN_MEMORY = 16 * limits.MIB
+_READING = 0.2
+"""Roughly the share of the time that reading takes, beside what is done with the cases."""
 
 Progress = Callable[[float], None] | None
 
@@ -105,6 +112,21 @@ class TableReader:
         if progress:
             progress(1.0)
 
+    def checked_chunks(self, progress: Progress = None) -> Iterator[Chunk]:
+        """None comes before the whole table has been read, since its last row may show the first to be misread.
+
+        They wait in a file without a name, so that memory does not grow with the table.
+        """
+        report, count = progress or (lambda _share: None), 0
+        with SpooledTemporaryFile(_HELD_IN_MEMORY) as held:
+            for chunk in self.chunks(lambda share: report(_READING * share)):
+                pickle.dump(chunk, held, pickle.HIGHEST_PROTOCOL)
+                count += 1
+            held.seek(0)
+            for done in range(1, count + 1):
+                yield pickle.load(held)
+                report(_READING + (1 - _READING) * done / count)
+
     def _require_columns(self, headings: Sequence[Heading]) -> None:
         present = {name_key(name) for heading in headings for name in (*heading.header, *heading.names)}
         fields = (source for name, source in self._mapping.fields.items() if name in (ID, *self._headers.vocabularies))
@@ -182,6 +204,7 @@ class TableReader:
             values[name] = column
             if sides.any():
                 censored[name] = sides
+        _refuse_unknown_header(problems, block, len(readers))
         self._add_sites(values)
         archive = {
             fold(name).removeprefix(ARCHIVE): columns[index]
@@ -232,8 +255,24 @@ class TableReader:
         return numbers if self._is_numbered else tuple(f"row {row}" for row in rows)
 
 
+def _refuse_unknown_header(problems: Sequence[Problem], block: Block, fields: int) -> None:
+    """Another word in every column, and none understood: the rows below may have their values in another order."""
+    words: dict[int, set[str]] = {}
+    for problem in problems:
+        if problem.field and problem.text[:1].isalpha():
+            words.setdefault(problem.row, set()).add(problem.text)
+    suspects = {row for row, texts in words.items() if len(texts) == fields > 1}
+    for before, (number, cells) in pairwise(block.rows[:-1] if suspects else ()):
+        is_apart = fields > 3 or not before[1] or before[0] < number - 1
+        if number in suspects and is_apart and not re.search(r"\d", cell_at(cells, block.heading.identity)):
+            raise UnreadableTable(
+                _("Row %(row)d looks like a further header, but names no finding. Rename its cells, or remove it.")
+                % {"row": number}
+            )
+
+
 def _like_ids(cells: tuple[str, ...]) -> bool:
-    whole = {cell for cell in cells if cell.isdigit()}
+    whole = {cell for cell in cells if re.fullmatch(r"[^\W\d]*[-_ ]?\d+", cell)}
     return 2 * len(whole) > len(cells)
 
 

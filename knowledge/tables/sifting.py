@@ -15,8 +15,10 @@ from knowledge.tables.mapping import ID
 from knowledge.tables.statements import LONGEST, foreign_unit, legend_in
 
 _MOST_ASIDES = 500
+_LAST = 8
+"""So many rows at the end of a block are compared with those above."""
 _COMMENTS = ("# ", "```")
-_LIKE_A_STATEMENT = re.compile(r"=|^(# |```)|^\D.*[a-zµ] ?/ ?[dmµun]?[lL]\b|^\W*[/°]|\d ?: ?[^\W\d]")
+_LIKE_A_STATEMENT = re.compile(r"=|^(# |```)|^\D.*[a-zµ] ?/ ?[dmµun]?[lL]\b|^\W*[/°]|\d ?: ?[^\W\d]|gramm? ")
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,8 @@ class Marks(dict[str, bool]):
     def _is_marked(self, cell: str) -> bool:
         key = name_key(cell)
         if key in self.names or key.strip("()[]") in self._units or _LIKE_A_STATEMENT.search(cell):
+            return True
+        if summaries.QUANTILE.search(key):
             return True
         if key[:2] not in self._starts and key[:1] not in self._starts:
             return False
@@ -112,7 +116,7 @@ class Sieve:
                 dropped.add(place)
             elif not len(label) == len(before) == 1:  # “n” after “m”
                 block.unsure.add(number)
-        block.unsure.update(self._unlabelled_summaries(block, dropped))
+        block.unsure.update(self._evident_summaries(block, dropped))
         for place in sorted(dropped):
             while (place := place - 1) >= 0 and not rows[place][1]:
                 dropped.add(place)
@@ -120,21 +124,32 @@ class Sieve:
             block.rows = [row for place, row in enumerate(rows) if place not in dropped]
         return block
 
-    def _unlabelled_summaries(self, block: Block, dropped: set[int]) -> Iterator[int]:
-        """A last row without an id, or after a gap, whose numbers all are what the rows above add up to."""
-        heading, rows = block.heading, block.rows
+    def _evident_summaries(self, block: Block, dropped: set[int]) -> Iterator[int]:
+        """Last rows that stand apart from the patients, from one on whose numbers all sum up the rows above."""
+        heading, rows, has_begun = block.heading, block.rows, False
         measured = [i for i, name in heading.feeds.items() if name != ID and self._vocabularies[name].scale]
-        for place in range(max(len(rows) - 4, 2), len(rows)):
+        for place in range(max(len(rows) - _LAST, 2), len(rows)):
             number, cells = rows[place]
+            filled = [index for index in measured if cell_at(cells, index).strip()]
+            has_begun = has_begun or (place in dropped and bool(filled))
+            if place in dropped or not filled or self._has_words(cells, heading):
+                continue
+            is_labelled = _has_other_label(cells, rows[0][1], heading)
             is_apart = not rows[place - 1][1] or rows[place - 1][0] < number - 1 or heading.identity is not None
-            if not is_apart or cell_at(cells, heading.identity).strip() or self._has_words(cells, heading):
+            if not (is_labelled or (is_apart and not cell_at(cells, heading.identity).strip())):
+                has_begun = False
                 continue
             above = [row for index, (_n, row) in enumerate(rows[:place]) if index not in dropped]
-            filled = [index for index in measured if cell_at(cells, index).strip()]
-            sums = (summaries.sums_up(cells[index], [cell_at(row, index) for row in above]) for index in filled)
-            if place not in dropped and filled and all(sums):
+            # One figure, or the very figures of another patient, may fit by chance.
+            repeats = (all(cells[index] == cell_at(row, index) for index in filled) for row in above)
+            if is_labelled and not has_begun and (len(filled) == 1 or any(repeats)):
+                continue
+            has_begun = has_begun or all(
+                summaries.sums_up(cells[index], [cell_at(row, index) for row in above], is_labelled=is_labelled)
+                for index in filled
+            )
+            if has_begun:
                 yield number
-                return
 
     def _is_aside(self, row: Row, heading: Heading) -> bool:
         """Whether this is a comment, a footnote or a title. What a patient's row says beside its values is noted."""
@@ -156,7 +171,9 @@ class Sieve:
                 if index not in heading.feeds and self._marks[cell]:
                     is_beside = index - 1 in heading.feeds and len(cell.split()) == 1
                     about = heading.header[index - 1] if is_beside else ""
-                    self.set_aside(Aside(number, cell, about=about, is_near=not cell_at(heading.header, index)))
+                    is_key = cell.strip()[:1].isdigit() and bool(legend_in(cell))
+                    is_near = is_key or not cell_at(heading.header, index)
+                    self.set_aside(Aside(number, cell, about="" if is_key else about, is_near=is_near))
             return False
         if legend_in(text):
             return True
@@ -189,6 +206,13 @@ class Sieve:
         """A summary has figures where a patient has “yes” or “female”."""
         found = ((self._vocabularies.get(name), cell_at(cells, index)) for index, name in heading.feeds.items())
         return any(words and not words.scale and as_number(cell) is None and words.reads(cell) for words, cell in found)
+
+
+def _has_other_label(cells: Sequence[str], first: Sequence[str], heading: Heading) -> bool:
+    """A word among numbered patients or, with no id, a summary's name in any column."""
+    if label := cell_at(cells, heading.identity).strip():
+        return not re.search(r"\d", label) and bool(re.search(r"\d", cell_at(first, heading.identity)))
+    return any(summaries.is_summary(cell) or summaries.may_be_summary(cell) for cell in cells)
 
 
 def _measures(cells: Sequence[str], heading: Heading) -> bool:

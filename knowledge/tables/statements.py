@@ -19,8 +19,12 @@ _LOOSE = re.compile(rf"(?<![\w.,])(\d)(?:\s*[-–)]\s*|\s+){_WORDS}" + _END % r"
 _CODE_LAST = re.compile(r"([^\W\d]+(?: [^\W\d]+)?)\s*(?:[=:]\s*(-?\d+)|\((\d)\))(?![.,]?\d)")
 _LOOSE_LAST = re.compile(r"([^\W\d]+(?: [^\W\d]+)?) (\d)(?= ?(?:[,;/]|$)| [^\W\d]+ \d\b)")
 _LIKE_A_UNIT = re.compile(
-    r"(?<![\w/])([mµμunpk]?(?:g|mol|i?u|i?e) ?/ ?(?:100 ?)?[dmµμun]?l|mg ?%)(?!\w)", re.IGNORECASE
+    r"(?<![\w/])([mµμunpk]?(?:g|mol|i?u|i?e) ?/ ?(?:\d+ ?)?[dmµμun]?l|mg ?%"
+    r"|\w{0,5}gram[ms]? (?:per|pro|je) (?:de[cz]i|milli|100 ?m)l\w*)(?!\w)",
+    re.IGNORECASE,
 )
+FACTOR = re.compile(r"[(\[]?(?:[x×*/:÷]|mal|times) ?10+[)\]]?|(?:in )?(?:zehntel|tenths)\b.*", re.IGNORECASE)
+"""It does not say whether the numbers have been multiplied, or are to be."""
 _ABSENT = ("fehlend", "fehlt", "fehlenderwert", "missingvalue")
 """In a legend, though not in a cell, these can only mean that there is no value."""
 

@@ -1,4 +1,4 @@
-"""`lexmed diagnose --file`: advice for every row, written while the table is still being read."""
+"""`lexmed diagnose --file`: advice for every row of a table."""
 
 import io
 import sys
@@ -26,7 +26,7 @@ def run(args: Namespace, prior: PriorChoice) -> int:
         open_table(document, catalogue, choose_mapping(args.file, document, catalogue, args.mapping)) as table,
         progress(_("Advising the rows of %(file)s") % {"file": Path(args.file).name}) as report,
     ):
-        for chunk in table.chunks(report):
+        for chunk in table.checked_chunks(report):
             sys.stdout.writelines(output.lines(adviser.advise(chunk)))
     sys.stdout.write(output.end)
     sys.stdout.flush()

@@ -63,6 +63,11 @@ def test_units_and_codes_apply_wherever_the_header_has_them(way):
         ("age;crp;Bemerkung\n23;12;CRP in mg/dl\n", "Row 2 says"),
         ("age;crp;Dim\n23;12;mg/dl\n", "Row 2 says"),
         (ONE.format("ja", 12) + ";;;mg/dl\nb;30;ja;2\n", "Row 3 gives units or codes among the patients"),
+        ("age;crp;unit\n23;12;mg/dl\n30;4;\n", "Row 3 gives no unit for column “crp”"),
+        ("id;rebound;Legende\na;1;1 = nein\nb;1;2 = ja\n", "Row 2 says .* column “rebound”"),
+        (ONE.format("ja", 12) + "CRP in Milligramm pro Deziliter\n", "Row 3 says"),
+        (";;;x10\n" + ONE.format("ja", 12), "“x10” is neither"),
+        ("id;leukocytes;crp\n1;13;80\n\nPat;C;L\n2;80;13\n", "Row 4 looks like a further header"),
         ("z;30;ja;5\n" + ONE.format("ja", 12), "Row 1 holds values"),
         (ONE.format(1, 5) + "b;30;2;5\n", "“Loslassschmerz” is coded 1 and 2, so the 1 in row 2"),
         ("pregnant;rebound (1=nein 2=ja)\n1;2\n", "may not in column “pregnant”, row 2"),
@@ -167,6 +172,26 @@ def test_a_row_that_may_be_a_summary_gets_no_advice(last):
 
 
 @pytest.mark.parametrize(
+    "last", ["Alle;25;4,5\nStreuung;7;2", "Oben;30;6\nUnten;20;3", "x̄;25;4,5\ns;7;2", "1. Quartil;22;4\nErgebnis;50;9"]
+)
+def test_summaries_under_other_names_give_no_patients(last):
+    assert [each for each in patients(read(f"id;age;crp\n1;20;6\n2;30;3\n{last}\n")) if each] == [
+        {"age": 20, "crp": 6},
+        {"age": 30, "crp": 3},
+    ]
+
+
+def test_a_summary_may_have_its_label_in_any_column_and_a_last_patient_a_name():
+    assert [p.row for p in read("age;crp;Notiz\n20;3;\n30;6;\n25;4,5;Mittelwert\n").problems] == [4]
+    for last in ("Eva;25;9", "Eva;30;6", "Eva;25;"):
+        assert read(f"id;age;crp\n1;20;3\n2;30;6\n{last}\n").problems == ()
+
+
+def test_no_number_is_given_out_beside_ids_with_a_prefix():
+    assert read("Proband;Alter\nP2;23\nP1;33\n").cases.ids == ("row 2", "row 3")
+
+
+@pytest.mark.parametrize(
     ("header", "ids"),
     [("Pat.-Nr.", ("2", "3", "1")), ("Patient ID", ("2", "3", "1")), ("Bogen", ("row 2", "row 3", "row 4"))],
 )
@@ -220,7 +245,8 @@ def test_abbreviations_and_laboratory_flags_are_read_but_a_dash_is_not_guessed_a
 
 
 def test_a_column_of_units_holds_for_its_own_row():
-    assert patients(read("crp,unit\n5,mg/dl\n5,mg/l\n5,\n")) == [{"crp": 50}, {"crp": 5}, {"crp": 5}]
+    assert patients(read("crp (mg/l),unit\n5,mg/dl\n5,mg/l\n5,\n")) == [{"crp": 50}, {"crp": 5}, {"crp": 5}]
+    assert patients(read("age,crp,unit\n9,5,mg/dl\n9,,\n")) == [{"age": 9, "crp": 50}, {"age": 9}]
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8", "utf-8-sig"])

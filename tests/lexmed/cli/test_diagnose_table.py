@@ -115,6 +115,13 @@ def test_a_later_block_with_other_columns_keeps_the_output_in_line(diagnose, mon
     assert (rows[-1]["age"], rows[-1]["sex"], rows[-1]["appendicitis"]) == ("", "female", alone["appendicitis"])
 
 
+@pytest.mark.parametrize("options", [(), ("--json",)])
+def test_a_footnote_far_down_leaves_no_advice_behind(diagnose, monkeypatch, options):
+    monkeypatch.setattr(reader, "CHUNK_CELLS", 400)
+    status, output, messages = diagnose("id,age,crp\n" + "a,23,12\n" * 100 + "* CRP in mg/dl\n", *options)
+    assert (status, output, "Row 102 says" in messages) == (1, "", True)
+
+
 def test_ids_stay_text_and_values_are_echoed_as_read(diagnose):
     [row] = records(diagnose('id,leukocytes,crp\n"=SUM(1,2)",13.000,<0.5 mg/dl\n')[1])
     assert (row["id"], row["leukocytes"], row["crp"]) == ("'=SUM(1,2)", "13.0", "<5")
