@@ -140,14 +140,8 @@ class Sieve:
                 has_begun = False
                 continue
             above = [row for index, (_n, row) in enumerate(rows[:place]) if index not in dropped]
-            # One figure, or the very figures of another patient, may fit by chance.
-            repeats = (all(cells[index] == cell_at(row, index) for index in filled) for row in above)
-            if is_labelled and not has_begun and (len(filled) == 1 or any(repeats)):
-                continue
-            has_begun = has_begun or all(
-                summaries.sums_up(cells[index], [cell_at(row, index) for row in above], is_labelled=is_labelled)
-                for index in filled
-            )
+            columns = [[cell_at(row, index) for row in above] for index in filled]
+            has_begun = has_begun or summaries.sums_up([cells[i] for i in filled], columns, is_labelled=is_labelled)
             if has_begun:
                 yield number
 

@@ -35,14 +35,18 @@ def may_be_summary(label: str) -> bool:
     return fold(re.split(r"[(\[±:=]|\+/?-", label, maxsplit=1)[0]).strip(".") in _ABBREVIATIONS
 
 
-def sums_up(cell: str, column: Sequence[str], *, is_labelled: bool) -> bool:
-    """Whether the cell is the mean, the median or the sum of the column, to the decimals that it shows.
-
-    A patient often equals the least or the greatest value, so these count only in a row with a label.
-    """
+def _figures_in(cell: str, column: Sequence[str]) -> set[str]:
+    """Which summaries of the column the cell equals, to the decimals that it shows."""
     value, numbers = as_number(cell), [number for number in map(as_number, column) if number is not None]
     if value is None or len(set(numbers)) < 2:
-        return False
+        return set()
     rounding = 0.501 * 10.0 ** -min(len(cell.strip().replace(",", ".").partition(".")[2]), 9)
-    figures = (fmean(numbers), median(numbers), sum(numbers), *((min(numbers), max(numbers)) if is_labelled else ()))
-    return any(abs(value - figure) <= rounding for figure in figures)
+    return {each.__name__ for each in (fmean, median, sum, min, max) if abs(value - each(numbers)) <= rounding}
+
+
+def sums_up(cells: Sequence[str], columns: Sequence[Sequence[str]], *, is_labelled: bool) -> bool:
+    """Whether a row's cells summarise the columns above them. A label may be a patient's, so chance is ruled out."""
+    found = list(map(_figures_in, cells, columns))
+    if not is_labelled:
+        return all(names - {"min", "max"} for names in found)
+    return len(found) > 1 and bool(set.intersection(*found)) and tuple(cells) not in zip(*columns, strict=True)

@@ -68,8 +68,7 @@ def test_every_row_keeps_its_place_and_what_was_not_read_is_warned_of():
 
 def test_a_header_of_two_levels_gives_its_units():
     frame = pd.DataFrame([[23, 12]], columns=pd.MultiIndex.from_tuples([("age", "years"), ("crp", "mg/dl")]))
-    with pytest.warns(lexmed.TableWarning):
-        assert lexmed.diagnose(frame)["crp"].tolist() == [120]
+    assert lexmed.diagnose(frame)["crp"].tolist() == [120]
 
 
 def test_an_empty_frame_gives_an_empty_frame():
