@@ -23,6 +23,7 @@ _IDS = [
     *("pid", "mrn", "pseudonym", "lfdnr", "nr", "nummer"),
 ]
 """What hospitals call the id, the best first."""
+_FOOTNOTE_MARKS = "*†‡¹² "
 _UNIT_WORDS = ("unit", "units", "einheit")
 
 
@@ -56,6 +57,7 @@ class HeaderReader:
     def _named(self, header: str) -> str | None:
         if len(header) > _LONGEST:
             return None
+        header = header.rstrip(_FOOTNOTE_MARKS)
         if name := self.names.get(name_key(header)):
             return name
         for gap in BREAK.finditer(header):

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
 
 from knowledge.i18n import gettext as _
 from knowledge.i18n import in_quotes
@@ -12,6 +14,7 @@ from knowledge.tables.limits import UnreadableTable
 from knowledge.tables.mapping import ID, ColumnMapping
 from knowledge.tables.sheet import SAMPLE_ROWS, Sheet, best_header, empty, header_rank
 from knowledge.tables.sifting import Aside, Block, Marks, Sieve, sentence
+from knowledge.tables.statements import legend_in
 from knowledge.tables.summaries import is_summary
 
 _NEAR = 12
@@ -35,8 +38,19 @@ class Layout:
         self._marks.names.update(filter(None, map(name_key, self.first.header)))
         for (row, column), text in sheet.comments:
             self._sieve.set_aside(Aside(row + 1, text, about=cell_at(self.first.header, column)))
-        for name, (number, cells) in sheet.legends:
-            self._sieve.set_aside(Aside(number, sentence(cells), name, is_near=False))
+        self._note_legends()
+
+    def _note_legends(self) -> None:
+        """A code book names a variable once, beside the first of its codes."""
+        for sheet, rows in groupby(self._sheet.legends, key=itemgetter(0)):
+            variable = ""
+            for _sheet, (number, cells) in rows:
+                text = self._sieve.as_legend(cells)
+                if legend_in(text) and not text[0].isdigit():
+                    variable = text.partition(",")[0]
+                elif variable and not cells[0] and legend_in(text):
+                    text = f"{variable}, {text}"
+                self._sieve.set_aside(Aside(number, text, sheet, is_near=False))
 
     @property
     def asides(self) -> list[Aside]:
@@ -206,8 +220,9 @@ class Layout:
 
 
 def _may_be_a_line(cells: list[str]) -> bool:
-    """A sentence in the first cell, or anything merged across the table."""
-    return cells[0].count(" ") > 1 or (len(cells) > 1 and cells[0] == cells[1] == cells[-1] != "")
+    """A sentence in the first cell, anything merged across the table, or a code with one more cell."""
+    is_code = len(cells[0]) == 1 and not any(cells[2:])
+    return is_code or cells[0].count(" ") > 1 or (len(cells) > 1 and cells[0] == cells[1] == cells[-1] != "")
 
 
 def _follows_gap(before: Sequence[Row], number: int) -> bool:

@@ -12,7 +12,7 @@ from knowledge.tables.headers import HeaderReader
 from knowledge.tables.headings import Heading, HeadingReader
 from knowledge.tables.limits import UnreadableTable
 from knowledge.tables.mapping import ID
-from knowledge.tables.statements import LONGEST, foreign_unit, legend_in
+from knowledge.tables.statements import LONGEST, foreign_unit, legend_in, means_missing
 
 _MOST_ASIDES = 500
 _LAST = 8
@@ -89,8 +89,22 @@ class Sieve:
         known = self._vocabularies.values()
         return bool(foreign_unit(text)) or any(words.units_among(text) or words.site_in(text) for words in known)
 
+    def as_legend(self, cells: Sequence[str]) -> str:
+        """The row as a sentence. A code and its meaning in cells of their own are joined, as in “0=no”."""
+        joined: list[str] = []
+        for cell in filter(None, map(tidy, cells)):
+            if joined and joined[-1].isdigit() and self._is_meaning(cell):
+                joined[-1] += f"={cell}"
+            else:
+                joined.append(cell)
+        return sentence(joined)
+
+    def _is_meaning(self, text: str) -> bool:
+        options = (words for words in self._vocabularies.values() if not words.scale)
+        return len(text) > 1 and text[0].isalpha() and (means_missing(text) or any(w.reads(text) for w in options))
+
     def leave_out(self, row: Row) -> None:
-        self.set_aside(Aside(row[0], sentence(row[1])))
+        self.set_aside(Aside(row[0], self.as_legend(row[1])))
         if not row[1][0].startswith(_COMMENTS):
             self.left_out[row[0]] = sentence(row[1])[:40]
 
@@ -169,7 +183,8 @@ class Sieve:
                     is_near = is_key or not cell_at(heading.header, index)
                     self.set_aside(Aside(number, cell, about="" if is_key else about, is_near=is_near))
             return False
-        if legend_in(text):
+        is_misplaced = len(filled) == 2 and 1 in heading.feeds and not is_missing(cell_at(cells, 1))
+        if legend_in(self.as_legend(cells) if is_misplaced else text):
             return True
         if is_line and not self._is_text and len(set(filled)) == 1 < len(filled):  # merged across the table
             return as_number(text) is None and not is_missing(text)

@@ -66,6 +66,8 @@ def test_units_and_codes_apply_wherever_the_header_has_them(way):
         ("age;crp;unit\n23;12;mg/dl\n30;4;\n", "Row 3 gives no unit for column “crp”"),
         ("id;rebound;Legende\na;1;1 = nein\nb;1;2 = ja\n", "Row 2 says .* column “rebound”"),
         (ONE.format("ja", 12) + "CRP in Milligramm pro Deziliter\n", "Row 3 says"),
+        (ONE.format(1, 12) + ";;;\n0;ja;;\n1;nein;;\n", "Row 5 says “1=nein”"),
+        ("id;CRP*\na;12\n*mg/dl\n", "Row 3 says .* column “CRP"),
         (";;;x10\n" + ONE.format("ja", 12), "“x10” is neither"),
         ("id;leukocytes;crp\n1;13;80\n\nPat;C;L\n2;80;13\n", "Row 4 looks like a further header"),
         ("z;30;ja;5\n" + ONE.format("ja", 12), "Row 1 holds values"),
@@ -136,6 +138,11 @@ def test_a_second_header_is_seen_by_a_single_finding_that_has_moved():
 def test_a_patient_with_one_unreadable_value_is_no_footnote():
     table = read("id;crp\na;5\nb;5 nmol/l\nAnna von Berg;\n")
     assert (table.cases.ids, [problem.row for problem in table.problems]) == (("a", "b", "Anna von Berg"), [3])
+
+
+@pytest.mark.parametrize("text", ["id;age;crp\n1;unbekannt;\n2;30;5\n", "id;smoker;rebound\n1;no;\n2;no;1\n"])
+def test_a_patient_with_a_number_and_one_word_is_no_legend(text):
+    assert read(text).cases.ids == ("1", "2")
 
 
 def test_a_patient_who_has_the_names_of_findings_is_no_header():

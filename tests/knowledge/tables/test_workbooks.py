@@ -89,6 +89,23 @@ def test_the_sheet_with_cases_is_found_below_its_title_and_the_others_are_named(
     assert any("Notes" in note for note in table.notes)
 
 
+@pytest.mark.parametrize(
+    "book",
+    [
+        [["rebound", 0, "yes"], [None, 1, "no"]],
+        [["rebound", 0, "yes", 1, "no"]],
+        [[1, "no"]],
+        [["crp", 12, "not done"]],
+    ],
+)
+def test_a_code_book_that_changes_a_value_stops_the_reading(book):
+    cases = [["age", "rebound", "crp"], [23, 1, 12]]
+    with pytest.raises(UnreadableTable, match="of the sheet “Codes” says"):
+        read(workbook(Cases=cases, Codes=book))
+    harmless = [["rebound", 1, "yes"], ["smoker", 0, "yes"], [None, 1, "no"], [1, "Miller"]]
+    assert patients(read(workbook(Cases=cases, Codes=harmless))) == [{"age": 23, "rebound": "yes", "crp": 12}]
+
+
 def test_two_sheets_of_cases_need_a_choice():
     content = workbook(May=[["age", "sex"], [5, "m"]], June=[["age", "sex"], [6, "f"]])
     with pytest.raises(UnreadableTable, match="May, June"):
