@@ -7,11 +7,13 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from diagnosis.calculator.entry import SETTING_FIELD, VERSION_FIELD, Entry
+from diagnosis.calculator.origin import CHECKED_FIELD, ORIGIN_FIELD
 from diagnosis.calculator.units import unit_field
 from diagnosis.records.forms import ActionForm, OutcomeForm, SaveForm
 from knowledge import versions
 
 _BOOKKEEPING = {"csrfmiddlewaretoken", "record-stamp", "after", "revision", "costs", SETTING_FIELD, VERSION_FIELD}
+_BOOKKEEPING |= {ORIGIN_FIELD, CHECKED_FIELD}
 
 
 def hand_back(request: HttpRequest, *, gone: bool) -> HttpResponse:

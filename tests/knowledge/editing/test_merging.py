@@ -6,7 +6,7 @@ from knowledge.base.catalogue import Finding
 from knowledge.base.criteria import Condition
 from knowledge.base.files import fingerprint
 from knowledge.base.guards import Guard
-from knowledge.changes import edits, rule_edits
+from knowledge.changes import edits, pathway_edits, rule_edits
 from knowledge.changes.diff import difference
 from knowledge.changes.merge import INDUCED, merge
 from knowledge.changes.parts import Key
@@ -52,6 +52,16 @@ def test_induced_rules_that_both_sides_moved_are_induced_again_without_a_questio
     assert (merged.collisions, merged.adapt) == ((), True)
 
 
+def test_two_conversions_of_one_unit_are_never_mixed():
+    unit = BASE.catalogue.finding("crp").scale.other_units[0]
+    ours, theirs = (
+        pathway_edits.replace_unit(BASE, "crp", unit.name, replace(unit, **change))
+        for change in ({"factor": unit.factor * 10}, {"divisor": unit.divisor / 10})
+    )
+    merged = merge(BASE, ours, theirs)
+    assert (merged.collisions, merged.base.catalogue) == ((Key("finding", "crp"),), ours.catalogue)
+
+
 def test_rules_from_one_side_are_said_again_in_the_other_sides_new_bands():
     age = BASE.catalogue.finding("age")
     banded = edits.put_finding(BASE, replace(age, scale=replace(age.scale, edges=(*age.scale.edges, 80))))
@@ -61,6 +71,7 @@ def test_rules_from_one_side_are_said_again_in_the_other_sides_new_bands():
     assert [rule.high for rule in merged.base.rules if rule.origin == "admin"] == [0.2]
 
 
+@pytest.mark.slow
 def test_two_inductions_are_never_mixed():
     ours, theirs = (induce(BASE, [cohort]) for cohort in cohorts_of(BASE))
     assert merge(BASE, ours, theirs).collisions == (INDUCED,)

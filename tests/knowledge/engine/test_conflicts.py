@@ -24,6 +24,7 @@ def widened(rule_set, changes):
 
 
 @pytest.mark.parametrize("few", [0, 100], ids=["with shortcuts", "by halving alone"])
+@pytest.mark.slow
 def test_conflicts_are_those_that_the_dense_solver_finds_and_each_is_minimal(few, monkeypatch):
     monkeypatch.setattr(conflicts, "_FEW_RULES", few)
     count = 0
@@ -68,6 +69,7 @@ def test_a_conflict_names_only_the_rules_that_cause_it(text, indices):
         ("[0.999, 1]", "P(x0) = 0.5; P(x300) = 0.2"),
     ],
 )
+@pytest.mark.slow
 def test_a_long_chain_is_narrowed_with_a_few_linear_programs(link, ends, monkeypatch):
     programs, shares, support_of = [], [], conflicts.support_of
     monkeypatch.setattr(conflicts, "support_of", lambda *given: programs.append(1) or support_of(*given))
@@ -136,6 +138,17 @@ def test_the_smallest_widening_moves_the_rule_that_has_least_far_to_go(text, fix
     assert conflict_of(widened(rule_set, changes)) is None
 
 
+def test_conflicts_that_keep_returning_to_one_rule_are_shared_and_drive_no_rule_to_certainty():
+    fixed = "P(a) = 0.3; P(b|NOT a) = 0.7; P(m) = 0.95; P(m|a) = [0.55, 0.6]"
+    groups = ("NOT a AND b", "NOT a AND NOT b")
+    others = (f"P(m|{g}) = [0.35, 0.4]; P(k|{g}) = [0.3, 0.4]; P(m|{g} AND k) = [0.3, 0.42]" for g in groups)
+    rule_set = rules("; ".join([fixed, *others]))
+    changes = smallest_widening(rule_set, range(3))
+    assert conflict_of(widened(rule_set, changes)) is None
+    assert all(0.1 < rule.low <= rule.high < 0.995 for rule in changes.values())
+    assert all(conflict_of(widened(rule_set, {**changes, index: rule_set.rules[index]})) for index in changes)
+
+
 def test_a_rule_whose_condition_contradicts_itself_can_only_be_disabled():
     rule_set = rules("P(b|a AND NOT a) = 0.5")
     assert smallest_widening(rule_set) == {0: replace(rule_set.rules[0], disabled=True)}
@@ -146,6 +159,7 @@ def test_a_conflict_among_fixed_rules_cannot_be_widened_away():
         smallest_widening(rules("P(a) = 0.7; P(a) = 0.8"), fixed=(0, 1))
 
 
+@pytest.mark.slow
 def test_widened_rules_fit_and_every_change_is_needed():
     changed = 0
     for seed in range(20):
