@@ -15,6 +15,9 @@ from knowledge.tables.mapping import ID
 from knowledge.tables.statements import LONGEST, foreign_unit, legend_in, means_missing
 
 _MOST_ASIDES = 500
+_FIRST = 50
+"""A legend beside the patients is looked for in so many rows."""
+_LEGEND_HEADERS = ("", "code", "codes", "key", "legend", "legende", "kodierung", "codierung", "meaning", "bedeutung")
 _LAST = 8
 """So many rows at the end of a block are compared with those above."""
 _COMMENTS = ("# ", "```")
@@ -92,8 +95,12 @@ class Sieve:
     def as_legend(self, cells: Sequence[str]) -> str:
         """The row as a sentence. A code and its meaning in cells of their own are joined, as in “0=no”."""
         joined: list[str] = []
-        for cell in filter(None, map(tidy, cells)):
-            if joined and joined[-1].isdigit() and self._is_meaning(cell):
+        filled = list(filter(None, map(tidy, cells)))
+        is_word_first = not next((cell for cell in filled if cell.isdigit() or self._is_meaning(cell)), "").isdigit()
+        for cell in filled:
+            if joined and is_word_first and cell.isdigit() and self._is_meaning(joined[-1]):
+                joined[-1] = f"{cell}={joined[-1]}"
+            elif joined and joined[-1].isdigit() and self._is_meaning(cell):
                 joined[-1] += f"={cell}"
             else:
                 joined.append(cell)
@@ -111,6 +118,7 @@ class Sieve:
     def sifted(self, block: Block, marked: set[int]) -> Block:
         """Without the rows that are no patients. `marked` holds the numbers of those worth a look."""
         heading, rows, labels, dropped = block.heading, block.rows, {}, set()
+        self._note_legend_beside(rows[:_FIRST], heading)
         for place, row in enumerate(rows if marked else ()):
             if row[0] not in marked:
                 continue
@@ -137,6 +145,14 @@ class Sieve:
         if dropped:
             block.rows = [row for place, row in enumerate(rows) if place not in dropped]
         return block
+
+    def _note_legend_beside(self, rows: Sequence[Row], heading: Heading) -> None:
+        """Codes and their meanings may have columns of their own, to the side of the patients."""
+        for number, cells in rows if self._has_header else ():
+            free = (i for i in range(len(cells)) if name_key(cell_at(heading.header, i)) in _LEGEND_HEADERS)
+            text = self.as_legend([cells[index] for index in free if index not in heading.feeds])
+            if legend_in(text):
+                self.set_aside(Aside(number, text))
 
     def _evident_summaries(self, block: Block, dropped: set[int]) -> Iterator[int]:
         """Last rows that stand apart from the patients, from one on whose numbers all sum up the rows above."""

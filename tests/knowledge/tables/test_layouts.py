@@ -67,6 +67,8 @@ def test_units_and_codes_apply_wherever_the_header_has_them(way):
         ("id;rebound;Legende\na;1;1 = nein\nb;1;2 = ja\n", "Row 2 says .* column “rebound”"),
         (ONE.format("ja", 12) + "CRP in Milligramm pro Deziliter\n", "Row 3 says"),
         (ONE.format(1, 12) + ";;;\n0;ja;;\n1;nein;;\n", "Row 5 says “1=nein”"),
+        ("id;rebound;;;\na;1;;1;nein\nb;1;;2;ja\n", "Row 2 says “1=nein”.* column “rebound”"),
+        ("id;rebound;Bedeutung;Code\na;0;ja;0\nb;1;nein;1\nc;1;;\n", "Row 2 says “0=ja”"),
         ("id;CRP*\na;12\n*mg/dl\n", "Row 3 says .* column “CRP"),
         (";;;x10\n" + ONE.format("ja", 12), "“x10” is neither"),
         ("id;leukocytes;crp\n1;13;80\n\nPat;C;L\n2;80;13\n", "Row 4 looks like a further header"),
