@@ -159,3 +159,11 @@ def setting_choices(base: KnowledgeBase, entry: Entry) -> list[Term]:
             labels or {"": base.prior_for().label}
         )
     return [Term(value, label, value == chosen) for value, label in labels.items()]
+
+
+def checked_choices(entry: Entry) -> list[Term]:
+    """None unless the record that filled the form in left something open."""
+    if not (entry.origin and entry.origin.doubtful):
+        return []
+    checked = entry.origin.checked
+    return [Term("no", _("not yet"), not checked), Term("yes", _("yes, and the form is up to date"), checked)]

@@ -38,10 +38,6 @@ class Origin:
         return signing.dumps([self.doubtful, self.grave, self.measured], salt=__name__)
 
     @property
-    def choices(self) -> list[tuple[str, str, bool]]:
-        return [("no", _("not yet"), not self.checked), ("yes", _("yes, and the form is up to date"), self.checked)]
-
-    @property
     def doubts(self) -> list[Doubt]:
         text = _("The record leaves something open. Look it up, then answer “Checked in the record”.")
         return [Doubt(text, self.grave)] if self.doubtful and not self.checked else []

@@ -11,7 +11,14 @@ from django.utils.translation import gettext as _
 
 from accounts.policy import may_calculate
 from diagnosis.calculator.entry import SETTING_FIELD, Entry
-from diagnosis.calculator.layout import cost_choices, parts_of, problems_of, sections_asked, setting_choices
+from diagnosis.calculator.layout import (
+    checked_choices,
+    cost_choices,
+    parts_of,
+    problems_of,
+    sections_asked,
+    setting_choices,
+)
 from diagnosis.calculator.waterfall import waterfall
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import alarm
@@ -32,6 +39,7 @@ def calculator_context(request: HttpRequest, knowledge: Knowledge, entry: Entry)
         "parts": parts_of(knowledge, entry, answer.get("asked", ())),
         "cost_choices": cost_choices(knowledge.base, entry),
         "settings": setting_choices(knowledge.base, entry),
+        "checked_choices": checked_choices(entry),
         "setting_error": entry.errors.get(SETTING_FIELD, ""),
         "knowledge_notice": notice_for_physicians(),
         "examples": knowledge.base.examples,

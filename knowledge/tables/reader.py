@@ -74,7 +74,8 @@ class TableReader:
 
     @property
     def readers(self) -> list[FieldReader]:
-        return list(self._readers.values())
+        """In the order of their columns. A stored mapping does not keep the order of its fields."""
+        return sorted(self._readers.values(), key=lambda reader: reader.feed.positions)
 
     @property
     def has_outcome(self) -> bool:

@@ -140,8 +140,10 @@ class Explorer:
             sent = request.post_data or urlsplit(request.url).query or form["name"]
             assert form["name"] in sent, control
             assert navigation.value.status < 400, control
+        # A job's progress is an effect too, even if its result is the same as before.
+        at_once = self.page.evaluate(SURVEY)["state"]
         self.survey()
-        assert self.state != before, control
+        assert before != at_once or before != self.state, control
 
     def survey(self):
         if self.run_jobs and unattended().exists():

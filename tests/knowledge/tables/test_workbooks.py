@@ -96,6 +96,7 @@ def test_the_sheet_with_cases_is_found_below_its_title_and_the_others_are_named(
         [["rebound", 0, "yes", 1, "no"]],
         [[1, "no"]],
         [["crp", 12, "not done"]],
+        [["rebound", "yes", 0], [None, "no", 1]],
     ],
 )
 def test_a_code_book_that_changes_a_value_stops_the_reading(book):
