@@ -1,8 +1,10 @@
 """The findings form, laid out from the catalogue."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
+from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
 from diagnosis.calculator.entry import SETTING_FIELD, Entry
@@ -13,6 +15,7 @@ from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
 from knowledge.changes.describe import thresholds_in_short
 from knowledge.clinical.briefing import Briefing
 from knowledge.clinical.red_flags import red_flags
+from knowledge.i18n import language
 from knowledge.wording import percent, plain
 
 # As the examiner faces the patient, whose right side is on the left.
@@ -47,6 +50,7 @@ class Field:
     units: tuple[UnitChoice, ...]
     error: str
     echo: str
+    quadrant: bool = False
 
     @property
     def number_pad(self) -> bool:
@@ -56,6 +60,7 @@ class Field:
 
 @dataclass(frozen=True)
 class Part:
+    knowledge: Knowledge
     name: str
     label: str
     fields: tuple[Field, ...]
@@ -77,6 +82,26 @@ class Part:
     def takes_report(self) -> bool:
         return any(field.finding.report_names for field in self.fields)
 
+    @cached_property
+    def html(self) -> dict[str, list[str]]:
+        groups = {"fields": self.fields, "quadrants": self.quadrants, "folded": self.folded}
+        return {group: [_html(self.knowledge, field) for field in fields] for group, fields in groups.items()}
+
+
+def _blank_fields(_knowledge: Knowledge) -> dict[tuple[str, str, str], str]:
+    return {}
+
+
+def _html(knowledge: Knowledge, field: Field) -> str:
+    """A blank field is the same for every patient, and rendering them all was half of the form's time."""
+    render = partial(render_to_string, "calculator/_field.html", {"field": field})
+    if field.typed or field.error or field.echo:
+        return render()
+    kept, key = knowledge.derived(_blank_fields), (field.finding.name, field.chosen, language())
+    if key not in kept:
+        kept[key] = render()
+    return kept[key]
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -90,16 +115,17 @@ def parts_of(knowledge: Knowledge, entry: Entry, asked: Collection[str]) -> list
     catalogue, flags = knowledge.catalogue, knowledge.derived(red_flags)
     left = {f.name: _field(catalogue, f, entry, flags.get(f.name, {})) for f in catalogue.findings}
     urgent = tuple(left.pop(name) for name in flags if not left[name].finding.scale)
-    parts = [Part("red-flags", _("Red flags"), urgent)] if urgent else []
+    parts = [Part(knowledge, "red-flags", _("Red flags"), urgent)] if urgent else []
     for section in catalogue.sections:
         fields = {name: field for name, field in left.items() if field.finding.section == section.name}
         on_request = section.folded and flags.keys().isdisjoint(fields)
         drawn = all(name in fields and len(fields[name].finding.options) == 2 for name in QUADRANTS)
-        quadrants = tuple(fields.pop(name) for name in QUADRANTS) if drawn else ()
+        quadrants = tuple(replace(fields.pop(name), quadrant=True) for name in QUADRANTS) if drawn else ()
         folded = tuple(field for name, field in fields.items() if field.finding.folded and name not in flags)
         plain = tuple(field for field in fields.values() if field not in folded)
         if quadrants or fields:
-            parts.append(Part(section.name, section.label, plain, quadrants, folded, on_request, section.name in asked))
+            is_asked = section.name in asked
+            parts.append(Part(knowledge, section.name, section.label, plain, quadrants, folded, on_request, is_asked))
     return parts
 
 

@@ -69,3 +69,13 @@ def test_the_shipped_rules_cite_their_sources_in_german(shipped):
     shown = " ".join(ground.provenance for reason in reasons for ground in reason.grounds)
     assert "aus zweiter Hand" in shown
     assert "Model-written" not in shown
+
+
+def test_an_empty_form_shows_nothing_of_the_one_before_and_follows_the_language(published, client):
+    def fields(page):
+        return re.findall(r'<input type="(?:text|radio)"[^>]*>|<span class="note.*?</span>', page.text)
+
+    empty = fields(client.get("/"))
+    assert fields(client.post("/", {"age": "18", "age-unit": "months", "rebound": "yes", "crp": "x"})) != empty
+    assert fields(client.get("/")) == empty
+    assert 'aria-label="not examined"' not in client.get("/", headers={"Accept-Language": "de"}).text
