@@ -43,6 +43,10 @@ def refuse(request: HttpRequest, error: Exception) -> JsonResponse:
     return JsonResponse(content, status=problem.status, content_type=media_type, headers=problem.headers)
 
 
+def wrong_method(allowed: str) -> Problem:
+    return Problem(405, _("This address takes only %(methods)s.") % {"methods": allowed}, headers={"Allow": allowed})
+
+
 def refusing_methods(view: View) -> View:
     """Ninja answers a wrong method with HTML."""
 
@@ -51,8 +55,7 @@ def refusing_methods(view: View) -> View:
         response = view(request, *args, **kwargs)
         if response.status_code != 405:
             return response
-        problem = _("This address takes only %(methods)s.") % {"methods": response["Allow"]}
-        return refuse(request, Problem(405, problem, headers={"Allow": response["Allow"]}))
+        return refuse(request, wrong_method(response["Allow"]))
 
     return answer
 

@@ -122,10 +122,10 @@ def parts_of(knowledge: Knowledge, entry: Entry, asked: Collection[str]) -> list
         drawn = all(name in fields and len(fields[name].finding.options) == 2 for name in QUADRANTS)
         quadrants = tuple(replace(fields.pop(name), quadrant=True) for name in QUADRANTS) if drawn else ()
         folded = tuple(field for name, field in fields.items() if field.finding.folded and name not in flags)
-        plain = tuple(field for field in fields.values() if field not in folded)
+        shown = tuple(field for field in fields.values() if field not in folded)
         if quadrants or fields:
             is_asked = section.name in asked
-            parts.append(Part(knowledge, section.name, section.label, plain, quadrants, folded, on_request, is_asked))
+            parts.append(Part(knowledge, section.name, section.label, shown, quadrants, folded, on_request, is_asked))
     return parts
 
 

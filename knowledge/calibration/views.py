@@ -24,16 +24,16 @@ def home(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         return _pressed(request)
     prior, watches = live.base.prior_for(), Watch.objects.select_related("cohort").defer("cohort__packed")
-    last = Job.objects.filter(kind=watching.JOB).order_by("pk").last()
+    last, outdated = Job.objects.filter(kind=watching.JOB).order_by("pk").last(), watching.outdated()
     # A job's end reloads the page, so one that failed must not start the next.
-    if not (last and last.error) and watching.outdated():
+    if outdated and not (last and last.error):
         last = watching.request_watch()
     context = {
         "prior": prior,
         "live": live.version,
         "unanswered": first_setting.unanswered(),
         "job": last,
-        "outdated": watching.outdated(),
+        "outdated": outdated,
         "least": LEAST_OUTCOMES,
         "watches": [
             watch_words(watch, prior.prevalence)

@@ -10,7 +10,7 @@ from knowledge.calibration.models import Watch
 from knowledge.changes.describe import share
 from knowledge.evaluation.drift import ALARM_GAP
 from knowledge.evaluation.local_prior import PRIOR_WEIGHT
-from knowledge.wording import number, percent, percent_range
+from knowledge.wording import number, percent, percent_or_dash, percent_range
 
 
 def doubt_words(doubt: str) -> str:
@@ -84,7 +84,7 @@ def proposal_words(result: Mapping[str, Any]) -> dict[str, Any]:
             for name, label, shown in measures
         ],
         "groups": [
-            [percent(value) if value is not None else "–" for group in pair for value in group]
+            [percent_or_dash(value) for group in pair for value in group]
             for pair in zip_longest(*(side["groups"] for side in sides), fillvalue=(None, None))
         ],
     }

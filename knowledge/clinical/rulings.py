@@ -47,14 +47,14 @@ class Rulebook:
         signatures = self.signatures = Signatures(base)
         surcharges = [surcharge for test in base.tests for surcharge in test.surcharges]
         deciders = (*base.situations, *(guard for guard in base.guards if guard.decides), *base.tests, *surcharges)
-        self._undone = sum({signatures.missing(test.reveals[0]) for test in base.tests})
+        undone = sum({signatures.missing(test.reveals[0]) for test in base.tests})
         conditions = signatures.bits_of(condition for user in deciders for condition in user.conditions)
-        self.deciding_bits = HAS_FINDINGS | self._undone | conditions
+        self.deciding_bits = HAS_FINDINGS | undone | conditions
         """Signatures that agree in these get the same action and test."""
         users = (*base.situations, *base.guards, *base.tests, *surcharges, *base.must_not_miss)
         self._bit = {id(user): 1 << place for place, user in enumerate(users, signatures.width)}
         self._masks = [self._masks_of(user) for user in users]
-        self._ruled_by = HAS_FINDINGS | self._undone | self._bits_of(*base.guards, *base.tests, *surcharges)
+        self._ruled_by = HAS_FINDINGS | undone | self._bits_of(*base.guards, *base.tests, *surcharges)
         self._worded_by = HAS_FINDINGS | self._bits_of(*base.guards)
         self._listed_by = self._bits_of(*base.must_not_miss)
         self._asked = [

@@ -61,7 +61,7 @@ def select(catalogue: Catalogue, contents: Contents, occasion: Occasion) -> Sele
     selection = Selection()
     candidates = _gather(catalogue, contents, occasion, selection)
     since = occasion.at - EPISODE
-    episode = Illness(since, since)
+    episode = Illness.at(occasion.at, onset=since)
     # In a record that reaches back, a laboratory's value without a date could be from any time.
     reaches_back = any(c.when.last < since for rivals in candidates.values() for c in rivals if not c.finding.lasts)
     chooser = _Chooser(catalogue, occasion, selection, trusts_undated=not (occasion.fetched or reaches_back))

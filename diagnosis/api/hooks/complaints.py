@@ -62,5 +62,4 @@ def _is_abdominal(concept: Concept) -> bool:
 
 
 def _is_recent(when: Span, now: datetime) -> bool:
-    since = now - EPISODE
-    return Illness(since, since).standing(when) is Standing.PRESENT and when.first <= now + FUTURE_SLACK
+    return Illness.at(now, onset=now - EPISODE).standing(when) is Standing.PRESENT and when.first <= now + FUTURE_SLACK

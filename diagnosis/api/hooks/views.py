@@ -61,8 +61,7 @@ def endpoint(method: str) -> Any:
                 if request.method == method:
                     response = view(request)
                 elif request.method != "OPTIONS":
-                    problem = _("This address takes only %(methods)s.") % {"methods": method}
-                    raise Problem(405, problem, headers={"Allow": method})
+                    raise errors.wrong_method(method)
             except Problem as refused:
                 response = errors.refuse(request, refused)
             for name, value in {**_CORS, "Access-Control-Allow-Methods": method}.items():
