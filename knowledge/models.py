@@ -51,6 +51,8 @@ class Job(models.Model):
         DONE = "done"
         FAILED = "failed"
 
+    PENDING = (State.QUEUED, State.RUNNING)
+
     kind = models.CharField(max_length=50)
     input = models.JSONField(default=dict)
     language = models.CharField(max_length=10, default="en")
@@ -69,4 +71,4 @@ class Job(models.Model):
 
     @property
     def pending(self) -> bool:
-        return self.state in (self.State.QUEUED, self.State.RUNNING)
+        return self.state in self.PENDING

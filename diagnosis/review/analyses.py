@@ -18,7 +18,7 @@ from knowledge.jobs.running import Run, Superseded
 from knowledge.models import Job
 
 KEPT_FOR = timedelta(days=30)
-_PENDING = Q(job__state__in=[Job.State.QUEUED, Job.State.RUNNING])
+_PENDING = Q(job__state__in=Job.PENDING)
 
 
 @transaction.atomic

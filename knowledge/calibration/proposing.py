@@ -30,7 +30,7 @@ SETTING = "this_site"
 def start(source: str, *, despite_doubt: bool, by: User) -> Job:
     """A double click gets the same job."""
     order = {"source": source, "despite_doubt": despite_doubt, "by": by.pk}
-    pending = Job.objects.filter(kind=JOB, state__in=[Job.State.QUEUED, Job.State.RUNNING])
+    pending = Job.objects.filter(kind=JOB, state__in=Job.PENDING)
     return next((job for job in pending if job.input == order), None) or enqueue(JOB, **order)
 
 

@@ -24,7 +24,7 @@ EVERY = timedelta(hours=6)
 
 
 def pending() -> QuerySet[Job]:
-    return Job.objects.filter(kind=JOB, state__in=[Job.State.QUEUED, Job.State.RUNNING])
+    return Job.objects.filter(kind=JOB, state__in=Job.PENDING)
 
 
 def request_watch() -> Job:

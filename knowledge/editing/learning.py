@@ -28,7 +28,7 @@ def start(base: KnowledgeBase, chosen: Collection[str], with_local: bool, draft:
         "revision": draft.revision if draft else None,
         "by": by.pk,
     }
-    pending = Job.objects.filter(kind=JOB, state__in=[Job.State.QUEUED, Job.State.RUNNING])
+    pending = Job.objects.filter(kind=JOB, state__in=Job.PENDING)
     return next((job for job in pending if job.input == order), None) or enqueue(JOB, **order)
 
 

@@ -17,5 +17,5 @@ def enqueue(kind: str, **input: Any) -> Job:
 
 def withdraw(job: Job, reason: str) -> None:
     """Stop work that is no longer wanted. A worker notices at its next report of progress, and stores nothing."""
-    pending = Job.objects.filter(pk=job.pk, state__in=[Job.State.QUEUED, Job.State.RUNNING])
+    pending = Job.objects.filter(pk=job.pk, state__in=Job.PENDING)
     pending.update(state=Job.State.FAILED, error=reason, finished_at=Now())
