@@ -9,6 +9,7 @@ import sqlite3
 import tempfile
 from contextlib import closing
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 
 from knowledge.base.files import fingerprint
@@ -21,6 +22,7 @@ PASSWORD = "only for the frozen release"
 def fill():
     from allauth.mfa.models import Authenticator
     from django.core.files.uploadedfile import SimpleUploadedFile
+    from django.utils import timezone
 
     from accounts import links
     from diagnosis.api import tokens
@@ -59,6 +61,17 @@ def fill():
     save_examination(physician, Identity("Synthetic ü, “quoted”"), Submission("a", typed), versions.live())
     mistaken = Examination.objects.get(key="a")
     save_examination(physician, Correction(mistaken, "Typo"), Submission("b", typed | {"age": "32"}), versions.live())
+
+    # A correction of the first of two examinations amends the second, which carries the value.
+    lasting = {"age": "24", "sex": "female", "pregnant": "no", "migration": "yes", "pain_hours": "10"}
+    signs = {"pain_rlq": "yes", "guarding": "none", "rebound": "no", "leukocytes": "11"}
+    scan = {"ultrasound": "yes", "appendix_seen": "yes", "appendix_diameter": "9"}
+    earlier = Submission("c", lasting | signs | scan, examined_at=timezone.now() - timedelta(hours=8))
+    first = save_examination(physician, Identity("Synthetic, observed"), earlier, versions.live())
+    again = lasting | signs | {"pain_hours": "18", "leukocytes": "7"}
+    save_examination(physician, first.episode, Submission("d", again), versions.live())
+    corrected = Submission("e", earlier.typed | {"age": "25"})
+    save_examination(physician, Correction(first, "Age"), corrected, versions.live())
 
     release_episode(physician, mistaken.episode, for_review=True, for_learning=False)
     mark_reviewed(people["reviewer"], mistaken.episode, "A synthetic comment")
