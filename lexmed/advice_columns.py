@@ -10,8 +10,8 @@ import numpy as np
 from knowledge.base.catalogue import Catalogue, Finding
 from knowledge.clinical.advice import CaseAdvice
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.cautions import Verdict, alarm_for, verdict_for
-from knowledge.clinical.rulings import Rulebook
+from knowledge.clinical.pathway.cautions import Verdict, alarm_for, verdict_for
+from knowledge.clinical.pathway.rulings import Rulebook
 from knowledge.clinical.values import Reading
 from knowledge.tables.writing import Cell
 

@@ -14,7 +14,7 @@ from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
 from knowledge.changes.describe import thresholds_in_short
 from knowledge.clinical.briefing import Briefing
-from knowledge.clinical.red_flags import red_flags
+from knowledge.clinical.pathway.red_flags import red_flags
 from knowledge.i18n import language
 from knowledge.wording import percent, plain
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from django.core import signing
 from django.utils.translation import gettext as _
 
-from knowledge.clinical.doubts import Doubt
+from knowledge.clinical.incomplete_record import Doubt
 from knowledge.clinical.values import Reading
 
 ORIGIN_FIELD = "filled-from"

@@ -23,7 +23,7 @@ from diagnosis.calculator.waterfall import waterfall
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import alarm
 from knowledge.clinical.briefing import brief
-from knowledge.clinical.doubts import in_doubt
+from knowledge.clinical.incomplete_record import in_doubt
 from knowledge.clinical.values import Reading
 from knowledge.editing.upgrade import notice_for_physicians
 from knowledge.engine import ImpossibleEvidence

@@ -18,7 +18,7 @@ from diagnosis.calculator.layout import echo_of
 from diagnosis.calculator.page import answer_context, calculator_context
 from diagnosis.calculator.units import as_entered
 from knowledge import i18n, versions
-from knowledge.clinical.lab_report import read_report
+from knowledge.clinical.values.lab_report import read_report
 from knowledge.errors import InputError
 
 RECHECK_WITHIN = timedelta(hours=24)

@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 from django.template.loader import render_to_string
 from django.utils.translation import get_language
 
-from knowledge.clinical.explanation import Explanation, Ground, Reason
+from knowledge.clinical.explanation.contributions import Explanation, Ground, Reason
 from knowledge.wording import percent
 
 TICKS = (0.01, 0.1, 0.5, 0.9, 0.99)

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from diagnosis.records.findings import catalogue_of
 from diagnosis.records.models import Examination
-from knowledge.clinical.layout import shares_shown
+from knowledge.clinical.advice_text import shares_shown
 from knowledge.wording import percent
 
 LEFT, RIGHT, TOP, BOTTOM = 44, 350, 10, 160

@@ -11,7 +11,7 @@ from diagnosis.records.labels import action_labels, result_label
 from diagnosis.records.models import Decision, Examination
 from diagnosis.records.summary import standing_decisions
 from knowledge.base.knowledge_base import KnowledgeBase
-from knowledge.clinical.layout import shares_shown
+from knowledge.clinical.advice_text import shares_shown
 from knowledge.evaluation.comparison import advice_labels
 from knowledge.wording import percent, percent_or_dash
 

@@ -10,8 +10,8 @@ from diagnosis.records.models import Examination
 from knowledge.appendicitis.format1 import read_as_stored
 from knowledge.base.catalogue import Catalogue
 from knowledge.base.knowledge_base import KnowledgeBase, PriorChoice
+from knowledge.clinical.advice_text import advice_with_test
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.layout import advice_with_test
 from knowledge.clinical.values import InvalidFindings, Reading, UnreadableValue, read_findings, read_value
 from knowledge.models import Version
 

@@ -17,7 +17,7 @@ from diagnosis.review.selection import in_period
 from knowledge import versions
 from knowledge.base.catalogue import Catalogue
 from knowledge.base.knowledge_base import KnowledgeBase
-from knowledge.clinical.layout import advice_label
+from knowledge.clinical.advice_text import advice_label
 
 _GROUPED_BY = (
     "quarter",

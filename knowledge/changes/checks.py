@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from knowledge import i18n
 from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
 from knowledge.changes.quantities import outcomes_of
-from knowledge.clinical.checks import Check, run_checks
+from knowledge.clinical.checks.clinical_sense import Check, run_checks
 from knowledge.engine import variables_of
 from knowledge.i18n import LANGUAGES, pick
 from knowledge.i18n import gettext as _

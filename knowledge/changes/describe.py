@@ -12,7 +12,7 @@ from knowledge.base.scale import Scale, Unit
 from knowledge.base.toml_codec import to_record
 from knowledge.base.workup import DiagnosticTest, Surcharge
 from knowledge.changes.thresholds import thresholds_of
-from knowledge.clinical.sentences import rule_sentence
+from knowledge.clinical.explanation.sentences import rule_sentence
 from knowledge.clinical.values import UnreadableValue, accepted, read_value
 from knowledge.engine import Rule
 from knowledge.i18n import gettext as _

@@ -8,7 +8,7 @@ from knowledge.base.knowledge_base import KnowledgeBase, filed_under
 from knowledge.changes import describe
 from knowledge.changes.parts import Key, is_induced, split
 from knowledge.changes.rebanding import on_bands, with_rules_of
-from knowledge.clinical.sentences import origin_label, rule_sentence
+from knowledge.clinical.explanation.sentences import origin_label, rule_sentence
 from knowledge.i18n import gettext as _
 from knowledge.i18n import gettext_noop
 from knowledge.learning.counts import CohortCounts

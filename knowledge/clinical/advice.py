@@ -15,10 +15,10 @@ from knowledge.base.scale import Floats
 from knowledge.base.settings import Prior
 from knowledge.base.workup import DiagnosticTest
 from knowledge.clinical.cases import Cases, prior_weights
-from knowledge.clinical.cautions import Caution, Verdict, alarm_for, verdict_for
-from knowledge.clinical.decision import Decisions, decide
 from knowledge.clinical.implications import Implied
-from knowledge.clinical.rulings import Rulebook
+from knowledge.clinical.pathway.cautions import Caution, Verdict, alarm_for, verdict_for
+from knowledge.clinical.pathway.decision import Decisions, decide
+from knowledge.clinical.pathway.rulings import Rulebook
 from knowledge.clinical.uncertainty import spread
 from knowledge.clinical.values import Reading, with_corrections
 

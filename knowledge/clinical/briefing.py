@@ -7,12 +7,12 @@ from typing import Any
 
 from knowledge.base.knowledge_base import Knowledge, PriorChoice
 from knowledge.clinical.advice import Advice, consult
-from knowledge.clinical.explanation import Explanation, Reason, explain
-from knowledge.clinical.layout import Layout
-from knowledge.clinical.next_tests import Examination, Outlook, outlook
-from knowledge.clinical.rarity import Rarity, rarity
-from knowledge.clinical.rulings import Rulebook
-from knowledge.clinical.scores import Score, score_patient
+from knowledge.clinical.advice_text import Layout
+from knowledge.clinical.explanation.contributions import Explanation, Reason, explain
+from knowledge.clinical.explanation.next_tests import Examination, Outlook, outlook
+from knowledge.clinical.explanation.rarity import Rarity, rarity
+from knowledge.clinical.pathway.rulings import Rulebook
+from knowledge.clinical.scores.scoring import Score, score_patient
 from knowledge.clinical.values import Reading
 from knowledge.i18n import gettext as _
 

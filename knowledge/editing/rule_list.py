@@ -11,7 +11,7 @@ from knowledge.base.knowledge_base import Knowledge, KnowledgeBase, filed_under
 from knowledge.changes import describe
 from knowledge.changes.quantities import outcomes_of
 from knowledge.changes.rule_edits import keyed
-from knowledge.clinical.sentences import origin_label, rule_sentence
+from knowledge.clinical.explanation.sentences import origin_label, rule_sentence
 from knowledge.engine import Rule, RuleValue, rule_values, variables_of, write_rule
 
 

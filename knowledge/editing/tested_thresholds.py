@@ -9,8 +9,8 @@ from knowledge.base.knowledge_base import Knowledge
 from knowledge.changes.describe import share
 from knowledge.changes.thresholds import thresholds_of
 from knowledge.clinical.cases import Cases, batch_evidence
-from knowledge.clinical.decision import decide
-from knowledge.clinical.rulings import Rulebook
+from knowledge.clinical.pathway.decision import decide
+from knowledge.clinical.pathway.rulings import Rulebook
 from knowledge.clinical.values import read_findings
 from knowledge.errors import InputError
 

@@ -8,7 +8,7 @@ import numpy as np
 from knowledge.base.catalogue import HOME, OPERATE
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.clinical.advice import CaseAdvice
-from knowledge.clinical.layout import advice_with_test
+from knowledge.clinical.advice_text import advice_with_test
 from knowledge.evaluation import metrics
 from knowledge.evaluation.metrics import Question, Truth
 

@@ -9,7 +9,7 @@ from knowledge.base.catalogue import Catalogue
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.base.scale import Floats
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.scores import judged_points
+from knowledge.clinical.scores.scoring import judged_points
 from knowledge.errors import InputError
 from knowledge.evaluation import metrics
 from knowledge.evaluation.folds import Answers, answers_of, cross_validate, learned, targets

@@ -10,9 +10,9 @@ from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
 from knowledge.base.scale import Floats
 from knowledge.clinical.advice import advise_cases
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.score_definitions import FIRST_IMAGE, SCORES, kinds_after_imaging
-from knowledge.clinical.score_rules import Facts
-from knowledge.clinical.scores import judged_points
+from knowledge.clinical.scores.definitions import FIRST_IMAGE, SCORES, kinds_after_imaging
+from knowledge.clinical.scores.items import Facts
+from knowledge.clinical.scores.scoring import judged_points
 from knowledge.clinical.synthetic import with_presumed
 from knowledge.evaluation.metrics import Question
 from knowledge.evaluation.report import IMAGE_EVERYONE, Pathway

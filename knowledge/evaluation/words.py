@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from knowledge.clinical.score_definitions import SCORES
+from knowledge.clinical.scores.definitions import SCORES
 from knowledge.evaluation.report import (
     AS_ADVISED,
     AS_IS,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from knowledge.base.knowledge_base import BaseRate, Knowledge, KnowledgeBase
-from knowledge.clinical.checks import sense_checks
+from knowledge.clinical.checks.clinical_sense import sense_checks
 from knowledge.engine import And, Conflict, Model, NotConverged, Rule, RuleSet, TooLarge, fit, variables_of
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _

@@ -8,7 +8,7 @@ import numpy as np
 
 from knowledge.base.catalogue import Catalogue
 from knowledge.clinical.advice import terms_json
-from knowledge.clinical.cautions import Verdict
+from knowledge.clinical.pathway.cautions import Verdict
 from knowledge.clinical.values import Reading
 from knowledge.tables.writing import Cell, csv_lines
 from lexmed.advice_columns import AdviceColumns, Echo, Verdicts

@@ -12,7 +12,7 @@ from diagnosis.api.fhir.illness import Occasion
 from diagnosis.api.fhir.resources import Bundle, Resource
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.briefing import brief
-from knowledge.clinical.doubts import in_doubt
+from knowledge.clinical.incomplete_record import in_doubt
 
 _SMALLEST_PERCENTAGE = 0.01
 

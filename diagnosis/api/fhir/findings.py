@@ -16,7 +16,7 @@ from diagnosis.api.fhir.times import days_of
 from diagnosis.records.ages import completed_years, contradicts
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import advise
-from knowledge.clinical.doubts import Doubt
+from knowledge.clinical.incomplete_record import Doubt
 from knowledge.clinical.values import InvalidFindings, Reading, read_findings
 
 MAX_PLACES_NAMED = 10

@@ -14,7 +14,7 @@ from diagnosis.api.fhir.resources import BadBundle
 from diagnosis.api.fhir.times import UNDATED, UNKNOWN, Span
 from diagnosis.api.problems import Problem
 from knowledge.base.catalogue import Catalogue, Finding
-from knowledge.clinical.doubts import Doubt
+from knowledge.clinical.incomplete_record import Doubt
 from knowledge.clinical.values import Reading, UnreadableValue, read_share
 
 DURATION, PREGNANT = "pain_hours", "pregnant"

@@ -12,7 +12,7 @@ from knowledge.base.catalogue import Catalogue, Finding
 from knowledge.base.knowledge_base import KnowledgeBase, filed_under
 from knowledge.changes import rule_edits
 from knowledge.changes.quantities import states_of, subject_of
-from knowledge.clinical.sentences import formula_words, share_words
+from knowledge.clinical.explanation.sentences import formula_words, share_words
 from knowledge.editing.forms.fields import EditForm, PercentField
 from knowledge.engine import And, Formula, Is, Rule, all_of, any_of, parse, variables_of, write_rule
 from knowledge.errors import InputError

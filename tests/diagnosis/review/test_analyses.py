@@ -10,7 +10,7 @@ from diagnosis.records.erasure import erase_patient
 from diagnosis.records.release import release_episode, set_standing_release
 from diagnosis.review.models import Analysis, ChangedAdvice
 from knowledge.clinical.advice import advise
-from knowledge.clinical.layout import Layout
+from knowledge.clinical.advice_text import Layout
 from knowledge.clinical.values import read_findings
 from tests.support.archive import CLASSIC, MILD, publish_again
 

@@ -9,7 +9,7 @@ import pytest
 from knowledge.appendicitis.mappings import find_mapping
 from knowledge.clinical.advice import advise, advise_cases
 from knowledge.clinical.briefing import brief
-from knowledge.clinical.checks import patient_checks
+from knowledge.clinical.checks.clinical_sense import patient_checks
 from knowledge.clinical.synthetic import with_presumed
 from knowledge.clinical.values import read_findings
 from knowledge.evaluation.pathway import course_as_recorded, judge

@@ -9,7 +9,7 @@ from knowledge.appendicitis import shipped_base
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import advise
 from knowledge.clinical.cases import Cases, batch_evidence, evidence_of
-from knowledge.clinical.checks import run_checks
+from knowledge.clinical.checks.clinical_sense import run_checks
 from knowledge.clinical.synthetic import draw_cases
 from knowledge.clinical.values import read_findings
 from knowledge.engine import fit, variables_of

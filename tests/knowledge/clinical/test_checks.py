@@ -8,7 +8,7 @@ import pytest
 from knowledge.base.costs import CostMatrix
 from knowledge.base.knowledge_base import Knowledge, TestPatient
 from knowledge.changes import edits
-from knowledge.clinical.checks import run_checks, sense_checks
+from knowledge.clinical.checks.clinical_sense import run_checks, sense_checks
 from knowledge.engine import Factor, Is, Model, Rule, fit
 
 APPENDICITIS = slice(0, 2)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knowledge.appendicitis import shipped_base
-from knowledge.clinical.lab_report import MAX_LENGTH, read_report
+from knowledge.clinical.values.lab_report import MAX_LENGTH, read_report
 from knowledge.errors import InputError
 
 CATALOGUE = shipped_base().catalogue

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.rarity import rarity
+from knowledge.clinical.explanation.rarity import rarity
 from knowledge.clinical.synthetic import draw_cases
 from tests.knowledge.clinical.small import full_table, read, small_base, small_knowledge
 

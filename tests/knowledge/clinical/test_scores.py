@@ -8,7 +8,7 @@ import pytest
 
 from knowledge.clinical.cases import Cases
 from knowledge.clinical.implications import Implied
-from knowledge.clinical.scores import score_cases, score_patient
+from knowledge.clinical.scores.scoring import score_cases, score_patient
 from knowledge.clinical.values import InvalidFindings
 from tests.knowledge.clinical.small import read, small_base
 

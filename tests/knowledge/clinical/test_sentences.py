@@ -1,7 +1,7 @@
 import pytest
 
 from knowledge.appendicitis import shipped_base
-from knowledge.clinical.sentences import rule_sentence, share_words
+from knowledge.clinical.explanation.sentences import rule_sentence, share_words
 from knowledge.engine import Is, Rule, parse
 from knowledge.wording import percent, percent_range
 

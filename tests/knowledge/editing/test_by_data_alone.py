@@ -14,7 +14,7 @@ from knowledge.appendicitis.format1 import read_as_stored
 from knowledge.base.files import hash_files, read_base
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.changes.zipfile_io import export
-from knowledge.clinical.check_patients import CheckPatients
+from knowledge.clinical.checks.patients import CheckPatients
 from knowledge.editing.models import Draft
 from knowledge.engine import fit
 from knowledge.models import Version

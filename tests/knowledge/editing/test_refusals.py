@@ -10,7 +10,7 @@ from knowledge.changes import edits, rule_edits
 from knowledge.changes.diff import difference
 from knowledge.clinical.advice import advise_cases
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.checks import patient_checks
+from knowledge.clinical.checks.clinical_sense import patient_checks
 from knowledge.editing import drafts, fit_job
 from knowledge.editing.fit_report import FitReport, Preview
 from knowledge.engine import fit

@@ -7,7 +7,7 @@ from scipy.stats import binomtest
 from knowledge.base.catalogue import Finding, Option
 from knowledge.base.files import fingerprint
 from knowledge.base.knowledge_base import Knowledge
-from knowledge.clinical.checks import sense_checks
+from knowledge.clinical.checks.clinical_sense import sense_checks
 from knowledge.engine import Conflict, fit, variables_of, write_rule
 from knowledge.errors import InputError
 from knowledge.learning import induction

@@ -10,7 +10,7 @@ from knowledge.base.criteria import Criteria
 from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.base.workup import MustNotMiss
-from knowledge.clinical.signatures import HAS_FINDINGS, Signatures
+from knowledge.clinical.pathway.signatures import HAS_FINDINGS, Signatures
 
 CACHED = 20_000
 

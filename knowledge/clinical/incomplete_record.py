@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from knowledge.base.catalogue import HOME, OPERATE
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.briefing import Briefing
-from knowledge.clinical.cautions import Caution
-from knowledge.clinical.next_tests import Outlook
+from knowledge.clinical.explanation.next_tests import Outlook
+from knowledge.clinical.pathway.cautions import Caution
 from knowledge.i18n import gettext as _
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from knowledge.base.catalogue import HOME, Action, Catalogue, Outcome
 from knowledge.base.workup import DiagnosticTest
 from knowledge.clinical.advice import Advice
-from knowledge.clinical.cautions import Caution
+from knowledge.clinical.pathway.cautions import Caution
 from knowledge.i18n import gettext as _
 from knowledge.i18n import in_quotes
 from knowledge.wording import cost, percent, percent_range, percents_together

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from knowledge.base.costs import CostMatrix
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.base.scale import Floats
-from knowledge.clinical.lookahead import Lookahead
-from knowledge.clinical.rulings import Rulebook, Ruling
+from knowledge.clinical.pathway.lookahead import Lookahead
+from knowledge.clinical.pathway.rulings import Rulebook, Ruling
 
 
 @dataclass(frozen=True, eq=False)

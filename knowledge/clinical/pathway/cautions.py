@@ -7,7 +7,7 @@ from knowledge.base.catalogue import HOME, OPERATE, Action, Catalogue, Finding
 from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.base.workup import DiagnosticTest, MustNotMiss
-from knowledge.clinical.rulings import Rulebook
+from knowledge.clinical.pathway.rulings import Rulebook
 from knowledge.i18n import gettext as _
 
 

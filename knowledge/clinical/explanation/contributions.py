@@ -10,7 +10,7 @@ import numpy as np
 from knowledge.base.catalogue import Finding
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.base.scale import Floats
-from knowledge.clinical.supporting_rules import Ground, grounds_for
+from knowledge.clinical.explanation.supporting_rules import Ground, grounds_for
 from knowledge.clinical.values import Reading
 from knowledge.i18n import gettext as _
 from knowledge.wording import number

@@ -5,9 +5,9 @@ import unicodedata
 from dataclasses import dataclass, replace
 
 from knowledge.base.catalogue import Catalogue, Finding
-from knowledge.clinical.lab_columns import Columns
-from knowledge.clinical.lab_samples import names_other_specimen, of_blood, spans_samples
 from knowledge.clinical.values import Reading, UnreadableValue, read_share, read_value
+from knowledge.clinical.values.lab_columns import Columns
+from knowledge.clinical.values.lab_samples import names_other_specimen, of_blood, spans_samples
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 

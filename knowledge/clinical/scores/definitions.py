@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from knowledge.clinical.score_rules import Band, Facts, Item, Range, ScoreRule, among, steps
+from knowledge.clinical.scores.items import Band, Facts, Item, Range, ScoreRule, among, steps
 from knowledge.i18n import gettext_noop
 
 

@@ -10,10 +10,10 @@ from knowledge.base.catalogue import HOME, OPERATE, STAY, Finding
 from knowledge.base.check_limits import Limit
 from knowledge.base.knowledge_base import Knowledge, TestPatient
 from knowledge.clinical.advice import advise_cases
+from knowledge.clinical.advice_text import Layout
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.check_patients import CheckPatients
-from knowledge.clinical.layout import Layout
-from knowledge.clinical.sentences import share_words
+from knowledge.clinical.checks.patients import CheckPatients
+from knowledge.clinical.explanation.sentences import share_words
 from knowledge.clinical.synthetic import draw_patients
 from knowledge.clinical.values import Reading, read_findings
 from knowledge.engine import variables_of

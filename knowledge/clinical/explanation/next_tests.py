@@ -14,12 +14,12 @@ from knowledge.base.knowledge_base import Knowledge
 from knowledge.base.scale import Floats
 from knowledge.base.workup import DiagnosticTest
 from knowledge.clinical.advice import Consultation
+from knowledge.clinical.advice_text import advice_with_test
 from knowledge.clinical.cases import supposed_row
-from knowledge.clinical.decision import decide
-from knowledge.clinical.layout import advice_with_test
-from knowledge.clinical.rulings import Rulebook
-from knowledge.clinical.signatures import Cell
-from knowledge.clinical.supporting_rules import only_estimated
+from knowledge.clinical.explanation.supporting_rules import only_estimated
+from knowledge.clinical.pathway.decision import decide
+from knowledge.clinical.pathway.rulings import Rulebook
+from knowledge.clinical.pathway.signatures import Cell
 from knowledge.i18n import gettext as _
 from knowledge.i18n import pick
 from knowledge.wording import cost, percent, percents_together

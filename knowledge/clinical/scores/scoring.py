@@ -11,8 +11,8 @@ from knowledge.base.catalogue import Action, Catalogue
 from knowledge.base.scale import Floats
 from knowledge.clinical.cases import Cases
 from knowledge.clinical.implications import Implied
-from knowledge.clinical.score_definitions import SCORES
-from knowledge.clinical.score_rules import Band, Facts, Item, ScoreRule
+from knowledge.clinical.scores.definitions import SCORES
+from knowledge.clinical.scores.items import Band, Facts, Item, ScoreRule
 from knowledge.i18n import gettext as _
 from knowledge.i18n import language
 from knowledge.wording import number, percent_range

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from knowledge.clinical.lab_samples import without_stamps
+from knowledge.clinical.values.lab_samples import without_stamps
 
 _NUMBER = r"\d+(?:[.,'’]\d+)*"
 _UNIT = re.compile(

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.rulings import Rulebook
+from knowledge.clinical.pathway.rulings import Rulebook
 
 RedFlags = Mapping[str, Mapping[str, Guard]]
 """By finding, the guard that each of its alarming options sets off. A measurement has no options."""

@@ -14,8 +14,8 @@ from knowledge.base.costs import CostMatrix
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.base.scale import Floats
 from knowledge.clinical.cases import supposed_row
-from knowledge.clinical.rulings import Rulebook, Ruling
-from knowledge.clinical.signatures import Cell
+from knowledge.clinical.pathway.rulings import Rulebook, Ruling
+from knowledge.clinical.pathway.signatures import Cell
 from knowledge.engine import variables_of
 
 DEPTH = 2

@@ -1,0 +1,1 @@
+"""What a fitted version is held to before it is published."""

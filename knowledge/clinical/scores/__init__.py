@@ -1,0 +1,1 @@
+"""The established scores beside our advice."""
