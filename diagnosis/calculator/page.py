@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from accounts.policy import may_calculate
 from diagnosis.calculator.entry import SETTING_FIELD, Entry
-from diagnosis.calculator.layout import (
+from diagnosis.calculator.findings_form import (
     checked_choices,
     cost_choices,
     parts_of,

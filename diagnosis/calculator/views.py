@@ -13,8 +13,8 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from accounts.policy import may_calculate, open_unless_site_requires_sign_in
 from diagnosis.calculator.entry import SETTING_FIELD, Entry
+from diagnosis.calculator.findings_form import echo_of
 from diagnosis.calculator.language import switches_language
-from diagnosis.calculator.layout import echo_of
 from diagnosis.calculator.page import answer_context, calculator_context
 from diagnosis.calculator.units import as_entered
 from knowledge import i18n, versions

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from accounts.signed_in import user_of
 from knowledge import versions
-from knowledge.calibration import first_setting, proposing, watching
+from knowledge.calibration import drift_monitor, first_setting, prior_draft
 from knowledge.calibration.models import Watch
 from knowledge.calibration.wording import watch_words
 from knowledge.editing.models import Draft
@@ -24,10 +24,10 @@ def home(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         return _pressed(request)
     prior, watches = live.base.prior_for(), Watch.objects.select_related("cohort").defer("cohort__packed")
-    last, outdated = Job.objects.filter(kind=watching.JOB).order_by("pk").last(), watching.outdated()
+    last, outdated = Job.objects.filter(kind=drift_monitor.JOB).order_by("pk").last(), drift_monitor.outdated()
     # A job's end reloads the page, so one that failed must not start the next.
     if outdated and not (last and last.error):
-        last = watching.request_watch()
+        last = drift_monitor.request_watch()
     context = {
         "prior": prior,
         "live": live.version,
@@ -46,11 +46,11 @@ def home(request: HttpRequest) -> HttpResponse:
 def _pressed(request: HttpRequest) -> HttpResponse:
     verb, _colon, source = request.POST.get("do", "").partition(":")
     if verb not in ("propose", "foreign", "ours"):
-        watching.request_watch()
+        drift_monitor.request_watch()
     elif not (watch := Watch.objects.filter(source=source.replace("\0", ""))).exists():
         messages.error(request, _("That cohort is no longer stored. Choose again."))
     elif verb == "propose":
-        job = proposing.start(source, despite_doubt="despite_doubt" in request.POST, by=user_of(request))
+        job = prior_draft.start(source, despite_doubt="despite_doubt" in request.POST, by=user_of(request))
         return redirect("calibration:job", job.pk)
     else:
         watch.exclude(cohort=None).update(foreign=verb == "foreign")
@@ -78,7 +78,7 @@ def setting(request: HttpRequest) -> HttpResponse:
 
 @for_admins("GET")
 def job(request: HttpRequest, pk: int) -> HttpResponse:
-    found = get_object_or_404(Job, pk=pk, kind__in=[proposing.JOB, watching.JOB])
+    found = get_object_or_404(Job, pk=pk, kind__in=[prior_draft.JOB, drift_monitor.JOB])
     if request.headers.get("HX-Request"):
         return job_progress(request, found, _("Comparing outcomes with the advice"))
     if found.result:

@@ -11,15 +11,15 @@ from knowledge.appendicitis import shipped_base
 from knowledge.base.catalogue import Catalogue
 from knowledge.clinical.cases import Cases
 from knowledge.clinical.values import UnreadableValue
-from knowledge.cohorts.spreads import Spread, spreads
+from knowledge.cohorts.distributions import Spread, spreads
 from knowledge.learning.counts import cohorts_of
 from knowledge.tables import ColumnMapping, Problem, fingerprint, open_table
 from knowledge.tables.cells import name_key
-from knowledge.tables.doubts import Doubt
 from knowledge.tables.fields import FieldReader
 from knowledge.tables.mapping import OUTCOME
 from knowledge.tables.reading import repeated_ids
 from knowledge.tables.results import require_real
+from knowledge.tables.suspect_cells import Doubt
 
 CELL, ROW, CORRECTION, CODE = "cell", "row", "correction", "code"
 FAULTS_LISTED = 100

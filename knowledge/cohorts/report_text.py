@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from knowledge.base.catalogue import Catalogue, Finding
 from knowledge.cohorts.checking import Report
-from knowledge.cohorts.spreads import Spread
+from knowledge.cohorts.distributions import Spread
 from knowledge.tables.mapping import OUTCOME
 from knowledge.wording import with_percent_sign
 

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from knowledge.clinical.values import MAX_LENGTH
 from knowledge.cohorts.checking import CELL, CORRECTION, ROW, Fault, Mend, Report
 from knowledge.i18n import in_quotes
-from knowledge.tables.doubts import Doubt
+from knowledge.tables.suspect_cells import Doubt
 from knowledge.wording import number
 
 

@@ -20,8 +20,8 @@ from knowledge.cohorts.upload_storage import write_file
 from knowledge.errors import InputError
 from knowledge.jobs.queue import enqueue, withdraw
 from knowledge.tables import ColumnMapping, Field
-from knowledge.tables.doubts import Doubt
 from knowledge.tables.survey import Survey
+from knowledge.tables.suspect_cells import Doubt
 
 SURVEY_JOB, CHECK_JOB = "survey_upload", "check_upload"
 KEPT_HOURS = 24

@@ -16,10 +16,10 @@ from knowledge.errors import InputError
 from knowledge.i18n import in_quotes
 from knowledge.tables import ColumnMapping, Field, UnreadableTable
 from knowledge.tables.cells import as_number, code_key
-from knowledge.tables.doubts import Doubt
 from knowledge.tables.fields import FieldReader
 from knowledge.tables.plan import Feed, Stated, stated_in
 from knowledge.tables.survey import Column, Survey
+from knowledge.tables.suspect_cells import Doubt
 from knowledge.tables.vocabulary import Vocabulary
 
 NOT_EXAMINED = "?"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from html import escape
 from itertools import pairwise
 
-from knowledge.drawing.layout import Box, Edge, Node, Route, lay_out
+from knowledge.drawing.layered_graph import Box, Edge, Node, Route, lay_out
 
 INK, LINE, MARKED_LINE, FILL = "#1c2530", "#6b7f96", "#b3590a", "#dce8f5"
 THINNEST, WIDEST = 1.0, 9.0

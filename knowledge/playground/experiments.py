@@ -12,8 +12,8 @@ from django.shortcuts import get_object_or_404
 from accounts.models import User
 from knowledge.playground import limits
 from knowledge.playground.models import Experiment
+from knowledge.playground.run_queue import Busy
 from knowledge.playground.running import run
-from knowledge.playground.turns import Busy
 
 
 def own_experiments(request: HttpRequest) -> QuerySet[Experiment]:

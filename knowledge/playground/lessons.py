@@ -8,7 +8,7 @@ from django.http import Http404
 
 from knowledge.engine import Conflict, Model
 from knowledge.i18n import language
-from knowledge.playground import working
+from knowledge.playground import solver_process
 from knowledge.playground.examples import EXAMPLES, Example
 from knowledge.playground.running import Result
 
@@ -35,14 +35,14 @@ def answer(key: str, query: str) -> dict[str, Any]:
 
 
 def as_bif(key: str) -> str:
-    return str(working.export(EXAMPLES[key].text.encode())["bif"])
+    return str(solver_process.export(EXAMPLES[key].text.encode())["bif"])
 
 
 @lru_cache
 def _worked(key: str, _language: str) -> Lesson:
     example = EXAMPLES[key]
     try:
-        result = Result.of(working.work(example.text.encode(), ""))
+        result = Result.of(solver_process.work(example.text.encode(), ""))
     except Conflict as conflict:
         return Lesson(example, conflict=str(conflict))
     return Lesson(example, Model.from_bytes(result.model), result.graph, tuple(result.answers))
@@ -50,4 +50,4 @@ def _worked(key: str, _language: str) -> Lesson:
 
 @lru_cache
 def _answered(key: str, query: str, _language: str) -> dict[str, Any]:
-    return Result.of(working.work(EXAMPLES[key].text.encode(), query)).answers[0]
+    return Result.of(solver_process.work(EXAMPLES[key].text.encode(), query)).answers[0]

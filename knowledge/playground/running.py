@@ -14,7 +14,7 @@ from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from knowledge.errors import InputError
-from knowledge.playground import limits, turns
+from knowledge.playground import limits, run_queue
 
 _PACKAGES = Path(__file__).parents[2]
 
@@ -39,7 +39,7 @@ def as_bif(source: bytes) -> str:
 
 
 def _in_turn(source: bytes, task: dict[str, Any]) -> dict[str, Any]:
-    with turns.turn(turns.RUN):
+    with run_queue.turn(run_queue.RUN):
         result = _in_own_process(source, task)
     if "error" in result:
         raise InputError(result["error"])
@@ -57,7 +57,7 @@ def _in_own_process(source: bytes, task: dict[str, Any]) -> dict[str, Any]:
     }
     try:
         process = subprocess.run(
-            [sys.executable, "-P", "-m", "knowledge.playground.working"],
+            [sys.executable, "-P", "-m", "knowledge.playground.solver_process"],
             input=f"{request}\n".encode() + source,
             stdout=subprocess.PIPE,
             env=environment,

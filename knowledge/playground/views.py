@@ -16,7 +16,7 @@ from django.views.decorators.http import require_GET, require_http_methods
 from knowledge.engine import Model
 from knowledge.engine.files import decode
 from knowledge.errors import InputError
-from knowledge.playground import experiments, limits, monitors, pages, running, turns
+from knowledge.playground import experiments, limits, monitors, pages, run_queue, running
 from knowledge.playground.forms import AskForm, FileForm, TextForm
 from knowledge.playground.models import Experiment
 
@@ -45,7 +45,7 @@ def experiment(request: HttpRequest, pk: UUID) -> HttpResponse:
     found = experiments.own_experiment(request, pk)
     try:
         return _result(request, found) if found.model else _catch_up(request, found)
-    except turns.Busy:
+    except run_queue.Busy:
         return pages.waiting(request)
 
 
@@ -58,7 +58,7 @@ def board(request: HttpRequest, pk: UUID) -> HttpResponse:
     try:
         with _turn_for(model):
             return render(request, "playground/_moved.html", _board(request, found, model))
-    except turns.Busy:
+    except run_queue.Busy:
         return HttpResponse(status=429, headers={"Retry-After": "1"})
 
 
@@ -75,7 +75,7 @@ def _catch_up(request: HttpRequest, found: Experiment) -> HttpResponse:
     """The run did not get its turn when it was sent."""
     try:
         experiments.catch_up(found)
-    except turns.Busy:
+    except run_queue.Busy:
         raise
     except InputError as error:
         context = {"title": found.title, "problem": str(error), "text_form": _editor(found)}
@@ -89,7 +89,7 @@ def _result(request: HttpRequest, found: Experiment) -> HttpResponse:
         try:
             experiments.ask(found, form.cleaned_data["query"])
             return redirect(request.get_full_path())
-        except turns.Busy:
+        except run_queue.Busy:
             raise
         except InputError as error:
             form.add_error("query", str(error))
@@ -110,7 +110,7 @@ def _result(request: HttpRequest, found: Experiment) -> HttpResponse:
 def _turn_for(model: Model) -> AbstractContextManager[None]:
     values = sum(len(variable.values) for variable in model.variables)
     small = model.cells <= limits.SMALL_CELLS and values <= limits.SMALL_VALUES
-    return nullcontext() if small else turns.turn(turns.LARGE_BOARD)
+    return nullcontext() if small else run_queue.turn(run_queue.LARGE_BOARD)
 
 
 def _board(request: HttpRequest, found: Experiment, model: Model) -> dict[str, Any]:

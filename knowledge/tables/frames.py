@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from knowledge.tables import limits, summaries
+from knowledge.tables import limits
 from knowledge.tables.cells import Rows, Texts
 from knowledge.tables.mapping import ColumnMapping
 from knowledge.tables.sheet import Knows, Sheet
+from knowledge.tables.structure import summaries
 
 _STEP = 20_000
 _PLACEHOLDER = re.compile(r"Unnamed: \d+(_level_\d+)?")

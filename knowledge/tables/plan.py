@@ -8,10 +8,10 @@ from knowledge.clinical.values import UnreadableValue, find_unit
 from knowledge.i18n import gettext as _
 from knowledge.tables.cells import code_key, column_letters, is_missing, is_ruling, name_key
 from knowledge.tables.headers import HeaderReader, explains, id_rank, is_archives
-from knowledge.tables.headings import Heading, Remark
 from knowledge.tables.limits import UnreadableTable
 from knowledge.tables.mapping import ID, ColumnMapping, Field
 from knowledge.tables.statements import FACTOR, foreign_unit, legend_in, needs_stating, unit_in
+from knowledge.tables.structure.headings import Heading, Remark
 from knowledge.tables.vocabulary import Vocabulary
 
 _KINDS_OF_CELL = ("text", "zahl", "number", "numeric", "numerisch", "integer", "float", "string", "wert", "value")

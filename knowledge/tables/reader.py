@@ -16,17 +16,17 @@ from knowledge.i18n import in_quotes
 from knowledge.tables import limits
 from knowledge.tables.across import contradictions_in, with_counts
 from knowledge.tables.cells import cell_at, code_key, name_key, quoted, shown, unguard
-from knowledge.tables.doubts import Doubt, doubts
 from knowledge.tables.fields import FieldReader
 from knowledge.tables.headers import ARCHIVE, HeaderReader, is_archives
-from knowledge.tables.headings import Heading
-from knowledge.tables.layout import Layout
 from knowledge.tables.limits import UnreadableTable
 from knowledge.tables.mapping import ID, OUTCOME, ColumnMapping
 from knowledge.tables.plan import Feed, Plan, plan_columns
 from knowledge.tables.results import Chunk, Problem
 from knowledge.tables.sheet import Document
-from knowledge.tables.sifting import Block
+from knowledge.tables.structure.blocks import Layout
+from knowledge.tables.structure.headings import Heading
+from knowledge.tables.structure.patient_rows import Block
+from knowledge.tables.suspect_cells import Doubt, doubts
 
 CHUNK_CELLS = 250_000
 _HELD_IN_MEMORY = 16 * limits.MIB

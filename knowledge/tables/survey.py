@@ -8,11 +8,11 @@ from knowledge.base.catalogue import Catalogue
 from knowledge.tables import delimited, limits
 from knowledge.tables.cells import cell_at, code_key, column_letters, name_key, quoted, unguard
 from knowledge.tables.headers import HeaderReader, id_rank
-from knowledge.tables.headings import Remark
-from knowledge.tables.layout import Layout
 from knowledge.tables.mapping import ID, ColumnMapping, Field
 from knowledge.tables.reader import chunk_size
 from knowledge.tables.sheet import SAMPLE_ROWS, File, SeveralSheets, Sheet
+from knowledge.tables.structure.blocks import Layout
+from knowledge.tables.structure.headings import Remark
 
 ROWS_SHOWN = 5
 VALUES_SHOWN = 20

@@ -1,4 +1,4 @@
-from knowledge.calibration import watching
+from knowledge.calibration import drift_monitor
 from tests.access import ADMINS, Url
 
 
@@ -6,5 +6,5 @@ def declare(cast):
     return {
         "home": Url(ADMINS, "GET POST"),
         "setting": Url(ADMINS, "GET POST"),
-        "job": Url(ADMINS, args=(watching.request_watch().pk,)),
+        "job": Url(ADMINS, args=(drift_monitor.request_watch().pk,)),
     }

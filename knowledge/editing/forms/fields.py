@@ -16,7 +16,7 @@ from knowledge.base.catalogue import Named, fold
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.changes.describe import exact
 from knowledge.changes.edits import name_for
-from knowledge.editing.forms import catching_up
+from knowledge.editing.forms import field_merge
 from knowledge.i18n import LANGUAGES, Labels, pick
 
 PREMISE = "premise"
@@ -100,17 +100,17 @@ class EditForm(RevisionForm):
 
     @property
     def opened(self) -> str:
-        return json.dumps(catching_up.initial_values(self) | {PREMISE: [self.premise]})
+        return json.dumps(field_merge.initial_values(self) | {PREMISE: [self.premise]})
 
     def catch_up(self, typed: QueryDict) -> bool:
         """Take in what others changed since the page was opened. False, with errors, where both changed a field."""
-        opened, now = catching_up.read_opened(typed.get("opened", "")), catching_up.initial_values(self)
+        opened, now = field_merge.read_opened(typed.get("opened", "")), field_merge.initial_values(self)
         if opened is None or opened.get(PREMISE) != [self.premise]:
             # A part that is gone has no current values to take in.
             if opened is not None and self.item is not None:
-                self.data = catching_up.merged(typed, opened, now, self.unit_of)[0]
+                self.data = field_merge.merged(typed, opened, now, self.unit_of)[0]
             return False
-        self.data, collisions = catching_up.merged(typed, opened, now | {PREMISE: [self.premise]}, self.unit_of)
+        self.data, collisions = field_merge.merged(typed, opened, now | {PREMISE: [self.premise]}, self.unit_of)
         for name in collisions:
             if name in self.fields and self.unit_of(name) == name:
                 labels = {str(key): str(label) for key, label in getattr(self.fields[name], "choices", ())}

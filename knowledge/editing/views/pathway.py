@@ -12,7 +12,6 @@ from django.utils.translation import gettext_noop
 
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.changes import describe
-from knowledge.editing.forms.layout import SectionForm, UnitForm
 from knowledge.editing.forms.pathway import (
     ActionForm,
     DiagnosticTestForm,
@@ -21,6 +20,7 @@ from knowledge.editing.forms.pathway import (
     SurchargeForm,
 )
 from knowledge.editing.forms.prior import SettingForm
+from knowledge.editing.forms.sections_and_units import SectionForm, UnitForm
 from knowledge.editing.forms.thresholds import ThresholdsForm
 from knowledge.editing.views.handling import draft_of, edit, in_workspace, page, posted
 from knowledge.editing.workspace import Workspace

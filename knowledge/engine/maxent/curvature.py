@@ -14,7 +14,7 @@ from scipy.sparse import csc_array, csr_array
 from scipy.sparse.linalg import LinearOperator, cg, splu
 
 from knowledge.engine.elimination import Array, Indices, sum_by
-from knowledge.engine.maxent.layout import Beliefs
+from knowledge.engine.maxent.flat_tables import Beliefs
 from knowledge.engine.maxent.problem import Mask, Problem
 
 _DIRECT_WORK = 2e8

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from knowledge.engine.elimination import LOWEST, Array, sum_by
-from knowledge.engine.maxent.layout import Beliefs
+from knowledge.engine.maxent.flat_tables import Beliefs
 from knowledge.engine.maxent.problem import Problem
 
 TARGET = 1e-9

@@ -11,7 +11,7 @@ from knowledge.engine.elimination import Array, Indices
 from knowledge.engine.errors import RuleError, TooLarge
 from knowledge.engine.evidence import Vocabulary
 from knowledge.engine.formulas import TruthTables
-from knowledge.engine.maxent.layout import Layout
+from knowledge.engine.maxent.flat_tables import Layout
 from knowledge.engine.rules import Query, Rule, RuleSet, variables_of
 from knowledge.engine.tree import Overflow, Scope, plan_tree
 from knowledge.errors import InputError

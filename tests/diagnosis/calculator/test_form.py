@@ -6,7 +6,7 @@ from dataclasses import replace
 from django.utils import translation
 
 from diagnosis.calculator.entry import Entry
-from diagnosis.calculator.layout import parts_of
+from diagnosis.calculator.findings_form import parts_of
 from knowledge.base.criteria import Condition
 from knowledge.base.guards import Guard
 from knowledge.clinical.briefing import brief

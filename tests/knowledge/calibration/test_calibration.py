@@ -7,7 +7,7 @@ from diagnosis.records.models import Episode
 from knowledge import appendicitis, versions
 from knowledge.base.files import fingerprint
 from knowledge.base.knowledge_base import Knowledge
-from knowledge.calibration import watching
+from knowledge.calibration import drift_monitor
 from knowledge.calibration.models import Proposal, Watch
 from knowledge.clinical.advice import advise_cases
 from knowledge.clinical.synthetic import draw_cases
@@ -68,9 +68,9 @@ def test_confirming_the_default_setting_publishes_nothing(admin):
 
 def test_a_cohort_raises_the_alarm_and_its_draft_ends_it(admin, published, cast, run_jobs):
     cohort = store(ward(published, 150, 50), published, cast.admin)
-    watching.keep_watching()
+    drift_monitor.keep_watching()
     run_jobs()
-    assert (ALARM in words(admin.get("/")), watching.outdated()) == (True, False)
+    assert (ALARM in words(admin.get("/")), drift_monitor.outdated()) == (True, False)
     assert "Of 200 patients, 75% had appendicitis" in words(admin.get(HOME))
     admin.post(HOME, {"do": f"foreign:{cohort.pk}"})
     assert ALARM not in words(admin.get("/"))

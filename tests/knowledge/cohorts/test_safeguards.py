@@ -7,8 +7,8 @@ import pytest
 
 from knowledge.appendicitis import shipped_base
 from knowledge.clinical.synthetic import draw_cases
+from knowledge.cohorts.distributions import spreads
 from knowledge.cohorts.models import Cohort, Upload
-from knowledge.cohorts.spreads import spreads
 from knowledge.learning.counts import cohorts_of
 from tests.knowledge.tables.saving import CATALOGUE, read
 

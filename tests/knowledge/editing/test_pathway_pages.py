@@ -11,7 +11,7 @@ from knowledge.changes import edits
 from knowledge.changes.thresholds import Unreachable, thresholds_of, with_thresholds
 from knowledge.clinical.advice import advise
 from knowledge.clinical.values import read_findings, read_value
-from knowledge.editing.forms.catching_up import initial_values
+from knowledge.editing.forms.field_merge import initial_values
 from knowledge.editing.forms.findings import FindingForm
 from knowledge.editing.forms.guards import GuardForm
 from knowledge.editing.forms.patients import PatientForm

@@ -13,10 +13,10 @@ from accounts.models import Policy
 from knowledge.engine import Conflict, Factor, Model
 from knowledge.engine.networks import parse_network
 from knowledge.errors import InputError
-from knowledge.playground import experiments, limits, monitors, turns
+from knowledge.playground import experiments, limits, monitors, run_queue
 from knowledge.playground.examples import EXAMPLES
 from knowledge.playground.models import Experiment
-from knowledge.playground.working import export, work
+from knowledge.playground.solver_process import export, work
 from tests.conftest import ROOT
 from tests.knowledge.engine.examples import rule_text
 
@@ -164,20 +164,20 @@ def test_a_packed_upload_is_held_to_the_limit_once_it_is_unpacked(cast, client_o
 
 
 def test_a_run_without_a_turn_is_kept_and_its_page_asks_again(admin):
-    with turns.RUN:
+    with run_queue.RUN:
         page = run(admin, text=EXAMPLES["modus-ponens"].text)
         address = page.redirect_chain[0][0]
         assert (page.status_code, page["Refresh"]) == (202, "2")
         assert admin.get(f"{address}board/").status_code == 404
     assert admin.get(address, follow=True).context["answers"][0].figure == "0.3800"
-    with turns.RUN:
+    with run_queue.RUN:
         assert admin.get(address).status_code == 200
         assert 'name="query" value="P([A=yes])"' in admin.post(address, {"query": "P([A=yes])"}).text
         assert "busy with another run" in admin.get(f"{address}export/", follow=True).text
 
 
 def test_a_mistake_in_a_run_that_waited_keeps_the_text_too(admin):
-    with turns.RUN:
+    with run_queue.RUN:
         address = run(admin, text="var A{y, n};\nP([A=y]) = 2;").redirect_chain[0][0]
     page = admin.get(address)
     assert (page.status_code, page.has_header("Refresh")) == (422, False)
@@ -187,7 +187,7 @@ def test_a_mistake_in_a_run_that_waited_keeps_the_text_too(admin):
 
 def test_only_large_boards_take_turns(admin, monkeypatch):
     address = run(admin, text=NETWORK).redirect_chain[0][0]
-    with turns.LARGE_BOARD:
+    with run_queue.LARGE_BOARD:
         assert admin.get(f"{address}board/").status_code == 200
         monkeypatch.setattr(limits, "SMALL_VALUES", 9)
         assert [admin.get(path).status_code for path in (address, f"{address}board/")] == [202, 429]
@@ -196,7 +196,7 @@ def test_only_large_boards_take_turns(admin, monkeypatch):
 
 @pytest.mark.parametrize("key", EXAMPLES)
 def test_each_example_opens_without_an_account_or_a_turn_and_stores_nothing(key, client, db):
-    with turns.RUN, turns.LARGE_BOARD:
+    with run_queue.RUN, run_queue.LARGE_BOARD:
         page = client.get(reverse("playground:example", args=[key]))
     assert page.status_code == 200
     assert ("These rules conflict" in page.text) == (key not in ANSWERS)

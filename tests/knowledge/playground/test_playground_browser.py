@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from knowledge.playground import limits, pages, turns
+from knowledge.playground import limits, pages, run_queue
 from tests.support.browser import check_page
 
 
@@ -67,17 +67,17 @@ def test_a_students_run_query_and_click_each_wait_for_their_turn(open_browser, c
     page = open_browser(cast.physician)
     page.goto("/playground/")
     page.get_by_label("Rules, or a network").fill("var A{y, n}, B{y, n};\nP([B=y] | [A=y]) = 0.3;")
-    with turns.RUN:
+    with run_queue.RUN:
         page.get_by_role("button", name="Run", exact=True).click()
         expect(page.get_by_role("status")).to_contain_text("Others are ahead of you")
     expect(choice(page, "B", "y").locator(".number")).to_be_visible()
-    with turns.LARGE_BOARD:
+    with run_queue.LARGE_BOARD:
         choice(page, "A", "y").click()
         expect(page.get_by_text("Waiting for a turn")).to_be_visible()
         expect(choice(page, "B", "y").locator(".number")).to_be_hidden()
     expect(choice(page, "B", "y").get_by_text("0.3000")).to_be_visible()
     page.get_by_label("Ask").fill("P([B=n] | [A=y])")
-    with turns.RUN:
+    with run_queue.RUN:
         page.keyboard.press("Enter")
         expect(page.get_by_role("status")).to_contain_text("Others are ahead of you")
     expect(page.get_by_role("row").filter(has_text="P([B=n] | [A=y])")).to_contain_text("0.7000")

@@ -9,13 +9,13 @@ from knowledge.i18n import gettext as _
 from knowledge.i18n import in_quotes
 from knowledge.tables.cells import Row, as_number, cell_at, name_key, tidy, unguard
 from knowledge.tables.headers import HeaderReader
-from knowledge.tables.headings import Heading, HeadingReader
 from knowledge.tables.limits import UnreadableTable
 from knowledge.tables.mapping import ID, ColumnMapping
 from knowledge.tables.sheet import SAMPLE_ROWS, Sheet, best_header, empty, header_rank
-from knowledge.tables.sifting import Aside, Block, Marks, Sieve, sentence
 from knowledge.tables.statements import legend_in
-from knowledge.tables.summaries import is_summary
+from knowledge.tables.structure.headings import Heading, HeadingReader
+from knowledge.tables.structure.patient_rows import Aside, Block, Marks, Sieve, sentence
+from knowledge.tables.structure.summaries import is_summary
 
 _NEAR = 12
 """So many rows are held back, since what follows them may show that they are no patients."""

@@ -9,8 +9,8 @@ from knowledge.i18n import gettext as _
 from knowledge.tables.cells import as_number, name_key
 from knowledge.tables.fields import FieldReader
 from knowledge.tables.headers import HeaderReader
-from knowledge.tables.sifting import Aside
 from knowledge.tables.statements import as_unit, foreign_unit, legend_in, means_missing, needs_stating
+from knowledge.tables.structure.patient_rows import Aside
 from knowledge.tables.vocabulary import Value
 from knowledge.wording import plain
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 from knowledge.base.catalogue import fold
 from knowledge.i18n import gettext as _
-from knowledge.tables import summaries
 from knowledge.tables.cells import Row, as_number, cell_at, is_missing, name_key, quoted, tidy
 from knowledge.tables.headers import HeaderReader
-from knowledge.tables.headings import Heading, HeadingReader
 from knowledge.tables.limits import UnreadableTable
 from knowledge.tables.mapping import ID
 from knowledge.tables.statements import LONGEST, foreign_unit, legend_in, means_missing
+from knowledge.tables.structure import summaries
+from knowledge.tables.structure.headings import Heading, HeadingReader
 
 _MOST_ASIDES = 500
 _FIRST = 50

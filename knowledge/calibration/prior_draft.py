@@ -9,8 +9,8 @@ from knowledge import i18n, versions
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.settings import Setting
 from knowledge.calibration import sources
+from knowledge.calibration.drift_monitor import summary
 from knowledge.calibration.models import Proposal
-from knowledge.calibration.watching import summary
 from knowledge.calibration.wording import source_words
 from knowledge.changes import edits
 from knowledge.cohorts import released_cases

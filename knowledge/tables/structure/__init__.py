@@ -1,0 +1,1 @@
+"""Where in a sheet the headers, the patients and the summaries stand."""
