@@ -11,7 +11,7 @@ from django.utils.translation import gettext_noop
 
 from accounts.models import User
 from accounts.roles import Role, has_role
-from diagnosis.records import handover
+from diagnosis.records.sharing import handover
 from diagnosis.review import comments
 
 SECTIONS = (

@@ -9,11 +9,11 @@ from playwright.sync_api import expect
 
 from accounts import links
 from accounts.models import User
-from diagnosis.records import handover
-from diagnosis.records.examinations import AddedResults, Correction
+from diagnosis.records.course.examinations import AddedResults, Correction
 from diagnosis.records.models import Examination
 from diagnosis.records.patients import Identity
-from diagnosis.records.release import set_standing_release
+from diagnosis.records.sharing import handover
+from diagnosis.records.sharing.release import set_standing_release
 from knowledge.editing import learning
 from knowledge.jobs.kinds import KINDS
 from tests.knowledge.calibration.test_calibration import store, ward
@@ -26,7 +26,7 @@ from tests.support.controls import Explorer
 @pytest.fixture
 def everyone(published, cast, monkeypatch):
     """One person with three roles, and lists of more than a page."""
-    for module in "diagnosis.records.search", "diagnosis.review.selection":
+    for module in "diagnosis.records.lookup.search", "diagnosis.review.selection":
         monkeypatch.setattr(f"{module}.PAGE_SIZE", 2)
     person = User.objects.create_user("all", is_physician=True, is_reviewer=True, is_account_manager=True)
     set_standing_release(person, for_review=True, for_learning=False, also_existing=False)

@@ -13,8 +13,8 @@ from accounts.models import User
 from diagnosis.api.problems import Problem
 from diagnosis.api.requests import NewExamination, NewPatient
 from diagnosis.api.values import Reader
-from diagnosis.records import prefill
-from diagnosis.records.examinations import (
+from diagnosis.records.course import prefill
+from diagnosis.records.course.examinations import (
     AddedResults,
     Correction,
     Submission,

@@ -11,20 +11,20 @@ class RecordsConfig(AppConfig):
     name = "diagnosis.records"
 
     def ready(self) -> None:
-        from diagnosis.records import watched
-        from diagnosis.records.release import cases_for_learning
-        from diagnosis.records.scrubbing import announce_writes
+        from diagnosis.records.privacy.scrubbing import announce_writes
+        from diagnosis.records.sharing import calibration_source
+        from diagnosis.records.sharing.release import cases_for_learning
         from knowledge.calibration import sources
         from knowledge.cohorts import released_cases
 
         released_cases.register(cases_for_learning)
-        sources.archives.append(sources.Archive(watched.any_outcome, watched.patients))
+        sources.archives.append(sources.Archive(calibration_source.any_outcome, calibration_source.patients))
         connection_created.connect(announce_writes)
         post_migrate.connect(_finish_migration, sender=self)
 
 
 def _finish_migration(plan: Sequence[object] = (), **details: object) -> None:
-    from diagnosis.records.summary import refresh_migrated
+    from diagnosis.records.course.summary import refresh_migrated
 
     executor = MigrationExecutor(connection) if plan else None
     if executor and not executor.migration_plan(executor.loader.graph.leaf_nodes()):

@@ -7,13 +7,13 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
-from diagnosis.records import handover
-from diagnosis.records.course import Result
+from diagnosis.records.course.follow_up import Result
 from diagnosis.records.errors import Refused
 from diagnosis.records.labels import action_labels, outcome_filters
+from diagnosis.records.lookup.search import Selection
 from diagnosis.records.models import Basis, Status
 from diagnosis.records.patients import Identity
-from diagnosis.records.search import Selection
+from diagnosis.records.sharing import handover
 from diagnosis.records.texts import MAX_REASON
 from knowledge.base.catalogue import Catalogue
 

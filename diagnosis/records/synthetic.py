@@ -16,12 +16,12 @@ from django.utils import timezone
 
 from accounts.models import User
 from accounts.roles import Role
-from diagnosis.records import handover
-from diagnosis.records.course import Result, record_action, record_outcome
-from diagnosis.records.examinations import AddedResults, Submission, Target, save_examination
+from diagnosis.records.course.examinations import AddedResults, Submission, Target, save_examination
+from diagnosis.records.course.follow_up import Result, record_action, record_outcome
 from diagnosis.records.models import Basis, Disposition, Examination, Status
 from diagnosis.records.patients import Identity
-from diagnosis.records.release import release_episode, set_standing_release
+from diagnosis.records.sharing import handover
+from diagnosis.records.sharing.release import release_episode, set_standing_release
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.synthetic import draw_patients
 from knowledge.wording import plain

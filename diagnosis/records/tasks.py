@@ -1,4 +1,6 @@
-from diagnosis.records import recent_searches, scrubbing, summary, unsaved
+from diagnosis.records.course import summary
+from diagnosis.records.lookup import recent_searches
+from diagnosis.records.privacy import scrubbing, unsaved
 from knowledge.jobs.kinds import chore
 
 chore(unsaved.purge_expired)

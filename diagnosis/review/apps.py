@@ -5,8 +5,8 @@ class ReviewConfig(AppConfig):
     name = "diagnosis.review"
 
     def ready(self) -> None:
-        from diagnosis.records.release import cases_withdrawn
-        from diagnosis.records.timeline import courses_shown
+        from diagnosis.records.course.timeline import courses_shown
+        from diagnosis.records.sharing.release import cases_withdrawn
         from diagnosis.review.analyses import discard_results
         from diagnosis.review.comments import note_as_seen
 

@@ -7,14 +7,15 @@ from django.db.models import QuerySet
 from django.http import Http404
 from django.utils.translation import gettext as _
 
-from diagnosis.records import comparison, periods
-from diagnosis.records.amendments import advice_differs
-from diagnosis.records.comparison import Row
+from diagnosis.records import periods
+from diagnosis.records.course.amendments import advice_differs
+from diagnosis.records.course.summary import advice_given
 from diagnosis.records.findings import advice_of, base_of, catalogue_of
 from diagnosis.records.labels import action_labels, result_label
+from diagnosis.records.lookup import comparison
+from diagnosis.records.lookup.comparison import Row
 from diagnosis.records.models import Basis, Episode, Examination
-from diagnosis.records.release import released_for_review
-from diagnosis.records.summary import advice_given
+from diagnosis.records.sharing.release import released_for_review
 from diagnosis.review.codes import case_codes, physician_codes
 from diagnosis.review.models import Review
 from knowledge.wording import percent_or_dash

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from diagnosis.records.findings import CASE_FINDINGS, cases_from
 from diagnosis.records.models import Status
-from diagnosis.records.release import released_for_review
+from diagnosis.records.sharing.release import released_for_review
 from diagnosis.review import analyses
 from diagnosis.review.models import Analysis
 from knowledge import versions

@@ -7,7 +7,7 @@ from diagnosis.records import periods
 from diagnosis.records.ages import AGE_BANDS
 from diagnosis.records.labels import outcome_filters
 from diagnosis.records.models import Status
-from diagnosis.records.release import released_for_review
+from diagnosis.records.sharing.release import released_for_review
 from diagnosis.review.selection import Selection
 from knowledge import versions
 from knowledge.base.knowledge_base import Knowledge

@@ -8,7 +8,7 @@ from uuid import UUID
 import numpy as np
 
 from diagnosis.records.findings import CASE_FINDINGS, cases_from, prior_under
-from diagnosis.records.release import released_for_review
+from diagnosis.records.sharing.release import released_for_review
 from diagnosis.review import analyses
 from diagnosis.review.models import ChangedAdvice
 from knowledge import versions

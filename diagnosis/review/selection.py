@@ -6,7 +6,7 @@ from django.db.models import Q, QuerySet
 
 from diagnosis.records import periods
 from diagnosis.records.models import Disposition, Episode, Status
-from diagnosis.records.release import released_for_review
+from diagnosis.records.sharing.release import released_for_review
 from diagnosis.review.cases import with_examinations
 from diagnosis.review.models import Review
 from knowledge.base.catalogue import Catalogue

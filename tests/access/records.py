@@ -4,9 +4,9 @@ from uuid import uuid4
 from django.utils import timezone
 
 from accounts.models import User
-from diagnosis.records import handover
 from diagnosis.records.models import UnsavedForm
 from diagnosis.records.patients import Identity
+from diagnosis.records.sharing import handover
 from tests.access import ANYONE, MANAGERS, MARKER, OWNER, PHYSICIANS, Url
 from tests.support.archive import save
 

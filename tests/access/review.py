@@ -1,5 +1,5 @@
 from diagnosis.records.patients import Identity
-from diagnosis.records.release import release_episode
+from diagnosis.records.sharing.release import release_episode
 from diagnosis.review import analyses
 from diagnosis.review.codes import case_codes
 from diagnosis.review.models import Analysis

@@ -7,7 +7,7 @@ from accounts.audit import Action, record
 from accounts.custody import name_deputy
 from accounts.models import AuditEntry
 from accounts.people import set_roles
-from diagnosis.records.handover import reassign
+from diagnosis.records.sharing.handover import reassign
 from tests.support.archive import save
 
 

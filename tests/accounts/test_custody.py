@@ -10,10 +10,10 @@ from django.test import Client
 from accounts import custody, links, people
 from accounts.models import User
 from diagnosis.api import tokens
-from diagnosis.records import handover
 from diagnosis.records.errors import Refused
 from diagnosis.records.models import Patient
 from diagnosis.records.patients import Identity
+from diagnosis.records.sharing import handover
 from tests.support.archive import save
 from tests.support.site import PASSWORD
 

@@ -26,10 +26,10 @@ def fill():
 
     from accounts import links
     from diagnosis.api import tokens
-    from diagnosis.records.examinations import Correction, Submission, save_examination
+    from diagnosis.records.course.examinations import Correction, Submission, save_examination
     from diagnosis.records.models import Examination
     from diagnosis.records.patients import Identity
-    from diagnosis.records.release import release_episode
+    from diagnosis.records.sharing.release import release_episode
     from diagnosis.records.synthetic import create_people, draw_history
     from diagnosis.review import analyses
     from diagnosis.review.comments import mark_reviewed

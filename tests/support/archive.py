@@ -5,8 +5,8 @@ from html.parser import HTMLParser
 from urllib.parse import urlencode
 from uuid import uuid4
 
-from diagnosis.records.course import Result, record_outcome
-from diagnosis.records.examinations import Submission, save_examination
+from diagnosis.records.course.examinations import Submission, save_examination
+from diagnosis.records.course.follow_up import Result, record_outcome
 from diagnosis.records.patients import Identity
 from knowledge import versions
 from knowledge.base.knowledge_base import Knowledge

@@ -19,7 +19,7 @@ from diagnosis.api.parsing import refuse_other_parameters
 from diagnosis.api.requests import NewExamination
 from diagnosis.api.responses import ExaminationPage, SavedExamination, refusals
 from diagnosis.api.saving import save_once
-from diagnosis.records.amendments import advice_differs
+from diagnosis.records.course.amendments import advice_differs
 from diagnosis.records.findings import catalogue_of, readings_under
 from diagnosis.records.models import Examination
 from diagnosis.records.ownership import examinations_of, own_episode, own_examination, own_patient

@@ -12,12 +12,13 @@ from django.utils.translation import gettext as _
 
 from accounts.roles import Role, has_role
 from accounts.signed_in import user_of
-from diagnosis.records import search, unsaved
-from diagnosis.records.amendments import advice_differs
+from diagnosis.records.course.amendments import advice_differs
 from diagnosis.records.findings import advice_of, catalogue_of, readings_under
 from diagnosis.records.forms import SaveForm
 from diagnosis.records.labels import action_labels, result_label
+from diagnosis.records.lookup import search
 from diagnosis.records.models import Episode, Examination, OutcomeReport, Patient
+from diagnosis.records.privacy import unsaved
 from knowledge import versions
 from knowledge.wording import cost, percent_or_dash
 

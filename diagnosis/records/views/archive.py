@@ -12,12 +12,14 @@ from django.views.decorators.http import require_GET
 from accounts.audit import Action, record
 from accounts.policy import has_second_factor
 from accounts.signed_in import user_of
-from diagnosis.records import handover, recent_searches, search, shift, unsaved
-from diagnosis.records.export import export_archive
 from diagnosis.records.forms import ArchiveForm, ExportForm, StandingReleaseForm
+from diagnosis.records.lookup import recent_searches, search, shift
+from diagnosis.records.lookup.export import export_archive
 from diagnosis.records.models import StandingRelease
 from diagnosis.records.ownership import examinations_of
-from diagnosis.records.release import set_standing_release
+from diagnosis.records.privacy import unsaved
+from diagnosis.records.sharing import handover
+from diagnosis.records.sharing.release import set_standing_release
 from diagnosis.records.views import form_methods, physicians_only
 from knowledge import versions
 from knowledge.tables.writing import CONTENT_TYPES
@@ -57,7 +59,7 @@ def home(request: HttpRequest) -> HttpResponse:
     }
     if not (request.GET or request.POST):
         context |= {"here": shift.due_for(user, sent_home=False), "at_home": shift.due_for(user, sent_home=True)}
-    return render(request, "records/archive.html", context)
+    return render(request, "records/lookup/archive.html", context)
 
 
 @physicians_only
@@ -66,7 +68,7 @@ def follow_up(request: HttpRequest) -> HttpResponse:
     record(request, Action.VIEWED, "follow-up")
     page = search.page_of(search.awaiting_follow_up(user_of(request)), search.page_number(request.GET.get("page")))
     context = {"page": page, "rows": search.with_last_action(page.episodes), "today": timezone.localdate()}
-    return render(request, "records/follow_up.html", context)
+    return render(request, "records/lookup/follow_up.html", context)
 
 
 @physicians_only
@@ -78,7 +80,7 @@ def standing_release(request: HttpRequest) -> HttpResponse:
         set_standing_release(user_of(request), **form.cleaned_data)
         messages.success(request, _("Your standing choice is saved."))
         return redirect("records:standing_release")
-    return render(request, "records/standing_release.html", {"form": form})
+    return render(request, "records/sharing/standing_release.html", {"form": form})
 
 
 @physicians_only
@@ -86,7 +88,7 @@ def standing_release(request: HttpRequest) -> HttpResponse:
 def export(request: HttpRequest) -> HttpResponse:
     form = ExportForm(request.POST or None)
     if not form.is_valid():
-        return render(request, "records/export.html", {"form": form})
+        return render(request, "records/lookup/export.html", {"form": form})
     kind = form.cleaned_data["kind"]
     content = export_archive(
         user_of(request),

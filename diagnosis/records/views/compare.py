@@ -10,14 +10,14 @@ from django.views.decorators.http import require_GET
 
 from accounts.audit import Action, record
 from accounts.signed_in import user_of
-from diagnosis.records import comparison, recent_searches, search
+from diagnosis.records.course.prefill import terms_under
+from diagnosis.records.course.snapshot import snapshot
 from diagnosis.records.findings import base_of, left_out_by, readings_under
 from diagnosis.records.forms import SearchForm
+from diagnosis.records.lookup import comparison, recent_searches, search
+from diagnosis.records.lookup.similar import SEARCHED, most_similar
 from diagnosis.records.models import Examination
 from diagnosis.records.ownership import own_examination
-from diagnosis.records.prefill import terms_under
-from diagnosis.records.similar import SEARCHED, most_similar
-from diagnosis.records.snapshot import snapshot
 from diagnosis.records.views import form_methods, physicians_only
 from knowledge import versions
 from knowledge.clinical.briefing import brief
@@ -60,7 +60,7 @@ def side_by_side(request: HttpRequest) -> HttpResponse:
     if len(chosen) < comparison.MOST:
         offered = _offered(request, form.cleaned_data["query"] if form.is_valid() else "")
         context |= {"can_add": True, "offered": [(e, _address([*chosen, e])) for e in offered if e not in chosen]}
-    return render(request, "records/compare.html", context)
+    return render(request, "records/lookup/compare.html", context)
 
 
 @physicians_only
@@ -76,7 +76,7 @@ def similar(request: HttpRequest, pk: UUID) -> HttpResponse:
         "neighbours": neighbours,
         "searched": SEARCHED,
     }
-    return render(request, "records/similar.html", context)
+    return render(request, "records/lookup/similar.html", context)
 
 
 @physicians_only
@@ -98,7 +98,7 @@ def today(request: HttpRequest, pk: UUID) -> HttpResponse:
         "left_out": left_out_by(knowledge.catalogue, examination),
         "same_version": str(examination.version_id) == knowledge.version,
     }
-    return render(request, "records/today.html", context)
+    return render(request, "records/lookup/today.html", context)
 
 
 def _offered(request: HttpRequest, query: str) -> list[Examination]:

@@ -11,14 +11,14 @@ from django.views.decorators.http import require_POST
 from accounts.audit import Action, record
 from accounts.outdated import explains_absence
 from accounts.signed_in import user_of
-from diagnosis.records import search
-from diagnosis.records.course import record_outcome, set_reminder
+from diagnosis.records.course.follow_up import record_outcome, set_reminder
 from diagnosis.records.errors import ChangedMeanwhile, Refused
 from diagnosis.records.forms import OutcomeForm, ReleaseForm, ReminderForm
+from diagnosis.records.lookup import search
 from diagnosis.records.models import Episode, OutcomeReport
 from diagnosis.records.ownership import own_episode
-from diagnosis.records.release import release_episode
-from diagnosis.records.unsaved import keeps_input, sent
+from diagnosis.records.privacy.unsaved import keeps_input, sent
+from diagnosis.records.sharing.release import release_episode
 from diagnosis.records.views import form_methods, physicians_only
 from knowledge import versions
 
@@ -49,7 +49,7 @@ def outcome(request: HttpRequest, pk: UUID) -> HttpResponse:
                 form.resend_with("after", last.pk)
     record(request, Action.VIEWED, str(episode.patient))
     context = {"patient": episode.patient, "episode": episode, "report": last if last.pk else None, "form": form}
-    return render(request, "records/outcome.html", context)
+    return render(request, "records/course/outcome.html", context)
 
 
 @physicians_only
@@ -64,7 +64,7 @@ def reminder(request: HttpRequest, pk: UUID) -> HttpResponse:
         except Refused as error:
             form.refuse(error)
     record(request, Action.VIEWED, str(episode.patient))
-    return render(request, "records/reminder.html", {"patient": episode.patient, "form": form})
+    return render(request, "records/course/reminder.html", {"patient": episode.patient, "form": form})
 
 
 @physicians_only

@@ -8,18 +8,18 @@ from django.views.decorators.http import require_GET
 
 from accounts.audit import Action, record
 from accounts.signed_in import user_of
-from diagnosis.records.amendments import advice_differs, changes_in
-from diagnosis.records.carrying import history_of, in_course, last_state, visit_of
-from diagnosis.records.course import last_decision, record_action
+from diagnosis.records.course.amendments import advice_differs, changes_in
+from diagnosis.records.course.carried_findings import history_of, in_course, last_state, visit_of
+from diagnosis.records.course.examinations import newest_of, withdraw_examination
+from diagnosis.records.course.follow_up import last_decision, record_action
+from diagnosis.records.course.summary import as_given
+from diagnosis.records.course.timeline import age_contradicts
 from diagnosis.records.errors import ChangedMeanwhile, Refused
-from diagnosis.records.examinations import newest_of, withdraw_examination
 from diagnosis.records.findings import catalogue_of, readings_under
 from diagnosis.records.forms import ActionForm, WithdrawalForm
 from diagnosis.records.models import Decision, Withdrawal
 from diagnosis.records.ownership import own_examination
-from diagnosis.records.summary import as_given
-from diagnosis.records.timeline import age_contradicts
-from diagnosis.records.unsaved import keeps_input, sent
+from diagnosis.records.privacy.unsaved import keeps_input, sent
 from diagnosis.records.views import form_methods, physicians_only
 from knowledge import versions
 
@@ -63,7 +63,7 @@ def show(request: HttpRequest, pk: UUID) -> HttpResponse:
         "age_contradicts": age_contradicts(examination, episode.patient),
         "newer_knowledge": versions.live_number() != examination.version_id,
     }
-    return render(request, "records/examination.html", context)
+    return render(request, "records/course/examination.html", context)
 
 
 @physicians_only
@@ -87,7 +87,7 @@ def action(request: HttpRequest, pk: UUID) -> HttpResponse:
     patient = examination.episode.patient
     record(request, Action.VIEWED, str(patient))
     context = {"patient": patient, "examination": examination, "decision": last, "form": form}
-    return render(request, "records/action.html", context)
+    return render(request, "records/course/action.html", context)
 
 
 @physicians_only
@@ -104,4 +104,6 @@ def withdraw(request: HttpRequest, pk: UUID) -> HttpResponse:
             form.refuse(error)
     patient = examination.episode.patient
     record(request, Action.VIEWED, str(patient))
-    return render(request, "records/withdraw.html", {"patient": patient, "examination": examination, "form": form})
+    return render(
+        request, "records/course/withdraw.html", {"patient": patient, "examination": examination, "form": form}
+    )

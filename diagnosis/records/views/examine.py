@@ -14,9 +14,8 @@ from accounts.audit import Action, record
 from accounts.signed_in import user_of
 from diagnosis.calculator.entry import Entry
 from diagnosis.calculator.page import calculator_context
-from diagnosis.records import prefill
-from diagnosis.records.errors import AlreadyKnown, Outdated, Refused
-from diagnosis.records.examinations import (
+from diagnosis.records.course import prefill
+from diagnosis.records.course.examinations import (
     AddedResults,
     Correction,
     Submission,
@@ -24,12 +23,13 @@ from diagnosis.records.examinations import (
     save_examination,
     saved_before,
 )
+from diagnosis.records.errors import AlreadyKnown, Outdated, Refused
 from diagnosis.records.findings import left_out_by
 from diagnosis.records.forms import SaveForm
 from diagnosis.records.models import Episode, Examination, Patient
 from diagnosis.records.ownership import own_episode, own_examination, own_patient
 from diagnosis.records.patients import Identity
-from diagnosis.records.unsaved import SENT_AT, keeps_input, sent, stamp_in
+from diagnosis.records.privacy.unsaved import SENT_AT, keeps_input, sent, stamp_in
 from diagnosis.records.views import form_methods, physicians_only
 from knowledge import versions
 from knowledge.base.knowledge_base import Knowledge
@@ -196,7 +196,7 @@ def _page(
         "left_out": left_out_by(catalogue, purpose.source) if purpose.source else [],
         **extra,
     }
-    return render(request, "records/examine.html", context)
+    return render(request, "records/course/examine.html", context)
 
 
 def _with_last_episode(request: HttpRequest, patients: list[Patient]) -> list[tuple[Patient, Episode]]:

@@ -11,10 +11,10 @@ from accounts.audit import Action, record
 from accounts.outdated import explains_absence
 from accounts.roles import Role, role_required
 from accounts.signed_in import user_of
-from diagnosis.records import handover
 from diagnosis.records.errors import Refused
 from diagnosis.records.forms import HandoverForm, ReassignmentForm
 from diagnosis.records.ownership import own_patient
+from diagnosis.records.sharing import handover
 from diagnosis.records.views import form_methods, physicians_only
 
 
@@ -31,7 +31,7 @@ def hand_over(request: HttpRequest, pk: UUID) -> HttpResponse:
         except Refused as error:
             form.refuse(error)
     record(request, Action.VIEWED, str(patient))
-    return render(request, "records/hand_over.html", {"patient": patient, "form": form})
+    return render(request, "records/sharing/hand_over.html", {"patient": patient, "form": form})
 
 
 @physicians_only
@@ -67,5 +67,7 @@ def reassign(request: HttpRequest) -> HttpResponse:
         except Refused as error:
             form.refuse(error)
     return render(
-        request, "records/reassign.html", {"form": form, "departed": handover.departed().select_related("deputy")}
+        request,
+        "records/sharing/reassign.html",
+        {"form": form, "departed": handover.departed().select_related("deputy")},
     )

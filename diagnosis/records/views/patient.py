@@ -11,15 +11,15 @@ from django.views.decorators.http import require_GET
 from accounts.audit import Action, record
 from accounts.outdated import explains_absence
 from accounts.signed_in import user_of
-from diagnosis.records.chart import plot
-from diagnosis.records.erasure import erase_patient
+from diagnosis.records.course.chart import plot
+from diagnosis.records.course.timeline import courses_of, courses_shown
 from diagnosis.records.errors import ChangedMeanwhile, Refused
 from diagnosis.records.forms import DetailsForm, ErasureForm
 from diagnosis.records.models import Handover
 from diagnosis.records.ownership import own_patient
 from diagnosis.records.patients import Identity, change_identity
-from diagnosis.records.timeline import courses_of, courses_shown
-from diagnosis.records.unsaved import keeps_input, sent
+from diagnosis.records.privacy.erasure import erase_patient
+from diagnosis.records.privacy.unsaved import keeps_input, sent
 from diagnosis.records.views import form_methods, physicians_only
 
 
@@ -71,4 +71,4 @@ def erase(request: HttpRequest, pk: UUID) -> HttpResponse:
         messages.success(request, _("The patient is erased."))
         return redirect("records:home")
     record(request, Action.VIEWED, str(patient))
-    return render(request, "records/erase.html", {"patient": patient, "form": form})
+    return render(request, "records/privacy/erase.html", {"patient": patient, "form": form})

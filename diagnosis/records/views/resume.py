@@ -8,7 +8,7 @@ from django.views.decorators.http import require_GET, require_POST
 from accounts.outdated import explains_absence
 from accounts.roles import Role, role_required
 from accounts.signed_in import user_of
-from diagnosis.records import unsaved
+from diagnosis.records.privacy import unsaved
 from diagnosis.records.views import physicians_only
 
 
@@ -17,7 +17,7 @@ from diagnosis.records.views import physicians_only
 def resume(request: HttpRequest, pk: UUID) -> HttpResponse:
     form = unsaved.claim(request, pk)
     if form is None:
-        return render(request, "records/nothing_unsaved.html", status=404)
+        return render(request, "records/privacy/nothing_unsaved.html", status=404)
     return redirect(f"{form.path}?unsaved={form.pk}")
 
 

@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from accounts.models import User
 from diagnosis.records.models import Episode, Patient, UnsavedForm
-from diagnosis.records.unsaved import waiting_for
+from diagnosis.records.privacy.unsaved import waiting_for
 from diagnosis.review import comments
 from diagnosis.review.models import Review
 

@@ -8,8 +8,8 @@ from django.views.decorators.http import require_GET, require_http_methods
 
 from accounts.audit import Action, record
 from accounts.signed_in import user_of
-from diagnosis.records.comparison import FEWEST, MOST
-from diagnosis.records.unsaved import keeps_input, sent
+from diagnosis.records.lookup.comparison import FEWEST, MOST
+from diagnosis.records.privacy.unsaved import keeps_input, sent
 from diagnosis.review.cases import cases_from, released_episode, side_by_side
 from diagnosis.review.comments import mark_reviewed
 from diagnosis.review.forms import CaseFilter, CommentForm

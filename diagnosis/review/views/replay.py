@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_http_methods
 
 from accounts.signed_in import user_of
-from diagnosis.records.release import released_for_review
+from diagnosis.records.sharing.release import released_for_review
 from diagnosis.review import analyses
 from diagnosis.review.cases import cases_from, with_examinations
 from diagnosis.review.forms import ReplayForm

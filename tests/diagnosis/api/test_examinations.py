@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from accounts.models import AuditEntry
 from diagnosis.api.operations import examinations
-from diagnosis.records.examinations import withdraw_examination
+from diagnosis.records.course.examinations import withdraw_examination
 from diagnosis.records.models import Episode, Examination, Patient
 from tests.diagnosis.api.calling import Caller, answer
 from tests.support.archive import CLASSIC, MILD, publish_again, save

@@ -7,11 +7,11 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
-from diagnosis.records import search
-from diagnosis.records.chart import plot
+from diagnosis.records.course.chart import plot
+from diagnosis.records.lookup import search
+from diagnosis.records.lookup.similar import most_similar
 from diagnosis.records.models import Episode
 from diagnosis.records.patients import Identity
-from diagnosis.records.similar import most_similar
 from tests.support.archive import CLASSIC, MILD, confirm, save
 
 HOME = "/patients/"

@@ -10,15 +10,16 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from diagnosis.records import handover, prefill
-from diagnosis.records.carrying import history_of, in_course
-from diagnosis.records.course import record_action
+from diagnosis.records.course import prefill
+from diagnosis.records.course.carried_findings import history_of, in_course
+from diagnosis.records.course.examinations import AddedResults, Correction, withdraw_examination
+from diagnosis.records.course.follow_up import record_action
 from diagnosis.records.errors import Refused
-from diagnosis.records.examinations import AddedResults, Correction, withdraw_examination
-from diagnosis.records.export import export_archive
 from diagnosis.records.findings import CASE_FINDINGS
+from diagnosis.records.lookup.export import export_archive
 from diagnosis.records.models import Amendment, Episode, Examination
-from diagnosis.records.release import release_episode
+from diagnosis.records.sharing import handover
+from diagnosis.records.sharing.release import release_episode
 from diagnosis.review.codes import case_codes
 from knowledge import versions
 from knowledge.clinical.advice import advise

@@ -4,12 +4,12 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from diagnosis.records.course import Result, last_decision, record_action, record_outcome, set_reminder
+from diagnosis.records.course.examinations import AddedResults, Correction
+from diagnosis.records.course.follow_up import Result, last_decision, record_action, record_outcome, set_reminder
 from diagnosis.records.errors import ChangedMeanwhile, Refused
-from diagnosis.records.examinations import AddedResults, Correction
 from diagnosis.records.models import Episode, OutcomeReport
 from diagnosis.records.patients import Identity
-from diagnosis.records.release import cases_for_learning, release_episode, set_standing_release
+from diagnosis.records.sharing.release import cases_for_learning, release_episode, set_standing_release
 from tests.support.archive import CLASSIC, MILD, Form, confirm, save
 
 

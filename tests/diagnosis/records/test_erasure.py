@@ -9,12 +9,13 @@ from django.apps import apps
 from django.db import connection
 from django.urls import reverse
 
-from diagnosis.records import handover, scrubbing
-from diagnosis.records.course import record_action
-from diagnosis.records.erasure import erase_patient
-from diagnosis.records.examinations import Correction, withdraw_examination
+from diagnosis.records.course.examinations import Correction, withdraw_examination
+from diagnosis.records.course.follow_up import record_action
 from diagnosis.records.models import Patient, PendingScrub
 from diagnosis.records.patients import Identity, change_identity
+from diagnosis.records.privacy import scrubbing
+from diagnosis.records.privacy.erasure import erase_patient
+from diagnosis.records.sharing import handover
 from tests.support.archive import CLASSIC, Form, confirm, save
 from tests.support.processes import wait_until
 

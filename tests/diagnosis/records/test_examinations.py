@@ -7,8 +7,8 @@ from django.db import IntegrityError, connection, transaction
 from django.http import Http404
 from django.utils import timezone
 
+from diagnosis.records.course.examinations import AddedResults, Correction, withdraw_examination
 from diagnosis.records.errors import AdviceNotSeen, Outdated, Refused
-from diagnosis.records.examinations import AddedResults, Correction, withdraw_examination
 from diagnosis.records.models import Episode, Examination, Patient
 from diagnosis.records.patients import Identity
 from knowledge.clinical.advice import advise

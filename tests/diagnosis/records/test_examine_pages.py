@@ -6,7 +6,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import escape
 
-from diagnosis.records.course import record_action
+from diagnosis.records.course.follow_up import record_action
 from diagnosis.records.models import Episode, Examination, Patient
 from diagnosis.records.patients import Identity, change_identity
 from knowledge import versions

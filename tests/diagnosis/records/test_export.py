@@ -4,8 +4,8 @@ import pytest
 from django.urls import reverse
 from openpyxl import load_workbook
 
-from diagnosis.records.course import Result, record_action, record_outcome
-from diagnosis.records.examinations import AddedResults, Correction
+from diagnosis.records.course.examinations import AddedResults, Correction
+from diagnosis.records.course.follow_up import Result, record_action, record_outcome
 from diagnosis.records.models import Examination
 from diagnosis.records.patients import Identity
 from knowledge.clinical.values import read_findings

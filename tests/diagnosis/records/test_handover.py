@@ -2,10 +2,10 @@ import pytest
 from django.http import Http404
 from django.urls import reverse
 
-from diagnosis.records import handover
 from diagnosis.records.errors import Refused
 from diagnosis.records.models import Episode, Handover, Patient
 from diagnosis.records.patients import Identity
+from diagnosis.records.sharing import handover
 from tests.support.archive import save
 
 

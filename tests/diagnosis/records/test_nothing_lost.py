@@ -6,10 +6,10 @@ from django.db import OperationalError, connection
 from django.urls import reverse
 
 from accounts.models import Link
-from diagnosis.records import handover
 from diagnosis.records.models import Episode, Examination, Patient
 from diagnosis.records.patients import Identity
-from diagnosis.records.release import release_episode
+from diagnosis.records.sharing import handover
+from diagnosis.records.sharing.release import release_episode
 from diagnosis.review.codes import case_codes
 from diagnosis.review.models import Review
 from tests.support.archive import Form, save

@@ -37,7 +37,7 @@ def test_ticks_outlast_a_search(doctor, signed_in):
 
 
 def test_follow_up_returns_to_its_page_while_that_has_rows(doctor, signed_in, monkeypatch):
-    monkeypatch.setattr("diagnosis.records.search.PAGE_SIZE", 1)
+    monkeypatch.setattr("diagnosis.records.lookup.search.PAGE_SIZE", 1)
     episodes = [save(doctor).episode_id for _ in range(3)]
     for episode, back in zip(episodes, ["?page=2", ""], strict=False):
         address = reverse("records:outcome", args=[episode], query={"list": 2})

@@ -2,10 +2,10 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from diagnosis.records import handover
-from diagnosis.records.course import record_action
-from diagnosis.records.examinations import AddedResults, Correction
+from diagnosis.records.course.examinations import AddedResults, Correction
+from diagnosis.records.course.follow_up import record_action
 from diagnosis.records.patients import Identity
+from diagnosis.records.sharing import handover
 from diagnosis.review.comments import mark_reviewed
 from tests.support.archive import CLASSIC, MILD, confirm, save
 

@@ -8,7 +8,7 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 import pytest
 
 from diagnosis.records.models import Episode, Patient
-from diagnosis.records.release import cases_for_learning, released_for_review, set_standing_release
+from diagnosis.records.sharing.release import cases_for_learning, released_for_review, set_standing_release
 from diagnosis.records.synthetic import PEOPLE, create_people, draw_history
 from diagnosis.records.views.demo_login import sign_in_path
 from tests.conftest import ROOT

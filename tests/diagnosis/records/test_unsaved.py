@@ -7,8 +7,8 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
-from diagnosis.records import unsaved
 from diagnosis.records.models import Episode, Examination, Patient, UnsavedForm
+from diagnosis.records.privacy import unsaved
 from tests.support.archive import CLASSIC, Form, save
 
 NEW = "/patients/new/"

@@ -1,7 +1,7 @@
 import pytest
 
-from diagnosis.records.course import Result, record_action, record_outcome
-from diagnosis.records.release import release_episode
+from diagnosis.records.course.follow_up import Result, record_action, record_outcome
+from diagnosis.records.sharing.release import release_episode
 from diagnosis.review.codes import case_codes
 from tests.support.archive import CLASSIC, save
 

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 import pytest
 from scipy.stats import binomtest
 
-from diagnosis.records.erasure import erase_patient
-from diagnosis.records.release import release_episode, set_standing_release
+from diagnosis.records.privacy.erasure import erase_patient
+from diagnosis.records.sharing.release import release_episode, set_standing_release
 from diagnosis.review.models import Analysis, ChangedAdvice
 from knowledge.clinical.advice import advise
 from knowledge.clinical.advice_text import Layout

@@ -1,8 +1,8 @@
 import re
 from datetime import UTC, datetime
 
-from diagnosis.records.course import record_action
-from diagnosis.records.release import release_episode
+from diagnosis.records.course.follow_up import record_action
+from diagnosis.records.sharing.release import release_episode
 from diagnosis.review.models import Review
 from diagnosis.review.selection import PAGE_SIZE
 from tests.support.archive import CLASSIC, MILD, publish_again, save

@@ -4,7 +4,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from accounts.models import User
 from diagnosis.records.errors import Refused
-from diagnosis.records.handover import reassign
+from diagnosis.records.sharing.handover import reassign
 
 
 class Command(BaseCommand):

@@ -1,0 +1,1 @@
+"""An episode's entries, and the findings and the advice at each moment of it."""

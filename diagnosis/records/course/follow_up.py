@@ -1,0 +1,109 @@
+"""What followed the examinations: the action taken, the follow-up and the outcome."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from accounts.audit import Action, record
+from accounts.models import User
+from diagnosis.records.course import summary
+from diagnosis.records.course.examinations import newest_of, require_not_withdrawn
+from diagnosis.records.errors import ChangedMeanwhile, Refused
+from diagnosis.records.findings import catalogue_of
+from diagnosis.records.labels import action_labels
+from diagnosis.records.models import Amendment, Basis, Decision, Episode, Examination, OutcomeReport, Status
+from diagnosis.records.ownership import lock_patient
+from diagnosis.records.texts import MAX_REASON, checked
+from knowledge import versions
+
+
+@dataclass(frozen=True)
+class Result:
+    status: str
+    outcome: str = ""
+    """An outcome or a group of them, if confirmed."""
+    basis: str = ""
+    diagnosis: str = ""
+
+
+def last_decision(examination: Examination) -> Decision | None:
+    return Decision.objects.filter(episode=examination.episode_id, lineage=examination.lineage).last()
+
+
+@transaction.atomic
+def record_action(
+    author: User, examination: Examination, action: str, reason: str = "", *, after: int | None = None
+) -> None:
+    """`after` is the decision that the author had before them, if any. An empty action takes it back."""
+    patient = lock_patient(author, examination.episode.patient_id)
+    require_not_withdrawn(newest_of(examination))
+    catalogue = catalogue_of(examination)
+    if action and action not in action_labels(catalogue):
+        raise Refused(_("Choose one of the listed actions."), "action")
+    reason = checked(reason, MAX_REASON, "reason")
+    last = last_decision(examination) or Decision()
+    if (last.action, last.reason) == (action, reason):
+        return
+    if last.pk != after:
+        raise ChangedMeanwhile
+    episode = Episode.objects.get(pk=examination.episode_id)
+    disposition = catalogue.kinds.get(action, action)
+    Decision.objects.create(
+        author=author,
+        episode=episode,
+        lineage=examination.lineage,
+        action=action,
+        disposition=disposition,
+        reason=reason,
+        amended=Amendment.objects.filter(examination=newest_of(examination)).values_list("advice", flat=True).first(),
+    )
+    summary.refresh(episode)
+    record(author, Action.CHANGED, str(patient))
+
+
+@transaction.atomic
+def record_outcome(
+    author: User, episode: Episode, result: Result, reason: str = "", *, after: int | None = None
+) -> None:
+    """`after` is the report that the author had before them, if any."""
+    patient = lock_patient(author, episode.patient_id)
+    episode = Episode.objects.get(pk=episode.pk)
+    result = _checked(result)
+    last = episode.reports.last() or OutcomeReport(status=Status.OPEN)
+    if result == Result(last.status, last.outcome, last.basis, last.diagnosis):
+        return
+    if last.pk != after:
+        raise ChangedMeanwhile
+    reason = checked(reason, MAX_REASON, "reason")
+    if last.status == Status.CONFIRMED and not reason:
+        raise Refused(_("Give a reason for changing a confirmed outcome."), "reason")
+    OutcomeReport.objects.create(author=author, episode=episode, reason=reason, **vars(result))
+    summary.refresh(episode)
+    record(author, Action.CHANGED, str(patient))
+
+
+@transaction.atomic
+def set_reminder(owner: User, episode: Episode, day: date) -> None:
+    patient = lock_patient(owner, episode.patient_id)
+    if day < timezone.localdate():
+        raise Refused(_("Choose today or a later day."), "day")
+    episode = Episode.objects.get(pk=episode.pk)
+    episode.remind_on = day
+    summary.refresh(episode)
+    record(owner, Action.CHANGED, str(patient))
+
+
+def _checked(result: Result) -> Result:
+    diagnosis = checked(result.diagnosis, 200, "diagnosis")
+    if result.status in (Status.OPEN, Status.LOST):
+        if result.outcome or diagnosis:
+            raise Refused(_("A diagnosis needs a confirmed outcome. Choose one, or empty this field."), "diagnosis")
+        return Result(result.status)
+    if result.status != Status.CONFIRMED or result.outcome not in versions.live().catalogue.recorded_labels:
+        raise Refused(_("Choose one of the listed outcomes."), "outcome")
+    if result.basis not in Basis.values:
+        raise Refused(_("Say what the outcome is based on."), "basis")
+    return Result(Status.CONFIRMED, result.outcome, result.basis, diagnosis)

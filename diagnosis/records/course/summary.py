@@ -1,0 +1,149 @@
+"""Keeps the fields of an episode that repeat its history."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from diagnosis.records import periods
+from diagnosis.records.ages import age_band
+from diagnosis.records.course.amendments import amend
+from diagnosis.records.course.carried_findings import history_of, in_course, visit_of
+from diagnosis.records.findings import catalogue_of, readings_under
+from diagnosis.records.models import Decision, Disposition, Episode, Examination, OutcomeReport, Patient, Status
+
+FOLLOW_UP_AFTER = timedelta(days=7)
+# Reminders. The re-check is the one that the shipped advice names; the re-examination is a default, from no guideline.
+DUE_AFTER: dict[str, timedelta] = {Disposition.STAY: timedelta(hours=6), Disposition.HOME: timedelta(hours=24)}
+_SUMMARISED = [f.name for f in Episode._meta.fields if f.name not in ("id", "for_review", "for_learning")]
+
+
+def refresh(episode: Episode) -> None:
+    """Call it after any change to the episode's history, with the patient locked."""
+    history = history_of(episode.pk)
+    amend(in_course(history))
+    summarise(episode, history, list(episode.decisions.all()), list(episode.reports.all()))
+    # Releases are left alone: a standing choice changes them without locking each patient.
+    episode.save(update_fields=_SUMMARISED)
+
+
+def refresh_migrated() -> None:
+    """The summaries that a migration left open, as they need the knowledge and so the present tables."""
+    for pk, patient in list(Episode.objects.filter(advised=None, decisive__isnull=False).values_list("pk", "patient")):
+        with transaction.atomic():
+            if Patient.objects.select_for_update().filter(pk=patient).first():
+                refresh(Episode.objects.get(pk=pk))
+
+
+def as_given(
+    examination: Examination, history: Iterable[Examination], decisions: Sequence[Decision], known_at: datetime | None
+) -> Examination:
+    """It with the advice that stood when the action was taken or, without one, when the outcome became known."""
+    own = [decision for decision in decisions if decision.lineage == examination.lineage]
+    taken = next((decision for decision in own if decision.action and decision.action == own[-1].action), None)
+    until = taken.saved_at if taken else known_at
+    rows = sorted((e for e in history if e.lineage == examination.lineage), key=lambda e: e.saved_at)
+    given = [rows[0], *(row for row in rows if until is None or row.saved_at <= until)][-1]
+    return given.with_advice(taken.amended) if taken and taken.amended else given
+
+
+def standing_decisions(decisions: Iterable[Decision]) -> dict[UUID, Decision]:
+    """By lineage, the decision that counts."""
+    last = {decision.lineage: decision for decision in decisions}
+    return {lineage: decision for lineage, decision in last.items() if decision.action}
+
+
+def summarise(
+    episode: Episode,
+    history: Sequence[Examination],
+    decisions: Sequence[Decision],
+    reports: Sequence[OutcomeReport],
+) -> None:
+    """Set the fields from all its examinations, and from its decisions and reports, each oldest first."""
+    examinations = in_course(history)
+    report = reports[-1] if reports else OutcomeReport(status=Status.OPEN)
+    episode.status, episode.outcome, episode.basis = report.status, report.outcome, report.basis
+
+    latest = episode.latest = examinations[-1] if examinations else None
+    episode.latest_recommendation = latest.present.recommendation if latest else ""
+    episode.follow_up_on = None
+    if latest:
+        episode.last_examined_at = latest.examined_at
+        if episode.status == Status.OPEN:
+            episode.follow_up_on = episode.remind_on or timezone.localdate(latest.examined_at) + FOLLOW_UP_AFTER
+
+    standing = standing_decisions(decisions)
+    decided = {e: standing[e.lineage] for e in examinations if e.lineage in standing}
+    episode.operated = any(decision.disposition == Disposition.OPERATE for decision in decided.values())
+    _set_due(episode, examinations, decided, history, decisions)
+    known_at = next((report.saved_at for report in reports if report.status == Status.CONFIRMED), None)
+    decisive = _decisive(examinations, decided, known_at)
+    _describe_case(episode, decisive)
+    if decisive:
+        given = episode.advised = as_given(decisive, history, decisions, known_at)
+        episode.physician_id = next(e.author_id for e in history if e.lineage == given.lineage and not e.supersedes_id)
+        episode.version_id = given.version_id
+        episode.appendicitis, episode.recommendation = given.appendicitis, given.recommendation
+    decision = decided.get(decisive) if decisive else None
+    episode.action, episode.disposition = (decision.action, decision.disposition) if decision else ("", "")
+    episode.agreement = episode.action == episode.recommendation if episode.action and episode.recommendation else None
+
+
+def _set_due(
+    episode: Episode,
+    course: Sequence[Examination],
+    decided: Mapping[Examination, Decision],
+    history: Sequence[Examination],
+    decisions: Sequence[Decision],
+) -> None:
+    visit = [e for e in course if visit_of(e) == visit_of(course[-1])]
+    acted_on = next((e for e in reversed(visit) if e in decided), None)
+    disposition = decided[acted_on].disposition if acted_on else Disposition.STAY
+    episode.due_at, episode.sent_home = None, disposition == Disposition.HOME
+    if not visit or episode.status != Status.OPEN:
+        return
+    if acted_on and _overtaken(disposition, as_given(acted_on, history, decisions, None), visit[-1].present):
+        episode.due_at = visit[-1].examined_at
+    elif disposition in DUE_AFTER:
+        episode.due_at = visit[0].examined_at + DUE_AFTER[disposition]
+
+
+def _overtaken(disposition: str, given: Examination, present: Examination) -> bool:
+    """Whether a correction or a late result has turned the advice away from a discharge or an operation."""
+    before, now = (catalogue_of(e).kinds.get(e.recommendation) for e in (given, present))
+    return disposition in (Disposition.HOME, Disposition.OPERATE) and now not in (before, disposition)
+
+
+def _decisive(
+    examinations: Sequence[Examination], decided: Mapping[Examination, Decision], known_at: datetime | None
+) -> Examination | None:
+    """The first decision other than to observe counts, or a return visit would hide a missed appendicitis."""
+    if decided:
+        final = (examination for examination, decision in decided.items() if decision.disposition != Disposition.STAY)
+        return next(final, list(decided)[-1])
+    # What was examined once the outcome was known would flatter the advice.
+    blind = [e for e in examinations if known_at is None or e.examined_at <= known_at]
+    return blind[-1] if blind else next(iter(examinations), None)
+
+
+def _describe_case(episode: Episode, examination: Examination | None) -> None:
+    episode.decisive = examination
+    if examination is None:
+        episode.advised = episode.physician = episode.version = episode.examined_at = episode.quarter = None
+        episode.appendicitis = episode.estimate = None
+        episode.age_band = episode.sex = episode.recommendation = ""
+        return
+    episode.examined_at, episode.quarter = examination.examined_at, periods.containing(examination.examined_at)
+    episode.estimate, findings = examination.estimate, examination.present.findings
+    age = {name: text for name, text in findings.items() if name == "age"}
+    episode.age_band = age_band(readings_under(catalogue_of(examination), age).get("age"))
+    episode.sex = findings.get("sex", "")
+
+
+def advice_given(episode: Episode) -> Examination:
+    """The decisive examination with the advice that the physician decided on."""
+    given = episode.advised or episode.decisive
+    assert given, "an episode whose examinations were all withdrawn is no case"
+    return as_given(given, [given], list(episode.decisions.all()), None)

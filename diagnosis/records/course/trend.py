@@ -1,0 +1,50 @@
+"""How the inflammation markers and the signs moved over an episode."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from diagnosis.records.course.carried_findings import visit_of
+from diagnosis.records.findings import catalogue_of, readings_under
+from diagnosis.records.models import Examination
+from knowledge.clinical.values import Reading
+
+_MARKERS = ("leukocytes", "crp", "temperature")
+_SIGNS = "abdomen"
+
+
+@dataclass(frozen=True)
+class Trend:
+    times: list[datetime]
+    rows: list[tuple[str, list[str]]]
+
+
+def trend_of(course: Sequence[Examination]) -> Trend | None:
+    """A column for each examination with its results, so that a carried value never looks like a second measurement."""
+    visits = {visit_of(examination): examination for examination in course}
+    if len(visits) < 2:
+        return None
+    begun = {visit_of(examination): examination.examined_at for examination in reversed(course)}
+    catalogue = catalogue_of(course[-1])
+    columns = [readings_under(catalogue, examination.present.findings) for examination in visits.values()]
+    rows = [
+        (catalogue.finding(name).label, _cells([column.get(name) for column in columns]))
+        for name in dict.fromkeys([*_MARKERS, *(sign.name for sign in catalogue.in_section(_SIGNS))])
+        if any(name in column for column in columns)
+    ]
+    return Trend([begun[visit] for visit in visits], rows) if rows else None
+
+
+def _cells(readings: Sequence[Reading | None]) -> list[str]:
+    cells, last = [], None
+    for reading in readings:
+        cells.append(f"{reading.shown} {_arrow(last, reading)}".strip() if reading else "–")
+        last = reading or last
+    return cells
+
+
+def _arrow(before: Reading | None, now: Reading) -> str:
+    if before is None or now.finding.scale is None or before.censored or now.censored:
+        return ""
+    change = float(now.value) + now.correction - float(before.value) - before.correction
+    return "↑" if change > 0 else "↓" if change < 0 else ""

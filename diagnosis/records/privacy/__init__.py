@@ -1,0 +1,1 @@
+"""Erasing a patient, and keeping a form that could not be saved."""

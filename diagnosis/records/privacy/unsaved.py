@@ -1,0 +1,185 @@
+"""Keeps a form that was sent without a valid sign-in, and gives it back to whoever typed it.
+
+Each form carries a signed stamp that names the person it was shown to. The sign-in and CSRF guards stay as they
+are: the middleware only notices that a stamped form never reached its view. Nothing is saved on the way back;
+the form is shown again, filled in.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import wraps
+from typing import Any
+from uuid import UUID, uuid4
+
+from django.contrib import messages
+from django.core import signing
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponseForbidden, QueryDict
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import Resolver404, resolve
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from accounts.models import User
+from accounts.roles import View
+from accounts.signed_in import user_of
+from diagnosis.records.models import Patient, UnsavedForm
+from diagnosis.records.privacy.not_saved import hand_back
+
+STAMP = "record-stamp"
+SENT_AT = "record-sent_at"
+KEPT_FOR = timedelta(hours=24)
+# Nothing says who typed these, so they wait only as long as signing in takes, and only in that browser.
+KEPT_WITHOUT_A_NAME_FOR = timedelta(minutes=10)
+MAX_BYTES = 64_000
+
+_SALT = "diagnosis.records.privacy.unsaved"
+_SESSION_KEY = "unsaved_form"
+_SENT = "records_sent"
+
+Handler = Callable[[HttpRequest], HttpResponseBase]
+
+
+@dataclass(frozen=True)
+class Stamp:
+    key: str
+    typist: int | None
+    patient: str | None
+
+
+def stamp_in(data: QueryDict | None) -> Stamp | None:
+    try:
+        return Stamp(*signing.loads(data.get(STAMP) or "", salt=_SALT)) if data else None
+    except signing.BadSignature:
+        return None
+
+
+def stamp_for(request: HttpRequest, patient: Patient | None) -> str:
+    """A form that is shown again keeps its key, so that it is still saved only once."""
+    earlier = stamp_in(sent(request))
+    key = earlier.key if earlier else str(uuid4())
+    return signing.dumps([key, request.user.pk, str(patient.pk) if patient else None], salt=_SALT)
+
+
+def sent(request: HttpRequest) -> QueryDict | None:
+    """What to fill a form with: what this person has just sent, or sent before signing in."""
+    if hasattr(request, _SENT):
+        return getattr(request, _SENT)
+    stamp = stamp_in(request.POST)
+    return request.POST if stamp and stamp.typist == request.user.pk else None
+
+
+def keeps_input(view: View) -> View:
+    """For a view whose form carries a stamp. It reads the form with `sent`."""
+
+    @wraps(view)
+    def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        if request.method != "POST":
+            setattr(request, _SENT, _given_back(request))
+            return view(request, *args, **kwargs)
+        stamp = stamp_in(request.POST)
+        if stamp and stamp.typist != request.user.pk:
+            return HttpResponseForbidden(_("This form was opened under another sign-in. Nothing was saved."))
+        setattr(request, _SENT, request.POST)
+        response = view(request, *args, **kwargs)
+        if stamp and response.status_code == 302:
+            UnsavedForm.objects.filter(key=stamp.key).delete()
+        return response
+
+    guarded.keeps_input = True  # type: ignore[attr-defined]
+    return guarded
+
+
+def keep_refused_input(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        response = get_response(request)
+        if (
+            response.status_code < 500
+            and _turned_away(request)
+            and (stamp := stamp_in(request.POST))
+            and (form := _keep(request, stamp))
+        ):
+            return redirect("records:resume", form.pk)
+        if response.status_code in (404, 500, 503) and _is_kept_form(request) and stamp_in(request.POST):
+            return hand_back(request, gone=response.status_code == 404)
+        return response
+
+    return middleware
+
+
+def waiting_for(user: User) -> QuerySet[UnsavedForm]:
+    return UnsavedForm.objects.filter(typist=user, expires_at__gt=timezone.now()).order_by("sent_at")
+
+
+def claim(request: HttpRequest, pk: UUID) -> UnsavedForm | None:
+    user, now = user_of(request), timezone.now()
+    if request.session.pop(_SESSION_KEY, None) == str(pk):
+        UnsavedForm.objects.filter(pk=pk, typist=None, expires_at__gt=now).update(
+            typist=user, expires_at=now + KEPT_FOR
+        )
+    return waiting_for(user).filter(pk=pk).first()
+
+
+def purge_expired() -> None:
+    UnsavedForm.objects.filter(expires_at__lte=timezone.now()).delete()
+
+
+def _turned_away(request: HttpRequest) -> bool:
+    return not hasattr(request, _SENT) and _is_kept_form(request)
+
+
+def _is_kept_form(request: HttpRequest) -> bool:
+    if request.method != "POST":
+        return False
+    try:
+        view = resolve(request.path_info).func
+    except Resolver404:
+        return False
+    return (
+        getattr(view, "keeps_input", False)
+        and request.headers.get("Sec-Fetch-Site", "same-origin") == "same-origin"
+        and int(request.headers.get("Content-Length") or 0) <= MAX_BYTES
+    )
+
+
+def _keep(request: HttpRequest, stamp: Stamp) -> UnsavedForm | None:
+    if stamp.typist and not User.objects.filter(pk=stamp.typist, is_active=True).exists():
+        return None
+    if stamp.patient and not Patient.objects.filter(pk=stamp.patient, owner_id=stamp.typist or 0).exists():
+        return None
+    purge_expired()
+    # PostgreSQL cannot store a NUL. The replacement character makes the form show an error there.
+    fields = {name: str(text).replace("\0", "\ufffd") for name, text in request.POST.items() if "\0" not in name}
+    fields.pop("csrfmiddlewaretoken", None)
+    now = timezone.now()
+    form, _created = UnsavedForm.objects.update_or_create(
+        key=stamp.key,
+        defaults={
+            "typist_id": stamp.typist,
+            "patient_id": stamp.patient,
+            "path": request.path,
+            "fields": fields,
+            "sent_at": now,
+            "expires_at": now + (KEPT_FOR if stamp.typist else KEPT_WITHOUT_A_NAME_FOR),
+        },
+    )
+    if stamp.typist is None:
+        request.session[_SESSION_KEY] = str(form.pk)
+    return form
+
+
+def _given_back(request: HttpRequest) -> QueryDict | None:
+    if "unsaved" not in request.GET:
+        return None
+    try:
+        pk = UUID(request.GET.get("unsaved"))
+    except ValueError:
+        raise Http404 from None
+    form = get_object_or_404(waiting_for(user_of(request)), pk=pk, path=request.path)
+    notice = _("Not saved yet. This was typed at %(time)s, without a valid sign-in. Check it, then save.")
+    messages.warning(request, notice % {"time": f"{timezone.localtime(form.sent_at):%H:%M}"})
+    data = QueryDict(mutable=True)
+    data.update({**form.fields, SENT_AT: f"{timezone.localtime(form.sent_at):%Y-%m-%dT%H:%M}"})
+    return data
