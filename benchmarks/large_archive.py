@@ -34,10 +34,10 @@ def fill(size: int) -> None:
 
     from accounts.models import User
     from diagnosis.records.models import Episode, Examination, Patient
-    from diagnosis.records.synthetic import draw_history
     from diagnosis.review.codes import case_codes
     from knowledge import versions
     from knowledge.appendicitis.fitted import shipped_knowledge
+    from lexmed.demo.synthetic import draw_history
 
     versions.publish(shipped_knowledge(), after=0, by=None, reason="", shipped_fingerprint="")
     owner, other = (User.objects.create_user(name, is_physician=True, is_reviewer=True) for name in ("owner", "other"))

@@ -7,7 +7,7 @@ from tzlocal import get_localzone_name
 
 from accounts.roles import Role
 from accounts.sso.options import SingleSignOn
-from diagnosis.api.systems import RecordSystem, is_protected, read_systems
+from diagnosis.integrations.systems import RecordSystem, is_protected, read_systems
 from knowledge import i18n
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _

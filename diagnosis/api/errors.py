@@ -12,10 +12,10 @@ from django.utils.translation import gettext as _
 from ninja.errors import HttpError, ValidationError
 
 from accounts.roles import View
-from diagnosis.api.fhir.outcome import operation_outcome
-from diagnosis.api.fhir.resources import MEDIA_TYPE
-from diagnosis.api.operations import fhir
 from diagnosis.api.problems import Problem, place_of
+from diagnosis.integrations.fhir import endpoint
+from diagnosis.integrations.fhir.outcome import operation_outcome
+from diagnosis.integrations.fhir.resources import MEDIA_TYPE
 from diagnosis.records.errors import Outdated, Refused
 from knowledge import versions
 from knowledge.base.knowledge_base import UnknownCosts, UnknownSetting
@@ -36,7 +36,7 @@ logger = logging.getLogger(__name__)
 def refuse(request: HttpRequest, error: Exception) -> JsonResponse:
     problem = _problem(error)
     errors = dict(list(problem.errors.items())[:MAX_ERRORS])
-    if request.resolver_match and request.resolver_match.url_name == fhir.URL_NAME:
+    if request.resolver_match and request.resolver_match.url_name == endpoint.URL_NAME:
         content, media_type = operation_outcome(problem.status, str(problem), errors), MEDIA_TYPE
     else:
         content, media_type = {"detail": str(problem), "errors": errors}, "application/json"

@@ -8,9 +8,10 @@ from django.urls import reverse
 from ninja import NinjaAPI
 
 from diagnosis.api import errors
-from diagnosis.api.fhir.resources import MEDIA_TYPE
-from diagnosis.api.operations import advice, examinations, fhir
+from diagnosis.api.operations import advice, examinations
 from diagnosis.api.parsing import StrictParser
+from diagnosis.integrations.fhir import endpoint
+from diagnosis.integrations.fhir.resources import MEDIA_TYPE
 
 PREFIX = "v1/"
 
@@ -41,7 +42,7 @@ api.add_exception_handler(pydantic.ValidationError, errors.fail_without_data)  #
 def description() -> dict[str, Any]:
     schema = api.get_openapi_schema(path_prefix=reverse("api:home") + PREFIX)
     # Ninja knows one media type for a whole API.
-    operation = schema["paths"][reverse(f"api:{fhir.URL_NAME}")]["post"]
+    operation = schema["paths"][reverse(f"api:{endpoint.URL_NAME}")]["post"]
     for part in (operation["requestBody"], *operation["responses"].values()):
         part["content"] = {MEDIA_TYPE: part["content"]["application/json"]}
     return schema

@@ -20,10 +20,10 @@ from accounts.signed_in import user_of
 from accounts.sso.identities import must_sign_in_again
 from diagnosis.api import errors, limits, tokens
 from diagnosis.api.catalogue import listing
-from diagnosis.api.fhir import codes
 from diagnosis.api.forms import TokenForm
 from diagnosis.api.reference import operations_of, shapes_of
 from diagnosis.api.root import description
+from diagnosis.integrations.fhir import codes
 from knowledge import versions
 
 

@@ -46,7 +46,7 @@ def _start_record_system(lexmed: str, home: Path) -> str:
     import tomli_w
     from waitress.server import create_server
 
-    from diagnosis.api.standin.server import StandIn
+    from lexmed.demo.standin.server import StandIn
 
     listener = socket.create_server(("127.0.0.1", 0))
     # A frame gets its cookies only if both go by one host name.
@@ -65,10 +65,10 @@ def _set_up(address: str) -> None:
 
     django.setup()
     call_command("migrate", verbosity=0, interactive=False)
-    from diagnosis.records.synthetic import create_people, draw_history
-    from diagnosis.records.views.demo_login import sign_in_path
     from knowledge import versions
     from knowledge.appendicitis.fitted import shipped_knowledge
+    from lexmed.demo.sign_in_links import sign_in_path
+    from lexmed.demo.synthetic import create_people, draw_history
 
     shipped = shipped_knowledge(lambda: progress(_("Building the shipped knowledge")))
     demo = replace(shipped, base=_with_second_matrix(shipped.base))

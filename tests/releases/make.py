@@ -30,7 +30,6 @@ def fill():
     from diagnosis.records.models import Examination
     from diagnosis.records.patients import Identity
     from diagnosis.records.sharing.release import release_episode
-    from diagnosis.records.synthetic import create_people, draw_history
     from diagnosis.review import analyses
     from diagnosis.review.comments import mark_reviewed
     from knowledge import versions
@@ -40,6 +39,7 @@ def fill():
     from knowledge.jobs.running import run_job, unattended
     from knowledge.learning.fitting import build
     from knowledge.tables import ColumnMapping
+    from lexmed.demo.synthetic import create_people, draw_history
 
     people = {person.username: person for person in create_people()}
     for person in people.values():

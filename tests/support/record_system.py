@@ -6,8 +6,8 @@ from wsgiref.simple_server import WSGIRequestHandler
 
 from django.core.servers.basehttp import ThreadedWSGIServer
 
-from diagnosis.api.standin.server import StandIn
-from diagnosis.api.systems import RecordSystem
+from diagnosis.integrations.systems import RecordSystem
+from lexmed.demo.standin.server import StandIn
 
 
 class Quiet(WSGIRequestHandler):

@@ -9,8 +9,8 @@ import pytest
 
 from diagnosis.records.models import Episode, Patient
 from diagnosis.records.sharing.release import cases_for_learning, released_for_review, set_standing_release
-from diagnosis.records.synthetic import PEOPLE, create_people, draw_history
-from diagnosis.records.views.demo_login import sign_in_path
+from lexmed.demo.sign_in_links import sign_in_path
+from lexmed.demo.synthetic import PEOPLE, create_people, draw_history
 from tests.conftest import ROOT
 from tests.support.processes import free_port
 

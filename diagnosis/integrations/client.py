@@ -1,0 +1,128 @@
+"""Every request to a record system: to listed origins only, within one allowance of time and size."""
+
+import json
+import time
+from collections.abc import Collection, Mapping
+from typing import Any
+from urllib.parse import urlencode, urljoin
+
+import requests
+import urllib3
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from diagnosis.api.limits import MAX_RECORD_BYTES
+from diagnosis.api.problems import Problem
+from diagnosis.integrations.fhir.resources import MEDIA_TYPE, Bundle, Resource, parse
+from diagnosis.integrations.systems import RecordSystem, origin_of
+
+SECONDS = 20
+MAX_REDIRECTS = 3
+MAX_PAGES = 100
+PAGE_SIZE = 200
+
+
+class Unavailable(Problem):
+    def __init__(self, reason: str) -> None:
+        super().__init__(502, reason)
+
+
+def system_at(fhir_url: str) -> RecordSystem | None:
+    return next((system for system in settings.RECORD_SYSTEMS if system.fhir_url == fhir_url.rstrip("/")), None)
+
+
+def require_listed(url: str, origins: Collection[str]) -> None:
+    if origin_of(url) not in origins:
+        raise Unavailable(_("The record system pointed to a server that is not listed for it."))
+
+
+class Remote:
+    def __init__(self, origins: Collection[str], authorization: str = "", seconds: float | None = None) -> None:
+        self._origins = origins
+        self._authorization = authorization
+        self._deadline = time.monotonic() + (seconds or SECONDS)
+        self._bytes_left = MAX_RECORD_BYTES
+
+    def ask(self, url: str, form: Mapping[str, str] | None = None, accept: str = "application/json") -> dict[str, Any]:
+        """A JSON object, by GET or for a posted form. A form holds secrets, and follows no redirect."""
+        try:
+            for _hop in range(MAX_REDIRECTS + 1):
+                require_listed(url, self._origins)
+                with self._send(url, form, accept) as response:
+                    if response.is_redirect and form is None:
+                        url = urljoin(url, response.headers["Location"])
+                        continue
+                    if response.status_code != 200:
+                        problem = _("The record system answered with status %(status)d.")
+                        raise Unavailable(problem % {"status": response.status_code})
+                    answer = json.loads(self._read(response))
+                    if isinstance(answer, dict):
+                        return answer
+                    break
+        except (requests.RequestException, urllib3.exceptions.HTTPError):
+            raise Unavailable(_("The record system could not be reached, or took too long.")) from None
+        except Unavailable:
+            raise
+        except (ValueError, RecursionError):
+            pass
+        raise unreadable()
+
+    def _send(self, url: str, form: Mapping[str, str] | None, accept: str) -> requests.Response:
+        # A Session would read the whole body of a redirect, outside the allowance, even when told not to follow it.
+        headers = {"Accept": accept, "Accept-Encoding": "gzip", "Cache-Control": "no-cache"}
+        if self._authorization:
+            headers["Authorization"] = self._authorization
+        request = requests.Request("GET" if form is None else "POST", url, headers, data=form).prepare()
+        with requests.Session() as session:
+            options: dict[str, Any] = {**session.merge_environment_settings(url, {}, True, None, None)}
+            return session.get_adapter(url).send(request, timeout=self._seconds_left(), **options)
+
+    def _read(self, response: requests.Response) -> bytes:
+        """By whatever has arrived, so that a trickle cannot outlast the deadline."""
+        body = bytearray()
+        while chunk := response.raw.read1(65536, decode_content=True):
+            self._seconds_left()
+            self._bytes_left -= len(chunk)
+            if self._bytes_left < 0:
+                raise Unavailable(_("The record is too large to be read."))
+            body += chunk
+        return bytes(body)
+
+    def _seconds_left(self) -> float:
+        if (left := self._deadline - time.monotonic()) <= 0:
+            raise requests.Timeout
+        return left
+
+
+def unreadable() -> Unavailable:
+    return Unavailable(_("The record system's answer cannot be read."))
+
+
+class FhirServer:
+    """The access token goes to the FHIR server's own origin and nowhere else."""
+
+    def __init__(self, system: RecordSystem, token: str, seconds: float | None = None) -> None:
+        self.base = system.fhir_url
+        self._remote = Remote([origin_of(self.base)], f"Bearer {token}", seconds)
+
+    def read(self, path: str) -> Resource:
+        return self._remote.ask(f"{self.base}/{path}", accept=MEDIA_TYPE)
+
+    def search(self, kind: str, **parameters: str) -> Resource:
+        """All pages as one Bundle, which keeps the server's `total` and its remarks."""
+        url = f"{self.base}/{kind}?{urlencode({**parameters, '_count': PAGE_SIZE})}"
+        entries: dict[str, Resource] = {}
+        total = 0
+        for _page in range(MAX_PAGES):
+            page = parse(Bundle, self._remote.ask(url, accept=MEDIA_TYPE), kind)
+            total = max(total, page.total or 0)
+            # If pages shift while they are read, an entry that comes twice must not make up for one that was lost.
+            entries |= {json.dumps(entry.resource, sort_keys=True): entry.model_dump() for entry in page.entry}
+            following = next((link.url for link in page.link if link.relation == "next"), None)
+            if following is None:
+                return {"resourceType": "Bundle", "total": total, "entry": list(entries.values())}
+            try:
+                url = urljoin(url, following)
+            except ValueError:
+                raise unreadable() from None
+        raise Unavailable(_("The record is too large to be read."))

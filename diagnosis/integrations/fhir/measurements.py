@@ -1,0 +1,129 @@
+"""What an Observation's code and value say, in the catalogue's terms."""
+
+import re
+
+from django.utils.translation import gettext as _
+
+from diagnosis.api.values import text_of
+from diagnosis.integrations.fhir import codes
+from diagnosis.integrations.fhir.resources import BadBundle, Concept, Measurement, Observation, Quantity
+from knowledge.base.catalogue import Catalogue, Finding, UnknownFinding
+from knowledge.base.scale import Scale
+from knowledge.clinical.values import Reading, UnreadableValue, find_unit, read_value
+
+_ANNOTATION = re.compile(r"\{[^{}]*\}")
+_WRITTEN = re.compile(r"\s*[<>≤≥]?=?\s*[\d.,]+\s*(?P<unit>.*)", re.DOTALL)
+_AXILLARY = re.compile(r"\b(axill|armpit|achsel)", re.IGNORECASE)
+
+
+def names_a_finding(catalogue: Catalogue, code: Concept) -> bool:
+    return any(c.system == codes.FINDING for c in code.coding) or bool(_coded_findings(catalogue, code))
+
+
+def _coded_findings(catalogue: Catalogue, code: Concept) -> set[str]:
+    loinc, snomed = code.codes_in(codes.LOINC), code.codes_in(codes.SNOMED)
+    return {f.name for f in catalogue.findings if loinc.intersection(f.loinc) or snomed.intersection(f.snomed)}
+
+
+def finding_of(catalogue: Catalogue, code: Concept, place: str) -> Finding | None:
+    names = _coded_findings(catalogue, code)
+    try:
+        names |= {catalogue.finding(c.code).name for c in code.coding if c.system == codes.FINDING}
+    except UnknownFinding as error:
+        raise BadBundle(f"{place}.code", str(error)) from None
+    if len(names) > 1:
+        problem = _("The codes name different findings: %(names)s.") % {"names": ", ".join(sorted(names))}
+        raise BadBundle(f"{place}.code", problem)
+    return catalogue.finding(names.pop()) if names else None
+
+
+def thermometer_site(
+    catalogue: Catalogue, measurement: Measurement, observation: Observation, place: str
+) -> str | None:
+    """An axillary reading is lower, so any text that says so is heeded."""
+    options = catalogue.finding("thermometer").options if "thermometer" in catalogue else ()
+    sites = {option.name for option in options if measurement.code.codes_in(codes.LOINC).intersection(option.loinc)}
+    for concept in filter(None, (measurement.code, observation.bodySite, observation.method)):
+        words = " ".join([concept.text, *(coding.display for coding in concept.coding)])
+        if _AXILLARY.search(words) or concept.pairs & codes.AXILLA:
+            sites.add("axillary")
+    if len(sites) > 1:
+        raise BadBundle(place, _("The temperature names more than one thermometer site."))
+    return sites.pop() if sites else None
+
+
+def has_value(finding: Finding, measurement: Measurement) -> bool:
+    """Laboratories put words such as “clotted” or “to follow” in place of a number."""
+    quantity, concept, text = measurement.valueQuantity, measurement.valueCodeableConcept, measurement.valueString
+    if concept and concept.pairs & codes.UNKNOWN:
+        return False
+    if finding.scale and not quantity and (concept or (text is not None and not re.search(r"\d", text))):
+        return False
+    return bool(measurement.value_names) and not (quantity and quantity.value is None)
+
+
+def reading_of(finding: Finding, measurement: Measurement, place: str, whole: Finding | None = None) -> Reading | None:
+    """A count is read as a value of its `whole`."""
+    name, *others = measurement.value_names
+    named, finding = finding.name, whole or finding
+    try:
+        if others:
+            raise UnreadableValue(_("An Observation can have only one value."))
+        if finding.scale and measurement.valueString is not None:
+            return _written(finding, finding.scale, measurement.valueString)
+        if finding.scale:
+            return _measured(finding, finding.scale, measurement.valueQuantity)
+        return read_value(finding, _option(finding, measurement))
+    except UnreadableValue as error:
+        raise BadBundle(f"{place}.{name[:60]}", f"{named}: {error}") from None
+
+
+def _written(finding: Finding, scale: Scale, text: str) -> Reading | None:
+    """Such as “<5 mg/L”."""
+    match = _WRITTEN.fullmatch(text[:200])
+    if not (match and match["unit"]):
+        raise UnreadableValue(_("Give a valueQuantity with its unit."))
+    return read_value(finding, f"{text[: match.start('unit')]} {find_unit(scale, _spelling(match['unit'])).name}")
+
+
+def _measured(finding: Finding, scale: Scale, quantity: Quantity | None) -> Reading | None:
+    if quantity is None:
+        raise UnreadableValue(_("Give a valueQuantity with its unit."))
+    code = _spelling(quantity.code) if quantity.system in ("", codes.UCUM) else ""
+    shown = _spelling(quantity.unit)
+    if not (code or shown):
+        # The form may guess a unit, because a person sees its guess. Here nobody would.
+        raise UnreadableValue(_("The unit is missing. Give its UCUM code."))
+    unit = find_unit(scale, code or shown)
+    try:
+        labelled = find_unit(scale, shown or code)
+    except UnreadableValue:
+        # Beside a code, this text is only for people, and may be worded in any way.
+        labelled = unit
+    if labelled != unit:
+        problem = _("The unit's code “%(code)s” contradicts its text “%(text)s”.")
+        raise UnreadableValue(problem % {"code": quantity.code[:60], "text": quantity.unit[:60]})
+    return read_value(finding, f"{quantity.comparator or ''}{text_of(quantity.value)} {unit.name}")
+
+
+def _spelling(unit: str) -> str:
+    """UCUM's annotations, as in {cells}/uL, carry no meaning."""
+    bare = _ANNOTATION.sub("", unit[:100]).strip()
+    bare = bare[1:] if bare.startswith("1/") else bare
+    return codes.UCUM_SPELLINGS.get(re.sub(r"l$", "L", bare), codes.UCUM_SPELLINGS.get(bare, bare))
+
+
+def _option(finding: Finding, measurement: Measurement) -> str:
+    if concept := measurement.valueCodeableConcept:
+        meanings = codes.ANSWERS | (codes.PREGNANCY_ANSWERS if finding.name == "pregnant" else {})
+        answers = {code if system == codes.OPTION else meanings.get((system, code)) for system, code in concept.pairs}
+        if len(known := [answer for answer in answers if answer]) == 1:
+            return known[0]
+        if concept.text and not concept.coding:
+            return concept.text
+    elif measurement.valueBoolean is not None:
+        return text_of(measurement.valueBoolean)
+    elif measurement.valueString is not None:
+        return measurement.valueString
+    problem = _("Give a valueBoolean, or a valueCodeableConcept with one code of %(system)s.")
+    raise UnreadableValue(problem % {"system": codes.OPTION})

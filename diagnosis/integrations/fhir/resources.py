@@ -1,0 +1,293 @@
+"""The parts of FHIR R4's resources that are read. Elements not named here are passed over."""
+
+from typing import Annotated, Any, Literal, TypeVar
+
+from django.utils.translation import gettext as _
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from diagnosis.api.problems import Problem, place_of
+from diagnosis.integrations.fhir import codes
+
+MEDIA_TYPE = "application/fhir+json"
+MAX_ENTRIES = 50_000
+
+Resource = dict[str, Any]
+System = Annotated[str, AfterValidator(codes.canonical)]
+
+
+class BadBundle(Problem):
+    def __init__(self, place: str, message: str) -> None:
+        super().__init__(422, message, {place: message})
+
+
+class Element(BaseModel):
+    model_config = ConfigDict(strict=True, allow_inf_nan=False)
+
+
+class Coding(Element):
+    system: System = ""
+    code: str = ""
+    display: str = ""
+
+
+class Concept(Element):
+    coding: list[Coding] = []
+    text: str = ""
+
+    @property
+    def pairs(self) -> set[tuple[str, str]]:
+        return {(coding.system, coding.code.strip()) for coding in self.coding}
+
+    def codes_in(self, system: str) -> set[str]:
+        return {code for each, code in self.pairs if each == system}
+
+
+class Quantity(Element):
+    value: float | None = None
+    comparator: Literal["<", "<=", ">=", ">"] | None = None
+    unit: str = ""
+    system: System = ""
+    code: str = ""
+
+
+class Identifier(Element):
+    model_config = ConfigDict(frozen=True)
+
+    system: str = ""
+    value: str = ""
+
+
+class Reference(Element):
+    reference: str = ""
+    identifier: Identifier | None = None
+
+
+class Period(Element):
+    start: str = ""
+    end: str = ""
+
+
+class Repeat(Element):
+    boundsPeriod: Period | None = None
+
+
+class Timing(Element):
+    event: list[str] = []
+    repeat: Repeat = Repeat()
+
+
+class Modifiable(Element):
+    modifierExtension: list[Any] = []
+    implicitRules: str = ""
+
+
+class PatientLink(Element):
+    type: str = ""
+
+
+class Name(Element):
+    use: str = ""
+    text: str = ""
+    family: str = ""
+    given: list[str | None] = []
+
+
+class Patient(Modifiable):
+    id: str = ""
+    identifier: list[Identifier] = []
+    gender: Literal["male", "female", "other", "unknown"] = "unknown"
+    birthDate: str = ""
+    name: list[Name] = []
+    deceasedBoolean: bool = False
+    deceasedDateTime: str = ""
+    link: list[PatientLink] = []
+
+
+class Measurement(Modifiable):
+    """An Observation, or one of its components."""
+
+    model_config = ConfigDict(extra="allow")
+
+    code: Concept
+    valueQuantity: Quantity | None = None
+    valueBoolean: bool | None = None
+    valueCodeableConcept: Concept | None = None
+    valueString: str | None = None
+
+    @property
+    def value_names(self) -> list[str]:
+        """The forms of value[x] that it has, also those that cannot be read."""
+        return sorted(name for name, value in self if name.startswith("value") and value is not None)
+
+
+class Event(Modifiable):
+    """What an Observation and a DiagnosticReport share."""
+
+    status: str = ""
+    subject: Reference | None = None
+    effectiveDateTime: str = ""
+    effectiveInstant: str = ""
+    effectivePeriod: Period | None = None
+    effectiveTiming: Timing | None = None
+    issued: str = ""
+    specimen: Reference | list[Reference] = []
+    result: list[Reference] = []
+    hasMember: list[Reference] = []
+
+
+class Observation(Measurement, Event):
+    status: Literal[
+        "registered", "preliminary", "final", "amended", "corrected", "cancelled", "entered-in-error", "unknown"
+    ]
+    focus: list[Reference] = []
+    bodySite: Concept | None = None
+    method: Concept | None = None
+    component: list[Measurement] = []
+
+
+class Collection(Element):
+    collectedDateTime: str = ""
+    collectedPeriod: Period | None = None
+
+
+class Specimen(Element):
+    collection: Collection = Collection()
+    receivedTime: str = ""
+
+
+class Statement(Modifiable):
+    """A Condition or a Procedure."""
+
+    model_config = ConfigDict(extra="allow")
+
+    code: Concept = Concept()
+    status: str = ""
+    clinicalStatus: Concept = Concept()
+    verificationStatus: Concept = Concept()
+    onsetDateTime: str = ""
+    onsetPeriod: Period | None = None
+    performedDateTime: str = ""
+    performedPeriod: Period | None = None
+    recordedDate: str = ""
+    abatementDateTime: str = ""
+
+    @property
+    def states(self) -> set[str]:
+        return {self.status, *(c.code for c in (*self.clinicalStatus.coding, *self.verificationStatus.coding))}
+
+
+class Issue(Element):
+    severity: str = ""
+    code: str = ""
+
+
+class Issues(Element):
+    issue: list[Issue] = []
+
+
+class Codes(Element):
+    """An Observation's codes alone. One that Lexmed does not read is not validated further."""
+
+    code: Concept = Concept()
+    component: list["Codes"] = []
+
+
+class Typed(Element):
+    resourceType: str = Field(min_length=1)
+
+
+class Container(Element):
+    id: str = ""
+    contained: list[Resource] = []
+
+
+class BundleEntry(Element):
+    fullUrl: str = ""
+    resource: Resource | None = Field(None, description="Any resource, or a Bundle of them.")
+    search: Resource = {}
+    response: Resource = {}
+
+
+class BundleLink(Element):
+    relation: str = ""
+    url: str = ""
+
+
+_EXAMPLE: Resource = {
+    "resourceType": "Bundle",
+    "type": "collection",
+    "entry": [
+        {"resource": {"resourceType": "Patient", "id": "p", "gender": "male", "birthDate": "2003-05-17"}},
+        *(
+            {
+                "resource": {
+                    "resourceType": "Observation",
+                    "status": "final",
+                    "subject": {"reference": "Patient/p"},
+                    "code": {"coding": [{"system": system, "code": code}]},
+                    **value,
+                }
+            }
+            for system, code, value in (
+                (codes.LOINC, "6690-2", {"valueQuantity": {"value": 13, "system": codes.UCUM, "code": "10*9/L"}}),
+                (codes.FINDING, "pain_rlq", {"valueBoolean": True}),
+            )
+        ),
+    ],
+}
+
+
+class Bundle(Element):
+    """A FHIR R4 Bundle of any type. Its other elements are passed over."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [_EXAMPLE]})
+
+    resourceType: Literal["Bundle"]
+    implicitRules: str = ""
+    total: int | None = None
+    link: list[BundleLink] = []
+    entry: list[BundleEntry] = Field([], max_length=MAX_ENTRIES)
+
+
+class RiskAssessment(BaseModel):
+    """A FHIR R4 RiskAssessment."""
+
+    resourceType: Literal["RiskAssessment"]
+    status: Literal["final", "preliminary"] = Field(description="Preliminary if the data are partial or in doubt.")
+    method: Resource = Field(description="Names the knowledge version and the cost matrix.")
+    subject: Resource
+    occurrenceDateTime: str = Field(description="When the assessment was made.")
+    basis: list[Resource] = Field([], description="The resources used, each with the value as it was read.")
+    prediction: list[Resource] = Field([], description="For each outcome, probabilityDecimal as a percentage.")
+    mitigation: str = Field("", description="Urgent cautions, any recommendation, other cautions, what was left out.")
+    note: list[Resource] = Field(description="The advice in words with its cautions, then what was not used.")
+
+
+class OperationOutcome(BaseModel):
+    """A FHIR R4 OperationOutcome."""
+
+    resourceType: Literal["OperationOutcome"]
+    issue: list[Resource] = Field(description="Each with its diagnostics, and an expression for the place at fault.")
+
+
+Kind = TypeVar("Kind", bound=Element)
+
+
+def parse(kind: type[Kind], resource: Resource, place: str) -> Kind:
+    try:
+        return kind.model_validate(resource)
+    except ValidationError as invalid:
+        errors = {f"{place}.{place_of(each['loc'])}": each["msg"] for each in invalid.errors()}
+        raise Problem(422, _("The request cannot be read."), errors) from None
+
+
+def refuse_modifiers(element: Modifiable, place: str) -> None:
+    """FHIR forbids using an element whose modifier extensions are not understood: one may negate it."""
+    if element.modifierExtension:
+        raise BadBundle(f"{place}.modifierExtension", _("A modifier extension may change what this means."))
+    refuse_implicit_rules(element.implicitRules, f"{place}.implicitRules")
+
+
+def refuse_implicit_rules(rules: str, place: str) -> None:
+    if rules:
+        raise BadBundle(place, _("Implicit rules may change what this means."))

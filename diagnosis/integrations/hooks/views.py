@@ -1,0 +1,150 @@
+"""CDS Hooks 2.0. The record holds no examination, so a card offers the form and never advises."""
+
+from functools import wraps
+from typing import Any, Literal
+from uuid import uuid4
+
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http.response import HttpResponseBase
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.views.decorators.csrf import csrf_exempt
+from pydantic import Field
+
+from accounts.roles import View
+from diagnosis.api import errors, limits
+from diagnosis.api.parsing import StrictParser
+from diagnosis.api.problems import Problem
+from diagnosis.integrations.client import FhirServer, Unavailable
+from diagnosis.integrations.fhir.entries import Contents
+from diagnosis.integrations.fhir.resources import BadBundle, Bundle, Element, Resource, parse
+from diagnosis.integrations.fhir.unpacking import unpack
+from diagnosis.integrations.hooks.clients import caller_of
+from diagnosis.integrations.hooks.complaints import has_complaint
+from diagnosis.integrations.smart.authorization import FHIR_ID, TOKEN
+from diagnosis.integrations.systems import RecordSystem
+from knowledge.clinical.briefing import safety_statement
+
+SERVICE = "appendicitis"
+SEARCHES = {"conditions": "Condition", "encounters": "Encounter"}
+SECONDS = 5
+_CORS = {"Access-Control-Allow-Origin": "*", "Access-Control-Allow-Headers": "Authorization, Content-Type"}
+
+
+class Context(Element):
+    patientId: str = Field(pattern=FHIR_ID)
+
+
+class Authorization(Element):
+    access_token: str = Field(pattern=TOKEN)
+
+
+class Call(Element):
+    hook: Literal["patient-view"]
+    hookInstance: str
+    context: Context
+    fhirServer: str = ""
+    fhirAuthorization: Authorization | None = None
+    prefetch: dict[str, Resource | None] = {}
+
+
+def endpoint(method: str) -> Any:
+    """Clients that run in a browser may call from anywhere: no cookie counts here."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def answer(request: HttpRequest) -> HttpResponseBase:
+            response: HttpResponseBase = HttpResponse(status=204)
+            try:
+                if request.method == method:
+                    response = view(request)
+                elif request.method != "OPTIONS":
+                    raise errors.wrong_method(method)
+            except Problem as refused:
+                response = errors.refuse(request, refused)
+            for name, value in {**_CORS, "Access-Control-Allow-Methods": method}.items():
+                response[name] = value
+            return response
+
+        return csrf_exempt(login_not_required(answer))
+
+    return decorate
+
+
+@endpoint("GET")
+def discovery(request: HttpRequest) -> HttpResponse:
+    searches = {key: kind + "?patient={{context.patientId}}" for key, kind in SEARCHES.items()}
+    service = {
+        "id": SERVICE,
+        "hook": "patient-view",
+        "title": _("Suspected appendicitis"),
+        "description": _("Offers Lexmed's form, filled in, for a patient with a present abdominal complaint."),
+        "prefetch": {"patient": "Patient/{{context.patientId}}", **searches},
+    }
+    return JsonResponse({"services": [service]})
+
+
+@endpoint("POST")
+def patient_view(request: HttpRequest) -> HttpResponse:
+    system = caller_of(request)
+    limits.read_body(request, limits.MAX_RECORD_BYTES)
+    call = parse(Call, StrictParser().parse_body(request), "body")
+    contents = _contents(call, system)
+    if contents.patient.id != call.context.patientId:
+        raise BadBundle("prefetch.patient", _("This is not the patient of the context."))
+    if has_complaint(contents, timezone.now()):
+        return JsonResponse({"cards": [_card(request)]})
+    if contents.gaps:
+        raise _lacking()
+    return JsonResponse({"cards": []})
+
+
+def _contents(call: Call, system: RecordSystem) -> Contents:
+    """What was not prefetched, or only in part, is fetched, but only from the caller's own listed server."""
+    server, patient = None, call.context.patientId
+    if call.fhirAuthorization and call.fhirServer.rstrip("/") == system.fhir_url:
+        server = FhirServer(system, call.fhirAuthorization.access_token, SECONDS)
+    parts = []
+    for key in ("patient", *SEARCHES):
+        part = call.prefetch.get(key)
+        # Null means that the client looked and found nothing.
+        if key not in call.prefetch or unpack(_bundle([part])).gaps:
+            try:
+                if server:
+                    part = (
+                        server.search(SEARCHES[key], patient=patient)
+                        if key in SEARCHES
+                        else server.read(f"Patient/{patient}")
+                    )
+            except Unavailable:
+                pass
+            if part is None or part.get("resourceType") == "OperationOutcome":
+                part = {"resourceType": "OperationOutcome", "issue": [{"code": "incomplete"}]}
+        parts.append(part)
+    if not parts[0] or parts[0].get("resourceType") != "Patient":
+        raise _lacking()
+    return Contents(_bundle(parts))
+
+
+def _bundle(parts: list[Resource | None]) -> Bundle:
+    return parse(Bundle, {"resourceType": "Bundle", "entry": [{"resource": part} for part in parts]}, "prefetch")
+
+
+def _lacking() -> Problem:
+    return Problem(412, _("Send every prefetch whole, or fhirAuthorization for the listed FHIR server."))
+
+
+def _card(request: HttpRequest) -> Resource:
+    detail = _("The form opens with what the record says of this illness. Advice needs your examination.")
+    return {
+        "uuid": str(uuid4()),
+        "summary": _("Abdominal complaint: a second opinion on appendicitis is available"),
+        "detail": f"{detail} {safety_statement()}",
+        "indicator": "info",
+        "source": {"label": "Lexmed", "url": request.build_absolute_uri("/")},
+        "links": [
+            {"label": _("Open Lexmed"), "url": request.build_absolute_uri(reverse("smart:launch")), "type": "smart"}
+        ],
+    }

@@ -1,0 +1,78 @@
+"""SMART App Launch: OAuth's authorization code flow with PKCE."""
+
+import re
+from base64 import b64encode
+from dataclasses import dataclass
+from urllib.parse import quote_plus
+
+from django.utils.translation import gettext as _
+from oauthlib.common import add_params_to_uri
+from oauthlib.oauth2 import WebApplicationClient
+
+from diagnosis.integrations.client import Remote, Unavailable, require_listed, unreadable
+from diagnosis.integrations.systems import RecordSystem
+
+FHIR_ID = re.compile(r"^(?!\.+$)[A-Za-z0-9._-]{1,200}\Z")
+TOKEN = re.compile(r"^[!-~]{1,16000}\Z")
+
+
+@dataclass(frozen=True)
+class Pending:
+    """A launch that waits for the user to come back from the record system."""
+
+    fhir_url: str
+    token_url: str
+    verifier: str
+
+
+@dataclass(frozen=True)
+class Grant:
+    fhir_url: str
+    token: str
+    patient: str
+    user: int | None
+    """Who was signed in to Lexmed at the launch."""
+
+
+def begin(system: RecordSystem, launch: str, redirect_uri: str, state: str) -> tuple[str, Pending]:
+    """Where to send the browser. Without `launch` the record system asks which patient is meant."""
+    configuration = Remote(system.origins).ask(f"{system.fhir_url}/.well-known/smart-configuration")
+    authorize_url, token_url = (str(configuration.get(f"{name}_endpoint")) for name in ("authorization", "token"))
+    for url in (authorize_url, token_url):
+        require_listed(url, system.origins)
+    client = WebApplicationClient(system.client_id)
+    verifier = client.create_code_verifier(64)
+    parameters = {
+        "response_type": "code",
+        "client_id": system.client_id,
+        "redirect_uri": redirect_uri,
+        "scope": f"{'launch' if launch else 'launch/patient'} {system.scope}",
+        "state": state,
+        "aud": system.fhir_url,
+        "code_challenge": client.create_code_challenge(verifier, "S256"),
+        "code_challenge_method": "S256",
+        **({"launch": launch} if launch else {}),
+    }
+    return add_params_to_uri(authorize_url, parameters), Pending(system.fhir_url, token_url, verifier)
+
+
+def finish(system: RecordSystem, pending: Pending, code: str, redirect_uri: str, user: int | None) -> Grant:
+    form = {
+        "grant_type": "authorization_code",
+        "code": code,
+        "redirect_uri": redirect_uri,
+        "code_verifier": pending.verifier,
+    }
+    authorization = ""
+    if system.client_secret:
+        credentials = f"{quote_plus(system.client_id)}:{quote_plus(system.client_secret)}"
+        authorization = f"Basic {b64encode(credentials.encode()).decode()}"
+    else:
+        form["client_id"] = system.client_id
+    answer = Remote(system.origins, authorization).ask(pending.token_url, form)
+    token, patient = answer.get("access_token"), answer.get("patient")
+    if not (isinstance(token, str) and TOKEN.fullmatch(token)):
+        raise unreadable()
+    if not (isinstance(patient, str) and FHIR_ID.fullmatch(patient)):
+        raise Unavailable(_("The record system named no patient. Open a patient's record first."))
+    return Grant(system.fhir_url, token, patient, user)

@@ -1,0 +1,108 @@
+"""What the record says of the present illness, for the form."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from diagnosis.api.problems import Problem
+from diagnosis.calculator.origin import ORIGIN_FIELD, Origin
+from diagnosis.calculator.units import as_entered, unit_field
+from diagnosis.integrations.client import FhirServer, unreadable
+from diagnosis.integrations.fhir.entries import Contents
+from diagnosis.integrations.fhir.findings import Case, read_case
+from diagnosis.integrations.fhir.history import YES
+from diagnosis.integrations.fhir.illness import Occasion
+from diagnosis.integrations.fhir.resources import Bundle, Patient, Resource, parse
+from diagnosis.integrations.smart.authorization import Grant
+from diagnosis.integrations.systems import RecordSystem
+from knowledge.base.catalogue import Catalogue
+from knowledge.base.knowledge_base import Knowledge
+from knowledge.clinical.values import Reading
+
+
+@dataclass(frozen=True)
+class Filled:
+    reading: Reading
+    time: str
+    origin: str
+
+
+@dataclass(frozen=True)
+class Prefill:
+    name: str
+    birth_date: str
+    filled: list[Filled]
+    warnings: list[str]
+    older: str
+    typed: dict[str, str]
+    """The form's fields."""
+
+
+def prefill(knowledge: Knowledge, system: RecordSystem, grant: Grant) -> Prefill:
+    server = FhirServer(system, grant.token)
+    patient = server.read(f"Patient/{grant.patient}")
+    if patient.get("id") != grant.patient:
+        raise unreadable()
+    # Without their system, codes are found however the server spells it.
+    loinc = ",".join(code for finding in knowledge.catalogue.findings for code in finding.loinc)
+    found, warnings = [], []
+    for kind, parameters in {"Condition": {}, "Procedure": {}, "Observation": {"code": loinc}}.items():
+        try:
+            found.append(server.search(kind, patient=grant.patient, **parameters))
+        except Problem as problem:
+            warnings.append(f"{kind}: {problem}")
+    entries: list[Resource] = [{"fullUrl": f"{server.base}/Patient/{grant.patient}", "resource": patient}]
+    entries += [{"resource": bundle} for bundle in found]
+    contents = Contents(parse(Bundle, {"resourceType": "Bundle", "entry": entries}, "Bundle"))
+    now = timezone.now()
+    case = read_case(knowledge, contents, Occasion(now, fetched=True))
+    partial = bool(warnings or contents.gaps)
+    if partial:
+        warnings.insert(0, _("The record could not be read in full, so no measurement is filled in."))
+    filled = [_filled(case, r) for r in case.readings.values() if not partial or _cannot_be_overtaken(r)]
+    warnings += [doubt.text for doubt in case.doubts]
+    readings = [each.reading for each in filled]
+    grave = partial or any(doubt.grave for doubt in case.doubts)
+    origin = Origin(bool(warnings), grave, _measured(case, readings, now))
+    typed = {ORIGIN_FIELD: origin.signed, **_fields(knowledge.catalogue, readings)}
+    return Prefill(_name(contents.patient), contents.patient.birthDate, filled, warnings, case.older_text, typed)
+
+
+def _measured(case: Case, readings: list[Reading], now: datetime) -> dict[str, tuple[str, float]]:
+    return {
+        name: (reading.canonical, (now - case.observed[name].when.last) / timedelta(hours=1))
+        for reading in readings
+        if (name := reading.finding.name) in case.observed and reading.finding.scale and not reading.finding.lasts
+    }
+
+
+def _fields(catalogue: Catalogue, readings: list[Reading]) -> dict[str, str]:
+    fields = {}
+    for reading in readings:
+        name = reading.finding.name
+        if reading.finding.scale:
+            fields[name], fields[unit_field(name)] = as_entered(catalogue, reading)
+        else:
+            fields[name] = reading.canonical
+    return fields
+
+
+def _cannot_be_overtaken(reading: Reading) -> bool:
+    """Or errs on the safe side if it was: a pregnancy only withholds advice."""
+    return reading.finding.name in ("age", "sex") or (reading.finding.lasts and reading.value == YES)
+
+
+def _filled(case: Case, reading: Reading) -> Filled:
+    name = reading.finding.name
+    observed = case.observed.get(name) or (case.observed.get("temperature") if name == "thermometer" else None)
+    if observed is None:
+        return Filled(reading, "", _("Birth date") if name == "age" else _("Administrative gender"))
+    entry = observed.entry.container or observed.entry
+    return Filled(reading, observed.when.shown if observed.when.text else "", f"{entry.kind}/{entry.id}")
+
+
+def _name(patient: Patient) -> str:
+    names = sorted(patient.name, key=lambda name: (name.use in ("old", "maiden"), name.use != "official"))
+    return next((name.text or " ".join(filter(None, [*name.given, name.family])) for name in names), "")

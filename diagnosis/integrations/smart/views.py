@@ -1,0 +1,129 @@
+"""From the record system to the filled form."""
+
+from functools import wraps
+from typing import Any
+from uuid import UUID, uuid4
+
+from csp.decorators import csp_replace
+from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.clickjacking import xframe_options_exempt
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_GET, require_http_methods
+
+from accounts.policy import open_unless_site_requires_sign_in
+from accounts.roles import View
+from diagnosis.api import limits
+from diagnosis.api.problems import Problem
+from diagnosis.calculator import views as calculator
+from diagnosis.calculator.entry import Entry
+from diagnosis.calculator.language import switches_language
+from diagnosis.calculator.page import calculator_context
+from diagnosis.integrations.client import system_at
+from diagnosis.integrations.smart import authorization, launch_state
+from diagnosis.integrations.smart.prefill import prefill
+from knowledge import versions
+
+
+def step(view: View) -> View:
+    """A page of a launch. Listed systems may frame it, and a failure leads on to the empty form."""
+
+    @wraps(view)
+    def answer(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+        try:
+            return view(request, **kwargs)
+        except Problem as problem:
+            context = {"problem": problem, "places": list(problem.errors)[:3]}
+            return render(request, "integrations/smart/failed.html", context, status=problem.status)
+
+    @wraps(view)
+    def framed(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+        if origins := [origin for system in settings.RECORD_SYSTEMS for origin in system.origins]:
+            return xframe_options_exempt(csp_replace({"frame-ancestors": origins})(answer))(request, **kwargs)
+        return answer(request, **kwargs)
+
+    return framed
+
+
+@open_unless_site_requires_sign_in
+@require_GET
+def home(request: HttpRequest) -> HttpResponse:
+    return render(request, "integrations/smart/home.html", {"systems": settings.RECORD_SYSTEMS})
+
+
+@login_not_required
+@require_GET
+@step
+def launch(request: HttpRequest) -> HttpResponse:
+    """Open on every site: a launch expires within minutes, so any sign-in to Lexmed comes after it."""
+    system = system_at(request.GET.get("iss", ""))
+    if system is None:
+        raise Problem(400, _("This record system is not listed here. Ask whoever runs Lexmed to add it."))
+    limits.spend(request)
+    key = uuid4()
+    url, pending = authorization.begin(system, request.GET.get("launch", ""), _redirect_uri(request), str(key))
+    response = HttpResponseRedirect(url)
+    launch_state.keep_pending(response, key, pending)
+    return response
+
+
+@login_not_required
+@require_GET
+@step
+def callback(request: HttpRequest) -> HttpResponse:
+    try:
+        key = UUID(request.GET.get("state", ""))
+    except ValueError:
+        raise _expired() from None
+    pending = launch_state.pending_of(request, key)
+    if not (pending and (system := system_at(pending.fhir_url))):
+        raise _expired()
+    if not (code := request.GET.get("code")):
+        raise Problem(400, _("The record system did not allow access."))
+    limits.spend(request)
+    grant = authorization.finish(system, pending, code, _redirect_uri(request), request.user.pk)
+    response = redirect("smart:form", key)
+    launch_state.keep_grant(response, key, grant)
+    return response
+
+
+@csrf_exempt  # like the calculator, it changes nothing
+@open_unless_site_requires_sign_in
+@require_http_methods(["GET", "POST"])
+@step
+@switches_language
+def form(request: HttpRequest, key: UUID) -> HttpResponseBase:
+    """The record is read afresh each time, and never stored."""
+    knowledge = versions.live()
+    try:
+        grant = launch_state.grant_of(request, key)
+        if not (grant and (system := system_at(grant.fhir_url))):
+            raise _expired()
+        limits.spend(request)
+        record = prefill(knowledge, system, grant)
+    except Problem:
+        if request.POST:
+            return calculator.form(request)  # so that nothing typed is lost
+        raise
+    entry = Entry.from_post(request.POST, knowledge) if request.POST else Entry.read(knowledge, record.typed)
+    context = {
+        **calculator_context(request, knowledge, entry),
+        "form_action": request.path,
+        "record": record,
+        "system": system,
+        "framed": request.headers.get("Sec-Fetch-Dest") in ("iframe", "frame"),
+    }
+    return render(request, "integrations/smart/form.html", context)
+
+
+def _redirect_uri(request: HttpRequest) -> str:
+    return request.build_absolute_uri(reverse("smart:callback"))
+
+
+def _expired() -> Problem:
+    return Problem(400, _("This launch has expired, or began in another browser. Open Lexmed from the record again."))

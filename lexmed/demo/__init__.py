@@ -1,0 +1,1 @@
+"""What only `lexmed demo` shows: synthetic people and patients, and a stand-in record system."""
