@@ -5,7 +5,8 @@ from pathlib import Path
 import environ
 from csp.constants import NONE, SELF
 
-from lexmed import __version__, choices, exposure, storage
+from lexmed import __version__
+from lexmed.operations import choices, exposure, storage
 
 env = environ.Env()
 
@@ -57,10 +58,10 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "lexmed.logs.log_requests",
+    "lexmed.operations.logs.log_requests",
     "csp.middleware.CSPMiddleware",
     "lexmed.middleware.never_store",
-    "lexmed.health.answer_probes",
+    "lexmed.operations.health.answer_probes",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     # Outside every guard that can turn a form away.
@@ -181,7 +182,7 @@ CONTENT_SECURITY_POLICY = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"json": {"()": "lexmed.logs.JsonFormatter"}},
+    "formatters": {"json": {"()": "lexmed.operations.logs.JsonFormatter"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "json"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {

@@ -3,7 +3,7 @@ from django.urls import include, path
 from django.views.decorators.http import require_POST
 from django.views.i18n import set_language
 
-from lexmed import health
+from lexmed.operations import health
 
 urlpatterns = [
     path("", include("diagnosis.calculator.urls")),

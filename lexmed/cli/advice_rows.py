@@ -11,8 +11,8 @@ from knowledge.clinical.advice import terms_json
 from knowledge.clinical.pathway.cautions import Verdict
 from knowledge.clinical.values import Reading
 from knowledge.tables.writing import Cell, csv_lines
-from lexmed.advice_columns import AdviceColumns, Echo, Verdicts
-from lexmed.table_advice import Part, in_order
+from lexmed.table_advice.columns import AdviceColumns, Echo, Verdicts
+from lexmed.table_advice.rows import Part, in_order
 
 _LIST = "must_not_miss"
 _NO_FIGURES = '"probabilities": null, "appendicitis": null, "expected_costs": null'

@@ -21,7 +21,7 @@ def run(args: Namespace) -> int:
         raise InputError(_("A backup is not written to a terminal. Send it to a file or a pipe."))
     site.connect()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up, as after Ctrl-C
-    from lexmed.backup.making import back_up, write_backup
+    from lexmed.operations.backup.making import back_up, write_backup
 
     with progress(_("Writing the backup")) as report:
         manifest = write_backup(sys.stdout.buffer, report) if piped else back_up(Path(args.file), report)

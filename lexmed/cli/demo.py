@@ -14,9 +14,9 @@ from knowledge.base.catalogue import OPERATE
 from knowledge.base.files import fingerprint
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.i18n import gettext as _
-from lexmed import exposure
 from lexmed.cli import serve
 from lexmed.cli.progress import progress
+from lexmed.operations import exposure
 
 # Everything else that configures a site is dropped, so that a variable added later is dropped too.
 _SITE_VARIABLES = ("LEXMED_", "CELERY_", "DATABASE_URL", "BROKER_URL")

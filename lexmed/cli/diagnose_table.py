@@ -12,7 +12,7 @@ from lexmed.cli.advice_rows import CsvRows, JsonRows
 from lexmed.cli.progress import progress
 from lexmed.cli.source import current_knowledge
 from lexmed.cli.tables import choose_mapping, tell
-from lexmed.table_advice import TableAdviser
+from lexmed.table_advice.rows import TableAdviser
 
 
 def run(args: Namespace, prior: PriorChoice) -> int:

@@ -18,7 +18,7 @@ from knowledge.tables.results import notes_on
 from lexmed.cli.progress import progress
 from lexmed.cli.source import current_knowledge
 from lexmed.cli.tables import read_cases, tell
-from lexmed.table_cases import EvaluationCases
+from lexmed.table_advice.cases import EvaluationCases
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

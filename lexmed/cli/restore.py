@@ -20,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     site.connect()
-    from lexmed.backup.restoring import restore
+    from lexmed.operations.backup.restoring import restore
 
     with _opened(args.file) as file, progress(_("Restoring")) as report:
         manifest = restore(file, report)

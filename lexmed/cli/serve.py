@@ -6,9 +6,9 @@ from argparse import ArgumentParser, Namespace
 
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
-from lexmed import exposure
 from lexmed.cli import site
 from lexmed.cli.progress import progress
+from lexmed.operations import exposure
 
 THREADS = 4
 # A browser keeps several connections open, and waitress stops listening at its default of 100.

@@ -5,8 +5,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from knowledge.i18n import gettext as _
-from lexmed import exposure
 from lexmed.cli import site
+from lexmed.operations import exposure
 
 
 def add_arguments(parser: ArgumentParser) -> None:

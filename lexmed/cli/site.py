@@ -6,7 +6,7 @@ from argparse import ArgumentParser, ArgumentTypeError
 
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
-from lexmed import home
+from lexmed.operations import home
 
 
 def add_address(parser: ArgumentParser) -> None:

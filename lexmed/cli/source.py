@@ -7,8 +7,8 @@ from knowledge.appendicitis import shipped_fingerprint
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
-from lexmed import home
 from lexmed.cli.progress import progress
+from lexmed.operations import home
 
 
 def current_knowledge() -> Knowledge:

@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from lexmed import exposure
-from lexmed.chunked import with_length
 from lexmed.cli import site
+from lexmed.operations import exposure
+from lexmed.operations.chunked import with_length
 
 THREADS = 4
 

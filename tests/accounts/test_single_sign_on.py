@@ -17,7 +17,7 @@ from accounts.models import Link, Policy, User
 from accounts.roles import Role
 from diagnosis.api.forms import TokenForm
 from knowledge.errors import InputError
-from lexmed import choices
+from lexmed.operations import choices
 from tests.support.archive import save
 from tests.support.browser import check_page
 from tests.support.site import PASSWORD

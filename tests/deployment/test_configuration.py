@@ -8,7 +8,7 @@ from urllib.request import HTTPRedirectHandler, ProxyHandler, build_opener
 import pytest
 import yaml
 
-from lexmed.logs import JsonFormatter
+from lexmed.operations.logs import JsonFormatter
 from tests.support.clinician import Browser
 from tests.support.processes import HOST, ROOT, Installation
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from django.db import connection
 
-from lexmed import health
+from lexmed.operations import health
 
 pytestmark = pytest.mark.server
 
@@ -20,8 +20,8 @@ KILLED_HALFWAY = """
 import os, signal, sys, django
 from pathlib import Path
 django.setup()
-from lexmed.backup.making import back_up
-from lexmed.backup.restoring import restore
+from lexmed.operations.backup.making import back_up
+from lexmed.operations.backup.restoring import restore
 def progress(share):
     if share > 0.9:
         os.kill(os.getpid(), signal.SIGKILL)

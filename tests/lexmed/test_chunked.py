@@ -7,7 +7,7 @@ from io import BytesIO
 import pytest
 import requests
 
-from lexmed.chunked import with_length
+from lexmed.operations.chunked import with_length
 from tests.conftest import ROOT
 from tests.support.processes import free_port, kill
 

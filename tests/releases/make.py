@@ -97,10 +97,10 @@ def main():
     import django
     from django.core.management import call_command
 
-    from lexmed import home
+    from lexmed.operations import home
 
     django.setup()
-    from lexmed.backup.making import back_up
+    from lexmed.operations.backup.making import back_up
 
     call_command("migrate", verbosity=0)
     fill()

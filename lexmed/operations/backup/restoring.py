@@ -15,8 +15,16 @@ from django.db.models import Model
 from django.utils.translation import gettext as _
 
 from knowledge.errors import InputError
-from lexmed.backup.tables import columns_of, models_after
-from lexmed.backup.zip_format import UNREADABLE, Damaged, Manifest, Table, TooNew, checked_manifest, read_lines
+from lexmed.operations.backup.tables import columns_of, models_after
+from lexmed.operations.backup.zip_format import (
+    UNREADABLE,
+    Damaged,
+    Manifest,
+    Table,
+    TooNew,
+    checked_manifest,
+    read_lines,
+)
 
 BATCH_BYTES = 4_000_000
 

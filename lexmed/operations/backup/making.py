@@ -16,8 +16,8 @@ from django.utils.translation import gettext as _
 
 from knowledge.errors import InputError
 from lexmed import __version__
-from lexmed.backup.tables import columns_of, models_after
-from lexmed.backup.zip_format import Manifest, TooNew, write_manifest, write_table
+from lexmed.operations.backup.tables import columns_of, models_after
+from lexmed.operations.backup.zip_format import Manifest, TooNew, write_manifest, write_table
 
 
 def back_up(path: Path, progress: Callable[[float], None]) -> Manifest:

@@ -24,9 +24,9 @@ from knowledge.tables.frames import Frame
 from knowledge.tables.mapping import ID
 from knowledge.tables.results import notes_on
 from knowledge.tables.writing import Cell
-from lexmed.advice_columns import AdviceColumns
 from lexmed.cli.source import published_knowledge
-from lexmed.table_advice import TableAdviser
+from lexmed.table_advice.columns import AdviceColumns
+from lexmed.table_advice.rows import TableAdviser
 
 i18n.add_catalogue(Path(__file__).parent.parent / "locale")
 
@@ -93,7 +93,7 @@ def evaluate(
 
     `to_json()` of the result is what `--json` prints. Any cell that cannot be read raises `InputError`.
     """
-    from lexmed.table_cases import EvaluationCases
+    from lexmed.table_advice.cases import EvaluationCases
 
     options = Options(folds, repeats, _names(without), blank, seed, rivals, costs, prior, prevalence)
     document, cases = _document(frame), EvaluationCases(_knowledge(published), _names(counted))

@@ -6,7 +6,7 @@ from ipaddress import ip_address
 
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
-from lexmed import home
+from lexmed.operations import home
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
 # What Django's deployment check asks of a key.

@@ -8,7 +8,7 @@ from environ import Env
 
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
-from lexmed import home
+from lexmed.operations import home
 
 _POSTGRES = ("postgres://", "postgresql://")
 
