@@ -24,6 +24,7 @@ lint: dev
 	$(BIN)/ruff format --check .
 	LEXMED_HOME=.venv/home $(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/deptry --no-ansi .
 
 translations: install
 	LEXMED_HOME=.venv/home $(BIN)/lexmed makemessages --locale de --no-location --no-obsolete --no-wrap --ignore tests --ignore benchmarks

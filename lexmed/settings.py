@@ -150,6 +150,7 @@ SOCIALACCOUNT_ADAPTER = "accounts.sso.adapter.SingleSignOnAdapter"
 SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"provider_class": "accounts.sso.provider.Provider"}}
 
 RECORD_SYSTEMS = choices.record_systems()
+API_EXTENSIONS = ["diagnosis.integrations.fhir.endpoint.EXTENSION"]
 
 # It holds rate limits, open launches and spent JWTs, which all processes share. A full cache would drop some.
 CACHES = {

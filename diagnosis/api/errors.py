@@ -1,4 +1,4 @@
-"""Every refusal in one shape: plain JSON, or an OperationOutcome for FHIR."""
+"""Every refusal in one shape: plain JSON, or an extension's own, such as FHIR's OperationOutcome."""
 
 import logging
 from functools import wraps
@@ -12,10 +12,8 @@ from django.utils.translation import gettext as _
 from ninja.errors import HttpError, ValidationError
 
 from accounts.roles import View
+from diagnosis.api.extensions import extensions
 from diagnosis.api.problems import Problem, place_of
-from diagnosis.integrations.fhir import endpoint
-from diagnosis.integrations.fhir.outcome import operation_outcome
-from diagnosis.integrations.fhir.resources import MEDIA_TYPE
 from diagnosis.records.errors import Outdated, Refused
 from knowledge import versions
 from knowledge.base.knowledge_base import UnknownCosts, UnknownSetting
@@ -36,8 +34,9 @@ logger = logging.getLogger(__name__)
 def refuse(request: HttpRequest, error: Exception) -> JsonResponse:
     problem = _problem(error)
     errors = dict(list(problem.errors.items())[:MAX_ERRORS])
-    if request.resolver_match and request.resolver_match.url_name == endpoint.URL_NAME:
-        content, media_type = operation_outcome(problem.status, str(problem), errors), MEDIA_TYPE
+    url_name = request.resolver_match and request.resolver_match.url_name
+    if extension := next((each for each in extensions() if each.url_name == url_name), None):
+        content, media_type = extension.refusal(problem.status, str(problem), errors), extension.media_type
     else:
         content, media_type = {"detail": str(problem), "errors": errors}, "application/json"
     return JsonResponse(content, status=problem.status, content_type=media_type, headers=problem.headers)

@@ -8,10 +8,9 @@ from django.urls import reverse
 from ninja import NinjaAPI
 
 from diagnosis.api import errors
+from diagnosis.api.extensions import extensions
 from diagnosis.api.operations import advice, examinations
 from diagnosis.api.parsing import StrictParser
-from diagnosis.integrations.fhir import endpoint
-from diagnosis.integrations.fhir.resources import MEDIA_TYPE
 
 PREFIX = "v1/"
 
@@ -32,7 +31,7 @@ api = Api(
     openapi_url=None,
     docs_url=None,
 )
-for operations in (advice, examinations, fhir):
+for operations in (advice, examinations, *extensions()):
     api.add_router("", operations.router)
 for kind in errors.HANDLED:
     api.add_exception_handler(kind, errors.refuse)  # type: ignore[arg-type]
@@ -42,7 +41,8 @@ api.add_exception_handler(pydantic.ValidationError, errors.fail_without_data)  #
 def description() -> dict[str, Any]:
     schema = api.get_openapi_schema(path_prefix=reverse("api:home") + PREFIX)
     # Ninja knows one media type for a whole API.
-    operation = schema["paths"][reverse(f"api:{endpoint.URL_NAME}")]["post"]
-    for part in (operation["requestBody"], *operation["responses"].values()):
-        part["content"] = {MEDIA_TYPE: part["content"]["application/json"]}
+    for extension in extensions():
+        operation = schema["paths"][reverse(f"api:{extension.url_name}")]["post"]
+        for part in (operation["requestBody"], *operation["responses"].values()):
+            part["content"] = {extension.media_type: part["content"]["application/json"]}
     return schema

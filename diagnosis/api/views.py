@@ -20,10 +20,10 @@ from accounts.signed_in import user_of
 from accounts.sso.identities import must_sign_in_again
 from diagnosis.api import errors, limits, tokens
 from diagnosis.api.catalogue import listing
+from diagnosis.api.extensions import extensions
 from diagnosis.api.forms import TokenForm
 from diagnosis.api.reference import operations_of, shapes_of
 from diagnosis.api.root import description
-from diagnosis.integrations.fhir import codes
 from knowledge import versions
 
 
@@ -36,9 +36,10 @@ def reference(request: HttpRequest) -> HttpResponse:
         "shapes": shapes_of(schema),
         "catalogue": catalogue,
         "limits": limits,
-        "codes": codes,
         "address": request.build_absolute_uri(reverse("api:diagnose")),
     }
+    for extension in extensions():
+        context |= extension.reference
     return render(request, "api/reference.html", context)
 
 

@@ -1,7 +1,6 @@
 from django.urls import path
 
 from diagnosis.records.views import archive, compare, episode, examination, examine, owners, patient, resume
-from lexmed.demo import sign_in_links
 
 app_name = "records"
 urlpatterns = [
@@ -11,7 +10,6 @@ urlpatterns = [
     path("export/", archive.export, name="export"),
     path("compare/", compare.side_by_side, name="compare"),
     path("reassign/", owners.reassign, name="reassign"),
-    path("demo/<str:token>/", sign_in_links.sign_in, name="demo_sign_in"),
     path("new/", examine.new_patient, name="new"),
     path("unsaved/<uuid:pk>/", resume.resume, name="resume"),
     path("unsaved/<uuid:pk>/discard/", resume.discard, name="discard"),

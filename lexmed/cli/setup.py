@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 
 from knowledge.i18n import gettext as _
 from lexmed.cli import site
-from lexmed.operations import exposure
+from lexmed.operations import exposure, schema
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -15,7 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     site.connect()
-    site.migrate()
+    schema.migrate()
     from knowledge import versions
     from knowledge.editing import upgrade
 

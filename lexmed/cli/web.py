@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from lexmed.cli import site
-from lexmed.operations import exposure
+from lexmed.operations import exposure, schema
 from lexmed.operations.chunked import with_length
 
 THREADS = 4
@@ -22,7 +22,7 @@ def run(args: Namespace) -> int:
 
     exposure.check_address(args.host)
     site.connect()
-    site.require_current_tables()
+    schema.require_current_tables()
     connection.close()  # or the processes would share it
     passed_on = {"handlers": [], "propagate": True}
     loggers = {"gunicorn.error": {**passed_on, "level": "INFO"}, "gunicorn.access": {**passed_on, "level": "WARNING"}}

@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 from lexmed.cli import site
+from lexmed.operations import schema
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -19,7 +20,7 @@ def run(args: Namespace) -> int:
     if not settings.CELERY_BROKER_URL:
         raise InputError(_("Set BROKER_URL. Without a broker the web processes do the background work themselves."))
     site.connect()
-    site.require_current_tables()
+    schema.require_current_tables()
     connection.close()  # or the processes would share it
     from lexmed.celery import app
 

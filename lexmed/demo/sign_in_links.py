@@ -11,11 +11,9 @@ from django.views.decorators.http import require_GET
 
 from accounts.models import User
 
-_SALT = "diagnosis.records.demo_login"
-
 
 def sign_in_path(user: User) -> str:
-    return reverse("records:demo_sign_in", args=[signing.Signer(salt=_SALT).sign(str(user.pk))])
+    return reverse("demo_sign_in", args=[signing.Signer(salt=__name__).sign(str(user.pk))])
 
 
 @login_not_required
@@ -24,7 +22,7 @@ def sign_in(request: HttpRequest, token: str) -> HttpResponse:
     if not settings.LEXMED_DEMO:
         raise Http404
     try:
-        user = get_object_or_404(User, pk=signing.Signer(salt=_SALT).unsign(token), is_active=True)
+        user = get_object_or_404(User, pk=signing.Signer(salt=__name__).unsign(token), is_active=True)
     except signing.BadSignature:
         raise Http404 from None
     login(request, user, settings.AUTHENTICATION_BACKENDS[0])

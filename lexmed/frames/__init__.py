@@ -24,11 +24,11 @@ from knowledge.tables.frames import Frame
 from knowledge.tables.mapping import ID
 from knowledge.tables.results import notes_on
 from knowledge.tables.writing import Cell
-from lexmed.cli.source import published_knowledge
+from lexmed.operations.published import published_knowledge
 from lexmed.table_advice.columns import AdviceColumns
 from lexmed.table_advice.rows import TableAdviser
 
-i18n.add_catalogue(Path(__file__).parent.parent / "locale")
+i18n.add_catalogue(Path(__file__).parents[1] / "locale")
 
 
 class TableWarning(UserWarning):

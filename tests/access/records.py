@@ -7,7 +7,7 @@ from accounts.models import User
 from diagnosis.records.models import UnsavedForm
 from diagnosis.records.patients import Identity
 from diagnosis.records.sharing import handover
-from tests.access import ANYONE, MANAGERS, MARKER, OWNER, PHYSICIANS, Url
+from tests.access import MANAGERS, MARKER, OWNER, PHYSICIANS, Url
 from tests.support.archive import save
 
 
@@ -37,7 +37,6 @@ def declare(cast):
         **dict.fromkeys(("home", "standing_release", "export", "compare", "new"), Url(PHYSICIANS, "GET POST")),
         "follow_up": Url(PHYSICIANS),
         "reassign": Url(MANAGERS, "GET POST"),
-        "demo_sign_in": Url(ANYONE, args=("token",), statuses=(404,)),
         **owned(unsaved.pk, get="resume", post="discard"),
         **owned(offered.pk, post="answer"),
         **owned(

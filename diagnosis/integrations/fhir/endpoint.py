@@ -1,3 +1,5 @@
+"""The API's operation that assesses a Bundle."""
+
 from datetime import datetime
 from typing import Annotated
 
@@ -9,22 +11,25 @@ from ninja.params.functions import Query
 
 from diagnosis.api import limits
 from diagnosis.api.auth import TOKEN_OPTIONAL, PersonalToken
+from diagnosis.api.extensions import Extension
 from diagnosis.api.parsing import refuse_other_parameters
 from diagnosis.api.responses import refusals
+from diagnosis.integrations.fhir import codes
 from diagnosis.integrations.fhir.assessment import assess
 from diagnosis.integrations.fhir.illness import FUTURE_SLACK, Occasion
+from diagnosis.integrations.fhir.outcome import operation_outcome
 from diagnosis.integrations.fhir.resources import MEDIA_TYPE, BadBundle, Bundle, OperationOutcome, RiskAssessment
 from diagnosis.integrations.fhir.times import span_of
 from knowledge import versions
 
 router = Router(auth=PersonalToken(max_bytes=limits.MAX_RECORD_BYTES), tags=["FHIR"])
 
-URL_NAME = "risk_assessment"
+EXTENSION = Extension(router, "risk_assessment", MEDIA_TYPE, operation_outcome, {"codes": codes})
 
 
 @router.post(
     "fhir/risk-assessment",
-    url_name=URL_NAME,
+    url_name=EXTENSION.url_name,
     summary="Assess a FHIR R4 Bundle",
     response={200: RiskAssessment, **refusals(400, 422, shape=OperationOutcome)},
     openapi_extra=TOKEN_OPTIONAL,

@@ -59,7 +59,7 @@ def overview(request: HttpRequest, space: Workspace) -> HttpResponse:
             meanwhile = lost_race(request, space, form)
         except InputError as error:
             form.add_error(None, str(error))
-    return page(request, space, "draft", "overview", form=form, meanwhile=meanwhile, **_review(space))
+    return page(request, space, "drafts/draft", "overview", form=form, meanwhile=meanwhile, **_review(space))
 
 
 def _review(space: Workspace) -> dict[str, Any]:
@@ -111,15 +111,15 @@ def preview(request: HttpRequest, space: Workspace) -> HttpResponse:
         return redirect(f"{draft.get_absolute_url()}#preview")
     if request.GET.get("revision") != str(draft.revision) or not (context := _preview(space)):
         return _preview_refused(request, space, str(drafts.Stale()))
-    return render(request, "editing/_preview.html", {"draft": draft, **context})
+    return render(request, "editing/drafts/_preview.html", {"draft": draft, **context})
 
 
 def _preview_refused(request: HttpRequest, space: Workspace, message: str) -> HttpResponse:
     """Figures of another revision than the rest of the page shows would mislead, so then there are none."""
     draft = draft_of(space)
     if draft.closed or request.GET.get("revision") != str(draft.revision) or not (context := _preview(space)):
-        return render(request, "editing/_preview_outdated.html", {"draft": draft})
-    return render(request, "editing/_preview.html", {"draft": draft, "refusal": message, **context})
+        return render(request, "editing/drafts/_preview_outdated.html", {"draft": draft})
+    return render(request, "editing/drafts/_preview.html", {"draft": draft, "refusal": message, **context})
 
 
 @in_workspace("GET")

@@ -43,7 +43,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "drafts": drafts.open_drafts().defer("files", "arrays", "report").select_related("changed_by"),
         "rows": Paginator(history, PAGE_SIZE).get_page(request.GET.get("page")),
     }
-    return render(request, "editing/home.html", context)
+    return render(request, "editing/versions/home.html", context)
 
 
 def _record_of(version: Version) -> dict[str, object]:
@@ -57,7 +57,9 @@ def version(request: HttpRequest, number: int) -> HttpResponse:
     shown = get_object_or_404(Version, number=number)
     before = Version.objects.filter(number__lt=number).first()
     changes = difference(versions.load(before.pk).base, versions.load(number).base) if before else []
-    return page(request, Workspace(shown), "version", "overview", before=before, changes=changes, **_record_of(shown))
+    return page(
+        request, Workspace(shown), "versions/version", "overview", before=before, changes=changes, **_record_of(shown)
+    )
 
 
 @for_admins("GET", "POST")
@@ -82,7 +84,14 @@ def restore(request: HttpRequest, number: int) -> HttpResponse:
             form.data = {**request.POST.dict(), "live": live.number}
     changes = difference(versions.load(live.pk).base, versions.load(number).base)
     return page(
-        request, Workspace(old), "restore", "overview", form=form, live=live, changes=changes, **_record_of(old)
+        request,
+        Workspace(old),
+        "versions/restore",
+        "overview",
+        form=form,
+        live=live,
+        changes=changes,
+        **_record_of(old),
     )
 
 
@@ -115,4 +124,4 @@ def import_files(request: HttpRequest) -> HttpResponse:
             record(request, Action.UPLOADED, f"draft:{draft.pk}")
             return redirect(draft)
     context = {"error": error, "max_files": zipfile_io.MAX_FILES, "max_megabytes": zipfile_io.MAX_MEGABYTES}
-    return render(request, "editing/import.html", context)
+    return render(request, "editing/versions/import.html", context)

@@ -42,13 +42,13 @@ def _chosen(request: HttpRequest, items: Iterable[Any]) -> Any:
 def prior(request: HttpRequest, space: Workspace) -> HttpResponse:
     lines = describe.prior_lines(space.base.catalogue, space.base.prior)
     settings = [space.base.prior_for(setting.name) for setting in space.base.settings]
-    return page(request, space, "prior", "prior", lines=lines, settings=settings)
+    return page(request, space, "parts/prior", "prior", lines=lines, settings=settings)
 
 
 @in_workspace("GET", "POST")
 def prior_form(request: HttpRequest, space: Workspace) -> HttpResponse:
     form = PriorForm(posted(request), space.base, draft_of(space).revision)
-    return edit(request, space, form, "prior_form", "prior")
+    return edit(request, space, form, "parts/prior_form", "prior")
 
 
 @in_workspace("GET")
@@ -77,7 +77,7 @@ def findings(request: HttpRequest, space: Workspace) -> HttpResponse:
         for each in catalogue.findings
         if each.scale
     ]
-    return page(request, space, "findings", "findings", sections=sections, units=units)
+    return page(request, space, "parts/findings", "findings", sections=sections, units=units)
 
 
 @in_workspace("GET", "POST")
@@ -87,20 +87,20 @@ def finding_form(request: HttpRequest, space: Workspace) -> HttpResponse:
         raise BadRequest
     item = _chosen(request, space.base.catalogue.findings)
     form = FindingForm(posted(request), space.base, draft_of(space).revision, item, kind)
-    return edit(request, space, form, "finding_form", "findings")
+    return edit(request, space, form, "parts/finding_form", "findings")
 
 
 @in_workspace("GET")
 def guards(request: HttpRequest, space: Workspace) -> HttpResponse:
     rows = [(guard, describe.guard_lines(space.base, guard)) for guard in space.base.guards]
     situations = [(each, describe.criteria_lines(space.base, each)) for each in space.base.situations]
-    return page(request, space, "guards", "guards", guards=rows, situations=situations)
+    return page(request, space, "parts/guards", "guards", guards=rows, situations=situations)
 
 
 @in_workspace("GET", "POST")
 def guard_form(request: HttpRequest, space: Workspace) -> HttpResponse:
     form = GuardForm(posted(request), space.base, draft_of(space).revision, _chosen(request, space.base.guards))
-    return edit(request, space, form, "guard_form", "guards")
+    return edit(request, space, form, "parts/guard_form", "guards")
 
 
 @in_workspace("GET")
@@ -122,7 +122,7 @@ def costs(request: HttpRequest, space: Workspace) -> HttpResponse:
         )
         for matrix in base.cost_matrices.values()
     ]
-    return page(request, space, "costs", "costs", matrices=matrices)
+    return page(request, space, "parts/costs", "costs", matrices=matrices)
 
 
 def _thresholds(space: Workspace, matrix: CostMatrix) -> list[tuple[str, str, str]]:
@@ -138,7 +138,11 @@ def _thresholds(space: Workspace, matrix: CostMatrix) -> list[tuple[str, str, st
 def costs_form(request: HttpRequest, space: Workspace) -> HttpResponse:
     item = _chosen(request, space.base.cost_matrices.values())
     return edit(
-        request, space, CostsForm(posted(request), space.base, draft_of(space).revision, item), "costs_form", "costs"
+        request,
+        space,
+        CostsForm(posted(request), space.base, draft_of(space).revision, item),
+        "parts/costs_form",
+        "costs",
     )
 
 
@@ -155,7 +159,7 @@ def patients(request: HttpRequest, space: Workspace) -> HttpResponse:
         )
         for patient in space.base.test_patients
     ]
-    return page(request, space, "patients", "patients", patients=rows)
+    return page(request, space, "parts/patients", "patients", patients=rows)
 
 
 @in_workspace("GET", "POST")
@@ -163,7 +167,7 @@ def patient_form(request: HttpRequest, space: Workspace) -> HttpResponse:
     form = PatientForm(
         posted(request), space.base, draft_of(space).revision, _chosen(request, space.base.test_patients)
     )
-    return edit(request, space, form, "patient_form", "patients")
+    return edit(request, space, form, "parts/patient_form", "patients")
 
 
 @in_workspace("POST")
@@ -206,7 +210,7 @@ def change(request: HttpRequest, space: Workspace) -> HttpResponse:
 @in_workspace("GET")
 def graph(request: HttpRequest, space: Workspace) -> HttpResponse:
     if space.knowledge is None:
-        return page(request, space, "graph", "graph")
+        return page(request, space, "rules/graph", "graph")
     links = dependencies.links_of(space.knowledge)
     picture = mark_safe(dependencies.picture(space.knowledge, links))
-    return page(request, space, "graph", "graph", picture=picture, links=links)
+    return page(request, space, "rules/graph", "graph", picture=picture, links=links)

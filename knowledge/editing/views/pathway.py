@@ -113,7 +113,7 @@ def pathway(request: HttpRequest, space: Workspace) -> HttpResponse:
         "tests": tests,
         "entries": [(entry, describe.criteria_lines(base, entry)) for entry in base.must_not_miss],
     }
-    return page(request, space, "pathway", "pathway", **context)
+    return page(request, space, "parts/pathway", "pathway", **context)
 
 
 @in_workspace("GET", "POST")
@@ -132,4 +132,4 @@ def part_form(request: HttpRequest, space: Workspace) -> HttpResponse:
         return redirect(space.url(kind.tab))
     form = kind.form(posted(request), space.base, draft_of(space).revision, *parts)
     texts = {"title": _(kind.title), "subject": found and found.label, "hint": kind.hint and _(kind.hint)}
-    return edit(request, space, form, "part_form", kind.tab, **texts)
+    return edit(request, space, form, "parts/part_form", kind.tab, **texts)

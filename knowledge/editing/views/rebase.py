@@ -97,7 +97,7 @@ def carry_over(request: HttpRequest, space: Workspace) -> HttpResponse:
             if draft.adapting:
                 messages.info(request, _("The induced rules are worked out again, around the rules of both."))
             return redirect(draft)
-    return page(request, space, "carry_over", "overview", watching=False, **_context(sides, collisions, live))
+    return page(request, space, "drafts/carry_over", "overview", watching=False, **_context(sides, collisions, live))
 
 
 @for_admins("GET", "POST")
@@ -124,5 +124,7 @@ def take_over(request: HttpRequest) -> HttpResponse:
                 messages.warning(request, message % {"text": text})
             return redirect(draft)
     return render(
-        request, "editing/upgrade.html", {**_context(sides, collisions, live), "undecided": upgrade.undecided(live)}
+        request,
+        "editing/drafts/upgrade.html",
+        {**_context(sides, collisions, live), "undecided": upgrade.undecided(live)},
     )

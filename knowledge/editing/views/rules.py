@@ -28,7 +28,7 @@ def rules(request: HttpRequest, space: Workspace) -> HttpResponse:
     wanted.is_valid()
     found = matching(rows_of(space.base, space.knowledge), wanted.cleaned_data)
     rows = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
-    return page(request, space, "rules", "rules", filter=wanted, rows=rows, found=len(found))
+    return page(request, space, "rules/rules", "rules", filter=wanted, rows=rows, found=len(found))
 
 
 def _chosen(request: HttpRequest, space: Workspace) -> Row | None:
@@ -49,7 +49,7 @@ def guided(request: HttpRequest, space: Workspace) -> HttpResponse:
     elif old and old.outdated and request.method == "GET":
         return redirect(f"{reverse('editing:rule_text', args=[draft.pk])}?rule={old.key}")
     elif not (old or finding) and request.method == "GET":
-        return page(request, space, "rule_subject", "rules")
+        return page(request, space, "rules/rule_subject", "rules")
     form = GuidedRuleForm(posted(request), space.base, draft.revision, old.key if old else None, finding)
     context: dict[str, Any] = {"old": old, "finding": finding}
     if finding:
@@ -64,14 +64,14 @@ def guided(request: HttpRequest, space: Workspace) -> HttpResponse:
             ],
             "back": f"{space.url('rules')}?finding={finding.variable}",
         }
-    return edit(request, space, form, "rule_form", "rules", **context)
+    return edit(request, space, form, "rules/rule_form", "rules", **context)
 
 
 @in_workspace("GET", "POST")
 def text(request: HttpRequest, space: Workspace) -> HttpResponse:
     old = _chosen(request, space)
     form = TextRulesForm(posted(request), space.base, draft_of(space).revision, old.key if old else None)
-    return edit(request, space, form, "rule_text", "rules", old=old)
+    return edit(request, space, form, "rules/rule_text", "rules", old=old)
 
 
 @in_workspace("POST")

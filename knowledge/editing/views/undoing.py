@@ -22,7 +22,7 @@ def undo(request: HttpRequest, space: Workspace) -> HttpResponse:
     current = not draft.closed and posted_number(request) in (draft.revision, draft.revision - draft.induced)
     if step and current and step.author != user_of(request) and "confirmed" not in request.POST:
         tab = request.POST.get("tab", "")
-        return page(request, space, "undo", tab, changes=_changes(space, step), author=_author(step))
+        return page(request, space, "drafts/undo", tab, changes=_changes(space, step), author=_author(step))
     return _go(request, space, redo=False)
 
 

@@ -11,6 +11,7 @@ from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 from lexmed.cli import site
 from lexmed.cli.progress import progress
+from lexmed.operations import schema
 
 
 class Command(BaseCommand):
@@ -18,7 +19,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         site.connect()
-        site.require_current_tables()
+        schema.require_current_tables()
         examinations = Examination.objects.order_by("version_id")
         total, differing, version = examinations.count(), 0, 0
         with progress(_("Advising again")) as report:

@@ -156,9 +156,9 @@ def test_a_search_that_fails_fills_in_no_measurement(client, listed, unlisted, m
         "slow": lambda request: time.sleep(1.2) or JsonResponse(whole),
     }
     listed.instead["/fhir/Observation"] = answers[fault]
-    monkeypatch.setattr(client, "MAX_PAGES", 5)
-    monkeypatch.setattr(client, "MAX_RECORD_BYTES", 100_000)
-    monkeypatch.setattr(client, "SECONDS", 1 if fault == "slow" else 20)
+    monkeypatch.setattr("diagnosis.integrations.client.MAX_PAGES", 5)
+    monkeypatch.setattr("diagnosis.integrations.client.MAX_RECORD_BYTES", 100_000)
+    monkeypatch.setattr("diagnosis.integrations.client.SECONDS", 1 if fault == "slow" else 20)
     response = launch(client, listed)
     assert set(filled(response)) == PERSON
     assert "could not be read in full" in response.text
