@@ -7,8 +7,8 @@ from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
 
 from accounts.models import User
-from knowledge.appendicitis.format1 import read_as_stored
 from knowledge.base.files import hash_files, write_base
+from knowledge.base.formats import read_as_stored
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.engine import Model
 from knowledge.errors import InputError

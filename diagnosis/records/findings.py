@@ -7,8 +7,8 @@ from functools import cache, lru_cache
 from django.db.models.functions import Coalesce
 
 from diagnosis.records.models import Examination
-from knowledge.appendicitis.format1 import read_as_stored
 from knowledge.base.catalogue import Catalogue
+from knowledge.base.formats import read_as_stored
 from knowledge.base.knowledge_base import KnowledgeBase, PriorChoice
 from knowledge.clinical.advice_text import advice_with_test
 from knowledge.clinical.cases import Cases

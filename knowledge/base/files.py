@@ -25,7 +25,7 @@ from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 from knowledge.wording import nearest, with_suggestion
 
-FORMAT = 2
+FORMAT = 3
 VARIABLES = "rules/variables.pit"
 PRIOR = "rules/prior.pit"
 RULE_FILES = {

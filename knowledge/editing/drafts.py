@@ -11,8 +11,8 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.models import User
-from knowledge.appendicitis.format1 import read_for_editing
 from knowledge.base.files import write_base
+from knowledge.base.formats import read_for_editing
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.editing.models import MAX_TITLE, Draft, ShippedCopy, Step
 from knowledge.errors import InputError

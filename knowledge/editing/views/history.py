@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from accounts.audit import Action, record
 from accounts.signed_in import user_of
 from knowledge import appendicitis, versions
-from knowledge.appendicitis.format1 import read_import
+from knowledge.base.formats import read_import
 from knowledge.changes import zipfile_io
 from knowledge.changes.checks import StoredCheck
 from knowledge.changes.diff import difference

@@ -110,12 +110,12 @@ def test_rules_added_in_any_order_survive_writing():
 @pytest.mark.parametrize(
     ("path", "old", "new", "message"),
     [
-        ("knowledge.toml", "format = 2", "format = 3", "format = 2"),
+        ("knowledge.toml", "format = 3", "format = 4", "format = 3"),
         ("rules/prior.pit", "= 0.51", "= 0.61", "add up to 1.1"),
         ("rules/prior.pit", "= 0.09", "= 0", "above 0 and below 1"),
         ("rules/prior.pit", "= 0.09", "= [0.09, 0.1]", "one exact probability"),
         ("rules/prior.pit", "=other", "=negative", "one exact probability"),
-        ("knowledge.toml", "format = 2", "format = 2,0", r"knowledge.toml.*line"),
+        ("knowledge.toml", "format = 3", "format = 3,0", r"knowledge.toml.*line"),
         ("findings.toml", "[6, 8, 10,", "[8, 6, 10,", "leukocytes, scale: Band edges must rise"),
         ("findings.toml", "edges = [5,", "edge = [5,", "crp.*no field “edge”. Did you mean “edges”"),
         ("findings.toml", "maximum = 700", 'maximum = "700"', "crp, scale, maximum must be a number"),

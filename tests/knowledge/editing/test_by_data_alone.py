@@ -10,8 +10,8 @@ from django.urls import reverse
 
 from knowledge import versions
 from knowledge.appendicitis import shipped_base, shipped_files
-from knowledge.appendicitis.format1 import read_as_stored
 from knowledge.base.files import hash_files, read_base
+from knowledge.base.formats import read_as_stored
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.changes.zipfile_io import export
 from knowledge.clinical.checks.patients import CheckPatients
@@ -19,7 +19,7 @@ from knowledge.editing.models import Draft
 from knowledge.engine import fit
 from knowledge.models import Version
 from tests.knowledge.editing.desk import Desk, words
-from tests.support.format1 import format_1_files
+from tests.support.released import released_files
 
 ADDED = """
 [[outcomes]]
@@ -89,7 +89,7 @@ def test_the_checks_correct_for_the_prior_whatever_the_outcomes():
 
 @pytest.mark.django_db
 def test_a_draft_of_a_format_1_version_converts_its_guards_and_restoring_does_not(cast, client_of, run_jobs):
-    files = format_1_files()
+    files = released_files("0.1.0")
     base = read_as_stored(files)
     old = Knowledge(base, fit(base.rule_set()))
     for after in (0, 1):

@@ -6,8 +6,8 @@ from functools import cache, partial
 import pytest
 
 from knowledge import appendicitis, versions
-from knowledge.appendicitis.format1 import read_as_stored, read_for_editing
 from knowledge.base.files import hash_files
+from knowledge.base.formats import read_as_stored, read_for_editing
 from knowledge.changes import edits
 from knowledge.clinical.advice import advise
 from knowledge.clinical.values import read_findings
@@ -17,7 +17,7 @@ from knowledge.learning import fitting
 from knowledge.models import Version
 from tests.knowledge.editing.desk import Desk, words
 from tests.support.archive import save
-from tests.support.format1 import format_1_files
+from tests.support.released import released_files
 
 OLDER = "comes from older knowledge"
 SHOCKED = {"age": "74", "sex": "male", "shock": "yes", "pain_rlq": "yes", "guarding": "none", "leukocytes": "11"}
@@ -26,14 +26,14 @@ SHOCKED |= {"rebound": "no", "crp": "4"}
 
 @cache
 def released():
-    return fitting.build(read_as_stored(format_1_files()), resamples=0)
+    return fitting.build(read_as_stored(released_files("0.1.0")), resamples=0)
 
 
 @pytest.fixture
 def site(db, monkeypatch):
     for module in ("upgrade", "publishing"):
         monkeypatch.setattr(f"knowledge.editing.{module}.build", partial(fitting.build, resamples=1))
-    files = format_1_files()
+    files = released_files("0.1.0")
     versions.publish(released(), after=0, by=None, reason="", shipped_fingerprint=hash_files(files), files=files)
 
 
@@ -41,7 +41,7 @@ def site(db, monkeypatch):
 def changed_site(site):
     matrix = released().base.cost_matrix()
     costs = {**matrix.costs, "operation": {**matrix.costs["operation"], "negative": 6100}}
-    base = edits.put_costs(read_for_editing(format_1_files()), replace(matrix, costs=costs))
+    base = edits.put_costs(read_for_editing(released_files("0.1.0")), replace(matrix, costs=costs))
     descent = Version.objects.get().shipped_fingerprint
     versions.publish(replace(released(), base=base), after=1, by=None, reason="Audit", shipped_fingerprint=descent)
 

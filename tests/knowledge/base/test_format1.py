@@ -3,15 +3,15 @@
 import pytest
 
 from knowledge.appendicitis import shipped_base
-from knowledge.appendicitis.format1 import read_as_stored, read_for_editing, read_import
 from knowledge.base.files import read_base, write_base
+from knowledge.base.formats import read_as_stored, read_for_editing, read_import
 from knowledge.base.validation import InvalidKnowledge
 from knowledge.clinical.advice import advise
 from knowledge.clinical.values import read_findings
 from tests.knowledge.clinical.small import CORE, fixed_knowledge
-from tests.support.format1 import format_1_files
+from tests.support.released import released_files
 
-FILES = format_1_files()
+FILES = released_files("0.1.0")
 TO_THE_GP = {
     **FILES,
     "findings.toml": FILES["findings.toml"]
@@ -57,13 +57,20 @@ def test_one_of_two_operations_stays_singled_out():
     assert base.guards[0].withholds == ("action:emergency_operation",)
 
 
-@pytest.mark.parametrize("names", [["guards.toml"], ["findings.toml", "guards.toml", "knowledge.toml"], list(FILES)])
-def test_loose_files_of_format_1_are_imported(names):
+@pytest.mark.parametrize(
+    "names", [["guards.toml", "knowledge.toml"], ["findings.toml", "guards.toml", "knowledge.toml"], list(FILES)]
+)
+def test_loose_files_that_state_format_1_are_imported(names):
     base = read_import({name: FILES[name] for name in names}, False, read_for_editing(FILES))
     assert base == read_for_editing(FILES)
 
 
-def test_loose_files_of_format_2_are_left_alone():
+def test_the_format_of_a_loose_file_is_not_guessed():
+    with pytest.raises(InvalidKnowledge, match=r"findings\.toml"):
+        read_import({"findings.toml": FILES["findings.toml"]}, False, shipped_base())
+
+
+def test_loose_files_of_todays_format_are_left_alone():
     assert read_import(write_base(shipped_base()), False, read_for_editing(FILES)) == shipped_base()
 
 

@@ -1,4 +1,4 @@
-"""The knowledge that release 0.1.0 shipped, from its frozen database."""
+"""The knowledge that a release shipped, from its frozen database."""
 
 import json
 import lzma
@@ -8,8 +8,8 @@ from contextlib import closing
 from tests.conftest import ROOT
 
 
-def format_1_files():
-    content = bytearray(lzma.decompress((ROOT / "tests/releases/0.1.0.sqlite3.xz").read_bytes()))
+def released_files(release):
+    content = bytearray(lzma.decompress((ROOT / f"tests/releases/{release}.sqlite3.xz").read_bytes()))
     content[18:20] = b"\1\1"  # SQLite opens no database in memory whose header says WAL
     with closing(sqlite3.connect(":memory:")) as database:
         database.deserialize(content)
