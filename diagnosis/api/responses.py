@@ -4,7 +4,9 @@ from datetime import date, datetime
 from typing import Any, Literal
 from uuid import UUID
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
+
+from knowledge.clinical import advice_json
 
 
 class Refusal(BaseModel):
@@ -23,47 +25,32 @@ class Echo(BaseModel):
     read_as: str = Field(description="How it was understood, for a person to check.")
 
 
-class Advice(BaseModel):
-    # What the clinical layer adds reaches callers without a change here.
+def _with_members(name: str, *members: advice_json.Member) -> Any:
+    fields: dict[str, Any] = {
+        each.name: (each.kind, Field(each.default, description=each.description)) for each in members
+    }
+    return create_model(name, **fields)
+
+
+_ADVICE = (*advice_json.FIGURES, *advice_json.VERDICT, *advice_json.OTHER_CAUSES, *advice_json.TERMS)
+_Advised: Any = _with_members("Advised", *_ADVICE)
+_Uncertain: Any = _with_members("Uncertain", *advice_json.UNCERTAINTY, *advice_json.NOTE)
+_Explained: Any = _with_members("Explained", *advice_json.EXPLANATION)
+
+
+class Advice(_Advised):
+    # Stored advice can hold more than today's members.
     model_config = ConfigDict(extra="allow")
 
-    probabilities: dict[str, float] | None = Field(
-        description="By outcome, from 0 to 1. Null where no figure is given."
-    )
-    appendicitis: float | None = Field(description="Inflamed or perforated.")
-    expected_costs: dict[str, float] | None = Field(description="By action, withheld ones included.")
-    recommendation: str | None = Field(description="Null without findings or outside the model's scope.")
-    next_test: str | None = Field(None, description="The test that further work-up should begin with.")
-    cautions: list[str] = Field(description="Show them with the recommendation.")
-    urgent: bool = Field(description="A caution comes before any calculation.")
-    withheld: list[str] = Field(description="The actions that a guard took off the list.")
-    options: list[str] = Field([], description="Options to discuss, such as antibiotics first.")
-    must_not_miss: list[dict[str, str]] = Field([], description="Other causes, each with its name, label and check.")
     findings: dict[str, Echo]
-    prior: float | None = Field(None, description="The probability of appendicitis that the answer started from.")
-    setting: str | None = None
-    cost_matrix: str
-    knowledge: str = Field(description="The version that answered.")
 
 
-class AdviceWithUncertainty(Advice):
-    intervals: dict[str, list[float]] = Field({}, description="Sampling uncertainty, by outcome and for appendicitis.")
-    close_call: bool = Field(False, description="Within that uncertainty, the advice could be of another kind.")
-    alternatives: list[str] = Field([], description="What it could then be.")
-    note: str = Field(description="A short text for the patient's notes.")
+class AdviceWithUncertainty(_Uncertain, Advice):
+    pass
 
 
-class ExplainedAdvice(AdviceWithUncertainty):
-    plan: list[dict[str, Any]] | None = Field(description="Each result of the next test, and what it would lead to.")
-    test_costs: dict[str, float] = Field(description="By test, its expected cost with all that would follow it.")
-    unasked: list[str] = Field(description="Findings that are not entered and could change the advice by a guard.")
-    explanation: dict[str, Any] | None = Field(
-        description="Each finding's step from the prior to the result, in log odds."
-    )
-    rules: dict[str, Any] = Field(description="By finding, the rules behind its step.")
-    next_examinations: list[dict[str, Any]] = Field(description="What is worth examining next.")
-    scores: dict[str, Any] = Field(description="The clinical scores.")
-    rarity: dict[str, Any] | None = Field(description="How unusual these findings are to the model.")
+class ExplainedAdvice(_Explained, AdviceWithUncertainty):
+    pass
 
 
 class AdvisedRow(Advice):

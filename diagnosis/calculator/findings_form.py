@@ -167,11 +167,18 @@ def problems_of(catalogue: Catalogue, entry: Entry) -> list[Problem]:
     ]
 
 
-def cost_choices(base: KnowledgeBase, entry: Entry) -> list[Term]:
+def _threshold_notes(_knowledge: Knowledge) -> dict[str, dict[str, str]]:
+    return {}
+
+
+def cost_choices(knowledge: Knowledge, entry: Entry) -> list[Term]:
     """As `setting_choices`, and none where there is nothing to choose."""
+    base, kept = knowledge.base, knowledge.derived(_threshold_notes)
+    if language() not in kept:
+        kept[language()] = {name: thresholds_in_short(base, matrix) for name, matrix in base.cost_matrices.items()}
     labels = {entry.costs: entry.costs} if "costs" in entry.errors else {}
     labels |= {name: matrix.label for name, matrix in base.cost_matrices.items()}
-    notes = {name: thresholds_in_short(base, matrix) for name, matrix in base.cost_matrices.items()}
+    notes = kept[language()]
     choices = [Term(value, label, value == entry.costs, notes.get(value, "")) for value, label in labels.items()]
     return choices if len(choices) > 1 else []
 

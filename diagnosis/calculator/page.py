@@ -37,7 +37,7 @@ def calculator_context(request: HttpRequest, knowledge: Knowledge, entry: Entry)
     return {
         **answer,
         "parts": parts_of(knowledge, entry, answer.get("asked", ())),
-        "cost_choices": cost_choices(knowledge.base, entry),
+        "cost_choices": cost_choices(knowledge, entry),
         "settings": setting_choices(knowledge.base, entry),
         "checked_choices": checked_choices(entry),
         "setting_error": entry.errors.get(SETTING_FIELD, ""),

@@ -4,12 +4,17 @@ Each threshold is for a patient who has one of two outcomes, when no test is lef
 straight lines, and a threshold is where those of one kind of action cross the cheapest of the others.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
 
 from knowledge.base.catalogue import HOME, OPERATE
 from knowledge.base.costs import CostMatrix
 from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.base.scale import Floats
+from knowledge.clinical.pathway.turning_points import stretches
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 
@@ -34,23 +39,24 @@ class Threshold:
     rising: bool
     """The actions are advised from the threshold on, not under it."""
 
-    def _lead(self, matrix: CostMatrix, p: float) -> float:
-        """How much cheaper the actions are than the others."""
+    def _lead(self, matrix: CostMatrix, p: Any) -> Any:
+        """Return how much cheaper the actions are than the others, at one probability or an array of them."""
         own, other = (
-            min(p * matrix.costs[name][self.ill] + (1 - p) * matrix.costs[name][self.well] for name in names)
+            np.min(
+                [p * matrix.costs[name][self.ill] + (1 - p) * matrix.costs[name][self.well] for name in names], axis=0
+            )
             for names in (self.actions, self.others)
         )
         return other - own
 
     def of(self, matrix: CostMatrix) -> float | None:
-        """None if the actions are not the cheapest at their own end, or are so at the other too."""
-        inside, outside = (1.0, 0.0) if self.rising else (0.0, 1.0)
-        if self._lead(matrix, inside) <= 0 or self._lead(matrix, outside) > 0:
-            return None
-        for _halving in range(40):
-            middle = (inside + outside) / 2
-            inside, outside = (middle, outside) if self._lead(matrix, middle) > 0 else (inside, middle)
-        return round(inside, 6)
+        return self.where(lambda p: self._lead(matrix, p) > 0)
+
+    def where(self, advised: Callable[[Floats], np.ndarray]) -> float | None:
+        """Return None if the actions are not advised at their own end, or are so throughout."""
+        found = stretches(lambda p: advised(p).astype(int))
+        own = found[-1 if self.rising else 0]
+        return round(own.start if self.rising else own.end, 6) if own.choice and len(found) > 1 else None
 
     def moved_to(self, matrix: CostMatrix, p: float) -> CostMatrix:
         """Only the cost of the mistake changes: of sending the ill home, or of operating on the well."""

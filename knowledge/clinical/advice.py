@@ -1,6 +1,6 @@
 """Findings and a knowledge version in, advice out. `briefing.brief` adds the explanation."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -14,6 +14,7 @@ from knowledge.base.knowledge_base import Knowledge, PriorChoice
 from knowledge.base.scale import Floats
 from knowledge.base.settings import Prior
 from knowledge.base.workup import DiagnosticTest
+from knowledge.clinical import advice_json
 from knowledge.clinical.cases import Cases, prior_weights
 from knowledge.clinical.implications import Implied
 from knowledge.clinical.pathway.cautions import Caution, Verdict, alarm_for, verdict_for
@@ -27,15 +28,19 @@ CHUNK = 20_000
 
 
 @dataclass(frozen=True)
-class Advice:
+class Figures:
     """Where a guard allows no figure, the probabilities and costs are empty, and null in JSON."""
 
-    catalogue: Catalogue = field(repr=False, compare=False)
-    readings: Mapping[str, Reading]
-    verdict: Verdict
     probabilities: Mapping[str, float]
     appendicitis: float | None
     expected_costs: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Advice(Figures):
+    catalogue: Catalogue = field(repr=False, compare=False)
+    readings: Mapping[str, Reading]
+    verdict: Verdict
     test_costs: tuple[tuple[DiagnosticTest, float], ...]
     """Of each test that was weighed, with all that would follow it."""
     costs: str
@@ -72,24 +77,13 @@ class Advice:
         return bool(self.alternatives)
 
     def to_json(self) -> dict[str, Any]:
-        record: dict[str, Any] = {
-            "probabilities": dict(self.probabilities) or None,
-            "appendicitis": self.appendicitis,
-            "expected_costs": dict(self.expected_costs) or None,
+        return {
+            **advice_json.record(advice_json.FIGURES, self),
             **self.verdict.to_json(),
             "findings": {name: reading.to_json() for name, reading in self.readings.items()},
-            **terms_json(self.costs, self.prior, self.version),
+            **advice_json.record(advice_json.TERMS, self),
+            **advice_json.record(advice_json.UNCERTAINTY if self.interval else (), self),
         }
-        if self.interval:
-            intervals = {**self.intervals, "appendicitis": self.interval}
-            record["intervals"] = {name: list(ends) for name, ends in intervals.items()}
-            record["close_call"] = self.close_call
-            record["alternatives"] = [action.name for action in self.alternatives]
-        return record
-
-
-def terms_json(costs: str, prior: Prior, version: str) -> dict[str, Any]:
-    return {"cost_matrix": costs, "prior": prior.prevalence, "setting": prior.name or None, "knowledge": version}
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +100,14 @@ class CaseAdvice(Decisions):
 
     def __len__(self) -> int:
         return len(self.choices)
+
+    @property
+    def costs(self) -> str:
+        return self.matrix.name
+
+    @property
+    def version(self) -> str:
+        return self.knowledge.version
 
     @cached_property
     def appendicitis(self) -> Floats:
@@ -135,25 +137,29 @@ class CaseAdvice(Decisions):
         """Rows with the same key have the same verdict, in any chunk of a table."""
         return self.signatures[self.signature_index[row]], int(self.choices[row]), int(self.tests[row])
 
+    def figures_of(self, row: int) -> Figures:
+        if not self.figures[row]:
+            return Figures({}, None, {})
+        catalogue = self.knowledge.catalogue
+        return Figures(
+            dict(zip(catalogue.outcome_names, self.probabilities[row].tolist(), strict=True)),
+            self.appendicitis.item(row),
+            dict(zip(catalogue.action_names, self.expected_costs[row].tolist(), strict=True)),
+        )
+
     def advice(self, row: int, readings: Mapping[str, Reading] | None = None) -> Advice:
         """One patient's advice, without intervals. Pass `readings` to echo the values as they were typed."""
         catalogue, verdict = self.knowledge.catalogue, verdict_for(self.knowledge, *self.verdict_key(row))
-
-        def named(names: Iterable[str], values: Floats) -> dict[str, float]:
-            return dict(zip(names, values.tolist(), strict=True)) if verdict.figure else {}
-
         weighed = zip(self.knowledge.base.tests, self.test_costs[row].tolist(), strict=True)
         return Advice(
+            **vars(self.figures_of(row)),
             catalogue=catalogue,
             readings=self.cases.readings(catalogue, row) if readings is None else readings,
             verdict=verdict,
-            probabilities=named(catalogue.outcome_names, self.probabilities[row]),
-            appendicitis=float(self.appendicitis[row]) if verdict.figure else None,
-            expected_costs=named(catalogue.action_names, self.expected_costs[row]),
             test_costs=tuple((test, cost) for test, cost in weighed if verdict.figure and cost < np.inf),
-            costs=self.matrix.name,
+            costs=self.costs,
             prior=self.prior,
-            version=self.knowledge.version,
+            version=self.version,
         )
 
 

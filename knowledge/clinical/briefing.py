@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from knowledge.base.knowledge_base import Knowledge, PriorChoice
+from knowledge.clinical import advice_json
 from knowledge.clinical.advice import Advice, consult
 from knowledge.clinical.advice_text import Layout
 from knowledge.clinical.explanation.contributions import Explanation, Reason, explain
@@ -111,22 +112,7 @@ class Briefing:
         return "\n".join(line for line in lines if line)
 
     def to_json(self) -> dict[str, Any]:
-        explanation = None
-        if self.explanation and self.perforation:
-            complication = self.advice.catalogue.complication
-            explanation = {"appendicitis": self.explanation.to_json(), complication: self.perforation.to_json()}
-        return {
-            **self.advice.to_json(),
-            "test_costs": {test.name: amount for test, amount in self.advice.test_costs},
-            "plan": [result.to_json() for result in self.outlook.plan.results] if self.outlook.plan else None,
-            "explanation": explanation,
-            "rules": {reason.finding.name: [g.to_json() for g in reason.grounds] for reason in self.reasons},
-            "next_examinations": [examination.to_json() for examination in self.next_examinations],
-            "unasked": [finding.name for finding in self.outlook.unasked],
-            "scores": {score.name: score.to_json() for score in self.scores},
-            "rarity": self.rarity and self.rarity.to_json(),
-            "note": self.note,
-        }
+        return self.advice.to_json() | advice_json.record((*advice_json.EXPLANATION, *advice_json.NOTE), self)
 
 
 def brief(

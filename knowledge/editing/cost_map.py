@@ -11,6 +11,7 @@ from knowledge.base.costs import CostMatrix
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.scale import Floats
 from knowledge.changes.describe import share
+from knowledge.clinical.pathway import turning_points
 
 LEFT, TOP, WIDTH, HEIGHT = 52, 8, 330, 220
 X_TICKS = (0.001, 0.01, 0.1, 0.5, 0.9, 0.99)
@@ -82,19 +83,11 @@ def cost_maps(base: KnowledgeBase, matrix: CostMatrix) -> list[CostMap]:
 
 
 def stretches(base: KnowledgeBase, matrix: CostMatrix, without: Floats, with_it: Floats) -> list[Stretch]:
-    """Expected costs are straight lines in P(appendicitis), so the winner can change only where two cross."""
-    table = matrix.table(base.catalogue)
-    level, slope = table @ without, table @ (with_it - without)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        crossings = (level[:, None] - level) / (slope - slope[:, None])
-    cuts = np.unique([0, 1, *crossings[(crossings > 0) & (crossings < 1)].round(12)])
-    reserved = np.where([action.reserved for action in base.catalogue.actions], np.inf, 0)
-    winners = (level + reserved + np.outer((cuts[:-1] + cuts[1:]) / 2, slope)).argmin(axis=1)
-    firsts = np.flatnonzero(np.diff(winners, prepend=-1))
-    return [
-        Stretch(base.catalogue.actions[winners[first]], float(cuts[first]), float(cuts[following]))
-        for first, following in zip(firsts, [*firsts[1:], len(winners)], strict=True)
-    ]
+    table, actions = matrix.table(base.catalogue), base.catalogue.actions
+    level = table @ without + np.where([action.reserved for action in actions], np.inf, 0)
+    slope = table @ (with_it - without)
+    found = turning_points.stretches(lambda p: (level + np.outer(p, slope)).argmin(axis=1))
+    return [Stretch(actions[choice], start, end) for choice, start, end in found]
 
 
 def _logit(value: float) -> float:

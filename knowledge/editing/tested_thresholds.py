@@ -1,13 +1,16 @@
 """Where the advice turns while tests are still on offer, which depends on the patient and on the tests' accuracy."""
 
+from functools import partial
+
 import numpy as np
 from django.utils.translation import gettext as _
 
 from knowledge.base.catalogue import HOME, OPERATE
 from knowledge.base.costs import CostMatrix
 from knowledge.base.knowledge_base import Knowledge
+from knowledge.base.scale import Floats
 from knowledge.changes.describe import share
-from knowledge.changes.thresholds import thresholds_of
+from knowledge.changes.thresholds import Threshold, thresholds_of
 from knowledge.clinical.cases import Cases, batch_evidence
 from knowledge.clinical.pathway.decision import decide
 from knowledge.clinical.pathway.rulings import Rulebook
@@ -16,7 +19,6 @@ from knowledge.errors import InputError
 
 PATIENT = {"age": "25", "sex": "male", "pain_rlq": "yes", "guarding": "none", "rebound": "no", "leukocytes": "10"}
 """No shipped guard decides for him."""
-GRID = np.arange(1, 1000) / 1000
 
 
 def with_tests_on_offer(knowledge: Knowledge, matrix: CostMatrix) -> list[str]:
@@ -31,10 +33,13 @@ def with_tests_on_offer(knowledge: Knowledge, matrix: CostMatrix) -> list[str]:
     if ruling.forced or not ruling.advisable:
         return []
     evidence, kinds = batch_evidence(catalogue, patient), np.array([*catalogue.kinds.values(), ""])
-    found = []
-    for each in thresholds_of(knowledge.base):
-        rows = np.outer(GRID, catalogue.outcome_mask(each.ill)) + np.outer(1 - GRID, catalogue.outcome_mask(each.well))
-        choices = decide(knowledge, matrix, signatures, index.repeat(len(GRID)), rows, evidence).choices
-        advised = GRID[kinds[choices] == (OPERATE if each.rising else HOME)]
-        found.append(share(advised.min() if each.rising else advised.max() + GRID[0]) if len(advised) else _("never"))
-    return found
+
+    def advised(threshold: Threshold, p: Floats) -> np.ndarray:
+        rows = np.outer(p, catalogue.outcome_mask(threshold.ill)) + np.outer(
+            1 - p, catalogue.outcome_mask(threshold.well)
+        )
+        choices = decide(knowledge, matrix, signatures, index.repeat(len(p)), rows, evidence).choices
+        return np.asarray(kinds[choices] == (OPERATE if threshold.rising else HOME))
+
+    found = (each.where(partial(advised, each)) for each in thresholds_of(knowledge.base))
+    return [_("never") if each is None else share(each) for each in found]

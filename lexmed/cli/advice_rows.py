@@ -1,21 +1,16 @@
 """Advice for many patients as lines of CSV or JSON."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import repeat
 
-import numpy as np
-
 from knowledge.base.catalogue import Catalogue
-from knowledge.clinical.advice import terms_json
-from knowledge.clinical.pathway.cautions import Verdict
+from knowledge.clinical import advice_json
 from knowledge.clinical.values import Reading
 from knowledge.tables.writing import Cell, csv_lines
 from lexmed.table_advice.columns import AdviceColumns, Echo, Verdicts
 from lexmed.table_advice.rows import Part, in_order
-
-_LIST = "must_not_miss"
-_NO_FIGURES = '"probabilities": null, "appendicitis": null, "expected_costs": null'
 
 
 class CsvRows:
@@ -45,12 +40,10 @@ class JsonRows:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         self._echo = Echo(_as_member, "")
-        self._verdicts = Verdicts(_as_members, _list_as_member)
-        self._separator = "[\n"
-        self._figures = (
-            f'"probabilities": {_slots(catalogue.outcome_names)}, "appendicitis": %r, '
-            f'"expected_costs": {_slots(catalogue.action_names)}'
+        self._verdicts = Verdicts(
+            partial(_members, advice_json.VERDICT), lambda verdict: f", {_members(advice_json.OTHER_CAUSES, verdict)}"
         )
+        self._separator = "[\n"
 
     def lines(self, parts: Sequence[Part]) -> Iterator[str]:
         for record in in_order(parts, self._records):
@@ -59,9 +52,7 @@ class JsonRows:
 
     def _records(self, part: Part) -> Iterator[str]:
         advice, cases, errors = part.advice, part.advice.cases, part.errors
-        numbers = np.column_stack([advice.probabilities, advice.appendicitis, advice.expected_costs]).tolist()
-        verdicts, shown = self._verdicts.of(advice), advice.figures.tolist()
-        terms = json.dumps(terms_json(advice.matrix.name, advice.prior, advice.knowledge.version))[1:-1]
+        verdicts, terms = self._verdicts.of(advice), _members(advice_json.TERMS, advice)
         columns = (self._echo.column(f, cases) for f in self._catalogue.findings if f.name in cases.values)
         for row, (identifier, verdict, *echo) in enumerate(zip(cases.ids, verdicts, *columns, strict=True)):
             if row in errors:
@@ -70,21 +61,14 @@ class JsonRows:
                 )
             else:
                 findings = ", ".join(filter(None, echo))
-                figures = self._figures % tuple(numbers[row]) if shown[row] else _NO_FIGURES
+                figures = _members(advice_json.FIGURES, advice.figures_of(row))
                 body = f'{figures}, {verdict}, {terms}, "findings": {{{findings}}}'
             yield f'{{"id": {json.dumps(identifier)}, {body}}}'
 
 
-def _slots(names: tuple[str, ...]) -> str:
-    return "{" + ", ".join(f"{json.dumps(name)}: %r" for name in names) + "}"
-
-
-def _as_members(verdict: Verdict) -> str:
-    return json.dumps({key: value for key, value in verdict.to_json().items() if key != _LIST})[1:-1]
-
-
-def _list_as_member(verdict: Verdict) -> str:
-    return f', "{_LIST}": {json.dumps(verdict.to_json()[_LIST])}'
+def _members(members: Iterable[advice_json.Member], source: object) -> str:
+    """Return them as JSON without the braces, so that what many rows share is encoded once."""
+    return json.dumps(advice_json.record(members, source))[1:-1]
 
 
 def _as_member(reading: Reading) -> str:

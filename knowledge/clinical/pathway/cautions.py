@@ -7,6 +7,7 @@ from knowledge.base.catalogue import HOME, OPERATE, Action, Catalogue, Finding
 from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.base.workup import DiagnosticTest, MustNotMiss
+from knowledge.clinical import advice_json
 from knowledge.clinical.pathway.rulings import Rulebook
 from knowledge.i18n import gettext as _
 
@@ -64,15 +65,7 @@ class Verdict:
         return " ".join([*(caution.text for caution in self.cautions if caution.urgent), *action])
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            "recommendation": self.action.name if self.action else None,
-            "next_test": self.test.name if self.test else None,
-            "cautions": [caution.to_json() for caution in self.cautions],
-            "urgent": any(caution.urgent for caution in self.cautions),
-            "withheld": list(self.withheld),
-            "options": [guard.text for guard in self.options],
-            "must_not_miss": [entry.to_json() for entry in self.must_not_miss],
-        }
+        return advice_json.record((*advice_json.VERDICT, *advice_json.OTHER_CAUSES), self)
 
 
 def verdict_for(knowledge: Knowledge, signature: int, choice: int, test: int) -> Verdict:
