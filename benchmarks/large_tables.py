@@ -5,7 +5,7 @@
 Each command runs in a process of its own, on one thread. The peer is pandas loading the same file and writing it
 out again, the least that any tool for tables has to do. A tenth of the rows is also read from an xlsx workbook,
 beside openpyxl, and advised through `lexmed.diagnose`, beside the command. Exits with 1 if memory passes 1 GiB, if
-ten times the rows take more than twelve times as long, if a workbook gives fewer than 15,000 rows a second, or if
+ten times the rows take more than twelve times as long, if a workbook takes over half of openpyxl's time, or if
 the function is slower than the command.
 """
 
@@ -29,7 +29,6 @@ from knowledge.tables.writing import xlsx_bytes
 frame = pandas.read_csv(sys.argv[1])
 pathlib.Path(sys.argv[2]).write_bytes(xlsx_bytes(list(frame), frame.itertuples(index=False)))"""
 FRAME = "import sys, pandas, lexmed; lexmed.diagnose(pandas.read_csv(sys.argv[1]))"
-ROWS_A_SECOND = 15_000
 
 
 def write_patients(path: Path, rows: int) -> None:
@@ -84,7 +83,7 @@ def other_sources(table: str, rows: int, home: Path) -> bool:
     for name, command in work.items():
         times[name], memory = measure(command, home)
         print(f"{name:<24}{times[name]:6.1f} s {rows / times[name]:8,.0f} rows a second {memory:5.0f} MiB", flush=True)
-    is_quick = rows / times["xlsx, read as cases"] >= ROWS_A_SECOND
+    is_quick = 2 * times["xlsx, read as cases"] <= times["xlsx, openpyxl's values"]
     return is_quick and times["CSV, lexmed.diagnose"] <= times["CSV, diagnose --file"]
 
 

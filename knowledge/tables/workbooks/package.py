@@ -2,7 +2,6 @@
 
 import re
 import zipfile
-from collections.abc import Iterator
 from typing import IO, BinaryIO
 from xml.etree.ElementTree import Element
 
@@ -36,17 +35,6 @@ class Package:
             if not _ROOT_FIRST.match(content.read(4096)):
                 raise damaged()
         return self._zip.open(part)
-
-    def blocks(self, part: str) -> Iterator[bytes]:
-        """The XML in pieces that end with a row."""
-        with self.open(part) as content:
-            rest = b""
-            while block := content.read(MIB):
-                whole, end, rest = (rest + block).rpartition(b"row>")
-                if len(rest) > limits.MAX_OTHER_PART:
-                    whole, rest = whole + end + rest, b""
-                yield whole + end
-            yield rest
 
     def _check_sizes(self) -> None:
         """zipfile never unpacks more than a part declares, so the declared sizes can be trusted."""

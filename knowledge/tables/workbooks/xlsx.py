@@ -10,15 +10,11 @@ from xml.etree.ElementTree import Element, iterparse
 
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError
 
-from knowledge.tables import limits
 from knowledge.tables.cells import UNCALCULATED, Texts
 from knowledge.tables.workbooks.package import Package
 from knowledge.tables.workbooks.pages import PLAIN, Area, Display, Page, Place, display_of
 
 _BUILT_IN = {"9": "0%", "10": "0.00%"}
-_COLUMN = re.compile(rb'<c r="([A-Z]{1,3})')
-_ROW = re.compile(rb'<c r="[A-Z]{1,3}(\d{1,9})"')
-_NO_RESULT = re.compile(rb"</f>(?!<v>[^<])|<f\b[^>]*/>(?!<v>[^<])")
 
 
 @dataclass
@@ -44,7 +40,7 @@ def read_xlsx(stream: BinaryIO, package: Package) -> Mapping[str, Page]:
             part = parts.get(next(value for key, value in entry.items() if key.endswith("}id")), "")
             if not part or entry.get("state", "visible") != "visible":
                 continue
-            details = _searched(package, part, displays, stale, area) or _parsed(package, part, displays, stale)
+            details = _details(package, part, displays, stale)
             area.take(details.height, details.width)
             sheet = workbook.get_sheet_by_name(entry.attrib["name"], load_merged_cells=True)
             cells = partial(_cells, sheet, details.marks)
@@ -76,28 +72,7 @@ def _displays(package: Package, main: str) -> dict[str, Display]:
     return found
 
 
-def _searched(package: Package, part: str, displays: Mapping[str, Display], stale: bool, area: Area) -> _Details | None:
-    """For a sheet that is written as spreadsheets write it, with every result. Parsing takes several times as long."""
-    styled = re.compile(rb"""<c r="([A-Z]+)(\d+)"[^>]*?\ss=["'](%s)["']""" % "|".join(displays).encode())
-    found = _Details()
-    for block in package.blocks(part):
-        rows = _ROW.findall(block)
-        if len(rows) != block.count(b"<c ") or b"<c>" in block or b":row>" in block or b":c " in block:
-            return None
-        if "0" in displays or ((b"<f>" in block or b"<f " in block) and (stale or _NO_RESULT.search(block))):
-            return None
-        columns = {letters: _column(letters.decode()) for letters in set(_COLUMN.findall(block))}
-        found.height = max([found.height, *map(int, set(rows))])
-        found.width = max([found.width, *(column + 1 for column in columns.values())])
-        # Cells that hold only a colour count here too, so a large sheet gets the closer look.
-        if found.width > limits.MAX_COLUMNS or found.height > limits.MAX_ROWS or found.height * found.width > area.left:
-            return None
-        for letters, row, style in styled.findall(block) if displays else ():
-            found.marks.setdefault(int(row) - 1, []).append((columns[letters], displays[style.decode()]))
-    return found
-
-
-def _parsed(package: Package, part: str, displays: Mapping[str, Display], stale: bool) -> _Details:
+def _details(package: Package, part: str, displays: Mapping[str, Display], stale: bool) -> _Details:
     found, number = _Details(), 0
     columns: dict[str, int] = {}
     with package.open(part) as content:
