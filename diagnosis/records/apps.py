@@ -2,7 +2,6 @@ from collections.abc import Sequence
 
 from django.apps import AppConfig
 from django.db import connection
-from django.db.backends.signals import connection_created
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models.signals import post_migrate
 
@@ -11,7 +10,6 @@ class RecordsConfig(AppConfig):
     name = "diagnosis.records"
 
     def ready(self) -> None:
-        from diagnosis.records.privacy.scrubbing import announce_writes
         from diagnosis.records.sharing import calibration_source
         from diagnosis.records.sharing.release import cases_for_learning
         from knowledge.calibration import sources
@@ -19,7 +17,6 @@ class RecordsConfig(AppConfig):
 
         released_cases.register(cases_for_learning)
         sources.archives.append(sources.Archive(calibration_source.any_outcome, calibration_source.patients))
-        connection_created.connect(announce_writes)
         post_migrate.connect(_finish_migration, sender=self)
 
 

@@ -5,5 +5,5 @@ from knowledge.jobs.kinds import chore
 
 chore(unsaved.purge_expired)
 chore(summary.refresh_migrated)  # in case an upgrade was interrupted
-chore(scrubbing.resume)
+chore(scrubbing.scrub)
 chore(recent_searches.purge_expired)

@@ -8,7 +8,7 @@ from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 from lexmed.cli import site
 from lexmed.cli.progress import progress
-from lexmed.operations import exposure, schema
+from lexmed.operations import exposure
 
 THREADS = 4
 # A browser keeps several connections open, and waitress stops listening at its default of 100.
@@ -24,7 +24,7 @@ def run(args: Namespace) -> int:
 
     exposure.check_address(args.host)
     site.connect()
-    schema.migrate()
+    site.prepare_database()
     from lexmed.wsgi import application
 
     _build_shipped()

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 
 from knowledge.i18n import gettext as _
 from lexmed.cli import site
-from lexmed.operations import exposure, schema
+from lexmed.operations import exposure
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -15,7 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     site.connect()
-    schema.migrate()
+    site.prepare_database()
     from knowledge import versions
     from knowledge.editing import upgrade
 

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, ArgumentTypeError
 
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
-from lexmed.operations import home
+from lexmed.operations import home, schema
 
 
 def add_address(parser: ArgumentParser) -> None:
@@ -41,6 +41,14 @@ def connect() -> None:
         connection.ensure_connection()
     except OperationalError as error:
         raise InputError(_("The database cannot be read: %(error)s") % {"error": error}) from None
+
+
+def prepare_database() -> None:
+    """Do what would hold up requests, before any is served: migrate, and rewrite the file after an erasure."""
+    from diagnosis.records.privacy.scrubbing import scrub
+
+    schema.migrate()
+    scrub(at_start=True)
 
 
 def database_trouble(error: Exception) -> str:

@@ -1,6 +1,6 @@
+import importlib
 import sqlite3
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -16,8 +16,8 @@ from diagnosis.records.patients import Identity, change_identity
 from diagnosis.records.privacy import scrubbing
 from diagnosis.records.privacy.erasure import erase_patient
 from diagnosis.records.sharing import handover
+from lexmed.cli import site
 from tests.support.archive import CLASSIC, Form, confirm, save
-from tests.support.processes import wait_until
 
 
 @pytest.mark.django_db(transaction=True)
@@ -60,34 +60,47 @@ def traces():
 
 
 @pytest.mark.django_db(transaction=True)
-def test_an_erasure_during_a_stalled_backup_lets_saves_through_and_finishes_by_itself(doctor, monkeypatch):
+def test_an_erasure_during_a_stalled_backup_lets_saves_through_and_is_finished_by_a_chore(doctor):
     patient = save(doctor, Identity("zqx")).episode.patient
     if connection.vendor != "sqlite":
         erase_patient(doctor, patient)
         assert not PendingScrub.objects.exists()
         return
-    monkeypatch.setattr(scrubbing, "QUIET_SECONDS", 0.1)
     with closing(sqlite3.connect(connection.settings_dict["NAME"])) as backup:
         backup.executescript("BEGIN; SELECT * FROM records_patient")
         erase_patient(doctor, patient)
         save(doctor)
         assert PendingScrub.objects.exists()
         assert traces()
-    wait_until(lambda: not PendingScrub.objects.exists())
+    scrubbing.scrub()
+    assert not PendingScrub.objects.exists()
     assert not traces()
 
 
 @pytest.mark.django_db(transaction=True)
-def test_the_rewrite_gives_way_to_a_save(doctor, monkeypatch, tmp_path):
+def test_a_large_file_is_rewritten_at_the_next_start_and_only_within_its_folder(doctor, monkeypatch):
     if connection.vendor != "sqlite":
-        return
-    locked = tmp_path / "locked"
-    endless = "import sqlite3, sys, time; held = sqlite3.connect(sys.argv[1]).execute('BEGIN IMMEDIATE')"
-    endless += f"; open({str(locked)!r}, 'w'); time.sleep(60)"
-    monkeypatch.setattr(scrubbing, "_VACUUM", endless)
-    monkeypatch.setattr(scrubbing, "QUIET_SECONDS", 0)
-    with ThreadPoolExecutor() as pool:
-        rewritten = pool.submit(scrubbing._vacuum_unless_wanted)
-        wait_until(locked.exists)
-        assert save(doctor).pk
-        assert rewritten.result() is False
+        pytest.skip("Only SQLite's file is rewritten.")
+    monkeypatch.setattr(scrubbing, "AT_ONCE_BYTES", 0)
+    # Without it every row leaves a stray copy, as one in some thousands does with it.
+    connection.cursor().execute("PRAGMA secure_delete=OFF")
+    erase_patient(doctor, save(doctor, Identity("zqx")).episode.patient)
+    database = Path(connection.settings_dict["NAME"])
+    assert Path(f"{database}-wal").stat().st_size == 0
+    assert traces()
+
+    site.prepare_database()
+    assert not traces()
+    assert not PendingScrub.objects.exists()
+    assert connection.cursor().execute("PRAGMA temp_store_directory").fetchone() == (str(database.parent),)
+    connection.cursor().execute("PRAGMA temp_store_directory=''")
+    connection.close()
+
+
+def test_the_upgrade_deletes_the_copy_that_an_interrupted_restore_left(tmp_path, monkeypatch):
+    monkeypatch.setenv("LEXMED_HOME", str(tmp_path))
+    for name in ("tmpab12/restored.sqlite3", "tmp-of-the-operator/notes", "lexmed.sqlite3-last-write"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    importlib.import_module("diagnosis.records.migrations.0007_remove_leftover_files").remove_leftovers(None, None)
+    assert [path.name for path in tmp_path.iterdir()] == ["tmp-of-the-operator"]
