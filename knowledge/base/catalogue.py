@@ -24,6 +24,8 @@ from knowledge.wording import nearest, with_suggestion
 
 HOME, STAY, OPERATE = KINDS = ("home", "stay", "operate")
 """Every disposition is of one of these kinds. Misses and needless operations are counted by them."""
+PATIENT, HISTORY, IMAGING, SAMPLE, SIGN = HOLDS = ("patient", "history", "imaging", "sample", "sign")
+"""The kinds of finding, by how long a value holds in an episode. docs/archive.md has the rules."""
 SINGLE = "action:"
 """Where a list takes dispositions, this prefix names one action instead."""
 RESERVED = ("id", "outcome", "costs")
@@ -134,8 +136,14 @@ class Finding:
     hints: Labels = field(default_factory=dict)
     part_of: str | None = None
     """The finding whose examination also gives this one. They are suggested as one."""
-    lasts: bool = False
-    """It does not change within an episode, so a re-examination starts with it."""
+    holds: str = SIGN
+    holds_hours: float = 12
+    """For a sample: a re-examination this long afterwards no longer uses it."""
+    positive: tuple[str, ...] = ()
+    """For imaging: the options that show disease. `positive_from` is the same for a measurement."""
+    positive_from: float | None = None
+    conclusive: tuple[str, ...] = ()
+    """For imaging: the options that overrule earlier scans."""
     for_life: tuple[str, ...] = ()
     """The options that also hold in later episodes."""
     after_operation: str | None = None
@@ -150,6 +158,7 @@ class Finding:
     def __post_init__(self) -> None:
         require_name(self.name)
         require_label(self.labels, self.name)
+        require_known(self.holds, HOLDS, self.name)
         names = {"name": self.name}
         if self.name in RESERVED:
             raise InvalidKnowledge(_("“%(name)s” is reserved and cannot name a finding.") % names)
@@ -170,12 +179,16 @@ class Finding:
         if len(self.options) not in range(2, 51):
             raise InvalidKnowledge(_("“%(name)s” needs between 2 and 50 options.") % names)
         require_distinct([*NOT_EXAMINED, *(word for option in self.options for word in _words_for(option))])
-        for option_name in (*self.for_life, *filter(None, [self.after_operation])):
+        for option_name in (*self.for_life, *self.positive, *self.conclusive, *filter(None, [self.after_operation])):
             require_known(option_name, self.states, self.name)
 
     @property
     def label(self) -> str:
         return pick(self.labels)
+
+    @property
+    def lasts(self) -> bool:
+        return self.holds == PATIENT or bool(self.conclusive)
 
     @property
     def hint(self) -> str:

@@ -8,7 +8,7 @@ from django import forms
 from django.utils.translation import gettext as _
 
 from knowledge.appendicitis import shipped_base
-from knowledge.base.catalogue import RESERVED, YES_NO, Finding, Option, fold
+from knowledge.base.catalogue import HISTORY, IMAGING, PATIENT, RESERVED, SAMPLE, SIGN, YES_NO, Finding, Option, fold
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.scale import Scale
 from knowledge.base.validation import InvalidKnowledge, require_name
@@ -62,8 +62,19 @@ class FindingForm(EditForm):
         self.fields["folded"] = forms.BooleanField(
             label=_("Fold it away on the form"), required=False, initial=bool(item and item.folded)
         )
-        self.fields["lasts"] = forms.BooleanField(
-            label=_("Carry it forward to a re-examination"), required=False, initial=bool(item and item.lasts)
+        self.fields["holds"] = forms.ChoiceField(
+            label=_("In a later examination"),
+            choices=[
+                (SIGN, _("A sign: it is examined afresh")),
+                (SAMPLE, _("A laboratory value: it stays for some hours")),
+                (IMAGING, _("Imaging: it stays until a later scan overrules it")),
+                (HISTORY, _("The history of this illness: it stays")),
+                (PATIENT, _("A fact about the patient: it stays")),
+            ],
+            initial=item.holds if item else SIGN,
+        )
+        self.fields["hours"] = NumberField(
+            label=_("Hours for which a laboratory value stays"), initial=(item or Finding).holds_hours
         )
         if item is None:
             self.fields["name"] = forms.CharField(
@@ -156,7 +167,10 @@ class FindingForm(EditForm):
             scale=self._scale() if self.kind == "measurement" else None,
             folded=data["folded"],
             hints=self.texts("hint"),
-            lasts=data["lasts"],
+            holds=data["holds"],
+            holds_hours=data["hours"],
+            positive=tuple(state for state in old.positive if state in states) if old else (),
+            conclusive=tuple(state for state in old.conclusive if state in states) if old else (),
             part_of=old.part_of if old and data["modelled"] else None,
             for_life=tuple(state for state in old.for_life if state in states) if old else (),
             after_operation=old.after_operation if old and old.after_operation in states else None,

@@ -34,7 +34,7 @@ def test_what_format_1_left_to_the_code_is_supplied():
     base = read_as_stored(FILES)
     catalogue = base.catalogue
     assert (catalogue.outcome_variable, catalogue.groups["appendicitis"]) == ("Bef4", ("inflamed", "perforated"))
-    assert [f.name for f in catalogue.findings if f.lasts] == ["age", "sex", "pregnant", "appendectomy"]
+    assert [f.name for f in catalogue.findings if f.holds == "patient"] == ["age", "sex", "pregnant", "appendectomy"]
     assert catalogue.finding("crp").loinc == ("1988-5", "30522-7", "71426-1")
     assert catalogue.kinds["further_workup"] == "stay"
     assert base.prior_at(base.checks.prevalence, base.checks.shares) == pytest.approx([0.4, 0.1, 0.45, 0.05])
