@@ -35,11 +35,11 @@ def test_the_shipped_base_survives_writing_and_reading():
 def test_the_shipped_catalogue_has_lexmeds_worlds_and_every_label_in_both_languages():
     catalogue = shipped_base().catalogue
     further = {"crp", "neutrophils", "migration", "nausea", "anorexia", "appendix_seen", "pain_hours"}
-    further |= {"appendix_diameter", "appendicolith", "abscess", "ct", "mri"}
+    further |= {"appendix_diameter", "appendicolith", "abscess", "ct", "mri", "free_fluid", "course", "repeat_ultrasound"}
     worlds = len(catalogue.outcomes)
     for finding in catalogue.modelled:
         worlds *= 1 if finding.name in further else len(finding.states)
-    assert (len(catalogue.modelled), worlds) == (27, 20_643_840)
+    assert (len(catalogue.modelled), worlds) == (30, 20_643_840)
     options = [option for finding in catalogue.findings for option in finding.options]
     named = (*catalogue.findings, *catalogue.sections, *catalogue.outcomes, *catalogue.actions, *options)
     assert all(set(part.labels) == {"en", "de"} for part in (*named, *shipped_base().test_patients))
