@@ -13,7 +13,8 @@ DESKTOP = {"width": 1366, "height": 900}
 
 @pytest.fixture(scope="session")
 def chromium():
-    names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    # The headless shell is the same engine without the window around it, and takes half the time.
+    names = [os.environ.get("CHROMIUM", "chromium-headless-shell"), "chromium", "chromium-browser", "google-chrome"]
     path = next(filter(None, map(shutil.which, names)), None)
     if path is None:
         pytest.skip("Chromium is not installed")
