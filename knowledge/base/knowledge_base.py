@@ -103,7 +103,7 @@ class KnowledgeBase:
     settings: tuple[Setting, ...] = ()
     default_setting: str | None = None
     evidence_weight: float = 1.0
-    """The share of its counted log odds that an induced finding keeps, as counts are too sure at other hospitals."""
+    """The share of the log odds' standard deviation that induction keeps, as counts are too sure at other hospitals."""
 
     def __post_init__(self) -> None:
         self._check_prior()

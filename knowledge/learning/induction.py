@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -24,6 +25,7 @@ from knowledge.learning.margins import estimate_margin
 from knowledge.learning.pooling import Pool
 from knowledge.learning.shaping import Shape
 from knowledge.learning.stated import Stated
+from knowledge.learning.tempering import Tempering
 
 Progress = Callable[[float], None]
 
@@ -41,6 +43,9 @@ class _Fitted:
     def failed_checks(self) -> set[str]:
         checks = sense_checks(Knowledge(self.base, self.model)) if self.model else ()
         return {check.name for check in checks if not check.passed}
+
+    def opened(self) -> KnowledgeBase:
+        return replace(self.base, rules=tuple(opened(self.base, self.model)))
 
 
 def induce(base: KnowledgeBase, cohorts: Sequence[CohortCounts], progress: Progress | None = None) -> KnowledgeBase:
@@ -110,24 +115,34 @@ def _induce(base: KnowledgeBase, cohorts: Sequence[CohortCounts], report: Progre
     )
     singles = extended(emptied, (single_rules(pool, stated, finding, tables[finding.name]) for finding in findings))
 
-    def with_edges(edges: Sequence[Edge]) -> _Fitted:
-        if singles.model is None:
-            return singles
+    def as_counted(edges: Sequence[Edge]) -> _Fitted:
         model = singles.model
-        whole = extended(singles.base, [pair_rules(pool, model, edge) for edge in edges]) if edges else singles
-        if not for_advice or whole.model is None:
-            return whole
-        shape = Shape(base, pool, stated, whole.model, tables)
-        shaped = [single_rules(pool, stated, f, shape.table(f).round(7)) for f in findings]
-        return extended(emptied, [*shaped, *(pair_rules(pool, model, edge, shape) for edge in edges)])
+        return extended(singles.base, [pair_rules(pool, model, edge) for edge in edges]) if model and edges else singles
 
-    whole = with_edges(graph)
+    whole = as_counted(graph)
+    if not for_advice or singles.model is None or whole.model is None:
+        report(1.0)
+        return whole.opened()
+    # It measures against the whole graph, since a model that has lost an edge counts two related findings twice.
+    margins, tempering = singles.model, Tempering(base, pool, findings, whole.model)
+
+    def with_edges(edges: Sequence[Edge], counted: _Fitted | None = None) -> _Fitted:
+        counted = counted or as_counted(edges)
+        if counted.model is None:
+            return counted
+        shape = Shape(base, pool, stated, counted.model, tables)
+
+        @cache
+        def keeping(share: float) -> _Fitted:
+            discounted = shape.discounted(share)
+            shaped = [single_rules(pool, stated, f, discounted.table(f).round(7)) for f in findings]
+            return extended(emptied, [*shaped, *(pair_rules(pool, margins, edge, discounted) for edge in edges)])
+
+        return keeping(tempering.share(lambda share: keeping(share).model))
+
+    whole = with_edges(graph, whole)
     report(0.4)
-    if (
-        for_advice
-        and (failed := whole.failed_checks())
-        and failed - (excused := (bare := with_edges(())).failed_checks())
-    ):
+    if (failed := whole.failed_checks()) and failed - (excused := (bare := with_edges(())).failed_checks()):
         # Some edge reverses the direction of a finding's effect. Take them one by one, and leave out those that do.
         whole, kept = bare, list[Edge]()
         for done, edge in enumerate(graph, 1):
@@ -135,7 +150,7 @@ def _induce(base: KnowledgeBase, cohorts: Sequence[CohortCounts], report: Progre
                 whole, kept = larger, [*kept, edge]
             report(0.4 + 0.6 * done / (len(graph) + 1))
     report(1.0)
-    return replace(whole.base, rules=tuple(opened(whole.base, whole.model)))
+    return whole.opened()
 
 
 def _without_clashes(base: KnowledgeBase) -> _Fitted:

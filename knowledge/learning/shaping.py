@@ -6,6 +6,7 @@ and to shrink them. The rules are read off the result, and their fit gives it ba
 """
 
 from collections.abc import Callable, Mapping
+from copy import copy
 
 import numpy as np
 import scipy  # loads its parts on first use
@@ -35,20 +36,28 @@ class Shape:
         count = len(pool.shares)
         self._weights = {catalogue.outcome_variable: np.eye(count)[[reference] * count]}
         self._weights |= {str(f.variable): np.ones_like(tables[f.name]) for f in self._findings}
-        free = {f.name: stated.open_outcomes(f) for f in self._findings}
+        self._stated, self._shares = stated, pool.shares
+        self._free = {f.name: stated.open_outcomes(f) for f in self._findings}
         diseases = np.arange(count) != reference if against else catalogue.ill
 
         def rising(finding: Finding) -> Mask:
-            return free[finding.name] & diseases & (finding.name in base.checks.ordered)
+            return self._free[finding.name] & diseases & (finding.name in base.checks.ordered)
 
         self._settle(lambda finding, _table: tables[finding.name], rising)
+
+    def discounted(self, share: float) -> "Shape":
+        """The shape in which counted findings keep this share of their log weights. Stated rules keep all of theirs."""
+        stated, shares = self._stated, self._shares
+        shape = copy(self)
+        shape._weights = dict(self._weights)
         for finding in self._findings:
             logs = np.log(self._weights[str(finding.variable)])
-            shrunk = base.evidence_weight * logs + (1 - base.evidence_weight) * (pool.shares @ logs)
-            self._weights[str(finding.variable)] = np.exp(np.where(free[finding.name][:, None], shrunk, logs))
-        self._settle(
-            lambda finding, table: stated.adjust(finding, table, pool.shares), lambda _finding: diseases & False
+            shrunk = share * logs + (1 - share) * (shares @ logs)
+            shape._weights[str(finding.variable)] = np.exp(np.where(self._free[finding.name][:, None], shrunk, logs))
+        shape._settle(
+            lambda finding, table: stated.adjust(finding, table, shares), lambda _finding: np.zeros(len(shares), bool)
         )
+        return shape
 
     def table(self, finding: Finding) -> Floats:
         """P(state | outcome)."""
