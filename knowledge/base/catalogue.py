@@ -26,6 +26,7 @@ HOME, STAY, OPERATE = KINDS = ("home", "stay", "operate")
 """Every disposition is of one of these kinds. Misses and needless operations are counted by them."""
 PATIENT, HISTORY, IMAGING, SAMPLE, SIGN = HOLDS = ("patient", "history", "imaging", "sample", "sign")
 """The kinds of finding, by how long a value holds in an episode. docs/archive.md has the rules."""
+ENTERED, MISSING = "entered", "missing"
 SINGLE = "action:"
 """Where a list takes dispositions, this prefix names one action instead."""
 RESERVED = ("id", "outcome", "costs")
@@ -153,7 +154,9 @@ class Finding:
     report_names: tuple[str, ...] = ()
     """What laboratory reports call it."""
     contradictions: tuple[Mapping[str, tuple[str, ...]], ...] = ()
-    """Options of this and other findings that cannot all hold."""
+    """Options of this and other findings that cannot all hold. `entered` and `missing` can stand for an option."""
+    completion: Mapping[str, str] = field(default_factory=dict)
+    """A report with this finding in it. Where only the others are entered, it counts as the option given here."""
 
     def __post_init__(self) -> None:
         require_name(self.name)
@@ -168,6 +171,8 @@ class Finding:
             )
         if any(self.name not in each or len(each) < 2 or not all(each.values()) for each in self.contradictions):
             raise InvalidKnowledge(_("A contradiction of “%(name)s” must name it and another finding.") % names)
+        if self.completion and (self.name not in self.completion or len(self.completion) < 2):
+            raise InvalidKnowledge(_("The completion of “%(name)s” must name it and another finding.") % names)
         if self.scale:
             if self.options:
                 raise InvalidKnowledge(_("“%(name)s” can have options or a scale, not both.") % names)
@@ -378,12 +383,20 @@ class Catalogue:
     @cached_property
     def contradictions(self) -> tuple[Mapping[str, tuple[str, ...]], ...]:
         """One that names a finding or an option that a site has removed can no longer arise."""
-
-        def usable(name: str, options: tuple[str, ...]) -> bool:
-            return name in self and set(options) <= {option.name for option in self.finding(name).options}
-
         stated = (each for finding in self.findings for each in finding.contradictions)
-        return tuple(each for each in stated if all(usable(*part) for part in each.items()))
+        return tuple(each for each in stated if all(self._has_options(*part) for part in each.items()))
+
+    @cached_property
+    def completions(self) -> Mapping[str, Mapping[str, str]]:
+        """By finding. As with contradictions, only those that can arise."""
+        return {
+            finding.name: finding.completion
+            for finding in self.findings
+            if finding.completion and all(self._has_options(name, [each]) for name, each in finding.completion.items())
+        }
+
+    def _has_options(self, name: str, options: Collection[str]) -> bool:
+        return name in self and set(options) <= {ENTERED, MISSING, *(each.name for each in self.finding(name).options)}
 
     def in_section(self, section: str) -> tuple[Finding, ...]:
         return tuple(finding for finding in self.findings if finding.section == section)

@@ -22,7 +22,9 @@ class CostMatrix:
     """By action, then by outcome."""
     labels: Labels = field(default_factory=dict)
     tests: Mapping[str, float] = field(default_factory=dict)
-    """The cost of each test that is weighed against the actions: its delay and its harm."""
+    """The cost of each test that is weighed against the actions."""
+    delay: Mapping[str, float] = field(default_factory=dict)
+    """By outcome, the cost of each hour that a test takes."""
 
     def __post_init__(self) -> None:
         if not 0 < len(self.name.strip()) <= 80:
@@ -34,7 +36,8 @@ class CostMatrix:
                         _("The cost of “%(action)s” for “%(outcome)s” must be a number from 0 to 10¹².")
                         % {"action": action, "outcome": outcome}
                     )
-
+        if not all(0 <= cost <= MAX_COST for cost in self.delay.values()):
+            raise InvalidKnowledge(_("The cost of an hour's delay must be a number from 0 to 10¹²."))
         for test, cost in self.tests.items():
             if not 0 < cost <= MAX_COST:
                 raise InvalidKnowledge(_("The cost of the test “%(test)s” must be above 0.") % {"test": test})
@@ -44,6 +47,8 @@ class CostMatrix:
         return pick(self.labels) or self.name
 
     def check(self, catalogue: Catalogue) -> None:
+        for outcome in self.delay:
+            require_known(outcome, catalogue.outcome_names, self.name)
         for action, row in self.costs.items():
             require_known(action, catalogue.action_names, self.name)
             for outcome in row:

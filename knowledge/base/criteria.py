@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from knowledge.base.catalogue import Catalogue, Named
 from knowledge.base.validation import InvalidKnowledge, require_known
@@ -10,6 +11,7 @@ from knowledge.i18n import gettext as _
 from knowledge.i18n import gettext_noop
 from knowledge.wording import number
 
+UNOBTAINABLE = "unobtainable"
 TESTS = {
     "missing": gettext_noop("%(finding)s is not entered"),
     "entered": gettext_noop("%(finding)s is entered"),
@@ -18,6 +20,7 @@ TESTS = {
     "below": gettext_noop("%(finding)s is under %(value)s"),
     "from": gettext_noop("%(finding)s is %(value)s or more"),
     "above": gettext_noop("%(finding)s is over %(value)s"),
+    UNOBTAINABLE: gettext_noop("no test for %(finding)s can be had"),
 }
 OPTION_TESTS = ("is", "is_not")
 NUMBER_TESTS = ("below", "from", "above")
@@ -28,6 +31,8 @@ class Condition:
     finding: str
     test: str
     value: str | float | None = None
+    by_range: bool = False
+    """A range such as “<10” meets it if any of its numbers would. Otherwise all of them must."""
 
     def __post_init__(self) -> None:
         require_known(self.test, TESTS, self.finding)
@@ -66,25 +71,78 @@ class Condition:
 
 @dataclass(frozen=True, kw_only=True)
 class Criteria:
-    """Met when all of `all_of` and `when` hold, none of `unless` and, if there are any, one of `any_of`."""
+    """Met when all of `all_of` and `when` hold, none of `unless` and, if there are any, one of `any_of` or `any_when`."""
 
     all_of: tuple[Condition, ...] = ()
     any_of: tuple[Condition, ...] = ()
     when: tuple[str, ...] = ()
+    any_when: tuple[str, ...] = ()
     unless: tuple[str, ...] = ()
-    """Both name situations."""
+    """These three name situations."""
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
         return self.all_of + self.any_of
 
+    @property
+    def situations(self) -> tuple[str, ...]:
+        return self.when + self.any_when + self.unless
+
     def check_criteria(self, catalogue: Catalogue, situations: Collection[str], user: str) -> None:
         for condition in self.conditions:
             condition.check(catalogue, user)
-        for name in self.when + self.unless:
+        for name in self.situations:
             require_known(name, situations, user)
 
 
 @dataclass(frozen=True)
 class Situation(Named, Criteria):
     """Criteria with a name, for those that several guards share. It can build on the situations before it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RiskRange:
+    """A range of the probability of the complication. A patient who gets no figure is in none but the whole."""
+
+    risk_from: float = 0.0
+    risk_below: float = 1.0
+
+    @property
+    def depends_on_risk(self) -> bool:
+        return (self.risk_from, self.risk_below) != (0, 1)
+
+    def check_range(self, user: str) -> None:
+        if not 0 <= self.risk_from < self.risk_below <= 1:
+            raise InvalidKnowledge(_("The limits of “%(name)s” must rise, and lie from 0 to 1.") % {"name": user})
+
+
+C = TypeVar("C", bound=Criteria)
+
+
+def narrowed(criteria: C, catalogue: Catalogue, situations: Collection[str]) -> C | None:
+    """Return it without the alternatives and exceptions that can no longer arise, or None if it cannot be met."""
+
+    def usable(condition: Condition) -> bool:
+        try:
+            condition.check(catalogue, "")
+        except InvalidKnowledge:
+            return False
+        return True
+
+    any_of = tuple(filter(usable, criteria.any_of))
+    when, any_when, unless = (
+        tuple(name for name in names if name in situations)
+        for names in (criteria.when, criteria.any_when, criteria.unless)
+    )
+    no_alternative_left = (criteria.any_of or criteria.any_when) and not (any_of or any_when)
+    if no_alternative_left or when != criteria.when or not all(map(usable, criteria.all_of)):
+        return None
+    return replace(criteria, any_of=any_of, any_when=any_when, unless=unless)
+
+
+def narrowed_situations(situations: tuple[Situation, ...], catalogue: Catalogue) -> tuple[Situation, ...]:
+    kept: dict[str, Situation] = {}
+    for situation in situations:
+        if usable := narrowed(situation, catalogue, kept):
+            kept[usable.name] = usable
+    return tuple(kept.values())

@@ -14,8 +14,9 @@ from knowledge.base.catalogue import YES_NO, Catalogue
 from knowledge.base.check_limits import CheckLimits
 from knowledge.base.costs import CostMatrix
 from knowledge.base.criteria import Situation
-from knowledge.base.guards import Guard
+from knowledge.base.guards import Guard, Stage
 from knowledge.base.knowledge_base import BaseRate, KnowledgeBase, TestPatient, filed_under
+from knowledge.base.laws import Laws
 from knowledge.base.settings import Setting
 from knowledge.base.toml_codec import from_record, to_record
 from knowledge.base.validation import InvalidKnowledge, require_distinct
@@ -41,6 +42,7 @@ KNOWN = (
     "tests.toml",
     "must_not_miss.toml",
     "settings.toml",
+    "laws.toml",
     VARIABLES,
     *RULE_FILES.values(),
 )
@@ -63,6 +65,7 @@ class _Costs:
 
 @dataclass(frozen=True)
 class _Guards:
+    stages: tuple[Stage, ...]
     guards: tuple[Guard, ...]
     situations: tuple[Situation, ...] = ()
 
@@ -70,6 +73,7 @@ class _Guards:
 @dataclass(frozen=True)
 class _Tests:
     action: str | None = None
+    last_resort: str | None = None
     tests: tuple[DiagnosticTest, ...] = ()
 
 
@@ -125,6 +129,9 @@ def read_base(files: Mapping[str, str]) -> KnowledgeBase:
         situations=guards.situations,
         tests=tests.tests,
         workup_action=tests.action,
+        last_resort=tests.last_resort,
+        stages=guards.stages,
+        laws=_read(Laws, files, "laws.toml"),
         must_not_miss=_read(_MustNotMiss, files, "must_not_miss.toml").diseases,
         settings=settings.settings,
         default_setting=settings.default,
@@ -148,8 +155,9 @@ def write_base(base: KnowledgeBase) -> dict[str, str]:
         "knowledge.toml": to_record(_Head(FORMAT, retired, base.evidence_weight)),
         "findings.toml": catalogue,
         "costs.toml": to_record(_Costs(base.default_costs, tuple(base.cost_matrices.values()))),
-        "guards.toml": to_record(_Guards(base.guards, base.situations)),
-        "tests.toml": to_record(_Tests(base.workup_action, base.tests)),
+        "guards.toml": to_record(_Guards(base.stages, base.guards, base.situations)),
+        "tests.toml": to_record(_Tests(base.workup_action, base.last_resort, base.tests)),
+        "laws.toml": to_record(base.laws),
         "must_not_miss.toml": to_record(_MustNotMiss(base.must_not_miss)),
         "settings.toml": to_record(_Settings(base.default_setting, base.settings)),
         "checks.toml": to_record(base.checks),

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -11,8 +12,9 @@ import numpy as np
 from knowledge.base.catalogue import Catalogue
 from knowledge.base.check_limits import CheckLimits
 from knowledge.base.costs import CostMatrix
-from knowledge.base.criteria import Situation
-from knowledge.base.guards import Guard
+from knowledge.base.criteria import Criteria, Situation
+from knowledge.base.guards import LAST_STAGE, WEIGHED, Guard, Stage
+from knowledge.base.laws import Laws
 from knowledge.base.scale import Floats
 from knowledge.base.settings import Prior, Setting, require_usable
 from knowledge.base.validation import InvalidKnowledge, require_distinct, require_known, require_label
@@ -35,6 +37,10 @@ class UnknownCosts(InputError):
 
 
 class UnknownSetting(InputError):
+    pass
+
+
+class UnknownTest(InputError):
     pass
 
 
@@ -98,7 +104,11 @@ class KnowledgeBase:
     situations: tuple[Situation, ...] = ()
     tests: tuple[DiagnosticTest, ...] = ()
     workup_action: str | None = None
-    """The action that costs the least of its own row and the tests."""
+    """The action that names the tests, and costs as much as the cheapest of them."""
+    last_resort: str | None = None
+    """The action for whom nothing else is left. With one, any finding gets advice and a work-up always names a test."""
+    stages: tuple[Stage, ...] = (LAST_STAGE,)
+    laws: Laws = field(default_factory=Laws)
     must_not_miss: tuple[MustNotMiss, ...] = ()
     settings: tuple[Setting, ...] = ()
     default_setting: str | None = None
@@ -112,6 +122,7 @@ class KnowledgeBase:
             require_known(name, [matrix.name], "cost_matrices")
             matrix.check(self.catalogue)
         self.checks.check(self.catalogue)
+        self.laws.check(self.catalogue)
         self._check_pathway()
         for patient in self.test_patients:
             for action in patient.expected + patient.forbidden:
@@ -134,8 +145,16 @@ class KnowledgeBase:
         situations, tests = [each.name for each in self.situations], [test.name for test in self.tests]
         for index, situation in enumerate(self.situations):
             situation.check_criteria(catalogue, situations[:index], situation.name)
+        stages = [stage.name for stage in self.stages]
+        require_distinct(stages)
+        if stages[-1:] != [WEIGHED]:
+            raise InvalidKnowledge(_("The last stage must be called “%(name)s”.") % {"name": WEIGHED})
+        for stage in self.stages:
+            stage.check(catalogue, tests)
         for guard in self.guards:
-            guard.check(catalogue, situations, tests)
+            guard.check(catalogue, situations, tests, stages)
+        if self.last_resort:
+            require_known(self.last_resort, set(catalogue.action_names) - {self.workup_action or ""}, "tests.toml")
         for entry in self.must_not_miss:
             entry.check_criteria(catalogue, situations, entry.name)
         for test in self.tests:
@@ -146,7 +165,8 @@ class KnowledgeBase:
         for matrix in self.cost_matrices.values():
             for name in matrix.tests:
                 require_known(name, tests, matrix.name)
-                if not all(catalogue.finding(each).variable for each in self.test(name).reveals):
+                revealed = [catalogue.finding(each).variable for each in self.test(name).reveals]
+                if not (revealed and all(revealed)):
                     message = _("The test “%(test)s” can have a cost only if rules can speak of all its findings.")
                     raise InvalidKnowledge(message % {"test": name})
         if self.settings:
@@ -215,6 +235,28 @@ class KnowledgeBase:
 
     def test(self, name: str) -> DiagnosticTest:
         return next(test for test in self.tests if test.name == name)
+
+    def guard(self, name: str) -> Guard:
+        return next(guard for guard in self.guards if guard.name == name)
+
+    @cached_property
+    def criteria(self) -> tuple[Criteria, ...]:
+        """All parts of the pathway that say whom they are for, the situations first."""
+        surcharges = (surcharge for test in self.tests for surcharge in test.surcharges)
+        return (*self.situations, *self.guards, *self.tests, *surcharges, *self.must_not_miss)
+
+    def unavailable(self, names: Iterable[str]) -> tuple[str, ...]:
+        """Return these names of tests in the version's order. The bedside examination can always be had."""
+        known, names = [test.name for test in self.tests if test.reveals], [name.strip().lower() for name in names]
+        for name in names:
+            if name not in known:
+                message = _("There is no test called “%(name)s” that could be unavailable. There are: %(known)s.")
+                raise UnknownTest(message % {"name": name[:80], "known": ", ".join(known) or "–"})
+        return tuple(name for name in known if name in names)
+
+    def closed_at(self, moment: datetime) -> tuple[str, ...]:
+        """Return the tests that are outside their hours at this local time."""
+        return tuple(test.name for test in self.tests if test.reveals and test.closed_at(moment))
 
     def retired_in(self, rule: Rule) -> tuple[Is, ...]:
         """The states in a rule that the catalogue no longer has."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from knowledge.base.catalogue import Catalogue, Named
 from knowledge.base.criteria import Criteria
@@ -10,7 +11,8 @@ from knowledge.base.validation import InvalidKnowledge, require_distinct, requir
 from knowledge.i18n import Labels, pick
 from knowledge.i18n import gettext as _
 
-MAX_TESTS = 12
+MAX_TESTS = 16
+MAX_HOURS = 168
 MAX_RESULTS = 50
 """Looking two tests ahead takes time in the square of all results."""
 
@@ -30,8 +32,9 @@ class Surcharge(Criteria):
 class DiagnosticTest(Named, Criteria):
     """Its criteria say for whom. Its cost stands in each cost matrix; without one, only a guard can ask for it."""
 
-    reveals: tuple[str, ...]
-    """It counts as done once the first of these findings is entered."""
+    reveals: tuple[str, ...] = ()
+    """It counts as done once the first of these findings is entered. Without any, it is the bedside examination,
+    and the guard that asks for it names them."""
     descriptions: Labels = field(default_factory=dict)
     surcharges: tuple[Surcharge, ...] = ()
     result_labels: Mapping[str, Labels] = field(default_factory=dict)
@@ -40,6 +43,41 @@ class DiagnosticTest(Named, Criteria):
     """Its result in cohorts and drawn patients, where nobody can be asked."""
     switched_off: bool = False
     """The site cannot do it, so it is neither weighed nor asked for. A result that is entered still counts."""
+    open_hours: tuple[float, ...] = ()
+    """The hours of the day from which and until which it can be had. Without them, always."""
+    hours: float = 0.0
+    """How long its result takes. A cost matrix prices the delay."""
+    action: str | None = None
+    """The action that it consists of, as a re-examination does of observing. That action always names it."""
+    advances: tuple[str, ...] = ()
+    """The durations that grow by its hours."""
+    starts: tuple[str, ...] = ()
+    """The durations that are counted from it."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 0 <= self.hours <= MAX_HOURS:
+            raise InvalidKnowledge(_("A test can take from 0 to %(limit)d hours.") % {"limit": MAX_HOURS})
+        if self.open_hours and not (
+            len({hour % 24 for hour in self.open_hours}) == len(self.open_hours) == 2
+            and all(0 <= hour <= 24 for hour in self.open_hours)
+        ):
+            raise InvalidKnowledge(_("A test's hours are two different times of day, from 0 to 24."))
+
+    def closed_at(self, moment: datetime) -> bool:
+        """`moment` is in the site's time zone. The hours may run past midnight."""
+        if not self.open_hours:
+            return False
+        opens, closes = self.open_hours
+        return (moment.hour + moment.minute / 60 - opens) % 24 >= (closes - opens) % 24
+
+    def duration_after(self, name: str, before: float | None) -> float | None:
+        """Return what one of its durations is once its result is in, or None if that is unknown."""
+        if name not in self.advances:
+            return 0.0
+        if before is None:
+            return self.hours if name in self.starts else None
+        return before + self.hours
 
     @property
     def description(self) -> str:
@@ -49,14 +87,18 @@ class DiagnosticTest(Named, Criteria):
         for criteria in (self, *self.surcharges):
             criteria.check_criteria(catalogue, situations, self.name)
         require_distinct(self.reveals)
-        for name in self.reveals or ("",):
+        for name in self.advances + self.starts:
+            require_known(name, [finding.name for finding in catalogue.findings if finding.scale], self.name)
+        if self.action:
+            require_known(self.action, catalogue.action_names, self.name)
+        for name in self.reveals:
             require_known(name, [finding.name for finding in catalogue.findings], self.name)
         findings = [catalogue.finding(name) for name in self.reveals]
         if math.prod(len(finding.states) for finding in findings) > MAX_RESULTS:
             message = _("The test “%(name)s” can have at most %(limit)d different results.")
             raise InvalidKnowledge(message % {"name": self.name, "limit": MAX_RESULTS})
         if self.presumed:
-            require_known(self.presumed, [option.name for option in findings[0].options], self.name)
+            require_known(self.presumed, [option.name for each in findings[:1] for option in each.options], self.name)
 
 
 @dataclass(frozen=True)

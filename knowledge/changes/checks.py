@@ -6,6 +6,7 @@ from knowledge import i18n
 from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
 from knowledge.changes.quantities import outcomes_of
 from knowledge.clinical.checks.clinical_sense import Check, run_checks
+from knowledge.clinical.checks.pathway_checks import pathway_checks
 from knowledge.engine import variables_of
 from knowledge.i18n import LANGUAGES, pick
 from knowledge.i18n import gettext as _
@@ -32,6 +33,7 @@ def check_draft(knowledge: Knowledge) -> tuple[StoredCheck, ...]:
                 _nothing_outdated(knowledge.base),
                 _no_gaps(knowledge.base),
                 _groups_divide(knowledge.base),
+                *pathway_checks(knowledge),
                 *run_checks(knowledge),
             ):
                 stored = found.setdefault(check.name, StoredCheck(check.name, check.passed, {}, {}))

@@ -1,6 +1,6 @@
 """Findings and a knowledge version in, advice out. `briefing.brief` adds the explanation."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -17,9 +17,9 @@ from knowledge.base.workup import DiagnosticTest
 from knowledge.clinical import advice_json
 from knowledge.clinical.cases import Cases, prior_weights
 from knowledge.clinical.implications import Implied
-from knowledge.clinical.pathway.cautions import Caution, Verdict, alarm_for, verdict_for
-from knowledge.clinical.pathway.decision import Decisions, decide
+from knowledge.clinical.pathway.decision import Decisions, decide, discounted
 from knowledge.clinical.pathway.rulings import Rulebook
+from knowledge.clinical.pathway.verdicts import Caution, Choice, Verdict, alarm_for, verdict_for
 from knowledge.clinical.uncertainty import spread
 from knowledge.clinical.values import Reading, with_corrections
 
@@ -45,6 +45,8 @@ class Advice(Figures):
     """Of each test that was weighed, with all that would follow it."""
     costs: str
     prior: Prior
+    unavailable: tuple[str, ...]
+    """The tests that the caller said cannot be had now."""
     version: str
     interval: tuple[float, float] | None = None
     """Sampling uncertainty of `appendicitis`. None if the knowledge has no resamples."""
@@ -94,6 +96,7 @@ class CaseAdvice(Decisions):
     cases: Cases
     matrix: CostMatrix
     prior: Prior
+    unavailable: tuple[str, ...]
     probabilities: Floats
     signatures: Sequence[int]
     signature_index: NDArray[np.intp]
@@ -128,14 +131,28 @@ class CaseAdvice(Decisions):
         names = (*(test.name for test in self.knowledge.base.tests), None)
         return [names[test] for test in self.tests.tolist()]
 
-    @property
+    @cached_property
     def kinds(self) -> np.ndarray:
         """Of each recommendation's disposition. Empty without one."""
         return np.array([*self.knowledge.catalogue.kinds.values(), ""])[self.choices]
 
-    def verdict_key(self, row: int) -> tuple[int, int, int]:
-        """Rows with the same key have the same verdict, in any chunk of a table."""
-        return self.signatures[self.signature_index[row]], int(self.choices[row]), int(self.tests[row])
+    @cached_property
+    def settled(self) -> list[Choice]:
+        """For each row, all that its figures contribute to its verdict."""
+        limits = np.unique([0, *(end for g in self.knowledge.base.guards for end in (g.risk_from, g.risk_below % 1))])
+        risks = limits[np.searchsorted(limits, self.complication, side="right") - 1]
+        return list(map(Choice, self.choices.tolist(), self.tests.tolist(), self.deferred.tolist(), risks.tolist()))
+
+    @property
+    def complication(self) -> Floats:
+        catalogue = self.knowledge.catalogue
+        return self.probabilities @ catalogue.outcome_mask(catalogue.complication)
+
+    def signature(self, row: int) -> int:
+        return self.signatures[self.signature_index[row]]
+
+    def verdict(self, row: int) -> Verdict:
+        return verdict_for(self.knowledge, self.signature(row), self.settled[row])
 
     def figures_of(self, row: int) -> Figures:
         if not self.figures[row]:
@@ -149,7 +166,7 @@ class CaseAdvice(Decisions):
 
     def advice(self, row: int, readings: Mapping[str, Reading] | None = None) -> Advice:
         """One patient's advice, without intervals. Pass `readings` to echo the values as they were typed."""
-        catalogue, verdict = self.knowledge.catalogue, verdict_for(self.knowledge, *self.verdict_key(row))
+        catalogue, verdict = self.knowledge.catalogue, self.verdict(row)
         weighed = zip(self.knowledge.base.tests, self.test_costs[row].tolist(), strict=True)
         return Advice(
             **vars(self.figures_of(row)),
@@ -159,56 +176,87 @@ class CaseAdvice(Decisions):
             test_costs=tuple((test, cost) for test, cost in weighed if verdict.figure and cost < np.inf),
             costs=self.costs,
             prior=self.prior,
+            unavailable=self.unavailable,
             version=self.version,
         )
 
 
 @dataclass(frozen=True, eq=False)
+class Patient:
+    """One patient as the guards and the model see them."""
+
+    entered: Cases
+    cases: Cases
+    """With what the findings imply."""
+    implied: Mapping[str, Reading]
+    signature: int
+    undiscounted: Mapping[str, Floats]
+    evidence: Mapping[str, Floats]
+    """A row of weights for each variable. That on the outcome variable is the prior's."""
+
+    @classmethod
+    def of(cls, knowledge: Knowledge, entered: Cases, prior: Prior, unavailable: Collection[str]) -> "Patient":
+        implied = Implied(knowledge.catalogue, entered)
+        signatures, index = knowledge.derived(Rulebook).signatures.of(implied.cases, unavailable)
+        batch = implied.evidence()
+        batch[knowledge.catalogue.outcome_variable] = prior_weights(knowledge.base, np.array([prior.prevalence]))
+        undiscounted, evidence = (
+            {variable: rows[0] for variable, rows in each.items()}
+            for each in (batch, discounted(knowledge, signatures, index, batch))
+        )
+        return cls(entered, implied.cases, implied.readings(0), signatures[0], undiscounted, evidence)
+
+    def decide(self, knowledge: Knowledge, matrix: CostMatrix, probabilities: Floats) -> Decisions:
+        """Return the advice that these findings would get at each row of probabilities."""
+        batch = {variable: weights[None] for variable, weights in self.evidence.items()}
+        return decide(knowledge, matrix, [self.signature], np.zeros(len(probabilities), np.intp), probabilities, batch)
+
+
+@dataclass(frozen=True, eq=False)
 class Consultation:
-    """The advice with the steps that led to it, which its explanation builds on."""
+    """The advice with the patient that it was given for, whom its explanation builds on."""
 
     advice: Advice
-    patient: Cases
-    signature: int
-    evidence: Mapping[str, Floats]
-    """That on the outcome variable is the prior's."""
-    implied: Mapping[str, Reading]
+    patient: Patient
 
 
 def advise(
-    knowledge: Knowledge, readings: Mapping[str, Reading], costs: str | None = None, prior: PriorChoice = None
+    knowledge: Knowledge,
+    readings: Mapping[str, Reading],
+    costs: str | None = None,
+    prior: PriorChoice = None,
+    *,
+    unavailable: Collection[str] = (),
 ) -> Advice:
-    """`costs` names one of the version's cost matrices; without it the default applies."""
-    return consult(knowledge, readings, costs, prior).advice
+    """`costs` names one of the version's cost matrices, and `unavailable` the tests that cannot be had now."""
+    return consult(knowledge, readings, costs, prior, unavailable=unavailable).advice
 
 
 def consult(
-    knowledge: Knowledge, readings: Mapping[str, Reading], costs: str | None = None, prior: PriorChoice = None
+    knowledge: Knowledge,
+    readings: Mapping[str, Reading],
+    costs: str | None = None,
+    prior: PriorChoice = None,
+    *,
+    unavailable: Collection[str] = (),
 ) -> Consultation:
-    base, catalogue, outcome = knowledge.base, knowledge.catalogue, knowledge.catalogue.outcome_variable
-    implied = Implied(catalogue, Cases.from_readings(catalogue, [readings]))
-    patient, matrix, chosen = implied.cases, base.cost_matrix(costs), base.prior_for(prior)
-    batch = implied.evidence() | {outcome: prior_weights(base, np.array([chosen.prevalence]))}
-    evidence = {variable: rows[0] for variable, rows in batch.items()}
-    probabilities = knowledge.model.posterior(outcome, evidence)
-    signatures, index = knowledge.derived(Rulebook).signatures.of(patient)
-    found = spread(knowledge, evidence, probabilities)
+    base, catalogue = knowledge.base, knowledge.catalogue
+    matrix, chosen, lacking = base.cost_matrix(costs), base.prior_for(prior), base.unavailable(unavailable)
+    patient = Patient.of(knowledge, Cases.from_readings(catalogue, [readings]), chosen, lacking)
+    probabilities = knowledge.model.posterior(catalogue.outcome_variable, patient.evidence)
+    found = spread(knowledge, patient.evidence, probabilities)
     # The resamples ride along as further rows. A test's results keep the main fit's likelihoods in them.
     rows = np.vstack([probabilities, found.inside]) if found else probabilities[None]
-    index = index.repeat(len(rows))
-    decisions = decide(knowledge, matrix, signatures, index, rows, batch)
     decided = CaseAdvice(
-        decisions.expected_costs,
-        decisions.test_costs,
-        decisions.choices,
-        decisions.tests,
-        knowledge,
-        patient,
-        matrix,
-        chosen,
-        rows,
-        signatures,
-        index,
+        **vars(patient.decide(knowledge, matrix, rows)),
+        knowledge=knowledge,
+        cases=patient.cases,
+        matrix=matrix,
+        prior=chosen,
+        unavailable=lacking,
+        probabilities=rows,
+        signatures=[patient.signature],
+        signature_index=np.zeros(len(rows), np.intp),
     )
     advice = decided.advice(0, with_corrections(catalogue, readings))
     if found and advice.verdict.figure:
@@ -217,7 +265,7 @@ def consult(
         alternatives = tuple(a for a in advised if advice.action and a.disposition != advice.action.disposition)
         intervals = dict(zip(catalogue.outcome_names, outcomes, strict=True))
         advice = replace(advice, interval=appendicitis, intervals=intervals, alternatives=alternatives)
-    return Consultation(advice, patient, signatures[0], evidence, implied.readings(0))
+    return Consultation(advice, patient)
 
 
 def advise_cases(
@@ -226,26 +274,26 @@ def advise_cases(
     costs: str | None = None,
     prior: PriorChoice = None,
     *,
+    unavailable: Collection[str] = (),
     own_priors: Floats | None = None,
 ) -> CaseAdvice:
     """`own_priors` gives each patient a prevalence of their own, in place of `prior`."""
     base, outcome = knowledge.base, knowledge.catalogue.outcome_variable
-    matrix, chosen = base.cost_matrix(costs), base.prior_for(prior)
+    matrix, chosen, lacking = base.cost_matrix(costs), base.prior_for(prior), base.unavailable(unavailable)
     implied = Implied(knowledge.catalogue, cases)
-    signatures, index = knowledge.derived(Rulebook).signatures.of(implied.cases)
+    signatures, index = knowledge.derived(Rulebook).signatures.of(implied.cases, lacking)
     prevalences = np.full(len(cases), chosen.prevalence) if own_priors is None else own_priors
     parts = []
     for start in range(0, max(len(cases), 1), CHUNK):
         rows = slice(start, start + CHUNK)
-        evidence = implied.evidence(rows)
+        evidence = discounted(knowledge, signatures, index[rows], implied.evidence(rows))
         evidence[outcome] = prior_weights(base, prevalences[rows])
         probabilities = knowledge.model.posteriors(outcome, evidence)
         decisions = decide(knowledge, matrix, signatures, index[rows], probabilities, evidence)
         parts.append((*vars(decisions).values(), probabilities))
-    expected, test_costs, choices, tests, probabilities = map(np.concatenate, zip(*parts, strict=True))
-    return CaseAdvice(
-        expected, test_costs, choices, tests, knowledge, cases, matrix, chosen, probabilities, signatures, index
-    )
+    expected, test_costs, choices, tests, deferred, probabilities = map(np.concatenate, zip(*parts, strict=True))
+    decided = expected, test_costs, choices, tests, deferred
+    return CaseAdvice(*decided, knowledge, cases, matrix, chosen, lacking, probabilities, signatures, index)
 
 
 def alarm(knowledge: Knowledge, readings: Mapping[str, Reading]) -> Verdict | None:

@@ -45,9 +45,17 @@ VERDICT = (
     Member("recommendation", str | None, lambda verdict: _name(verdict.action), "Null without findings."),
     Member("next_test", str | None, lambda verdict: _name(verdict.test), "The test to begin with.", None),
     Member(
+        "to_examine",
+        list[str],
+        lambda verdict: [finding.name for finding in verdict.to_examine],
+        "Where the next test is the examination: the findings to enter.",
+        [],
+    ),
+    Member("stage", str | None, lambda verdict: verdict.stage, "The stage of the pathway that gave the advice.", None),
+    Member(
         "cautions",
         list[str],
-        lambda verdict: [caution.to_json() for caution in verdict.cautions],
+        lambda verdict: [caution.full_text for caution in verdict.cautions],
         "Show them with the recommendation.",
     ),
     Member(
@@ -58,6 +66,13 @@ VERDICT = (
     ),
     Member(
         "withheld", list[str], lambda verdict: list(verdict.withheld), "The actions that a guard took off the list."
+    ),
+    Member(
+        "assumed",
+        dict[str, str],
+        lambda verdict: dict(verdict.assumed),
+        "Rare findings that were not entered, with the value that the advice takes for granted.",
+        {},
     ),
     Member(
         "options",
@@ -90,6 +105,7 @@ TERMS = (
         None,
     ),
     Member("setting", str | None, lambda advice: advice.prior.name or None, default=None),
+    Member("unavailable", list[str], lambda advice: list(advice.unavailable), "The tests that could not be had.", []),
     Member("knowledge", str, lambda advice: advice.version, "The version that answered."),
 )
 """Of `Advice` or `CaseAdvice`."""

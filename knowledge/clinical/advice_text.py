@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from knowledge.base.catalogue import HOME, Action, Catalogue, Outcome
+from knowledge.base.catalogue import Action, Catalogue, Outcome
 from knowledge.base.workup import DiagnosticTest
 from knowledge.clinical.advice import Advice
-from knowledge.clinical.pathway.cautions import Caution
+from knowledge.clinical.pathway.verdicts import Caution
 from knowledge.i18n import gettext as _
 from knowledge.i18n import in_quotes
 from knowledge.wording import cost, percent, percent_range, percents_together
@@ -86,15 +86,15 @@ class Layout:
 
     @cached_property
     def cautions(self) -> list[str]:
-        return [c.full_text for c in self.advice.cautions if not (c.urgent or c.moot or self._bars_home_in_vain(c))]
+        return [each.full_text for each in self.advice.cautions if not (each.urgent or self._withholds_in_vain(each))]
 
-    def _bars_home_in_vain(self, caution: Caution) -> bool:
-        """Where a test is cheaper anyway, a warning against going home would only bury those that matter."""
+    def _withholds_in_vain(self, caution: Caution) -> bool:
+        """A warning against what would have cost more than the advice anyway only buries those that matter."""
         advice, costs = self.advice, self.advice.expected_costs
-        if not (advice.action and advice.next_test and costs and caution.withheld):
+        preferred = advice.verdict.deferred or advice.action
+        if not (preferred and costs and caution.withheld):
             return False
-        kinds, advised = advice.catalogue.kinds, costs[advice.action.name]
-        return all(kinds[action.name] == HOME and costs[action.name] > advised for action in caution.withheld)
+        return all(costs[action.name] > costs[preferred.name] for action in caution.withheld)
 
     @property
     def options(self) -> list[str]:

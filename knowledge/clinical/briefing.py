@@ -1,10 +1,11 @@
 """The advice together with all that explains it: what the form and `lexmed diagnose` show."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from knowledge.base.guards import WEIGHED
 from knowledge.base.knowledge_base import Knowledge, PriorChoice
 from knowledge.clinical import advice_json
 from knowledge.clinical.advice import Advice, consult
@@ -12,7 +13,6 @@ from knowledge.clinical.advice_text import Layout
 from knowledge.clinical.explanation.contributions import Explanation, Reason, explain
 from knowledge.clinical.explanation.next_tests import Examination, Outlook, outlook
 from knowledge.clinical.explanation.rarity import Rarity, rarity
-from knowledge.clinical.pathway.rulings import Rulebook
 from knowledge.clinical.scores.scoring import Score, score_patient
 from knowledge.clinical.values import Reading
 from knowledge.i18n import gettext as _
@@ -26,7 +26,7 @@ def safety_statement() -> str:
 
 @dataclass(frozen=True)
 class Briefing:
-    """Where a guard allows no figure, there are no explanations, scores or rarity."""
+    """Where a guard allows no figure, there is no explanation and no rarity."""
 
     advice: Advice
     matrix_label: str
@@ -102,7 +102,7 @@ class Briefing:
             *layout.options,
             layout.must_not_miss_text,
             layout.routine and self.rarity and self.rarity.text,
-            layout.routine and scores and _("Scores: %(scores)s.") % {"scores": scores},
+            scores and _("Scores: %(scores)s.") % {"scores": scores},
             layout.routine and self.at_odds_text and f"{self.at_odds_text}.",
             layout.routine and layout.prior_text,
             _("Lexmed, knowledge %(version)s, cost matrix “%(costs)s”.")
@@ -116,19 +116,25 @@ class Briefing:
 
 
 def brief(
-    knowledge: Knowledge, readings: Mapping[str, Reading], costs: str | None = None, prior: PriorChoice = None
+    knowledge: Knowledge,
+    readings: Mapping[str, Reading],
+    costs: str | None = None,
+    prior: PriorChoice = None,
+    *,
+    unavailable: Collection[str] = (),
 ) -> Briefing:
-    consultation = consult(knowledge, readings, costs, prior)
+    consultation = consult(knowledge, readings, costs, prior, unavailable=unavailable)
     advice, patient, label = consultation.advice, consultation.patient, knowledge.base.cost_matrix(costs).label
-    if not advice.verdict.figure:
-        return Briefing(advice, label)
     # A score has nothing to say to advice that a guard has set.
-    compared = None if knowledge.derived(Rulebook).ruling(consultation.signature).forced else advice.action
+    weighed = advice.verdict.stage == WEIGHED and not advice.verdict.deferred
+    scores = score_patient(knowledge.catalogue, patient.cases, advice.action if weighed else None, advice.prior.name)
+    if not advice.verdict.figure:
+        return Briefing(advice, label, outlook=outlook(knowledge, consultation), scores=scores)
     return Briefing(
         advice,
         label,
-        *explain(knowledge, {**advice.readings, **consultation.implied}, consultation.evidence),
+        *explain(knowledge, {**advice.readings, **patient.implied}, patient.evidence),
         outlook(knowledge, consultation),
-        score_patient(knowledge.catalogue, patient, compared, advice.prior.name),
-        rarity(knowledge, patient),
+        scores,
+        rarity(knowledge, patient.cases),
     )

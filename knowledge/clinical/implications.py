@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from knowledge.base.catalogue import Catalogue
+from knowledge.base.catalogue import ENTERED, MISSING, Catalogue
 from knowledge.base.scale import Floats
 from knowledge.clinical.cases import Cases, batch_evidence
 from knowledge.clinical.values import Reading
@@ -17,23 +17,36 @@ Mask = NDArray[np.bool_]
 def contradicted(catalogue: Catalogue, cases: Cases) -> Iterator[tuple[tuple[str, ...], Mask]]:
     """Each contradiction's findings, and the patients who have it."""
     for contradiction in catalogue.contradictions:
-        if contradiction.keys() <= cases.values.keys():
+        if all(name in cases.values or MISSING in options for name, options in contradiction.items()):
             parts = [_holds(catalogue, cases, name, options) for name, options in contradiction.items()]
             yield tuple(contradiction), np.logical_and.reduce(parts)
 
 
+def without_contradictions(catalogue: Catalogue, cases: Cases) -> Cases:
+    """Return drawn patients with the first finding of each contradiction that they have left out."""
+    for names, rows in list(contradicted(catalogue, cases)):
+        cases = cases.blanked(names[:1], rows)
+    return cases
+
+
 class Implied:
-    """The options that the entered findings leave for those that were not entered."""
+    """The options that the entered findings leave for those that were not entered. Half a report is completed."""
 
     def __init__(self, catalogue: Catalogue, entered: Cases) -> None:
         self._catalogue = catalogue
         self._left: dict[str, Mask] = {}
         for contradiction in catalogue.contradictions:
-            known = {n: _holds(catalogue, entered, n, o) for n, o in contradiction.items() if n in entered.values}
+            usable = (n for n, options in contradiction.items() if n in entered.values or MISSING in options)
+            known = {name: _holds(catalogue, entered, name, contradiction[name]) for name in usable}
             for name, options in contradiction.items():
                 others = [holds for other, holds in known.items() if other != name]
-                if len(others) == len(contradiction) - 1:
+                if len(others) == len(contradiction) - 1 and {ENTERED, MISSING}.isdisjoint(options):
                     self._exclude(name, options, np.logical_and.reduce(others) & ~entered.examined(name))
+        for name, report in catalogue.completions.items():
+            rows = ~entered.examined(name) & (self._left[name].all(axis=1) if name in self._left else True)
+            for other in report.keys() - {name}:
+                rows &= entered.has(catalogue.finding(other), report[other])
+            self._exclude(name, tuple(state for state in catalogue.finding(name).states if state != report[name]), rows)
         values = dict(entered.values)
         for name, left in self._left.items():
             # Findings that leave nothing contradict each other, and imply nothing.
@@ -68,4 +81,7 @@ class Implied:
 
 
 def _holds(catalogue: Catalogue, cases: Cases, name: str, options: tuple[str, ...]) -> Mask:
-    return np.array([*(state in options for state in catalogue.finding(name).states), False])[cases.values[name]]
+    if ENTERED in options or name not in cases.values or catalogue.finding(name).scale:
+        return np.where(cases.examined(name), ENTERED in options, MISSING in options)
+    held = [*(state in options for state in catalogue.finding(name).states), MISSING in options]
+    return np.array(held)[cases.values[name]]

@@ -7,7 +7,7 @@ from knowledge.base.catalogue import HOME, OPERATE
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.briefing import Briefing
 from knowledge.clinical.explanation.next_tests import Outlook
-from knowledge.clinical.pathway.cautions import Caution
+from knowledge.clinical.pathway.verdicts import Caution
 from knowledge.i18n import gettext as _
 
 
@@ -31,7 +31,7 @@ def in_doubt(knowledge: Knowledge, briefing: Briefing, doubts: Sequence[Doubt]) 
         about_the_action = {guard.name for guard in knowledge.base.guards if guard.when_advised}
         cautions = tuple(caution for caution in verdict.cautions if caution.name not in about_the_action)
         reason = Caution("record", _("No recommendation: %(reasons)s") % {"reasons": text}, urgent=True)
-        verdict = replace(verdict, action=None, test=None, options=(), cautions=(*cautions, reason))
+        verdict = replace(verdict, action=None, test=None, options=(), assumed={}, cautions=(*cautions, reason))
     else:
         verdict = replace(verdict, cautions=(*verdict.cautions, Caution("record", text, urgent=verdict.overriding)))
     # A plan would name, for each result of a test, the very actions that are withheld.

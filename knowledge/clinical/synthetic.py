@@ -6,6 +6,7 @@ import numpy as np
 
 from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
 from knowledge.clinical.cases import Cases, numbered
+from knowledge.clinical.implications import without_contradictions
 
 TESTED = (0.4, 0.1)
 """The share of drawn patients who have had the first of the tests that are weighed, and each other one."""
@@ -29,7 +30,7 @@ def draw_cases(knowledge: Knowledge, n: int, rng: np.random.Generator, prevalenc
         middles = np.array([scale.middle(band) for band in range(len(finding.states))])
         values[finding.name] = np.where(usable, rounded, middles[states])
     outcomes = np.eye(len(catalogue.outcomes), dtype=bool)[drawn[catalogue.outcome_variable]]
-    return Cases(numbered(n), values, outcomes)
+    return without_contradictions(catalogue, Cases(numbered(n), values, outcomes))
 
 
 def draw_patients(knowledge: Knowledge, n: int, rng: np.random.Generator, prevalence: float | None = None) -> Cases:
@@ -38,15 +39,22 @@ def draw_patients(knowledge: Knowledge, n: int, rng: np.random.Generator, preval
     for place, test in enumerate(base.cost_matrix().tests):
         undone = rng.random(n) >= TESTED[min(place, 1)]
         cases = cases.blanked(base.catalogue.with_parts(base.test(test).reveals), undone)
-    return with_presumed(base, cases)
+    return with_presumed(base, without_contradictions(base.catalogue, cases))
 
 
 def with_presumed(base: KnowledgeBase, cases: Cases) -> Cases:
-    """Where a test has a presumed result and the record has none, that result."""
+    """Return a cohort, in which nobody can be asked, with what the pathway would ask for taken for granted.
+
+    A test that has a presumed result gets it where the record has none. No guard waits for the examination of a
+    finding that the whole cohort lacks, and the model still counts that finding as not examined.
+    """
     values = dict(cases.values)
     for test in base.tests:
         if test.presumed:
             name = test.reveals[0]
             presumed = base.catalogue.finding(name).states.index(test.presumed)
             values[name] = np.where(cases.examined(name), values.get(name, -1), presumed).astype(np.int8)
-    return replace(cases, values=values)
+    bedside = {test.name for test in base.tests if not test.reveals}
+    asked = (name for guard in base.guards if bedside.intersection(guard.tests) for name in guard.asks_for)
+    lacking = frozenset(name for name in asked if not cases.examined(name).any())
+    return replace(cases, values=values, presumed=lacking).without(lacking)

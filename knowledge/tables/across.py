@@ -55,10 +55,12 @@ def contradictions_in(catalogue: Catalogue, cases: Cases) -> Iterator[tuple[int,
     """Each row that has one, with the message."""
 
     @cache
-    def message(names: tuple[str, ...], states: tuple[int, ...]) -> str:
-        findings = zip(map(catalogue.finding, names), states, strict=True)
-        return contradiction_text(Reading(finding.states[state], "", finding) for finding, state in findings)
+    def message(names: tuple[str, ...], values: tuple[float, ...]) -> str:
+        findings = zip(map(catalogue.finding, names), values, strict=True)
+        return contradiction_text(Reading(value if f.scale else f.states[int(value)], "", f) for f, value in findings)
 
     for names, rows in contradicted(catalogue, cases):
+        examined = {name: cases.examined(name) for name in names} if rows.any() else {}
         for row in np.flatnonzero(rows).tolist():
-            yield row, message(names, tuple(int(cases.values[name][row]) for name in names))
+            entered = tuple(name for name in names if examined[name][row])
+            yield row, message(entered, tuple(float(cases.values[name][row]) for name in entered))

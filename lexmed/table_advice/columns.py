@@ -1,6 +1,6 @@
 """Advice for many patients in columns. What rows have in common is put into words only once."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import repeat
 from typing import Any, Generic, TypeVar
@@ -10,8 +10,8 @@ import numpy as np
 from knowledge.base.catalogue import Catalogue, Finding
 from knowledge.clinical.advice import CaseAdvice
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.pathway.cautions import Verdict, alarm_for, verdict_for
 from knowledge.clinical.pathway.rulings import Rulebook
+from knowledge.clinical.pathway.verdicts import Verdict, alarm_for, verdict_for
 from knowledge.clinical.values import Reading
 from knowledge.tables.writing import Cell
 
@@ -49,7 +49,7 @@ class AdviceColumns:
 
 
 def _as_cells(verdict: Verdict) -> tuple[Cell, ...]:
-    texts = (*(caution.to_json() for caution in verdict.cautions), *(guard.text for guard in verdict.options))
+    texts = (*(caution.full_text for caution in verdict.cautions), *(guard.text for guard in verdict.options))
     return verdict.action.name if verdict.action else None, verdict.test.name if verdict.test else None, " ".join(texts)
 
 
@@ -63,7 +63,7 @@ class Verdicts(Generic[T]):
     def __init__(self, describe: Callable[[Verdict], T], describe_list: Callable[[Verdict], T]) -> None:
         self._describe: Callable[[Verdict], T] = describe
         self._describe_list: Callable[[Verdict], T] = describe_list
-        self._worded: dict[tuple[int, int, int], T] = {}
+        self._worded: dict[Hashable, T] = {}
         self._lists: dict[int, T] = {}
 
     def of(self, advice: CaseAdvice) -> Iterator[T]:
@@ -71,17 +71,16 @@ class Verdicts(Generic[T]):
             self._worded.clear()
             self._lists.clear()
         gists = list(map(advice.knowledge.derived(Rulebook).gist, advice.signatures))
-        rows = zip(advice.signature_index.tolist(), advice.choices.tolist(), advice.tests.tolist(), strict=True)
-        for index, choice, test in rows:
+        for index, choice in zip(advice.signature_index.tolist(), advice.settled, strict=True):
             cautions, listed = gists[index]
-            if (key := (cautions, choice, test)) not in self._worded or listed not in self._lists:
-                verdict = verdict_for(advice.knowledge, advice.signatures[index], choice, test)
+            if (key := (cautions, choice)) not in self._worded or listed not in self._lists:
+                verdict = verdict_for(advice.knowledge, advice.signatures[index], choice)
                 self._worded[key], self._lists[listed] = self._describe(verdict), self._describe_list(verdict)
             yield self._worded[key] + self._lists[listed]
 
     def alarm(self, advice: CaseAdvice, row: int) -> T | None:
         """A red flag holds although another cell of the row is unreadable."""
-        verdict = alarm_for(advice.knowledge, advice.verdict_key(row)[0])
+        verdict = alarm_for(advice.knowledge, advice.signature(row))
         return self._describe(verdict) + self._describe_list(verdict) if verdict else None
 
 

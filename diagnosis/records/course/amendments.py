@@ -14,7 +14,7 @@ from diagnosis.records.models import Amendment, Examination
 from knowledge import versions
 from knowledge.clinical.advice import alarm
 from knowledge.clinical.briefing import brief
-from knowledge.clinical.pathway.cautions import Verdict
+from knowledge.clinical.pathway.verdicts import Verdict
 from knowledge.clinical.values import InvalidFindings, read_findings
 from knowledge.engine import ImpossibleEvidence
 

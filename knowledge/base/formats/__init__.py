@@ -18,7 +18,8 @@ def read_as_stored(files: Mapping[str, str]) -> KnowledgeBase:
     if _format_of(files) != 1:
         return read_base(_upgraded(files))
     base = read_base({"checks.toml": "prevalence = 0.5", **_upgraded(files)})
-    return replace(base, checks=format1.CHECKS.fitted_to(base.catalogue))
+    checks = format1.CHECKS.fitted_to(base.catalogue)
+    return replace(base, checks=checks, laws=format2.only_law(checks.ordered))
 
 
 def read_for_editing(files: Mapping[str, str]) -> KnowledgeBase:

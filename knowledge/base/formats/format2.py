@@ -1,6 +1,13 @@
 """From format 2 to format 3."""
 
+from collections.abc import Iterable
+
+from knowledge.base.catalogue import KINDS
+from knowledge.base.criteria import NUMBER_TESTS
 from knowledge.base.formats.records import Record, Records, tables
+from knowledge.base.guards import LAST_STAGE, Stage
+from knowledge.base.laws import NEVER_MILDER, Law, Laws
+from knowledge.base.toml_codec import to_record
 
 _HOLDS_BY_SECTION = {"history": "history", "laboratory": "sample", "ultrasound": "imaging", "cross_section": "imaging"}
 # Format 1 had the temperature among the laboratory values.
@@ -16,6 +23,52 @@ def upgrade(records: Records) -> None:
     """Rewrite the records in place."""
     for finding in tables(records.get("findings.toml", {}), "findings"):
         _say_how_long_it_holds(finding)
+    _let_ranges_meet_conditions(records)
+    if "guards.toml" in records:
+        _put_guards_in_stages(records["guards.toml"])
+    if {"findings.toml", "checks.toml"} <= records.keys():
+        names = [finding.get("name") for finding in tables(records["findings.toml"], "findings")]
+        ordered = records["checks.toml"].get("ordered")
+        worse = [name for name in ordered if name in names] if isinstance(ordered, list) else []
+        records["laws.toml"] = to_record(only_law(worse))
+
+
+def only_law(ordered: Iterable[str]) -> Laws:
+    """Return the one law that was checked before there were laws."""
+    labels = {"en": "Worse is never milder", "de": "Schlechter ist nie milder"}
+    texts = {
+        "en": "A worse finding never newly sends a patient home, or turns an operation into observation.",
+        "de": "Ein schlechterer Befund führt nie neu zur Entlassung und macht aus einer Operation keine Beobachtung.",
+    }
+    return Laws((Law("worse_is_never_milder", labels, texts, NEVER_MILDER, findings=tuple(ordered)),))
+
+
+def _let_ranges_meet_conditions(records: Records) -> None:
+    guards, tests = records.get("guards.toml", {}), tables(records.get("tests.toml", {}), "tests")
+    users = [*tables(guards, "situations"), *tables(guards, "guards"), *tests]
+    users += [surcharge for test in tests for surcharge in tables(test, "surcharges")]
+    for user in (*users, *tables(records.get("must_not_miss.toml", {}), "diseases")):
+        for condition in (*tables(user, "all_of"), *tables(user, "any_of")):
+            if condition.get("test") in NUMBER_TESTS:
+                condition["by_range"] = True
+
+
+def _put_guards_in_stages(record: Record) -> None:
+    """Urgent guards went first, then the earlier one, and any guard could withhold another's advice.
+
+    So each guard that sets the advice becomes a stage of its own, which yields.
+    """
+    guards, stages = tables(record, "guards"), []
+    for guard in guards:
+        if guard.pop("out_of_scope", False):
+            guard["withholds"] = list(KINDS)
+    setters = sorted((guard for guard in guards if guard.get("advises")), key=lambda guard: not guard.get("urgent"))
+    for number, guard in enumerate(setters, start=1):
+        stages.append(Stage(f"step_{number}", {"en": f"Step {number}", "de": f"Schritt {number}"}, yields=True))
+        guard["stage"] = stages[-1].name
+        if guard.get("tests"):
+            guard["otherwise"] = guard["advises"]
+    record["stages"] = to_record([*stages, LAST_STAGE])
 
 
 def _say_how_long_it_holds(finding: Record) -> None:

@@ -1,12 +1,12 @@
 """Does a fitted version make clinical sense, and do its test patients get their advice?"""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from functools import cache, partial
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from knowledge.base.catalogue import HOME, OPERATE, STAY, Finding
+from knowledge.base.catalogue import Finding
 from knowledge.base.check_limits import Limit
 from knowledge.base.knowledge_base import Knowledge, TestPatient
 from knowledge.clinical.advice import advise_cases
@@ -23,7 +23,6 @@ from knowledge.i18n import in_quotes, pick
 from knowledge.wording import number, percent, percent_range, with_percent_sign
 
 FIT_ACCURACY = 1e-5
-ADVISED_PATIENTS = 400
 
 Verdict = tuple[bool, str]
 Pending = Iterator[tuple[str, str, Callable[[], Verdict]]]
@@ -49,7 +48,7 @@ def sense_checks(knowledge: Knowledge) -> tuple[Check, ...]:
 
 
 def patient_checks(knowledge: Knowledge) -> tuple[Check, ...]:
-    return _run(_never_milder(knowledge), _patients(knowledge))
+    return _run(_patients(knowledge))
 
 
 def _run(*groups: Pending) -> tuple[Check, ...]:
@@ -123,44 +122,6 @@ def _ordered(patients: CheckPatients) -> Pending:
             "share": percent(limits.tolerated_fall),
         }
         yield f"rising:{finding.name}", text % facts, partial(never_falls, finding)
-
-
-def _never_milder(knowledge: Knowledge) -> Pending:
-    cases, milder = knowledge.derived(_advised_patients)
-
-    def never_milder(finding: Finding) -> Verdict:
-        rows = np.flatnonzero(milder(finding.name))
-        if not len(rows):
-            return True, ""
-        readings = cases.without([finding.name]).readings(knowledge.catalogue, int(rows[0])).values()
-        findings = "; ".join(f"{reading.finding.label}: {reading.shown}" for reading in readings)
-        facts = {"count": len(rows), "total": len(cases), "findings": findings}
-        return False, _("It does in %(count)d of %(total)d check patients, such as: %(findings)s.") % facts
-
-    modelled = {finding.name: finding for finding in knowledge.catalogue.modelled}
-    for name in filter(modelled.__contains__, knowledge.base.checks.ordered):
-        text = _("A worse “%(finding)s” never newly sends a patient home, or turns an operation into observation.")
-        yield f"never_milder:{name}", text % {"finding": modelled[name].label}, partial(never_milder, modelled[name])
-
-
-def _advised_patients(knowledge: Knowledge) -> tuple[Cases, Callable[[str], np.ndarray]]:
-    cases = draw_patients(knowledge, ADVISED_PATIENTS, np.random.default_rng(0))
-    return cases, cache(lambda name: milder_when_worse(knowledge, cases, knowledge.catalogue.finding(name)))
-
-
-def milder_when_worse(knowledge: Knowledge, cases: Cases, finding: Finding) -> np.ndarray:
-    """The patients whose advice grows milder somewhere as this finding goes through its states."""
-    base, scale, count = knowledge.base, finding.scale, len(finding.states)
-    values = np.array([scale.middle(band) for band in range(count)]) if scale else np.arange(count, dtype=np.int8)
-    repeated = cases.without([finding.name]).take(np.tile(np.arange(len(cases)), count))
-    advice = advise_cases(
-        knowledge, replace(repeated, values={**repeated.values, finding.name: values.repeat(len(cases))})
-    )
-    kinds = advice.kinds.reshape(count, -1)
-    deciding = [action.reserved or action.name == base.workup_action for action in base.catalogue.actions]
-    observed = (kinds == STAY) & ~np.array(deciding)[advice.choices].reshape(count, -1)
-    kept, operated = (np.logical_or.accumulate(was)[:-1] for was in (kinds != HOME, kinds == OPERATE))
-    return np.asarray(((kept & (kinds[1:] == HOME)) | (operated & observed[1:])).any(axis=0))
 
 
 def _limits(patients: CheckPatients) -> Pending:

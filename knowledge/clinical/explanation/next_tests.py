@@ -13,11 +13,12 @@ from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.base.scale import Floats
 from knowledge.base.workup import DiagnosticTest
-from knowledge.clinical.advice import Consultation
+from knowledge.clinical.advice import Consultation, Patient
 from knowledge.clinical.advice_text import advice_with_test
 from knowledge.clinical.cases import supposed_row
 from knowledge.clinical.explanation.supporting_rules import only_estimated
-from knowledge.clinical.pathway.decision import decide
+from knowledge.clinical.pathway.decision import decide, discounted
+from knowledge.clinical.pathway.elapsed import awaiting_result
 from knowledge.clinical.pathway.rulings import Rulebook
 from knowledge.clinical.pathway.signatures import Cell
 from knowledge.i18n import gettext as _
@@ -106,27 +107,25 @@ class Outlook:
 
 
 def outlook(knowledge: Knowledge, consultation: Consultation) -> Outlook:
-    base, advice = knowledge.base, consultation.advice
+    base, advice, patient = knowledge.base, consultation.advice, consultation.patient
+    plan = _plan(knowledge, consultation)
     if advice.verdict.overriding or not advice.verdict.figure:
-        return Outlook()
-    guards = knowledge.derived(Rulebook).ruling(consultation.signature).guards
-    deciding = [guard for guard in guards if guard.out_of_scope] or [guard for guard in guards if guard.decides]
-    required = {name for guard in deciding for name in guard.asks_for}
+        return Outlook(plan)
     planned = advice.verdict.test.reveals if advice.verdict.test else ()
-    undone = (test for test in base.tests if test.reveals[0] not in advice.readings)
-    of_tests = set(base.catalogue.with_parts([name for test in undone for name in test.reveals])) - required
-    groups = _open_groups(knowledge, consultation, planned, required)
-    supposed = _Supposed(
-        knowledge, consultation, [g for g in groups if g[0].name in planned or g[0].name not in of_tests]
+    required = {finding.name for caution in advice.cautions for finding in caution.missing} - set(
+        advice.verdict.assumed
     )
-    tested = {test.reveals[0] for test in base.tests}
-    plan, examinations, unasked = None, [], []
+    undone = (test for test in base.tests if test.reveals and test.reveals[0] not in advice.readings)
+    of_tests = set(base.catalogue.with_parts([name for test in undone for name in test.reveals])) - required
+    durations = {name for test in base.tests for name in test.starts} - required
+    groups = _open_groups(knowledge, consultation, {*planned, *durations}, required)
+    supposed = _Supposed(knowledge, patient, advice.costs, [group for group in groups if group[0].name not in of_tests])
+    tested = {test.reveals[0] for test in base.tests if test.reveals}
+    examinations, unasked = [], []
     for group, rows in supposed.rows.items():
         finding = supposed.findings[group][0]
         demanded = any(each.name in required for each in supposed.findings[group])
-        if finding.name in planned:
-            plan = supposed.examination(group, demanded, advice.verdict.test)
-        elif demanded or (finding.variable and supposed.changes(rows, likely_only=True)):
+        if demanded or (finding.variable and supposed.changes(rows, likely_only=True)):
             found = supposed.examination(group, demanded)
             if not demanded and finding.part_of in tested and found.chance_of_change < RARE:
                 unasked.append(finding)
@@ -136,38 +135,52 @@ def outlook(knowledge: Knowledge, consultation: Consultation) -> Outlook:
             unasked.append(finding)
     settled = bool(advice.action) and not (plan or examinations or unasked)
     if settled and (costly := [group for group in groups if group[0].name in of_tests]):
-        supposed = _Supposed(knowledge, consultation, costly)
+        supposed = _Supposed(knowledge, patient, advice.costs, costly)
         settled = not any(map(supposed.changes, supposed.rows.values()))
     examinations.sort(key=lambda found: (not found.required, -(found.saving or 0)))
     return Outlook(plan, tuple(examinations), tuple(unasked), settled)
 
 
+def _plan(knowledge: Knowledge, consultation: Consultation) -> Examination | None:
+    """Each result is advised as it will be once it is entered, with the time that the test takes gone by."""
+    advice, patient, test = consultation.advice, consultation.patient, consultation.advice.verdict.test
+    if test is None or not test.reveals:
+        return None
+    if test.starts or test.advances or test.action:
+        patient = Patient.of(knowledge, awaiting_result(test, patient.entered), advice.prior, advice.unavailable)
+    group = [knowledge.catalogue.finding(name) for name in test.reveals if not patient.cases.examined(name)[0]]
+    if not group:
+        return None
+    required = any(test.reveals[0] == finding.name for caution in advice.cautions for finding in caution.missing)
+    return _Supposed(knowledge, patient, advice.costs, [group]).examination(0, required, test)
+
+
 def _open_groups(
-    knowledge: Knowledge, consultation: Consultation, planned: tuple[str, ...], required: set[str]
+    knowledge: Knowledge, consultation: Consultation, left_out: set[str], required: set[str]
 ) -> list[list[Finding]]:
     """The findings that are not entered, with those of one examination together."""
     advice, signatures = consultation.advice, knowledge.derived(Rulebook).signatures
-    known = {*advice.readings, *(name for name, each in consultation.implied.items() if len(each.implied) == 1)}
+    implied = (name for name, each in consultation.patient.implied.items() if len(each.implied) == 1)
+    known = {*advice.readings, *implied, *left_out}
     open_findings = {
         f.name: f
         for f in advice.catalogue.findings
         if f.name not in known
         and (f.name in required or (advice.action and (f.variable or signatures.bear_on(f.name))))
     }
-    plan = [open_findings.pop(name) for name in planned if name in open_findings]
-    revealed = {test.reveals[0] for test in knowledge.base.tests}
+    revealed = {test.reveals[0] for test in knowledge.base.tests if test.reveals}
     groups: dict[str, list[Finding]] = {}
     for finding in sorted(open_findings.values(), key=lambda finding: finding.part_of is not None):
         together = finding.part_of in open_findings and finding.part_of not in revealed
         groups.setdefault(str(finding.part_of) if together else finding.name, []).append(finding)
-    return [group for group in (plan, *groups.values()) if group]
+    return list(groups.values())
 
 
 class _Supposed:
     """The patient with each result of each examination, advised in one batch. Row 0 is the patient as entered."""
 
-    def __init__(self, knowledge: Knowledge, consultation: Consultation, groups: Sequence[list[Finding]]) -> None:
-        self._knowledge, self._evidence, self.findings = knowledge, consultation.evidence, groups
+    def __init__(self, knowledge: Knowledge, patient: Patient, costs: str, groups: Sequence[list[Finding]]) -> None:
+        self._knowledge, self._evidence, self.findings = knowledge, patient.evidence, groups
         rulebook, catalogue = knowledge.derived(Rulebook), knowledge.catalogue
         self._cells: list[tuple[Cell, ...]] = [()]
         self.rows: dict[int, range] = {}
@@ -176,16 +189,17 @@ class _Supposed:
             self._cells += product(*(rulebook.signatures.cells[finding.name] for finding in group))
             self.rows[index] = range(start, len(self._cells))
         total = len(self._cells)
-        batch = {variable: weights[None].repeat(total, axis=0) for variable, weights in self._evidence.items()}
+        batch = {variable: weights[None].repeat(total, axis=0) for variable, weights in patient.undiscounted.items()}
         for index, rows in self.rows.items():
             for place, finding in enumerate(groups[index]):
                 if finding.variable:
                     batch.setdefault(finding.variable, np.ones((total, len(finding.states))))
                     states = np.array([self._cells[row][place].state for row in rows])[:, None]
                     batch[finding.variable][rows.start : rows.stop] = supposed_row(finding, states)
+        signatures = [rulebook.signatures.supposing(patient.signature, cells) for cells in self._cells]
+        batch = discounted(knowledge, signatures, np.arange(total), batch)
         posteriors = knowledge.model.posteriors(catalogue.outcome_variable, batch)
-        signatures = [rulebook.signatures.supposing(consultation.signature, cells) for cells in self._cells]
-        matrix = knowledge.base.cost_matrix(consultation.advice.costs)
+        matrix = knowledge.base.cost_matrix(costs)
         decided = decide(knowledge, matrix, signatures, np.arange(total), posteriors, batch)
         self._rulings = [rulebook.ruling(signature) for signature in signatures]
         present = self._rulings[0].urgent
@@ -206,8 +220,11 @@ class _Supposed:
         finding, chances = self.findings[group][0], self._chances(group)
         rows = [row for row in self.rows[group] if not chances or chances[row] > 0]
         merging = finding.scale is not None and len(self.findings[group]) == 1
-        runs = groupby(rows, key=lambda row: self._advice[row] if merging else row)
-        results = tuple(self._result(list(run), chances, test) for _key, run in runs)
+        runs = [list(run) for _key, run in groupby(rows, key=lambda row: self._advice[row] if merging else row)]
+        if test and merging and len(runs) == 1:
+            # The next step is the same whatever the value, but the probability that it starts from is not.
+            runs = [list(run) for _band, run in groupby(rows, key=lambda row: self._cells[row][0].state)]
+        results = tuple(self._result(run, chances, test) for run in runs)
         if chances:
             shares = percents_together({str(place): each.probability or 0 for place, each in enumerate(results)}, ())
             results = tuple(replace(each, chance=share) for each, share in zip(results, shares.values(), strict=True))
@@ -216,9 +233,9 @@ class _Supposed:
         return Examination(finding, saving, required, results, estimated)
 
     def _chances(self, group: int) -> dict[int, float]:
-        """By row. Empty unless the model knows all the findings."""
+        """By row. Empty unless the model knows all the findings, and applies to the patient."""
         variables, model = [finding.variable for finding in self.findings[group]], self._knowledge.model
-        if not all(variables):
+        if not (all(variables) and self._rulings[0].figure):
             return {}
         if len(variables) > 1:
             joint = model.joint(list(map(str, variables)), self._evidence)
@@ -237,7 +254,7 @@ class _Supposed:
             appendicitis = sum(chances[row] * self._appendicitis[row] for row in run) / chance
         ends = list(zip(first, last, strict=True))
         states = {low.finding.name: low.finding.states[low.state : high.state + 1] for low, high in ends}
-        own, *others = (_range_label(low, high) for low, high in ends)
+        own, *others = (low.label_up_to(high) for low, high in ends)
         also = "; ".join(f"{cell.finding.label}: {label}" for cell, label in zip(first[1:], others, strict=True))
         named = test and pick(test.result_labels.get(",".join(state for each in states.values() for state in each), {}))
         return Result(
@@ -250,8 +267,3 @@ class _Supposed:
             self._advice[run[0]] != self._advice[0],
             urgent,
         )
-
-
-def _range_label(low: Cell, high: Cell) -> str:
-    scale = low.finding.scale
-    return scale.range_label(low.low, high.high) if scale else low.finding.options[low.state].label

@@ -1,43 +1,69 @@
-"""What the guards make of a patient's findings. No probability or cost has a say in it."""
+"""What the guards make of a patient's findings, stage by stage. No probability or cost has a say in it."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import TypeVar
+from typing import NamedTuple
 
-from knowledge.base.criteria import Criteria
-from knowledge.base.guards import Guard
+from knowledge.base.catalogue import HOME
+from knowledge.base.guards import TEST, Guard
 from knowledge.base.knowledge_base import Knowledge
-from knowledge.base.workup import MustNotMiss
+from knowledge.base.workup import DiagnosticTest, MustNotMiss
+from knowledge.clinical.pathway.matching import CACHED, Matcher, Met
 from knowledge.clinical.pathway.signatures import HAS_FINDINGS, Signatures
-
-CACHED = 20_000
-
-T = TypeVar("T", bound=Criteria)
 
 
 @dataclass(frozen=True, eq=False)
 class Ruling:
+    """Actions and tests are given by their index, and -1 is none."""
+
     guards: tuple[Guard, ...]
-    """Those whose criteria are met, before looking at `when_advised`."""
+    """Those whose criteria are met, by stage."""
+    doubted: tuple[Guard, ...]
+    """Those that a range reaches. They withhold until the value is known, and say nothing."""
+    setters: tuple[Guard, ...]
+    """Those that set the advice. Without any, it is weighed."""
+    blockers: tuple[Guard, ...]
+    """Those that withheld what another guard would have advised."""
     allowed: tuple[int, ...]
-    """The indices of the actions that can be advised."""
-    forced: Guard | None
-    """The guard that sets the advice."""
     demanded: int
-    """The index of the test that a guard asks for, or -1."""
-    open_tests: Mapping[int, float]
-    """By index, the tests that can be done, each with the factor on its cost."""
+    """The test that the setters ask for."""
+    first: Mapping[int, int]
+    """By action, the test that has to come before it."""
+    weighable: Mapping[int, float]
+    """The tests that can be weighed, each with the factor on its cost."""
+    lacking: tuple[DiagnosticTest, ...]
+    """The tests that a guard would ask for, and that cannot be had."""
     has_findings: bool
-    advisable: bool
-    """Whether there is a recommendation at all."""
     figure: bool
     """Whether probabilities are given."""
+
+    @property
+    def advisable(self) -> bool:
+        return bool(self.allowed) and (self.has_findings or bool(self.setters))
 
     @cached_property
     def urgent(self) -> tuple[Guard, ...]:
         return tuple(guard for guard in self.guards if guard.urgent)
+
+
+class _Proposal(NamedTuple):
+    stage: int
+    rank: int
+    name: str
+    """It settles a tie, so that the order of a file never does."""
+    action: int
+    test: int
+    guard: Guard
+
+
+class _Limit(NamedTuple):
+    """What one guard withholds, and the test that would lift that."""
+
+    guard: Guard
+    actions: frozenset[int]
+    test: int
 
 
 class Rulebook:
@@ -45,94 +71,141 @@ class Rulebook:
         base = self._base = knowledge.base
         catalogue = base.catalogue
         signatures = self.signatures = Signatures(base)
-        surcharges = [surcharge for test in base.tests for surcharge in test.surcharges]
-        deciders = (*base.situations, *(guard for guard in base.guards if guard.decides), *base.tests, *surcharges)
-        undone = sum({signatures.missing(test.reveals[0]) for test in base.tests})
-        conditions = signatures.bits_of(condition for user in deciders for condition in user.conditions)
-        self.deciding_bits = HAS_FINDINGS | undone | conditions
-        """Signatures that agree in these get the same action and test."""
-        users = (*base.situations, *base.guards, *base.tests, *surcharges, *base.must_not_miss)
-        self._bit = {id(user): 1 << place for place, user in enumerate(users, signatures.width)}
-        self._masks = [self._masks_of(user) for user in users]
-        self._ruled_by = HAS_FINDINGS | undone | self._bits_of(*base.guards, *base.tests, *surcharges)
-        self._worded_by = HAS_FINDINGS | self._bits_of(*base.guards)
-        self._listed_by = self._bits_of(*base.must_not_miss)
-        self._asked = [
-            (self._bit[id(guard)], sum(map(signatures.missing, guard.asks_for)))
-            for guard in base.guards
-            if guard.asks_for
-        ]
-        self._withheld = {
-            guard.name: {
-                a.name for a in (catalogue.actions if guard.out_of_scope else catalogue.actions_in(guard.withholds))
-            }
+        matcher = self.matcher = Matcher(base, signatures)
+        self._stage = {stage.name: place for place, stage in enumerate(base.stages)}
+        self._test = {test.name: index for index, test in enumerate(base.tests)}
+        self._action = {name: index for index, name in enumerate(catalogue.action_names)}
+        self._home = {self._action[action.name] for action in catalogue.actions_in([HOME])}
+        self._weighed = [index for index, action in enumerate(catalogue.actions) if not action.reserved]
+        self._examination = next((test.name for test in base.tests if not test.reveals), "")
+        self.withheld_by = {
+            guard.name: frozenset(self._action[a.name] for a in catalogue.actions_in(guard.withholds) if not a.reserved)
             for guard in base.guards
         }
-        self._met = lru_cache(CACHED)(self._with_criteria)
+        surcharges = [surcharge for test in base.tests for surcharge in test.surcharges]
+        self._undone = {test.name: signatures.missing(test.reveals[0]) for test in base.tests if test.reveals}
+        self._guard_bits = matcher.bits_of(base.guards)
+        self._doubtable = matcher.bits_of(guard for guard in base.guards if guard.decides)
+        self.test_bits = sum({*self._undone.values(), *map(signatures.lacking, base.tests)})
+        """Which tests are done, and which cannot be had."""
+        self._ruled_by = HAS_FINDINGS | self.test_bits | matcher.bits_of((*base.guards, *base.tests, *surcharges))
+        self._listed_by = matcher.bits_of(base.must_not_miss)
+        self._asked = [
+            (matcher.bits_of([guard]), sum(map(signatures.missing, {*guard.asks_for, *guard.assumes})))
+            for guard in base.guards
+            if guard.asks_for or guard.assumes
+        ]
         self._rulings = lru_cache(CACHED)(self._ruling)
 
-    def _bits_of(self, *users: Criteria) -> int:
-        return sum(self._bit[id(user)] for user in users)
-
-    def _masks_of(self, criteria: Criteria) -> tuple[int, int, int, int]:
-        """Its own bit; the bits that matter; those of them that must be set; those of which one must be."""
-        when = self._bits_of(*(each for each in self._base.situations if each.name in criteria.when))
-        unless = self._bits_of(*(each for each in self._base.situations if each.name in criteria.unless))
-        every = self.signatures.bits_of(criteria.all_of) | when
-        some = self.signatures.bits_of(criteria.any_of)
-        # No signature has a bit both set and clear.
-        return 0 if when & unless else self._bit[id(criteria)], every | unless, every, some
-
-    def _with_criteria(self, signature: int) -> int:
-        """The signature with a further bit for each situation, guard, test, surcharge and entry whose criteria hold."""
-        for bit, relevant, every, some in self._masks:
-            if signature & relevant == every and (not some or signature & some):
-                signature |= bit
-        return signature
-
-    def _holding(self, users: Iterable[T], met: int) -> tuple[T, ...]:
-        return tuple(user for user in users if met & self._bit[id(user)])
-
     def ruling(self, signature: int) -> Ruling:
-        return self._rulings(self._met(signature) & self._ruled_by)
+        return self.ruling_of(self.matcher.met(signature))
+
+    def ruling_of(self, met: Met) -> Ruling:
+        return self._rulings(met.surely & self._ruled_by, met.possibly & ~met.surely & self._doubtable)
 
     def must_not_miss(self, signature: int) -> tuple[MustNotMiss, ...]:
-        return self._holding(self._base.must_not_miss, self._met(signature))
+        return self.matcher.holding(self._base.must_not_miss, self.matcher.met(signature).surely)
 
-    def gist(self, signature: int) -> tuple[int, int]:
+    def gist(self, signature: int) -> tuple[tuple[int, int], int]:
         """Signatures that agree in the first have the same cautions, and in the second the same must-not-miss list."""
-        met, worded_by = self._met(signature), self._worded_by
+        (surely, possibly), worded_by = self.matcher.met(signature), self._ruled_by
         for bit, asked in self._asked:
-            if met & bit:
+            if surely & bit:
                 worded_by |= asked
-        # Without findings, the cautions decide whether there is a list.
-        return met & worded_by, met & (self._listed_by | (HAS_FINDINGS if met & HAS_FINDINGS else worded_by))
+        # With no findings entered, the must-not-miss list depends on which cautions apply.
+        listed_by = self._listed_by | (HAS_FINDINGS if surely & HAS_FINDINGS else self._guard_bits)
+        return (surely & worded_by, possibly & ~surely), surely & listed_by
 
-    def _ruling(self, met: int) -> Ruling:
-        base, has_findings = self._base, bool(met & HAS_FINDINGS)
-        catalogue, guards = base.catalogue, self._holding(base.guards, met)
-        withheld = set().union(*(self._withheld[guard.name] for guard in guards))
-        advising = [
-            guard
-            for guard in sorted(guards, key=lambda guard: not guard.urgent)
-            if guard.advises
-            and (guard.advises not in withheld or catalogue.action(guard.advises).reserved)
-            and (has_findings or guard.urgent or guard.no_figure)
-        ]
-        forced = next(iter(advising), None)
-        allowed = tuple(
-            index
-            for index, action in enumerate(catalogue.actions)
-            if (action.name == forced.advises if forced else action.name not in withheld and not action.reserved)
-        )
-        open_tests = {
-            index: math.prod(s.factor for s in self._holding(test.surcharges, met))
-            for index, test in enumerate(base.tests)
-            if not test.switched_off and met & self.signatures.missing(test.reveals[0]) and met & self._bit[id(test)]
+    def open_tests(self, surely: int) -> dict[str, int]:
+        """Return the index of each test that is for this patient, is not done, and can be had."""
+        return {
+            test.name: self._test[test.name]
+            for test in self.matcher.holding(self._base.tests, surely)
+            if not surely & self.signatures.lacking(test) and surely & self._undone.get(test.name, -1)
         }
-        indices = {base.tests[index].name: index for index in open_tests}
-        asked = (name for guard in advising if forced and guard.advises == forced.advises for name in guard.tests)
-        demanded = next((indices[name] for name in asked if name in indices), -1)
-        advisable = bool(allowed) and (has_findings or forced is not None)
+
+    def _limits(self, guards: tuple[Guard, ...], doubted: tuple[Guard, ...], tests: Mapping[str, int]) -> list[_Limit]:
+        lifted_by = [(guard, guard.tests if guard.defers else ()) for guard in guards]
+        lifted_by += [(guard, (self._examination,)) for guard in doubted]
+        return [
+            _Limit(guard, self.withheld_by[guard.name], next((tests[name] for name in names if name in tests), -1))
+            for guard, names in lifted_by
+            if guard.withholds
+        ]
+
+    def _ruling(self, surely: int, undecided: int) -> Ruling:
+        base, has_findings = self._base, bool(surely & HAS_FINDINGS)
+        met, doubted = (self.matcher.holding(base.guards, bits) for bits in (surely, undecided))
+        guards = tuple(sorted(met, key=lambda guard: self._stage[guard.stage]))
+        tests = self.open_tests(surely)
+        limits = self._limits(guards, doubted, tests)
+        heard = (guard for guard in guards if guard.advises and (has_findings or guard.urgent or guard.no_figure))
+        standing, blockers = [], []
+        for proposal in sorted(filter(None, (self._proposal(guard, tests) for guard in heard))):
+            if against := [limit.guard for limit in self._binding(limits, proposal) if limit.test < 0]:
+                blockers += [] if standing else against
+            else:
+                standing.append(proposal)
+        setters: tuple[Guard, ...] = ()
+        if standing:
+            winner = standing[0]
+            agreeing = [each for each in standing if each.action == winner.action]
+            demanded = next((each.test for each in agreeing if each.test >= 0), -1)
+            setters = tuple(each.guard for each in agreeing if each.test in (demanded, -1))
+            allowed, limits = (winner.action,), self._binding(limits, winner)
+        else:
+            allowed, demanded = self._left(limits, surely), -1
+        first: dict[int, int] = {}
+        for limit in sorted((limit for limit in limits if limit.test >= 0), key=lambda limit: self.rank(limit.test)):
+            first = dict.fromkeys(limit.actions.intersection(allowed), limit.test) | first
+        unweighed = {name.removeprefix(TEST) for guard in guards for name in guard.withholds if name.startswith(TEST)}
+        weighable = {
+            index: math.prod(each.factor for each in self.matcher.holding(base.tests[index].surcharges, surely))
+            for name, index in tests.items()
+            if name not in unweighed
+        }
+        asked = {name for guard in guards for name in guard.tests if surely & self._undone.get(name, 0)}
+        lacking = tuple(test for test in base.tests if test.name in asked and surely & self.signatures.lacking(test))
         figure = not any(guard.no_figure for guard in guards)
-        return Ruling(guards, allowed, forced, demanded, open_tests, has_findings, advisable, figure)
+        return Ruling(
+            guards,
+            doubted,
+            setters,
+            tuple(blockers),
+            allowed,
+            demanded,
+            first,
+            weighable,
+            lacking,
+            has_findings,
+            figure,
+        )
+
+    def rank(self, test: int) -> int:
+        """Return a test's place in the last stage's precedence, which says what is done first."""
+        return self._base.stages[-1].rank(None, self._base.tests[test].name)
+
+    def _proposal(self, guard: Guard, tests: Mapping[str, int]) -> _Proposal | None:
+        test = next((name for name in guard.tests if name in tests), None)
+        action = guard.advises if test or not guard.tests else guard.otherwise
+        if action is None:
+            return None
+        place = self._stage[guard.stage]
+        rank = self._base.stages[place].rank(action, test)
+        return _Proposal(place, rank, guard.name, self._action[action], tests[test] if test else -1, guard)
+
+    def _binding(self, limits: list[_Limit], proposal: _Proposal) -> list[_Limit]:
+        yields = self._base.stages[proposal.stage].yields or proposal.action in self._home
+        return [
+            limit
+            for limit in limits
+            if proposal.action in limit.actions and (yields or self._stage[limit.guard.stage] <= proposal.stage)
+        ]
+
+    def _left(self, limits: list[_Limit], surely: int) -> tuple[int, ...]:
+        """Return the actions that can be weighed. One whose own test cannot be had is not among them."""
+        base = self._base
+        barred = {action for limit in limits if limit.test < 0 for action in limit.actions}
+        barred |= {self._action[t.action] for t in base.tests if t.action and surely & self.signatures.lacking(t)}
+        left = tuple(action for action in self._weighed if action not in barred)
+        return left or ((self._action[base.last_resort],) if base.last_resort else ())

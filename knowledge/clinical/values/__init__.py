@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from knowledge.base.catalogue import NOT_EXAMINED, Catalogue, Finding, UnknownFinding, fold
+from knowledge.base.catalogue import ENTERED, MISSING, NOT_EXAMINED, Catalogue, Finding, UnknownFinding, fold
 from knowledge.base.scale import DIGITS, Scale, Unit
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
@@ -148,13 +148,19 @@ def read_findings(catalogue: Catalogue, raw: Mapping[str, str] | Iterable[tuple[
         except UnreadableValue as error:
             errors.setdefault(finding.name, str(error))
     readings = with_corrections(catalogue, {name: r for name, r in readings.items() if name not in errors})
+    unread = set(errors)
     # Both sides stay among the readings: either may be a red flag.
     for contradiction in catalogue.contradictions:
-        if all(n in readings and readings[n].value in options for n, options in contradiction.items()):
-            errors.setdefault(next(iter(contradiction)), contradiction_text(readings[name] for name in contradiction))
+        if all(_among(readings.get(name), options) and name not in unread for name, options in contradiction.items()):
+            clashing = (readings[name] for name in contradiction if name in readings)
+            errors.setdefault(next(iter(contradiction)), contradiction_text(clashing))
     if errors:
         raise InvalidFindings(errors, readings)
     return readings
+
+
+def _among(reading: Reading | None, options: tuple[str, ...]) -> bool:
+    return MISSING in options if reading is None else ENTERED in options or reading.value in options
 
 
 def contradiction_text(readings: Iterable[Reading]) -> str:
