@@ -16,7 +16,7 @@ from diagnosis.api.extensions import extensions
 from diagnosis.api.problems import Problem, place_of
 from diagnosis.records.errors import Outdated, Refused
 from knowledge import versions
-from knowledge.base.knowledge_base import UnknownCosts, UnknownSetting
+from knowledge.base.knowledge_base import UnknownCosts, UnknownSetting, UnknownTest
 from knowledge.clinical.advice import alarm
 from knowledge.clinical.values import InvalidFindings
 from knowledge.errors import InputError
@@ -84,6 +84,8 @@ def _problem(error: Exception) -> Problem:
             return Problem(422, " ".join([*urgent, _("A value needs correcting.")]), errors)
         case UnknownSetting():
             return Problem(422, str(error), {"setting": str(error)})
+        case UnknownTest():
+            return Problem(422, str(error), {"unavailable": str(error)})
         case UnknownCosts():
             return Problem(422, str(error), {"costs": str(error)})
         case NothingPublished():

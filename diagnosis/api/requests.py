@@ -1,15 +1,16 @@
 """What callers send. A field that is not known is refused, since a misspelt one would be lost in silence."""
 
-from datetime import date
+from datetime import date, datetime
 from typing import Annotated, Any, Self
 from uuid import UUID
 
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, model_validator
 
 from diagnosis.api.limits import MAX_BATCH
 from diagnosis.api.values import Value, wrong_kind
-from knowledge.base.knowledge_base import PriorChoice
+from knowledge.base.knowledge_base import KnowledgeBase, PriorChoice
 from knowledge.base.settings import LEAST, MOST
 
 MAX_FINDINGS = 500
@@ -58,6 +59,17 @@ class Terms(Body):
     prior: float | None = Field(
         None, strict=True, ge=LEAST, le=MOST, description="The probability of appendicitis before any finding."
     )
+
+    unavailable: list[Annotated[str, Field(max_length=80)]] | None = Field(
+        None,
+        max_length=50,
+        description="The names of tests that cannot be had now. Without it, those that are outside their hours.",
+    )
+
+    def lacking(self, base: KnowledgeBase, moment: datetime | None = None) -> tuple[str, ...]:
+        if self.unavailable is None:
+            return base.closed_at(timezone.localtime(moment))
+        return base.unavailable(self.unavailable)
 
     @model_validator(mode="after")
     def _one_prior(self) -> Self:

@@ -109,7 +109,7 @@ class CostMatrixEntry(Labelled):
 
 class TestEntry(Labelled):
     description: str
-    reveals: list[str]
+    reveals: list[str] = Field(description="Empty for the examination, whose findings the advice names.")
 
 
 class SettingEntry(Labelled):

@@ -71,7 +71,7 @@ class Condition:
 
 @dataclass(frozen=True, kw_only=True)
 class Criteria:
-    """Met when all of `all_of` and `when` hold, none of `unless` and, if there are any, one of `any_of` or `any_when`."""
+    """Met when all of `all_of` and `when` hold, none of `unless` and, if given, one of `any_of` or `any_when`."""
 
     all_of: tuple[Condition, ...] = ()
     any_of: tuple[Condition, ...] = ()

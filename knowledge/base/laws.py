@@ -1,4 +1,4 @@
-"""What the advice must obey for every patient. Laws have their own situations, so that no edit of a guard moves them."""
+"""What the advice must obey for every patient. Laws have their own situations, which no edit of a guard moves."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace

@@ -55,6 +55,7 @@ def with_presumed(base: KnowledgeBase, cases: Cases) -> Cases:
             presumed = base.catalogue.finding(name).states.index(test.presumed)
             values[name] = np.where(cases.examined(name), values.get(name, -1), presumed).astype(np.int8)
     bedside = {test.name for test in base.tests if not test.reveals}
+    revealed = {name for test in base.tests for name in test.reveals}
     asked = (name for guard in base.guards if bedside.intersection(guard.tests) for name in guard.asks_for)
-    lacking = frozenset(name for name in asked if not cases.examined(name).any())
+    lacking = frozenset(name for name in asked if name not in revealed and not cases.examined(name).any())
     return replace(cases, values=values, presumed=lacking).without(lacking)

@@ -235,7 +235,9 @@ def pathways_legend() -> str:
 def pathways_method(report: Report) -> Iterator[str]:
     yield _(
         "Step by step, recorded imaging is revealed only where Lexmed asks for it; with all recorded findings, only "
-        "the next test counts. A patient whose test was not recorded stays. Pregnancy is taken as excluded."
+        "the next test counts. A patient whose test was not recorded stays, as does one who is observed. "
+        "Pregnancy is taken as excluded. Going home does not wait for a finding that the whole cohort lacks, such as "
+        "the duration of pain: it is presumed not to stand in the way."
     )
     if report.options.prevalence is not None:
         weighted = _("The pathways' shares, tests and net benefit are weighted to a prevalence of %(share)s.")

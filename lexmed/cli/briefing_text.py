@@ -57,6 +57,9 @@ def print_findings(base: KnowledgeBase) -> None:
         page.heading(section.label)
         findings = catalogue.in_section(section.name)
         page.rows(((f.name, f.label, accepted(f.scale) if f.scale else ", ".join(f.states)) for f in findings), "lll")
+    if base.tests:
+        page.heading(_("Tests"))
+        page.rows(((test.name, test.label) for test in base.tests if test.reveals), "ll")
     if base.settings:
         page.heading(_("Settings"))
         page.rows(((setting.name, base.prior_for(setting.name).label) for setting in base.settings), "ll")
@@ -70,6 +73,10 @@ def print_briefing(briefing: Briefing, *, details: bool) -> None:
         page.rows(((reading.finding.label, reading.shown) for reading in advice.readings.values()), "ll")
     if briefing.layout.routine or details:
         _figures(page, briefing, details)
+    if briefing.scores:
+        _scores(page, briefing, details)
+    if details:
+        _rules(page, briefing)
     page.gap()
     page.line(safety_statement(), "dim")
 
@@ -88,10 +95,6 @@ def _figures(page: _Page, briefing: Briefing, details: bool) -> None:
         page.line(briefing.settled_text, indent=2)
         _examinations(page, briefing, details)
         page.line(briefing.unasked_text, indent=2)
-    if briefing.scores:
-        _scores(page, briefing, details)
-    if details:
-        _rules(page, briefing)
 
 
 def _summary(page: _Page, briefing: Briefing) -> None:

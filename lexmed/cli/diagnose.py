@@ -25,6 +25,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     start.add_argument(
         "--prior", metavar="P", help=_("the probability of appendicitis before any finding, such as 0.25")
     )
+    parser.add_argument(
+        "--unavailable",
+        metavar="TESTS",
+        type=lambda text: text.replace(",", " ").split(),
+        action="extend",
+        help=_("tests that cannot be had now, such as mri,ct; --list names them"),
+    )
     parser.add_argument("--json", action="store_true", help=_("print JSON"))
     parser.add_argument("--details", action="store_true", help=_("also show the rules and the scores' items"))
     parser.add_argument("--list", action="store_true", help=_("list the findings and their values"))
@@ -49,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
     except InvalidFindings as invalid:
         verdict = alarm(knowledge, invalid.readings)
         raise InputError(f"{invalid}\n!! {verdict.urgent_text}" if verdict else str(invalid)) from None
-    briefing = brief(knowledge, readings, args.costs, prior)
+    briefing = brief(knowledge, readings, args.costs, prior, unavailable=args.unavailable or ())
     if args.json:
         print(json.dumps(briefing.to_json(), indent=2))
     else:

@@ -17,7 +17,7 @@ from lexmed.table_advice.rows import TableAdviser
 
 def run(args: Namespace, prior: PriorChoice) -> int:
     knowledge = current_knowledge()
-    catalogue, adviser = knowledge.catalogue, TableAdviser(knowledge, args.costs, prior)
+    catalogue, adviser = knowledge.catalogue, TableAdviser(knowledge, args.costs, prior, args.unavailable or ())
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")
     output = JsonRows(catalogue) if args.json else CsvRows(catalogue)

@@ -40,18 +40,20 @@ def diagnose(
     costs: str | None = None,
     prior: float | str | None = None,
     *,
+    unavailable: Sequence[str] = (),
     mapping: str | Path | None = None,
     published: bool = False,
 ) -> pd.DataFrame:
     """Advice for each row of a case table, with the same index and the columns of `lexmed diagnose --file`.
 
     `costs` names a cost matrix. `prior` is the probability of appendicitis before any finding, or a setting's name.
+    `unavailable` names the tests that cannot be had now.
     `mapping` is a shipped mapping or a mapping file. `published` takes this machine's published knowledge in place
     of the shipped one. A row that cannot be read has `error` in place of its advice; a table that cannot be read
     raises `InputError`.
     """
     document, knowledge = _document(frame), _knowledge(published)
-    adviser = TableAdviser(knowledge, costs, float(prior) if isinstance(prior, Real) else prior)
+    adviser = TableAdviser(knowledge, costs, float(prior) if isinstance(prior, Real) else prior, _names(unavailable))
     columns, parts, has_ids = AdviceColumns(knowledge.catalogue), [], False
     numeric = {*columns.figures, *(finding.name for finding in knowledge.catalogue.findings if finding.scale)}
     if len(frame):

@@ -1,6 +1,6 @@
 """Advice for the rows of a table, for the command and the Python function alike."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import repeat
 from typing import TypeVar
@@ -44,10 +44,13 @@ def in_order(parts: Sequence[Part], describe: Callable[[Part], Iterable[T]]) -> 
 class TableAdviser:
     """A row of an archive's export is advised on its own terms, unless the caller chooses others."""
 
-    def __init__(self, knowledge: Knowledge, costs: str | None, prior: PriorChoice) -> None:
+    def __init__(
+        self, knowledge: Knowledge, costs: str | None, prior: PriorChoice, unavailable: Collection[str] = ()
+    ) -> None:
         # A wrong name is refused before the table is read.
         knowledge.base.cost_matrix(costs)
         knowledge.base.prior_for(prior)
+        self._unavailable = knowledge.base.unavailable(unavailable)
         self._knowledge, self._costs, self._prior = knowledge, costs, prior
         self._problems: list[Problem] = []
         self._versions: set[str] = set()
@@ -91,7 +94,8 @@ class TableAdviser:
             places.sort()
             cases = chunk.cases if len(groups) == 1 else chunk.cases.take(np.array(places))
             own = {index: " ".join(errors[place]) for index, place in enumerate(places) if place in errors}
-            parts.append(Part(places, advise_cases(self._knowledge, cases, costs, prior), own))
+            advice = advise_cases(self._knowledge, cases, costs, prior, unavailable=self._unavailable)
+            parts.append(Part(places, advice, own))
         return parts
 
     def _terms(self, costs: str, setting: str, prior: str) -> tuple[str | None, PriorChoice]:

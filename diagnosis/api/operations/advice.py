@@ -34,7 +34,8 @@ def diagnose(request: HttpRequest, body: Question) -> dict[str, Any]:
     """The advice that the form shows, with its reasons. Nothing is stored."""
     refuse_other_parameters(request)
     knowledge = versions.live()
-    return brief(knowledge, Reader(knowledge.catalogue).read(body.findings), body.costs, body.prior_choice).to_json()
+    readings, lacking = Reader(knowledge.catalogue).read(body.findings), body.lacking(knowledge.base)
+    return brief(knowledge, readings, body.costs, body.prior_choice, unavailable=lacking).to_json()
 
 
 @router.post(
@@ -52,6 +53,7 @@ def diagnose_batch(request: HttpRequest, body: Batch) -> dict[str, Any]:
     # Wrong names are refused even if no patient can be read.
     knowledge.base.cost_matrix(body.costs)
     knowledge.base.prior_for(body.prior_choice)
+    body.lacking(knowledge.base)
     results: dict[int, dict[str, Any]] = {}
     readable: dict[int, Mapping[str, Reading]] = {}
     reader = Reader(knowledge.catalogue)
@@ -86,9 +88,8 @@ def _advised(knowledge: Knowledge, patients: list[Mapping[str, Reading]], terms:
     if not patients:
         return []
     try:
-        advised = advise_cases(
-            knowledge, Cases.from_readings(knowledge.catalogue, patients), terms.costs, terms.prior_choice
-        )
+        cases, lacking = Cases.from_readings(knowledge.catalogue, patients), terms.lacking(knowledge.base)
+        advised = advise_cases(knowledge, cases, terms.costs, terms.prior_choice, unavailable=lacking)
     except ImpossibleEvidence as error:
         if len(patients) == 1:
             return [{"error": str(error), "errors": {}}]

@@ -144,7 +144,7 @@ class Lookahead:
         return [index for index in self._prices if signature & missing(tests[index].reveals[0])]
 
     def _options_of(self, ruling: Ruling) -> tuple[Floats, dict[int, float]]:
-        """Return the costs of the actions, and the prices of the tests. With only tests left, the last resort stands in."""
+        """Return the actions' costs and the tests' prices. With only tests left, the last resort stands in."""
         return self.table[self.endings(ruling) or [self._last_resort]], self.candidates(ruling)
 
     def _grow(self, prospect: Prospect, depth: int) -> _Tree:

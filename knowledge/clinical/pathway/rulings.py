@@ -34,7 +34,7 @@ class Ruling:
     weighable: Mapping[int, float]
     """The tests that can be weighed, each with the factor on its cost."""
     lacking: tuple[DiagnosticTest, ...]
-    """The tests that a guard would ask for, and that cannot be had."""
+    """The tests that cannot be had now, and those that a guard would ask for and the site has switched off."""
     has_findings: bool
     figure: bool
     """Whether probabilities are given."""
@@ -165,7 +165,11 @@ class Rulebook:
             if name not in unweighed
         }
         asked = {name for guard in guards for name in guard.tests if surely & self._undone.get(name, 0)}
-        lacking = tuple(test for test in base.tests if test.name in asked and surely & self.signatures.lacking(test))
+        lacking = tuple(
+            test
+            for test in base.tests
+            if surely & self.signatures.lacking(test) and (test.name in asked or not test.switched_off)
+        )
         figure = not any(guard.no_figure for guard in guards)
         return Ruling(
             guards,
