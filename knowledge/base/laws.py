@@ -23,6 +23,8 @@ class Clause(Criteria, RiskRange):
 
     expects: tuple[str, ...] = ()
     forbids: tuple[str, ...] = ()
+    target_below: float = 1.0
+    """It holds only under this probability of the target. Like a range of risk, that takes a figure."""
     alarm: bool = False
     """The advice is urgent."""
     never_says: tuple[str, ...] = ()

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 from knowledge.base.guards import WEIGHED
@@ -72,7 +73,8 @@ class Briefing:
     @property
     def plan_text(self) -> str:
         plan = self.outlook.plan
-        steps = "; ".join(f"{result.label} → {result.advice_text}" for result in plan.results) if plan else ""
+        runs = groupby(plan.results if plan else (), key=lambda result: result.advice_text)
+        steps = "; ".join(f"{' / '.join(result.label for result in run)} → {advice}" for advice, run in runs)
         return _("Plan: %(steps)s.") % {"steps": steps} if steps else ""
 
     @cached_property

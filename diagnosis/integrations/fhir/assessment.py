@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from django.conf import settings
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from diagnosis.integrations.fhir import codes
@@ -20,7 +21,9 @@ _SMALLEST_PERCENTAGE = 0.01
 def assess(knowledge: Knowledge, bundle: Bundle, occasion: Occasion, now: datetime) -> Resource:
     contents = Contents(bundle)
     case = read_case(knowledge, contents, occasion)
-    briefing = in_doubt(knowledge, brief(knowledge, case.readings, occasion.costs, occasion.setting), case.doubts)
+    closed = knowledge.base.closed_at(timezone.localtime(occasion.at))
+    briefing = brief(knowledge, case.readings, occasion.costs, occasion.setting, unavailable=closed)
+    briefing = in_doubt(knowledge, briefing, case.doubts)
     moment = occasion.at.isoformat(timespec="seconds")
     advice = briefing.advice
     method = _("Lexmed %(release)s, knowledge %(version)s, cost matrix “%(costs)s”")

@@ -112,6 +112,8 @@ class Trial:
                 wrong |= np.array([phrase in wording for wording in self._wordings])[self._verdicts[1]]
             if clause.depends_on_risk:
                 wrong &= self.advice.figures & (clause.risk_from <= risk) & (risk < clause.risk_below)
+            if clause.target_below < 1:
+                wrong &= self.advice.figures & (self.advice.appendicitis < clause.target_below)
             found |= wrong & self._meet(clause)[0]
         return found
 

@@ -45,12 +45,16 @@ class Result:
     changes: bool
     urgent: tuple[Guard, ...]
     """The urgent guards that it would set off."""
+    deferred: Action | None = None
+    """What follows once the findings that the examination asks for are entered, if they change nothing."""
     chance: str = ""
     """The probability, rounded together with the other results'."""
 
     @property
     def advice_text(self) -> str:
         warnings = (guard.text for guard in self.urgent if not guard.advises)
+        if self.deferred:
+            return " ".join([*warnings, _("%(action)s, once the blanks are filled") % {"action": self.deferred.label}])
         return " ".join([*warnings, advice_with_test(self.action, self.test)])
 
     @property
@@ -204,8 +208,12 @@ class _Supposed:
         self._rulings = [rulebook.ruling(signature) for signature in signatures]
         present = self._rulings[0].urgent
         urgent = [tuple(guard for guard in ruling.urgent if guard not in present) for ruling in self._rulings]
-        self._advice = list(zip(decided.choices.tolist(), decided.tests.tolist(), urgent, strict=True))
-        expected, chosen = decided.expected_costs, decided.choices
+        base = knowledge.base
+        at_bedside = np.array([*(not test.reveals for test in base.tests), False])[decided.tests]
+        decisive = np.array([*(name != base.workup_action for name in catalogue.action_names), False])[decided.deferred]
+        deferred = np.where(at_bedside & decisive, decided.deferred, -1).tolist()
+        self._advice = list(zip(decided.choices.tolist(), decided.tests.tolist(), urgent, deferred, strict=True))
+        expected, chosen = decided.expected_costs, np.where(decided.deferred < 0, decided.choices, decided.deferred)
         self._saved = np.where(
             (chosen >= 0) & (chosen[0] >= 0), expected[:, chosen[0]] - expected[np.arange(total), chosen], 0
         ).tolist()
@@ -247,7 +255,7 @@ class _Supposed:
 
     def _result(self, run: list[int], chances: Mapping[int, float], test: DiagnosticTest | None) -> Result:
         base, first, last = self._knowledge.base, self._cells[run[0]], self._cells[run[-1]]
-        choice, next_test, urgent = self._advice[run[0]]
+        choice, next_test, urgent, deferred = self._advice[run[0]]
         chance, appendicitis = None, self._appendicitis[run[0]]
         if chances:
             chance = sum(chances[row] for row in run)
@@ -266,4 +274,5 @@ class _Supposed:
             base.tests[next_test] if next_test >= 0 else None,
             self._advice[run[0]] != self._advice[0],
             urgent,
+            base.catalogue.actions[deferred] if deferred >= 0 else None,
         )

@@ -115,10 +115,12 @@ class Lookahead:
 
     def endings(self, ruling: Ruling) -> list[int]:
         """Return the actions that can be advised at the cost of their own row."""
-        needs_test = self._last_resort != self.workup and not ruling.setters
-        dead_end = self.workup if needs_test and not any(test in ruling.weighable for test in self._unpriced) else -1
-        endings = [action for action in ruling.allowed if action != dead_end]
-        return endings if endings or self.candidates(ruling) else [self._last_resort]
+        if ruling.setters or self._last_resort == self.workup:
+            return list(ruling.allowed)
+        names_test = any(test in ruling.weighable for test in self._unpriced)
+        endings = [action for action in ruling.allowed if action != self.workup or names_test]
+        # With no test left, nothing withholds the last resort: an operation must never win for want of a rival.
+        return endings if names_test or self.candidates(ruling) else sorted({*endings, self._last_resort})
 
     def costs(
         self, signature: int, probabilities: Floats, entered: frozenset[str], evidence: Evidence, depth: int = DEPTH

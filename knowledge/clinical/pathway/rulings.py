@@ -151,7 +151,8 @@ class Rulebook:
             winner = standing[0]
             agreeing = [each for each in standing if each.action == winner.action]
             demanded = next((each.test for each in agreeing if each.test >= 0), -1)
-            setters = tuple(each.guard for each in agreeing if each.test in (demanded, -1))
+            speaking = (each for each in agreeing if each.stage == winner.stage or each.test >= 0)
+            setters = tuple(each.guard for each in speaking if each.test in (demanded, -1))
             allowed, limits = (winner.action,), self._binding(limits, winner)
         else:
             allowed, demanded = self._left(limits, surely), -1
