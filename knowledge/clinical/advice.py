@@ -141,7 +141,12 @@ class CaseAdvice(Decisions):
         """For each row, all that its figures contribute to its verdict."""
         limits = np.unique([0, *(end for g in self.knowledge.base.guards for end in (g.risk_from, g.risk_below % 1))])
         risks = limits[np.searchsorted(limits, self.complication, side="right") - 1]
-        return list(map(Choice, self.choices.tolist(), self.tests.tolist(), self.deferred.tolist(), risks.tolist()))
+        preferred = np.where(self.deferred < 0, self.choices, self.deferred)
+        paid = np.where(preferred < 0, np.inf, self.expected_costs[np.arange(len(self)), preferred])
+        cheaper = np.packbits(self.expected_costs <= paid[:, None], axis=1, bitorder="little")
+        masks = [int.from_bytes(row, "little") for row in cheaper.view(f"V{cheaper.shape[1]}").ravel().tolist()]
+        columns = self.choices.tolist(), self.tests.tolist(), self.deferred.tolist(), masks, risks.tolist()
+        return list(map(Choice, *columns))
 
     @property
     def complication(self) -> Floats:

@@ -7,7 +7,6 @@ from functools import cached_property
 from knowledge.base.catalogue import Action, Catalogue, Outcome
 from knowledge.base.workup import DiagnosticTest
 from knowledge.clinical.advice import Advice
-from knowledge.clinical.pathway.verdicts import Caution
 from knowledge.i18n import gettext as _
 from knowledge.i18n import in_quotes
 from knowledge.wording import cost, percent, percent_range, percents_together
@@ -86,15 +85,7 @@ class Layout:
 
     @cached_property
     def cautions(self) -> list[str]:
-        return [each.full_text for each in self.advice.cautions if not (each.urgent or self._withholds_in_vain(each))]
-
-    def _withholds_in_vain(self, caution: Caution) -> bool:
-        """A warning against what would have cost more than the advice anyway only buries those that matter."""
-        advice, costs = self.advice, self.advice.expected_costs
-        preferred = advice.verdict.deferred or advice.action
-        if not (preferred and costs and caution.withheld):
-            return False
-        return all(costs[action.name] > costs[preferred.name] for action in caution.withheld)
+        return [caution.full_text for caution in self.advice.cautions if not caution.urgent]
 
     @property
     def options(self) -> list[str]:

@@ -19,6 +19,8 @@ class Choice(NamedTuple):
     action: int
     test: int
     deferred: int
+    cheaper: int
+    """A bit for each action that would have cost no more than the advice."""
     risk: float
     """The probability of the complication, rounded down to a limit that some guard names."""
 
@@ -29,8 +31,6 @@ class Caution:
     """The guard's name, unless it comes from none."""
     text: str
     urgent: bool = False
-    withheld: tuple[Action, ...] = ()
-    """Where the advice was weighed, the actions that it took off the list. Its text is about those."""
     missing: tuple[Finding, ...] = ()
     """Findings that were not entered and could lift it."""
 
@@ -86,7 +86,7 @@ def verdict_for(knowledge: Knowledge, signature: int, choice: Choice) -> Verdict
         nothing_entered = Caution("no_findings", _("No recommendation: no finding that the model uses is entered."))
         nothing_left = Caution("nothing_left", _("No recommendation: the guards withhold every action."))
         reasons.append(nothing_left if ruling.has_findings else nothing_entered)
-    cautions = [_caution(knowledge, ruling, guard, signature) for guard in guards if not guard.option]
+    cautions = [_caution(knowledge, guard, signature) for guard in guards if not guard.option]
     ranges = _ranges(rulebook, knowledge, ruling, signature)
     if ranges and not overriding:
         text = _("A range reaches a limit of the pathway. Enter the exact value of: %(findings)s.")
@@ -150,7 +150,9 @@ def _speaks(knowledge: Knowledge, ruling: Ruling, guard: Guard, choice: Choice, 
     if guard.defers and not set(guard.tests).issubset(test.name for test in ruling.lacking):
         return False
     if guard.withholds:
-        return guard in ruling.blockers or (bool(withheld) and ruling.has_findings and not ruling.setters)
+        # A warning against what would have cost more than the advice anyway only buries those that matter.
+        mattered = any(choice.cheaper >> action & 1 for action in withheld)
+        return guard in ruling.blockers or (mattered and ruling.has_findings and not ruling.setters)
     return ruling.has_findings and not overriding
 
 
@@ -158,12 +160,10 @@ def _asks(guard: Guard, test: DiagnosticTest | None) -> bool:
     return test is not None and test.name in guard.tests
 
 
-def _caution(knowledge: Knowledge, ruling: Ruling, guard: Guard, signature: int) -> Caution:
+def _caution(knowledge: Knowledge, guard: Guard, signature: int) -> Caution:
     catalogue, rulebook = knowledge.catalogue, knowledge.derived(Rulebook)
-    weighed = not (ruling.setters or guard.when_advised or guard.defers)
-    withheld = tuple(catalogue.actions[index] for index in sorted(rulebook.withheld_by[guard.name]) if weighed)
     missing = (name for name in guard.asks_for if signature & rulebook.signatures.missing(name))
-    return Caution(guard.name, guard.text, guard.urgent, withheld, tuple(map(catalogue.finding, missing)))
+    return Caution(guard.name, guard.text, guard.urgent, tuple(map(catalogue.finding, missing)))
 
 
 def _ranges(rulebook: Rulebook, knowledge: Knowledge, ruling: Ruling, signature: int) -> tuple[Finding, ...]:

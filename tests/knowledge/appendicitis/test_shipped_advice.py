@@ -12,7 +12,7 @@ from knowledge.clinical.briefing import brief
 from knowledge.clinical.checks.clinical_sense import patient_checks
 from knowledge.clinical.synthetic import with_presumed
 from knowledge.clinical.values import read_findings
-from knowledge.evaluation.pathway import course_as_recorded, judge
+from knowledge.evaluation.pathway import course_as_recorded, course_step_by_step, judge
 from knowledge.tables import read_table
 from tests.knowledge.clinical.small import fixed_knowledge
 
@@ -67,11 +67,11 @@ def advised(knowledge, words, **terms):
         ),
         (
             "age=9 sex=female pain_rlq=yes guarding=none rebound=no temperature=38.6 leukocytes=9 crp=15 "
-            "appendix_seen=yes ultrasound=no",
+            "appendix_seen=yes ultrasound=no pain_hours=36 migration=no",
             *(HOME, None, "pneumonia"),
         ),
         (
-            "age=25 sex=male pain_rlq=no guarding=none rebound=no leukocytes=0.6 neutrophils=15",
+            "age=25 sex=male pain_rlq=no guarding=none rebound=no leukocytes=0.6 neutrophils=15 temperature=37",
             *("further_workup", None, "neutropenic_enterocolitis"),
         ),
     ],
@@ -129,8 +129,20 @@ def test_regensburgs_children_are_sent_home_safely_and_seldom_operated_in_vain(s
 
     scanned, default = judged(cases, 0.25), judged(cases, None)
     assert (scanned.well_home >= 0.5, scanned.ill_among_home <= 0.03, scanned.complicated_home) == (True, True, 0)
+    stepwise = judge("", [course_step_by_step(shipped, cases, None, 0.25)], catalogue, cases, 0.25)
+    assert (stepwise.well_home >= 0.55, stepwise.ill_among_home <= 0.03, stepwise.well_operated <= 0.03) == (True,) * 3
     assert judged(cases.without(catalogue.with_parts(["ultrasound"])), 0.25).ill_among_home <= 0.05
     assert (default.well_operated <= 0.05, default.ill_operated >= 0.5, default.tests["ct"] <= 15) == (True,) * 3
+
+
+def test_where_no_appendix_is_ever_seen_few_children_go_on_to_ct_or_mri(shipped, shared):
+    """Release 0.2.0 asked for MRI in 38 of 100, and sent 61 of the ill home."""
+    catalogue = shipped.catalogue
+    cases = read_table(shared / "data/regensburg.xlsx", catalogue, find_mapping("regensburg")).cases
+    cases = cases.without(catalogue.with_parts(["ultrasound"]))
+    cases = replace(cases, values={**cases.values, "ultrasound": np.ones(len(cases), dtype=np.int8)})
+    found = judge("", [course_as_recorded(shipped, cases, None, None)], catalogue, cases, None)
+    assert (found.tests["ct"] + found.tests["mri"] <= 15, found.ill_home <= 61) == (True, True)
 
 
 def test_another_disease_is_a_contender_where_an_inflamed_abdomen_hurts_elsewhere(shipped):
@@ -172,17 +184,23 @@ def test_a_prior_keeps_the_shares_within_both_groups(shipped, prior):
 
 def test_the_books_matrix_weighs_no_test_and_gives_the_books_figures(shipped):
     advice = advised(fixed_knowledge((0.25, 0.15, 0.55, 0.05), replace(shipped.base, rules=())), MAN, costs="lexmed")
-    assert (advice.expected_costs["operation"], advice.next_test) == (pytest.approx(3565), None)
+    assert (advice.expected_costs["operation"], advice.test_costs) == (pytest.approx(3565), ())
 
 
-def test_every_vignette_gets_an_allowed_action(shipped, shared):
-    letters = dict(zip((*shipped.catalogue.action_names, None), "OEHWIUN", strict=True))
-    with (shared / "design/vignettes.csv").open(encoding="utf-8") as file:
-        rows = list(csv.DictReader(file))
+@pytest.mark.parametrize("file", ["vignettes.csv", "work-ups.csv"])
+def test_every_vignette_gets_an_allowed_action_and_test(shipped, shared, file):
+    letters = dict(zip(shipped.catalogue.action_names, "OEHWIUS", strict=True))
+    with (shared / "design" / file).open(encoding="utf-8") as opened:
+        rows = list(csv.DictReader(opened))
     assert len(rows) > 20
     for row in rows:
-        story, allowed = (row.pop("id"), row.pop("story")), row.pop("acceptable")
-        assert letters[advise(shipped, read_findings(shipped.catalogue, row)).recommendation] in allowed, story
+        story, allowed, tests = (row.pop("id"), row.pop("story")), row.pop("acceptable"), row.pop("tests", None)
+        advice = advise(shipped, read_findings(shipped.catalogue, row))
+        if tests is None and "W" in allowed:
+            # The older file knows neither the specialist nor the stage that makes fever with neutropenia urgent.
+            allowed += "SU" if "febrile_neutropenia" in [each.name for each in advice.cautions] else "S"
+        assert letters[advice.recommendation] in allowed, story
+        assert not tests or advice.recommendation != "further_workup" or advice.next_test in tests.split(), story
 
 
 @pytest.mark.parametrize(("file", "mapping"), [("regensburg.xlsx", "regensburg"), ("app1.data", "lexmed")])

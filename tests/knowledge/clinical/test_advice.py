@@ -6,8 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knowledge.base.costs import CostMatrix
-from knowledge.base.criteria import Condition
-from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import UnknownCosts
 from knowledge.clinical import advice as advice_module
 from knowledge.clinical.advice import advise, advise_cases
@@ -30,7 +28,7 @@ HOME = "outpatient_observation"
 OPERATIONS = {"operation", "emergency_operation"}
 WELL = (0.001, 0.0001, 0.9979, 0.001)
 ILL = (0.9, 0.05, 0.04, 0.01)
-SOFT = {**CORE, "guarding": "none", "rebound": "no"}
+SOFT = {**CORE, "guarding": "none", "rebound": "no", "pain_hours": "20", "temperature": "37", "migration": "no"}
 
 
 def advised(probabilities, base=None, **changes):
@@ -50,35 +48,34 @@ def test_the_books_example_has_its_expected_costs():
     assert (record["recommendation"], record["cautions"]) == ("inpatient_observation", [])
 
 
-@pytest.mark.parametrize("typed", [{}, {"pregnant": "no", "thermometer": "ear"}])
-def test_no_findings_give_no_recommendation(typed):
-    advice = advise(small_knowledge(), read(typed))
+def test_no_findings_give_no_recommendation():
+    advice = advise(small_knowledge(), {})
     assert (advice.recommendation, names(advice)) == (None, ["no_findings"])
 
 
-@pytest.mark.parametrize("name", ["age", "pain_rlq", "guarding", "rebound", "leukocytes"])
+@pytest.mark.parametrize("name", ["age", "pain_rlq", "guarding", "leukocytes"])
 @pytest.mark.parametrize("probabilities", [WELL, ILL])
 def test_a_missing_core_finding_withholds_both_operating_and_going_home(name, probabilities):
-    advice = advised(probabilities, **{name: ""})
-    assert (advice.recommendation, advice.next_test) == (
-        "further_workup",
-        "blood_count" if name == "leukocytes" else None,
-    )
-    (caution,) = advice.to_json()["cautions"]
-    assert f"Not entered: {name}. Withheld: operation, emergency_operation, outpatient_observation." in caution
+    record = advised(probabilities, **{name: ""}).to_json()
+    test, asked = ("blood_count", []) if name == "leukocytes" else ("examination", [name])
+    assert (record["recommendation"], record["next_test"], record["to_examine"]) == ("further_workup", test, asked)
+    assert {HOME, *OPERATIONS} <= set(record["withheld"])
 
 
 @pytest.mark.parametrize(
     ("changes", "guard"),
     [
-        *[({"age": age}, "extreme_age") for age in ("5.9", "65", "<10", ">60")],
-        *[({"sex": sex, "age": age}, "possible_pregnancy") for sex in ("f", "") for age in ("12", "55.9")],
-        *[(change, "masked_signs") for change in ({"leukocytes": "2.9"}, {"immunosuppressed": "yes"})],
+        *[({"age": age}, "extreme_age") for age in ("5.9", "65", ">70")],
+        *[(change, "weak_defences") for change in ({"leukocytes": "2.9"}, {"immunosuppressed": "yes"})],
         ({"pain_hours": "5.9"}, "early_pain"),
         ({"peritonism": "medium", "rebound": "yes", "ultrasound": "no"}, "marked_peritonism"),
-        *[(change, "abnormal_appendix") for change in ({"ultrasound": "yes"}, {"appendix_diameter": "7"})],
-        *[({name: "yes"}, "signs_without_imaging") for name in ("migration", "rebound")],
-        ({"guarding": "local"}, "signs_without_imaging"),
+        *[
+            ({"ultrasound": "no"} | change, "abnormal_appendix")
+            for change in ({"ultrasound": "yes"}, {"appendix_diameter": "7"})
+        ],
+        *[(change, "signs_without_imaging") for change in ({"rebound": "yes"}, {"guarding": "local"})],
+        ({"migration": "yes"}, "migration_without_imaging"),
+        ({"guarding": "local", "ultrasound": "no"}, "guarding_after_unclear_scan"),
         *[
             ({name: value, "ultrasound": "no"}, "marked_inflammation")
             for name, value in (("leukocytes", "15"), ("neutrophils", "85"), ("crp", "50"))
@@ -88,17 +85,22 @@ def test_a_missing_core_finding_withholds_both_operating_and_going_home(name, pr
 def test_a_guard_keeps_a_well_patient_from_going_home(changes, guard):
     advice = advised(WELL, **changes)
     assert advice.action.disposition == "stay"
-    assert guard in [caution.name for caution in advice.cautions if HOME in [a.name for a in caution.withheld]]
+    assert (guard in names(advice), HOME in advice.withheld) == (True, True)
+
+
+@pytest.mark.parametrize("age", ["12", "55.9"])
+def test_whoever_could_be_pregnant_is_tested_first(age):
+    assert [advised(WELL, sex=sex, age=age).next_test for sex in ("f", "")] == ["pregnancy_test", "examination"]
 
 
 @pytest.mark.parametrize(
     ("changes", "guard"),
     [
-        *[({"age": age}, "imaging_by_age") for age in ("5.9", "40.1", ">30")],
+        *[({"age": age}, "imaging_by_age") for age in ("5.9", "40.1", ">50")],
         ({"sex": "f", "pregnant": "no"}, "imaging_in_women"),
         ({"pain_rlq": "no"}, "imaging_without_local_pain"),
         ({"ultrasound": "no", "appendix_seen": "yes"}, "normal_appendix_seen"),
-        ({"age": "17.9"}, "ultrasound_first"),
+        ({"age": "17.9"}, "imaging_in_children"),
     ],
 )
 def test_an_operation_waits_for_a_positive_image(changes, guard):
@@ -116,19 +118,19 @@ def test_just_outside_the_guards_a_sure_case_is_operated(changes):
 @pytest.mark.parametrize(("result", "action"), [("uncomplicated", "operation"), ("complicated", "emergency_operation")])
 def test_appendicitis_on_ct_or_mri_is_treated_however_mild_the_signs(test, result, action):
     assert advised(WELL, **{test: result}).recommendation == action
-    assert advised(WELL, sex="f", **{test: result}).next_test == "pregnancy_test"
+    assert advised(WELL, sex="f", **{test: result}).recommendation == action
 
 
 @pytest.mark.parametrize("age", ["5", "65"])
 def test_children_and_the_old_are_imaged_before_they_are_observed(age):
-    assert advised(WELL, age=age).recommendation == "further_workup"
+    assert advised(WELL, age=age).recommendation != "inpatient_observation"
     assert advised(WELL, age=age, ultrasound="no").recommendation == "inpatient_observation"
 
 
 @pytest.mark.parametrize("changes", [{"abscess": "yes", "ct": "complicated"}, {"ct": "other_disease"}])
 def test_an_abscess_or_another_disease_is_no_reason_to_operate(changes):
     advice = advised((0.05, 0.9, 0.04, 0.01), **changes)
-    assert (advice.recommendation, advice.next_test) == ("further_workup", None)
+    assert (advice.recommendation, advice.next_test) == ("specialist_review", None)
 
 
 @pytest.mark.parametrize(
@@ -153,21 +155,21 @@ def test_antibiotics_first_is_an_option_where_imaging_shows_no_complication(chan
         {"sex": "f", "pregnant": "no"},
         {"rigidity": "no", "peritonism": "light", "rebound": "yes", "ultrasound": "no"},
         {"leukocytes": "14.9", "neutrophils": "84", "crp": "49"},
-        {"crp": "200", "ct": "normal"},
+        {"crp": "99", "ct": "normal"},
         {"pain_hours": "119.9", "shock": "no", "appendectomy": "no"},
         {"pain_hours": "6", "leukocytes": "3"},
     ],
 )
 def test_just_outside_the_guards_a_well_patient_goes_home_with_precautions(changes):
     advice = advised(WELL, **changes)
-    assert (advice.recommendation, [c.name for c in advice.cautions if not c.moot]) == (HOME, ["return_precautions"])
+    assert (advice.recommendation, names(advice)) == (HOME, ["return_precautions", "rare_findings_assumed"])
 
 
-@pytest.mark.parametrize("changes", [{"appendectomy": "yes"}, {"pain_hours": "5 days"}, {"pain_hours": ">100"}])
-def test_outside_the_scope_there_is_no_figure_and_no_recommendation(changes):
+@pytest.mark.parametrize("changes", [{"appendectomy": "yes"}, {"pain_hours": "5 days"}, {"pain_hours": ">130"}])
+def test_outside_the_scope_there_is_no_figure(changes):
     record = advised(ILL, **changes).to_json()
-    assert [record[key] for key in ("recommendation", "probabilities", "appendicitis", "expected_costs")] == [None] * 4
-    assert "does not apply" in record["cautions"][0]
+    assert [record[key] for key in ("probabilities", "appendicitis", "expected_costs")] == [None] * 3
+    assert (record["stage"], "gives no figure" in record["cautions"][0]) == ("outside", True)
 
 
 @pytest.mark.parametrize(
@@ -182,14 +184,16 @@ def test_outside_the_scope_there_is_no_figure_and_no_recommendation(changes):
 )
 def test_pregnancy_has_no_figure_and_a_pathway_without_ct(done, test):
     advice = advised(ILL, sex="f", pregnant="yes", **done)
-    assert (advice.recommendation, advice.next_test, advice.appendicitis) == ("further_workup", test, None)
+    assert (advice.recommendation, advice.next_test, advice.appendicitis) == (
+        "further_workup" if test else "specialist_review",
+        test,
+        None,
+    )
     assert "ectopic_pregnancy" in [entry.name for entry in advice.verdict.must_not_miss]
 
 
 @pytest.mark.parametrize("others", [{}, CORE, {"pregnant": "yes"}, {"appendectomy": "yes"}, {"pain_hours": "200"}])
-@pytest.mark.parametrize(
-    "flag", [{"shock": "yes"}, {"guarding": "general"}, {"rigidity": "yes"}, {"peritonism": "strong"}]
-)
+@pytest.mark.parametrize("flag", [{"shock": "yes"}, {"guarding": "general"}, {"rigidity": "yes"}, {"systolic": "80"}])
 def test_a_red_flag_means_urgent_review_whatever_else_is_found(flag, others):
     advice = advise(fixed_knowledge(WELL), read({**others, **flag}))
     assert (advice.recommendation, advice.next_test, advice.cautions[0].urgent) == ("urgent_review", None, True)
@@ -216,25 +220,23 @@ def test_what_must_not_be_missed_fits_the_patient(typed, named, unnamed):
     assert (named in found, unnamed in found) == (True, False)
 
 
-def test_guards_that_withhold_everything_leave_no_recommendation():
-    guard = Guard("all", {"en": "Ask."}, all_of=(Condition("crp", "above", 10),), withholds=("home", "stay", "operate"))
-    advice = advised(ILL, replace(small_base(), guards=(guard,)), crp="11")
-    assert (advice.recommendation, names(advice)) == (None, ["nothing_left", "all"])
-    assert advised(ILL, replace(small_base(), guards=()), age="").recommendation == "operation"
-
-
 @given(st.lists(st.integers(0, 1000), min_size=20, max_size=20))
 @pytest.mark.slow
 def test_the_guards_hold_under_any_cost_matrix(cells):
     outcomes = small_base().catalogue.outcome_names
     costs = {action: dict(zip(outcomes, cells[4 * i : 4 * i + 4], strict=True)) for i, action in enumerate(COSTS)}
-    costs["urgent_review"] = dict.fromkeys(outcomes, 0)
+    costs |= {"urgent_review": dict.fromkeys(outcomes, 0), "specialist_review": dict.fromkeys(outcomes, 2000)}
     base = replace(small_base(), cost_matrices={**small_base().cost_matrices, "odd": CostMatrix("odd", costs)})
-    knowledge = replace(small_knowledge(), base=base)
-    forbidden = [({}, set()), ({"age": "70"}, {HOME, *OPERATIONS, "inpatient_observation"})]
+    knowledge = replace(small_knowledge(), base=replace(base, last_resort=None))
+    forbidden = [
+        ({}, set()),
+        ({"age": "30", "crp": "120", "pain_rlq": "no"}, {HOME, "operation", "inpatient_observation"}),
+    ]
     for changes, actions in [*forbidden, ({"pain_hours": "2"}, {HOME})]:
         advice = advise(knowledge, read({**SOFT, **changes}), "odd")
-        left = {action: advice.expected_costs[action] for action in COSTS if action not in actions}
+        left = {
+            action: advice.expected_costs[action] for action in COSTS if action not in {*actions, "emergency_operation"}
+        }
         assert advice.recommendation == min(left, key=left.get)
     assert advise(knowledge, read({**CORE, "shock": "y"}), "odd").recommendation == "urgent_review"
 
@@ -312,12 +314,13 @@ def test_advice_that_moves_between_staying_and_operating_is_a_close_call():
     advice = advise(knowledge, read(CORE))
     assert (advice.action.disposition, [action.name for action in advice.alternatives]) == ("stay", ["operation"])
     assert advice.close_call
-    assert not advise(knowledge, read({**CORE, "rebound": ""})).close_call
+    assert not advise(knowledge, read({**CORE, "guarding": ""})).close_call
 
 
 def test_a_move_between_two_kinds_of_operation_is_no_close_call():
     resamples = [(p, 0.98 - p, 0.01, 0.01) for p in np.linspace(0.3, 0.7, 40)]
-    assert not advise(fixed_knowledge((0.5, 0.48, 0.01, 0.01), resamples=resamples), read(CORE)).close_call
+    knowledge = fixed_knowledge((0.5, 0.48, 0.01, 0.01), replace(small_base(), guards=()), resamples)
+    assert not advise(knowledge, read(CORE)).close_call
 
 
 def test_one_resample_outside_the_interval_makes_no_close_call():

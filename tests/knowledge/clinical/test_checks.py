@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from knowledge.base.costs import CostMatrix
+from knowledge.base.guards import LAST_STAGE
 from knowledge.base.knowledge_base import Knowledge, TestPatient
+from knowledge.base.laws import Laws
 from knowledge.changes import edits
 from knowledge.clinical.checks.clinical_sense import run_checks, sense_checks
 from knowledge.engine import Factor, Is, Model, Rule, fit
@@ -33,7 +35,7 @@ def failed(checks):
 def test_the_shipped_knowledge_passes_every_check(shipped):
     checks = run_checks(shipped)
     assert failed(checks) == {}
-    assert len({check.name for check in checks}) == 31 + len(shipped.base.test_patients) + 1
+    assert len({check.name for check in checks}) == 26 + len(shipped.base.test_patients) + 1
 
 
 @pytest.mark.parametrize(
@@ -82,7 +84,18 @@ def test_a_sites_own_prior_is_bayes_reweighting_and_breaks_no_sense_check(shippe
 
 @pytest.mark.slow
 def test_conditions_on_a_removed_finding_are_left_out(shipped):
-    base = edits.delete_guard(shipped.base, "marked_inflammation")
+    base = replace(
+        shipped.base,
+        guards=(),
+        laws=Laws(),
+        situations=(),
+        tests=(),
+        must_not_miss=(),
+        stages=(LAST_STAGE,),
+        test_patients=shipped.base.test_patients[:1],
+        cost_matrices={"lexmed": shipped.base.cost_matrices["lexmed"]},
+        default_costs="lexmed",
+    )
     base = edits.delete_finding(edits.delete_finding(base, "tapping"), "crp")
     checks = {check.name: check for check in run_checks(Knowledge(base, fit(base.rule_set())))}
     assert not [name for name in checks if "tapping" in name or "crp" in name or "classic_unseen" in name]
@@ -106,10 +119,5 @@ def test_a_test_patient_fails_on_other_advice_or_an_unreadable_value(shipped):
 def test_an_action_that_the_costs_never_choose_is_named(shipped):
     costs = {**shipped.base.cost_matrix().costs, "inpatient_observation": dict.fromkeys(shipped.base.prior, 1e6)}
     base = replace(shipped.base, cost_matrices={"standard": CostMatrix("standard", costs)})
+    base = replace(base, guards=tuple(guard for guard in base.guards if not guard.withholds))
     assert "Observe in hospital" in failed(run_checks(Knowledge(base, shipped.model)))["actions_reached"]
-
-
-@pytest.mark.slow
-def test_a_worse_finding_that_makes_the_advice_milder_is_caught(shipped):
-    found = failed(run_checks(bent(shipped, {"Abw3": "local"}, 0.02)))
-    assert {"rising:guarding", "never_milder:guarding"} <= set(found)

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -27,26 +28,45 @@ VALUES = {
     "temperature": ["36.8", "37.55", "37.9", "38.3", "38.75", "39.6"],
 }
 ALL_COSTS = {**COSTS, "urgent_review": (3500, 5500, 1800, 500)}
+QUIET = {"guarding": "none", "rebound": "no", "pain_hours": "20", "temperature": "37", "migration": "no"}
 PATIENTS = [
     CORE,
     *({key: value for key, value in CORE.items() if key != name} for name in ("pain_rlq", "guarding", "rebound")),
 ]
 
 
+ASKED = ("pain_rlq", "guarding", "rebound")
+
+
+@cache
+def plain_base():
+    """A pathway that is small enough to be written out again in `allowed`."""
+    peritonitis, signs = Condition("guarding", "is", "general"), [("guarding", "local"), ("rebound", "yes")]
+    guards = (
+        Guard("flag", {"en": "Flag."}, "unstable", all_of=(peritonitis,), advises="urgent_review", urgent=True),
+        Guard("signs", {"en": "Signs."}, any_of=tuple(Condition(n, "is", o) for n, o in signs), withholds=("home",)),
+        Guard(
+            "core",
+            {"en": "Core."},
+            "outside",
+            any_of=tuple(Condition(n, "missing") for n in ASKED),
+            advises="further_workup",
+        ),
+    )
+    return replace(small_base(), guards=guards, last_resort=None)
+
+
+def plain_knowledge(seed):
+    return replace(small_knowledge(seed), base=plain_base())
+
+
 def allowed(typed):
-    """The shipped guards, written out again for a male patient."""
-    seen, age = typed.get("ultrasound") == "yes", float(typed.get("age", 30))
     if typed.get("guarding") == "general":
-        return ["emergency_operation" if seen else "urgent_review"]
-    if not set(CORE) <= set(typed):
+        return ["urgent_review"]
+    if not set(ASKED) <= set(typed):
         return ["further_workup"]
-    barred = set()
     signs = typed["guarding"] == "local" or typed["rebound"] == "yes"
-    if seen or not 6 <= age < 65 or (signs and "ultrasound" not in typed):
-        barred |= {"outpatient_observation"}
-    if not seen and (not 6 <= age <= 40 or typed["pain_rlq"] == "no" or (age < 18 and "ultrasound" not in typed)):
-        barred |= {"operation", "emergency_operation"}
-    return [action for action in COSTS if action not in barred]
+    return [action for action in COSTS if not (signs and action == "outpatient_observation")]
 
 
 def least_cost(table, typed):
@@ -62,7 +82,7 @@ def suggested(knowledge, typed):
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("typed", PATIENTS)
 def test_savings_and_results_match_a_sum_over_all_worlds(seed, typed):
-    table, found = full_table(seed), suggested(small_knowledge(seed), typed)
+    table, found = full_table(seed), suggested(plain_knowledge(seed), typed)
     total = mass(table, weights_of(typed)).sum()
     cost_now, action_now = least_cost(table, typed)
     for name in set(MODELLED) - set(typed) - {"ultrasound"}:
@@ -80,14 +100,17 @@ def test_savings_and_results_match_a_sum_over_all_worlds(seed, typed):
             assert {best[state][1] for state in result.states[name]} == {result.action.name}
             assert result.probability == pytest.approx(joint.sum() / total)
             assert result.appendicitis == pytest.approx(joint[:2].sum() / joint.sum())
-    savings = [examination.saving for examination in found.values() if not examination.required]
+    savings = [
+        examination.saving for name, examination in found.items() if name in MODELLED and not examination.required
+    ]
     assert savings == sorted(savings, reverse=True)
 
 
 def test_each_result_says_what_entering_it_would_advise():
     checked = 0
     for seed in range(6):
-        for name, examination in suggested(small_knowledge(seed), CORE).items():
+        for examination in brief(small_knowledge(seed), read(CORE)).outlook.examinations:
+            name = examination.finding.name
             values = dict(zip(examination.finding.states, VALUES.get(name, examination.finding.states), strict=True))
             for result in examination.results:
                 assert (
@@ -101,17 +124,18 @@ def test_each_result_says_what_entering_it_would_advise():
 def test_findings_that_a_guard_demands_come_first_although_none_alone_lifts_it():
     briefing = brief(fixed_knowledge((0.9, 0.05, 0.04, 0.01)), read({"age": "23", "sex": "m", "pain_rlq": "y"}))
     found = briefing.next_examinations
-    assert {e.finding.name: e.required for e in found} == {"leukocytes": True, "guarding": True, "rebound": True}
+    assert {e.finding.name: e.required for e in found} == {"leukocytes": True, "guarding": True}
     assert briefing.settled_text == ""
 
 
-def test_with_no_findings_the_core_ones_are_asked_for():
-    assert set(suggested(small_knowledge(), {})) == set(CORE) - {"sex"}
+def test_with_the_first_finding_the_abdomen_and_the_age_are_asked_for():
+    advice = advise(small_knowledge(), read({"sex": "male"}))
+    assert {"age", "pain_rlq", "guarding", "rebound"} <= {finding.name for finding in advice.verdict.to_examine}
 
 
 def test_a_pregnancy_test_is_suggested_with_what_each_answer_does():
-    found = suggested(fixed_knowledge((0.001, 0.0001, 0.9979, 0.001)), {**CORE, "sex": "f", "ct": "normal"})
-    assert (list(found), found["pregnant"].saving) == (["pregnant"], None)
+    found = suggested(fixed_knowledge((0.001, 0.0001, 0.9979, 0.001)), {**CORE, **QUIET, "sex": "f", "ct": "normal"})
+    assert (next(iter(found)), found["pregnant"].saving) == ("pregnant", None)
     results = [(r.label, r.probability, r.action and r.action.name) for r in found["pregnant"].results]
     assert results == [("yes", None, "further_workup"), ("no", None, "outpatient_observation")]
 
@@ -121,10 +145,11 @@ def test_it_says_that_nothing_could_change_the_advice_only_once_no_guard_could_e
     briefing = brief(knowledge, read(typed))
     unasked = {finding.name for finding in briefing.outlook.unasked}
     assert (briefing.next_examinations, briefing.settled_text) == ((), "")
-    assert {"shock", "rigidity", "appendectomy", "pain_hours"} <= unasked
+    assert {"shock", "rigidity", "appendectomy", "systolic"} <= unasked
 
     typed |= {"shock": "no", "rigidity": "no", "peritonism": "light", "appendectomy": "no", "pain_hours": "20"}
-    typed |= {"abscess": "no", "pregnant": "no"}
+    typed |= {"abscess": "no", "pregnant": "no", "pulse": "80", "systolic": "120", "scrotal_pain": "no"}
+    typed |= {"neutrophils": "80"}
     assert brief(knowledge, read(typed)).settled_text == ""  # An MRI that shows another disease would.
     settled = brief(knowledge, read({**typed, "mri": "uncomplicated"})).settled_text
     assert settled == "No single further examination could change this advice."
@@ -133,7 +158,7 @@ def test_it_says_that_nothing_could_change_the_advice_only_once_no_guard_could_e
 def test_outside_the_scope_nothing_is_suggested_and_nothing_called_settled():
     for typed in ({"pregnant": "yes"}, {**CORE, "appendectomy": "yes"}):
         briefing = brief(small_knowledge(), read(typed))
-        assert (briefing.next_examinations, briefing.settled_text) == ((), "")
+        assert (briefing.outlook.examinations, briefing.settled_text) == ((), "")
 
 
 def test_a_guard_on_temperature_sees_the_supposed_band_whatever_the_thermometer():
@@ -148,7 +173,7 @@ def test_a_guard_on_temperature_sees_the_supposed_band_whatever_the_thermometer(
 def test_findings_of_one_examination_are_valued_together():
     catalogue = small_base().catalogue
     findings = tuple(replace(f, part_of="guarding") if f.name == "rebound" else f for f in catalogue.findings)
-    base = replace(small_base(), catalogue=replace(catalogue, findings=findings))
+    base = replace(plain_base(), catalogue=replace(catalogue, findings=findings))
     typed = {name: value for name, value in CORE.items() if name not in ("guarding", "rebound")}
     for seed in range(4):
         found, table = suggested(replace(small_knowledge(seed), base=base), typed), full_table(seed)
@@ -165,7 +190,7 @@ def test_a_result_that_a_sites_rules_exclude_is_not_offered():
     table = np.ones((4, 2))
     table[:, 0] = 0
     factors = [Factor(("Bef4",), np.array([0.9, 0.05, 0.04, 0.01])), Factor(("Bef4", "Losl2"), table)]
-    knowledge = Knowledge(small_base(), Model.from_factors(small_base().catalogue.variables(), factors))
+    knowledge = Knowledge(plain_base(), Model.from_factors(small_base().catalogue.variables(), factors))
     results = suggested(knowledge, {**CORE, "rebound": ""})["rebound"].results
     assert [(result.label, result.action.name) for result in results] == [("no", "operation")]
 
