@@ -44,6 +44,7 @@ def test_weighting_to_a_prevalence_leaves_the_shares_within_each_group(shipped):
 def test_step_by_step_a_result_is_known_only_once_it_was_asked_for(shipped):
     catalogue = shipped.catalogue
     cases = with_presumed(shipped.base, draw_cases(shipped, 40, np.random.default_rng(3)))
+    cases = cases.without(["course", "repeat_ultrasound"])
     parts = {name: set(catalogue.with_parts(shipped.base.test(name).reveals)) for name in ("ultrasound", "ct", "mri")}
     course = course_step_by_step(shipped, cases, None, 0.25)
     for row in range(len(cases)):

@@ -1,4 +1,4 @@
-"""The value of a test, against a plain recursion over the model's joint table with each supposed patient ruled afresh."""
+"""The value of a test, against a plain recursion over the joint table, with each supposed patient ruled afresh."""
 
 import math
 from dataclasses import replace
