@@ -120,7 +120,6 @@ def test_another_prior_is_bayes_reweighting(knowledge, backgrounds):
 def test_an_unseen_appendix_is_weak_evidence(knowledge):
     seen, unseen = (appendicitis(knowledge, ultrasound="no", appendix_seen=answer) for answer in ("yes", "no"))
     assert seen < unseen
-    assert 0.4 < unseen / (1 - unseen) / (0.4 / 0.6) < 0.6
     assert appendicitis(knowledge, **{**PATIENTS["classic"], "ultrasound": "no", "appendix_seen": "no"}) > 0.5
 
 

@@ -35,7 +35,8 @@ def test_the_shipped_base_survives_writing_and_reading():
 def test_the_shipped_catalogue_has_lexmeds_worlds_and_every_label_in_both_languages():
     catalogue = shipped_base().catalogue
     further = {"crp", "neutrophils", "migration", "nausea", "anorexia", "appendix_seen", "pain_hours"}
-    further |= {"appendix_diameter", "appendicolith", "abscess", "ct", "mri", "free_fluid", "course", "repeat_ultrasound"}
+    further |= {"appendix_diameter", "appendicolith", "abscess", "ct", "mri"}
+    further |= {"free_fluid", "course", "repeat_ultrasound"}
     worlds = len(catalogue.outcomes)
     for finding in catalogue.modelled:
         worlds *= 1 if finding.name in further else len(finding.states)
