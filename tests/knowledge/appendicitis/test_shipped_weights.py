@@ -36,8 +36,7 @@ def spread(model, cases):
 def ratio(knowledge, findings, given=None):
     """The likelihood ratio for appendicitis of these findings, on top of the given ones."""
     before, after = (
-        advise(knowledge, read_findings(CATALOGUE, (given or {}) | each)).appendicitis
-        for each in ({}, findings)
+        advise(knowledge, read_findings(CATALOGUE, (given or {}) | each)).appendicitis for each in ({}, findings)
     )
     return after / (1 - after) / (before / (1 - before))
 

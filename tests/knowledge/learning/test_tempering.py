@@ -51,5 +51,10 @@ def test_a_strong_finding_that_few_cases_record_does_not_discount_the_others():
 
 def test_overwhelming_stated_rules_leave_the_counts_three_quarters_of_the_weight():
     chances = [0.98, 0.98, 0.02, 0.02]
-    counts = cohort_with_migration(chances)
-    assert share_of_spread(stating_migration(chances), counts, 0.8, COUNTED) == pytest.approx(0.6, abs=0.02)
+    base, counts = stating_migration(chances), cohort_with_migration(chances)
+
+    def log_odds_ratio(weight):
+        joint = fit(induce(replace(base, evidence_weight=weight), [counts]).rule_set()).joint(["Bef4", "Nausea2"])
+        return np.log(joint[0, 0] * joint[2, 1] / (joint[0, 1] * joint[2, 0]))
+
+    assert log_odds_ratio(0.8) / log_odds_ratio(1) == pytest.approx(0.75 * 0.8, abs=0.01)
