@@ -6,6 +6,7 @@ import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 import tomli_w
@@ -45,6 +46,7 @@ KNOWN = (
     *RULE_FILES.values(),
 )
 _COUNTS = re.compile(r"counts/([^/]+)\.json")
+_parse_text = lru_cache(maxsize=32)(parse)
 
 
 @dataclass(frozen=True)
@@ -213,14 +215,20 @@ def toml_of(files: Mapping[str, str], path: str) -> dict[str, Any]:
 
 
 def _read(kind: type, files: Mapping[str, str], path: str) -> Any:
-    return from_record(kind, toml_of(files, path), path)
+    return _read_text(kind, files.get(path, ""), path)
+
+
+# A change to a draft rewrites one or two of its files, so the others need not be parsed again.
+@lru_cache(maxsize=64)
+def _read_text(kind: type, text: str, path: str) -> Any:
+    return from_record(kind, toml_of({path: text}, path), path)
 
 
 def _parse(files: Mapping[str, str], path: str, variables: tuple[Variable, ...]) -> RuleSet:
     if not files.get(path, "").strip():
         return RuleSet(variables, ())
     try:
-        return parse(files[path], variables)
+        return _parse_text(files[path], variables)
     except InputError as error:
         raise InvalidKnowledge(f"{path}: {error}") from error
 

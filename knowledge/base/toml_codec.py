@@ -1,7 +1,7 @@
 """Dataclasses to and from the tables of a TOML file, with errors that say where a field is wrong."""
 
 from collections.abc import Mapping
-from dataclasses import MISSING, Field, fields, is_dataclass
+from dataclasses import MISSING, fields, is_dataclass
 from functools import cache
 from types import NoneType, UnionType
 from typing import Any, get_args, get_origin, get_type_hints
@@ -15,11 +15,11 @@ _hints = cache(get_type_hints)
 
 def to_record(value: Any) -> Any:
     """Plain tables and lists, without the fields that are at their default."""
+    if isinstance(value, str):
+        return value
     if is_dataclass(value):
-        pairs = (
-            (field, getattr(value, field.name)) for field in sorted(fields(value), key=lambda f: f.kw_only is True)
-        )
-        return {field.name: to_record(content) for field, content in pairs if content != _default(field)}
+        defaults = _defaults(type(value)).items()
+        return {name: to_record(content) for name, default in defaults if (content := getattr(value, name)) != default}
     if isinstance(value, Mapping):
         return {key: to_record(content) for key, content in value.items()}
     if isinstance(value, tuple | list):
@@ -29,8 +29,13 @@ def to_record(value: Any) -> Any:
     return value
 
 
-def _default(field: Field[Any]) -> Any:
-    return field.default if field.default_factory is MISSING else field.default_factory()
+@cache
+def _defaults(kind: type) -> dict[str, Any]:
+    """Each field's default, or MISSING, in the order in which the fields are written."""
+    return {
+        field.name: field.default if field.default_factory is MISSING else field.default_factory()
+        for field in sorted(fields(kind), key=lambda field: field.kw_only is True)
+    }
 
 
 def from_record(kind: Any, record: Any, place: str) -> Any:
@@ -58,13 +63,13 @@ def _name_of(item: Any, position: int) -> Any:
 
 
 def _instance(kind: type, table: dict[str, Any], place: str) -> Any:
-    known = {field.name: field for field in fields(kind)}
+    known = _defaults(kind)
     for key in table:
         if key not in known:
             message = _("%(place)s: there is no field “%(field)s”.") % {"place": place, "field": key}
             raise InvalidKnowledge(with_suggestion(message, nearest(key, known)))
-    for key, field in known.items():
-        if key not in table and _default(field) is MISSING:
+    for key, default in known.items():
+        if key not in table and default is MISSING:
             raise InvalidKnowledge(_("%(place)s: “%(field)s” is missing.") % {"place": place, "field": key})
     arguments = {key: from_record(_hints(kind)[key], value, f"{place}, {key}") for key, value in table.items()}
     try:
