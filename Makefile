@@ -13,7 +13,7 @@ demo: install
 # One thread for each process: the suite is parallel already, and its matrices are small.
 # Without cached bytecode, each of the many commands that the tests run would compile the source anew.
 test: dev
-	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 quick:
 	@$(MAKE) --no-print-directory test ARGS='-q -m "not (browser or server or database or slow)" $(ARGS)' DATABASE_URL=

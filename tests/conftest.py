@@ -2,6 +2,7 @@ import gc
 import os
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -17,19 +18,36 @@ pytest_plugins = ["tests.support.site", "tests.support.browser", "tests.support.
 
 
 OUTSIDE_DATA = "outside data"
+USUAL_SECONDS = {"server": 5, "browser": 4, "slow": 3, "database": 0.2}
 
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail a test that skips, unless for missing outside data")
 
 
-@pytest.hookimpl(tryfirst=True)
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since a worker often waits for a browser or a server."""
+    return (os.cpu_count() or 1) + 1
+
+
+@pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         if {"chromium", "tab"} & set(item.fixturenames):
             item.add_marker(pytest.mark.browser)
         if {"db", "transactional_db", "live_server"} & set(item.fixturenames) or item.get_closest_marker("django_db"):
             item.add_marker(pytest.mark.database)
+    yield
+    _put_slow_files_first(items)
+
+
+def _put_slow_files_first(items):
+    """Workers take whole files in this order, so they finish together on the quick ones."""
+    seconds = Counter()
+    for item in items:
+        seconds[item.path] += max((USUAL_SECONDS.get(mark.name, 0) for mark in item.iter_markers()), default=0)
+    items.sort(key=lambda item: (-seconds[item.path], item.path))
 
 
 @pytest.hookimpl(wrapper=True)

@@ -58,6 +58,7 @@ def test_the_controls_of_the_calculator_and_the_playground(published, cast, open
     assert {"Copy for the notes", "Print", "Run", "Upload and run", "Answer"} <= pressed
 
 
+@pytest.mark.usefixtures("few_drawn_patients")
 def test_the_controls_of_the_editor(published, cast, client_of, run_jobs, open_browser):
     publish_again()
     desk = Desk(client_of(cast.admin), run_jobs)

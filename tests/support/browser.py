@@ -5,6 +5,8 @@ import shutil
 from pathlib import Path
 
 import pytest
+from django.contrib.staticfiles.handlers import StaticFilesHandler
+from django.test.testcases import QuietWSGIRequestHandler
 
 AXE = Path(__file__).parent.parent / "vendor" / "axe" / "axe.min.js"
 PHONE = {"width": 390, "height": 844}
@@ -25,6 +27,15 @@ def chromium():
         browser = playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
         yield browser
         browser.close()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _served_as_in_use():
+    """The live server answers without delay, and leaves static files to WhiteNoise, which lets browsers cache them."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(QuietWSGIRequestHandler, "disable_nagle_algorithm", True)
+        patch.setattr(StaticFilesHandler, "_should_handle", lambda self, path: False)
+        yield
 
 
 @pytest.fixture
@@ -55,7 +66,7 @@ def check_page(page):
     """No axe violation, and nothing sticking out sideways on a phone."""
     page.evaluate(AXE.read_text(encoding="utf-8"))
     # Without `preload`, axe would fetch the style sheets again, which the CSP forbids.
-    found = page.evaluate("axe.run({preload: false, resultTypes: ['violations']})")["violations"]
+    found = page.evaluate("axe.run({preload: false, resultTypes: ['violations']}).then((all) => all.violations)")
     assert not [(v["id"], [node["html"][:160] for node in v["nodes"][:3]]) for v in found], page.url
     before = page.viewport_size
     page.set_viewport_size(PHONE)

@@ -64,7 +64,8 @@ class Postgres:
     def start(self):
         program, *arguments = SERVICES["postgres"]["command"]
         where = ["-D", self.folder, "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
-        command = [self.programs / program, *arguments, *where]
+        # The tests crash the server and never the machine, so nothing has to wait for the disk.
+        command = [self.programs / program, *arguments, *where, "-c", "fsync=off"]
         self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL, **self.options)
         check, *arguments = SERVICES["postgres"]["healthcheck"]["test"][1:]
         wait_until(lambda: not subprocess.call([self.programs / check, *arguments, f"-p{self.port}"], **self.options))

@@ -69,6 +69,17 @@ def run_jobs(db, monkeypatch):
 
 
 @pytest.fixture
+def few_drawn_patients(request, monkeypatch):
+    """Check and preview drafts on fewer drawn patients, since advising those is most of the time of a fit.
+
+    A test that says that a draft breaks no check is marked `all_check_patients`.
+    """
+    monkeypatch.setattr("knowledge.editing.preview.DRAWN", 500)
+    if not request.node.get_closest_marker("all_check_patients"):
+        monkeypatch.setattr("knowledge.clinical.checks.clinical_sense.ADVISED_PATIENTS", 10)
+
+
+@pytest.fixture
 def worker(transactional_db):
     """The server's own background thread."""
     from knowledge.jobs.dispatcher import dispatcher

@@ -7,6 +7,7 @@ from tests.support.browser import check_page
 expect = pytest.importorskip("playwright.sync_api").expect
 
 
+@pytest.mark.usefixtures("few_drawn_patients")
 def test_an_admin_is_led_from_the_first_page_to_a_draft_with_the_local_prior(
     open_browser, published, cast, run_jobs, monkeypatch
 ):

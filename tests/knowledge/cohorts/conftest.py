@@ -4,5 +4,5 @@ from tests.knowledge.cohorts.uploading import Uploader
 
 
 @pytest.fixture
-def uploader(published, cast, client_of, run_jobs):
+def uploader(published, cast, client_of, run_jobs, few_drawn_patients):
     return Uploader(client_of(cast.admin), run_jobs)

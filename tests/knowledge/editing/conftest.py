@@ -4,15 +4,14 @@ import pytest
 
 from knowledge import appendicitis
 from knowledge.base.files import fingerprint
-from knowledge.editing import preview, publishing
+from knowledge.editing import publishing
 from knowledge.learning import fitting
 from tests.knowledge.editing.desk import Desk
 
 
 @pytest.fixture
-def desk(published, cast, client_of, run_jobs, monkeypatch):
+def desk(published, cast, client_of, run_jobs, few_drawn_patients, monkeypatch):
     monkeypatch.setattr(publishing, "build", partial(fitting.build, resamples=1))
-    monkeypatch.setattr(preview, "DRAWN", 500)
     return Desk(client_of(cast.admin), run_jobs)
 
 

@@ -146,6 +146,7 @@ def test_cost_matrices_are_kept_by_name_and_offered_to_physicians(desk):
     assert "home under 21.1%, operation from 73%" in page
 
 
+@pytest.mark.all_check_patients
 def test_an_admins_test_patient_is_run_on_the_draft(desk):
     typed = {"label_en": "Toddler", "finding-age": "3", "expected": ["outpatient_observation"]}
     assert "out of range" in words(desk.submit("patient_form", **{**typed, "finding-age": "300"}))
