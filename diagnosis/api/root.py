@@ -31,8 +31,8 @@ api = Api(
     openapi_url=None,
     docs_url=None,
 )
-for operations in (advice, examinations, *extensions()):
-    api.add_router("", operations.router)
+for router in (advice.router, examinations.router, *(extension.router for extension in extensions())):
+    api.add_router("", router)
 for kind in errors.HANDLED:
     api.add_exception_handler(kind, errors.refuse)  # type: ignore[arg-type]
 api.add_exception_handler(pydantic.ValidationError, errors.fail_without_data)  # type: ignore[arg-type]

@@ -18,7 +18,8 @@ def to_record(value: Any) -> Any:
     if isinstance(value, str):
         return value
     if is_dataclass(value):
-        defaults = _defaults(type(value)).items()
+        kind: type = type(value)
+        defaults = _defaults(kind).items()
         return {name: to_record(content) for name, default in defaults if (content := getattr(value, name)) != default}
     if isinstance(value, Mapping):
         return {key: to_record(content) for key, content in value.items()}
