@@ -1,6 +1,7 @@
 """The `lexmed` command. Each subcommand is a module with `add_arguments` and `run`, imported only when used."""
 
 import argparse
+import atexit
 import codecs
 import gc
 import io
@@ -51,6 +52,7 @@ def main(argv: list[str] | None = None) -> int:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     # Starting up and reading tables make many objects and little garbage. Looking for it took an eighth of the time.
     gc.set_threshold(50_000)
+    atexit.register(_skip_the_last_collection)
     codecs.register_error("lexmed.spell_out", _spell_out)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="lexmed.spell_out")
@@ -72,6 +74,18 @@ def main(argv: list[str] | None = None) -> int:
             print(f"lexmed: {problem}", file=sys.stderr)
             return 1
         raise
+
+
+def _skip_the_last_collection() -> None:
+    """Collecting every module at exit takes a fifth of a short command's time, and the system frees them anyway."""
+    if "django.db" in sys.modules:
+        from django.apps import apps
+        from django.db import connections
+
+        # SQLite moves its write-ahead log into the database file when the last connection closes.
+        if apps.ready:
+            connections.close_all()
+    gc.freeze()
 
 
 def _spell_out(error: UnicodeError) -> tuple[str, int]:

@@ -59,6 +59,11 @@ def test_a_truncated_database_is_named_with_the_way_out(tmp_path, lexmed):
         assert "lexmed.sqlite3* aside" in done.stderr
 
 
+def test_a_command_that_ends_leaves_all_data_in_the_database_file(tmp_path, lexmed):
+    assert lexmed("migrate", "sessions").returncode == 0
+    assert [path.name for path in (tmp_path / "home").glob("lexmed.sqlite3*")] == ["lexmed.sqlite3"]
+
+
 def test_setup_without_room_says_so(lexmed):
     done = lexmed("setup", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)))
     assert (done.returncode, done.stderr.count("\n")) == (1, 1), done.stderr
