@@ -7,7 +7,7 @@ import pytest
 from django.test import Client
 from django.utils import translation
 
-from knowledge.base.files import fingerprint
+from knowledge.base.files import hash_files, write_base
 
 PASSWORD = "correct horse battery staple"
 CAST = {
@@ -27,12 +27,18 @@ def shipped():
     return shipped_knowledge()
 
 
+@pytest.fixture(scope="session")
+def _shipped_files(shipped):
+    return write_base(shipped.base)
+
+
 @pytest.fixture
-def published(db, shipped):
+def published(db, shipped, _shipped_files):
     """The shipped knowledge as version 1."""
     from knowledge import versions
 
-    versions.publish(shipped, after=0, by=None, reason="", shipped_fingerprint=fingerprint(shipped.base))
+    files = _shipped_files
+    versions.publish(shipped, after=0, by=None, reason="", shipped_fingerprint=hash_files(files), files=files)
     return versions.live()
 
 
