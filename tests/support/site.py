@@ -7,7 +7,7 @@ import pytest
 from django.test import Client
 from django.utils import translation
 
-from knowledge.base.files import fingerprint
+from knowledge.base.files import hash_files, write_base
 
 PASSWORD = "correct horse battery staple"
 CAST = {
@@ -27,12 +27,18 @@ def shipped():
     return shipped_knowledge()
 
 
+@pytest.fixture(scope="session")
+def _shipped_files(shipped):
+    return write_base(shipped.base)
+
+
 @pytest.fixture
-def published(db, shipped):
+def published(db, shipped, _shipped_files):
     """The shipped knowledge as version 1."""
     from knowledge import versions
 
-    versions.publish(shipped, after=0, by=None, reason="", shipped_fingerprint=fingerprint(shipped.base))
+    files = _shipped_files
+    versions.publish(shipped, after=0, by=None, reason="", shipped_fingerprint=hash_files(files), files=files)
     return versions.live()
 
 
@@ -66,6 +72,17 @@ def run_jobs(db, monkeypatch):
                 run_job.apply((job.pk,), throw=True)
 
     return run
+
+
+@pytest.fixture
+def few_drawn_patients(request, monkeypatch):
+    """Check and preview drafts on fewer drawn patients, since advising those is most of the time of a fit.
+
+    A test that says that a draft breaks no check is marked `all_check_patients`.
+    """
+    monkeypatch.setattr("knowledge.editing.preview.DRAWN", 500)
+    if not request.node.get_closest_marker("all_check_patients"):
+        monkeypatch.setattr("knowledge.clinical.checks.clinical_sense.ADVISED_PATIENTS", 10)
 
 
 @pytest.fixture
