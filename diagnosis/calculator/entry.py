@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from django.http import QueryDict
 from django.utils.translation import gettext as _
 
+from diagnosis.calculator.availability import Availability, availability_in
 from diagnosis.calculator.origin import Origin
 from diagnosis.calculator.units import joined, unit_field
 from knowledge.base.knowledge_base import Knowledge, PriorChoice
@@ -29,6 +30,7 @@ class Entry:
     version_shown: str = ""
     """The knowledge version whose advice was on the screen. Empty if there was none."""
     origin: Origin | None = None
+    availability: tuple[Availability, ...] = ()
 
     @classmethod
     def read(
@@ -56,9 +58,12 @@ class Entry:
             base.prior_for(prior)
         except InputError:
             errors[SETTING_FIELD] = _("The setting that was chosen is no longer published. Choose another.")
-        return cls(
-            texts, readings, errors, costs or base.default_costs, prior or base.default_setting, version_shown, origin
-        )
+        terms = costs or base.default_costs, prior or base.default_setting
+        return cls(texts, readings, errors, *terms, version_shown, origin, availability_in(base, typed))
+
+    @property
+    def unavailable(self) -> tuple[str, ...]:
+        return tuple(each.test.name for each in self.availability if each.lacking)
 
     @classmethod
     def from_post(cls, post: QueryDict, knowledge: Knowledge) -> "Entry":

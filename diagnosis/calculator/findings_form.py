@@ -133,8 +133,7 @@ def sections_asked(briefing: Briefing) -> list[str]:
     """Those of the advised test, and of the findings that a guard is waiting for."""
     advice = briefing.advice
     revealed = map(advice.catalogue.finding, advice.verdict.test.reveals if advice.verdict.test else ())
-    missing = (finding for caution in advice.cautions for finding in caution.missing)
-    return sorted({finding.section for finding in (*revealed, *missing)})
+    return sorted({finding.section for finding in (*revealed, *advice.verdict.to_examine)})
 
 
 def _field(catalogue: Catalogue, finding: Finding, entry: Entry, alarms: Mapping[str, Guard]) -> Field:

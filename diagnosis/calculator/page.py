@@ -54,7 +54,7 @@ def answer_context(knowledge: Knowledge, entry: Entry) -> dict[str, Any]:
     if entry.errors:
         return {**context, **_without_advice(knowledge, entry, _("No advice: a value needs correcting"))}
     try:
-        briefing = brief(knowledge, entry.readings, entry.costs, entry.prior)
+        briefing = brief(knowledge, entry.readings, entry.costs, entry.prior, unavailable=entry.unavailable)
     except ImpossibleEvidence:
         return {**context, **_without_advice(knowledge, entry, _("No advice: the rules exclude these findings"))}
     briefing = in_doubt(knowledge, briefing, entry.origin.doubts if entry.origin else ())

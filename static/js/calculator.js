@@ -163,6 +163,13 @@
       finding.querySelector("input:checked, input[type=text]").focus({ preventScroll: true });
     }
 
+    const ticks = event.target.closest("[data-tick]")?.dataset.tick.trim().split(" ") ?? [];
+    for (const [name, value] of ticks.map((tick) => tick.split("="))) {
+      const choice = [...form.elements[name]].find((input) => input.value === value);
+      choice.checked = true;
+      choice.dispatchEvent(new Event("input", { bubbles: true }));
+    }
+
     const copy = event.target.closest("[data-copy]");
     if (copy) {
       const text = document.getElementById(copy.dataset.copy);
