@@ -35,12 +35,13 @@ def test_json_values_read_like_typed_ones(anyone):
 
 
 @pytest.mark.parametrize(
-    ("findings", "reason"), [({}, "No recommendation"), ({**CLASSIC, "appendectomy": True}, "The model does not apply")]
+    ("findings", "reason"),
+    [({}, "No recommendation"), ({**CLASSIC, "appendectomy": True}, "The model gives no figure")],
 )
-def test_there_is_no_recommendation_without_findings_or_out_of_scope(anyone, findings, reason):
+def test_there_is_no_recommendation_without_findings_and_no_figure_out_of_scope(anyone, findings, reason):
     advice = answer(anyone.post("diagnose", {"findings": findings}))
-    assert advice["recommendation"] is None
-    assert advice["cautions"][0].startswith(reason)
+    assert advice["recommendation"] == ("specialist_review" if findings else None)
+    assert any(caution.startswith(reason) for caution in advice["cautions"])
     assert (advice["probabilities"] is None, advice["appendicitis"] is None) == (bool(findings), bool(findings))
 
 
@@ -174,3 +175,15 @@ def test_before_the_first_version_a_caller_is_told_to_wait(db):
     response = Caller().post("diagnose", {"findings": {}})
     assert "still being built" in answer(response, 503)["detail"]
     assert response["Retry-After"] == "5"
+
+
+def test_the_plan_follows_the_tests_that_cannot_be_had(anyone):
+    findings = {"age": 50, "sex": "male", "pain_rlq": True, "guarding": "local", "leukocytes": 14}
+    usual, lacking = (
+        answer(anyone.post("diagnose", {"findings": findings} | more)) for more in ({}, {"unavailable": ["ct"]})
+    )
+    assert (usual["next_test"], lacking["next_test"], lacking["unavailable"]) == ("ct", "ultrasound", ["ct"])
+    batch = answer(anyone.post("diagnose/batch", {"patients": [{"findings": findings}], "unavailable": ["ct"]}))
+    assert batch["results"][0]["next_test"] == "ultrasound"
+    refusal = anyone.post("diagnose", {"findings": findings, "unavailable": ["cat"]})
+    assert (refusal.status_code, list(refusal.json()["errors"])) == (422, ["unavailable"])

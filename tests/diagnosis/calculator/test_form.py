@@ -25,7 +25,7 @@ def test_whatever_sets_off_an_urgent_guard_stands_first_and_unfolded(shipped):
     knowledge = replace(shipped, base=replace(shipped.base, guards=(*shipped.base.guards, own)))
     first = parts_of(knowledge, Entry.read(knowledge, {}), ())[0]
     names = [field.finding.name for field in first.fields]
-    assert names == ["shock", "guarding", "bowel_sounds", "peritonism", "rigidity"]
+    assert names == ["shock", "guarding", "bowel_sounds", "rigidity"]
     assert not first.on_request
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
-from django.utils import translation
+from django.utils import timezone, translation
 
 from knowledge import versions
 from knowledge.clinical.advice import advise
@@ -34,7 +34,7 @@ def test_an_empty_form_offers_every_finding_and_no_recommendation(client, publis
 def test_the_page_and_the_live_update_show_the_one_advice(client, published):
     advice = advise(published, read_findings(published.catalogue, MAN))
     for html in client.post("/", MAN).text, client.post("/advice/", MAN).json()["html"]:
-        assert shown(html, "recommendation") == advice.action.label
+        assert shown(html, "recommendation") == f"{advice.action.label}: {advice.verdict.test.label}"
         assert shown(html, "appendicitis") == percent(advice.appendicitis)
         shares = [int(shown(html, f"share-{outcome}").rstrip("%")) for outcome in advice.probabilities]
         assert shares == pytest.approx([100 * probability for probability in advice.probabilities.values()], abs=0.99)
@@ -65,13 +65,13 @@ def test_a_cost_matrix_that_is_gone_is_not_replaced_in_silence(client, published
 def test_a_physician_can_choose_among_the_published_cost_matrices(client, published):
     base = published.base
     usual = base.cost_matrix(None)
-    free = {**usual.costs, "further_workup": dict.fromkeys(base.catalogue.outcome_names, 0)}
+    free = {**usual.costs, "inpatient_observation": dict.fromkeys(base.catalogue.outcome_names, 0)}
     matrices = {**base.cost_matrices, "imaging": replace(usual, name="imaging", costs=free)}
     publish(replace(published, base=replace(base, cost_matrices=matrices)))
     classic = dict(base.examples[0].findings)
     assert shown(client.post("/", classic).text, "recommendation") == "Operation"
     html = client.post("/", {**classic, "costs": "imaging"}).text
-    assert shown(html, "recommendation") == "Further work-up"
+    assert shown(html, "recommendation") == "Observe in hospital: Re-examination"
     assert 'name="costs" value="imaging" checked>' in html
 
 
@@ -131,10 +131,23 @@ def test_a_suggestion_that_rests_on_estimates_alone_says_so(client, published):
     typed = {**published.base.examples[1].findings, "ultrasound": "yes", "appendix_seen": "yes"}
     headings = re.findall(r'<h3><a href="#finding-(\w+)(.*?)</h3>', client.post("/", typed).text, re.DOTALL)
     marked = {name: "model-written estimate" in rest for name, rest in headings}
-    assert (marked["pain_hours"], marked["crp"]) == (True, False)
+    assert (marked["pain_hours"], marked["migration"]) == (True, False)
 
 
 def test_the_printed_report_says_where_a_score_disagrees(client, published):
     typed = {**published.base.examples[0].findings, "ultrasound": "no", "appendix_seen": "yes", "rebound": "no"}
     report = client.post("/", {**typed, "nausea": "yes", "anorexia": "yes"}).text.partition('class="report"')[2]
     assert "At odds with the advice: Alvarado" in report
+
+
+@pytest.mark.parametrize(
+    ("opens", "stated", "test"), [(0, "", "CT"), (0, "no", "Ultrasound"), (2, "", "Ultrasound"), (2, "yes", "CT")]
+)
+def test_a_test_outside_its_hours_is_not_advised_unless_the_physician_can_get_it(
+    client, published, opens, stated, test
+):
+    hours = tuple((timezone.localtime().hour + opens + each) % 24 for each in (0, 3))
+    tests = tuple(replace(each, open_hours=hours) if each.name == "ct" else each for each in published.base.tests)
+    publish(replace(published, base=replace(published.base, tests=tests)))
+    html = client.post("/", {**MAN, "age": "50", "available-ct": stated}).text
+    assert shown(html, "recommendation") == f"Further work-up: {test}"

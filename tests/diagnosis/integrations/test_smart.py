@@ -54,7 +54,7 @@ def test_a_launch_follows_the_pages_and_fills_in_today_s_values_with_time_and_or
         ("old-values", PERSON, "not of the present illness"),
         ("clotted", PERSON | LABS - {"leukocytes"}, "no earlier value stands in"),
         ("pregnant", PERSON | LABS | {"pregnant"}, "no figure in pregnancy"),
-        ("operated", PERSON | {"appendectomy"}, "does not apply after an appendectomy"),
+        ("operated", PERSON | {"appendectomy"}, "gives no figure after an appendectomy"),
     ],
 )
 def test_the_form_holds_only_what_is_true_today(client, listed, patient, names, text):

@@ -29,7 +29,7 @@ def test_the_real_command_prints_one_json_object_and_says_which_knowledge_it_use
     assert (done.returncode, done.stderr.strip()) == (0, "Using the shipped knowledge.")
     record = json.loads(done.stdout)
     assert sum(record["probabilities"].values()) == pytest.approx(1)
-    assert len(record["expected_costs"]) == 6
+    assert len(record["expected_costs"]) == 7
     assert record["recommendation"] in ("inpatient_observation", "further_workup")
     assert "Withheld: operation, emergency_operation, outpatient_observation" in record["cautions"][0]
     assert record["findings"]["leukocytes"] == {"typed": "13000", "value": "13 × 10⁹/L", "read_as": "13.0 × 10⁹/L"}
@@ -53,9 +53,9 @@ def test_the_text_gives_advice_values_reasons_and_scores(run, shipped):
 
 
 def test_an_urgent_caution_stands_above_all_else_also_in_the_note(run, shipped):
-    assert run(*words_of(shipped, "peritonitis"))[1].startswith("!! Imaging shows appendicitis: resuscitate")
+    assert run(*words_of(shipped, "peritonitis"))[1].startswith("!! Shock or a peritonitic abdomen")
     note = json.loads(run(*words_of(shipped, "peritonitis"), "--json")[1])["note"]
-    assert note.startswith("Imaging shows appendicitis: resuscitate")
+    assert note.startswith("Shock or a peritonitic abdomen")
     assert "Advice: Emergency operation." in note
     assert "CRP: 180 mg/L" in note
 
@@ -64,7 +64,9 @@ def test_an_urgent_caution_stands_above_all_else_also_in_the_note(run, shipped):
 def test_no_figure_stands_beside_urgent_advice_or_outside_the_model(run, name):
     words = "age=30", "pain_rlq=yes", "guarding=local", "rebound=yes", "leukocytes=14", name
     for text in run(*words)[1], json.loads(run(*words, "--json")[1])["note"]:
-        assert not [word for word in ("%", "Alvarado", "Observe in hospital") if word in text]
+        assert not [word for word in ("Appendicitis: ", "Inflamed appendix  ", "Observe in hospital  ") if word in text]
+        assert "Alvarado" in text
+        assert "%" not in text.partition("Scores")[0]
 
 
 def test_no_findings_give_a_null_recommendation_and_the_reason(run):
@@ -100,3 +102,10 @@ def test_bad_input_gives_a_message_and_no_advice(run, words, message):
     status, out, err = run(*words)
     assert (status, out) == (1, "")
     assert message in err
+
+
+def test_tests_that_cannot_be_had_are_left_out_for_one_patient_and_for_a_table(run, tmp_path):
+    words = "age=50", "sex=male", "pain_rlq=yes", "guarding=local", "leukocytes=14"
+    assert json.loads(run(*words, "--unavailable", "ct,ultrasound", "--json")[1])["next_test"] == "mri"
+    (table := tmp_path / "one.csv").write_text("age,sex,pain_rlq,guarding,leukocytes\n50,male,yes,local,14\n")
+    assert json.loads(run("--file", str(table), "--unavailable", "ct", "--json")[1])[0]["next_test"] == "ultrasound"

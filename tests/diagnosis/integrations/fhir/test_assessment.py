@@ -17,12 +17,13 @@ from tests.diagnosis.integrations.fhir.bundles import (
     percentages,
 )
 
-SIGNS = {"pain_rlq": False, "guarding": False, "rebound": False, "tapping": False, "ultrasound": False}
+SIGNS = {"pain_rlq": True, "guarding": False, "rebound": False, "tapping": False, "ultrasound": False}
 SIGNS |= {"migration": False, "nausea": False, "anorexia": False, "urine": False, "appendix_seen": True}
 CALM = [
     *(observation(name, valueBoolean=present) for name, present in SIGNS.items()),
     measured(CRP, 1, "mg/L"),
     measured("8332-9", 36.8, "Cel"),
+    measured("pain_hours", 6, "h"),
 ]
 
 
@@ -44,7 +45,7 @@ def test_the_probabilities_are_those_of_the_same_findings_as_percentages(anyone)
 
 def test_guards_hold_and_an_urgent_one_comes_first(anyone):
     mitigation = assess(anyone, bundle(*CALM, leukocytes(6), observation("shock", valueBoolean=True)))["mitigation"]
-    assert mitigation.startswith("Urgent: shock")
+    assert mitigation.startswith("Shock or a peritonitic abdomen")
     assert "Urgent surgical review" in mitigation
     assert "Observe" not in mitigation
 
@@ -61,7 +62,7 @@ def test_last_year_s_blood_count_sends_nobody_home(anyone):
 def test_an_appendectomy_years_ago_is_still_true(anyone):
     assessment = assess(anyone, bundle(leukocytes(13), observation("appendectomy", "2005", valueBoolean=True)))
     assert assessment["status"] == "final"
-    assert "does not apply after an appendectomy" in assessment["mitigation"]
+    assert "gives no figure after an appendectomy" in assessment["mitigation"]
 
 
 def test_no_address_in_a_bundle_is_fetched(anyone):

@@ -99,10 +99,13 @@ def test_another_patient_s_report_is_refused(anyone):
     check_structure(outcome, "OperationOutcome")
 
 
-def test_among_all_example_observations_only_the_temperature_is_used(anyone):
+def test_among_all_example_observations_only_the_vital_signs_are_used(anyone):
     sent = bundle(*examples("Observation"), patient=example("Patient-example"))
     assessment = assess(anyone, sent, at="1999-07-02T12:00:00Z")
-    assert [used["reference"] for used in assessment["basis"]] == ["Observation/body-temperature"]
+    assert [used["reference"] for used in assessment["basis"]] == [
+        "Observation/body-temperature",
+        "Observation/heart-rate",
+    ]
 
 
 def test_every_example_patient_is_understood(anyone):

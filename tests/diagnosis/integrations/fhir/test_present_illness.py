@@ -92,7 +92,7 @@ def test_the_assessment_is_for_now_unless_a_time_is_given(anyone):
         [leukocytes(6, "2020")],
         [leukocytes(6, "2020-06")],
         [leukocytes(6, "2020-06-11T10:00:00Z")],
-        [leukocytes(6, "2020-06-13T20:00:00Z"), measured("pain_hours", 6, "h")],
+        [leukocytes(6, "2020-06-13T20:00:00Z")],
         [leukocytes(6, None), leukocytes(7, OLD)],
     ],
 )
