@@ -11,6 +11,7 @@ import numpy as np
 
 from knowledge.appendicitis.fitted import shipped_knowledge
 from knowledge.base.catalogue import HOME, OPERATE, STAY
+from knowledge.clinical.cases import Cases
 from knowledge.clinical.journeys import MOST_STEPS, follow
 from knowledge.clinical.synthetic import draw_cases, with_presumed
 
@@ -28,7 +29,7 @@ def main(total: int = 10_000) -> None:
     limits = whole.outcomes @ (joint / joint.sum(axis=1, keepdims=True)).cumsum(axis=1)
     courses = [(rng.random((total, 1)) > limits).sum(axis=1).astype(np.int8) for _step in range(MOST_STEPS)]
 
-    def results(step: int):
+    def results(step: int) -> Cases:
         return replace(whole, values={**whole.values, "course": courses[step]})
 
     def report(name: str, kinds: np.ndarray, tests: np.ndarray) -> None:
