@@ -54,7 +54,7 @@ class Result:
     def advice_text(self) -> str:
         warnings = (guard.text for guard in self.urgent if not guard.advises)
         if self.deferred:
-            return " ".join([*warnings, _("%(action)s, once the blanks are filled") % {"action": self.deferred.label}])
+            return " ".join([*warnings, _("%(action)s, if the blanks allow it") % {"action": self.deferred.label}])
         return " ".join([*warnings, advice_with_test(self.action, self.test)])
 
     @property

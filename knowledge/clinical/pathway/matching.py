@@ -21,11 +21,8 @@ class Met(NamedTuple):
     """With those that only some values of a range would meet."""
 
 
-class Masks(NamedTuple):
-    bit: int
-    every: int
-    none: int
-    some: int
+Masks = tuple[int, int, int, int]
+"""One criterion's own bit, and the bits of which every one must be set, none may be, and some must be."""
 
 
 def with_criteria(masks: Iterable[Masks], surely: int, possibly: int) -> Met:
@@ -81,6 +78,5 @@ class Matcher:
             for names in (criteria.when, criteria.any_when, criteria.unless)
         )
         conditions = self._signatures.bits_of
-        return Masks(
-            self._bit[id(criteria)], conditions(criteria.all_of) | when, unless, conditions(criteria.any_of) | any_when
-        )
+        every, some = conditions(criteria.all_of) | when, conditions(criteria.any_of) | any_when
+        return self._bit[id(criteria)], every, unless, some

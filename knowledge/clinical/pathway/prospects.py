@@ -47,7 +47,7 @@ class Prospects:
         self._deciding = read = matcher.bits_of(deciders)
         for user in deciders:
             read |= matcher.inputs_of(user)
-        self._masks = [masks for masks in matcher.masks if masks.bit & read]
+        self._masks = [masks for masks in matcher.masks if masks[0] & read]
         conditions = (read | HAS_FINDINGS | rulebook.test_bits) & (1 << self._width) - 1
         durations = signatures.owned_by(name for test in priced for name in test.advances)
         self._read = (conditions | durations) * (1 + (1 << self._width))
@@ -78,14 +78,14 @@ class Prospects:
         surely, possibly = with_criteria(self._masks, fixed, fixed | changing | signature >> self._width)
         stand_ins, needless = self._barred(surely & self._barring_bits)
         deciding = self._deciding & ~needless & ~self._deferred(surely & self._test_bits)
-        unsettled, needed = possibly & ~surely, deciding
-        masks, met_alternatives = [], 0
+        unsettled = possibly & ~surely
+        masks, needed, met_alternatives = [], deciding & unsettled, 0
         for bit, every, none, some in reversed(self._masks):
-            if bit & unsettled and bit & needed:
-                met_alternatives |= bit if some & surely else 0
-                masks.append(Masks(bit, every & unsettled, none & unsettled, 0 if some & surely else some & unsettled))
-                needed |= masks[-1].every | masks[-1].none | masks[-1].some
-        needed &= unsettled
+            if bit & needed:
+                if some & surely:
+                    met_alternatives, some = met_alternatives | bit, 0
+                masks.append((bit, every & unsettled, none & unsettled, some & unsettled))
+                needed |= (every | none | some) & unsettled
         kept = sum(bits for bits in self._owned if bits & needed) | HAS_FINDINGS | self._rulebook.test_bits
         return Prospect(
             signature & (kept | (kept & needed) << self._width),
