@@ -5,18 +5,15 @@ from typing import Any
 
 from knowledge.base.catalogue import Catalogue, Finding
 from knowledge.base.costs import CostMatrix
-from knowledge.base.criteria import Criteria
-from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import KnowledgeBase, TestPatient
 from knowledge.base.scale import Scale, Unit
 from knowledge.base.toml_codec import to_record
-from knowledge.base.workup import DiagnosticTest, Surcharge
 from knowledge.changes.thresholds import thresholds_of
 from knowledge.clinical.explanation.sentences import rule_sentence
 from knowledge.clinical.values import UnreadableValue, accepted, read_value
 from knowledge.engine import Rule
 from knowledge.i18n import gettext as _
-from knowledge.i18n import in_quotes, language
+from knowledge.i18n import language
 from knowledge.wording import number, plain, with_percent_sign
 
 
@@ -44,30 +41,30 @@ def counts_words(rule: Rule) -> str:
     return _("%(hits)s of %(total)s") % {"hits": number(rule.counts[0]), "total": number(rule.counts[1])}
 
 
-def _fact(name: str, value: object) -> str:
+def fact(name: str, value: object) -> str:
     return _("%(name)s: %(value)s") % {"name": name, "value": value}
 
 
 def rule_lines(catalogue: Catalogue, rule: Rule) -> Iterator[str]:
     yield rule_sentence(catalogue, rule)
-    yield _fact(_("Interval"), interval(rule.low, rule.high))
+    yield fact(_("Interval"), interval(rule.low, rule.high))
     if rule.counts:
-        yield _fact(_("Counts"), counts_words(rule))
+        yield fact(_("Counts"), counts_words(rule))
     if rule.source:
-        yield _fact(_("Source"), rule.source)
+        yield fact(_("Source"), rule.source)
     if rule.disabled:
         yield _("Disabled")
 
 
 def prior_lines(catalogue: Catalogue, prior: Mapping[str, float]) -> Iterator[str]:
     for outcome in catalogue.outcomes:
-        yield _fact(outcome.label, interval(prior[outcome.name], prior[outcome.name]))
+        yield fact(outcome.label, interval(prior[outcome.name], prior[outcome.name]))
 
 
 def values_words(finding: Finding) -> str:
     if finding.scale is None:
-        return _fact(_("Options"), "; ".join(option.label for option in finding.options))
-    return _fact(_("Bands"), _edges_words(finding.scale))
+        return fact(_("Options"), "; ".join(option.label for option in finding.options))
+    return fact(_("Bands"), _edges_words(finding.scale))
 
 
 def _edges_words(scale: Scale) -> str:
@@ -77,55 +74,26 @@ def _edges_words(scale: Scale) -> str:
 
 
 def finding_lines(catalogue: Catalogue, finding: Finding) -> Iterator[str]:
-    yield _fact(_("Label"), " / ".join(finding.labels.values()))
-    yield _fact(_("Section"), next(each.label for each in catalogue.sections if each.name == finding.section))
+    yield fact(_("Label"), " / ".join(finding.labels.values()))
+    yield fact(_("Section"), next(each.label for each in catalogue.sections if each.name == finding.section))
     if finding.scale:
         yield values_words(finding)
-        yield _fact(_("Accepted"), accepted(finding.scale))
+        yield fact(_("Accepted"), accepted(finding.scale))
     else:
-        yield _fact(_("Options"), "; ".join(" / ".join(dict.fromkeys(o.labels.values())) for o in finding.options))
+        yield fact(_("Options"), "; ".join(" / ".join(dict.fromkeys(o.labels.values())) for o in finding.options))
     if finding.hints:
-        yield _fact(_("Hint"), " / ".join(finding.hints.values()))
-    yield _fact(_("Name in rules"), finding.variable) if finding.variable else _("Used by guards and scores only")
+        yield fact(_("Hint"), " / ".join(finding.hints.values()))
+    yield fact(_("Name in rules"), finding.variable) if finding.variable else _("Used by guards and scores only")
     if finding.folded:
         yield _("Folded away on the form")
     for contradiction in finding.contradictions:
-        yield _fact(_("Cannot hold together"), "; ".join(f"{n} = {'/'.join(o)}" for n, o in contradiction.items()))
+        yield fact(_("Cannot hold together"), "; ".join(f"{n} = {'/'.join(o)}" for n, o in contradiction.items()))
     if finding.report_names:
-        yield _fact(_("Names in laboratory reports"), ", ".join(finding.report_names))
+        yield fact(_("Names in laboratory reports"), ", ".join(finding.report_names))
 
 
-def _actions(catalogue: Catalogue, names: tuple[str, ...]) -> str:
+def action_labels(catalogue: Catalogue, names: tuple[str, ...]) -> str:
     return ", ".join(action.label for action in catalogue.actions_named(names))
-
-
-def _action_sets(catalogue: Catalogue, names: tuple[str, ...]) -> str:
-    return ", ".join(catalogue.action_sets[name] for name in names)
-
-
-def criteria_lines(base: KnowledgeBase, criteria: Criteria) -> Iterator[str]:
-    catalogue, situations = base.catalogue, {each.name: in_quotes(each.label) for each in base.situations}
-    every = [*(situations[name] for name in criteria.when), *(each.sentence(catalogue) for each in criteria.all_of)]
-    if every:
-        yield _fact(_("When"), _(" and ").join(every))
-    if criteria.any_of:
-        lead = _("And when") if every else _("When")
-        yield _fact(lead, _(" or ").join(condition.sentence(catalogue) for condition in criteria.any_of))
-    if criteria.unless:
-        yield _fact(_("Unless"), _(" or ").join(situations[name] for name in criteria.unless))
-
-
-def test_lines(base: KnowledgeBase, test: DiagnosticTest) -> Iterator[str]:
-    if test.switched_off:
-        yield _("Switched off: never advised")
-    yield _fact(_("Reveals"), ", ".join(base.catalogue.finding(name).label for name in test.reveals))
-    yield from criteria_lines(base, test)
-    for surcharge in test.surcharges:
-        yield surcharge_words(base, surcharge)
-
-
-def surcharge_words(base: KnowledgeBase, surcharge: Surcharge) -> str:
-    return " · ".join([f"× {exact(surcharge.factor)}", *criteria_lines(base, surcharge)])
 
 
 def unit_words(scale: Scale, unit: Unit) -> str:
@@ -135,31 +103,10 @@ def unit_words(scale: Scale, unit: Unit) -> str:
     return f"{exact(typed)} {unit.name} = {scale.with_unit(exact(round(unit.convert(typed), 3)))}"
 
 
-def guard_lines(base: KnowledgeBase, guard: Guard) -> Iterator[str]:
-    catalogue = base.catalogue
-    yield from criteria_lines(base, guard)
-    if guard.advises:
-        yield _fact(_("Advises"), catalogue.action(guard.advises).label)
-    if guard.tests:
-        yield _fact(_("Asks for"), ", ".join(base.test(name).label for name in guard.tests))
-    if guard.when_advised:
-        yield _fact(_("Only with the advice"), _action_sets(catalogue, guard.when_advised))
-    if guard.withholds:
-        yield _fact(_("Withholds"), _action_sets(catalogue, guard.withholds))
-    if guard.out_of_scope:
-        yield _("Gives no recommendation at all")
-    if guard.no_figure:
-        yield _("Gives no figure")
-    if guard.option:
-        yield _("Shown as an option to discuss")
-    if guard.urgent:
-        yield _("Shown as urgent")
-
-
 def threshold_lines(base: KnowledgeBase, matrix: CostMatrix) -> Iterator[str]:
     for threshold in thresholds_of(base):
         found = threshold.of(matrix)
-        yield _fact(threshold.label, "–" if found is None else share(found))
+        yield fact(threshold.label, "–" if found is None else share(found))
 
 
 def thresholds_in_short(base: KnowledgeBase, matrix: CostMatrix) -> str:
@@ -174,36 +121,38 @@ def thresholds_in_short(base: KnowledgeBase, matrix: CostMatrix) -> str:
 
 def costs_lines(base: KnowledgeBase, matrix: CostMatrix) -> Iterator[str]:
     catalogue = base.catalogue
-    yield _fact(_("Label"), " / ".join(matrix.labels.values()) or matrix.name)
+    yield fact(_("Label"), " / ".join(matrix.labels.values()) or matrix.name)
     yield from threshold_lines(base, matrix)
     for action in catalogue.actions:
         for outcome in catalogue.outcomes:
-            yield _fact(f"{action.label} · {outcome.label}", exact(matrix.costs[action.name][outcome.name]))
+            yield fact(f"{action.label} · {outcome.label}", exact(matrix.costs[action.name][outcome.name]))
     for name, cost in matrix.tests.items():
-        yield _fact(base.test(name).label, exact(cost))
+        yield fact(base.test(name).label, exact(cost))
+    for name, cost in matrix.delay.items():
+        yield fact(f"{_('Each hour that a test takes')} · {catalogue.outcome(name).label}", exact(cost))
 
 
 def patient_findings(catalogue: Catalogue, patient: TestPatient) -> Iterator[str]:
     for name, text in patient.findings.items():
         if name.lower() not in catalogue:
-            yield _fact(name, text)
+            yield fact(name, text)
             continue
         finding = catalogue.finding(name.lower())
         try:
             reading = read_value(finding, text)
         except UnreadableValue:
             reading = None
-        yield _fact(finding.label, reading.shown if reading else text)
+        yield fact(finding.label, reading.shown if reading else text)
 
 
 def patient_demands(base: KnowledgeBase, patient: TestPatient) -> Iterator[str]:
     catalogue = base.catalogue
     if patient.expected:
-        yield _fact(_("Must be advised one of"), _actions(catalogue, patient.expected))
+        yield fact(_("Must be advised one of"), action_labels(catalogue, patient.expected))
     if patient.next_test:
-        yield _fact(_("Next test"), base.test(patient.next_test).label)
+        yield fact(_("Next test"), base.test(patient.next_test).label)
     if patient.forbidden:
-        yield _fact(_("Must not be advised"), _actions(catalogue, patient.forbidden))
+        yield fact(_("Must not be advised"), action_labels(catalogue, patient.forbidden))
     if patient.example:
         yield _("Offered as an example on the form")
 
@@ -219,4 +168,4 @@ def field_lines(value: Any, path: str = "") -> Iterator[str]:
             yield from field_lines(item, f"{path}.{item.get('name', position)}".lstrip("."))
     else:
         text = ", ".join(map(str, record)) if isinstance(record, list) else str(record)
-        yield _fact(path, text) if path else text
+        yield fact(path, text) if path else text

@@ -1,11 +1,12 @@
 """What differs between two knowledge bases, in words."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from knowledge.base.knowledge_base import KnowledgeBase, filed_under
-from knowledge.changes import describe
+from knowledge.changes import describe, pathway_words
 from knowledge.changes.parts import Key, is_induced, split
 from knowledge.changes.rebanding import on_bands, with_rules_of
 from knowledge.clinical.explanation.sentences import origin_label, rule_sentence
@@ -19,10 +20,14 @@ KINDS = {
     "costs": gettext_noop("Cost matrix"),
     "default_costs": gettext_noop("Default cost matrix"),
     "finding": gettext_noop("Finding"),
+    "stage": gettext_noop("Stage"),
     "guard": gettext_noop("Guard"),
     "situation": gettext_noop("Situation"),
     "test": gettext_noop("Test"),
     "workup_action": gettext_noop("The action that names tests"),
+    "last_resort": gettext_noop("Last resort"),
+    "law": gettext_noop("Law"),
+    "law_situation": gettext_noop("Situation of the laws"),
     "must_not_miss": gettext_noop("Must not miss"),
     "setting": gettext_noop("Setting"),
     "default_setting": gettext_noop("Default setting"),
@@ -62,12 +67,25 @@ def difference(old: KnowledgeBase, new: KnowledgeBase) -> list[Change]:
         """A rule that has no equivalent in the new bands is still worded in the old ones."""
         return moved if key.kind == "rule" and key in before and not moved.retired_in(before[key]) else old
 
-    return [_change(key, worded_by(key), before.get(key), new, after.get(key)) for key in keys]
+    changes = [_change(key, worded_by(key), before.get(key), new, after.get(key)) for key in keys]
+    return [*_moved_stages(old, new), *changes]
+
+
+def _moved_stages(old: KnowledgeBase, new: KnowledgeBase) -> list[Change]:
+    """The stages are the only parts whose order changes the advice."""
+    shared = {stage.name for stage in old.stages} & {stage.name for stage in new.stages}
+    was, now = ([stage.name for stage in base.stages if stage.name in shared] for base in (old, new))
+    if was == now and len(now) == len(new.stages):
+        return []
+    before, after = ((" › ".join(stage.label for stage in base.stages),) for base in (old, new))
+    return [Change(_("Stage"), _("changed"), _("The order of the stages"), before, after, induced=False)]
 
 
 def _change(key: Key, old: KnowledgeBase, was: Any, new: KnowledgeBase, now: Any) -> Change:
     both = was is not None and now is not None
     first, second = (lines(base, key, value, every_field=both) for base, value in ((old, was), (new, now)))
+    if both and first == second and key.kind != "rule":
+        first, second = (list(describe.field_lines(value)) for value in (was, now))
     subject = subject_of(old, key, was) if now is None else subject_of(new, key, now)
     value = was if now is None else now
     verb = _("changed") if both else _("added") if was is None else _("removed")
@@ -94,6 +112,8 @@ def subject_of(base: KnowledgeBase, key: Key, value: Any) -> str:
             return rule_sentence(base.catalogue, value)
         case "costs" | "finding" | "patient" | "situation" | "test" | "must_not_miss" | "setting":
             return str(value.label)
+        case "stage" | "law" | "law_situation":
+            return str(value.label)
         case "guard":
             return str(value.text)
         case "base_rate" if key.name in base.catalogue.by_variable:
@@ -119,18 +139,18 @@ def lines(base: KnowledgeBase, key: Key, value: Any, *, every_field: bool = Fals
             rest = [line for line in describe.field_lines(value) if every_field and not _WORDED.match(line)]
             return [*describe.finding_lines(catalogue, value), *rest]
         case "guard":
-            return [*describe.guard_lines(base, value), *(value.texts.values() if every_field else ())]
+            stage = describe.fact(_("Stage"), pathway_words.stage_of(base, value).label)
+            facts = [stage, *([_("Its stage is not confirmed")] if value.unconfirmed else [])]
+            return [*facts, *pathway_words.guard_lines(base, value), *(value.texts.values() if every_field else ())]
+        case "workup_action" | "last_resort":
+            return [catalogue.action(value).label]
         case "patient":
             found = (*describe.patient_findings(catalogue, value), *describe.patient_demands(base, value))
             return [*found, *(value.labels.values() if every_field else ())]
-        case "situation" | "test" | "must_not_miss":
-            texts = (
-                *value.labels.values(),
-                *getattr(value, "checks", {}).values(),
-                *getattr(value, "descriptions", {}).values(),
-            )
-            facts = describe.test_lines(base, value) if key.kind == "test" else describe.criteria_lines(base, value)
-            return [*facts, *(texts if every_field else ())]
+        case "stage" | "situation" | "test" | "must_not_miss" | "law" | "law_situation":
+            fields = ("labels", "texts", "checks", "descriptions") if every_field else ()
+            texts = (text for field in fields for text in getattr(value, field, {}).values())
+            return [*_pathway_lines(base, key.kind, value), *texts]
         case "setting":
             return [
                 base.prior_for(value.name).label,
@@ -147,3 +167,15 @@ def lines(base: KnowledgeBase, key: Key, value: Any, *, every_field: bool = Fals
         case "base_rate":
             return [", ".join(f"{state}: {describe.share(rate)}" for state, rate in zip(*value, strict=True))]
     return list(describe.field_lines(value))
+
+
+def _pathway_lines(base: KnowledgeBase, kind: str, part: Any) -> Iterable[str]:
+    match kind:
+        case "stage":
+            return pathway_words.stage_lines(base, part)
+        case "test":
+            surcharges = (pathway_words.surcharge_words(base, each) for each in part.surcharges)
+            return [*pathway_words.test_lines(base, part), *surcharges]
+        case "law":
+            return pathway_words.law_lines(base, part)
+    return pathway_words.criteria_lines(base, part, base.laws.situations if kind == "law_situation" else None)

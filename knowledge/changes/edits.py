@@ -8,11 +8,10 @@ from typing import Protocol, TypeVar
 
 from knowledge.base.catalogue import Finding
 from knowledge.base.costs import CostMatrix
-from knowledge.base.criteria import Situation
+from knowledge.base.criteria import Situation, narrowed
 from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import KnowledgeBase, TestPatient
 from knowledge.changes.rebanding import rebanded
-from knowledge.changes.reconcile import narrowed
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 
@@ -74,7 +73,8 @@ def delete_finding(base: KnowledgeBase, name: str) -> KnowledgeBase:
 def _with_findings(base: KnowledgeBase, findings: tuple[Finding, ...]) -> KnowledgeBase:
     catalogue, situations = replace(base.catalogue, findings=findings), [each.name for each in base.situations]
     entries = tuple(filter(None, (narrowed(entry, catalogue, situations) for entry in base.must_not_miss)))
-    return replace(base, catalogue=catalogue, checks=base.checks.fitted_to(catalogue), must_not_miss=entries)
+    checks, laws = base.checks.fitted_to(catalogue), base.laws.fitted_to(catalogue)
+    return replace(base, catalogue=catalogue, checks=checks, laws=laws, must_not_miss=entries)
 
 
 def _refuse_if_guarded(base: KnowledgeBase, name: str, *, still: Collection[str], gone: bool) -> None:
@@ -87,10 +87,25 @@ def _refuse_if_guarded(base: KnowledgeBase, name: str, *, still: Collection[str]
                 text = user.text if isinstance(user, Guard) else user.label
                 message = _("A guard asks whether %(condition)s. Change that guard first: “%(guard)s”")
                 raise InputError(message % {"condition": condition.sentence(base.catalogue), "guard": text})
+    for guard in base.guards:
+        options = {*guard.discounts.get(name, ()), *filter(None, [guard.assumes.get(name)])}
+        if options.difference(still):
+            message = _("A guard assumes or discounts a value of “%(finding)s”. Change that guard first: “%(guard)s”")
+            raise InputError(message % {"finding": base.catalogue.finding(name).label, "guard": guard.text})
+    for test in base.tests:
+        asked = [each.value for user in (test, *test.surcharges) for each in user.conditions if each.finding == name]
+        used = asked or name in test.reveals + test.advances + test.starts
+        if (gone and used) or any(isinstance(value, str) and value not in still for value in asked):
+            message = _("The test “%(test)s” depends on “%(finding)s”. Change that test first.")
+            raise InputError(message % {"test": test.label, "finding": base.catalogue.finding(name).label})
 
 
 def put_guard(base: KnowledgeBase, guard: Guard) -> KnowledgeBase:
     return replace(base, guards=put(base.guards, guard))
+
+
+def confirm_stage(base: KnowledgeBase, name: str) -> KnowledgeBase:
+    return replace(base, guards=tuple(replace(g, unconfirmed=False) if g.name == name else g for g in base.guards))
 
 
 def delete_guard(base: KnowledgeBase, name: str) -> KnowledgeBase:

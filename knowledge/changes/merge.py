@@ -5,18 +5,26 @@ from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any
 
 from knowledge.base.catalogue import Finding
+from knowledge.base.criteria import Criteria
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.validation import InvalidKnowledge
-from knowledge.changes.parts import NAMED, Key, Parts, assemble, is_induced, of_kind, split
+from knowledge.changes.parts import NAMED, OF_LAWS, Key, Parts, assemble, is_induced, of_kind, split
 from knowledge.changes.rebanding import on_bands, with_rules_of
-from knowledge.changes.reconcile import with_whole_matrices
+from knowledge.changes.reconcile import with_what_is_named, with_whole_matrices
 
 INDUCED = Key("induced")
 """The induced rules, base rates and counts together. Parts of two inductions are inconsistent."""
-BY_FIELD = ("costs", "finding", "frame", "checks", *NAMED)
-TOGETHER = (("all_of", "any_of", "when", "unless"), ("low", "high"), ("factor", "divisor", "offset"))
+BY_FIELD = ("costs", "finding", "frame", "checks", *NAMED, *OF_LAWS)
+TOGETHER = (
+    tuple(field.name for field in fields(Criteria)),
+    ("advises", "tests", "otherwise"),
+    ("discounts", "doubt"),
+    ("risk_from", "risk_below"),
+    ("low", "high"),
+    ("factor", "divisor", "offset"),
+)
 """Fields that are merged as one: the conditions of one side with those of the other could apply to fewer patients
-than either, and parts of two intervals or conversions make one that nobody stated."""
+than either, and parts of two plans, intervals or conversions make one that nobody stated."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +57,8 @@ def merge(ancestor: KnowledgeBase, ours: KnowledgeBase, theirs: KnowledgeBase, y
         induced_from = other
     collisions = [INDUCED] if whole and counts_collide else []
     parts = {}
-    for key in _order(old, mine, other):
+    order = _order(old, mine, other)
+    for key in order:
         values = [side.get(key) for side in (old, mine, other)]
         bare = [replace(value, disabled=False) if value and key.kind == "rule" else value for value in values]
         if whole and is_induced(key, values[1] or values[2] or values[0]):
@@ -62,6 +71,7 @@ def merge(ancestor: KnowledgeBase, ours: KnowledgeBase, theirs: KnowledgeBase, y
             collisions.append(key)
         if value is not None:
             parts[key] = _switched(value, values) if key.kind == "rule" else value
+    parts = with_what_is_named(parts, {key: mine.get(key, other.get(key)) for key in order})
     return Merge(parts, tuple(collisions), adapt=(tangled and not counts_collide) or _needs_adapting(old, mine, other))
 
 
@@ -149,14 +159,22 @@ def _needs_adapting(old: Parts, mine: Parts, other: Parts) -> bool:
 
 
 def _order(old: Parts, mine: Parts, other: Parts) -> list[Key]:
+    """Each kind is ordered apart, so that moving a finding does not undo the other side's order of the stages."""
+    kinds = dict.fromkeys(key.kind for key in mine | other)
+    return [
+        Key(kind, name) for kind in kinds for name in _order_of(*(of_kind(side, kind) for side in (old, mine, other)))
+    ]
+
+
+def _order_of(old: Collection[str], mine: Collection[str], other: Collection[str]) -> list[str]:
     """Their order, unless we rearranged things. What only one side has follows the part that it followed there."""
-    rearranged = [key for key in mine if key in old] != [key for key in old if key in mine]
+    rearranged = [name for name in mine if name in old] != [name for name in old if name in mine]
     first, second = (mine, other) if rearranged else (other, mine)
-    followers: dict[Key, list[Key]] = {key: [] for key in first}
-    anchor = Key("prior")
-    for key in second:
-        if key in first:
-            anchor = key
+    followers: dict[str | None, list[str]] = {name: [] for name in (None, *first)}
+    anchor = None
+    for name in second:
+        if name in first:
+            anchor = name
         else:
-            followers[anchor].append(key)
-    return [key for lead, rest in followers.items() for key in (lead, *rest)]
+            followers[anchor].append(name)
+    return [name for lead, rest in followers.items() for name in (lead, *rest) if name is not None]

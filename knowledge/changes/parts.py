@@ -5,10 +5,12 @@ from typing import Any, NamedTuple
 
 from knowledge.base.catalogue import Catalogue
 from knowledge.base.knowledge_base import BaseRate, KnowledgeBase
+from knowledge.base.laws import Laws
 from knowledge.changes.rule_edits import keyed
 
 FRAME = tuple(field.name for field in fields(Catalogue) if field.name != "findings")
 NAMED = {
+    "stage": "stages",
     "situation": "situations",
     "guard": "guards",
     "test": "tests",
@@ -17,7 +19,9 @@ NAMED = {
     "patient": "test_patients",
 }
 """The kinds of parts that a base holds as a tuple of named things, each with its field."""
-SINGLE = ("default_costs", "checks", "workup_action", "default_setting", "evidence_weight")
+OF_LAWS = {"law_situation": "situations", "law": "laws"}
+"""The same for the parts of its laws."""
+SINGLE = ("default_costs", "checks", "workup_action", "last_resort", "default_setting", "evidence_weight")
 
 
 class Key(NamedTuple):
@@ -38,6 +42,7 @@ def split(base: KnowledgeBase) -> Parts:
         **{Key("costs", name): matrix for name, matrix in base.cost_matrices.items()},
         **{Key(name): value for name in SINGLE if (value := getattr(base, name)) is not None},
         **{Key(kind, each.name): each for kind, field in NAMED.items() for each in getattr(base, field)},
+        **law_parts(base.laws),
         **{Key("counts", name): text for name, text in base.counts.items()},
         **{
             Key("base_rate", variable): (rate.states, tuple(rate))
@@ -47,12 +52,20 @@ def split(base: KnowledgeBase) -> Parts:
     }
 
 
+def law_parts(laws: Laws) -> Parts:
+    return {Key(kind, each.name): each for kind, field in OF_LAWS.items() for each in getattr(laws, field)}
+
+
 def of_kind(parts: Parts, kind: str) -> dict[str, Any]:
     return {key.name: value for key, value in parts.items() if key.kind == kind}
 
 
 def catalogue_of(parts: Parts) -> Catalogue:
     return Catalogue(findings=tuple(of_kind(parts, "finding").values()), **of_kind(parts, "frame"))
+
+
+def laws_of(parts: Parts) -> Laws:
+    return Laws(**{field: tuple(of_kind(parts, kind).values()) for kind, field in OF_LAWS.items()})
 
 
 def assemble(parts: Parts) -> KnowledgeBase:
@@ -65,6 +78,7 @@ def assemble(parts: Parts) -> KnowledgeBase:
         rules=tuple(replace(rule, line=None) for rule in of_kind(parts, "rule").values()),
         cost_matrices=of_kind(parts, "costs"),
         counts=of_kind(parts, "counts"),
+        laws=laws_of(parts),
         **rest,
     )
 

@@ -6,10 +6,12 @@ from typing import Any
 
 from knowledge.base.catalogue import SINGLE, Action, Section
 from knowledge.base.criteria import Criteria, Situation
+from knowledge.base.guards import TEST, WEIGHED, Stage
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.scale import Unit
 from knowledge.base.workup import DiagnosticTest, MustNotMiss
 from knowledge.changes.edits import put, put_finding, without
+from knowledge.changes.reconcile import fitted_stage
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 from knowledge.i18n import in_quotes
@@ -39,11 +41,15 @@ def put_action(base: KnowledgeBase, action: Action, costs: Mapping[str, float]) 
 
 def delete_action(base: KnowledgeBase, name: str) -> KnowledgeBase:
     names = {name, SINGLE + name}
+    guards = (
+        g for g in base.guards if name in (g.advises, g.otherwise) or SINGLE + name in g.withholds + g.when_advised
+    )
     _require_unused(
         [
-            *(g.text for g in base.guards if g.advises == name or SINGLE + name in g.withholds + g.when_advised),
+            *(guard.text for guard in guards),
             *(p.label for p in base.test_patients if names.intersection(p.expected + p.forbidden)),
-            *(test.label for test in base.tests if base.workup_action == name),
+            *(test.label for test in base.tests if name in (base.workup_action, test.action)),
+            *([_("Last resort")] if name == base.last_resort else []),
         ]
     )
     matrices = {
@@ -51,7 +57,10 @@ def delete_action(base: KnowledgeBase, name: str) -> KnowledgeBase:
         for key, matrix in base.cost_matrices.items()
     }
     catalogue = replace(base.catalogue, actions=without(base.catalogue.actions, name))
-    return replace(base, catalogue=catalogue, cost_matrices=matrices)
+    stages = tuple(fitted_stage(stage, catalogue, [test.name for test in base.tests]) for stage in base.stages)
+    workup = None if name == base.workup_action else base.workup_action
+    laws = base.laws.fitted_to(catalogue)
+    return replace(base, catalogue=catalogue, cost_matrices=matrices, stages=stages, laws=laws, workup_action=workup)
 
 
 def _priced(base: KnowledgeBase, name: str, costs: Mapping[str, float | None]) -> dict[str, Any]:
@@ -75,9 +84,15 @@ def switch_test(base: KnowledgeBase, name: str, *, off: bool) -> KnowledgeBase:
 
 
 def delete_test(base: KnowledgeBase, name: str) -> KnowledgeBase:
-    guards = [guard.text for guard in base.guards if name in guard.tests]
+    guards = [
+        guard.text
+        for guard in base.guards
+        if name in guard.tests or TEST + name in guard.withholds + guard.when_advised
+    ]
     _require_unused([*guards, *(patient.label for patient in base.test_patients if patient.next_test == name)])
-    return replace(base, tests=without(base.tests, name), cost_matrices=_priced(base, name, {}))
+    tests = without(base.tests, name)
+    stages = tuple(fitted_stage(stage, base.catalogue, [test.name for test in tests]) for stage in base.stages)
+    return replace(base, tests=tests, stages=stages, cost_matrices=_priced(base, name, {}))
 
 
 def delete_surcharge(base: KnowledgeBase, name: str) -> KnowledgeBase:
@@ -89,14 +104,35 @@ def delete_surcharge(base: KnowledgeBase, name: str) -> KnowledgeBase:
     return replace(base, tests=tuple(map(kept, base.tests)))
 
 
-def delete_situation(base: KnowledgeBase, name: str) -> KnowledgeBase:
+def put_stage(base: KnowledgeBase, stage: Stage, before: str) -> KnowledgeBase:
+    """It comes before the stage of that name. The last stage stays last."""
+    if stage.name == WEIGHED:
+        return replace(base, stages=put(base.stages, stage))
+    others = without(base.stages, stage.name)
+    place = next((index for index, other in enumerate(others) if other.name == before), len(others) - 1)
+    return replace(base, stages=(*others[:place], stage, *others[place:]))
+
+
+def delete_stage(base: KnowledgeBase, name: str) -> KnowledgeBase:
+    if name == WEIGHED:
+        raise InputError(_("The last stage, in which the costs decide, cannot be deleted."))
+    _require_unused([guard.text for guard in base.guards if guard.stage == name])
+    return replace(base, stages=without(base.stages, name))
+
+
+def users_of_situation(base: KnowledgeBase, name: str) -> list[str]:
+    """Return the text or label of each part that names it."""
     named: list[Situation | DiagnosticTest | MustNotMiss] = [*base.situations, *base.tests, *base.must_not_miss]
     users: list[tuple[Criteria, str]] = [
         *((guard, guard.text) for guard in base.guards),
         *((each, each.label) for each in named),
         *((each, test.label) for test in base.tests for each in test.surcharges),
     ]
-    _require_unused(list(dict.fromkeys(label for user, label in users if name in user.when + user.unless)))
+    return list(dict.fromkeys(label for user, label in users if name in user.situations))
+
+
+def delete_situation(base: KnowledgeBase, name: str) -> KnowledgeBase:
+    _require_unused(users_of_situation(base, name))
     return replace(base, situations=without(base.situations, name))
 
 

@@ -1,15 +1,15 @@
 """Making merged parts fit together, where one side added what refers to something that the other removed."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any
 
 from knowledge.base.catalogue import Catalogue
-from knowledge.base.criteria import Condition, Criteria
+from knowledge.base.criteria import Criteria, narrowed
+from knowledge.base.guards import TEST, Guard, Stage
 from knowledge.base.validation import InvalidKnowledge
-from knowledge.changes.parts import Key, Parts, catalogue_of, of_kind
-
-C = TypeVar("C", bound=Criteria)
+from knowledge.base.workup import DiagnosticTest
+from knowledge.changes.parts import OF_LAWS, Key, Parts, catalogue_of, law_parts, laws_of, of_kind
 
 
 def with_whole_matrices(parts: Parts) -> Parts:
@@ -24,26 +24,86 @@ def with_whole_matrices(parts: Parts) -> Parts:
 
     return parts | {
         Key("costs", name): replace(
-            matrix, costs={a: {o: cost(name, a, o) for o in catalogue.outcome_names} for a in catalogue.action_names}
+            matrix,
+            costs={a: {o: cost(name, a, o) for o in catalogue.outcome_names} for a in catalogue.action_names},
+            delay={outcome: price for outcome, price in matrix.delay.items() if outcome in catalogue.outcome_names},
         )
         for name, matrix in matrices.items()
     }
 
 
-def narrowed(criteria: C, catalogue: Catalogue, situations: Collection[str]) -> C | None:
-    """Without the alternatives and exceptions that can no longer arise. None if it can no longer be met."""
+def with_what_is_named(parts: Parts, known: Parts) -> Parts:
+    """Bring back from `known` each situation and stage that one side deleted and the other still names.
 
-    def usable(condition: Condition) -> bool:
-        try:
-            condition.check(catalogue, "")
-        except InvalidKnowledge:
-            return False
-        return True
+    Neither does anything by itself, so no advice comes back with it. `known` also gives the order, except that a
+    situation is moved before those that build on it.
+    """
+    needed: Parts = {}
+    seen: set[Key] = set()
 
-    any_of = tuple(filter(usable, criteria.any_of))
-    if (criteria.any_of and not any_of) or not all(map(usable, criteria.all_of)) or set(criteria.when) - {*situations}:
+    def visit(key: Key) -> None:
+        if key in seen or (part := parts.get(key, known.get(key))) is None:
+            return
+        seen.add(key)
+        for named in _named_by(key, part):
+            visit(named)
+        needed[key] = part
+
+    for key in parts:
+        visit(key)
+    situations = {key: part for key, part in needed.items() if key.kind in ("situation", "law_situation")}
+    present = [key for key in known if key in needed]
+    moved = any(
+        named in situations and present.index(named) > present.index(key)
+        for key, part in situations.items()
+        for named in _named_by(key, part)
+    )
+    return {key: needed[key] for key in present if not (moved and key in situations)} | situations
+
+
+def _named_by(key: Key, part: Any) -> Iterator[Key]:
+    if isinstance(part, Guard):
+        yield Key("stage", part.stage)
+    if isinstance(part, Criteria):
+        kind = "law_situation" if key.kind in OF_LAWS else "situation"
+        for criteria in (part, *getattr(part, "surcharges", ()), *getattr(part, "clauses", ())):
+            yield from (Key(kind, name) for name in criteria.situations)
+
+
+def fitted_stage(stage: Stage, catalogue: Catalogue, tests: Collection[str]) -> Stage:
+    """Return the stage without the actions and tests that are gone."""
+    return replace(stage, precedence=tuple(n for n in stage.precedence if n in tests or n in catalogue.action_names))
+
+
+def _fitted_test(test: DiagnosticTest, catalogue: Catalogue, situations: Collection[str]) -> DiagnosticTest:
+    test = replace(
+        test,
+        surcharges=tuple(filter(None, (narrowed(each, catalogue, situations) for each in test.surcharges))),
+        advances=tuple(name for name in test.advances if name in catalogue),
+        starts=tuple(name for name in test.starts if name in catalogue),
+    )
+    test.check(catalogue, situations)
+    return test
+
+
+def _fitted_guard(guard: Guard, catalogue: Catalogue, tests: Collection[str]) -> Guard | None:
+    """A guard whose tests are all gone does what it would do if they could not be had."""
+    known = {*catalogue.action_sets, *(TEST + name for name in tests)}
+    left = tuple(name for name in guard.tests if name in tests)
+    withholds, when_advised = (tuple(known.intersection(names)) for names in (guard.withholds, guard.when_advised))
+    advises = guard.advises if left or not guard.tests else guard.otherwise
+    if (guard.when_advised and not when_advised) or (guard.decides and not (advises or withholds)):
         return None
-    return replace(criteria, any_of=any_of, unless=tuple(name for name in criteria.unless if name in situations))
+    return replace(
+        guard,
+        advises=advises,
+        tests=left,
+        otherwise=guard.otherwise if left else None,
+        withholds=withholds,
+        when_advised=when_advised,
+        assumes={name: option for name, option in guard.assumes.items() if name in catalogue},
+        discounts={name: options for name, options in guard.discounts.items() if name in catalogue},
+    )
 
 
 def without_unusable(parts: Parts, own: Parts) -> tuple[Parts, list[str]]:
@@ -51,30 +111,38 @@ def without_unusable(parts: Parts, own: Parts) -> tuple[Parts, list[str]]:
     catalogue, parts, left_out = catalogue_of(parts), dict(parts), []
     situations: list[str] = []
     tests: list[str] = []
+
+    def fitted(part: Any) -> Any:
+        try:
+            usable = part and narrowed(part, catalogue, situations)
+            if isinstance(usable, DiagnosticTest):
+                return _fitted_test(usable, catalogue, situations)
+            if isinstance(usable, Guard) and (usable := _fitted_guard(usable, catalogue, tests)):
+                usable.check(catalogue, situations, tests, of_kind(parts, "stage"))
+        except InvalidKnowledge:
+            return None
+        return usable
+
     for kind in ("situation", "test", "guard", "must_not_miss"):
         for name, part in of_kind(parts, kind).items():
-            try:
-                usable = narrowed(part, catalogue, situations)
-                if usable and kind == "test":
-                    surcharges = filter(None, (narrowed(each, catalogue, situations) for each in part.surcharges))
-                    (usable := replace(usable, surcharges=tuple(surcharges))).check(catalogue, situations)
-                elif usable and kind == "guard":
-                    usable = replace(usable, tests=tuple(test for test in part.tests if test in tests))
-                    usable.check(catalogue, situations, tests)
-            except InvalidKnowledge:
-                usable = None
-            if usable is None:
+            if (usable := fitted(part)) is None:
                 left_out.append(part.text if kind == "guard" else part.label)
-                usable = own.get(Key(kind, name))
+                usable = fitted(own.get(Key(kind, name)))
             if usable is None:
                 del parts[Key(kind, name)]
             else:
                 parts[Key(kind, name)] = usable
                 {"situation": situations, "test": tests}.get(kind, []).append(name)
+    for name, stage in of_kind(parts, "stage").items():
+        parts[Key("stage", name)] = fitted_stage(stage, catalogue, tests)
     for name, matrix in of_kind(parts, "costs").items():
         parts[Key("costs", name)] = replace(matrix, tests={t: cost for t, cost in matrix.tests.items() if t in tests})
     for name, patient in of_kind(parts, "patient").items():
         parts[Key("patient", name)] = replace(
             patient, next_test=patient.next_test if patient.next_test in tests else None
         )
-    return parts | {Key("checks"): parts[Key("checks")].fitted_to(catalogue)}, left_out
+    if parts.get(Key("last_resort")) not in catalogue.action_names:
+        parts.pop(Key("last_resort"), None)
+    laws = law_parts(laws_of(parts).fitted_to(catalogue))
+    parts = {key: part for key, part in parts.items() if key.kind not in OF_LAWS}
+    return parts | laws | {Key("checks"): parts[Key("checks")].fitted_to(catalogue)}, left_out

@@ -18,6 +18,7 @@ from knowledge.clinical.values import read_findings
 from knowledge.errors import InputError
 
 PATIENT = {"age": "25", "sex": "male", "pain_rlq": "yes", "guarding": "none", "rebound": "no", "leukocytes": "10"}
+PATIENT |= {"pain_hours": "24", "temperature": "37.5", "migration": "no"}
 """No shipped guard decides for him."""
 
 
@@ -30,7 +31,7 @@ def with_tests_on_offer(knowledge: Knowledge, matrix: CostMatrix) -> list[str]:
         return []
     signatures, index = knowledge.derived(Rulebook).signatures.of(patient)
     ruling = knowledge.derived(Rulebook).ruling(signatures[0])
-    if ruling.forced or not ruling.advisable:
+    if ruling.setters or not ruling.advisable:
         return []
     evidence, kinds = batch_evidence(catalogue, patient), np.array([*catalogue.kinds.values(), ""])
 

@@ -1,7 +1,7 @@
 from django.urls import path, register_converter
 from django.urls.converters import StringConverter
 
-from knowledge.editing.views import draft, history, parts, pathway, rebase, rules, undoing
+from knowledge.editing.views import draft, guards, history, parts, pathway, rebase, rules, undoing
 
 
 class CollectionConverter(StringConverter):
@@ -24,7 +24,9 @@ urlpatterns = [
     path(f"{EITHER}rules/", rules.rules, name="rules"),
     path(f"{EITHER}prior/", parts.prior, name="prior"),
     path(f"{EITHER}findings/", parts.findings, name="findings"),
-    path(f"{EITHER}guards/", parts.guards, name="guards"),
+    path(f"{EITHER}guards/", guards.guards, name="guards"),
+    path(f"{EITHER}situations/", guards.situations, name="situations"),
+    path(f"{EITHER}laws/", guards.laws, name="laws"),
     path(f"{EITHER}pathway/", pathway.pathway, name="pathway"),
     path(f"{EITHER}costs/", parts.costs, name="costs"),
     path(f"{EITHER}patients/", parts.patients, name="patients"),
@@ -42,7 +44,7 @@ urlpatterns = [
     path(f"{DRAFT}rules/change/", rules.change, name="rule_change"),
     path(f"{DRAFT}prior/edit/", parts.prior_form, name="prior_form"),
     path(f"{DRAFT}findings/edit/", parts.finding_form, name="finding_form"),
-    path(f"{DRAFT}guards/edit/", parts.guard_form, name="guard_form"),
+    path(f"{DRAFT}guards/edit/", guards.guard_form, name="guard_form"),
     path(f"{DRAFT}costs/edit/", parts.costs_form, name="costs_form"),
     path(f"{DRAFT}patients/edit/", parts.patient_form, name="patient_form"),
     path(f"{DRAFT}edit/", pathway.part_form, name="part_form"),

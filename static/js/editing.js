@@ -13,3 +13,14 @@ for (const choice of document.querySelectorAll(".conditions select")) {
   choice.addEventListener("change", update);
   update();
 }
+
+// A list of choices always ends with one empty row.
+for (const list of document.querySelectorAll(".choice-list")) {
+  const spare = list.lastElementChild;
+  spare.remove();
+  list.addEventListener("change", () => {
+    if (!list.lastElementChild.value) return;
+    const row = list.appendChild(spare.cloneNode(true));
+    row.setAttribute("aria-label", spare.getAttribute("aria-label").replace(/\d+$/, list.children.length));
+  });
+}

@@ -1,5 +1,6 @@
 """A cost matrix as a grid."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
@@ -28,9 +29,17 @@ class CostsForm(EditForm):
                     initial=(item or base.cost_matrix()).costs[action.name][outcome.name],
                     validators=[MinValueValidator(0), MaxValueValidator(int(MAX_COST))],
                 )
-        for test in base.tests:
+        self._priced = [test for test in base.tests if test.reveals]
+        for test in self._priced:
             self.fields[f"test-{test.name}"] = NumberField(
                 label=test.label, required=False, initial=(item or base.cost_matrix()).tests.get(test.name)
+            )
+        for outcome in self.catalogue.outcomes:
+            self.fields[f"delay-{outcome.name}"] = NumberField(
+                label=outcome.label,
+                required=False,
+                initial=(item or base.cost_matrix()).delay.get(outcome.name),
+                validators=[MinValueValidator(0), MaxValueValidator(int(MAX_COST))],
             )
 
     @property
@@ -40,6 +49,10 @@ class CostsForm(EditForm):
     @property
     def test_fields(self) -> list[forms.BoundField]:
         return self.group("test-")
+
+    @property
+    def delay_fields(self) -> list[forms.BoundField]:
+        return self.group("delay-")
 
     @property
     def grid(self) -> list[tuple[Action, list[forms.BoundField]]]:
@@ -59,7 +72,11 @@ class CostsForm(EditForm):
             action: {outcome: self.cleaned_data[f"cost-{action}-{outcome}"] for outcome in self.catalogue.outcome_names}
             for action in self.catalogue.action_names
         }
-        typed = {test.name: self.cleaned_data[f"test-{test.name}"] for test in self.base.tests}
-        tests = {name: cost for name, cost in typed.items() if cost is not None}
+        tests = self._filled_in("test", [test.name for test in self._priced])
+        delay = self._filled_in("delay", self.catalogue.outcome_names)
         fresh = edits.name_for(labels.get("en") or pick(labels), self.base.cost_matrices, "costs")
-        return edits.put_costs(self.base, CostMatrix(self.item.name if self.item else fresh, costs, labels, tests))
+        matrix = CostMatrix(self.item.name if self.item else fresh, costs, labels, tests, delay)
+        return edits.put_costs(self.base, matrix)
+
+    def _filled_in(self, prefix: str, names: Iterable[str]) -> dict[str, float]:
+        return {name: cost for name in names if (cost := self.cleaned_data[f"{prefix}-{name}"]) is not None}

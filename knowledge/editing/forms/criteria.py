@@ -7,13 +7,13 @@ from django import forms
 from django.utils.translation import gettext as _
 
 from knowledge.base.catalogue import Finding
-from knowledge.base.criteria import NUMBER_TESTS, OPTION_TESTS, TESTS, Condition, Situation
+from knowledge.base.criteria import NUMBER_TESTS, OPTION_TESTS, TESTS, UNOBTAINABLE, Condition, Situation
 from knowledge.clinical.values import UnreadableValue, read_value
-from knowledge.editing.forms.fields import EditForm, action_field, typed_number
+from knowledge.editing.forms.choice_list import SPARE_ROWS, choice_list
+from knowledge.editing.forms.fields import EditForm, typed_number
 
-SPARE_ROWS = 2
 MAX_ROWS = 50
-CRITERIA = ("all_of", "any_of", "when", "unless")
+CRITERIA = ("all_of", "any_of", "when", "any_when", "unless")
 
 
 class CriteriaForm(EditForm):
@@ -34,16 +34,21 @@ class CriteriaForm(EditForm):
                 self.initial[f"{group}-{row}"] = f"{condition.finding}:{condition.test}:{option}"
                 if condition.test in NUMBER_TESTS:
                     self.initial[f"{group}-{row}-value"] = typed_number(condition.value)
-        situations = {each.name: each.label for each in usable}
-        self.fields["when"] = action_field(situations, _("Only in all these situations"), getattr(item, "when", ()))
-        self.fields["unless"] = action_field(situations, _("Never in these situations"), getattr(item, "unless", ()))
+        situations = sorted(((each.name, each.label) for each in usable), key=lambda pair: pair[1].casefold())
+        labels = {
+            "when": _("Only in all these situations"),
+            "any_when": _("Or one of these situations"),
+            "unless": _("Never in these situations"),
+        }
+        for name, label in labels.items():
+            self.fields[name] = choice_list(situations, label, getattr(item, name, ()))
 
     def unit_of(self, name: str) -> str:
         """One admin's conditions with the other's could apply to fewer patients than either meant."""
         return "criteria" if name.startswith(CRITERIA) else name
 
     def _choices(self, finding: Finding) -> Iterator[tuple[str, str]]:
-        tests = [("missing", "", ""), ("entered", "", "")]
+        tests = [("missing", "", ""), ("entered", "", ""), (UNOBTAINABLE, "", "")]
         if finding.scale:
             tests += [(test, "", finding.scale.with_unit("…")) for test in NUMBER_TESTS]
         else:
@@ -52,14 +57,18 @@ class CriteriaForm(EditForm):
             yield f"{finding.name}:{test}:{option}", _(TESTS[test]) % {"finding": finding.label, "value": words}
 
     @property
-    def condition_groups(self) -> list[tuple[str, list[list[forms.BoundField]]]]:
+    def condition_groups(self) -> list[tuple[str, list[list[forms.BoundField]], forms.BoundField]]:
         legends = {
             "all_of": _("It applies when all of these hold"),
             "any_of": _("and at least one of these, if any are given"),
         }
         return [
-            (legend, [[self[f"{group}-{row}"], self[f"{group}-{row}-value"]] for row in range(self._rows[group])])
-            for group, legend in legends.items()
+            (
+                legends[group],
+                [[self[f"{group}-{row}"], self[f"{group}-{row}-value"]] for row in range(self._rows[group])],
+                self[situations],
+            )
+            for group, situations in (("all_of", "when"), ("any_of", "any_when"))
         ]
 
     def clean(self) -> None:
@@ -69,7 +78,7 @@ class CriteriaForm(EditForm):
 
     def criteria(self) -> dict[str, Any]:
         conditions = {group: self.cleaned_data[group] for group in self._rows}
-        return conditions | {name: self.in_old_order(name) for name in ("when", "unless")}
+        return conditions | {name: tuple(self.cleaned_data[name]) for name in CRITERIA if name not in conditions}
 
     def _condition(self, row: str) -> Condition | None:
         chosen, typed = self.cleaned_data.get(row), self.cleaned_data.get(f"{row}-value", "")
@@ -86,8 +95,7 @@ class CriteriaForm(EditForm):
         if reading is None or reading.censored:
             self.add_error(f"{row}-value", _("Give one number to compare with."))
             return None
-        return Condition(name, test, reading.value)
-
-    def in_old_order(self, name: str) -> tuple[str, ...]:
-        old, ticked = getattr(self.item, name, ()), self.cleaned_data[name]
-        return tuple(each for each in dict.fromkeys([*old, *ticked]) if each in ticked)
+        # Knowledge of an earlier release lets a range meet its limits, which stays so when a limit is moved.
+        before = getattr(self.item, "conditions", ())
+        by_range = any(each.by_range for each in before if (each.finding, each.test) == (name, test))
+        return Condition(name, test, reading.value, by_range)

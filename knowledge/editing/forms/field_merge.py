@@ -14,7 +14,7 @@ Values = Mapping[str, list[str]]
 
 
 def _tidy(texts: Iterable[Any]) -> list[str]:
-    return sorted(filter(None, (" ".join(str(text).split()) for text in texts)))
+    return list(filter(None, (" ".join(str(text).split()) for text in texts)))
 
 
 def initial_values(form: forms.Form) -> dict[str, list[str]]:
@@ -24,7 +24,10 @@ def initial_values(form: forms.Form) -> dict[str, list[str]]:
         value = bound.field.prepare_value(bound.initial)
         if value is None or isinstance(value, bool):
             value = "on" if value else ""
-        values[bound.name] = [str(each) for each in (value if isinstance(value, list | tuple) else [value])]
+        texts = [str(each) for each in (value if isinstance(value, list | tuple) else [value])]
+        if isinstance(bound.field.widget, forms.CheckboxSelectMultiple):
+            texts = [str(key) for key, _label in bound.field.widget.choices if str(key) in texts]
+        values[bound.name] = texts
     return values
 
 

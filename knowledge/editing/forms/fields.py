@@ -134,7 +134,8 @@ class EditForm(RevisionForm):
             self.fields[f"{prefix}_{code}"] = forms.CharField(
                 label=_("%(label)s (%(language)s)") % {"label": label, "language": language},
                 required=False,
-                max_length=600 if long else 80,
+                # An import sets no limit, and its texts must not keep the form from being saved.
+                max_length=max(600 if long else 80, len(texts.get(code, ""))),
                 initial=texts.get(code, ""),
                 widget=forms.Textarea(attrs={"rows": 3}) if long else forms.TextInput,
             )
@@ -189,3 +190,8 @@ def action_field(choices: Mapping[str, str], label: str, initial: tuple[str, ...
         required=False,
         initial=initial,
     )
+
+
+def optional_choice(choices: Iterable[Named], label: str, initial: Any, help_text: str = "") -> forms.Field:
+    offered = [("", "—"), *((each.name, each.label) for each in choices)]
+    return forms.ChoiceField(label=label, help_text=help_text, choices=offered, required=False, initial=initial)

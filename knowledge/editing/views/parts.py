@@ -13,14 +13,14 @@ from django.utils.translation import gettext as _
 
 from knowledge.base.costs import CostMatrix
 from knowledge.base.knowledge_base import KnowledgeBase
-from knowledge.changes import describe, edits, pathway_edits
+from knowledge.base.workup import DiagnosticTest
+from knowledge.changes import describe, edits, pathway_edits, pathway_words
 from knowledge.changes.thresholds import thresholds_of
 from knowledge.clinical.values import accepted
 from knowledge.editing import dependencies
 from knowledge.editing.cost_map import cost_maps
 from knowledge.editing.forms.costs import CostsForm
 from knowledge.editing.forms.findings import KINDS, FindingForm
-from knowledge.editing.forms.guards import GuardForm
 from knowledge.editing.forms.patients import PatientForm
 from knowledge.editing.forms.prior import PriorForm
 from knowledge.editing.tested_thresholds import with_tests_on_offer
@@ -29,7 +29,7 @@ from knowledge.editing.workspace import Workspace
 from knowledge.engine import variables_of
 
 
-def _chosen(request: HttpRequest, items: Iterable[Any]) -> Any:
+def chosen(request: HttpRequest, items: Iterable[Any]) -> Any:
     """A part that vanished while its form was open is saved as a new one."""
     name = request.GET.get("name")
     found = next((item for item in items if item.name == name), None)
@@ -85,22 +85,9 @@ def finding_form(request: HttpRequest, space: Workspace) -> HttpResponse:
     kind = request.POST.get("kind") or request.GET.get("kind", KINDS[0])
     if kind not in KINDS:
         raise BadRequest
-    item = _chosen(request, space.base.catalogue.findings)
+    item = chosen(request, space.base.catalogue.findings)
     form = FindingForm(posted(request), space.base, draft_of(space).revision, item, kind)
     return edit(request, space, form, "parts/finding_form", "findings")
-
-
-@in_workspace("GET")
-def guards(request: HttpRequest, space: Workspace) -> HttpResponse:
-    rows = [(guard, describe.guard_lines(space.base, guard)) for guard in space.base.guards]
-    situations = [(each, describe.criteria_lines(space.base, each)) for each in space.base.situations]
-    return page(request, space, "parts/guards", "guards", guards=rows, situations=situations)
-
-
-@in_workspace("GET", "POST")
-def guard_form(request: HttpRequest, space: Workspace) -> HttpResponse:
-    form = GuardForm(posted(request), space.base, draft_of(space).revision, _chosen(request, space.base.guards))
-    return edit(request, space, form, "parts/guard_form", "guards")
 
 
 @in_workspace("GET")
@@ -116,13 +103,19 @@ def costs(request: HttpRequest, space: Workspace) -> HttpResponse:
             _thresholds(space, matrix),
             cost_maps(base, matrix),
             [
-                (base.test(name), describe.exact(cost), describe.test_lines(base, base.test(name)))
+                (base.test(name), describe.exact(cost), _cost_lines(base, base.test(name)))
                 for name, cost in matrix.tests.items()
             ],
+            [describe.exact(matrix.delay.get(name, 0)) for name in catalogue.outcome_names if matrix.delay],
         )
         for matrix in base.cost_matrices.values()
     ]
     return page(request, space, "parts/costs", "costs", matrices=matrices)
+
+
+def _cost_lines(base: KnowledgeBase, test: DiagnosticTest) -> list[str]:
+    surcharges = (pathway_words.surcharge_words(base, each) for each in test.surcharges)
+    return [*pathway_words.test_lines(base, test), *surcharges]
 
 
 def _thresholds(space: Workspace, matrix: CostMatrix) -> list[tuple[str, str, str]]:
@@ -136,7 +129,7 @@ def _thresholds(space: Workspace, matrix: CostMatrix) -> list[tuple[str, str, st
 
 @in_workspace("GET", "POST")
 def costs_form(request: HttpRequest, space: Workspace) -> HttpResponse:
-    item = _chosen(request, space.base.cost_matrices.values())
+    item = chosen(request, space.base.cost_matrices.values())
     return edit(
         request,
         space,
@@ -164,9 +157,7 @@ def patients(request: HttpRequest, space: Workspace) -> HttpResponse:
 
 @in_workspace("GET", "POST")
 def patient_form(request: HttpRequest, space: Workspace) -> HttpResponse:
-    form = PatientForm(
-        posted(request), space.base, draft_of(space).revision, _chosen(request, space.base.test_patients)
-    )
+    form = PatientForm(posted(request), space.base, draft_of(space).revision, chosen(request, space.base.test_patients))
     return edit(request, space, form, "parts/patient_form", "patients")
 
 
@@ -185,7 +176,9 @@ def change(request: HttpRequest, space: Workspace) -> HttpResponse:
         "delete_test": (pathway_edits.delete_test, "pathway", deleted),
         "delete_surcharge": (pathway_edits.delete_surcharge, "pathway", deleted),
         "delete_must_not_miss": (pathway_edits.delete_must_not_miss, "pathway", deleted),
-        "delete_situation": (pathway_edits.delete_situation, "guards", deleted),
+        "delete_situation": (pathway_edits.delete_situation, "situations", deleted),
+        "delete_stage": (pathway_edits.delete_stage, "guards", deleted),
+        "confirm_stage": (edits.confirm_stage, "guards", _("The guard’s stage is confirmed.")),
         "delete_setting": (pathway_edits.delete_setting, "prior", deleted),
         "delete_section": (pathway_edits.delete_section, "findings", deleted),
         "delete_unit": (pathway_edits.delete_unit, "findings", deleted),

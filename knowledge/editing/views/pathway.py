@@ -1,7 +1,7 @@
 """The page of actions, tests and must-not-miss entries, and the forms that share one template."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.contrib import messages
@@ -11,10 +11,12 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from knowledge.base.knowledge_base import KnowledgeBase
-from knowledge.changes import describe
+from knowledge.changes import describe, pathway_words
+from knowledge.editing.forms.guards import StageForm
 from knowledge.editing.forms.pathway import (
     ActionForm,
     DiagnosticTestForm,
+    LastResortForm,
     MustNotMissForm,
     SituationForm,
     SurchargeForm,
@@ -35,6 +37,8 @@ class Kind:
     within: Callable[[Any], dict[str, Any]] | None = None
     """For what belongs to one of the items. Its name is then the owner's, a colon and its own."""
     hint: str = ""
+    page: str = ""
+    """The page that lists it, if that is not the first of its tab."""
 
 
 KINDS = {
@@ -53,7 +57,7 @@ KINDS = {
         gettext_noop("Test"),
         lambda base: base.tests,
         hint=gettext_noop(
-            "A test's cost holds its delay and harm. One that is left empty is advised only where a guard asks for it."
+            "A test's cost holds its harm and effort. One that is left empty is advised only where a guard asks for it."
         ),
     ),
     "surcharge": Kind(
@@ -64,7 +68,20 @@ KINDS = {
         lambda test: {str(place): each for place, each in enumerate(test.surcharges)},
     ),
     "must_not_miss": Kind(MustNotMissForm, "pathway", gettext_noop("Must not miss"), lambda base: base.must_not_miss),
-    "situation": Kind(SituationForm, "guards", gettext_noop("Situation"), lambda base: base.situations),
+    "situation": Kind(
+        SituationForm, "guards", gettext_noop("Situation"), lambda base: base.situations, page="situations"
+    ),
+    "stage": Kind(StageForm, "guards", gettext_noop("Stage"), lambda base: base.stages),
+    "last_resort": Kind(
+        LastResortForm,
+        "pathway",
+        gettext_noop("Last resort"),
+        lambda _base: (),
+        hint=gettext_noop(
+            "It is advised when the guards withhold every other action, or a work-up has no test left. "
+            "Without one, such a patient gets no recommendation."
+        ),
+    ),
     "setting": Kind(SettingForm, "prior", gettext_noop("Setting"), lambda base: base.settings),
     "section": Kind(SectionForm, "findings", gettext_noop("Section"), lambda base: base.catalogue.sections),
     "unit": Kind(
@@ -99,9 +116,9 @@ def pathway(request: HttpRequest, space: Workspace) -> HttpResponse:
                 for m in base.cost_matrices.values()
                 if test.name in m.tests
             ],
-            list(describe.criteria_lines(base, test)),
+            list(pathway_words.test_lines(base, replace(test, switched_off=False))),
             [
-                {"name": f"{test.name}:{place}", "label": describe.surcharge_words(base, each)}
+                {"name": f"{test.name}:{place}", "label": pathway_words.surcharge_words(base, each)}
                 for place, each in enumerate(test.surcharges)
             ],
             [guard for guard in base.guards if test.switched_off and test.name in guard.tests],
@@ -111,7 +128,8 @@ def pathway(request: HttpRequest, space: Workspace) -> HttpResponse:
     context = {
         "actions": [(action, dispositions[action.disposition]) for action in base.catalogue.actions],
         "tests": tests,
-        "entries": [(entry, describe.criteria_lines(base, entry)) for entry in base.must_not_miss],
+        "last_resort": base.last_resort and base.catalogue.action(base.last_resort),
+        "entries": [(entry, pathway_words.criteria_lines(base, entry)) for entry in base.must_not_miss],
     }
     return page(request, space, "parts/pathway", "pathway", **context)
 
@@ -132,4 +150,4 @@ def part_form(request: HttpRequest, space: Workspace) -> HttpResponse:
         return redirect(space.url(kind.tab))
     form = kind.form(posted(request), space.base, draft_of(space).revision, *parts)
     texts = {"title": _(kind.title), "subject": found and found.label, "hint": kind.hint and _(kind.hint)}
-    return edit(request, space, form, "parts/part_form", kind.tab, **texts)
+    return edit(request, space, form, "parts/part_form", kind.tab, back=space.url(kind.page or kind.tab), **texts)

@@ -2,12 +2,15 @@
 
 from html import unescape
 from html.parser import HTMLParser
+from urllib.parse import urlencode
 
+from django.http import QueryDict
 from django.urls import reverse
 from django.utils.html import strip_tags
 
 from knowledge.changes import rule_edits
 from knowledge.editing import drafts
+from knowledge.editing.forms.field_merge import initial_values
 from knowledge.editing.models import Draft
 from knowledge.engine import Is
 
@@ -17,6 +20,13 @@ RARE_REBOUND = {"finding": "Losl2", "outcomes": ["inflamed"], "states": ["yes"],
 
 def words(response):
     return " ".join(unescape(strip_tags(response.content.decode())).split())
+
+
+def saved_untouched(form_class, base, *parts):
+    shown = form_class(None, base, 1, *parts)
+    form = form_class(QueryDict(urlencode(initial_values(shown) | {"revision": 1}, doseq=True)), base, 1, *parts)
+    assert form.is_valid(), form.errors
+    return form.changed_base()
 
 
 def key_of(base, event, given, origin):
@@ -37,9 +47,12 @@ class FormValues(HTMLParser):
         if tag == "input" and (given.get("type") not in ("checkbox", "radio") or "checked" in given):
             self.values.setdefault(given["name"], []).append(given.get("value", "on" if "checked" in given else ""))
         elif tag in ("select", "textarea"):
-            self._open = tag, given["name"]
-        elif tag == "option" and ("selected" in given or self._open[1] not in self.values):
-            self.values[self._open[1]] = [given["value"]]
+            self._open, self._first = (tag, given["name"]), True
+        elif tag == "option" and self._first:
+            self.values.setdefault(self._open[1], []).append(given["value"])
+            self._first = False
+        elif tag == "option" and "selected" in given:
+            self.values[self._open[1]][-1] = given["value"]
 
     def handle_endtag(self, tag):
         if tag in ("select", "textarea"):

@@ -32,12 +32,12 @@ labels = { en = "See the family doctor" }
 disposition = "referred_out"
 
 [[findings]]
-name = "flank_pain"
+name = "groin_pain"
 section = "abdomen"
-variable = "Flank2"
-labels = { en = "Flank pain" }
+variable = "Groin2"
+labels = { en = "Groin pain" }
 """
-FLANK = "P([Flank2=yes] | [Bef4=stone]) = 0.9; P([Flank2=yes] | NOT [Bef4=stone]) = 0.05;"
+GROIN = "P([Groin2=yes] | [Bef4=stone]) = 0.9; P([Groin2=yes] | NOT [Bef4=stone]) = 0.05;"
 
 
 def extended_files():
@@ -57,7 +57,7 @@ def extended_files():
         "findings.toml": tomli_w.dumps(catalogue),
         "costs.toml": tomli_w.dumps(costs),
         "rules/prior.pit": "".join(f"P([Bef4={name}]) = {share:.4f};" for name, share in prior.items()),
-        "rules/admin.pit": FLANK,
+        "rules/admin.pit": GROIN,
     }
 
 
@@ -70,10 +70,10 @@ def test_the_form_gives_guarded_advice_with_an_added_action_outcome_and_finding(
         return client.post("/", well | more).context["briefing"].advice
 
     page = words(client.post("/", well))
-    assert all(text in page for text in ("Flank pain", "Ureteric stone", "See the family doctor", "re-check"))
+    assert all(text in page for text in ("Groin pain", "Ureteric stone", "See the family doctor", "re-check"))
     assert advice().recommendation == "family_doctor"
     assert "return_precautions" in [caution.name for caution in advice().cautions]
-    assert advice(flank_pain="yes").probabilities["stone"] > 5 * advice(flank_pain="no").probabilities["stone"]
+    assert advice(groin_pain="yes").probabilities["stone"] > 5 * advice(groin_pain="no").probabilities["stone"]
     for guarded in ({"shock": "yes"}, {"age": "80"}, {"leukocytes": ""}):
         assert "family_doctor" in advice(**guarded).withheld
         assert versions.live().catalogue.kinds[advice(**guarded).recommendation] == "stay"
@@ -95,7 +95,7 @@ def test_a_draft_of_a_format_1_version_converts_its_guards_and_restoring_does_no
     for after in (0, 1):
         versions.publish(old, after=after, by=None, reason="", shipped_fingerprint=hash_files(files), files=files)
     desk = Desk(client_of(cast.admin), run_jobs)
-    assert {name for guard in desk.base.guards for name in guard.withholds} == {"home", "operate"}
+    assert {name for guard in desk.base.guards for name in guard.withholds} == {"home", "stay", "operate"}
     assert "Withholds: Going home" in words(desk.review())
 
     desk.client.post(reverse("editing:restore", args=[1]), {"live": 2, "reason": "Back"})

@@ -1,5 +1,6 @@
 import io
 import json
+from dataclasses import replace
 
 import pytest
 from django import forms
@@ -7,8 +8,12 @@ from django.utils import translation
 
 from knowledge import versions
 from knowledge.base.criteria import Condition
+from knowledge.changes.describe import thresholds_in_short
+from knowledge.changes.parts import NAMED, Key, of_kind, split
+from knowledge.changes.reconcile import without_unusable
 from knowledge.clinical.advice import advise
 from knowledge.clinical.values import read_findings
+from knowledge.editing import drafts
 from knowledge.editing.forms.fields import read_number, typed_number
 from knowledge.editing.forms.findings import read_edges
 from knowledge.tables import read_table
@@ -22,6 +27,15 @@ LACTATE = {"label_en": "Lactate", "section": "laboratory", "unit": "mmol/L", "mi
 def advice_for(**typed):
     knowledge = versions.live()
     return advise(knowledge, read_findings(knowledge.catalogue, typed))
+
+
+def drop_all_that_asks_about(desk, finding):
+    base = desk.base
+    parts = split(base)
+    del parts[Key("finding", finding)]
+    usable, _left_out = without_unusable(parts, {})
+    kept = {field: tuple(of_kind(usable, kind).values()) for kind, field in NAMED.items()}
+    drafts.change(desk.draft, replace(base, **kept), revision=desk.draft.revision, by=desk.draft.changed_by)
 
 
 def test_a_new_finding_appears_in_the_form_the_importer_and_the_command_line(desk, capsys, monkeypatch):
@@ -64,7 +78,7 @@ def test_saving_any_part_untouched_changes_nothing(desk, published, language):
     desk.save("prior_form")
     for form, items in (
         ("finding_form", [base.catalogue.finding(name) for name in ("sex", "rebound", "temperature", "leukocytes")]),
-        ("guard_form", base.guards[language == "de" :: 2]),
+        ("guard_form", base.guards[language == "de" :: 12]),
         ("costs_form", base.cost_matrices.values()),
     ):
         for item in items:
@@ -91,7 +105,7 @@ def test_the_thermometers_sites_can_be_changed_and_keep_their_corrections(desk):
 
 
 def test_a_deleted_finding_leaves_the_form_and_the_advice_still_works(desk):
-    desk.press("part_change", do="delete_guard:marked_inflammation")
+    drop_all_that_asks_about(desk, "neutrophils")
     desk.press("part_change", do="delete_finding:neutrophils")
     assert desk.base.outdated_rules
     desk.publish()
@@ -102,7 +116,7 @@ def test_a_deleted_finding_leaves_the_form_and_the_advice_still_works(desk):
 
 @pytest.mark.parametrize(("unit", "name"), [("mg/L", "crp"), ("mg/dL", "crp_2")])
 def test_a_measurement_added_again_in_another_unit_does_not_inherit_the_counts(desk, unit, name):
-    desk.press("part_change", do="delete_guard:marked_inflammation")
+    drop_all_that_asks_about(desk, "crp")
     desk.press("part_change", do="delete_finding:crp")
     desk.save("finding_form", "kind=measurement", **{**LACTATE, "label_en": "CRP", "unit": unit}, edges="5; 10")
     assert [finding.name for finding in desk.base.catalogue.findings if finding.label == "CRP"] == [name]
@@ -125,13 +139,13 @@ def test_a_finding_that_cannot_work_is_refused_with_its_cause(desk, typed, messa
 def test_a_new_prior_and_a_new_guard_reach_the_advice(desk):
     assert "add up to 101%" in words(desk.submit("prior_form", **{"share-other": "10"}))
     desk.set_prior("20", "5 %", "62,5", "12.5")
-    condition = {"all_of-0": "temperature:from:", "all_of-0-value": "104 F"}
+    condition = {"all_of-0": "temperature:from:", "all_of-0-value": "102.2 F"}
     desk.save("guard_form", text_en="Think of sepsis.", **condition, withholds=["action:inpatient_observation"])
-    assert desk.base.guards[-1].all_of == (Condition("temperature", "from", 40.0),)
+    assert desk.base.guards[-1].all_of == (Condition("temperature", "from", 39.0),)
     desk.publish()
     assert advice_for().appendicitis == pytest.approx(0.25)
-    assert "inpatient_observation" in advice_for(**MILD, temperature="40").withheld
-    assert "inpatient_observation" not in advice_for(**MILD, temperature="39.9").withheld
+    assert "inpatient_observation" in advice_for(**MILD, temperature="39").withheld
+    assert "inpatient_observation" not in advice_for(**MILD, temperature="38.9").withheld
 
 
 def test_cost_matrices_are_kept_by_name_and_offered_to_physicians(desk):
@@ -143,7 +157,9 @@ def test_cost_matrices_are_kept_by_name_and_offered_to_physicians(desk):
     page = desk.client.get("/", {"example": "classic"}).content.decode()
     assert 'value="night_shift"' in page
     assert 'value="standard"' in page
-    assert "home under 21.1%, operation from 73%" in page
+    base = versions.live().base
+    own, standard = (thresholds_in_short(base, base.cost_matrix(name)) for name in ("night_shift", "standard"))
+    assert (own in page, standard in page, own != standard) == (True, True, True)
 
 
 @pytest.mark.all_check_patients

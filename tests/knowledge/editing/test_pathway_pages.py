@@ -1,9 +1,7 @@
 from dataclasses import replace
 from functools import partial
-from urllib.parse import urlencode
 
 import pytest
-from django.http import QueryDict
 
 from knowledge.base.files import fingerprint
 from knowledge.base.knowledge_base import Knowledge
@@ -11,13 +9,13 @@ from knowledge.changes import edits
 from knowledge.changes.thresholds import Unreachable, thresholds_of, with_thresholds
 from knowledge.clinical.advice import advise
 from knowledge.clinical.values import read_findings, read_value
-from knowledge.editing.forms.field_merge import initial_values
+from knowledge.editing.forms.costs import CostsForm
 from knowledge.editing.forms.findings import FindingForm
 from knowledge.editing.forms.guards import GuardForm
 from knowledge.editing.forms.patients import PatientForm
 from knowledge.editing.tested_thresholds import with_tests_on_offer
 from knowledge.editing.views.pathway import KINDS, Kind
-from tests.knowledge.editing.desk import words
+from tests.knowledge.editing.desk import saved_untouched, words
 
 
 @pytest.mark.slow
@@ -25,17 +23,14 @@ def test_every_form_that_is_saved_untouched_changes_nothing(shipped):
     base = shipped.base
     others = [
         Kind(partial(FindingForm, kind=""), "", "", lambda base: base.catalogue.findings),
+        Kind(CostsForm, "", "", lambda base: base.cost_matrices.values()),
         Kind(GuardForm, "", "", lambda base: base.guards),
         Kind(PatientForm, "", "", lambda base: base.test_patients),
     ]
     for kind in (*KINDS.values(), *others):
         for item in kind.items(base):
             for parts in [(each, item) for each in kind.within(item).values()] if kind.within else [(item,)]:
-                shown = kind.form(None, base, 1, *parts)
-                typed = QueryDict(urlencode(initial_values(shown) | {"revision": 1}, doseq=True))
-                form = kind.form(typed, base, 1, *parts)
-                assert form.is_valid(), form.errors
-                assert form.changed_base() == base, item.name
+                assert saved_untouched(kind.form, base, *parts) == base, item.name
 
 
 def test_without_mri_the_plan_for_a_pregnant_patient_no_longer_names_it(desk, shipped):
@@ -44,10 +39,10 @@ def test_without_mri_the_plan_for_a_pregnant_patient_no_longer_names_it(desk, sh
     assert advise(shipped, readings).next_test == "mri"
     page = words(desk.press("part_change", do="test_off:mri"))
     assert "MRI switched off" in page
-    assert "not available: “In pregnancy, ultrasound and then MRI" in page
+    assert "not available: “In pregnancy ultrasound comes first" in page
     advice = advise(Knowledge(desk.base, shipped.model), readings)
-    assert (advice.recommendation, advice.next_test) == ("further_workup", None)
-    assert advice.verdict.cautions[-1].text.endswith("seen inflamed. Not available at this site: MRI.")
+    assert (advice.recommendation, advice.next_test) == ("specialist_review", None)
+    assert advice.verdict.cautions[-1].text == "Not available at this site: MRI."
     desk.press("part_change", do="test_on:mri")
     assert fingerprint(desk.base) == fingerprint(shipped.base)
 
@@ -100,12 +95,11 @@ def test_typed_thresholds_become_the_costs_of_the_two_mistakes_and_are_shown_aga
         ("operation", "negative"),
         ("emergency_operation", "negative"),
     }
-    stay = new["inpatient_observation"]
     for action, p in (("outpatient_observation", 0.05), ("operation", 0.9)):
-        assert p * (new[action]["inflamed"] - stay["inflamed"]) == pytest.approx(
-            (1 - p) * (stay["negative"] - new[action]["negative"])
-        )
-    assert [plain for _label, plain, _tested in desk.browse("costs").context["matrices"][0][2]] == ["5%", "1.2%", "90%"]
+        expected = {name: p * row["inflamed"] + (1 - p) * row["negative"] for name, row in new.items()}
+        staying = (expected[each.name] for each in shipped.catalogue.actions_in(["stay"]) if not each.reserved)
+        assert expected[action] == pytest.approx(min(staying), rel=1e-4)
+    assert [plain for _label, plain, _tested in desk.browse("costs").context["matrices"][0][2][::2]] == ["5%", "90%"]
     assert "“Inflamed appendix” reaches: 90%" in words(desk.client.get(desk.url("draft")))
 
 
@@ -116,5 +110,5 @@ def test_tests_on_offer_move_both_thresholds_outward(shipped):
 
     matrix = shipped.base.cost_matrix()
     plain, tested = [100 * each.of(matrix) for each in thresholds_of(shipped.base)], figures(matrix)
-    assert figures(replace(matrix, tests={})) == pytest.approx(plain, abs=0.11)
+    assert figures(replace(matrix, tests={}, delay={})) == pytest.approx(plain, abs=0.11)
     assert 0 < tested[0] < plain[0] < plain[2] < tested[2] < 100

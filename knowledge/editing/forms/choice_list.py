@@ -1,0 +1,33 @@
+"""Several choices in an order, as a column of selects. It stays short however many there are to choose from."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django import forms
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+
+SPARE_ROWS = 2
+
+
+class ChoiceListWidget(forms.SelectMultiple):
+    use_fieldset = True
+    label = ""
+
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> list[str]:
+        return list(dict.fromkeys(filter(None, super().value_from_datadict(data, files, name) or ())))
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        select, rows = forms.Select(choices=[("", "—"), *self.choices]), []
+        for place, chosen in enumerate([*(value or ()), *[""] * SPARE_ROWS]):
+            own = {**(attrs or {}), "aria-label": f"{self.label} {place + 1}"}
+            rows.append([select.render(name, chosen, own | ({"id": False} if place else {}), renderer)])
+        return format_html('<div class="choice-list">{}</div>', format_html_join("", "{}", rows))
+
+
+def choice_list(choices: Iterable[Any], label: str, initial: Iterable[str], help_text: str = "") -> forms.Field:
+    widget = ChoiceListWidget()
+    widget.label = label
+    return forms.MultipleChoiceField(
+        label=label, help_text=help_text, choices=list(choices), widget=widget, required=False, initial=tuple(initial)
+    )
