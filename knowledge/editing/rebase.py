@@ -1,18 +1,20 @@
 """Carrying a draft's changes over onto a newer live version."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.db import transaction
 from django.utils.translation import gettext as _
 
 from accounts.models import User
+from knowledge.appendicitis.staging import has_stages
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.validation import InvalidKnowledge
 from knowledge.changes.merge import Merge, merge
 from knowledge.changes.parts import Key
 from knowledge.editing import drafts
 from knowledge.editing.models import Draft
+from knowledge.editing.restaging import restaged, with_ranks
 from knowledge.errors import InputError
 from knowledge.models import Version
 
@@ -22,13 +24,26 @@ class Sides:
     ancestor: KnowledgeBase
     ours: KnowledgeBase
     theirs: KnowledgeBase
+    restaged: bool = False
+    """The ancestor and one side came from before there were stages, and were put into them."""
+
+    @classmethod
+    def of(cls, ancestor: KnowledgeBase, ours: KnowledgeBase, theirs: KnowledgeBase) -> "Sides":
+        if has_stages(ancestor) or has_stages(ours) == has_stages(theirs):
+            return cls(ancestor, ours, theirs)
+        if has_stages(theirs):
+            ancestor, ours = restaged(ancestor, ours, theirs)
+        else:
+            ancestor, theirs = restaged(ancestor, theirs, ours)
+        return cls(ancestor, ours, theirs, restaged=True)
 
     def merged(self, yielded: Collection[Key] = ()) -> Merge:
-        return merge(self.ancestor, self.ours, self.theirs, yielded)
+        merged = merge(self.ancestor, self.ours, self.theirs, yielded)
+        return replace(merged, parts=with_ranks(merged.parts)) if self.restaged else merged
 
 
 def draft_sides(draft: Draft, live: Version) -> Sides:
-    return Sides(drafts.base_of(draft.based_on), drafts.base_of(draft), drafts.base_of(live))
+    return Sides.of(drafts.base_of(draft.based_on), drafts.base_of(draft), drafts.base_of(live))
 
 
 @transaction.atomic

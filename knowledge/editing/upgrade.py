@@ -28,6 +28,12 @@ TOLD_FOR = timedelta(days=14)
 
 
 def upgrade_sides(live: Version) -> Sides | None:
+    """Return None if there is nothing newer to take over."""
+    ancestor = _outdated_ancestor(live)
+    return ancestor and Sides.of(ancestor, drafts.base_of(live), appendicitis.shipped_base())
+
+
+def _outdated_ancestor(live: Version) -> KnowledgeBase | None:
     """None if the live version already descends from the knowledge that this release ships."""
     if live.shipped_fingerprint == appendicitis.shipped_fingerprint():
         return None
@@ -37,8 +43,7 @@ def upgrade_sides(live: Version) -> Sides | None:
         or Version.objects.earliest("number")
     )
     # A release may lay the same knowledge out differently, which changes a stored fingerprint and nothing else.
-    shipped = appendicitis.shipped_base()
-    return None if ancestor == shipped else Sides(ancestor, drafts.base_of(live), shipped)
+    return None if ancestor == appendicitis.shipped_base() else ancestor
 
 
 def carried_over(sides: Sides, yielded: Collection[Key]) -> tuple[KnowledgeBase, list[str], bool]:
@@ -71,7 +76,7 @@ def undecided(live: Version | None) -> bool:
     if live is None or live.shipped_fingerprint == appendicitis.shipped_fingerprint():
         return False
     declined = ShippedCopy.objects.filter(pk=appendicitis.shipped_fingerprint(), declined=True)
-    return not declined.exists() and upgrade_sides(live) is not None
+    return not declined.exists() and _outdated_ancestor(live) is not None
 
 
 def ensure_offered() -> Job | None:
@@ -87,14 +92,16 @@ def ensure_offered() -> Job | None:
 
 def take_over_shipped(run: Run) -> None:
     live = Version.objects.latest("number")
-    if (sides := upgrade_sides(live)) is None:
+    if (untouched := _outdated_ancestor(live)) is None:
         return
+    site, shipped = drafts.base_of(live), appendicitis.shipped_base()
+    sides = Sides.of(untouched, site, shipped)
     # Saying which shipped setting the site is does not make the knowledge its own.
-    setting, untouched, shipped = sides.ours.default_setting, sides.ancestor, sides.theirs
+    setting = site.default_setting
     offered = all(setting in [each.name for each in base.settings] for base in (untouched, shipped))
     if offered and setting != untouched.default_setting:
         untouched, shipped = (replace(base, default_setting=setting) for base in (untouched, shipped))
-    if fingerprint(sides.ours) != fingerprint(untouched):
+    if fingerprint(site) != fingerprint(untouched):
         with run.finishing():
             start_upgrade(live, sides, (), by=None)
         return

@@ -1,0 +1,98 @@
+"""A rule of thumb that puts guards from before there were stages into the shipped stages."""
+
+import re
+from dataclasses import replace
+from typing import TypeVar
+
+from knowledge import appendicitis
+from knowledge.base.catalogue import HOME, IMAGING, KINDS, OPERATE
+from knowledge.base.criteria import Criteria
+from knowledge.base.guards import WEIGHED, Guard
+from knowledge.base.knowledge_base import KnowledgeBase
+
+SPECIALIST = "specialist_review"
+WORKUP = "further_workup"
+_STEP = re.compile(r"step_\d+")
+"""The stages in which older formats are read, one for each guard that sets the advice."""
+
+C = TypeVar("C", bound=Criteria)
+
+
+def has_stages(base: KnowledgeBase) -> bool:
+    """Return whether it has the shipped stages, or at least one of them before the last."""
+    shipped = {stage.name for stage in appendicitis.shipped_base().stages} - {WEIGHED}
+    return any(stage.name in shipped for stage in base.stages)
+
+
+def in_shipped_stages(base: KnowledgeBase) -> KnowledgeBase:
+    """Return the base with each guard in a shipped stage, or in one that the site has made since.
+
+    The stages have no precedence yet, as that names tests which the base may lack. A merge brings it.
+    """
+    *early, last = (replace(stage, precedence=()) for stage in appendicitis.shipped_base().stages)
+    own = [stage for stage in base.stages[:-1] if not _STEP.fullmatch(stage.name)]
+    kept = {stage.name for stage in own}
+    base = _with_specialist(base)
+    return replace(
+        base,
+        stages=(*early, *own, replace(last, precedence=base.stages[-1].precedence)),
+        guards=tuple(_exact(guard if guard.stage in kept else _placed(base, guard)) for guard in base.guards),
+        situations=tuple(map(_exact, base.situations)),
+        tests=tuple(replace(_exact(test), surcharges=tuple(map(_exact, test.surcharges))) for test in base.tests),
+        must_not_miss=tuple(map(_exact, base.must_not_miss)),
+    )
+
+
+def _with_specialist(base: KnowledgeBase) -> KnowledgeBase:
+    """In each matrix it costs what a work-up does there, so that a site's own matrix keeps its scale."""
+    catalogue = base.catalogue
+    if SPECIALIST in catalogue.action_names:
+        return base
+    matrices = {}
+    for name, matrix in base.cost_matrices.items():
+        dearest = dict(zip(catalogue.outcome_names, matrix.table(catalogue).max(axis=0).tolist(), strict=True))
+        row = matrix.costs.get(base.workup_action or WORKUP, dearest)
+        matrices[name] = replace(matrix, costs={**matrix.costs, SPECIALIST: row})
+    actions = (*catalogue.actions, appendicitis.shipped_base().catalogue.action(SPECIALIST))
+    return replace(base, catalogue=replace(catalogue, actions=actions), cost_matrices=matrices)
+
+
+def _exact(criteria: C) -> C:
+    """Return it without letting a range such as “<10” meet a limit that only some of its numbers would."""
+    all_of, any_of = (
+        tuple(replace(condition, by_range=False) for condition in conditions)
+        for conditions in (criteria.all_of, criteria.any_of)
+    )
+    return replace(criteria, all_of=all_of, any_of=any_of)
+
+
+def _placed(base: KnowledgeBase, guard: Guard) -> Guard:
+    if guard.when_advised or guard.option or guard.depends_on_risk:
+        return guard
+    advises, otherwise, withholds = guard.advises, guard.otherwise, guard.withholds
+    # A work-up now always names a test. Where it has none, or none is left, it is not advised.
+    if advises == (base.workup_action or WORKUP):
+        advises, otherwise = (advises if guard.tests else SPECIALIST), None
+    no_recommendation = set(KINDS) <= set(withholds) and not guard.defers
+    if no_recommendation:
+        advises, otherwise, withholds = SPECIALIST, None, (HOME, OPERATE)
+    elif guard.no_figure and not guard.tests:
+        advises = advises or SPECIALIST
+    if advises is None:
+        stage = "outside" if guard.no_figure else WEIGHED
+    elif guard.urgent and guard.advises and base.catalogue.kinds[advises] != HOME:
+        stage = "unstable"
+    elif no_recommendation or guard.no_figure or base.catalogue.kinds[advises] == HOME:
+        stage = "outside"
+    else:
+        stage = "shown" if _rests_on_a_scan(base, guard) else "cannot_wait"
+    tests = () if no_recommendation else guard.tests
+    return replace(guard, stage=stage, advises=advises, tests=tests, otherwise=otherwise, withholds=withholds)
+
+
+def _rests_on_a_scan(base: KnowledgeBase, criteria: Criteria) -> bool:
+    results = (each for each in criteria.conditions if each.test in ("is", "from", "above", "below"))
+    situations = (each for each in base.situations if each.name in criteria.when + criteria.any_when)
+    return any(base.catalogue.finding(each.finding).holds == IMAGING for each in results) or any(
+        _rests_on_a_scan(base, each) for each in situations
+    )
