@@ -24,6 +24,7 @@ from knowledge import versions
 from knowledge.base.files import hash_files
 from knowledge.cohorts.stored import load_cases, stored_cohorts
 from knowledge.editing import drafts
+from knowledge.editing.publishing import obstacle
 from knowledge.models import Version
 counts = {{model._meta.label_lower: model._base_manager.count() for model in apps.get_models()}}
 pages = []
@@ -35,6 +36,8 @@ for name in "physician", "surgeon":
         pages.append(page.status_code == 200 and examination.advice["shown"]["action"] in page.text)
 bases = [hash_files(v.files) == v.fingerprint == versions.load(v.pk).fingerprint for v in Version.objects.all()]
 bases += [bool(drafts.base_of(draft).rules) for draft in drafts.open_drafts()]
+# A report of an earlier release lacks today's checks, so its draft waits for a new fit before it can be published.
+bases += [bool(obstacle(d)) and d.report is None and d.fit_job.pending for d in drafts.open_drafts()]
 bases += [len(load_cases(cohort, versions.live().catalogue)) == cohort.rows for cohort in stored_cohorts()]
 print(json.dumps([counts, pages, bases]))
 """
@@ -58,5 +61,5 @@ def test_a_released_installation_opens_whole(release, form, tmp_path):
     assert counts["knowledge.job"] > stored.pop("knowledge.job")
     assert {model: counts[model] for model in stored} == stored
     assert pages == [True] * stored["records.examination"]
-    assert bases == [True] * 4
+    assert bases == [True] * 5
     assert f"All {len(pages)} examinations are reproduced" in site.run("lexmed", "verify").stdout
