@@ -3,11 +3,13 @@ from django.urls import include, path
 from django.views.decorators.http import require_POST
 from django.views.i18n import set_language
 
+from knowledge.editing.views import synopsis
 from lexmed.demo import sign_in_links
 from lexmed.operations import health
 
 urlpatterns = [
     path("", include("diagnosis.calculator.urls")),
+    path("pathway/", synopsis.live, name="synopsis"),
     path("patients/", include("diagnosis.records.urls")),
     path("patients/demo/<str:token>/", sign_in_links.sign_in, name="demo_sign_in"),
     path("review/", include("diagnosis.review.urls")),

@@ -128,8 +128,9 @@ def costs_lines(base: KnowledgeBase, matrix: CostMatrix) -> Iterator[str]:
             yield fact(f"{action.label} · {outcome.label}", exact(matrix.costs[action.name][outcome.name]))
     for name, cost in matrix.tests.items():
         yield fact(base.test(name).label, exact(cost))
+    waiting = _("Each hour that a test takes")
     for name, cost in matrix.delay.items():
-        yield fact(f"{_('Each hour that a test takes')} · {catalogue.outcome(name).label}", exact(cost))
+        yield fact(f"{waiting} · {catalogue.outcome(name).label}", exact(cost))
 
 
 def patient_findings(catalogue: Catalogue, patient: TestPatient) -> Iterator[str]:

@@ -166,7 +166,7 @@ def clause_words(base: KnowledgeBase, clause: laws.Clause) -> str:
     }
     stated = [fact(lead, words) for lead, words in demands.items() if words]
     stated += [_("The advice is urgent")] if clause.alarm else []
-    return f"{' · '.join(whom) or _('Every patient')} → {' · '.join(stated)}"
+    return " → ".join([" · ".join(whom) or _("Every patient"), " · ".join(stated)])
 
 
 def law_lines(base: KnowledgeBase, law: laws.Law) -> Iterator[str]:

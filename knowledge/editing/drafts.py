@@ -13,8 +13,9 @@ from django.utils.translation import gettext as _
 from accounts.models import User
 from knowledge.base.files import write_base
 from knowledge.base.formats import read_for_editing
-from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
 from knowledge.editing.models import MAX_TITLE, Draft, ShippedCopy, Step
+from knowledge.engine import Model
 from knowledge.errors import InputError
 from knowledge.jobs.queue import enqueue, withdraw
 from knowledge.models import Job, Version
@@ -40,6 +41,16 @@ def base_of(stored: Draft | Step | Version | ShippedCopy) -> KnowledgeBase:
 @lru_cache(maxsize=16)
 def _read(files: tuple[tuple[str, str], ...]) -> KnowledgeBase:
     return read_for_editing(dict(files))
+
+
+def knowledge_of(draft: Draft) -> Knowledge | None:
+    """Return None until this very revision is fitted. What is derived from it is kept from one page to the next."""
+    return _fitted(tuple(sorted(draft.files.items())), bytes(draft.arrays)) if draft.arrays else None
+
+
+@lru_cache(maxsize=4)
+def _fitted(files: tuple[tuple[str, str], ...], arrays: bytes) -> Knowledge:
+    return Knowledge(_read(files), Model.from_bytes(arrays))
 
 
 def files_of(base: KnowledgeBase) -> dict[str, str]:

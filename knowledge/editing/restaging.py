@@ -66,7 +66,7 @@ def _renamed(criteria: C, situations: Mapping[str, str], **fields: Any) -> C:
 
 
 def with_ranks(parts: Parts) -> Parts:
-    """Of two guards, the earlier one used to win. Advice that their stage does not rank keeps that order, at its end."""
+    """Of two guards, the earlier one used to win. Advice that a stage does not rank keeps that order, at its end."""
     ranked, guards = dict(parts), [guard for guard in of_kind(parts, "guard").values() if guard.unconfirmed]
     for name, stage in of_kind(parts, "stage").items():
         unranked = dict.fromkeys(

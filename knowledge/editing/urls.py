@@ -1,7 +1,7 @@
 from django.urls import path, register_converter
 from django.urls.converters import StringConverter
 
-from knowledge.editing.views import draft, guards, history, parts, pathway, rebase, rules, undoing
+from knowledge.editing.views import draft, guards, history, parts, pathway, rebase, rules, synopsis, undoing
 
 
 class CollectionConverter(StringConverter):
@@ -30,6 +30,7 @@ urlpatterns = [
     path(f"{EITHER}pathway/", pathway.pathway, name="pathway"),
     path(f"{EITHER}costs/", parts.costs, name="costs"),
     path(f"{EITHER}patients/", parts.patients, name="patients"),
+    path(f"{EITHER}synopsis/", synopsis.in_editor, name="synopsis"),
     path(f"{EITHER}graph/", parts.graph, name="graph"),
     path(DRAFT, draft.overview, name="draft"),
     path(f"{DRAFT}preview/", draft.preview, name="preview"),

@@ -11,7 +11,6 @@ from knowledge import versions
 from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
 from knowledge.editing import drafts
 from knowledge.editing.models import Draft
-from knowledge.engine import Model
 from knowledge.models import Version
 
 
@@ -48,7 +47,7 @@ class Workspace:
         """None until this very revision is fitted."""
         if self.draft is None:
             return versions.load(self.stored.pk)
-        return Knowledge(self.base, Model.from_bytes(bytes(self.draft.arrays))) if self.draft.arrays else None
+        return drafts.knowledge_of(self.draft)
 
     @cached_property
     def live_number(self) -> int:
@@ -83,6 +82,7 @@ class Workspace:
             "costs": _("Costs"),
             "patients": _("Test patients"),
             "graph": _("Graph"),
+            "synopsis": _("One page"),
         }
         first = _("Review and publish") if self.draft else _("About")
         address = reverse("editing:draft" if self.draft else "editing:version", args=[self.stored.pk])

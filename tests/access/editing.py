@@ -3,7 +3,7 @@ from knowledge.models import Version
 from tests.access import ADMINS, MARKER, Url
 
 BROWSING = ("export", "rules", "prior", "findings", "guards", "pathway", "costs", "patients", "graph")
-BROWSING += ("situations", "laws")
+BROWSING += ("situations", "laws", "synopsis")
 FORMS = ("draft", "preview", "carry_over", "rule_form", "rule_text")
 PART_FORMS = ("prior_form", "finding_form", "guard_form", "costs_form", "patient_form", "part_form")
 

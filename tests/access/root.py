@@ -8,6 +8,7 @@ def declare(cast):
     # Nobody in the cast has two-factor codes, so the pages about them find nothing.
     return {
         "demo_sign_in": Url(ANYONE, args=("token",), statuses=(404,)),
+        "synopsis": Url(ANYONE),
         "healthz": Url(ANYONE, "GET HEAD"),
         "readyz": Url(ANYONE, "GET HEAD"),
         "set_language": Url(ANYONE, "POST"),

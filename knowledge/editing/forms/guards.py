@@ -78,6 +78,8 @@ class GuardForm(CriteriaForm):
         for name, (label, unset) in shares.items():
             value = getattr(item, name, unset)
             self.fields[name] = PercentField(label=label, required=False, initial=None if value == unset else value)
+        if item and item.discounts:
+            self.fields["doubt"].initial = item.doubt
         self.fields["doubt"].help_text = _("At 0 these results count in full, and at 100 not at all.")
         values = [
             (finding.label, [(f"{finding.name}:{o.name}", f"{finding.label}: {o.label}") for o in finding.options])

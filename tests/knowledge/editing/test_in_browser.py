@@ -73,6 +73,7 @@ def test_every_page_is_accessible_and_fits_a_phone(open_browser, desk, elsewhere
     lists = ("rules/?finding=Migr2", "prior/", "findings/", "guards/", "costs/", "patients/", "graph/", "carry-over/")
     forms = ("rules/edit/", "rules/edit/?finding=Leuko7", "rules/text/", "prior/edit/", "findings/edit/?name=crp")
     more_forms = ("guards/edit/?name=urgent_review", "costs/edit/", "patients/edit/")
+    more_forms += ("edit/?kind=stage&name=shown", "edit/?kind=test&name=mri", "situations/", "laws/", "synopsis/")
     page = open_browser(cast.admin)
     for address in (
         *(f"/knowledge/{path}" for path in ("", "import/", "upgrade/")),

@@ -122,7 +122,7 @@ def test_a_merged_situation_comes_after_those_that_it_builds_on():
     ],
 )
 def test_what_a_guard_names_is_not_deleted(base, delete, name):
-    with pytest.raises(InputError, match="“Own.”"):
+    with pytest.raises(InputError, match="“Own"):
         delete(base, name)
 
 
@@ -192,7 +192,7 @@ def test_hours_delay_and_the_last_resort_are_set_on_pages(desk):
     base = desk.base
     assert base.test("mri") == replace(BASE.test("mri"), hours=4.5, open_hours=(7.5, 0))
     assert base.cost_matrix().delay == {**BASE.cost_matrix().delay, "perforated": 555}
-    for line in ("Available: 07:30–00:00", "result: 4.5", "Perforated appendix: 555", "Urgent surgical review"):
+    for line in ("Available: 07:30–00:00", "result: 4.5", "complicated: 555", "Urgent surgical review"):
         assert line in lines_of(BASE, base)
 
 

@@ -1,0 +1,1 @@
+"""A version's pathway on one page, for a department to sign off."""
