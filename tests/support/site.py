@@ -81,6 +81,8 @@ def few_drawn_patients(request, monkeypatch):
     A test that says that a draft breaks no check is marked `all_check_patients`.
     """
     monkeypatch.setattr("knowledge.editing.preview.DRAWN", 500)
+    # The search for breaches of the laws takes seconds for each fit. A test that is about it sets more.
+    monkeypatch.setattr("knowledge.clinical.checks.law_search.PATIENTS", 4)
     if not request.node.get_closest_marker("all_check_patients"):
         monkeypatch.setattr("knowledge.clinical.checks.clinical_sense.ADVISED_PATIENTS", 10)
 

@@ -4,16 +4,9 @@ import pytest
 
 from knowledge import appendicitis
 from knowledge.base.files import fingerprint
-from knowledge.clinical.checks import law_search
 from knowledge.editing import publishing
 from knowledge.learning import fitting
 from tests.knowledge.editing.desk import Desk
-
-
-@pytest.fixture(autouse=True)
-def few_seeded_patients(monkeypatch):
-    """The search for breaches of the laws takes seconds for each fit. A test that is about it sets more."""
-    monkeypatch.setattr(law_search, "PATIENTS", 4)
 
 
 @pytest.fixture

@@ -41,7 +41,7 @@ def released(release):
 
 
 @pytest.fixture(params=RELEASES)
-def site(request, db, monkeypatch):
+def site(request, db, few_drawn_patients, monkeypatch):
     """Return the release that it has come from."""
     for module in ("upgrade", "publishing"):
         monkeypatch.setattr(f"knowledge.editing.{module}.build", partial(fitting.build, resamples=1))
@@ -101,6 +101,7 @@ def test_a_site_without_changes_gets_the_new_knowledge_and_is_told(site, cast, c
     assert (examination.advice, upgrade.ensure_offered(), Draft.objects.count()) == (given, None, 0)
 
 
+@pytest.mark.all_check_patients
 def test_a_site_with_changes_gets_a_draft_that_keeps_them_and_notices_until_it_publishes(
     changed_site, cast, client, client_of, run_jobs, monkeypatch
 ):
@@ -178,7 +179,8 @@ def test_a_changed_guard_that_the_release_has_rewritten_stays_whole(shipped):
     site = edits.put_guard(old, replace(old.guard("long_pain"), all_of=(Condition("pain_hours", "from", 96),)))
     assert Sides.of(old, site, shipped.base).merged().collisions == (Key("guard", "long_pain"),)
     knowledge = Knowledge(upgraded("0.2.0", site), shipped.model)
-    advice = advise(knowledge, read_findings(knowledge.catalogue, FINDINGS | YOUNG_MAN | {"pain_hours": "100"}))
+    typed = FINDINGS | YOUNG_MAN | {"pain_hours": "100", "ultrasound": "no", "appendix_seen": "yes"}
+    advice = advise(knowledge, read_findings(knowledge.catalogue, typed))
     assert (advice.recommendation, advice.appendicitis) == ("specialist_review", None)
 
 
@@ -191,7 +193,7 @@ def test_an_own_guard_keeps_its_situations_and_no_shipped_guard_takes_them_for_i
     base = upgrade.carried_over(Sides.of(old, site, shipped), ())[0]
     kept = [each.name for each in base.situations if each not in shipped.situations]
     assert kept == list(base.guard("own_toddler").when) == ["dropped", "own_ill"]
-    assert set(shipped.situations) < set(base.situations)
+    assert all(each in base.situations for each in shipped.situations)
     assert base.guard("toddler") == shipped.guard("toddler")
 
 
