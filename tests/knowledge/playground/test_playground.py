@@ -149,7 +149,7 @@ def test_a_run_is_stopped_when_its_time_is_up(admin, monkeypatch):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no limit on processor time")
 def test_a_run_is_killed_when_its_processor_time_is_up():
-    script = "from knowledge.playground import limits, working; limits.CPU_SECONDS = 1; working.main()"
+    script = "from knowledge.playground import limits, solver_process; limits.CPU_SECONDS = 1; solver_process.main()"
     request = f'{{"ask": "", "catalogues": []}}\n{SLOW}'.encode()
     assert subprocess.run([sys.executable, "-c", script], input=request, cwd=ROOT, check=False).returncode < 0
 
