@@ -23,8 +23,9 @@ from diagnosis.records.models import Examination
 from knowledge import versions
 from knowledge.base.files import hash_files
 from knowledge.cohorts.stored import load_cases, stored_cohorts
-from knowledge.editing import drafts
+from knowledge.editing import drafts, upgrade
 from knowledge.models import Version
+offered = upgrade.ensure_offered() is not None  # as each start does
 counts = {{model._meta.label_lower: model._base_manager.count() for model in apps.get_models()}}
 pages = []
 for name in "physician", "surgeon":
@@ -36,7 +37,7 @@ for name in "physician", "surgeon":
 bases = [hash_files(v.files) == v.fingerprint == versions.load(v.pk).fingerprint for v in Version.objects.all()]
 bases += [bool(drafts.base_of(draft).rules) for draft in drafts.open_drafts()]
 bases += [len(load_cases(cohort, versions.live().catalogue)) == cohort.rows for cohort in stored_cohorts()]
-print(json.dumps([counts, pages, bases]))
+print(json.dumps([offered, counts, pages, bases]))
 """
 
 
@@ -53,9 +54,10 @@ def test_a_released_installation_opens_whole(release, form, tmp_path):
     with ZipFile(HERE / f"{release}.backup") as zip_file:
         stored = {table["model"]: table["rows"] for table in json.loads(zip_file.read("manifest.json"))["tables"]}
 
-    counts, pages, bases = site.python(USE_IT)
-    # The upgrade queues jobs of its own.
-    assert counts["knowledge.job"] > stored.pop("knowledge.job")
+    offered, counts, pages, bases = site.python(USE_IT)
+    # Newer shipped knowledge is offered by a job. Only the newest release can have the knowledge of this one.
+    assert offered or release == RELEASES[-1]
+    assert counts["knowledge.job"] >= stored.pop("knowledge.job") + offered
     assert {model: counts[model] for model in stored} == stored
     assert pages == [True] * stored["records.examination"]
     assert bases == [True] * 4
