@@ -78,6 +78,7 @@ def test_an_erasure_during_a_stalled_backup_lets_saves_through_and_is_finished_b
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.sqlite_only
 def test_a_large_file_is_rewritten_at_the_next_start_and_only_within_its_folder(doctor, monkeypatch):
     if connection.vendor != "sqlite":
         pytest.skip("Only SQLite's file is rewritten.")
