@@ -1,6 +1,7 @@
 import hashlib
 import json
 import os
+import shutil
 import sqlite3
 import stat
 import sys
@@ -119,9 +120,9 @@ def test_a_damaged_or_foreign_file_is_refused_with_nothing_changed(tmp_path):
     assert "no installation here" in site.run("lexmed", "backup", "nothing", check=False).stderr
 
 
-def test_verify_notices_advice_that_is_not_reproduced(tmp_path):
+def test_verify_notices_advice_that_is_not_reproduced(filled, tmp_path):
     site = Installation(tmp_path)
-    site.run("lexmed", "restore", FROZEN)
+    shutil.copytree(filled.folder / "home", tmp_path / "home")
     with closing(sqlite3.connect(tmp_path / "home/lexmed.sqlite3")) as database, database:
         database.execute("UPDATE records_examination SET version_id = 1 WHERE key = 'a'")
     done = site.run("lexmed", "verify", check=False)

@@ -1,6 +1,7 @@
 """A site with published knowledge and a fixed cast of people."""
 
 from contextlib import nullcontext
+from functools import cache
 from types import SimpleNamespace
 
 import pytest
@@ -28,17 +29,19 @@ def shipped():
 
 
 @pytest.fixture(scope="session")
-def _shipped_files(shipped):
-    return write_base(shipped.base)
+def _as_stored(shipped):
+    """The shipped knowledge with its files and fits written out once, and not for each of a thousand tests."""
+    model, *resamples = (SimpleNamespace(to_bytes=cache(fit.to_bytes)) for fit in (shipped.model, *shipped.resamples))
+    return SimpleNamespace(model=model, resamples=resamples), write_base(shipped.base)
 
 
 @pytest.fixture
-def published(db, shipped, _shipped_files):
+def published(db, _as_stored):
     """The shipped knowledge as version 1."""
     from knowledge import versions
 
-    files = _shipped_files
-    versions.publish(shipped, after=0, by=None, reason="", shipped_fingerprint=hash_files(files), files=files)
+    knowledge, files = _as_stored
+    versions.publish(knowledge, after=0, by=None, reason="", shipped_fingerprint=hash_files(files), files=files)
     return versions.live()
 
 
