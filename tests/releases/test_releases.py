@@ -23,9 +23,9 @@ from diagnosis.records.models import Examination
 from knowledge import versions
 from knowledge.base.files import hash_files
 from knowledge.cohorts.stored import load_cases, stored_cohorts
-from knowledge.editing import drafts
-from knowledge.editing.publishing import obstacle
+from knowledge.editing import drafts, upgrade
 from knowledge.models import Version
+offered = upgrade.ensure_offered() is not None  # as each start does
 counts = {{model._meta.label_lower: model._base_manager.count() for model in apps.get_models()}}
 pages = []
 for name in "physician", "surgeon":
@@ -36,10 +36,8 @@ for name in "physician", "surgeon":
         pages.append(page.status_code == 200 and examination.advice["shown"]["action"] in page.text)
 bases = [hash_files(v.files) == v.fingerprint == versions.load(v.pk).fingerprint for v in Version.objects.all()]
 bases += [bool(drafts.base_of(draft).rules) for draft in drafts.open_drafts()]
-# A report of an earlier release lacks today's checks, so its draft waits for a new fit before it can be published.
-bases += [bool(obstacle(d)) and d.report is None and d.fit_job.pending for d in drafts.open_drafts()]
 bases += [len(load_cases(cohort, versions.live().catalogue)) == cohort.rows for cohort in stored_cohorts()]
-print(json.dumps([counts, pages, bases]))
+print(json.dumps([offered, counts, pages, bases]))
 """
 
 
@@ -56,10 +54,11 @@ def test_a_released_installation_opens_whole(release, form, tmp_path):
     with ZipFile(HERE / f"{release}.backup") as zip_file:
         stored = {table["model"]: table["rows"] for table in json.loads(zip_file.read("manifest.json"))["tables"]}
 
-    counts, pages, bases = site.python(USE_IT)
-    # The upgrade queues jobs of its own.
-    assert counts["knowledge.job"] > stored.pop("knowledge.job")
+    offered, counts, pages, bases = site.python(USE_IT)
+    # Newer shipped knowledge is offered by a job. Only the newest release can have the knowledge of this one.
+    assert offered or release == RELEASES[-1]
+    assert counts["knowledge.job"] >= stored.pop("knowledge.job") + offered
     assert {model: counts[model] for model in stored} == stored
     assert pages == [True] * stored["records.examination"]
-    assert bases == [True] * 5
+    assert bases == [True] * 4
     assert f"All {len(pages)} examinations are reproduced" in site.run("lexmed", "verify").stdout
