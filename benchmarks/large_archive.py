@@ -78,7 +78,7 @@ def fill(size: int) -> None:
 def _copy(row: Any, keys: dict[Any, Any], shift: Any) -> Any:
     values = {field.attname: getattr(row, field.attname) for field in row._meta.concrete_fields}
     for name, value in values.items():
-        if name in ("id", "lineage", "joins") or name.endswith("_id"):
+        if name in ("id", "lineage") or name.endswith("_id"):
             values[name] = keys.get(value, value)
         elif name.endswith("examined_at") and value:
             values[name] = value - shift

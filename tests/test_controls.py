@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from accounts import links
 from accounts.models import User
-from diagnosis.records.course.examinations import AddedResults, Correction
+from diagnosis.records.course.targets import AddedResults, Correction
 from diagnosis.records.models import Examination
 from diagnosis.records.patients import Identity
 from diagnosis.records.sharing import handover

@@ -111,11 +111,13 @@ class NewExamination(Terms):
     patient: NewPatient | None = Field(None, description="A new patient.")
     patient_id: UUID | None = Field(None, description="A new episode of this patient.")
     episode_id: UUID | None = Field(None, description="A re-examination within this episode: the signs start afresh.")
-    adds_to: UUID | None = Field(None, description="Late results for this examination: its findings are carried over.")
-    corrects: UUID | None = Field(None, description="Supersedes this examination: its findings are carried over.")
+    adds_to: UUID | None = Field(None, description="Late results for this examination.")
+    corrects: UUID | None = Field(None, description="Supersedes this entry: what is not named stays as it was.")
     reason: str = Field("", description="For a correction, which needs one.")
     examined_at: Annotated[AwareDatetime, BeforeValidator(_as_text)] | None = Field(
-        None, description="With its time zone. Without it: now, or for a correction the original's time."
+        None,
+        description="With its time zone. Without it: now, the time of the entry that is corrected, "
+        "or that of an earlier examination that results are added to.",
     )
     estimate: float | None = Field(
         None, strict=True, ge=0, le=1, description="The physician's own probability of appendicitis, from 0 to 1."

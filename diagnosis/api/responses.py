@@ -139,7 +139,7 @@ class ExaminationSummary(BaseModel):
     appendicitis: float | None
     recommendation: str | None
     next_test: str | None
-    advice_changed: bool = Field(description="A carried value changed. The three fields above follow it.")
+    advice_changed: bool = Field(description="The findings of its moment changed. The three fields above follow it.")
     synthetic: bool = Field(description="The patient belongs to a demo.")
 
 
@@ -157,11 +157,12 @@ class SavedExamination(ExaminationSummary):
     corrected_by: UUID | None
     reason: str = Field(description="For the correction.")
     estimate: float | None
+    stated: dict[str, str | None] = Field(description="What this entry itself states. Null takes a value back.")
     carried: list[str] = Field(description="The findings that it took over from earlier entries.")
     sources: dict[str, UUID] = Field(description="By carried finding, the examination where it was first entered.")
     software: str = Field(description="The release of Lexmed that gave the advice.")
     advice: AdviceWithUncertainty = Field(description="As it was given then, with the findings.")
-    amended: AdviceWithUncertainty | None = Field(description="From the corrected findings, if a carried one changed.")
+    amended: AdviceWithUncertainty | None = Field(description="From its findings as they stand now, if they changed.")
 
 
 class ExaminationPage(BaseModel):

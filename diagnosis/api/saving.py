@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
 from typing import Any
 
 from django.db import transaction
@@ -14,18 +13,12 @@ from diagnosis.api.problems import Problem
 from diagnosis.api.requests import NewExamination, NewPatient
 from diagnosis.api.values import Reader
 from diagnosis.records.course import prefill
-from diagnosis.records.course.examinations import (
-    AddedResults,
-    Correction,
-    Submission,
-    Target,
-    save_examination,
-)
+from diagnosis.records.course.examinations import Submission, save_examination
+from diagnosis.records.course.targets import AddedResults, Correction, Target
 from diagnosis.records.models import Examination
 from diagnosis.records.ownership import own_episode, own_examination, own_patient
 from diagnosis.records.patients import Identity, namesakes
 from diagnosis.records.texts import checked
-from knowledge.base.catalogue import Catalogue
 from knowledge.base.knowledge_base import Knowledge
 
 
@@ -33,7 +26,7 @@ from knowledge.base.knowledge_base import Knowledge
 def save_once(author: User, key: str, body: NewExamination, knowledge: Knowledge) -> tuple[Examination, bool]:
     """The examination, and whether this call saved it.
 
-    A repeat is known by the request alone: what is carried over may differ once the first call has saved.
+    A repeat is known by the request alone: the record may differ once the first call has saved.
     """
     # A retry that overtakes its original waits here for it.
     User.objects.select_for_update(no_key=True).get(pk=author.pk)
@@ -47,10 +40,10 @@ def save_once(author: User, key: str, body: NewExamination, knowledge: Knowledge
             raise Problem(409, _("This Idempotency-Key was already used for another request. Nothing was saved."))
         return earlier, False
     target = _target(author, body)
-    start = prefill.start_for(knowledge.base, target, body.examined_at)
+    start = prefill.start_for(knowledge.base, target)
     submission = Submission(
         stored_key,
-        _typed(body, target, start.typed, knowledge.catalogue),
+        Reader(knowledge.catalogue).texts(body.findings),
         body.costs or start.costs,
         body.examined_at,
         body.estimate if "estimate" in body.model_fields_set else start.estimate,
@@ -84,13 +77,3 @@ def _new_identity(author: User, patient: NewPatient) -> Identity:
         problem = _("This person seems to be in your archive already. Send their patient_id, or set patient.separate.")
         raise Problem(409, problem, {"patient_id": " ".join(str(each.pk) for each in known)})
     return identity
-
-
-def _typed(body: NewExamination, target: Target, carried: Mapping[str, str], catalogue: Catalogue) -> dict[str, str]:
-    """The request's findings over those carried. A null takes a carried one away."""
-    given = {name: reading.typed for name, reading in Reader(catalogue).read(body.findings).items()}
-    named = {name.strip().lower() for name in body.findings}
-    if not given and not (body.corrects or (body.adds_to and named)):
-        raise Problem(422, _("Enter at least one finding before saving."))
-    kept = {name: text for name, text in carried.items() if name not in named}
-    return kept | prefill.age_from_birth(catalogue, target, body.examined_at) | given

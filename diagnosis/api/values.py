@@ -53,6 +53,13 @@ class Reader:
             raise InvalidFindings(unknown, readings)
         return readings
 
+    def texts(self, findings: Mapping[str, Value]) -> dict[str, str]:
+        """For the archive, which reads the values beside those of the episode. A null becomes an empty text."""
+        names = [name.strip().lower() for name in findings]
+        if len(set(names)) < len(names) or not all(name in self._catalogue for name in names):
+            self.read(findings)  # raises, with a message for every fault
+        return dict(zip(names, map(text_of, findings.values()), strict=True))
+
     def _complaint(self, name: str) -> str:
         if name not in self._suggestions and len(self._suggestions) < MAX_SUGGESTIONS:
             try:

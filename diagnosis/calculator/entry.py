@@ -1,7 +1,7 @@
 """What was typed into the findings form, and how it reads."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from django.http import QueryDict
 from django.utils.translation import gettext as _
@@ -14,6 +14,7 @@ from knowledge.clinical.values import InvalidFindings, Reading, read_findings
 from knowledge.errors import InputError
 
 VERSION_FIELD = "shown-version"
+BASIS_FIELD = "shown-basis"
 SETTING_FIELD = "prior-setting"
 """No finding's name holds a hyphen, so an admin cannot add one that collides with these."""
 
@@ -29,6 +30,10 @@ class Entry:
     version_shown: str = ""
     """The knowledge version whose advice was on the screen. Empty if there was none."""
     origin: Origin | None = None
+    notes: Mapping[str, str] = field(default_factory=dict)
+    """For a known patient, whose record adds to the readings: what to say beside a field, in place of its echo."""
+    basis: str = ""
+    """For a known patient, a token for what the record added. The advice carries it, as it does its version."""
 
     @classmethod
     def read(

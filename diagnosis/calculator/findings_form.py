@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from diagnosis.calculator.entry import SETTING_FIELD, Entry
 from diagnosis.calculator.units import UnitChoice, parted, unit_choices
-from knowledge.base.catalogue import Catalogue, Finding, Option
+from knowledge.base.catalogue import Catalogue, Finding, Option, fold
 from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
 from knowledge.changes.describe import thresholds_in_short
@@ -138,12 +138,12 @@ def sections_asked(briefing: Briefing) -> list[str]:
 
 
 def _field(catalogue: Catalogue, finding: Finding, entry: Entry, alarms: Mapping[str, Guard]) -> Field:
-    reading, units = entry.readings.get(finding.name), unit_choices(catalogue, finding)
+    units = unit_choices(catalogue, finding)
     typed, unit = parted(entry.typed.get(finding.name, ""), units)
     return Field(
         finding,
         typed=typed,
-        chosen=str(reading.value) if reading and not finding.scale else unit,
+        chosen=unit if finding.scale else finding.vocabulary.get(fold(typed), ""),
         choices=tuple(Choice(option, alarms.get(option.name)) for option in finding.options),
         units=units,
         error=entry.errors.get(finding.name, ""),
@@ -153,6 +153,8 @@ def _field(catalogue: Catalogue, finding: Finding, entry: Entry, alarms: Mapping
 
 def echo_of(entry: Entry, name: str) -> str:
     """How a typed number was understood. A chosen option shows itself."""
+    if name in entry.notes:
+        return entry.notes[name]
     reading = entry.readings.get(name)
     if reading is None:
         return _("Read as not examined") if name in entry.typed and name not in entry.errors else ""

@@ -6,6 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.http import HttpRequest
 from django.shortcuts import resolve_url
+from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
@@ -14,12 +15,14 @@ from diagnosis.calculator.entry import SETTING_FIELD, Entry
 from diagnosis.calculator.findings_form import (
     checked_choices,
     cost_choices,
+    echo_of,
     parts_of,
     problems_of,
     sections_asked,
     setting_choices,
 )
 from diagnosis.calculator.waterfall import waterfall
+from knowledge import i18n
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import alarm
 from knowledge.clinical.briefing import brief
@@ -44,6 +47,7 @@ def calculator_context(request: HttpRequest, knowledge: Knowledge, entry: Entry)
         "knowledge_notice": notice_for_physicians(),
         "examples": knowledge.base.examples,
         "form_action": reverse("calculator:form"),
+        "update_url": reverse("calculator:update"),
         "sign_in_url": resolve_url(settings.LOGIN_URL),
     }
 
@@ -70,6 +74,18 @@ def answer_context(knowledge: Knowledge, entry: Entry) -> dict[str, Any]:
         "asked": sections_asked(briefing),
         "child": is_child(entry.readings),
     }
+
+
+def live_answer(knowledge: Knowledge, entry: Entry) -> dict[str, Any]:
+    """What the form's script is sent after each change."""
+    # Django is slow to tell the language, and an answer asks for it some hundred times.
+    with i18n.override(i18n.language()):
+        context = answer_context(knowledge, entry)
+        html = render_to_string("calculator/_answer.html", context)
+        notes = {name: echo_of(entry, name) for name in (*entry.typed, *entry.notes)}
+    # A value that counts is never out of sight, even if it reached the record after the form was opened.
+    unseen = {reading.finding.section for name, reading in entry.readings.items() if name not in entry.typed}
+    return {"html": html, "notes": notes, "errors": entry.errors, "asked": sorted({*context.get("asked", ()), *unseen})}
 
 
 def is_child(readings: Mapping[str, Reading]) -> bool:

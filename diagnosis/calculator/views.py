@@ -6,16 +6,14 @@ from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
-from django.template.loader import render_to_string
 from django.utils import timezone
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from accounts.policy import may_calculate, open_unless_site_requires_sign_in
 from diagnosis.calculator.entry import SETTING_FIELD, Entry
-from diagnosis.calculator.findings_form import echo_of
 from diagnosis.calculator.language import switches_language
-from diagnosis.calculator.page import answer_context, calculator_context
+from diagnosis.calculator.page import calculator_context, live_answer
 from diagnosis.calculator.units import as_entered
 from knowledge import i18n, versions
 from knowledge.clinical.values.lab_report import read_report
@@ -48,13 +46,7 @@ def form(request: HttpRequest) -> HttpResponse:
 @require_POST
 def update(request: HttpRequest) -> HttpResponse:
     knowledge = versions.live()
-    entry = Entry.from_post(request.POST, knowledge)
-    # Django is slow to tell the language, and an answer asks for it some hundred times.
-    with i18n.override(i18n.language()):
-        context = answer_context(knowledge, entry)
-        html = render_to_string("calculator/_answer.html", context)
-        notes = {name: echo_of(entry, name) for name in entry.typed}
-    return JsonResponse({"html": html, "notes": notes, "errors": entry.errors, "asked": context.get("asked", [])})
+    return JsonResponse(live_answer(knowledge, Entry.from_post(request.POST, knowledge)))
 
 
 @csrf_exempt
@@ -68,7 +60,10 @@ def report(request: HttpRequest) -> HttpResponse:
     except InputError as error:
         return render(request, "calculator/_proposals.html", {"error": str(error)})
     rows = [(line, *(as_entered(catalogue, line.reading) if line.reading else ("", ""))) for line in lines]
-    context = {"rows": rows, "found": sum(line.reading is not None for line in lines)}
+    found = {line.finding.name for line in lines if line.reading}
+    # The form may still hold the neutrophils of an earlier sample, which do not belong to these leukocytes.
+    shares = (f for f in catalogue.findings if (whole := catalogue.whole_of(f)) and whole.name in found)
+    context = {"rows": rows, "found": len(found), "emptied": [f for f in shares if f.name not in found]}
     return render(request, "calculator/_proposals.html", context)
 
 

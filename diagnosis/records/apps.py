@@ -10,6 +10,8 @@ class RecordsConfig(AppConfig):
     name = "diagnosis.records"
 
     def ready(self) -> None:
+        from diagnosis.records.course.summary import refresh_patient
+        from diagnosis.records.patients import identity_changed
         from diagnosis.records.sharing import calibration_source
         from diagnosis.records.sharing.release import cases_for_learning
         from knowledge.calibration import sources
@@ -17,6 +19,7 @@ class RecordsConfig(AppConfig):
 
         released_cases.register(cases_for_learning)
         sources.archives.append(sources.Archive(calibration_source.any_outcome, calibration_source.patients))
+        identity_changed.connect(refresh_patient)
         post_migrate.connect(_finish_migration, sender=self)
 
 

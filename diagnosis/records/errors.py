@@ -23,8 +23,15 @@ class AdviceNotSeen(Refused):
         )
 
 
+class FindingsMoved(Refused):
+    def __init__(self) -> None:
+        super().__init__(
+            _("The record holds findings that your advice did not include. Check the advice now, then save again.")
+        )
+
+
 class Outdated(Refused):
-    """The examination to build on has a successor, which is `newer`."""
+    """The examination to correct or withdraw has a successor, which is `newer`."""
 
     def __init__(self, newer: Examination) -> None:
         super().__init__(_("A newer entry was saved in the meantime. Nothing was saved."))

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from django.db.models.functions import Coalesce
 
 from diagnosis.records.models import Examination
-from knowledge.base.catalogue import Catalogue
+from knowledge.base.catalogue import Catalogue, Finding
 from knowledge.base.formats import read_as_stored
 from knowledge.base.knowledge_base import KnowledgeBase, PriorChoice
 from knowledge.clinical.advice_text import advice_with_test
@@ -62,13 +62,37 @@ def left_out_by(catalogue: Catalogue, examination: Examination) -> list[Reading]
     return [reading for name, reading in own.items() if name not in readable]
 
 
+def reading_in(examination: Examination, name: str, text: str) -> Reading | None:
+    """Read one value under the examination's catalogue. None if that has no such finding or cannot read it."""
+    return _reading(examination.version_id, examination.fingerprint, name, text)
+
+
+@lru_cache(maxsize=4096)
+def _reading(number: int, fingerprint: str, name: str, text: str) -> Reading | None:
+    """Every save goes through the patient's whole course, in which most values recur."""
+    catalogue = _base(number, fingerprint).catalogue
+    with suppress(UnreadableValue):
+        return read_value(catalogue.finding(name), text) if name in catalogue else None
+    return None
+
+
+def is_count(finding: Finding, typed: str) -> bool:
+    """Whether a share, such as the neutrophils, was typed in the unit of its whole."""
+    try:
+        read_value(finding, typed)
+    except UnreadableValue:
+        return bool(finding.scale and finding.scale.share_of)
+    return False
+
+
 def retyped(catalogue: Catalogue, examination: Examination) -> dict[str, str]:
-    """Its findings for a form of this catalogue: as typed, unless a change of unit would read that differently."""
-    as_typed = readings_under(catalogue, examination.typed)
-    return {
-        name: as_typed[name].typed if stored.finding.scale and as_typed.get(name) == stored else stored.canonical
-        for name, stored in readings_under(catalogue, examination.present.findings).items()
-    }
+    """What it stated, for a form of this catalogue: as typed, unless a change of unit would read that differently."""
+    as_typed, fields = readings_under(catalogue, examination.typed), {}
+    for name, stored in readings_under(catalogue, examination.stated).items():
+        typed = examination.typed.get(name, "")
+        reads_alike = as_typed.get(name) == stored or is_count(stored.finding, typed)
+        fields[name] = typed if stored.finding.scale and reads_alike else stored.canonical
+    return fields
 
 
 def cases_from(

@@ -1,4 +1,5 @@
 import re
+from datetime import datetime
 from typing import Any
 
 from django import forms
@@ -9,15 +10,17 @@ from django.utils.translation import gettext_lazy as _
 from accounts.models import User
 from diagnosis.records.course.follow_up import Result
 from diagnosis.records.errors import Refused
-from diagnosis.records.labels import action_labels, outcome_filters
+from diagnosis.records.labels import action_labels, outcome_filters, time_label
 from diagnosis.records.lookup.search import Selection
-from diagnosis.records.models import Basis, Status
+from diagnosis.records.models import Basis, Examination, Status
 from diagnosis.records.patients import Identity
 from diagnosis.records.sharing import handover
 from diagnosis.records.texts import MAX_REASON
 from knowledge.base.catalogue import Catalogue
 
 IDENTITY_FIELDS = ("pseudonym", "name", "birth_date", "record_number")
+OPENED_WITH, TOUCHED = "record-opened_with", "record-touched"
+"""Hidden fields of a known patient's findings form, which tell what was stated from what was carried."""
 
 
 def _day(label: Any, *, required: bool = False) -> forms.DateField:
@@ -102,6 +105,21 @@ class SaveForm(IdentityForm):
             self.fields["pseudonym"].help_text = _("Leave it empty to have one made up.")
         hint = _("Leave it empty to keep it (%(zone)s).") if correction else _("Leave it empty for now (%(zone)s).")
         self.fields["examined_at"].help_text = hint % {"zone": timezone.get_current_timezone_name()}
+
+    @property
+    def time(self) -> datetime | None:
+        """The time of the examination, if one is given and can be read, whatever else is wrong with the form."""
+        try:
+            return self.fields["examined_at"].clean(self["examined_at"].value())
+        except forms.ValidationError:
+            return None
+
+    def explain_time(self, results: Examination) -> None:
+        """Results for an earlier examination are dated back to it, unless another time is given."""
+        if results.examined_at < results.saved_at:
+            hint = _("Leave it empty for the time of that examination, %(time)s (%(zone)s).")
+            facts = {"time": time_label(results.examined_at), "zone": timezone.get_current_timezone_name()}
+            self["examined_at"].help_text = hint % facts
 
     @property
     def unfolded(self) -> bool:

@@ -1,9 +1,19 @@
-"""Actions and outcomes in words, including those that the archive has beside the catalogue's."""
+"""Times, actions and outcomes in words, including those that the archive has beside the catalogue's."""
+
+from datetime import datetime
+
+from django.utils import timezone
+from django.utils.formats import date_format
+from django.utils.translation import gettext as _
 
 from diagnosis.records.models import Disposition, Status
 from knowledge.base.catalogue import Catalogue
 
 NEVER_ADVISED = (Disposition.ANTIBIOTICS, Disposition.TRANSFER, Disposition.LEFT)
+
+
+def time_label(moment: datetime) -> str:
+    return date_format(timezone.localtime(moment), _("j M Y, H:i"))
 
 
 def action_labels(catalogue: Catalogue) -> dict[str, str]:

@@ -7,6 +7,7 @@ from datetime import date
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.dispatch import Signal
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -21,6 +22,9 @@ from diagnosis.records.texts import checked
 # No vowels, so that no word appears, and nothing that is read as another sign.
 _PSEUDONYM_SIGNS = "23456789CDFGHJKMNPRTVWX"
 _OLDEST = 121
+
+identity_changed = Signal()
+"""Sent with the locked `patient`, since the age in their episodes follows the birth date."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,7 @@ def change_identity(owner: User, patient: Patient, identity: Identity, *, revisi
     _identify(patient, identity)
     patient.revision += 1
     patient.save()
+    identity_changed.send(None, patient=patient)
     record(owner, Action.CHANGED, str(patient))
 
 

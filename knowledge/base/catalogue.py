@@ -187,10 +187,6 @@ class Finding:
         return pick(self.labels)
 
     @property
-    def lasts(self) -> bool:
-        return self.holds == PATIENT or bool(self.conclusive)
-
-    @property
     def hint(self) -> str:
         return pick(self.hints)
 

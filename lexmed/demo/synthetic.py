@@ -16,8 +16,9 @@ from django.utils import timezone
 
 from accounts.models import User
 from accounts.roles import Role
-from diagnosis.records.course.examinations import AddedResults, Submission, Target, save_examination
+from diagnosis.records.course.examinations import Submission, save_examination
 from diagnosis.records.course.follow_up import Result, record_action, record_outcome
+from diagnosis.records.course.targets import AddedResults, Target
 from diagnosis.records.models import Basis, Disposition, Examination, Status
 from diagnosis.records.patients import Identity
 from diagnosis.records.sharing import handover
@@ -38,6 +39,7 @@ EPISODES = 360
 HISTORY = timedelta(days=365)
 _STILL_OPEN = 12
 _ALWAYS_EXAMINED = ("age", "sex", "pain_rlq", "guarding", "rebound", "temperature", "leukocytes", "ultrasound")
+_OF_LATER_VISITS = ("course", "repeat_ultrasound", "observed_hours", "scan_hours")
 _LATE = ("leukocytes", "neutrophils", "crp", "urine", "ultrasound", "ct", "mri")
 
 
@@ -66,7 +68,7 @@ def draw_history(
             for name, reading in cases.readings(catalogue, index).items()
             if name in _ALWAYS_EXAMINED or rng.random() < 0.7
         }
-        typed.pop("pregnant", None)
+        typed = {name: text for name, text in typed.items() if name not in ("pregnant", *_OF_LATER_VISITS)}
         if typed.get("sex") == "female":
             typed["pregnant"] = "no"
         truth = catalogue.outcome_names[int(cases.outcomes[index].argmax())]
@@ -102,7 +104,9 @@ class _Story:
             return self._save(identity, typed, start)
         late = self.knowledge.catalogue.with_parts(_LATE)
         first = self._save(identity, {name: text for name, text in typed.items() if name not in late}, start)
-        return self._save(AddedResults(first), typed, start + timedelta(minutes=int(self.rng.integers(40, 150))))
+        results = {name: text for name, text in typed.items() if name in late}
+        ready_at = start + timedelta(minutes=int(self.rng.integers(40, 150)))
+        return self._save(AddedResults(first), results, ready_at) if results else first
 
     def _save(self, target: Target, typed: dict[str, str], moment: datetime) -> Examination:
         hunch = 1 / (1 + np.exp(-self.rng.normal(0.9 if self._appendicitis else -0.9, 1.2)))

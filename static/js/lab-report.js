@@ -4,6 +4,7 @@ for (const box of document.querySelectorAll("[data-report]")) {
   const proposals = box.querySelector(".proposals");
   let request = null;
   let timer = null;
+  const fieldOf = (item) => document.getElementById(`input-${item.dataset.proposes}`);
 
   async function propose() {
     const mine = (request = new AbortController());
@@ -13,7 +14,9 @@ for (const box of document.querySelectorAll("[data-report]")) {
       const response = await fetch(box.dataset.report, { method: "POST", body, redirect: "manual", signal: mine.signal });
       if (!response.ok) throw new Error(response.status);
       const html = await response.text();
-      if (request === mine) proposals.innerHTML = html;
+      if (request !== mine) return;
+      proposals.innerHTML = html;
+      for (const item of proposals.querySelectorAll("[data-text='']")) item.hidden = !fieldOf(item).value;
     } catch {
       if (request === mine) proposals.textContent = box.dataset.failed;
     } finally {
@@ -30,8 +33,9 @@ for (const box of document.querySelectorAll("[data-report]")) {
 
   proposals.addEventListener("click", ({ target }) => {
     if (!target.closest("[data-take]")) return;
-    for (const { dataset } of proposals.querySelectorAll("[data-proposes]")) {
-      const input = document.getElementById(`input-${dataset.proposes}`);
+    for (const item of proposals.querySelectorAll("[data-proposes]")) {
+      const { dataset } = item;
+      const input = fieldOf(item);
       input.value = dataset.text;
       for (const unit of document.getElementsByName(`${dataset.proposes}-unit`)) unit.checked = unit.value === dataset.unit;
       unfoldAround(input);

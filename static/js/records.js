@@ -22,6 +22,17 @@
     }
   });
 
+  // A field that is touched is stated, even if it ends up as it was. Without this script, only changed ones are.
+  const touched = form.elements["record-touched"];
+  form.addEventListener("input", ({ target }) => {
+    const name = target.closest(".finding[data-finding]")?.dataset.finding;
+    if (touched && name) touched.value = [...new Set(touched.value.split(" ")).add(name)].join(" ").trim();
+  });
+  form.addEventListener("click", ({ target }) => {
+    const confirms = touched && target.matches(".choices input") && target.defaultChecked;
+    if (confirms) target.dispatchEvent(new Event("input", { bubbles: true }));
+  });
+
   const carried = document.getElementById("carried");
   for (const item of carried?.querySelectorAll("[data-carried]") ?? []) {
     const finding = document.getElementById(`finding-${item.dataset.carried}`);

@@ -37,6 +37,7 @@ def declare(cast):
         **dict.fromkeys(("home", "standing_release", "export", "compare", "new"), Url(PHYSICIANS, "GET POST")),
         "follow_up": Url(PHYSICIANS),
         "reassign": Url(MANAGERS, "GET POST"),
+        "live_advice": Url(OWNER, "POST", (examination.episode_id, "re_examine"), hidden_from=PHYSICIANS - OWNER),
         **owned(unsaved.pk, get="resume", post="discard"),
         **owned(offered.pk, post="answer"),
         **owned(

@@ -26,7 +26,8 @@ def fill():
 
     from accounts import links
     from diagnosis.api import tokens
-    from diagnosis.records.course.examinations import Correction, Submission, save_examination
+    from diagnosis.records.course.examinations import Submission, save_examination
+    from diagnosis.records.course.targets import Correction
     from diagnosis.records.models import Examination
     from diagnosis.records.patients import Identity
     from diagnosis.records.sharing.release import release_episode

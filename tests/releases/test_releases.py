@@ -19,7 +19,9 @@ USE_IT = f"""
 import json
 from django.apps import apps
 from django.test import Client
-from diagnosis.records.models import Examination
+from accounts.models import User
+from diagnosis.records.course.follow_up import record_action
+from diagnosis.records.models import Episode, Examination
 from knowledge import versions
 from knowledge.base.files import hash_files
 from knowledge.cohorts.stored import load_cases, stored_cohorts
@@ -37,8 +39,23 @@ for name in "physician", "surgeon":
 bases = [hash_files(v.files) == v.fingerprint == versions.load(v.pk).fingerprint for v in Version.objects.all()]
 bases += [bool(drafts.base_of(draft).rules) for draft in drafts.open_drafts()]
 bases += [len(load_cases(cohort, versions.live().catalogue)) == cohort.rows for cohort in stored_cohorts()]
-print(json.dumps([offered, counts, pages, bases]))
+saved = {{str(e.pk): [e.findings, e.typed, e.advice, e.recommendation] for e in Examination.objects.all()}}
+given = {{str(e.pk): e.recommendation for e in Episode.objects.all()}}
+flagged = Episode.objects.exclude(changed_by_upgrade_at=None)
+client.force_login(User.objects.get(username="physician"))
+flags = [[e.patient.pseudonym, e.latest.present.findings.get("appendix_diameter")] for e in flagged]
+notices = ["changed-by-upgrade" in client.get("/patients/").text]
+for episode in flagged:
+    record_action(episode.owner, episode.latest, "transfer")
+notices.append("changed-by-upgrade" in client.get("/patients/").text)
+print(json.dumps([offered, counts, pages, bases, saved, given, flags, notices]))
 """
+
+
+def rows_in(backup, model):
+    [table] = [each for each in json.loads(backup.read("manifest.json"))["tables"] if each["model"] == model]
+    lines = backup.read(f"{model}.jsonl").splitlines()
+    return [dict(zip(table["columns"], json.loads(line), strict=True)) for line in lines]
 
 
 @pytest.mark.parametrize("form", ["database", "backup"])
@@ -53,11 +70,19 @@ def test_a_released_installation_opens_whole(release, form, tmp_path):
         site.run("lexmed", "setup")
     with ZipFile(HERE / f"{release}.backup") as zip_file:
         stored = {table["model"]: table["rows"] for table in json.loads(zip_file.read("manifest.json"))["tables"]}
+        examinations, episodes = (rows_in(zip_file, f"records.{name}") for name in ("examination", "episode"))
 
-    offered, counts, pages, bases = site.python(USE_IT)
+    offered, counts, pages, bases, saved, given, flags, notices = site.python(USE_IT)
     # Newer shipped knowledge is offered by a job. Only the newest release can have the knowledge of this one.
     assert offered or release == RELEASES[-1]
     assert counts["knowledge.job"] >= stored.pop("knowledge.job") + offered
+    assert saved == {e["id"]: [e["findings"], e["typed"], e["advice"], e["recommendation"]] for e in examinations}
+    assert given == {episode["id"]: episode["recommendation"] for episode in episodes}
+    # In 0.2.0 the re-examination of this open episode had forgotten its scan.
+    assert flags == ([["Synthetic, observed", "9 mm"]] if release == "0.2.0" else [])
+    assert notices == [bool(flags), False]
+    # Amendments are derived, and more entries have one now that a duration grows between results.
+    assert counts["records.amendment"] >= stored.pop("records.amendment", 0)
     assert {model: counts[model] for model in stored} == stored
     assert pages == [True] * stored["records.examination"]
     assert bases == [True] * 4

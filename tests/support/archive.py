@@ -1,15 +1,22 @@
 """Patients for tests, and forms sent as a browser would send them."""
 
+import json
 from dataclasses import replace
+from datetime import timedelta
 from html.parser import HTMLParser
 from urllib.parse import urlencode
 from uuid import uuid4
 
+from django.utils import timezone
+
 from diagnosis.records.course.examinations import Submission, save_examination
 from diagnosis.records.course.follow_up import Result, record_outcome
+from diagnosis.records.models import Examination
 from diagnosis.records.patients import Identity
 from knowledge import versions
 from knowledge.base.knowledge_base import Knowledge
+from knowledge.clinical.advice import advise
+from knowledge.clinical.values import read_findings
 
 CLASSIC = {
     "age": "23",
@@ -29,6 +36,25 @@ MILD = {"age": "25", "sex": "male", "pain_rlq": "no", "guarding": "none", "rebou
 def save(author, target=None, typed=CLASSIC, **details):
     submission = Submission(**{"key": str(uuid4()), "typed": typed, **details})
     return save_examination(author, target or Identity(), submission, versions.live())
+
+
+def ago(hours):
+    return timezone.now() - timedelta(hours=hours)
+
+
+def now(examination):
+    return Examination.objects.get(pk=examination.pk).present
+
+
+def advised(typed):
+    """What the calculator says to these findings, to compare with `advice_in`."""
+    advice = advise(versions.live(), read_findings(versions.live().catalogue, typed))
+    return advice.recommendation or "", advice.next_test or "", advice.appendicitis and round(advice.appendicitis, 9)
+
+
+def advice_in(examination):
+    figure = examination.appendicitis
+    return examination.recommendation, examination.next_test, figure and round(figure, 9)
 
 
 def confirm(author, examination, outcome="inflamed", basis="histology", diagnosis=""):
@@ -58,6 +84,10 @@ class Form(HTMLParser):
     @classmethod
     def at(cls, client, address):
         return cls(client, client.get(address, follow=True))
+
+    @property
+    def opened_with(self):
+        return json.loads(self.values["record-opened_with"])
 
     def handle_starttag(self, tag, attributes):
         given = dict(attributes)

@@ -19,7 +19,7 @@ from diagnosis.api.parsing import refuse_other_parameters
 from diagnosis.api.requests import NewExamination
 from diagnosis.api.responses import ExaminationPage, SavedExamination, refusals
 from diagnosis.api.saving import save_once
-from diagnosis.records.course.amendments import advice_differs
+from diagnosis.records.course.amendments import advice_differs, amended_advice
 from diagnosis.records.findings import catalogue_of, readings_under
 from diagnosis.records.models import Examination
 from diagnosis.records.ownership import examinations_of, own_episode, own_examination, own_patient
@@ -131,7 +131,10 @@ def _summary(examination: Examination) -> dict[str, Any]:
 
 def _whole(examination: Examination) -> dict[str, Any]:
     readings = readings_under(catalogue_of(examination), examination.findings)
-    echoes = {name: {**reading.to_json(), "typed": examination.typed[name]} for name, reading in readings.items()}
+    echoes = {
+        name: {**reading.to_json(), "typed": examination.typed.get(name, reading.canonical)}
+        for name, reading in readings.items()
+    }
     advice = {name: part for name, part in examination.advice.items() if name != "shown"}
     return {
         **_summary(examination),
@@ -141,6 +144,7 @@ def _whole(examination: Examination) -> dict[str, Any]:
         "corrected_by": examination.correction.pk if hasattr(examination, "correction") else None,
         "reason": examination.reason,
         "estimate": examination.estimate,
+        "stated": {name: text or None for name, text in examination.stated.items()},
         "carried": examination.carried,
         "software": examination.software,
         "advice": {**advice, "findings": echoes},
@@ -150,11 +154,11 @@ def _whole(examination: Examination) -> dict[str, Any]:
 
 
 def _amended(examination: Examination) -> dict[str, Any] | None:
-    present = examination.present
-    if present is examination or "expected_costs" not in present.advice:
+    whole = amended_advice(examination)
+    if whole is None or "expected_costs" not in whole:
         return None
-    readings = readings_under(catalogue_of(examination), present.findings)
-    advice = {name: part for name, part in present.advice.items() if name != "shown"}
+    readings = readings_under(catalogue_of(examination), examination.present.findings)
+    advice = {name: part for name, part in whole.items() if name != "shown"}
     return {
         **advice,
         "findings": {name: {**reading.to_json(), "typed": reading.canonical} for name, reading in readings.items()},

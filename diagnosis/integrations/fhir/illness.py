@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from enum import Enum, auto
 
 from diagnosis.integrations.fhir.times import Span
+from knowledge.base.catalogue import PATIENT, Finding
 
 EPISODE = timedelta(days=5)
 """The model is for pain of under five days, so nothing older is of one such illness."""
@@ -13,6 +14,11 @@ RECENT = timedelta(hours=24)
 FUTURE_SLACK = timedelta(days=1)
 """Enough for a wrong time zone. A mistyped year would otherwise stay the latest for good."""
 _ONE_DAY = timedelta(hours=25)  # the longest, when the clocks go back
+
+
+def lasts(finding: Finding) -> bool:
+    """Whether a record's value counts for the whole episode, even where the onset of the pain is not known."""
+    return finding.holds == PATIENT or bool(finding.conclusive)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Which Observation counts for each finding: the latest, if it is known to be of the present illness."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 from django.utils.translation import gettext as _
@@ -9,15 +9,16 @@ from django.utils.translation import gettext as _
 from diagnosis.api.problems import Problem
 from diagnosis.integrations.fhir import codes
 from diagnosis.integrations.fhir.entries import KINDS, Contents, Entry
-from diagnosis.integrations.fhir.illness import EPISODE, FUTURE_SLACK, RECENT, Illness, Occasion, Standing
+from diagnosis.integrations.fhir.illness import EPISODE, FUTURE_SLACK, RECENT, Illness, Occasion, Standing, lasts
 from diagnosis.integrations.fhir.observations import Candidate, agreed, candidates_in, latest_of
 from diagnosis.integrations.fhir.resources import BadBundle
 from diagnosis.integrations.fhir.times import UNDATED, UNKNOWN, Span
+from diagnosis.records.course.values import DURATIONS, HOUR, PAIN_HOURS, counted_on
 from knowledge.base.catalogue import Catalogue, Finding
 from knowledge.clinical.incomplete_record import Doubt
 from knowledge.clinical.values import Reading, UnreadableValue, read_share
 
-DURATION, PREGNANT = "pain_hours", "pregnant"
+PREGNANT = "pregnant"
 PREGNANCY = timedelta(weeks=44)
 """Longer than any lasts."""
 
@@ -63,15 +64,28 @@ def select(catalogue: Catalogue, contents: Contents, occasion: Occasion) -> Sele
     since = occasion.at - EPISODE
     episode = Illness.at(occasion.at, onset=since)
     # In a record that reaches back, a laboratory's value without a date could be from any time.
-    reaches_back = any(c.when.last < since for rivals in candidates.values() for c in rivals if not c.finding.lasts)
+    reaches_back = any(c.when.last < since for rivals in candidates.values() for c in rivals if not lasts(c.finding))
     chooser = _Chooser(catalogue, occasion, selection, trusts_undated=not (occasion.fetched or reaches_back))
-    if DURATION in candidates:
-        chooser.choose(candidates.pop(DURATION), episode)
-    illness = Illness.at(occasion.at, _onset(selection.used.get(DURATION), occasion.at))
+    if PAIN_HOURS in candidates:
+        chooser.choose(candidates.pop(PAIN_HOURS), episode)
+    illness = Illness.at(occasion.at, _onset(selection.used.get(PAIN_HOURS), occasion.at))
     # A count becomes a percentage of its whole, so that comes first.
     for rivals in sorted(candidates.values(), key=lambda rivals: bool(catalogue.whole_of(rivals[0].finding))):
-        chooser.choose(rivals, episode if rivals[0].finding.lasts else illness)
+        chooser.choose(rivals, episode if lasts(rivals[0].finding) else illness)
+    for name in selection.used.keys() & DURATIONS:
+        _count_on(selection, selection.used[name], occasion.at)
     return selection
+
+
+def _count_on(selection: Selection, noted: Observed, at: datetime) -> None:
+    """As in the archive, a duration grows from the time at which it was noted."""
+    if noted.when is UNDATED:
+        return
+    least, most = (counted_on(noted.reading, at - moment) for moment in (noted.when.last, noted.when.first))
+    selection.use(replace(noted, reading=least))
+    if noted.reading.finding.name == PAIN_HOURS and float(least.value) < EPISODE / HOUR <= float(most.value):
+        text = _("%(finding)s has no time of day, so the pain may have lasted five days by now.")
+        selection.doubt(text, noted.reading.finding, noted.when)
 
 
 def _gather(
@@ -112,11 +126,11 @@ class _Chooser:
             by[self._standing(rival, illness)].append(rival)
         present, unsure, older = by[Standing.PRESENT], by[Standing.OPEN], by[Standing.OLDER]
         chosen = self._take_latest(present) if present else None
-        if finding.lasts and (unsure or older):
+        if lasts(finding) and (unsure or older):
             self._remember([*unsure, *older])
         # One that is known to precede the chosen value cannot have overtaken it.
         rivalling = [each for each in unsure if not chosen or each.when.last >= chosen.when.first]
-        if rivalling and not finding.lasts:
+        if rivalling and not lasts(finding):
             text = _("%(finding)s is left out: its time does not show that it is of the present illness.")
             selection.doubt(text, finding, _newest(rivalling).when)
         elif (unsure or older) and not present:
@@ -155,11 +169,11 @@ class _Chooser:
         finding = chosen.finding
         if reading is None:
             text = _("%(finding)s has no value that can be read, and no earlier value stands in for it.")
-            selection.doubt(text, finding, chosen.when, grave=finding.lasts)
+            selection.doubt(text, finding, chosen.when, grave=lasts(finding))
             selection.unused[_("no value")].append(chosen.place)
             return chosen
         selection.use(Observed(reading, site, chosen.entry, chosen.when))
-        if chosen.when.last < at - RECENT and not finding.lasts:
+        if chosen.when.last < at - RECENT and not lasts(finding):
             selection.doubt(_("%(finding)s is more than a day old."), finding, chosen.when)
         return chosen
 

@@ -13,7 +13,7 @@ from diagnosis.integrations.client import FhirServer, unreadable
 from diagnosis.integrations.fhir.entries import Contents
 from diagnosis.integrations.fhir.findings import Case, read_case
 from diagnosis.integrations.fhir.history import YES
-from diagnosis.integrations.fhir.illness import Occasion
+from diagnosis.integrations.fhir.illness import Occasion, lasts
 from diagnosis.integrations.fhir.resources import Bundle, Patient, Resource, parse
 from diagnosis.integrations.smart.authorization import Grant
 from diagnosis.integrations.systems import RecordSystem
@@ -74,7 +74,7 @@ def _measured(case: Case, readings: list[Reading], now: datetime) -> dict[str, t
     return {
         name: (reading.canonical, (now - case.observed[name].when.last) / timedelta(hours=1))
         for reading in readings
-        if (name := reading.finding.name) in case.observed and reading.finding.scale and not reading.finding.lasts
+        if (name := reading.finding.name) in case.observed and reading.finding.scale and not lasts(reading.finding)
     }
 
 
@@ -91,7 +91,7 @@ def _fields(catalogue: Catalogue, readings: list[Reading]) -> dict[str, str]:
 
 def _cannot_be_overtaken(reading: Reading) -> bool:
     """Or errs on the safe side if it was: a pregnancy only withholds advice."""
-    return reading.finding.name in ("age", "sex") or (reading.finding.lasts and reading.value == YES)
+    return reading.finding.name in ("age", "sex") or (lasts(reading.finding) and reading.value == YES)
 
 
 def _filled(case: Case, reading: Reading) -> Filled:

@@ -1,5 +1,7 @@
-"""Advising again where a carried value has changed at its source."""
+"""Advising again where an entry's findings are no longer those that it was saved with."""
 
+import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,16 +9,20 @@ from typing import Any
 from django.utils import translation
 from django.utils.translation import gettext as _
 
-from diagnosis.records.course.carried_findings import states
+from diagnosis.records.course.entries import PatientRecord
+from diagnosis.records.course.moments import Moment, moments
 from diagnosis.records.course.snapshot import snapshot
 from diagnosis.records.findings import catalogue_of, readings_under
 from diagnosis.records.models import Amendment, Examination
 from knowledge import versions
-from knowledge.clinical.advice import alarm
+from knowledge.clinical.advice import advise_cases, alarm
 from knowledge.clinical.briefing import brief
+from knowledge.clinical.cases import Cases
 from knowledge.clinical.pathway.cautions import Verdict
 from knowledge.clinical.values import InvalidFindings, read_findings
 from knowledge.engine import ImpossibleEvidence
+
+_WITH_TEXT = ("findings", "cautions", "options", "must_not_miss", "note", "shown")
 
 
 @dataclass(frozen=True)
@@ -26,19 +32,44 @@ class Change:
     now: str
 
 
-def amend(course: Sequence[Examination]) -> None:
-    """Make each examination's amendment agree with the course, in the database and on these objects."""
-    if len(course) == 1 and not course[0].sources and not hasattr(course[0], "amendment"):
-        return
-    for examination, state in zip(course, states(course), strict=True):
-        amendment = getattr(examination, "amendment", None)
-        if state.findings == (amendment or examination).findings:
-            continue
-        if amendment:
-            amendment.delete()
-            examination.amendment = None
-        if state.findings != examination.findings:
-            _advise_again(examination, state.findings)
+def amend(record: PatientRecord, *, by_upgrade: bool = False) -> list[Examination]:
+    """Make the amendments agree with the record, in the database and on its entries. Return those that changed."""
+    moved = [m for m in moments(record) if m.findings != getattr(m.entry, "amendment", m.entry).findings]
+    if outdated := [moment.entry.pk for moment in moved if hasattr(moment.entry, "amendment")]:
+        Amendment.objects.filter(examination__in=outdated).delete()
+    by_terms = defaultdict(list)
+    for moment in moved:
+        entry = moment.entry
+        Examination.amendment.related.set_cached_value(entry, None)
+        if moment.findings != entry.findings:
+            by_terms[entry.version_id, json.dumps([entry.terms, entry.unavailable])].append(moment)
+    Amendment.objects.bulk_create(
+        Amendment(examination=moment.entry, findings=moment.findings, advice=figures, by_upgrade=by_upgrade)
+        for batch in by_terms.values()
+        for moment, figures in zip(batch, _figures(batch), strict=True)
+    )
+    return [moment.entry for moment in moved]
+
+
+def amended_advice(examination: Examination) -> dict[str, Any] | None:
+    """Return the whole advice of its amendment, with the sentences. None if it has no amendment."""
+    amendment = getattr(examination, "amendment", None)
+    return advice_from(examination, amendment.findings) if amendment else None
+
+
+def advice_from(examination: Examination, findings: Mapping[str, str]) -> dict[str, Any]:
+    """Return the advice on other findings, under the examination's own version and terms and in its language."""
+    knowledge = versions.load(examination.version_id)
+    with translation.override(examination.language):
+        try:
+            readings = read_findings(knowledge.catalogue, findings)
+        except InvalidFindings as contradiction:
+            reason = " ".join(contradiction.errors.values())
+            return _no_advice(examination, reason, alarm(knowledge, contradiction.readings))
+        try:
+            return snapshot(brief(knowledge, readings, **examination.terms))
+        except ImpossibleEvidence:
+            return _no_advice(examination, _("The rules exclude this combination of findings."), None)
 
 
 def changes_in(examination: Examination) -> list[Change]:
@@ -57,23 +88,23 @@ def advice_differs(one: Examination, other: Examination) -> bool:
     return (one.recommendation, one.next_test) != (other.recommendation, other.next_test)
 
 
-def _advise_again(examination: Examination, findings: Mapping[str, str]) -> None:
-    with translation.override(examination.language):
-        advice = _advice_from(examination, findings)
-    Amendment.objects.create(examination=examination, findings=findings, advice=advice)
+def _figures(batch: Sequence[Moment]) -> list[dict[str, Any]]:
+    """Advise moments of one version and the same terms at once. Wording each would take ten times as long."""
+    knowledge = versions.load(batch[0].entry.version_id)
+    catalogue = knowledge.catalogue
 
+    def is_contradictory(moment: Moment) -> bool:
+        return any(all(moment.findings.get(n) in parts[n] for n in parts) for parts in catalogue.contradictions)
 
-def _advice_from(examination: Examination, findings: Mapping[str, str]) -> dict[str, Any]:
-    knowledge = versions.load(examination.version_id)
+    sound = [moment for moment in batch if not is_contradictory(moment)]
     try:
-        readings = read_findings(knowledge.catalogue, findings)
-    except InvalidFindings as contradiction:
-        reason = " ".join(contradiction.errors.values())
-        return _no_advice(examination, reason, alarm(knowledge, contradiction.readings))
-    try:
-        return snapshot(brief(knowledge, readings, examination.costs, examination.setting or examination.prior))
+        cases = Cases.from_readings(catalogue, [moment.readings for moment in sound])
+        advised = advise_cases(knowledge, cases, **batch[0].entry.terms)
+        found = {moment.entry: advised.advice(row, {}).to_json() for row, moment in enumerate(sound)}
     except ImpossibleEvidence:
-        return _no_advice(examination, _("The rules exclude this combination of findings."), None)
+        found = {}
+    whole = (found.get(moment.entry) or advice_from(moment.entry, moment.findings) for moment in batch)
+    return [{name: part for name, part in advice.items() if name not in _WITH_TEXT} for advice in whole]
 
 
 def _no_advice(examination: Examination, reason: str, red_flag: Verdict | None) -> dict[str, Any]:
@@ -82,7 +113,8 @@ def _no_advice(examination: Examination, reason: str, red_flag: Verdict | None) 
     alarms = [caution.text for caution in red_flag.cautions] if red_flag else []
     return {
         **dict.fromkeys(("appendicitis", "probabilities", "next_test")),
-        **{name: examination.advice[name] for name in ("knowledge", "cost_matrix")},
+        "knowledge": str(examination.version_id),
+        "cost_matrix": examination.costs,
         "recommendation": action.name if action else None,
         "withheld": [],
         "note": " ".join([*alarms, reason]),

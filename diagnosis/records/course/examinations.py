@@ -2,24 +2,25 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime, timedelta
-from uuid import uuid4
 
 from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.http import Http404
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.audit import Action, record
 from accounts.models import User
 from diagnosis.records.ages import completed_years, contradicts
 from diagnosis.records.course import summary
-from diagnosis.records.course.carried_findings import history_of, in_course, note_sources, visit_of
+from diagnosis.records.course.drafts import Draft, Statement, draft
+from diagnosis.records.course.entries import record_of
 from diagnosis.records.course.snapshot import snapshot
-from diagnosis.records.errors import AdviceNotSeen, AlreadyKnown, Outdated, Refused
+from diagnosis.records.course.targets import AddedResults, Correction, Target
+from diagnosis.records.errors import AdviceNotSeen, AlreadyKnown, FindingsMoved, Outdated, Refused
+from diagnosis.records.findings import reading_in
 from diagnosis.records.models import Episode, Examination, Patient, StandingRelease, Withdrawal
 from diagnosis.records.ownership import lock_patient
 from diagnosis.records.patients import Identity, complete_identity, create_patient, namesakes
@@ -27,12 +28,9 @@ from diagnosis.records.sharing.release import announce_withdrawal
 from diagnosis.records.texts import MAX_REASON, checked
 from knowledge.base.knowledge_base import Knowledge, PriorChoice
 from knowledge.clinical.briefing import brief
-from knowledge.clinical.values import Reading, read_findings
+from knowledge.clinical.values import InvalidFindings
 from knowledge.engine import ImpossibleEvidence
 from knowledge.i18n import language
-
-CLOCK_SLACK = timedelta(minutes=5)
-EARLIEST_YEAR = 1950
 
 
 @dataclass(frozen=True)
@@ -40,9 +38,9 @@ class Submission:
     key: str
     """The same key with the same content is saved once. With other content it is another examination."""
     typed: Mapping[str, str]
+    """This, `examined_at` and `ages` are the entry's `Statement`."""
     costs: str | None = None
     examined_at: datetime | None = None
-    """Now if not given; for a correction, the time that it had."""
     estimate: float | None = None
     """The physician's own probability of appendicitis, from 0 to 1."""
     version_shown: str | None = None
@@ -52,32 +50,19 @@ class Submission:
     """Refuse a new patient who seems to be in the archive already."""
     details: Identity | None = None
     """What was typed for a new patient who then turned out to be a known one."""
-
-
-@dataclass(frozen=True)
-class AddedResults:
-    to: Examination
-
-
-@dataclass(frozen=True)
-class Correction:
-    of: Examination
-    reason: str
-
-
-Target = Identity | Patient | Episode | AddedResults | Correction
-"""A new patient, a new episode of a patient, a re-examination within an episode, late results or a correction."""
+    basis_shown: str | None = None
+    """The `Draft.basis` of the advice that the physician had before them. None skips the check, as for the version."""
+    ages: Mapping[str, timedelta] = field(default_factory=dict)
+    unavailable: Sequence[str] = ()
+    """The names of the tests that cannot be had now."""
 
 
 def save_examination(author: User, target: Target, submission: Submission, knowledge: Knowledge) -> Examination:
-    """Store the findings with the advice that `knowledge` gives, or return what the same submission stored before."""
+    """Store what is stated with the advice that `knowledge` gives, or return what the same submission stored before."""
     if earlier := saved_before(author, target, submission):
         return earlier
     if submission.version_shown is not None and submission.version_shown != knowledge.version:
         raise AdviceNotSeen(submission.version_shown)
-    readings = read_findings(knowledge.catalogue, submission.typed)
-    examination = _advised(author, submission, readings, knowledge)
-    examination.digest = _digest(target, submission)
     try:
         with transaction.atomic():
             if isinstance(target, Identity) and submission.unless_known and target != Identity():
@@ -91,12 +76,7 @@ def save_examination(author: User, target: Target, submission: Submission, knowl
             # A second click may have waited for the lock while the first one saved.
             if not isinstance(target, Identity) and (earlier := saved_before(author, target, submission)):
                 return earlier
-            if submission.details:
-                complete_identity(patient, submission.details)
-            _place(examination, patient, target, submission.examined_at)
-            _check_age(readings.get("age"), patient, examination.examined_at)
-            examination.save()
-            summary.refresh(examination.episode)
+            examination = _add_entry(author, patient, target, submission, knowledge)
             record(author, Action.CHANGED if examination.supersedes_id else Action.SAVED, str(patient))
     except IntegrityError:
         if earlier := saved_before(author, target, submission):
@@ -150,44 +130,68 @@ def _digest(target: Target, submission: Submission) -> str:
             place = ["correction", target.of, target.reason]
         case _:
             place = target
-    typed = {name: text.strip() for name, text in submission.typed.items() if text.strip()}
+    typed = {name: text.strip() for name, text in submission.typed.items()}
     content = [place, typed, submission.costs, submission.examined_at, submission.estimate]
-    content += filter(None, [submission.prior])
+    content += filter(None, [submission.prior, sorted(submission.unavailable)])
     return hashlib.sha256(json.dumps(content, sort_keys=True, default=str).encode()).hexdigest()
 
 
-def _advised(
-    author: User, submission: Submission, readings: Mapping[str, Reading], knowledge: Knowledge
+def _add_entry(
+    author: User, patient: Patient, target: Target, submission: Submission, knowledge: Knowledge
 ) -> Examination:
-    if not readings:
+    """The record is read under the patient's lock, so the advice that is stored includes every save before it."""
+    if isinstance(target, Correction) and (newest := newest_of(target.of)) != target.of:
+        raise Outdated(newest)
+    if isinstance(target, AddedResults | Correction):
+        require_not_withdrawn(newest_of(target.to if isinstance(target, AddedResults) else target.of))
+    before = record_of(patient)
+    drafted = draft(knowledge, before, target, Statement(submission.typed, submission.examined_at, submission.ages))
+    examination = drafted.entry
+    # Only now, since the advice that was shown did not know the birth date that this may add.
+    if submission.details:
+        complete_identity(patient, submission.details)
+    _check(drafted, patient, target, submission)
+    examination.reason = _required(target.reason) if isinstance(target, Correction) else ""
+    examination.author, examination.key = author, submission.key.strip()
+    examination.digest, examination.estimate = _digest(target, submission), submission.estimate
+    _advise(drafted, submission, knowledge)
+    is_first = isinstance(target, Identity | Patient)
+    examination.episode = _open_episode(patient) if is_first else Episode.objects.get(pk=examination.episode_id)
+    examination.save()
+    summary.refresh(examination.episode, replace(before.with_entry(examination), birth_date=patient.birth_date))
+    return examination
+
+
+def _check(drafted: Draft, patient: Patient, target: Target, submission: Submission) -> None:
+    entry = drafted.entry
+    if drafted.errors:
+        raise InvalidFindings(drafted.errors, drafted.readings)
+    # Results may do no more than take a value back, and a correction may change only the time.
+    states_enough = entry.stated if isinstance(target, AddedResults) else entry.typed or isinstance(target, Correction)
+    if not (states_enough and drafted.readings):
         raise Refused(_("Enter at least one finding before saving."))
     if submission.estimate is not None and not 0 <= submission.estimate <= 1:
         raise Refused(_("Your estimate must be a probability."), "estimate")
+    _check_age(entry, patient)
+    if submission.basis_shown is not None and not drafted.was_seen(submission.basis_shown):
+        raise FindingsMoved
+
+
+def _advise(drafted: Draft, submission: Submission, knowledge: Knowledge) -> None:
+    entry = drafted.entry
+    entry.costs = knowledge.base.cost_matrix(submission.costs).name
+    entry.setting = knowledge.base.prior_for(submission.prior).name
+    entry.prior = submission.prior if isinstance(submission.prior, float) else None
+    entry.unavailable = sorted(submission.unavailable)
     try:
-        briefing = brief(knowledge, readings, submission.costs, submission.prior)
+        briefing = brief(knowledge, drafted.readings, **entry.terms)
     except ImpossibleEvidence:
         raise Refused(_("The rules exclude this combination of findings, so there is no advice to save.")) from None
-    identifier = uuid4()
-    return Examination(
-        id=identifier,
-        lineage=identifier,
-        author=author,
-        key=submission.key.strip(),
-        version_id=int(knowledge.version),
-        fingerprint=knowledge.fingerprint,
-        costs=knowledge.base.cost_matrix(submission.costs).name,
-        setting=briefing.advice.prior.name,
-        prior=submission.prior if isinstance(submission.prior, float) else None,
-        software=settings.LEXMED_VERSION,
-        language=language(),
-        estimate=submission.estimate,
-        appendicitis=briefing.advice.appendicitis,
-        recommendation=briefing.advice.recommendation or "",
-        next_test=briefing.advice.next_test or "",
-        findings={name: reading.canonical for name, reading in readings.items()},
-        typed={name: reading.typed for name, reading in readings.items()},
-        advice=snapshot(briefing),
-    )
+    entry.software, entry.language = settings.LEXMED_VERSION, language()
+    entry.findings, entry.advice = drafted.moment.findings, snapshot(briefing)
+    entry.sources = {name: str(value.entry.lineage) for name, value in drafted.moment.carried.items()}
+    entry.appendicitis = briefing.advice.appendicitis
+    entry.recommendation, entry.next_test = briefing.advice.recommendation or "", briefing.advice.next_test or ""
 
 
 def _patient_for(author: User, target: Target) -> Patient:
@@ -202,76 +206,6 @@ def _patient_for(author: User, target: Target) -> Patient:
             return lock_patient(author, source.episode.patient_id)
 
 
-def _place(examination: Examination, patient: Patient, target: Target, moment: datetime | None) -> None:
-    """Give it its episode, kind and time. Episodes are read again, since they may have changed before the lock."""
-    if moment and not (moment.year >= EARLIEST_YEAR and moment <= timezone.now() + CLOCK_SLACK):
-        problem = _("The time must lie between %(year)d and now. Times here are in the time zone %(zone)s.")
-        raise Refused(problem % {"year": EARLIEST_YEAR, "zone": timezone.get_current_timezone_name()}, "examined_at")
-    examination.examined_at = moment or examination.saved_at
-    history: list[Examination] = []
-    match target:
-        case Identity() | Patient():
-            examination.episode, examination.kind = _open_episode(patient), Examination.Kind.FIRST
-        case Episode():
-            examination.episode = episode = Episode.objects.get(pk=target.pk)
-            examination.kind = Examination.Kind.AGAIN if episode.latest_id else Examination.Kind.FIRST
-            history = history_of(episode.pk)
-        case AddedResults(source):
-            examination.episode, examination.kind = Episode.objects.get(pk=source.episode_id), Examination.Kind.RESULTS
-            history, examination.joins = history_of(source.episode_id), visit_of(source)
-            _require_last(source, in_course(history))
-        case Correction(original, reason):
-            if (newest := newest_of(original)) != original:
-                raise Outdated(newest)
-            require_not_withdrawn(original)
-            examination.episode, examination.kind = Episode.objects.get(pk=original.episode_id), original.kind
-            examination.lineage = original.lineage
-            examination.reason = _required(reason)
-            history, examination.joins = history_of(original.episode_id), original.joins
-            examination.supersedes = next(each for each in history if each == original)
-            if moment is None or moment == _minute(original.examined_at):
-                examination.examined_at = original.examined_at
-    if history:
-        _fit_time(examination, in_course(history))
-        course = in_course([*history, examination])
-        note_sources(examination, course[: course.index(examination)])
-
-
-def _require_last(source: Examination, course: list[Examination]) -> None:
-    """Results build on the last entry of their examination, whichever examination of the episode that is."""
-    visit = [each for each in course if visit_of(each) == visit_of(source)]
-    if visit and visit[-1] != source:
-        raise Outdated(visit[-1])
-    require_not_withdrawn(newest_of(source))
-
-
-def _fit_time(examination: Examination, course: list[Examination]) -> None:
-    """Refuse a time that would turn the course round. A form gives the time to the minute."""
-    original, moment = examination.supersedes, examination.examined_at
-    if not course or (original and moment == original.examined_at):
-        return
-    index = course.index(original) if original else len(course)
-    earlier, later = course[:index], course[index + 1 :]
-    own_earlier, own_later = ([e for e in part if visit_of(e) == visit_of(examination)] for part in (earlier, later))
-    if own_earlier and moment < _minute(own_earlier[-1].examined_at):
-        raise Refused(_("Results cannot be earlier than the examination that they are added to."), "examined_at")
-    if earlier and moment < _minute(earlier[0].examined_at):
-        problem = _("This is before the episode's first examination, of %(time)s. Check the day and the time.")
-        raise Refused(problem % {"time": _local(earlier[0])}, "examined_at")
-    if (following := own_later if earlier else later) and _minute(moment) > following[0].examined_at:
-        problem = _("This is after the next entry, of %(time)s. Correct the time of that one first.")
-        raise Refused(problem % {"time": _local(following[0])}, "examined_at")
-    examination.examined_at = max([moment, *(e.examined_at for e in earlier if _minute(e.examined_at) <= moment)])
-
-
-def _minute(moment: datetime) -> datetime:
-    return moment.replace(second=0, microsecond=0)
-
-
-def _local(examination: Examination) -> str:
-    return f"{timezone.localtime(examination.examined_at):%Y-%m-%d %H:%M}"
-
-
 def _open_episode(patient: Patient) -> Episode:
     standing = StandingRelease.objects.filter(physician=patient.owner_id).first() or StandingRelease()
     return Episode.objects.create(
@@ -283,9 +217,10 @@ def _open_episode(patient: Patient) -> Episode:
     )
 
 
-def _check_age(age: Reading | None, patient: Patient, moment: datetime) -> None:
+def _check_age(entry: Examination, patient: Patient) -> None:
     if patient.birth_date is None:
         return
+    age, moment = reading_in(entry, "age", entry.stated.get("age", "")), entry.examined_at
     years = completed_years(patient.birth_date, moment)
     if years < 0:
         raise Refused(_("The examination would be before the patient's birth."), "examined_at")

@@ -10,11 +10,12 @@ from django.utils.translation import gettext as _
 from accounts.audit import Action, record
 from accounts.models import User
 from diagnosis.records.course import summary
+from diagnosis.records.course.amendments import amended_advice
 from diagnosis.records.course.examinations import newest_of, require_not_withdrawn
 from diagnosis.records.errors import ChangedMeanwhile, Refused
 from diagnosis.records.findings import catalogue_of
 from diagnosis.records.labels import action_labels
-from diagnosis.records.models import Amendment, Basis, Decision, Episode, Examination, OutcomeReport, Status
+from diagnosis.records.models import Basis, Decision, Episode, Examination, OutcomeReport, Status
 from diagnosis.records.ownership import lock_patient
 from diagnosis.records.texts import MAX_REASON, checked
 from knowledge import versions
@@ -58,7 +59,7 @@ def record_action(
         action=action,
         disposition=disposition,
         reason=reason,
-        amended=Amendment.objects.filter(examination=newest_of(examination)).values_list("advice", flat=True).first(),
+        amended=amended_advice(newest_of(examination)),
     )
     summary.refresh(episode)
     record(author, Action.CHANGED, str(patient))

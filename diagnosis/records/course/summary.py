@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
-from uuid import UUID
 
 from django.db import transaction
 from django.utils import timezone
 
 from diagnosis.records import periods
 from diagnosis.records.ages import age_band
-from diagnosis.records.course.amendments import amend
-from diagnosis.records.course.carried_findings import history_of, in_course, visit_of
+from diagnosis.records.course.amendments import advice_differs, amend
+from diagnosis.records.course.entries import PatientRecord, in_course, record_of, standing_decisions, visits_in
 from diagnosis.records.findings import catalogue_of, readings_under
 from diagnosis.records.models import Decision, Disposition, Episode, Examination, OutcomeReport, Patient, Status
 
@@ -20,21 +19,44 @@ DUE_AFTER: dict[str, timedelta] = {Disposition.STAY: timedelta(hours=6), Disposi
 _SUMMARISED = [f.name for f in Episode._meta.fields if f.name not in ("id", "for_review", "for_learning")]
 
 
-def refresh(episode: Episode) -> None:
-    """Call it after any change to the episode's history, with the patient locked."""
-    history = history_of(episode.pk)
-    amend(in_course(history))
-    summarise(episode, history, list(episode.decisions.all()), list(episode.reports.all()))
-    # Releases are left alone: a standing choice changes them without locking each patient.
-    episode.save(update_fields=_SUMMARISED)
+def refresh(episode: Episode, record: PatientRecord | None = None) -> None:
+    """Call it after any change to the episode's history, with the patient locked. Their other episodes follow."""
+    record = record or record_of(episode.patient)
+    others = {entry.episode_id for entry in amend(record)} - {episode.pk}
+    for each in (episode, *Episode.objects.filter(pk__in=others)):
+        _save_summary(each, record)
+
+
+def refresh_patient(patient: Patient, **signal: object) -> None:
+    """Receives `identity_changed`."""
+    if episode := patient.episodes.first():
+        refresh(episode, record_of(patient))
 
 
 def refresh_migrated() -> None:
-    """The summaries that a migration left open, as they need the knowledge and so the present tables."""
-    for pk, patient in list(Episode.objects.filter(advised=None, decisive__isnull=False).values_list("pk", "patient")):
+    """Finish the episodes that a migration left open, as they need the knowledge and so the present tables."""
+    for pk in set(Episode.objects.filter(advised=None, decisive__isnull=False).values_list("patient", flat=True)):
         with transaction.atomic():
-            if Patient.objects.select_for_update().filter(pk=patient).first():
-                refresh(Episode.objects.get(pk=pk))
+            if patient := Patient.objects.select_for_update().filter(pk=pk).first():
+                _refresh_upgraded(patient)
+
+
+def _refresh_upgraded(patient: Patient) -> None:
+    record, episodes = record_of(patient), list(patient.episodes.all())
+    shown = {entry.pk: entry.present for entry in record.history}
+    amend(record, by_upgrade=True)
+    for episode in episodes:
+        course = record.course_of(episode.pk)
+        if course and episode.latest_id and advice_differs(shown[episode.latest_id], course[-1].present):
+            episode.changed_by_upgrade_at = timezone.now()
+        _save_summary(episode, record)
+
+
+def _save_summary(episode: Episode, record: PatientRecord) -> None:
+    history = [entry for entry in record.history if entry.episode_id == episode.pk]
+    summarise(episode, history, list(episode.decisions.all()), list(episode.reports.all()))
+    # Releases are left alone: a standing choice changes them without locking each patient.
+    episode.save(update_fields=_SUMMARISED)
 
 
 def as_given(
@@ -49,12 +71,6 @@ def as_given(
     return given.with_advice(taken.amended) if taken and taken.amended else given
 
 
-def standing_decisions(decisions: Iterable[Decision]) -> dict[UUID, Decision]:
-    """By lineage, the decision that counts."""
-    last = {decision.lineage: decision for decision in decisions}
-    return {lineage: decision for lineage, decision in last.items() if decision.action}
-
-
 def summarise(
     episode: Episode,
     history: Sequence[Examination],
@@ -65,6 +81,9 @@ def summarise(
     examinations = in_course(history)
     report = reports[-1] if reports else OutcomeReport(status=Status.OPEN)
     episode.status, episode.outcome, episode.basis = report.status, report.outcome, report.basis
+    if flagged_at := episode.changed_by_upgrade_at:
+        is_heeded = any(row.saved_at > flagged_at for row in (*history, *decisions, *reports))
+        episode.changed_by_upgrade_at = None if is_heeded or episode.status != Status.OPEN else flagged_at
 
     latest = episode.latest = examinations[-1] if examinations else None
     episode.latest_recommendation = latest.present.recommendation if latest else ""
@@ -79,7 +98,7 @@ def summarise(
     episode.operated = any(decision.disposition == Disposition.OPERATE for decision in decided.values())
     _set_due(episode, examinations, decided, history, decisions)
     known_at = next((report.saved_at for report in reports if report.status == Status.CONFIRMED), None)
-    decisive = _decisive(examinations, decided, known_at)
+    decisive = _decisive(examinations, decided, known_at, history)
     _describe_case(episode, decisive)
     if decisive:
         given = episode.advised = as_given(decisive, history, decisions, known_at)
@@ -98,7 +117,7 @@ def _set_due(
     history: Sequence[Examination],
     decisions: Sequence[Decision],
 ) -> None:
-    visit = [e for e in course if visit_of(e) == visit_of(course[-1])]
+    visit = visits_in(course)[-1] if course else []
     acted_on = next((e for e in reversed(visit) if e in decided), None)
     disposition = decided[acted_on].disposition if acted_on else Disposition.STAY
     episode.due_at, episode.sent_home = None, disposition == Disposition.HOME
@@ -117,14 +136,19 @@ def _overtaken(disposition: str, given: Examination, present: Examination) -> bo
 
 
 def _decisive(
-    examinations: Sequence[Examination], decided: Mapping[Examination, Decision], known_at: datetime | None
+    examinations: Sequence[Examination],
+    decided: Mapping[Examination, Decision],
+    known_at: datetime | None,
+    history: Sequence[Examination],
 ) -> Examination | None:
     """The first decision other than to observe counts, or a return visit would hide a missed appendicitis."""
     if decided:
         final = (examination for examination, decision in decided.items() if decision.disposition != Disposition.STAY)
         return next(final, list(decided)[-1])
-    # What was examined once the outcome was known would flatter the advice.
-    blind = [e for e in examinations if known_at is None or e.examined_at <= known_at]
+    # What was examined once the outcome was known would flatter the advice. So would a result that was dated back then.
+    added = (row for row in history if row.kind == Examination.Kind.RESULTS and not row.supersedes_id)
+    too_late = {row.lineage for row in added if known_at and row.saved_at > known_at}
+    blind = [e for e in examinations if known_at is None or (e.examined_at <= known_at and e.lineage not in too_late)]
     return blind[-1] if blind else next(iter(examinations), None)
 
 

@@ -1,15 +1,19 @@
 """A patient's history, put in order for reading."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 
 from django.dispatch import Signal
 
 from diagnosis.records.ages import contradicts
 from diagnosis.records.course.amendments import advice_differs
-from diagnosis.records.course.carried_findings import in_course, visit_of
-from diagnosis.records.course.summary import as_given, standing_decisions
+from diagnosis.records.course.entries import PatientRecord, record_of, standing_decisions, visits_in
+from diagnosis.records.course.moments import Moment, moments
+from diagnosis.records.course.summary import as_given
 from diagnosis.records.course.trend import Trend, trend_of
-from diagnosis.records.findings import catalogue_of, readings_under
+from diagnosis.records.findings import reading_in
 from diagnosis.records.models import Decision, Episode, Examination, OutcomeReport, Patient
 
 courses_shown = Signal()
@@ -19,6 +23,7 @@ courses_shown = Signal()
 @dataclass(frozen=True)
 class Step:
     examination: Examination
+    moment: Moment
     decision: Decision | None
     age_contradicts: bool
     given: Examination
@@ -41,34 +46,40 @@ class Course:
 
     @property
     def trend(self) -> Trend | None:
-        return trend_of([step.examination for step in self.steps])
+        return trend_of([step.moment for step in self.steps])
 
 
 def courses_of(patient: Patient) -> list[Course]:
     """The latest episode first."""
-    episodes = patient.episodes.order_by("-last_examined_at").prefetch_related(
-        "examinations__author", "examinations__withdrawal", "examinations__amendment", "decisions", "reports__author"
-    )
-    return [_course(episode, patient) for episode in episodes]
+    record = record_of(patient, for_display=True)
+    found = list(moments(record))
+    episodes = patient.episodes.order_by("-last_examined_at").prefetch_related("decisions", "reports__author")
+    return [_course(e, record, [m for m in found if m.entry.episode_id == e.pk]) for e in episodes]
 
 
-def age_contradicts(examination: Examination, patient: Patient) -> bool:
-    """Saving refuses this, but a birth date can be entered or changed afterwards."""
-    age = (
-        readings_under(catalogue_of(examination), examination.present.findings).get("age")
-        if patient.birth_date
-        else None
-    )
-    return contradicts(age, patient.birth_date, examination.examined_at)
+def age_contradicts(examination: Examination, birth_date: date | None) -> bool:
+    """Saving refuses this, but a birth date can be entered or changed afterwards. The advice then follows that."""
+    age = reading_in(examination, "age", examination.stated.get("age", ""))
+    return contradicts(age, birth_date, examination.examined_at)
 
 
-def _course(episode: Episode, patient: Patient) -> Course:
-    history, decisions = list(episode.examinations.all()), list(episode.decisions.all())
-    course, standing = in_course(history), standing_decisions(decisions)
-    set_aside = sorted((e for e in history if e not in course), key=lambda e: (e.examined_at, e.saved_at))
-    last = {visit_of(e): e for e in course}.values()
+def _course(episode: Episode, record: PatientRecord, found: Sequence[Moment]) -> Course:
+    decisions, course = list(episode.decisions.all()), [moment.entry for moment in found]
+    standing, lineages = standing_decisions(decisions), defaultdict(list)
+    for row in record.history:
+        lineages[row.lineage].append(row)
+    others = {row for row in record.history if row.episode_id == episode.pk} - set(course)
+    last_of_visit = {visit[-1] for visit in visits_in(course)}
     steps = [
-        Step(e, standing.get(e.lineage), age_contradicts(e, patient), as_given(e, history, decisions, None), e in last)
-        for e in course
+        Step(
+            entry,
+            moment,
+            standing.get(entry.lineage),
+            age_contradicts(entry, record.birth_date),
+            as_given(entry, lineages[entry.lineage], decisions, None),
+            entry in last_of_visit,
+        )
+        for entry, moment in zip(course, found, strict=True)
     ]
+    set_aside = sorted(others, key=lambda row: (row.examined_at, row.saved_at))
     return Course(episode, steps, set_aside, list(episode.reports.all())[::-1])

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from diagnosis.records.course.carried_findings import visit_of
+from diagnosis.records.course.moments import Moment
 from diagnosis.records.findings import catalogue_of, readings_under
-from diagnosis.records.models import Examination
 from knowledge.clinical.values import Reading
 
 _MARKERS = ("leukocytes", "crp", "temperature")
@@ -19,14 +18,17 @@ class Trend:
     rows: list[tuple[str, list[str]]]
 
 
-def trend_of(course: Sequence[Examination]) -> Trend | None:
+def trend_of(course: Sequence[Moment]) -> Trend | None:
     """A column for each examination with its results, so that a carried value never looks like a second measurement."""
-    visits = {visit_of(examination): examination for examination in course}
+    visits = {moment.visit: moment for moment in course}
     if len(visits) < 2:
         return None
-    begun = {visit_of(examination): examination.examined_at for examination in reversed(course)}
-    catalogue = catalogue_of(course[-1])
-    columns = [readings_under(catalogue, examination.present.findings) for examination in visits.values()]
+    begun = {moment.visit: moment.entry.examined_at for moment in reversed(course)}
+    catalogue = catalogue_of(course[-1].entry)
+    columns = [
+        readings_under(catalogue, {name: value.text for name, value in moment.values.items() if value.visit == visit})
+        for visit, moment in visits.items()
+    ]
     rows = [
         (catalogue.finding(name).label, _cells([column.get(name) for column in columns]))
         for name in dict.fromkeys([*_MARKERS, *(sign.name for sign in catalogue.in_section(_SIGNS))])

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from diagnosis.records.course.summary import standing_decisions
+from diagnosis.records.course.entries import standing_decisions
 from diagnosis.records.findings import catalogue_of, readings_under
 from diagnosis.records.labels import action_labels, result_label
 from diagnosis.records.models import Decision, Examination

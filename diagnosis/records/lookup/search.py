@@ -7,8 +7,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from accounts.models import User
-from diagnosis.records.course.carried_findings import in_course
-from diagnosis.records.course.summary import standing_decisions
+from diagnosis.records.course.entries import in_course, standing_decisions
 from diagnosis.records.findings import catalogue_of
 from diagnosis.records.labels import action_labels
 from diagnosis.records.models import Decision, Episode, Examination, Status

@@ -36,6 +36,16 @@ def due_for(owner: User, *, sent_home: bool) -> tuple[list[Due], bool]:
     return [Due(e, bool(e.due_at and e.due_at <= now), _test(e), action) for e, action in rows], len(episodes) > MOST
 
 
+def changed_by_upgrade(owner: User) -> list[Episode]:
+    """The open episodes that have other advice since an upgrade, however old they are. The latest come first."""
+    flagged = Episode.objects.filter(owner=owner, changed_by_upgrade_at__isnull=False)
+    # Sorting in the query would make the database walk the owner's whole archive in place of the small index.
+    times = dict(flagged.values_list("pk", "last_examined_at"))
+    newest = sorted(times, key=times.__getitem__, reverse=True)[:MOST]
+    episodes = Episode.objects.select_related("patient", "latest__amendment").defer("latest__advice").in_bulk(newest)
+    return [episodes[pk] for pk in newest if pk in episodes]
+
+
 def _test(episode: Episode) -> str:
     latest = episode.latest.present if episode.latest and not episode.sent_home else None
     return base_of(latest).test(latest.next_test).label if latest and latest.next_test else ""

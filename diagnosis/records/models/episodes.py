@@ -69,6 +69,7 @@ class Episode(models.Model):
     latest_recommendation = models.CharField(max_length=80, blank=True)
     due_at = models.DateTimeField(null=True, help_text="Of the re-examination, or of the re-check if sent home.")
     sent_home = models.BooleanField(default=False, help_text="After the latest examination.")
+    changed_by_upgrade_at = models.DateTimeField(null=True, help_text="Set until a physician has added to the episode.")
     follow_up_on = models.DateField(null=True, help_text="Empty unless the outcome is open.")
 
     decisive = models.ForeignKey(
@@ -111,6 +112,7 @@ class Episode(models.Model):
             models.Index(fields=["owner", "outcome", *_LATEST_FIRST], name="episode_by_outcome"),
             models.Index(fields=["owner", "follow_up_on", "id"], name="episode_follow_up"),
             models.Index(fields=["owner", "sent_home", "due_at", "id"], name="episode_due"),
+            models.Index(fields=["owner"], condition=Q(changed_by_upgrade_at__isnull=False), name="episode_upgraded"),
             models.Index(
                 fields=["-examined_at", "id", *_REVIEW_FILTERS], condition=Q(for_review=True), name="episode_for_review"
             ),

@@ -51,7 +51,6 @@ class Examination(Final):
     kind = models.CharField(max_length=10, choices=Kind)
     examined_at = models.DateTimeField()
     lineage = models.UUIDField(help_text="The same for an examination and all its corrections.")
-    joins = models.UUIDField(null=True, help_text="For results, the lineage of the examination that they belong to.")
     supersedes = models.OneToOneField("self", models.CASCADE, null=True, related_name="correction")
     reason = models.TextField(blank=True, help_text="For the correction.")
 
@@ -60,17 +59,19 @@ class Examination(Final):
     costs = models.CharField(max_length=80)
     setting = models.CharField(max_length=40, blank=True)
     prior = models.FloatField(null=True, help_text="Only where a number was given in place of a setting.")
+    unavailable = models.JSONField(default=list, help_text="The names of the tests that could not be had.")
     software = models.CharField(max_length=40)
     language = models.CharField(max_length=10)
     estimate = models.FloatField(null=True, help_text="The physician's own probability of appendicitis.")
     appendicitis = models.FloatField(null=True, help_text="Empty where a guard allowed no figure.")
     recommendation = models.CharField(max_length=80, blank=True)
     next_test = models.CharField(max_length=40, blank=True)
-    findings = models.JSONField(help_text="By finding, the value as it was understood, with its unit.")
+    stated = models.JSONField(default=dict, help_text="By finding, what the author stated. Empty takes a value back.")
     typed = models.JSONField(help_text="By finding, the text as it was typed.")
+    times = models.JSONField(default=dict, help_text="By finding, its time if that is earlier than the entry's.")
+    corrected = models.JSONField(default=list, help_text="For a correction, the findings that it changed.")
+    findings = models.JSONField(help_text="All that the advice was given on, stated here or not, with their units.")
     sources = models.JSONField(default=dict, help_text="By carried finding, the lineage where it was entered.")
-    dropped = models.JSONField(default=list, help_text="The findings that would have been carried, and were removed.")
-    onset = models.DateTimeField(null=True, help_text="Of the pain, if its duration was carried.")
     advice = models.JSONField(help_text="The briefing as it was shown, texts included.")
 
     objects = ExaminationQuerySet.as_manager()
@@ -86,8 +87,13 @@ class Examination(Final):
         return sorted(self.sources)
 
     @property
+    def terms(self) -> dict[str, Any]:
+        """What its advice depends on beside the findings and the version, as keywords for `brief` and `advise`."""
+        return {"costs": self.costs, "prior": self.setting or self.prior}
+
+    @property
     def present(self) -> Self:
-        """Itself, or a copy with the findings as they stand after changes elsewhere and with their advice."""
+        """Itself, or a copy with the findings of its moment as they stand now and with the figures of their advice."""
         amendment = getattr(self, "amendment", None)
         if amendment is None:
             return self
@@ -104,11 +110,12 @@ class Examination(Final):
 
 
 class Amendment(models.Model):
-    """What an examination comes to once a value that it carries has changed. `summary.refresh` derives these rows."""
+    """What an examination comes to once the findings of its moment have changed. `summary.refresh` derives it."""
 
     examination = models.OneToOneField(Examination, models.CASCADE, primary_key=True, related_name="amendment")
     findings = models.JSONField()
-    advice = models.JSONField(help_text="Under the examination's own knowledge version, costs and prior.")
+    advice = models.JSONField(help_text="Its figures, under the examination's own knowledge version and terms.")
+    by_upgrade = models.BooleanField(default=False, help_text="No entry changed: a release combines them differently.")
 
     def __str__(self) -> str:
         return f"amendment:{self.pk}"

@@ -6,14 +6,14 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from diagnosis.calculator.entry import SETTING_FIELD, VERSION_FIELD, Entry
+from diagnosis.calculator.entry import BASIS_FIELD, SETTING_FIELD, VERSION_FIELD, Entry
 from diagnosis.calculator.origin import CHECKED_FIELD, ORIGIN_FIELD
 from diagnosis.calculator.units import unit_field
-from diagnosis.records.forms import ActionForm, OutcomeForm, SaveForm
+from diagnosis.records.forms import OPENED_WITH, TOUCHED, ActionForm, OutcomeForm, SaveForm
 from knowledge import versions
 
 _BOOKKEEPING = {"csrfmiddlewaretoken", "record-stamp", "after", "revision", "costs", SETTING_FIELD, VERSION_FIELD}
-_BOOKKEEPING |= {ORIGIN_FIELD, CHECKED_FIELD}
+_BOOKKEEPING |= {ORIGIN_FIELD, CHECKED_FIELD, BASIS_FIELD, OPENED_WITH, TOUCHED}
 
 
 def hand_back(request: HttpRequest, *, gone: bool) -> HttpResponse:

@@ -1,21 +1,17 @@
-from datetime import datetime
 from typing import Any
 
 from django import template
 from django.conf import settings
 from django.shortcuts import resolve_url
 from django.template.context import RequestContext
-from django.utils import timezone
-from django.utils.formats import date_format
 from django.utils.html import format_html
-from django.utils.translation import gettext as _
 
 from accounts.roles import Role, has_role
 from accounts.signed_in import user_of
 from diagnosis.records.course.amendments import advice_differs
 from diagnosis.records.findings import advice_of, catalogue_of, readings_under
 from diagnosis.records.forms import SaveForm
-from diagnosis.records.labels import action_labels, result_label
+from diagnosis.records.labels import action_labels, result_label, time_label
 from diagnosis.records.lookup import search
 from diagnosis.records.models import Episode, Examination, OutcomeReport, Patient
 from diagnosis.records.privacy import unsaved
@@ -25,11 +21,7 @@ from knowledge.wording import cost, percent_or_dash
 register = template.Library()
 register.filter("probability", percent_or_dash)
 register.filter("cost", cost)
-
-
-@register.filter
-def moment(value: datetime) -> str:
-    return date_format(timezone.localtime(value), _("j M Y, H:i"))
+register.filter("moment", time_label)
 
 
 @register.filter

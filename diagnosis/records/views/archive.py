@@ -55,6 +55,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "needs_code": user.has_usable_password() and not (user.archive_code or has_second_factor(user)),
         "offers": handover.offers_to(user),
         "own_offers": handover.offers_by(user),
+        "changed_by_upgrade": shift.changed_by_upgrade(user),
         "unsaved": unsaved.waiting_for(user).select_related("patient"),
     }
     if not (request.GET or request.POST):

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_GET
 
 from accounts.audit import Action, record
 from accounts.signed_in import user_of
+from diagnosis.records.course.amendments import changes_in
 from diagnosis.records.course.prefill import terms_under
 from diagnosis.records.course.snapshot import snapshot
 from diagnosis.records.findings import base_of, left_out_by, readings_under
@@ -90,11 +91,14 @@ def today(request: HttpRequest, pk: UUID) -> HttpResponse:
     except ImpossibleEvidence:
         messages.warning(request, _("Today's rules exclude this combination of findings, so they give no advice."))
         return redirect(examination)
+    changes = changes_in(examination)
+    answers = [examination.advice, *([examination.present.advice] if changes else [])]
     context = {
         "patient": examination.episode.patient,
         "examination": examination,
+        "changes": changes,
         "today": advice,
-        "rows": comparison.advice_rows([(base_of(examination), examination.advice), (knowledge.base, advice)]),
+        "rows": comparison.advice_rows([*((base_of(examination), each) for each in answers), (knowledge.base, advice)]),
         "left_out": left_out_by(knowledge.catalogue, examination),
         "same_version": str(examination.version_id) == knowledge.version,
     }

@@ -1,3 +1,5 @@
+from datetime import datetime
+from typing import NamedTuple
 from uuid import UUID
 
 from django.contrib import messages
@@ -8,20 +10,31 @@ from django.views.decorators.http import require_GET
 
 from accounts.audit import Action, record
 from accounts.signed_in import user_of
-from diagnosis.records.course.amendments import advice_differs, changes_in
-from diagnosis.records.course.carried_findings import history_of, in_course, last_state, visit_of
+from diagnosis.records.course.amendments import advice_differs, amended_advice, changes_in
+from diagnosis.records.course.entries import PatientRecord, record_of, visits_in
 from diagnosis.records.course.examinations import newest_of, withdraw_examination
 from diagnosis.records.course.follow_up import last_decision, record_action
+from diagnosis.records.course.moments import Moment, moment_of
 from diagnosis.records.course.summary import as_given
 from diagnosis.records.course.timeline import age_contradicts
 from diagnosis.records.errors import ChangedMeanwhile, Refused
 from diagnosis.records.findings import catalogue_of, readings_under
 from diagnosis.records.forms import ActionForm, WithdrawalForm
-from diagnosis.records.models import Decision, Withdrawal
+from diagnosis.records.models import Decision, Examination, Withdrawal
 from diagnosis.records.ownership import own_examination
 from diagnosis.records.privacy.unsaved import keeps_input, sent
 from diagnosis.records.views import form_methods, physicians_only
 from knowledge import versions
+from knowledge.clinical.values import Reading
+
+
+class Row(NamedTuple):
+    reading: Reading
+    typed: str
+    source: Examination | None
+    """The entry that stated it, if that is another."""
+    at: datetime | None
+    """The time that it is true of, if that is earlier."""
 
 
 @physicians_only
@@ -32,19 +45,12 @@ def show(request: HttpRequest, pk: UUID) -> HttpResponse:
     record(request, Action.VIEWED, str(episode.patient))
     withdrawal = Withdrawal.objects.filter(examination=newest).first()
     decisions = episode.decisions.filter(lineage=examination.lineage).select_related("author")
-    history = history_of(episode.pk)
-    course = in_course(history)
+    patient_record = record_of(episode.patient)
+    course = patient_record.course_of(episode.pk)
     current = examination in course
     present = examination.present if current else examination
-    given = as_given(examination, history, list(decisions), None)
-    sources = last_state(course[: course.index(examination) + 1]).sources if current else examination.sources
-    entered_in = {str(e.lineage): e for e in (*history, *course) if e.lineage != examination.lineage}
-    typed = {
-        name: text
-        for name, text in examination.typed.items()
-        if examination.findings[name] == present.findings.get(name)
-    }
-    readings = readings_under(catalogue_of(examination), present.findings)
+    given = as_given(examination, patient_record.history, list(decisions), None)
+    moment = moment_of(patient_record, examination) if current else None
     context = {
         "patient": episode.patient,
         "episode": episode,
@@ -57,13 +63,31 @@ def show(request: HttpRequest, pk: UUID) -> HttpResponse:
         "changes": changes_in(examination) if current else [],
         "advice_changed": advice_differs(examination, present),
         "decided_on_other_advice": current and advice_differs(given, present),
-        "takes_results": [examination] == [e for e in course if visit_of(e) == visit_of(examination)][-1:],
+        "takes_results": any(visit[-1] == examination for visit in visits_in(course)),
+        "latest": course[-1] if course else None,
+        "overruled": moment.overruled if moment else (),
+        "amended": amended_advice(examination) if current else None,
         "decisions": list(decisions.reverse()),
-        "readings": [(r, typed.get(name), entered_in.get(sources.get(name, ""))) for name, r in readings.items()],
-        "age_contradicts": age_contradicts(examination, episode.patient),
+        "readings": _rows(examination, moment, patient_record),
+        "age_contradicts": age_contradicts(examination, episode.patient.birth_date),
         "newer_knowledge": versions.live_number() != examination.version_id,
     }
     return render(request, "records/course/examination.html", context)
+
+
+def _rows(examination: Examination, moment: Moment | None, patient_record: PatientRecord) -> list[Row]:
+    """The findings of its moment or, for an entry that no longer counts, those that it was saved with."""
+    entries = {str(entry.lineage): entry for entry in (*patient_record.history, *patient_record.course)}
+    rows = []
+    for name, reading in readings_under(catalogue_of(examination), (moment or examination).findings).items():
+        typed = examination.typed.get(name, "") if examination.stated.get(name) == reading.canonical else ""
+        if moment and (value := moment.values.get(name)):
+            source, at = value.entry if value.entry != examination else None, value.at
+        else:
+            source = None if moment else entries.get(examination.sources.get(name, ""))
+            at = (source or examination).examined_at
+        rows.append(Row(reading, typed, source, at if source or at < examination.examined_at else None))
+    return rows
 
 
 @physicians_only

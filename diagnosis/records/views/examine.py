@@ -5,24 +5,22 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_POST
 
 from accounts.audit import Action, record
+from accounts.models import User
 from accounts.signed_in import user_of
-from diagnosis.calculator.entry import Entry
-from diagnosis.calculator.page import calculator_context
+from diagnosis.calculator.entry import BASIS_FIELD, Entry
+from diagnosis.calculator.page import calculator_context, live_answer
 from diagnosis.records.course import prefill
-from diagnosis.records.course.examinations import (
-    AddedResults,
-    Correction,
-    Submission,
-    Target,
-    save_examination,
-    saved_before,
-)
+from diagnosis.records.course.drafts import Statement
+from diagnosis.records.course.examinations import Submission, save_examination, saved_before
+from diagnosis.records.course.targets import AddedResults, Correction, Target, patient_of
 from diagnosis.records.errors import AlreadyKnown, Outdated, Refused
 from diagnosis.records.findings import left_out_by
 from diagnosis.records.forms import SaveForm
@@ -31,8 +29,10 @@ from diagnosis.records.ownership import own_episode, own_examination, own_patien
 from diagnosis.records.patients import Identity
 from diagnosis.records.privacy.unsaved import SENT_AT, keeps_input, sent, stamp_in
 from diagnosis.records.views import form_methods, physicians_only
+from diagnosis.records.views.entry_form import entry_form, statement_in
 from knowledge import versions
 from knowledge.base.knowledge_base import Knowledge
+from knowledge.clinical.values import InvalidFindings
 from knowledge.wording import plain
 
 
@@ -40,160 +40,177 @@ from knowledge.wording import plain
 class Purpose:
     name: str
     """The name of its URL."""
+    pk: UUID | None
     title: str
     target: Target
     start: prefill.Start
 
     @property
     def patient(self) -> Patient | None:
-        return prefill.patient_of(self.target)
+        return patient_of(self.target)
 
     @property
     def source(self) -> Examination | None:
         return self.start.source
 
-
-@physicians_only
-@form_methods
-@keeps_input
-def new_patient(request: HttpRequest) -> HttpResponse:
-    return _examine(request, "new", _("New patient"), Identity())
+    @property
+    def address(self) -> str:
+        return reverse(f"records:{self.name}", args=[self.pk] if self.pk else [])
 
 
-@physicians_only
-@form_methods
-@keeps_input
-def new_episode(request: HttpRequest, pk: UUID) -> HttpResponse:
-    return _examine(request, "new_episode", _("New episode"), own_patient(user_of(request), pk))
+@dataclass(frozen=True)
+class Sent:
+    """The form as it came back, or as it opens."""
 
-
-@physicians_only
-@form_methods
-@keeps_input
-def again(request: HttpRequest, pk: UUID) -> HttpResponse:
-    return _examine(request, "re_examine", _("Re-examine"), own_episode(user_of(request), pk))
+    entry: Entry
+    statement: Statement
+    form: SaveForm
 
 
 @physicians_only
 @form_methods
 @keeps_input
-def add_results(request: HttpRequest, pk: UUID) -> HttpResponse:
-    return _examine(request, "add_results", _("Add results"), AddedResults(own_examination(user_of(request), pk)))
-
-
-@physicians_only
-@form_methods
-@keeps_input
-def correct(request: HttpRequest, pk: UUID) -> HttpResponse:
-    target = Correction(own_examination(user_of(request), pk), "")
-    return _examine(request, "correct", _("Correct the examination"), target)
-
-
-def _examine(request: HttpRequest, name: str, title: str, target: Target) -> HttpResponse:
-    knowledge, data, correcting = versions.live(), sent(request), isinstance(target, Correction)
-    start = prefill.start_for(knowledge.base, target)
-    purpose = Purpose(name, title, target, start)
+def examine(request: HttpRequest, name: str, pk: UUID | None = None) -> HttpResponse:
+    knowledge, data = versions.live(), sent(request)
+    purpose = _purpose(user_of(request), knowledge, name, pk)
+    start, correcting = purpose.start, isinstance(purpose.target, Correction)
     form = SaveForm(data, new_patient=purpose.patient is None, correction=correcting)
     if data is None:
         form.initial["estimate"] = _as_typed(start.estimate)
-        return _page(request, knowledge, purpose, Entry.read(knowledge, start.typed, start.costs, start.prior), form)
-    entry = Entry.from_post(data, knowledge)
-    if request.method == "POST" and "update" not in data and form.is_valid():
-        return _save(request, knowledge, purpose, entry, form)
+        blank = Entry.read(knowledge, {}, start.costs, start.prior)
+        return _page(request, knowledge, purpose, Sent(blank, Statement(), form))
     if SENT_AT in data and not correcting and not form["examined_at"].value():
         form.resend_with("examined_at", data[SENT_AT])
-    return _page(request, knowledge, purpose, entry, form)
+    entry = Entry.from_post(data, knowledge)
+    # The form of a patient who was handed over can be saved for a new one, who has no record to carry anything from.
+    given = Sent(entry, statement_in(data if purpose.patient else QueryDict(), entry, form.time), form)
+    if request.method == "POST" and "update" not in data and form.is_valid():
+        return _save(request, knowledge, purpose, given)
+    return _page(request, knowledge, purpose, given)
 
 
-def _save(request: HttpRequest, knowledge: Knowledge, purpose: Purpose, entry: Entry, form: SaveForm) -> HttpResponse:
+# It changes nothing and no other site can read its answer, while a token would go stale with every sign-in.
+@csrf_exempt
+@physicians_only
+@require_POST
+def live_advice(request: HttpRequest, name: str, pk: UUID) -> HttpResponse:
+    """The advice while the form of a known patient is filled in: that which saving would store."""
+    knowledge = versions.live()
+    purpose = _purpose(user_of(request), knowledge, name, pk)
+    if purpose.patient is None:
+        raise Http404
+    entry = Entry.from_post(request.POST, knowledge)
+    statement = statement_in(request.POST, entry, SaveForm(request.POST, new_patient=False).time)
+    filled = entry_form(knowledge, purpose.patient, purpose.target, entry, statement, live=True)
+    return JsonResponse(live_answer(knowledge, filled.entry))
+
+
+def _purpose(user: User, knowledge: Knowledge, name: str, pk: UUID | None) -> Purpose:
+    target: Target
+    match name, pk:
+        case "new", None:
+            title, target = _("New patient"), Identity()
+        case "new_episode", UUID() as key:
+            title, target = _("New episode"), own_patient(user, key)
+        case "re_examine", UUID() as key:
+            title, target = _("Re-examine"), own_episode(user, key)
+        case "add_results", UUID() as key:
+            title, target = _("Add results"), AddedResults(own_examination(user, key))
+        case "correct", UUID() as key:
+            title, target = _("Correct the examination"), Correction(own_examination(user, key), "")
+        case _:
+            raise Http404
+    return Purpose(name, pk, title, target, prefill.start_for(knowledge.base, target))
+
+
+def _save(request: HttpRequest, knowledge: Knowledge, purpose: Purpose, given: Sent) -> HttpResponse:
     user, stamp, target = user_of(request), stamp_in(request.POST), purpose.target
+    entry, statement, form = given.entry, given.statement, given.form
     if stamp is None:
         form.add_error(None, _("This form has expired. Check it and save again."))
-        return _page(request, knowledge, purpose, entry, form)
+        return _page(request, knowledge, purpose, given)
     if isinstance(target, Identity):
         target = form.identity
     elif isinstance(target, Correction):
         target = replace(target, reason=form.cleaned_data["reason"])
-    moment, estimate = form.cleaned_data["examined_at"], form.cleaned_data["estimate"]
     submission = Submission(
         stamp.key,
-        entry.typed,
+        {name: text for name, text in statement.typed.items() if name in knowledge.catalogue},
         entry.costs,
-        moment,
-        estimate,
+        statement.examined_at,
+        form.cleaned_data["estimate"],
         entry.version_shown,
         entry.prior,
         unless_known="record-separate" not in request.POST,
         details=form.identity if form.brings_details else None,
+        basis_shown=request.POST.get(BASIS_FIELD, "") if purpose.patient else None,
+        ages=statement.ages,
     )
     if earlier := saved_before(user, target, submission):
         return redirect(earlier)
     if entry.origin and (doubts := entry.origin.doubts):
         # The archive would hold the very advice that the form withholds.
         form.add_error(None, doubts[0].text)
+    if purpose.patient:
+        entry = entry_form(knowledge, purpose.patient, target, entry, statement).entry
     if entry.errors or form.errors:
-        return _page(request, knowledge, purpose, entry, form)
+        return _page(request, knowledge, purpose, given)
 
-    if "record-known" in request.POST and purpose.start.typed.keys() - entry.typed.keys():
-        form.add_error(None, _("Findings from the record are now filled in. Check the advice, then save again."))
-        entry = Entry.read(knowledge, {**purpose.start.typed, **entry.typed}, entry.costs, entry.prior)
-        return _page(request, knowledge, purpose, entry, form)
-    born = submission.details if submission.details and submission.details.birth_date else target
-    age = prefill.age_from_birth(knowledge.catalogue, born, moment)
+    age = prefill.age_from_birth(knowledge.catalogue, form.identity, statement.examined_at)
     if age and entry.readings and "age" not in entry.typed:
         form.add_error(None, _("The age is now filled in from the birth date. Check the advice, then save again."))
+        entry = replace(Entry.read(knowledge, entry.typed | age, entry.costs, entry.prior), origin=entry.origin)
         return _page(
-            request, knowledge, purpose, Entry.read(knowledge, entry.typed | age, entry.costs, entry.prior), form
+            request, knowledge, purpose, Sent(entry, replace(statement, typed={**statement.typed, **age}), form)
         )
-    if moment and (duration := prefill.duration_at(knowledge.base, target, entry.typed, moment)):
-        form.add_error(
-            None, _("The duration of pain is now counted up to that time. Check the advice, then save again.")
-        )
-        entry = Entry.read(knowledge, entry.typed | duration, entry.costs, entry.prior)
-        return _page(request, knowledge, purpose, entry, form)
     try:
         examination = save_examination(user, target, submission, knowledge)
     except AlreadyKnown as known:
-        return _page(request, knowledge, purpose, entry, form, namesakes=_with_last_episode(request, known.patients))
+        return _page(request, knowledge, purpose, given, namesakes=_with_last_episode(request, known.patients))
     except Outdated as outdated:
-        return _merge(request, knowledge, purpose, entry, form, outdated.newer)
+        return _merge(request, knowledge, purpose, given, outdated.newer)
+    except InvalidFindings:
+        # Another save came between the check above and the lock. The page names the values.
+        return _page(request, knowledge, purpose, given)
     except Refused as error:
         form.refuse(error)
-        return _page(request, knowledge, purpose, entry, form)
+        return _page(request, knowledge, purpose, given)
     messages.success(request, _("The examination is saved."))
     return redirect(examination)
 
 
 def _merge(
-    request: HttpRequest, knowledge: Knowledge, purpose: Purpose, entry: Entry, form: SaveForm, newer: Examination
+    request: HttpRequest, knowledge: Knowledge, purpose: Purpose, given: Sent, newer: Examination
 ) -> HttpResponse:
-    assert purpose.source
-    typed = prefill.merged(knowledge.catalogue, purpose.source, entry.typed, newer)
-    if isinstance(purpose.target, Correction) and form["estimate"].value() == _as_typed(purpose.source.estimate):
-        form.resend_with("estimate", _as_typed(newer.estimate))
+    """Show a correction again, laid over the one that another window saved first."""
+    if given.form["estimate"].value() == _as_typed(purpose.start.estimate):
+        given.form.resend_with("estimate", _as_typed(newer.estimate))
     notice = _("A newer entry was saved meanwhile. The form now holds it with your changes. Check it and save again.")
-    form.add_error(None, notice)
-    entry = Entry.read(knowledge, typed, entry.costs, entry.prior)
-    address = reverse(f"records:{purpose.name}", args=[newer.pk])
-    purpose = replace(purpose, start=prefill.start_for(knowledge.base, AddedResults(newer)))
-    return _page(request, knowledge, purpose, entry, form, form_action=address)
+    given.form.add_error(None, notice)
+    return _page(request, knowledge, _purpose(user_of(request), knowledge, purpose.name, newer.pk), given)
 
 
-def _page(
-    request: HttpRequest, knowledge: Knowledge, purpose: Purpose, entry: Entry, form: SaveForm, **extra: Any
-) -> HttpResponse:
-    catalogue = knowledge.catalogue
-    if purpose.patient:
-        record(request, Action.VIEWED, str(purpose.patient))
-    carried = [] if purpose.name == "correct" else prefill.unchanged(catalogue, purpose.start.typed, entry.typed)
+def _page(request: HttpRequest, knowledge: Knowledge, purpose: Purpose, given: Sent, **extra: Any) -> HttpResponse:
+    entry, patient = given.entry, purpose.patient
+    if patient:
+        record(request, Action.VIEWED, str(patient))
+        filled = entry_form(knowledge, patient, purpose.target, entry, given.statement)
+        entry, moment = filled.entry, filled.draft.moment
+        extra |= {
+            "filled": filled,
+            "carried": [(r, moment.carried[name]) for name, r in entry.readings.items() if name in moment.carried],
+            "overruled": moment.overruled,
+            "update_url": reverse("records:live_advice", args=[purpose.pk, purpose.name]),
+        }
+        if isinstance(purpose.target, AddedResults) and not given.statement.examined_at:
+            given.form.explain_time(moment.entry)
     context = {
         **calculator_context(request, knowledge, entry),
-        "form_action": request.path,
+        "form_action": purpose.address,
         "purpose": purpose,
-        "patient": purpose.patient,
-        "form": form,
-        "carried": [entry.readings[name] for name in carried],
-        "left_out": left_out_by(catalogue, purpose.source) if purpose.source else [],
+        "patient": patient,
+        "form": given.form,
+        "left_out": left_out_by(knowledge.catalogue, purpose.source) if purpose.source else [],
         **extra,
     }
     return render(request, "records/course/examine.html", context)

@@ -28,7 +28,7 @@ def test_a_saved_examination_reads_back_and_stands_in_the_archive(physician, cas
     assert answer(physician.client.get(response["Location"])) == saved
     assert (saved["patient"], saved["estimate"], saved["examined_at"]) == (ADA, 0.8, "2020-06-14T10:00:00Z")
     assert values(saved)["age"] == "19 years"
-    asked = answer(physician.post("diagnose", {"findings": {**AGELESS, "age": 19}}))
+    asked = answer(physician.post("diagnose", {"findings": {**AGELESS, "age": "19 years"}}))
     assert {"probabilities", "cautions", "intervals", "findings", "note"} <= set(saved["advice"])
     assert saved["advice"].items() <= asked.items()
     assert "Ada Müller" in client_of(cast.physician).get(Examination.objects.get().get_absolute_url()).text
@@ -79,7 +79,7 @@ def test_a_likely_second_record_of_one_person_must_be_asked_for(physician):
     assert answer(physician.save(again), 201)["patient_id"] != first["patient_id"]
 
 
-def test_late_results_keep_the_findings_and_a_re_examination_only_the_lasting_ones(physician):
+def test_late_results_keep_the_findings_and_a_re_examination_all_but_the_signs(physician):
     first = answer(physician.save({"findings": {**CLASSIC, "appendectomy": False}}), 201)
     late = {"adds_to": first["id"], "findings": {"crp": "4 mg/dL", "Ultrasound": None}}
     results = answer(physician.save(late, "late"), 201)
@@ -87,10 +87,14 @@ def test_late_results_keep_the_findings_and_a_re_examination_only_the_lasting_on
     assert values(results) == {**kept, "crp": "40 mg/L"}
     assert set(results["carried"]) == set(kept)
     assert answer(physician.save(late, "late"), 200) == results
-    assert answer(physician.save(late), 409)["errors"] == {"newer": results["id"]}
+    assert results["stated"] == {"crp": "40 mg/L", "ultrasound": None}
 
     again = answer(physician.save({"episode_id": first["episode_id"], "findings": {"rebound": False}}), 201)
-    assert values(again) == {"age": "23 years", "sex": "male", "appendectomy": "no", "rebound": "no"}
+    lasting = ("age", "sex", "appendectomy", "migration", "leukocytes", "crp")
+    assert values(again) == {name: values(results)[name] for name in lasting} | {
+        "rebound": "no",
+        "observed_hours": "0 hours",
+    }
     assert (results["kind"], again["kind"], again["episode_id"]) == ("results", "again", first["episode_id"])
 
     later = answer(physician.save({"patient_id": first["patient_id"], "findings": {"age": 24}}), 201)
@@ -107,6 +111,7 @@ def test_a_correction_needs_a_reason_and_changes_only_what_it_names(physician):
     assert (second["estimate"], second["examined_at"], second["corrects"]) == (0.7, first["examined_at"], first["id"])
     original = answer(physician.get(f"examinations/{first['id']}"))
     assert original == {**first, "state": "corrected", "corrected_by": second["id"]}
+    assert answer(physician.save({**correction, "reason": "Again"}), 409)["errors"] == {"newer": second["id"]}
 
 
 @pytest.mark.parametrize(

@@ -82,3 +82,14 @@ def test_units_are_chosen_and_a_report_is_taken_with_one_tap(page):
     check_page(page)
     page.get_by_role("button", name="Take 3 values").tap()
     expect(page.locator("#summary-text")).to_contain_text("Leukocytes: 15.1 × 10⁹/L; Neutrophils: 12%; CRP: 45 mg/L")
+
+
+def test_a_repeat_count_without_neutrophils_empties_those_of_the_first(page):
+    page.locator("#section-laboratory summary").tap()
+    for report, button in ("WBC 8 K/uL\nANC 6.4 K/uL", "Take 2 values"), ("WBC 16 K/uL", "Take 1 value"):
+        page.get_by_label("Paste a laboratory report").fill(report)
+        expect(page.get_by_role("button", name=button)).to_be_visible()
+        expect(page.get_by_text("will be emptied")).to_have_count(int(button == "Take 1 value"))
+        page.get_by_role("button", name=button).tap()
+    expect(page.locator("#summary-text")).to_contain_text("Leukocytes: 16.0")
+    expect(page.locator("#input-neutrophils")).to_have_value("")

@@ -4,8 +4,8 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from diagnosis.records.course.examinations import AddedResults, Correction
 from diagnosis.records.course.follow_up import Result, last_decision, record_action, record_outcome, set_reminder
+from diagnosis.records.course.targets import AddedResults, Correction
 from diagnosis.records.errors import ChangedMeanwhile, Refused
 from diagnosis.records.models import Episode, OutcomeReport
 from diagnosis.records.patients import Identity
@@ -52,6 +52,7 @@ def test_an_examination_after_the_outcome_was_known_is_not_the_decisive_one(doct
     first = save(doctor, typed=MILD)
     confirm(doctor, first)
     save(doctor, first.episode)
+    save(doctor, AddedResults(first), {"ct": "uncomplicated"})
     assert Episode.objects.get().decisive == first
 
 

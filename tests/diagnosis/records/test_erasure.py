@@ -9,8 +9,9 @@ from django.apps import apps
 from django.db import connection
 from django.urls import reverse
 
-from diagnosis.records.course.examinations import Correction, withdraw_examination
+from diagnosis.records.course.examinations import withdraw_examination
 from diagnosis.records.course.follow_up import record_action
+from diagnosis.records.course.targets import Correction
 from diagnosis.records.models import Patient, PendingScrub
 from diagnosis.records.patients import Identity, change_identity
 from diagnosis.records.privacy import scrubbing

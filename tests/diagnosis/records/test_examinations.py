@@ -7,7 +7,8 @@ from django.db import IntegrityError, connection, transaction
 from django.http import Http404
 from django.utils import timezone
 
-from diagnosis.records.course.examinations import AddedResults, Correction, withdraw_examination
+from diagnosis.records.course.examinations import withdraw_examination
+from diagnosis.records.course.targets import AddedResults, Correction
 from diagnosis.records.errors import AdviceNotSeen, Outdated, Refused
 from diagnosis.records.models import Episode, Examination, Patient
 from diagnosis.records.patients import Identity
@@ -101,8 +102,8 @@ def test_a_correction_supersedes_with_a_reason_and_keeps_the_time(doctor):
 
 def test_added_results_know_which_findings_were_carried(doctor):
     first = save(doctor, typed=MILD)
-    later = save(doctor, AddedResults(first), {**MILD, "leukocytes": "6500", "rebound": "yes", "crp": "4"})
-    assert set(later.carried) == set(MILD) - {"rebound"}
+    later = save(doctor, AddedResults(first), {"leukocytes": "6500", "rebound": "yes", "crp": "4"})
+    assert set(later.carried) == set(MILD) - {"rebound", "leukocytes"}
 
 
 def test_a_withdrawn_examination_no_longer_counts_and_cannot_be_built_on(doctor):

@@ -77,19 +77,22 @@ def test_a_known_record_number_asks_before_making_a_second_patient(doctor, cast,
     asked = Form.at(signed_in, NEW).sent_back({**MILD, "record-record_number": "a-17"})
     assert "Bed 4" in asked.page
     assert "Theirs" not in asked.page
-    asked.send(to=reverse("records:re_examine", args=[known.episode_id]))
+    with_record = asked.sent_back(to=reverse("records:re_examine", args=[known.episode_id]))
+    assert with_record.values["ultrasound"] == "yes"
+    with_record.send()
     assert known.episode.examinations.count() == 2
     asked.send({"record-separate": ""})
     assert Patient.objects.filter(owner=doctor).count() == 2
 
 
-def test_adding_results_carries_everything_and_re_examining_only_who_the_patient_is(doctor, signed_in):
+def test_adding_results_carries_everything_and_re_examining_all_but_the_signs(doctor, signed_in):
     first = save(doctor)
     adding = Form.at(signed_in, reverse("records:add_results", args=[first.pk]))
     assert findings_in(adding) == CLASSIC
     assert "10 findings are carried forward" in adding.page
     again = Form.at(signed_in, reverse("records:re_examine", args=[first.episode_id]))
-    assert findings_in(again) == {"age": "23", "sex": "male"}
+    kept = ("age", "sex", "migration", "leukocytes", "ultrasound")
+    assert findings_in(again) == {name: CLASSIC[name] for name in kept} | {"observed_hours": "0"}
 
 
 def test_a_new_episode_remembers_an_operation(doctor, signed_in):
@@ -105,11 +108,13 @@ def test_two_tabs_on_one_examination_end_with_the_changes_of_both(doctor, signed
     one, two = Form.at(signed_in, address), Form.at(signed_in, address)
     one.send({"crp": "80", "leukocytes": "16", "record-reason": "one"})
     merged = two.sent_back({"neutrophils": "88", "tapping": "", "record-reason": "two"})
-    assert "A newer entry was saved" in merged.page
+    assert {"correct": "A newer entry was saved", "add_results": "your advice did not include"}[page] in merged.page
     assert merged.send().status_code == 302
     expected = {**CLASSIC, "crp": "80", "leukocytes": "16", "neutrophils": "88"}
     del expected["tapping"]
-    assert Episode.objects.get().latest.typed == expected
+    assert (
+        findings_in(Form.at(signed_in, reverse("records:correct", args=[Episode.objects.get().latest_id]))) == expected
+    )
 
 
 def test_an_old_examination_opens_as_it_was_after_findings_and_bands_changed(doctor, signed_in, published):

@@ -4,8 +4,8 @@ import pytest
 from django.urls import reverse
 from openpyxl import load_workbook
 
-from diagnosis.records.course.examinations import AddedResults, Correction
 from diagnosis.records.course.follow_up import Result, record_action, record_outcome
+from diagnosis.records.course.targets import AddedResults, Correction
 from diagnosis.records.models import Examination
 from diagnosis.records.patients import Identity
 from knowledge.clinical.values import read_findings
@@ -51,7 +51,9 @@ def test_an_export_reads_back_as_the_same_findings_and_outcomes(examinations, do
     assert not table.problems
     assert list(table.cases.ids) == [str(examination.pk) for examination in examinations]
     for row, examination in enumerate(examinations):
-        assert table.cases.readings(published.catalogue, row) == read_findings(published.catalogue, examination.typed)
+        assert table.cases.readings(published.catalogue, row) == read_findings(
+            published.catalogue, examination.findings
+        )
     assert table.cases.outcomes[:2].tolist() == [[True, True, False, False], [False] * 4]
 
 
@@ -94,7 +96,7 @@ def test_an_entry_that_carries_a_corrected_value_is_advised_as_it_now_stands(
     doctor, download, published, monkeypatch, capsys
 ):
     first = save(doctor, typed=MILD, prior="surgical")
-    results = save(doctor, AddedResults(first), MILD | {"nausea": "no"}, costs="lexmed")
+    results = save(doctor, AddedResults(first), {"nausea": "no"}, costs="lexmed")
     corrected = save(doctor, Correction(first, "other patient's values"), CLASSIC)
     monkeypatch.setattr(diagnose_table, "current_knowledge", lambda: published)
     assert main(["diagnose", "--file", str(download("csv")), "--json"]) == 0

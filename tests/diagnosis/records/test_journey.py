@@ -4,9 +4,10 @@ from playwright.sync_api import expect
 
 from accounts import links
 from accounts.middleware import LAST_ACTIVE
+from diagnosis.records.course.targets import AddedResults
 from diagnosis.records.models import Episode, Examination
 from diagnosis.records.patients import Identity
-from tests.support.archive import MILD, confirm, save
+from tests.support.archive import MILD, ago, confirm, save
 from tests.support.browser import PHONE, check_page
 from tests.support.site import PASSWORD
 
@@ -101,7 +102,7 @@ def test_from_the_invitation_to_a_confirmed_outcome_and_a_comparison_of_which_a_
     other = open_browser(cast.colleague)
     private = {address for address in addresses if "/patients/" in address and address.count("-") >= 4}
     assert len(private) >= 7
-    assert {other.request.get(address).status for address in private} == {404}
+    assert {other.request.fetch(a, method="POST" if "/advice/" in a else "GET").status for a in private} == {404}
     for address in ("/", "/patients/follow-up/", "/patients/compare/", "/patients/"):
         other.goto(address)
         assert "zqx" not in other.content().lower()
@@ -113,6 +114,29 @@ def test_from_the_invitation_to_a_confirmed_outcome_and_a_comparison_of_which_a_
     with other.expect_download() as download:
         other.get_by_role("button", name="Download").click()
     assert len(download.value.path().read_text(encoding="utf-8").splitlines()) == 1
+
+
+def test_the_live_advice_of_a_re_examination_is_that_of_the_whole_record(open_browser, published, cast):
+    typed = {"sex": "female", "pregnant": "no", "rebound": "yes", "leukocytes": "14", "neutrophils": "85"}
+    first = save(cast.physician, typed=typed | {"age": "24", "ultrasound": "yes"}, examined_at=ago(8))
+    page = open_browser(cast.physician)
+    page.goto(f"/patients/episodes/{first.episode_id}/re-examine/")
+    expect(page.locator("#note-rebound")).to_contain_text("Last: yes")
+    scan = save(cast.physician, AddedResults(first), {"ct": "complicated"})
+    page.locator("#finding-pregnant [value=no]").click()
+    enter(page, leukocytes="7", ultrasound="no")
+    expect(page.locator("#note-ultrasound")).to_contain_text("Counts as yes")
+    expect(page.locator("#note-neutrophils")).to_contain_text("Does not count")
+    expect(page.locator("#note-ct")).to_be_visible()
+    expect(page.locator("#note-ct")).to_contain_text("Counts as complicated")
+    check_page(page)
+    shown = page.locator("#recommendation").inner_text()
+    press(page, "Save")
+    saved = Episode.objects.get().latest
+    assert saved != scan
+    assert saved.stated == {"pregnant": "no", "leukocytes": "7 × 10⁹/L", "ultrasound": "no"}
+    assert saved.advice["shown"]["action"] == shown
+    check_page(page)
 
 
 def sign_in(page, username):

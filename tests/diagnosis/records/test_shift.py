@@ -2,8 +2,8 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from diagnosis.records.course.examinations import AddedResults, Correction
 from diagnosis.records.course.follow_up import record_action
+from diagnosis.records.course.targets import AddedResults, Correction
 from diagnosis.records.patients import Identity
 from diagnosis.records.sharing import handover
 from diagnosis.review.comments import mark_reviewed

@@ -9,8 +9,8 @@ from zipfile import ZipFile
 
 from django.urls import resolve
 
-from diagnosis.records.course.examinations import Correction
 from diagnosis.records.course.follow_up import Result, record_action, record_outcome
+from diagnosis.records.course.targets import Correction
 from diagnosis.records.patients import Identity
 from diagnosis.review import urls
 from tests.diagnosis.review.test_analyses import REPLAY, with_free_workup

@@ -296,3 +296,15 @@ def test_an_impossible_neutrophil_count_is_refused(anyone, value, unit):
 @pytest.mark.parametrize("kind", ["observation", "OBSERVATION", " Observation "])
 def test_a_misspelt_resource_type_does_not_hide_the_newest_value(anyone, kind):
     assert "resourceType" in str(assess(anyone, bundle(*WELL, leukocytes(19, LATER, resourceType=kind)), 422))
+
+
+def test_a_duration_grows_from_the_time_at_which_it_was_noted(anyone):
+    def with_pain(hours, noted):
+        others = [each for each in WELL if "pain_hours" not in str(each)]
+        return assess(anyone, bundle(*others, measured("pain_hours", hours, "h", noted)))
+
+    assert goes_home(with_pain(60, "2020-06-13T22:00:00Z"))
+    grown = with_pain(110, "2020-06-13T22:00:00Z")
+    assert "130 hours" in basis(grown)
+    assert not goes_home(grown)
+    assert not goes_home(with_pain(90, "2020-06-13"))

@@ -68,8 +68,9 @@ def refusal(case):
         (NEUTROPHILS, 0.82, "1", {"neutrophils": 82}),
         (CRP, 4.5, "mg/L", {"crp": 4.5}),
         (CRP, 4.5, "mg/dL", {"crp": 45}),
-        ("pain_hours", 2, "d", {"pain_hours": 48}),
-        ("pain_hours", 1, "wk", {"pain_hours": 168}),
+        # It was noted eight hours before the assessment.
+        ("pain_hours", 2, "d", {"pain_hours": 48 + 8}),
+        ("pain_hours", 1, "wk", {"pain_hours": 168 + 8}),
     ],
 )
 def test_each_code_is_read_in_its_units(read, code, value, unit, expected):

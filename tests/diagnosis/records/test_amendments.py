@@ -1,19 +1,16 @@
 """An episode is one course: a change reaches every entry that carries the value, and no advice is rewritten."""
 
 import csv
-from datetime import timedelta
-from importlib import import_module
 from io import StringIO
-from types import SimpleNamespace
 
 import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from diagnosis.records.course import prefill
-from diagnosis.records.course.carried_findings import history_of, in_course
-from diagnosis.records.course.examinations import AddedResults, Correction, withdraw_examination
+from diagnosis.records.course.entries import record_of
+from diagnosis.records.course.examinations import withdraw_examination
 from diagnosis.records.course.follow_up import record_action
+from diagnosis.records.course.targets import AddedResults, Correction
 from diagnosis.records.errors import Refused
 from diagnosis.records.findings import CASE_FINDINGS
 from diagnosis.records.lookup.export import export_archive
@@ -22,34 +19,19 @@ from diagnosis.records.sharing import handover
 from diagnosis.records.sharing.release import release_episode
 from diagnosis.review.codes import case_codes
 from knowledge import versions
-from knowledge.clinical.advice import advise
-from knowledge.clinical.values import read_findings
-from tests.support.archive import CLASSIC, MILD, Form, publish_again, save
+from tests.support.archive import CLASSIC, MILD, Form, advice_in, advised, ago, now, publish_again, save
 
 WOMAN = CLASSIC | {"sex": "female", "pregnant": "no"}
+SIGNS = {name: text for name, text in CLASSIC.items() if name not in ("age", "sex")}
 LOW = {"age": "23", "rebound": "yes", "leukocytes": "3.1"}
 
 
-def ago(hours):
-    return timezone.now() - timedelta(hours=hours)
+def start(client, episode):
+    return Form.at(client, reverse("records:re_examine", args=[episode.pk])).values
 
 
-def now(examination):
-    return Examination.objects.get(pk=examination.pk).present
-
-
-def start(target):
-    target = Episode.objects.get(pk=target.pk)
-    return prefill.start_for(versions.live().base, target).typed
-
-
-def advised(typed):
-    advice = advise(versions.live(), read_findings(versions.live().catalogue, typed))
-    return advice.recommendation or "", advice.next_test or "", advice.appendicitis
-
-
-def advice_in(examination):
-    return examination.recommendation, examination.next_test, examination.appendicitis
+def course_of(examination):
+    return record_of(examination.episode.patient).course
 
 
 def exported(owner):
@@ -60,11 +42,11 @@ def exported(owner):
 @pytest.mark.parametrize("entered", [WOMAN, CLASSIC | {"sex": "female"}])
 def test_a_corrected_pregnancy_reaches_the_re_examination_and_the_next_form(doctor, signed_in, entered):
     first = save(doctor, typed=entered)
-    again = save(doctor, first.episode, entered)
+    again = save(doctor, first.episode, SIGNS)
     save(doctor, Correction(first, "test is positive"), WOMAN | {"pregnant": "yes"})
-    assert advice_in(now(again)) == advised(WOMAN | {"pregnant": "yes"}) != advised(entered)
-    assert advice_in(Examination.objects.get(pk=again.pk)) == advised(entered)
-    assert start(first.episode)["pregnant"] == "yes"
+    assert advice_in(now(again)) == advised(WOMAN | {"pregnant": "yes", "observed_hours": "0"}) != advice_in(again)
+    assert advice_in(Examination.objects.get(pk=again.pk)) == advised(entered | {"observed_hours": "0"})
+    assert start(signed_in, first.episode)["pregnant"] == "yes"
     assert "The advice has changed" in signed_in.get(again.get_absolute_url()).text
     for page in ("/patients/", first.episode.patient.get_absolute_url()):
         assert "advice changed" in signed_in.get(page).text
@@ -72,15 +54,16 @@ def test_a_corrected_pregnancy_reaches_the_re_examination_and_the_next_form(doct
 
 def test_correcting_it_back_ends_the_amendment(doctor):
     first = save(doctor, typed=WOMAN)
-    save(doctor, first.episode, WOMAN)
-    wrong = save(doctor, Correction(first, "typo"), WOMAN | {"pregnant": "yes"})
+    save(doctor, first.episode, SIGNS)
+    wrong = save(doctor, Correction(first, "typo"), {"pregnant": "yes"})
+    assert Amendment.objects.exists()
     save(doctor, Correction(wrong, "it was right"), WOMAN)
     assert not Amendment.objects.exists()
 
 
 def test_a_value_entered_or_removed_later_is_left_alone(doctor):
     first = save(doctor, typed=LOW)
-    results = save(doctor, AddedResults(first), {"age": "23", "leukocytes": "9"})
+    results = save(doctor, AddedResults(first), {"rebound": "", "leukocytes": "9"})
     save(doctor, Correction(first, "typo"), LOW | {"leukocytes": "13.1", "rebound": "no"})
     assert now(results).findings == results.findings
 
@@ -88,23 +71,23 @@ def test_a_value_entered_or_removed_later_is_left_alone(doctor):
 def test_the_duration_grows_from_the_onset_and_follows_its_correction(doctor, signed_in):
     first = save(doctor, typed=CLASSIC | {"pain_hours": "7 days"}, examined_at=ago(30))
     form = Form.at(signed_in, reverse("records:re_examine", args=[first.episode_id]))
-    assert form.values["pain_hours"] == "198 hours"
-    form = form.sent_back({"record-examined_at": f"{timezone.localtime(ago(20)):%Y-%m-%dT%H:%M}"})
-    assert form.values["pain_hours"] == "178 hours"
+    assert form.values["pain_hours"] == "198"
+    form = form.sent_back({"rebound": "no", "record-examined_at": f"{timezone.localtime(ago(20)):%Y-%m-%dT%H:%M}"})
+    assert form.values["pain_hours"] == "178"
     form.send()
     again = Episode.objects.get().latest
     assert again.sources["pain_hours"] == str(first.pk)
-    assert start(first.episode)["pain_hours"] == "198 hours"
+    assert start(signed_in, first.episode)["pain_hours"] == "198"
     assert not Amendment.objects.exists()
     save(doctor, Correction(first, "hours, not days"), CLASSIC | {"pain_hours": "7"})
     assert now(again).findings["pain_hours"] == "17 hours"
-    assert start(first.episode)["pain_hours"] == "37 hours"
+    assert start(signed_in, first.episode)["pain_hours"] == "37"
 
 
 def test_export_review_and_learning_follow_a_correction_and_a_withdrawal(doctor, cast, client_of):
     first = save(doctor, typed=LOW)
-    results = save(doctor, AddedResults(first), LOW | {"crp": "40 mg/l"})
-    last = save(doctor, AddedResults(results), LOW | {"crp": "40 mg/l", "ultrasound": "yes"})
+    results = save(doctor, AddedResults(first), {"crp": "40 mg/l"})
+    last = save(doctor, AddedResults(results), {"ultrasound": "yes"})
     assert (last.sources["leukocytes"], last.sources["crp"]) == (str(first.pk), str(results.pk))
     release_episode(doctor, first.episode, for_review=True, for_learning=True)
     case = reverse("review:case", args=case_codes([first.episode_id]).values())
@@ -119,9 +102,9 @@ def test_export_review_and_learning_follow_a_correction_and_a_withdrawal(doctor,
 def test_a_correction_keeps_its_place_before_results_of_the_same_minute(doctor):
     first = save(doctor, typed=MILD)
     minute = first.examined_at.replace(second=0, microsecond=0)
-    results = save(doctor, AddedResults(first), MILD | {"crp": "80 mg/l"}, examined_at=minute)
+    results = save(doctor, AddedResults(first), {"crp": "80 mg/l"}, examined_at=minute)
     corrected = save(doctor, Correction(first, "typo"), MILD | {"rebound": "yes"}, examined_at=minute)
-    assert in_course(history_of(first.episode_id)) == [corrected, results]
+    assert course_of(first) == [corrected, results]
     assert advice_in(Episode.objects.get().latest.present) == advised(MILD | {"rebound": "yes", "crp": "80 mg/l"})
 
 
@@ -136,8 +119,8 @@ def test_a_time_that_would_turn_the_course_round_is_refused(doctor):
 def test_a_re_examination_keeps_the_ct_and_asks_for_no_second(doctor):
     signs = {"age": "50", "sex": "male", "pain_rlq": "yes", "rebound": "no", "leukocytes": "8"}
     episode = save(doctor, typed=signs | {"ct": "uncomplicated"}).episode
-    again = save(doctor, episode, start(episode) | signs)
-    assert advice_in(again) == advised(signs | {"ct": "uncomplicated"})
+    again = save(doctor, episode, {"pain_rlq": "yes", "rebound": "no", "leukocytes": "8"})
+    assert advice_in(again) == advised(signs | {"ct": "uncomplicated", "observed_hours": "0"})
     assert (again.carried, again.next_test) == (["age", "ct", "sex"], "")
 
 
@@ -146,7 +129,7 @@ def test_a_re_examination_keeps_the_ct_and_asks_for_no_second(doctor):
 )
 def test_a_neutrophil_count_follows_the_corrected_leukocytes(doctor, neutrophils, leukocytes, share):
     first = save(doctor, typed=LOW | {"leukocytes": "20"})
-    results = save(doctor, AddedResults(first), first.typed | {"neutrophils": neutrophils})
+    results = save(doctor, AddedResults(first), {"neutrophils": neutrophils})
     assert results.findings["neutrophils"] == "45 %"
     save(doctor, Correction(first, "typo"), LOW | {"leukocytes": leukocytes})
     assert now(results).findings.get("neutrophils") == share
@@ -155,7 +138,7 @@ def test_a_neutrophil_count_follows_the_corrected_leukocytes(doctor, neutrophils
 @pytest.mark.parametrize(("shock", "advice"), [("no", ""), ("yes", "urgent_review")])
 def test_a_correction_that_contradicts_a_later_entry_leaves_it_no_advice_but_an_alarm(doctor, signed_in, shock, advice):
     first = save(doctor, typed=CLASSIC)
-    results = save(doctor, AddedResults(first), CLASSIC | {"rigidity": "no", "maximal_rlq": "yes", "shock": shock})
+    results = save(doctor, AddedResults(first), {"rigidity": "no", "maximal_rlq": "yes", "shock": shock})
     save(doctor, Correction(first, "wrong side"), CLASSIC | {"pain_rlq": "no"})
     assert now(results).recommendation == advice
     assert "contradict each other" in signed_in.get(results.get_absolute_url()).text
@@ -164,15 +147,16 @@ def test_a_correction_that_contradicts_a_later_entry_leaves_it_no_advice_but_an_
 def test_a_late_value_joins_an_earlier_examination_and_shows_in_the_trend(doctor, signed_in):
     first = save(doctor, typed=MILD, examined_at=ago(5))
     again = save(doctor, first.episode, MILD | {"leukocytes": "12", "temperature": "38"}, examined_at=ago(1))
-    late = save(doctor, AddedResults(first), MILD | {"crp": "8 mg/l"})
-    assert in_course(history_of(first.episode_id)) == [first, late, again]
+    late = save(doctor, AddedResults(first), {"crp": "8 mg/l"})
+    assert course_of(first) == [first, late, again]
     assert Episode.objects.get().latest == again
-    assert "crp" not in now(again).findings
+    assert now(again).findings["crp"] == "8 mg/L"
     trend = signed_in.get(first.episode.patient.get_absolute_url()).context["courses"][0].trend
     cells = dict(trend.rows)
     assert len(cells) == len(trend.rows)
     assert [cell.split()[0] for cell in cells["Leukocytes"]] == ["6.5", "12.0"]
     assert cells["Leukocytes"][1].endswith("↑")
+    assert cells["CRP"] == ["8 mg/L", "–"]
 
 
 def test_a_later_correction_moves_neither_the_case_nor_the_advice_given(doctor, cast):
@@ -192,28 +176,18 @@ def test_a_later_correction_moves_neither_the_case_nor_the_advice_given(doctor, 
 
 def test_acting_on_amended_advice_counts_as_following_it(doctor):
     first = save(doctor, typed=MILD)
-    results = save(doctor, AddedResults(first), MILD | {"nausea": "no"})
+    results = save(doctor, AddedResults(first), {"nausea": "no"})
     save(doctor, Correction(first, "other patient's values"), CLASSIC)
     assert now(results).recommendation != results.recommendation
     record_action(doctor, results, now(results).recommendation)
     assert Episode.objects.get().agreement is True
 
 
-def test_the_migration_finds_the_same_sources_in_copied_values(doctor):
-    first = save(doctor, typed=WOMAN)
-    results = save(doctor, AddedResults(first), WOMAN | {"crp": "40 mg/l"})
-    again = save(doctor, first.episode, {"age": "23", "pregnant": "no", "rebound": "no"})
-    save(doctor, AddedResults(again), {"age": "23", "pregnant": "no", "rebound": "no", "leukocytes": "9"})
-    save(doctor, Correction(results, "typo"), WOMAN | {"crp": "4 mg/l"})
-    rows = list(Examination.objects.order_by("saved_at"))
-    fields = ("lineage", "kind", "findings", "supersedes_id", "saved_at", "examined_at", "carried")
-    old = [SimpleNamespace(**{f: getattr(row, f) for f in fields}, sources={}, dropped=[], joins=None) for row in rows]
-    import_module("diagnosis.records.migrations.0003_one_course").trace(old)
-    assert [(r.sources, r.dropped, r.joins) for r in old] == [(r.sources, r.dropped, r.joins) for r in rows]
-
-
-def test_a_carried_neutrophil_count_is_not_divided_by_newer_leukocytes(doctor, published):
+def test_a_neutrophil_count_opens_as_its_percentage_except_in_its_own_correction(doctor, signed_in):
     first = save(doctor, typed={"age": "23", "leukocytes": "8", "neutrophils": "4.4 /nl"})
-    carried = prefill.start_for(published.base, AddedResults(first)).typed
-    assert read_findings(published.catalogue, {**carried, "leukocytes": "16"})["neutrophils"].value == 55
-    assert prefill.start_for(published.base, Correction(first, "")).typed["neutrophils"] == "4.4 /nl"
+    adding, correcting = (
+        Form.at(signed_in, reverse(f"records:{n}", args=[first.pk])) for n in ("add_results", "correct")
+    )
+    assert (adding.values["neutrophils"], correcting.values["neutrophils"]) == ("55", "4.4 /nl")
+    correcting.send({"leukocytes": "5.5", "record-reason": "typo"})
+    assert Examination.objects.current().get().findings["neutrophils"] == "80 %"

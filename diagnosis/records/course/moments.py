@@ -1,0 +1,217 @@
+"""The findings at each moment of an episode, from what its entries stated. docs/archive.md gives the rules in words."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime
+from functools import cached_property
+from uuid import UUID
+
+from diagnosis.records.ages import completed_years, contradicts
+from diagnosis.records.course.entries import PatientRecord
+from diagnosis.records.course.lifelong import corrected_elsewhere
+from diagnosis.records.course.scans import after_scans, is_positive
+from diagnosis.records.course.values import DURATIONS, HOUR, OBSERVED_HOURS, SCAN_HOURS, Value, counted_on
+from diagnosis.records.findings import catalogue_of, is_count, reading_in
+from diagnosis.records.models import Examination
+from knowledge.base.catalogue import IMAGING, SAMPLE, SIGN, Catalogue
+from knowledge.clinical.values import Reading, UnreadableValue, read_share
+
+
+@dataclass(frozen=True)
+class Overruled:
+    values: tuple[Value, ...]
+    """They are from one entry."""
+    by: Examination
+    is_outweighed: bool = False
+    """They never counted, since `by` is an earlier entry with a positive scan. Otherwise `by` is a later one."""
+
+
+@dataclass(frozen=True)
+class Moment:
+    """The patient as of one entry."""
+
+    entry: Examination
+    visit: int
+    begun_at: datetime
+    """The time of the episode's first entry."""
+    birth_date: date | None
+    values: Mapping[str, Value]
+    """The stated values that count."""
+    lapsed: Mapping[str, Value] = field(default_factory=dict)
+    """The last value of each finding that has ceased to count."""
+    overruled: tuple[Overruled, ...] = ()
+
+    @cached_property
+    def readings(self) -> dict[str, Reading]:
+        """The findings under the entry's catalogue, with the durations counted and the age from the birth date."""
+        entry = self.entry
+        found = {
+            name: value.reading if value.entry.version_id == entry.version_id else reading_in(entry, name, value.text)
+            for name, value in self.values.items()
+        }
+        origins = {name: self.values[name].at for name in DURATIONS if name in found}
+        derived = {OBSERVED_HOURS: self.begun_at} if self.visit > 1 else {}
+        scanned_at = max((value.at for value in _imaging(self.values).values()), default=entry.examined_at)
+        # A fresh scan has no age, so that the calculator gives the same advice on the same fields.
+        if round((entry.examined_at - scanned_at) / HOUR):
+            derived[SCAN_HOURS] = scanned_at
+        for name in derived.keys() - found.keys():
+            found[name], origins[name] = reading_in(entry, name, "0 hours"), derived[name]
+        for name, origin in origins.items():
+            if duration := found[name]:
+                found[name] = counted_on(duration, entry.examined_at - origin)
+        if self.birth_date and (not found.get("age") or contradicts(found["age"], self.birth_date, entry.examined_at)):
+            found["age"] = reading_in(entry, "age", str(completed_years(self.birth_date, entry.examined_at)))
+        return {name: reading for name, reading in found.items() if reading}
+
+    @cached_property
+    def findings(self) -> dict[str, str]:
+        """The readings as they are stored."""
+        return {
+            name: value.text if (value := self.values.get(name)) and value.reading is reading else reading.canonical
+            for name, reading in self.readings.items()
+        }
+
+    @property
+    def carried(self) -> dict[str, Value]:
+        """The values that count here and were stated in another entry."""
+        values = ((name, self.values.get(name)) for name in self.readings)
+        return {name: value for name, value in values if value and value.entry.lineage != self.entry.lineage}
+
+
+def moments(record: PatientRecord) -> Iterator[Moment]:
+    """Yield the moment of each entry that counts, by time. This is the only place where entries are combined."""
+    corrections = corrected_elsewhere(record)
+    latest: dict[UUID, Moment] = {}
+    lifelong: dict[str, Value] = {}
+    operations: list[Examination] = []
+    for entry in record.course:
+        before = latest.get(entry.episode_id)
+        if before is None:
+            inherited = _inherited(entry, lifelong, operations)
+            before = Moment(entry, 1, entry.examined_at, record.birth_date, inherited)
+        elif entry.kind != Examination.Kind.RESULTS:
+            before = _at_next_visit(before, entry)
+        stated = entry.stated | corrections.get(entry.lineage, {})
+        moment = latest[entry.episode_id] = _with_stated(before, entry, stated)
+        for name in stated:
+            if (value := moment.values.get(name)) is None:
+                lifelong.pop(name, None)
+            elif value.reading.finding.for_life:
+                lifelong[name] = value
+        if entry.lineage in record.operated_after:
+            operations.append(entry)
+        yield moment
+
+
+def moment_of(record: PatientRecord, entry: Examination) -> Moment:
+    return next(moment for moment in moments(record) if moment.entry == entry)
+
+
+def _inherited(entry: Examination, lifelong: Mapping[str, Value], operations: list[Examination]) -> dict[str, Value]:
+    """Return what a new episode knows from earlier ones."""
+    values = {n: replace(v, visit=0) for n, v in lifelong.items() if v.text in v.reading.finding.for_life}
+    for finding in catalogue_of(entry).findings if operations else ():
+        if finding.after_operation and (reading := reading_in(entry, finding.name, finding.after_operation)):
+            values[finding.name] = Value(reading, reading.canonical, operations[-1].examined_at, operations[-1], 0)
+    return values
+
+
+def _at_next_visit(last: Moment, entry: Examination) -> Moment:
+    catalogue = catalogue_of(entry)
+
+    def lapses(name: str, value: Value) -> bool:
+        finding = catalogue.finding(name) if name in catalogue else value.reading.finding
+        is_old = finding.holds == SAMPLE and entry.examined_at - value.at >= finding.holds_hours * HOUR
+        return finding.holds == SIGN or is_old
+
+    gone = {name: value for name, value in last.values.items() if lapses(name, value)}
+    gone |= {name: value for name, value in last.values.items() if _whole_name(value) in gone}
+    kept = {name: value for name, value in last.values.items() if name not in gone}
+    return replace(last, visit=last.visit + 1, values=kept, lapsed={**last.lapsed, **gone})
+
+
+def _with_stated(before: Moment, entry: Examination, stated: Mapping[str, str]) -> Moment:
+    catalogue, visit, old = catalogue_of(entry), before.visit, before.values
+    new = {}
+    for name, text in stated.items():
+        at = datetime.fromisoformat(entry.times[name]) if name in entry.times else entry.examined_at
+        if (reading := reading_in(entry, name, text)) and not (name in old and old[name].at > at):
+            new[name] = Value(reading, text, at, entry, visit)
+    # A positive scan of an earlier visit is not emptied with its field: only a correction or a later scan ends it.
+    cleared = {n for n in old if stated.get(n) == "" and not (is_positive(old[n]) and old[n].visit < visit)}
+    values = {name: value for name, value in old.items() if name not in cleared}
+
+    overruled = before.overruled
+    if scans := _imaging(new):
+        earlier = _imaging(values)
+        standing = after_scans(earlier, scans)
+        overruled += _overruled(earlier, scans, standing, entry)
+        values = {name: value for name, value in values.items() if name not in earlier} | standing
+        new = {name: value for name, value in new.items() if name not in scans}
+        if any(value.entry is entry for value in standing.values()):
+            values.pop(SCAN_HOURS, None)
+
+    # Neutrophils go with their leukocytes. The same leukocytes, repeated within a visit, are still that sample.
+    changed = {name for name in new.keys() & old.keys() if old[name].text != new[name].text}
+    shares = {name: value for name, value in values.items() if name not in new and _whole_name(value) in new}
+    gone = {name: value for name, value in shares.items() if value.visit < visit or _whole_name(value) in changed}
+    values = _with_counts({name: value for name, value in values.items() if name not in gone} | new, new, entry)
+    gone |= _contradicted(catalogue, values, visit)
+    values = {name: value for name, value in values.items() if name not in gone}
+    lapsed = {**before.lapsed, **gone} if gone else before.lapsed
+    return Moment(entry, visit, before.begun_at, before.birth_date, values, lapsed, overruled)
+
+
+def _imaging(values: Mapping[str, Value]) -> dict[str, Value]:
+    return {name: value for name, value in values.items() if value.reading.finding.holds == IMAGING}
+
+
+def _overruled(
+    earlier: Mapping[str, Value], stated: Mapping[str, Value], standing: Mapping[str, Value], entry: Examination
+) -> tuple[Overruled, ...]:
+    lost: dict[Examination, list[Value]] = defaultdict(list)
+    for name, value in (*earlier.items(), *stated.items()):
+        if name not in standing or standing[name].text != value.text:
+            lost[value.entry].append(value)
+    positive = next((value.entry for value in earlier.values() if is_positive(value)), entry)
+    return tuple(
+        Overruled(tuple(values), positive, is_outweighed=True) if source is entry else Overruled(tuple(values), entry)
+        for source, values in lost.items()
+    )
+
+
+def _whole_name(value: Value) -> str | None:
+    scale = value.reading.finding.scale
+    return scale.share_of if scale else None
+
+
+def _with_counts(values: dict[str, Value], new: Mapping[str, Value], entry: Examination) -> dict[str, Value]:
+    """Neutrophils that were typed as a count become a share of the leukocytes, and so follow a correction there."""
+    for name, value in new.items():
+        whole_name, finding = _whole_name(value), value.reading.finding
+        if not whole_name or not is_count(finding, entry.typed.get(name, "")):
+            continue
+        whole, share = values.get(whole_name), None
+        if whole and not whole.reading.censored:
+            with suppress(UnreadableValue):
+                share = read_share(finding, entry.typed[name], whole.reading.finding, float(whole.reading.value))
+        if share:
+            values[name] = replace(value, reading=share, text=share.canonical)
+        else:
+            del values[name]
+    return values
+
+
+def _contradicted(catalogue: Catalogue, values: Mapping[str, Value], visit: int) -> dict[str, Value]:
+    """Return what this visit has overtaken, as vomiting does “no nausea”. What holds for life is never overtaken."""
+    gone: dict[str, Value] = {}
+    for contradiction in catalogue.contradictions:
+        if all(name in values and values[name].text in options for name, options in contradiction.items()):
+            parts = {name: values[name] for name in contradiction}
+            older = {name: value for name, value in parts.items() if value.visit < visit}
+            if len(older) < len(parts) and not any(value.reading.finding.for_life for value in parts.values()):
+                gone |= older
+    return gone
