@@ -41,6 +41,7 @@ def save_once(author: User, key: str, body: NewExamination, knowledge: Knowledge
         return earlier, False
     target = _target(author, body)
     start = prefill.start_for(knowledge.base, target)
+    inherits = start.source is not None and body.unavailable is None
     submission = Submission(
         stored_key,
         Reader(knowledge.catalogue).texts(body.findings),
@@ -48,6 +49,7 @@ def save_once(author: User, key: str, body: NewExamination, knowledge: Knowledge
         body.examined_at,
         body.estimate if "estimate" in body.model_fields_set else start.estimate,
         prior=body.prior_choice or start.prior,
+        unavailable=start.unavailable if inherits else body.lacking(knowledge.base, body.examined_at),
     )
     return save_examination(author, target, submission, knowledge), True
 

@@ -19,7 +19,7 @@ from knowledge.clinical.advice import advise_cases, alarm
 from knowledge.clinical.briefing import brief
 from knowledge.clinical.cases import Cases
 from knowledge.clinical.pathway.verdicts import Verdict
-from knowledge.clinical.values import InvalidFindings, read_findings
+from knowledge.clinical.values import InvalidFindings, contradictions_among, read_findings
 from knowledge.engine import ImpossibleEvidence
 
 _WITH_TEXT = ("findings", "cautions", "options", "must_not_miss", "note", "shown")
@@ -42,7 +42,7 @@ def amend(record: PatientRecord, *, by_upgrade: bool = False) -> list[Examinatio
         entry = moment.entry
         Examination.amendment.related.set_cached_value(entry, None)
         if moment.findings != entry.findings:
-            by_terms[entry.version_id, json.dumps([entry.terms, entry.unavailable])].append(moment)
+            by_terms[entry.version_id, json.dumps(entry.terms)].append(moment)
     Amendment.objects.bulk_create(
         Amendment(examination=moment.entry, findings=moment.findings, advice=figures, by_upgrade=by_upgrade)
         for batch in by_terms.values()
@@ -92,11 +92,7 @@ def _figures(batch: Sequence[Moment]) -> list[dict[str, Any]]:
     """Advise moments of one version and the same terms at once. Wording each would take ten times as long."""
     knowledge = versions.load(batch[0].entry.version_id)
     catalogue = knowledge.catalogue
-
-    def is_contradictory(moment: Moment) -> bool:
-        return any(all(moment.findings.get(n) in parts[n] for n in parts) for parts in catalogue.contradictions)
-
-    sound = [moment for moment in batch if not is_contradictory(moment)]
+    sound = [moment for moment in batch if not contradictions_among(catalogue, moment.readings)]
     try:
         cases = Cases.from_readings(catalogue, [moment.readings for moment in sound])
         advised = advise_cases(knowledge, cases, **batch[0].entry.terms)

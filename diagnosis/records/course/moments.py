@@ -16,7 +16,7 @@ from diagnosis.records.course.values import DURATIONS, HOUR, OBSERVED_HOURS, SCA
 from diagnosis.records.findings import catalogue_of, is_count, reading_in
 from diagnosis.records.models import Examination
 from knowledge.base.catalogue import IMAGING, SAMPLE, SIGN, Catalogue
-from knowledge.clinical.values import Reading, UnreadableValue, read_share
+from knowledge.clinical.values import Reading, UnreadableValue, contradictions_among, read_share
 
 
 @dataclass(frozen=True)
@@ -53,9 +53,9 @@ class Moment:
         }
         origins = {name: self.values[name].at for name in DURATIONS if name in found}
         derived = {OBSERVED_HOURS: self.begun_at} if self.visit > 1 else {}
-        scanned_at = max((value.at for value in _imaging(self.values).values()), default=entry.examined_at)
-        # A fresh scan has no age, so that the calculator gives the same advice on the same fields.
-        if round((entry.examined_at - scanned_at) / HOUR):
+        scanned_at = max((value.at for value in _imaging(self.values).values()), default=None)
+        # At the first visit a fresh scan has no age, so that the calculator gives the same advice on the same fields.
+        if scanned_at and (self.visit > 1 or round((entry.examined_at - scanned_at) / HOUR)):
             derived[SCAN_HOURS] = scanned_at
         for name in derived.keys() - found.keys():
             found[name], origins[name] = reading_in(entry, name, "0 hours"), derived[name]
@@ -208,10 +208,9 @@ def _with_counts(values: dict[str, Value], new: Mapping[str, Value], entry: Exam
 def _contradicted(catalogue: Catalogue, values: Mapping[str, Value], visit: int) -> dict[str, Value]:
     """Return what this visit has overtaken, as vomiting does “no nausea”. What holds for life is never overtaken."""
     gone: dict[str, Value] = {}
-    for contradiction in catalogue.contradictions:
-        if all(name in values and values[name].text in options for name, options in contradiction.items()):
-            parts = {name: values[name] for name in contradiction}
-            older = {name: value for name, value in parts.items() if value.visit < visit}
-            if len(older) < len(parts) and not any(value.reading.finding.for_life for value in parts.values()):
-                gone |= older
+    for names in contradictions_among(catalogue, {name: value.reading for name, value in values.items()}):
+        parts = {name: values[name] for name in names if name in values}
+        older = {name: value for name, value in parts.items() if value.visit < visit}
+        if len(older) < len(names) and not any(value.reading.finding.for_life for value in parts.values()):
+            gone |= older
     return gone

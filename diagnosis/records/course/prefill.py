@@ -21,6 +21,8 @@ from knowledge.base.knowledge_base import KnowledgeBase, PriorChoice
 class Start:
     costs: str | None = None
     prior: PriorChoice = None
+    unavailable: tuple[str, ...] = ()
+    """The tests that could not be had. A later visit asks afresh, since they may be open by then."""
     estimate: float | None = None
     source: Examination | None = None
     """The examination that is added to or corrected."""
@@ -31,9 +33,9 @@ def start_for(base: KnowledgeBase, target: Target) -> Start:
         case Episode(latest=latest):
             return Start(*terms_under(base, latest))
         case AddedResults(source):
-            return Start(*terms_under(base, source), None, source)
+            return Start(*terms_under(base, source), unavailable_under(base, source), None, source)
         case Correction(source):
-            return Start(*terms_under(base, source), source.estimate, source)
+            return Start(*terms_under(base, source), unavailable_under(base, source), source.estimate, source)
     return Start()
 
 
@@ -43,6 +45,10 @@ def terms_under(base: KnowledgeBase, examination: Examination | None) -> tuple[s
         return None, None
     costs = examination.costs if examination.costs in base.cost_matrices else None
     return costs, prior_under(base, examination.setting, examination.prior)
+
+
+def unavailable_under(base: KnowledgeBase, examination: Examination) -> tuple[str, ...]:
+    return tuple(test.name for test in base.tests if test.name in examination.unavailable)
 
 
 def fields_at(catalogue: Catalogue, offered: Moment) -> dict[str, str]:

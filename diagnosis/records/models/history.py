@@ -89,7 +89,7 @@ class Examination(Final):
     @property
     def terms(self) -> dict[str, Any]:
         """What its advice depends on beside the findings and the version, as keywords for `brief` and `advise`."""
-        return {"costs": self.costs, "prior": self.setting or self.prior}
+        return {"costs": self.costs, "prior": self.setting or self.prior, "unavailable": self.unavailable}
 
     @property
     def present(self) -> Self:

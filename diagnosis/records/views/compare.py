@@ -11,7 +11,7 @@ from django.views.decorators.http import require_GET
 from accounts.audit import Action, record
 from accounts.signed_in import user_of
 from diagnosis.records.course.amendments import changes_in
-from diagnosis.records.course.prefill import terms_under
+from diagnosis.records.course.prefill import terms_under, unavailable_under
 from diagnosis.records.course.snapshot import snapshot
 from diagnosis.records.findings import base_of, left_out_by, readings_under
 from diagnosis.records.forms import SearchForm
@@ -85,9 +85,10 @@ def similar(request: HttpRequest, pk: UUID) -> HttpResponse:
 def today(request: HttpRequest, pk: UUID) -> HttpResponse:
     examination, knowledge = own_examination(user_of(request), pk), versions.live()
     record(request, Action.VIEWED, str(examination.episode.patient))
-    terms = terms_under(knowledge.base, examination)
+    terms, lacking = terms_under(knowledge.base, examination), unavailable_under(knowledge.base, examination)
+    readings = readings_under(knowledge.catalogue, examination.present.findings)
     try:
-        advice = snapshot(brief(knowledge, readings_under(knowledge.catalogue, examination.present.findings), *terms))
+        advice = snapshot(brief(knowledge, readings, *terms, unavailable=lacking))
     except ImpossibleEvidence:
         messages.warning(request, _("Today's rules exclude this combination of findings, so they give no advice."))
         return redirect(examination)

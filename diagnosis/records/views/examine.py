@@ -15,6 +15,7 @@ from django.views.decorators.http import require_POST
 from accounts.audit import Action, record
 from accounts.models import User
 from accounts.signed_in import user_of
+from diagnosis.calculator.availability import as_fields
 from diagnosis.calculator.entry import BASIS_FIELD, Entry
 from diagnosis.calculator.page import calculator_context, live_answer
 from diagnosis.records.course import prefill
@@ -77,7 +78,7 @@ def examine(request: HttpRequest, name: str, pk: UUID | None = None) -> HttpResp
     form = SaveForm(data, new_patient=purpose.patient is None, correction=correcting)
     if data is None:
         form.initial["estimate"] = _as_typed(start.estimate)
-        blank = Entry.read(knowledge, {}, start.costs, start.prior)
+        blank = Entry.read(knowledge, as_fields(start.unavailable), start.costs, start.prior)
         return _page(request, knowledge, purpose, Sent(blank, Statement(), form))
     if SENT_AT in data and not correcting and not form["examined_at"].value():
         form.resend_with("examined_at", data[SENT_AT])
@@ -145,6 +146,7 @@ def _save(request: HttpRequest, knowledge: Knowledge, purpose: Purpose, given: S
         details=form.identity if form.brings_details else None,
         basis_shown=request.POST.get(BASIS_FIELD, "") if purpose.patient else None,
         ages=statement.ages,
+        unavailable=entry.unavailable,
     )
     if earlier := saved_before(user, target, submission):
         return redirect(earlier)
@@ -159,7 +161,8 @@ def _save(request: HttpRequest, knowledge: Knowledge, purpose: Purpose, given: S
     age = prefill.age_from_birth(knowledge.catalogue, form.identity, statement.examined_at)
     if age and entry.readings and "age" not in entry.typed:
         form.add_error(None, _("The age is now filled in from the birth date. Check the advice, then save again."))
-        entry = replace(Entry.read(knowledge, entry.typed | age, entry.costs, entry.prior), origin=entry.origin)
+        aged = Entry.read(knowledge, entry.typed | age, entry.costs, entry.prior)
+        entry = replace(aged, origin=entry.origin, availability=entry.availability)
         return _page(
             request, knowledge, purpose, Sent(entry, replace(statement, typed={**statement.typed, **age}), form)
         )

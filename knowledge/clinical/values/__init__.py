@@ -150,13 +150,21 @@ def read_findings(catalogue: Catalogue, raw: Mapping[str, str] | Iterable[tuple[
     readings = with_corrections(catalogue, {name: r for name, r in readings.items() if name not in errors})
     unread = set(errors)
     # Both sides stay among the readings: either may be a red flag.
-    for contradiction in catalogue.contradictions:
-        if all(_among(readings.get(name), options) and name not in unread for name, options in contradiction.items()):
-            clashing = (readings[name] for name in contradiction if name in readings)
-            errors.setdefault(next(iter(contradiction)), contradiction_text(clashing))
+    for names in contradictions_among(catalogue, readings):
+        if unread.isdisjoint(names):
+            errors.setdefault(names[0], contradiction_text(readings[name] for name in names if name in readings))
     if errors:
         raise InvalidFindings(errors, readings)
     return readings
+
+
+def contradictions_among(catalogue: Catalogue, readings: Mapping[str, Reading]) -> list[tuple[str, ...]]:
+    """Return the findings of each contradiction that this patient has. One of them may be a finding that is missing."""
+    return [
+        tuple(contradiction)
+        for contradiction in catalogue.contradictions
+        if all(_among(readings.get(name), options) for name, options in contradiction.items())
+    ]
 
 
 def _among(reading: Reading | None, options: tuple[str, ...]) -> bool:
