@@ -1,6 +1,6 @@
 """What callers send. A field that is not known is refused, since a misspelt one would be lost in silence."""
 
-from datetime import date, datetime
+from datetime import MAXYEAR, MINYEAR, date, datetime
 from typing import Annotated, Any, Self
 from uuid import UUID
 
@@ -68,7 +68,8 @@ class Terms(Body):
 
     def lacking(self, base: KnowledgeBase, moment: datetime | None = None) -> tuple[str, ...]:
         if self.unavailable is None:
-            return base.closed_at(timezone.localtime(moment))
+            # A time at the calendar's ends cannot change its zone. Saving refuses it.
+            return base.closed_at(timezone.localtime(moment if moment and MINYEAR < moment.year < MAXYEAR else None))
         return base.unavailable(self.unavailable)
 
     @model_validator(mode="after")

@@ -26,6 +26,7 @@ from knowledge import versions
 from knowledge.base.files import hash_files
 from knowledge.cohorts.stored import load_cases, stored_cohorts
 from knowledge.editing import drafts, upgrade
+from knowledge.editing.publishing import obstacle
 from knowledge.models import Version
 offered = upgrade.ensure_offered() is not None  # as each start does
 counts = {{model._meta.label_lower: model._base_manager.count() for model in apps.get_models()}}
@@ -38,6 +39,8 @@ for name in "physician", "surgeon":
         pages.append(page.status_code == 200 and examination.advice["shown"]["action"] in page.text)
 bases = [hash_files(v.files) == v.fingerprint == versions.load(v.pk).fingerprint for v in Version.objects.all()]
 bases += [bool(drafts.base_of(draft).rules) for draft in drafts.open_drafts()]
+# A report of an earlier release lacks today's checks, so its draft waits for a new fit before it can be published.
+bases += [bool(obstacle(d)) and d.report is None and d.fit_job.pending for d in drafts.open_drafts()]
 bases += [len(load_cases(cohort, versions.live().catalogue)) == cohort.rows for cohort in stored_cohorts()]
 saved = {{str(e.pk): [e.findings, e.typed, e.advice, e.recommendation] for e in Examination.objects.all()}}
 given = {{str(e.pk): e.recommendation for e in Episode.objects.all()}}
@@ -85,5 +88,5 @@ def test_a_released_installation_opens_whole(release, form, tmp_path):
     assert counts["records.amendment"] >= stored.pop("records.amendment", 0)
     assert {model: counts[model] for model in stored} == stored
     assert pages == [True] * stored["records.examination"]
-    assert bases == [True] * 4
+    assert bases == [True] * 5
     assert f"All {len(pages)} examinations are reproduced" in site.run("lexmed", "verify").stdout

@@ -19,12 +19,12 @@ def option(page, name, value):
     return page.locator(f'input[name="{name}"][value="{value}"]')
 
 
-def test_a_classic_patient_takes_at_most_ten_taps_and_two_numbers_with_the_advice_in_view(page):
+def test_a_classic_patient_takes_at_most_nine_taps_and_two_numbers_with_the_advice_in_view(page):
     page.evaluate("window.taps = 0; addEventListener('pointerdown', () => taps++)")
     expect(page.locator("[data-finding]").first).to_have_attribute("data-finding", "shock")
     expect(page.locator("#input-leukocytes")).to_be_hidden()
     steps = {"guarding": "local", "age": 23, "sex": "male", "migration": "yes", "nausea": "yes", "pain_rlq": "yes"}
-    steps |= {"rebound": "yes", "tapping": "yes", "leukocytes": 16, "ultrasound": "yes"}
+    steps |= {"rebound": "yes", "tapping": "yes", "leukocytes": 16}
     for name, value in steps.items():
         if isinstance(value, int):
             page.locator(f"#input-{name}").tap()
@@ -34,7 +34,7 @@ def test_a_classic_patient_takes_at_most_ten_taps_and_two_numbers_with_the_advic
         expect(page.locator("#summary")).to_be_in_viewport(ratio=1)
     expect(page.locator("#summary-text")).to_contain_text("Leukocytes: 16.0")
     expect(page.locator("#summary")).to_contain_text("Operation")
-    assert page.evaluate("taps") <= 10
+    assert page.evaluate("taps") <= 9
     assert sum(isinstance(value, int) for value in steps.values()) == 2
     expect(option(page, "ct", "normal")).to_be_hidden()
 
@@ -53,7 +53,7 @@ def test_a_red_flag_outlasts_a_bad_value_and_a_lost_connection_in_a_short_red_ba
     expect(page.locator("#note-crp")).to_contain_text("keine Zahl")
     bar = page.locator(".summary-bar")
     for _connected in True, False:
-        expect(page.locator("#advice .urgent")).to_contain_text("Dringend")
+        expect(page.locator("#advice .urgent")).to_contain_text("geht jeder Berechnung vor")
         expect(bar).to_have_css("background-color", DANGER)
         assert bar.bounding_box()["height"] < 60
         page.context.set_offline(True)
@@ -66,6 +66,7 @@ def test_units_are_chosen_and_a_report_is_taken_with_one_tap(page):
     page.locator("#input-age").fill("18")
     page.get_by_role("radio", name="months").tap()
     expect(page.locator("#note-age")).to_have_text("Read as 1.5 years")
+    page.locator("#section-laboratory > summary").tap()
     page.locator("#input-leukocytes").fill("13")
     page.locator("#input-neutrophils").fill("10.4")
     expect(page.locator("#note-neutrophils")).to_contain_text("a percentage or a count")

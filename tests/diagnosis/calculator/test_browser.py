@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from knowledge import versions
 from knowledge.clinical.advice import advise
+from knowledge.clinical.advice_text import Layout
 from knowledge.clinical.values import read_findings
 from knowledge.wording import percent
 from tests.support.browser import PHONE, check_page
@@ -48,10 +49,10 @@ def test_a_man_of_23_with_right_lower_pain_and_13000_leukocytes_gets_his_advice(
     enter_the_man(page)
     advice = advice_for_the_man(published)
     expect(page.locator("#note-leukocytes")).to_have_text("Read as 13.0 × 10⁹/L")
-    expect(page.locator("#recommendation")).to_have_text(advice.action.label)
+    expect(page.locator("#recommendation")).to_have_text(Layout(advice).headline)
     expect(page.locator("#appendicitis")).to_have_text(percent(advice.appendicitis))
     expect(page.locator("#expected-costs tr")).to_have_count(5)
-    expect(page.locator(".verdict")).to_contain_text("Withheld: Operation")
+    expect(page.locator(".verdict")).to_contain_text("Not entered: Guarding")
     page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
     check_page(page)
     assert page.evaluate("localStorage.length + sessionStorage.length") == 0

@@ -56,7 +56,8 @@ class Record:
             found["observed_hours"] = round(entry.time - course[0].time)
         if scans := _scans(past):
             found |= {name: e.stated[name] for name, e in scans.items()}
-            found["scan_hours"] = round(entry.time - max(e.time for e in scans.values())) or None
+            age = round(entry.time - max(e.time for e in scans.values()))
+            found["scan_hours"] = age if age or "observed_hours" in found else None
         found["sex"] = self._sex(last("sex"), course[0])
         return {name: value for name, value in found.items() if value is not None}
 

@@ -92,7 +92,7 @@ def test_adding_results_carries_everything_and_re_examining_all_but_the_signs(do
     assert "10 findings are carried forward" in adding.page
     again = Form.at(signed_in, reverse("records:re_examine", args=[first.episode_id]))
     kept = ("age", "sex", "migration", "leukocytes", "ultrasound")
-    assert findings_in(again) == {name: CLASSIC[name] for name in kept} | {"observed_hours": "0"}
+    assert findings_in(again) == {name: CLASSIC[name] for name in kept} | {"observed_hours": "0", "scan_hours": "0"}
 
 
 def test_a_new_episode_remembers_an_operation(doctor, signed_in):
@@ -141,5 +141,6 @@ def test_an_old_examination_opens_as_it_was_after_findings_and_bands_changed(doc
 
 @pytest.mark.parametrize(("age", "link"), [("9", '/advice/home/?for=parent"'), ("25", '/advice/home/"')])
 def test_a_child_who_goes_home_gets_the_sheet_for_parents(doctor, signed_in, age, link):
-    examination = save(doctor, typed={**MILD, "age": age, "crp": "2", "appendix_seen": "yes", "ultrasound": "no"})
+    history = {"age": age, "pain_hours": "30", "migration": "no", "temperature": "36.9"}
+    examination = save(doctor, typed={**MILD, **history, "crp": "2", "appendix_seen": "yes", "ultrasound": "no"})
     assert link in signed_in.get(examination.get_absolute_url()).text

@@ -161,7 +161,8 @@ def test_which_scans_stand_after_examinations_in_turn(doctor, scans, standing):
     last = save(doctor, typed=scans[0])
     for scan in scans[1:]:
         last = save(doctor, last.episode, scan | {"rebound": "no"})
-    assert {name: text for name, text in last.findings.items() if name not in ("rebound", "observed_hours")} == standing
+    others = ("rebound", "observed_hours", "scan_hours")
+    assert {name: text for name, text in last.findings.items() if name not in others} == standing
 
 
 def test_details_complete_a_scan_and_the_pages_say_what_was_overruled(doctor, signed_in):
@@ -209,7 +210,7 @@ def test_stated_durations_are_counted_on_and_a_new_scan_is_fresh(doctor):
     first = save(doctor, typed={"ct": "normal", "scan_hours": "30", "observed_hours": "4"}, examined_at=ago(6))
     again = save(doctor, first.episode, {"course": "worse"})
     assert (again.findings["scan_hours"], again.findings["observed_hours"]) == ("36 hours", "10 hours")
-    assert save(doctor, first.episode, {"mri": "normal"}).findings.keys() == {"ct", "mri", "observed_hours"}
+    assert save(doctor, first.episode, {"mri": "normal"}).findings["scan_hours"] == "0 hours"
 
 
 def test_a_form_that_was_open_for_hours_shows_the_advice_for_now(doctor, signed_in):

@@ -18,9 +18,9 @@ WINTER = datetime(2025, 1, 15, tzinfo=UTC)
 REPLAY = {"first_version": 1, "second_version": 2}
 
 
-def with_free_workup(knowledge):
+def with_dear_operation(knowledge):
     usual = knowledge.base.cost_matrix(None)
-    costs = {**usual.costs, "further_workup": dict.fromkeys(usual.costs["further_workup"], 0)}
+    costs = {**usual.costs, "operation": {name: 20 * cost for name, cost in usual.costs["operation"].items()}}
     return publish_again(cost_matrices={usual.name: replace(usual, costs=costs)})
 
 
@@ -85,7 +85,10 @@ def test_a_period_that_ends_before_it_begins_is_refused(treat, reviewer):
 
 
 def test_advice_that_was_withheld_is_not_called_unrecorded(treat, reviewer, answered):
-    treat({**CLASSIC, "appendectomy": "yes"}, "operation")
+    # Only an earlier release saved advice without a recommendation.
+    treat(CLASSIC, "operation")
+    Examination.objects.update(recommendation="")
+    summary.refresh(Episode.objects.get())
     assert answered(reviewer.get("/review/report/")).context["result"]["advice_action"]["rows"] == [
         ["No recommendation", [1]]
     ]
@@ -99,7 +102,7 @@ def test_a_replay_lists_exactly_the_cases_whose_advice_differs(treat, reviewer, 
     patients = [dict(patient.findings) for patient in published.base.test_patients]
     cases = [treat(typed, outcome="negative") for typed in patients]
     treat(released=False)
-    sides = published, with_free_workup(published)
+    sides = published, with_dear_operation(published)
     advice = [[advise(k, read_findings(k.catalogue, typed)) for k in sides] for typed in patients]
     shown = [tuple(Layout(each).headline for each in pair) for pair in advice]
     expected = {case.code: (a, b) for case, (a, b) in zip(cases, shown, strict=True) if a != b}
@@ -127,7 +130,7 @@ def test_withdrawing_a_case_discards_finished_and_running_results(
     treat, reviewer, answered, published, cast, run_jobs, withdraw
 ):
     case, _other = treat(), treat(MILD)
-    with_free_workup(published)
+    with_dear_operation(published)
     finished = answered(reviewer.post("/review/replay/", REPLAY)).wsgi_request.path
     running = reviewer.get("/review/report/").url
     withdraw(cast.physician, case.episode)

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.diagnosis.review.test_analyses import with_free_workup
+from tests.diagnosis.review.test_analyses import with_dear_operation
 from tests.support.archive import CLASSIC, MILD
 from tests.support.browser import check_page
 
@@ -14,7 +14,7 @@ def test_a_reviewer_finds_a_needless_operation_comments_reports_and_replays(
     worker, open_browser, treat, cast, published
 ):
     needless, right = treat(MILD, "operation", "negative"), treat(CLASSIC, "operation", "inflamed")
-    with_free_workup(published)
+    with_dear_operation(published)
     page = open_browser(cast.reviewer)
     page.goto("/review/")
     check_page(page)

@@ -13,7 +13,7 @@ from diagnosis.records.course.follow_up import Result, record_action, record_out
 from diagnosis.records.course.targets import Correction
 from diagnosis.records.patients import Identity
 from diagnosis.review import urls
-from tests.diagnosis.review.test_analyses import REPLAY, with_free_workup
+from tests.diagnosis.review.test_analyses import REPLAY, with_dear_operation
 from tests.support.archive import CLASSIC
 
 MOMENT = datetime(2025, 5, 17, 13, 47, tzinfo=UTC)
@@ -38,7 +38,7 @@ def test_no_page_or_export_identifies_anyone(treat, reviewer, published, cast, r
     record_outcome(doctor, case.episode, Result("confirmed", "other", "imaging", "Zzdiagnosis"))
     other = treat(outcome="inflamed", estimate=0.4)
     hidden = treat({**CLASSIC, "crp": "613.7"}, released=False)
-    with_free_workup(published)
+    with_dear_operation(published)
     markers = [
         *("Zz", "colleague", "2002", "23.417", "23,417", "23 years", "Tsd", "613.7", hidden.code),
         *("05-17", "17.05", "May 17", "17 May", "13:47"),

@@ -104,7 +104,8 @@ def test_a_value_not_known_to_be_of_this_illness_is_left_out_and_named(anyone, r
 
 
 def test_a_value_since_the_pain_began_counts_but_after_a_day_sends_nobody_home(anyone):
-    assessment = assess(anyone, bundle(*CALM, leukocytes(6, "2020-06-12T20:00:00Z"), measured("pain_hours", 40, "h")))
+    calm = [each for each in CALM if "pain_hours" not in str(each)]
+    assessment = assess(anyone, bundle(*calm, leukocytes(6, "2020-06-12T20:00:00Z"), measured("pain_hours", 40, "h")))
     assert "Leukocytes: 6.0" in basis(assessment)
     assert "more than a day old" in assessment["mitigation"]
     assert not goes_home(assessment)
