@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from knowledge import appendicitis
-from knowledge.base.catalogue import HOME, IMAGING, KINDS, OPERATE
+from knowledge.base.catalogue import HOME, IMAGING, KINDS, OPERATE, SINGLE, STAY
 from knowledge.base.criteria import Criteria
 from knowledge.base.guards import WEIGHED, Guard
 from knowledge.base.knowledge_base import KnowledgeBase
@@ -19,9 +19,10 @@ C = TypeVar("C", bound=Criteria)
 
 
 def has_stages(base: KnowledgeBase) -> bool:
-    """Return whether it has the shipped stages, or at least one of them before the last."""
+    """Return whether it has a shipped stage before the last, and none that an older format was read with."""
+    names = {stage.name for stage in base.stages}
     shipped = {stage.name for stage in appendicitis.shipped_base().stages} - {WEIGHED}
-    return any(stage.name in shipped for stage in base.stages)
+    return bool(names & shipped) and not any(map(_STEP.fullmatch, names))
 
 
 def in_shipped_stages(base: KnowledgeBase) -> KnowledgeBase:
@@ -32,10 +33,10 @@ def in_shipped_stages(base: KnowledgeBase) -> KnowledgeBase:
     *early, last = (replace(stage, precedence=()) for stage in appendicitis.shipped_base().stages)
     own = [stage for stage in base.stages[:-1] if not _STEP.fullmatch(stage.name)]
     kept = {stage.name for stage in own}
-    base = _with_specialist(base)
+    base, last = _with_specialist(base), replace(last, precedence=base.stages[-1].precedence)
     return replace(
         base,
-        stages=(*early, *own, replace(last, precedence=base.stages[-1].precedence)),
+        stages=(*{stage.name: stage for stage in (*early, *own)}.values(), last),
         guards=tuple(_exact(guard if guard.stage in kept else _placed(base, guard)) for guard in base.guards),
         situations=tuple(map(_exact, base.situations)),
         tests=tuple(replace(_exact(test), surcharges=tuple(map(_exact, test.surcharges))) for test in base.tests),
@@ -75,7 +76,10 @@ def _placed(base: KnowledgeBase, guard: Guard) -> Guard:
         advises, otherwise = (advises if guard.tests else SPECIALIST), None
     no_recommendation = set(KINDS) <= set(withholds) and not guard.defers
     if no_recommendation:
-        advises, otherwise, withholds = SPECIALIST, None, (HOME, OPERATE)
+        # Other guards can ask for a scan before the specialist. Nothing but that scan may then be advised.
+        left = (SPECIALIST, base.workup_action or WORKUP)
+        stays = (SINGLE + a.name for a in base.catalogue.actions_in([STAY]) if not (a.reserved or a.name in left))
+        advises, otherwise, withholds = SPECIALIST, None, (HOME, OPERATE, *stays)
     elif guard.no_figure and not guard.tests:
         advises = advises or SPECIALIST
     if advises is None:

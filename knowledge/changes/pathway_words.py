@@ -17,7 +17,8 @@ def criteria_lines(
     base: KnowledgeBase, criteria: Criteria, situations: Sequence[Situation] | None = None
 ) -> Iterator[str]:
     """`situations` are the guards', unless others are given."""
-    labels = {each.name: in_quotes(each.label) for each in (base.situations if situations is None else situations)}
+    known, named = base.situations if situations is None else situations, criteria.situations
+    labels = {each.name: in_quotes(each.label) for each in known if each.name in named}
     every, some = (
         [*(labels[name] for name in names), *(each.sentence(base.catalogue) for each in conditions)]
         for names, conditions in ((criteria.when, criteria.all_of), (criteria.any_when, criteria.any_of))
@@ -136,7 +137,8 @@ def placement_words(base: KnowledgeBase, guard: Guard) -> str:
     earlier = base.stages[: base.stages.index(stage)]
     if not guard.advises:
         overruling = [in_quotes(each.label) for each in earlier if not each.yields]
-        if not (overruling and guard.withholds):
+        withheld = {catalogue.kinds[action.name] for action in catalogue.actions_in(guard.withholds)}
+        if not (overruling and withheld - {HOME}):
             return _("It sets no advice, and it holds in every stage.")
         message = _("What it withholds can still be advised by a guard of %(stages)s, except going home.")
         return message % {"stages": _(" or ").join(overruling)}

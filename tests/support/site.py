@@ -78,16 +78,13 @@ def run_jobs(db, monkeypatch):
 
 
 @pytest.fixture
-def few_drawn_patients(request, monkeypatch):
-    """Check and preview drafts on fewer drawn patients, since advising those is most of the time of a fit.
+def few_drawn_patients(monkeypatch):
+    """Check and preview drafts on fewer patients, since advising those is most of the time of a fit.
 
-    A test that says that a draft breaks no check is marked `all_check_patients`.
+    A test that is about the laws sets more again.
     """
     monkeypatch.setattr("knowledge.editing.preview.DRAWN", 500)
-    # The search for breaches of the laws takes seconds for each fit. A test that is about it sets more.
     monkeypatch.setattr("knowledge.clinical.checks.law_search.PATIENTS", 4)
-    if not request.node.get_closest_marker("all_check_patients"):
-        monkeypatch.setattr("knowledge.clinical.checks.clinical_sense.ADVISED_PATIENTS", 10)
 
 
 @pytest.fixture

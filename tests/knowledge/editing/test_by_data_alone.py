@@ -74,7 +74,7 @@ def test_the_form_gives_guarded_advice_with_an_added_action_outcome_and_finding(
     assert advice().recommendation == "family_doctor"
     assert "return_precautions" in [caution.name for caution in advice().cautions]
     assert advice(groin_pain="yes").probabilities["stone"] > 5 * advice(groin_pain="no").probabilities["stone"]
-    for guarded in ({"shock": "yes"}, {"age": "80"}, {"leukocytes": ""}):
+    for guarded in ({"shock": "yes"}, {"age": "80"}, {"temperature": ""}):
         assert "family_doctor" in advice(**guarded).withheld
         assert versions.live().catalogue.kinds[advice(**guarded).recommendation] == "stay"
 

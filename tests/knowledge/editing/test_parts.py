@@ -111,7 +111,7 @@ def test_a_deleted_finding_leaves_the_form_and_the_advice_still_works(desk):
     desk.publish()
     page = desk.client.get("/", {"example": "classic"})
     assert 'name="neutrophils"' not in page.content.decode()
-    assert "Admit and plan an appendectomy" in words(page)
+    assert desk.base.catalogue.action("operation").description in words(page)
 
 
 @pytest.mark.parametrize(("unit", "name"), [("mg/L", "crp"), ("mg/dL", "crp_2")])
@@ -162,7 +162,6 @@ def test_cost_matrices_are_kept_by_name_and_offered_to_physicians(desk):
     assert (own in page, standard in page, own != standard) == (True, True, True)
 
 
-@pytest.mark.all_check_patients
 def test_an_admins_test_patient_is_run_on_the_draft(desk):
     typed = {"label_en": "Toddler", "finding-age": "3", "expected": ["outpatient_observation"]}
     assert "out of range" in words(desk.submit("patient_form", **{**typed, "finding-age": "300"}))

@@ -69,7 +69,6 @@ def test_a_doubtful_rule_is_asked_about_and_not_saved(desk, typed, message):
     assert desk.draft.revision == 1
 
 
-@pytest.mark.all_check_patients
 def test_a_replacing_rule_holds_and_the_induced_ones_make_way_until_it_is_undone(desk, published):
     desk.add_rule(**{**RARE_REBOUND, "how_often": "own", "low": "80,5", "high": "85 %"}, rivals="replace")
     assert 0.805 - 1e-6 <= fitted(desk, REBOUND, INFLAMED) <= 0.85 + 1e-6

@@ -6,7 +6,7 @@ from functools import cache, partial
 import pytest
 
 from knowledge import appendicitis, versions
-from knowledge.appendicitis.reference_patient import FINDINGS, YOUNG_MAN
+from knowledge.appendicitis.reference_patient import FINDINGS, IMAGING, YOUNG_MAN
 from knowledge.base.criteria import Condition, Situation
 from knowledge.base.files import hash_files
 from knowledge.base.formats import read_as_stored, read_for_editing
@@ -101,7 +101,6 @@ def test_a_site_without_changes_gets_the_new_knowledge_and_is_told(site, cast, c
     assert (examination.advice, upgrade.ensure_offered(), Draft.objects.count()) == (given, None, 0)
 
 
-@pytest.mark.all_check_patients
 def test_a_site_with_changes_gets_a_draft_that_keeps_them_and_notices_until_it_publishes(
     changed_site, cast, client, client_of, run_jobs, monkeypatch
 ):
@@ -115,6 +114,7 @@ def test_a_site_with_changes_gets_a_draft_that_keeps_them_and_notices_until_it_p
     assert [check.name for check in desk.draft.fit_report.broken] == ["stages_confirmed"]
     asked = words(desk.browse("guards"))
     assert "Cannot wait It advises “Specialist review” unless a guard of “Unstable” or “Shown” sets" in asked
+    assert "Weighed It sets no advice, and it holds in every stage." in asked
     desk.press("part_change", do="confirm_stage:dysuria")
     assert "Stages to confirm" in words(desk.browse("guards"))
     desk.save("guard_form", "name=rigors", stage="outside")
@@ -179,9 +179,13 @@ def test_a_changed_guard_that_the_release_has_rewritten_stays_whole(shipped):
     site = edits.put_guard(old, replace(old.guard("long_pain"), all_of=(Condition("pain_hours", "from", 96),)))
     assert Sides.of(old, site, shipped.base).merged().collisions == (Key("guard", "long_pain"),)
     knowledge = Knowledge(upgraded("0.2.0", site), shipped.model)
-    typed = FINDINGS | YOUNG_MAN | {"pain_hours": "100", "ultrasound": "no", "appendix_seen": "yes"}
-    advice = advise(knowledge, read_findings(knowledge.catalogue, typed))
-    assert (advice.recommendation, advice.appendicitis) == ("specialist_review", None)
+    for scan in IMAGING.values():
+        advice = advise(
+            knowledge, read_findings(knowledge.catalogue, FINDINGS | YOUNG_MAN | scan | {"pain_hours": "100"})
+        )
+        assert advice.appendicitis is None
+        assert advice.recommendation == ("further_workup" if advice.next_test else "specialist_review")
+    assert advice.recommendation == "specialist_review"
 
 
 def test_an_own_guard_keeps_its_situations_and_no_shipped_guard_takes_them_for_its_own():
