@@ -30,7 +30,7 @@ TOLD_FOR = timedelta(days=14)
 def upgrade_sides(live: Version) -> Sides | None:
     """Return None if there is nothing newer to take over."""
     ancestor = _outdated_ancestor(live)
-    return ancestor and Sides.of(ancestor, drafts.base_of(live), appendicitis.shipped_base())
+    return Sides.of(ancestor, drafts.base_of(live), appendicitis.shipped_base()) if ancestor else None
 
 
 def _outdated_ancestor(live: Version) -> KnowledgeBase | None:

@@ -98,7 +98,7 @@ def _advice(base: KnowledgeBase, stage: Stage) -> tuple[str, ...]:
         # The action that names tests is listed as those tests.
         actions = (a for a in base.catalogue.actions if not (a.reserved or (tests and a.name == base.workup_action)))
         return (*tests, *(action.label for action in actions))
-    possible = []
+    possible: list[tuple[str | None, str | None]] = []
     for guard in (guard for guard in base.guards if guard.stage == stage.name and guard.advises):
         possible += [(guard.advises, test) for test in guard.tests if not base.test(test).switched_off]
         possible += [(action, None) for action in [guard.otherwise if guard.tests else guard.advises] if action]

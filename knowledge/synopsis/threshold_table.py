@@ -98,7 +98,8 @@ def _ages(base: KnowledgeBase, first: int, last: int, oldest: int) -> str:
 
 
 def _lines(base: KnowledgeBase, alike: Sequence[Course]) -> tuple[Line, ...]:
-    lines, catalogue = [], base.catalogue
+    catalogue = base.catalogue
+    lines: list[Line] = []
     for steps in zip(*alike, strict=True):
         _start, action, test = steps[0]
         if test and action in (base.workup_action, base.test(test).action):

@@ -91,7 +91,7 @@ def course_of(knowledge: Knowledge, patient: Patient) -> Course:
 
 def courses(knowledge: Knowledge) -> Courses:
     """Call it through `Knowledge.derived`, as it takes a moment."""
-    found = {}
+    found: dict[tuple[int, str], tuple[Course, ...]] = {}
     for years in _alike_years(knowledge):
         for sex, also in BY_SEX.items():
             person = {AGE: str(years[0]), SEX: sex} | {n: text for n, text in also.items() if n in knowledge.catalogue}

@@ -46,7 +46,7 @@ def _context(space: Workspace) -> dict[str, Any]:
         "edition": edition,
         "notice": notice,
         "costs": space.base.cost_matrix(),
-        "outline": outline(space.base, earlier and earlier.base),
+        "outline": outline(space.base, earlier.base if earlier else None),
         "thresholds": space.knowledge and threshold_table(space.knowledge, earlier),
         "overridden": [check.read() for check in broken if check.name.startswith("law:")],
     }
