@@ -94,7 +94,8 @@ class _Shaper:
         chosen[kinds > 1] = self._rng.permuted(np.resize(pairs, ((kinds > 1).sum(), 2)), axis=1)
         for column in chosen.T:
             for index in np.unique(column[column >= 0]).tolist():
-                self._impose(*demands[index], np.flatnonzero(column == index))
+                criteria, situations = demands[index]
+                self._impose(criteria, situations, np.flatnonzero(column == index))
 
     def _impose(self, criteria: Criteria, situations: Mapping[str, Situation], rows: np.ndarray) -> None:
         alternatives: list[Condition | str] = [*criteria.any_of, *criteria.any_when]

@@ -46,7 +46,8 @@ def describe(patient: Trial) -> str:
 
 
 def _conflict_text(conflict: StageConflict) -> str:
-    one, other = (in_quotes(guard.text) for guard in conflict.guards)
+    first, second = (in_quotes(guard.text) for guard in conflict.guards)
     findings = "; ".join(f"{cell.finding.label}: {cell.label_up_to(cell)}" for cell in conflict.patient)
-    facts = {"stage": conflict.stage.label, "one": one, "other": other, "findings": findings or _("no other findings")}
-    return _("In the stage “%(stage)s”, both %(one)s and %(other)s apply to: %(findings)s.") % facts
+    findings = findings or _("no other findings")
+    facts = {"stage": conflict.stage.label, "first": first, "second": second, "findings": findings}
+    return _("In the stage “%(stage)s”, both %(first)s and %(second)s apply to: %(findings)s.") % facts

@@ -140,13 +140,15 @@ class Rulebook:
         tests = self.open_tests(surely)
         limits = self._limits(guards, doubted, tests)
         heard = (guard for guard in guards if guard.advises and (has_findings or guard.urgent or guard.no_figure))
-        standing, blockers = [], []
+        standing: list[_Proposal] = []
+        blockers: list[Guard] = []
         for proposal in sorted(filter(None, (self._proposal(guard, tests) for guard in heard))):
             if against := [limit.guard for limit in self._binding(limits, proposal) if limit.test < 0]:
                 blockers += [] if standing else against
             else:
                 standing.append(proposal)
         setters: tuple[Guard, ...] = ()
+        allowed: tuple[int, ...]
         if standing:
             winner = standing[0]
             agreeing = [each for each in standing if each.action == winner.action]

@@ -95,13 +95,14 @@ def verdict_for(knowledge: Knowledge, signature: int, choice: Choice) -> Verdict
     asked = [finding for caution in cautions for finding in caution.missing if _asks(base.guard(caution.name), test)]
     assumed = {name: option for guard in guards for name, option in guard.assumes.items()}
     free = {choice.action, *(index for index in ruling.allowed if index not in ruling.first)}
+    stage = ruling.setters[0].stage if ruling.setters else base.stages[-1].name
     return Verdict(
         action,
         test,
         tuple(sorted([*reasons, *cautions], key=lambda caution: not caution.urgent)),
         ruling.figure,
         overriding,
-        stage=action and (ruling.setters[0].stage if ruling.setters else base.stages[-1].name),
+        stage=stage if action else None,
         deferred=deferred,
         to_examine=tuple(f for f in catalogue.findings if f in asked or f in ranges)
         if test and not test.reveals

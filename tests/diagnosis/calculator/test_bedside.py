@@ -94,3 +94,21 @@ def test_a_repeat_count_without_neutrophils_empties_those_of_the_first(page):
         page.get_by_role("button", name=button).tap()
     expect(page.locator("#summary-text")).to_contain_text("Leukocytes: 16.0")
     expect(page.locator("#input-neutrophils")).to_have_value("")
+
+
+def test_one_tap_says_that_a_test_cannot_be_had_and_one_takes_that_back(page):
+    page.goto("/?example=undecided")
+    advice = page.locator("#recommendation")
+    expect(advice).to_contain_text("Ultrasound")
+    page.get_by_role("button", name="Not available now").tap()
+    expect(advice).to_contain_text("CT")
+    page.get_by_role("button", name="Ultrasound is available").tap()
+    expect(advice).to_contain_text("Ultrasound")
+
+
+def test_one_tap_confirms_what_going_home_assumes(page):
+    page.goto("/?example=reassuring")
+    page.get_by_role("button", name="Confirm what is assumed").tap()
+    expect(page.locator("#confirm-assumed")).to_have_count(0)
+    expect(option(page, "shock", "no")).to_be_checked()
+    expect(page.locator("#recommendation")).to_have_text("Observe at home")

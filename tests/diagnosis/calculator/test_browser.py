@@ -51,7 +51,7 @@ def test_a_man_of_23_with_right_lower_pain_and_13000_leukocytes_gets_his_advice(
     expect(page.locator("#note-leukocytes")).to_have_text("Read as 13.0 × 10⁹/L")
     expect(page.locator("#recommendation")).to_have_text(Layout(advice).headline)
     expect(page.locator("#appendicitis")).to_have_text(percent(advice.appendicitis))
-    expect(page.locator("#expected-costs tr")).to_have_count(5)
+    expect(page.locator("#expected-costs tr:not(.test)")).to_have_count(6)
     expect(page.locator(".verdict")).to_contain_text("Not entered: Guarding")
     page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
     check_page(page)
@@ -116,7 +116,7 @@ def test_following_the_suggestions_settles_an_undecided_patient(page, published)
     assert page.locator("#recommendation").inner_text() != "Operation"
     abnormal = {"temperature": "38.2", "neutrophils": "84", "crp": "30", "bowel_sounds": "weak", "urine": "no"}
     abnormal |= {"appendix_diameter": "10", "pain_hours": "20", "abscess": "no"}
-    suggested = page.locator("#plan a, #suggested")
+    suggested = page.locator(".shortcuts a, #suggested").first
     for _ in published.catalogue.findings:
         if not suggested.count():
             break

@@ -128,10 +128,10 @@ def test_rules_without_a_source_keep_each_its_own_origin(client, published):
 
 
 def test_a_suggestion_that_rests_on_estimates_alone_says_so(client, published):
-    typed = {**published.base.examples[1].findings, "ultrasound": "yes", "appendix_seen": "yes"}
+    typed = {"age": "23", "sex": "male", "pain_rlq": "yes", "guarding": "local", "rebound": "yes", "leukocytes": "15"}
     headings = re.findall(r'<h3><a href="#finding-(\w+)(.*?)</h3>', client.post("/", typed).text, re.DOTALL)
     marked = {name: "model-written estimate" in rest for name, rest in headings}
-    assert (marked["pain_hours"], marked["migration"]) == (True, False)
+    assert (marked["pain_hours"], marked["crp"]) == (True, False)
 
 
 def test_the_printed_report_says_where_a_score_disagrees(client, published):

@@ -255,3 +255,29 @@ def test_a_form_that_is_saved_for_a_new_patient_instead_keeps_all_that_it_showed
     first = save(doctor, typed=WOMAN)
     re_examination(signed_in, first).send({"rebound": "no"}, to="/patients/new/")
     assert Examination.objects.exclude(episode=first.episode).get().stated.keys() >= {*WOMAN, "rebound"}
+
+
+def test_a_test_that_could_not_be_had_stays_so_for_results_and_corrections_but_not_for_the_next_visit(
+    doctor, signed_in, physician
+):
+    tender = {"pain_rlq": "yes", "guarding": "local", "rebound": "yes"}
+    answer(physician.save({"findings": WOMAN | tender | {"leukocytes": "13"}, "unavailable": ["ultrasound"]}), 201)
+    first = Examination.objects.get()
+    assert first.next_test not in ("", "ultrasound")
+    Form.at(signed_in, reverse("records:add_results", args=[first.pk])).send({"crp": "30"})
+    answer(physician.save({"corrects": str(first.pk), "reason": "slip", "findings": {"leukocytes": 14}}), 201)
+    for entry in Examination.objects.current():
+        assert (entry.unavailable, now(entry).next_test == "ultrasound") == (["ultrasound"], False)
+    re_examination(signed_in, first).send(tender)
+    assert (latest(first).unavailable, latest(first).next_test) == ([], "ultrasound")
+    call_command("verify")
+
+
+def test_a_normal_ct_bars_an_operation_while_it_is_fresh_and_not_two_days_later(doctor):
+    worse = {"course": "worse", "pain_rlq": "yes", "guarding": "local", "rebound": "yes", "leukocytes": "17"}
+    first = save(doctor, typed=WOMAN | {"sex": "male", "leukocytes": "13", "ct": "normal"}, examined_at=ago(48))
+    again = save(doctor, first.episode, worse | {"crp": "140", "temperature": "38.6"})
+    assert again.recommendation == "operation"
+    fresh = save(doctor, AddedResults(again), {"mri": "normal"})
+    assert fresh.appendicitis < again.appendicitis / 3
+    assert "operation" in fresh.advice["withheld"]

@@ -4,8 +4,11 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
+from django.db.models import QuerySet
 from scipy.stats import binomtest
 
+from diagnosis.records.course import summary
+from diagnosis.records.models import Episode, Examination
 from diagnosis.records.privacy.erasure import erase_patient
 from diagnosis.records.sharing.release import release_episode, set_standing_release
 from diagnosis.review.models import Analysis, ChangedAdvice
@@ -87,7 +90,7 @@ def test_a_period_that_ends_before_it_begins_is_refused(treat, reviewer):
 def test_advice_that_was_withheld_is_not_called_unrecorded(treat, reviewer, answered):
     # Only an earlier release saved advice without a recommendation.
     treat(CLASSIC, "operation")
-    Examination.objects.update(recommendation="")
+    QuerySet.update(Examination.objects.all(), recommendation="")
     summary.refresh(Episode.objects.get())
     assert answered(reviewer.get("/review/report/")).context["result"]["advice_action"]["rows"] == [
         ["No recommendation", [1]]

@@ -43,7 +43,7 @@ def test_a_reviewer_finds_a_needless_operation_comments_reports_and_replays(
     press(page, "Replay", "link")
     check_page(page)
     press(page, "Replay")
-    expect(page.get_by_role("row", name=right.code)).to_contain_text("Further work-up")
+    expect(page.get_by_role("row", name=right.code)).to_contain_text("Observe in hospital")
     check_page(page)
 
     press(page, "Evaluation", "link")

@@ -97,4 +97,6 @@ def test_a_comment_reaches_its_physician_once_and_as_text(treat, reviewer, cast,
 def test_a_case_shows_the_actions_that_a_guard_withheld(treat, reviewer):
     page = reviewer.get(f"/review/cases/{treat({'age': '23', 'sex': 'male'}).code}/")
     rows = {row.label: row.cells for _title, rows in page.context["sections"] for row in rows}
-    assert rows["Withheld"] == ["Operation, Emergency operation, Observe at home, Observe in hospital, Specialist review"]
+    assert rows["Withheld"] == [
+        "Operation, Emergency operation, Observe at home, Observe in hospital, Specialist review"
+    ]

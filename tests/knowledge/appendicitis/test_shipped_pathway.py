@@ -172,6 +172,17 @@ def test_each_sentence_fits(shipped, words, phrase, is_said):
     assert (phrase in said(shipped, words)) == is_said
 
 
+def test_a_girl_with_local_peritonitis_and_an_unseen_appendix_does_not_wait(shipped):
+    girl = f"{CLASSIC} age=15 sex=female pregnant=no ultrasound=no appendix_seen=no"
+    shortages = (), ["mri"], ["mri", "ct"]
+    assert [gist(shipped, girl, unavailable=each) for each in shortages] == ["mri", "ct", SPECIALIST]
+
+
+def test_tenderness_after_five_days_is_not_cleared_by_ultrasound(shipped):
+    tender = f"{WELL} pain_hours=130 ultrasound=no appendix_seen=yes"
+    assert [gist(shipped, f"{tender} {more}") for more in ("", "age=12", "ct=normal")] == ["ct", SPECIALIST, HOME]
+
+
 def test_home_names_what_it_assumes_until_that_is_entered(shipped):
     assumed = [advise(shipped, readings(shipped, f"{WELL} {more}")).to_json()["assumed"] for more in ("", "shock=no")]
     assert assumed == [{"shock": "no", "immunosuppressed": "no"}, {"immunosuppressed": "no"}]
