@@ -1,13 +1,13 @@
 """Marking a case as reviewed, and getting the comment to its physician."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
 from accounts.audit import Action, record
 from accounts.models import User
-from diagnosis.records.models import Episode, Patient
+from diagnosis.records.models import Decision, Episode, Examination, Patient
 from diagnosis.review.models import Review
 
 
@@ -29,9 +29,21 @@ def unseen_by(owner: User) -> QuerySet[Review]:
 
 
 def about(physician: User) -> QuerySet[Review]:
-    """Comments on cases that the physician examined, and whose patients are now a colleague's."""
-    handed_on = Episode.objects.filter(pk=OuterRef("episode"), physician=physician).exclude(owner=physician)
-    return Review.objects.filter(Exists(handed_on)).exclude(comment="")
+    """Comments on cases that the physician examined, whose patients are a colleague's and which are still released."""
+    examined = Episode.objects.filter(pk=OuterRef("episode"), physician=physician, for_review=True)
+    return Review.objects.filter(Exists(examined.exclude(owner=physician))).exclude(comment="")
+
+
+def own_parts(physician: User, reviews: Sequence[Review]) -> list[tuple[Review, Examination, str]]:
+    """Return each review with the examination and the action as this physician last saved them.
+
+    Whatever others recorded, such as a correction or the outcome, is for those who can open the patient.
+    """
+    own = {"author": physician, "episode__in": [review.episode_id for review in reviews]}
+    entries = {entry.lineage: entry for entry in Examination.objects.filter(**own).defer("advice").order_by("saved_at")}
+    actions = dict(Decision.objects.filter(**own).values_list("lineage", "action"))
+    cases = ((review, review.episode.decisive) for review in reviews)
+    return [(review, entries[case.lineage], actions.get(case.lineage, "")) for review, case in cases if case]
 
 
 def unseen_about(physician: User) -> QuerySet[Review]:

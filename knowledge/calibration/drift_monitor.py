@@ -78,7 +78,8 @@ def watch_calibration(run: Run) -> None:
 
 def summary(predicted: Predicted) -> dict[str, Any]:
     known, truth, predictions = predicted.question.known, predicted.question.truth, predicted.predictions
-    counts = {"outcomes": int(known.sum()), "other_setting": predicted.patients.other_setting}
+    patients = predicted.patients
+    counts = {"outcomes": int(known.sum()), "other_setting": patients.other_setting, "waiting": patients.waiting}
     if known.sum() < LEAST_OUTCOMES:
         return counts
     recent = predicted.recent

@@ -41,3 +41,15 @@ class Proposal(models.Model):
 
     def __str__(self) -> str:
         return str(self.draft_id)
+
+
+class Batch(models.Model):
+    """Released outcomes that enter and leave every comparison together, so that no two differ by one patient."""
+
+    number = models.PositiveIntegerField(primary_key=True)
+    tokens = models.JSONField(help_text="They say only that an episode was counted, so it never passes as new again.")
+    digest = models.CharField(max_length=64, help_text="Of all their findings and outcomes. Empty once it is replaced.")
+    period = models.IntegerField(help_text="The quarter of its median patient, in which all of them count.")
+
+    def __str__(self) -> str:
+        return str(self.number)

@@ -1,11 +1,13 @@
 """The patients with whom a site compares its advice: its released episodes, or an uploaded cohort."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from knowledge.base.knowledge_base import Knowledge
+from knowledge.calibration.batches import counted_periods
 from knowledge.clinical.advice import advise_cases
 from knowledge.clinical.cases import Cases
 from knowledge.cohorts.stored import CohortGone, load_cases, stored_cohorts
@@ -26,10 +28,14 @@ class Patients:
     operated: np.ndarray | None = None
     other_setting: int = 0
     """How many are left out, as their physician chose another prior than the default."""
+    contents: Mapping[str, str] | None = None
+    """For released episodes, by id: a text that changes with their findings or their outcome."""
+    waiting: int = 0
+    """How many outcomes are left out until the next step."""
 
     def take(self, rows: np.ndarray) -> "Patients":
         operated = None if self.operated is None else self.operated[rows]
-        return Patients(self.cases.take(rows), self.periods[rows], operated, self.other_setting)
+        return replace(self, cases=self.cases.take(rows), periods=self.periods[rows], operated=operated)
 
 
 @dataclass(frozen=True)
@@ -69,6 +75,15 @@ def patients_of(source: str, knowledge: Knowledge) -> Patients:
 def predict(patients: Patients, knowledge: Knowledge) -> Predicted:
     """By this knowledge, so that a corrected prior ends the alarm. Those who get no figure are left out."""
     advice, catalogue = advise_cases(knowledge, patients.cases), knowledge.catalogue
-    patients = patients.take(advice.figures)
-    question = Question.about(catalogue.target, catalogue, patients.cases)
-    return Predicted(patients, question, advice.appendicitis[advice.figures])
+    patients, predictions = patients.take(advice.figures), advice.appendicitis[advice.figures]
+    if patients.contents is not None:
+        # Last of all, so that neither a setting nor a guard can take a single patient out of the figures.
+        known = Question.about(catalogue.target, catalogue, patients.cases).known
+        keys = list(patients.cases.ids)
+        periods = dict(zip(keys, patients.periods.tolist(), strict=True))
+        counted = counted_periods({key: patients.contents[key] for key in compress(keys, known)}, periods)
+        rows = ~known | np.array([key in counted for key in keys], dtype=bool)
+        moved = np.array([counted.get(key, periods[key]) for key in keys], dtype=int)
+        patients = replace(patients, periods=moved, waiting=int((~rows).sum())).take(rows)
+        predictions = predictions[rows]
+    return Predicted(patients, Question.about(catalogue.target, catalogue, patients.cases), predictions)

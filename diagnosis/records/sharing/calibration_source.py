@@ -1,8 +1,11 @@
 """The released episodes, also those without an outcome, for the watch on the site's calibration."""
 
+import json
+
 import numpy as np
 from django.db.models import QuerySet
 
+from diagnosis.records.findings import CASE_FINDINGS
 from diagnosis.records.models import Episode, Status
 from diagnosis.records.sharing.release import cases_of
 from knowledge import versions
@@ -21,8 +24,8 @@ def any_outcome() -> bool:
 def patients(knowledge: Knowledge) -> Patients:
     latest = _released().order_by("-examined_at", "id")[:MOST_CASES]
     cases = cases_of(_released().filter(pk__in=latest.values("pk")), knowledge.catalogue)
-    fields = ("pk", "quarter", "operated", "version_id", "decisive__setting", "decisive__prior")
-    rows = {str(row["pk"]): row for row in latest.values(*fields)}
+    fields = ("pk", "quarter", "operated", "version_id", "decisive__setting", "decisive__prior", "outcome")
+    rows = {str(row["pk"]): row for row in latest.values(*fields, findings=CASE_FINDINGS)}
     defaults = {
         number: versions.load(number).base.default_setting for number in {r["version_id"] for r in rows.values()}
     }
@@ -35,4 +38,5 @@ def patients(knowledge: Knowledge) -> Patients:
     cases = cases.take(np.array([key in usual for key in cases.ids], dtype=bool))
     years, quarters = np.divmod(np.array([usual[key]["quarter"] for key in cases.ids], dtype=int), 10)
     operated = np.array([usual[key]["operated"] for key in cases.ids], dtype=bool)
-    return Patients(cases, 4 * years + quarters - 1, operated, len(rows) - len(usual))
+    contents = {key: json.dumps([key, row["outcome"], row["findings"]], sort_keys=True) for key, row in usual.items()}
+    return Patients(cases, 4 * years + quarters - 1, operated, len(rows) - len(usual), contents)

@@ -9,7 +9,7 @@ from django.utils.html import format_html
 from accounts.roles import Role, has_role
 from accounts.signed_in import user_of
 from diagnosis.records.course.amendments import advice_differs
-from diagnosis.records.findings import advice_of, catalogue_of, readings_under
+from diagnosis.records.findings import Stored, advice_of, catalogue_of, readings_under
 from diagnosis.records.forms import SaveForm
 from diagnosis.records.labels import action_labels, result_label, time_label
 from diagnosis.records.lookup import search
@@ -46,8 +46,8 @@ def outcome(record: Episode | OutcomeReport) -> str:
 
 
 @register.filter
-def age_and_sex(examination: Examination) -> str:
-    stored = {name: text for name in ("age", "sex") if (text := examination.present.findings.get(name))}
+def age_and_sex(findings: Stored, examination: Examination) -> str:
+    stored = {name: text for name in ("age", "sex") if (text := findings.get(name))}
     return ", ".join(reading.shown for reading in readings_under(catalogue_of(examination), stored).values())
 
 

@@ -6,7 +6,6 @@ from accounts.audit import Action, record
 from accounts.roles import Role, role_required
 from accounts.signed_in import user_of
 from diagnosis.review import comments
-from diagnosis.review.cases import cases_from
 
 SHOWN = 50
 
@@ -14,10 +13,8 @@ SHOWN = 50
 @role_required(Role.PHYSICIAN)
 @require_GET
 def about_me(request: HttpRequest) -> HttpResponse:
-    """The patients are no longer this physician's, so each case is shown as reviewers see it."""
     found = comments.about(user_of(request)).select_related("episode__decisive", "reviewer")
     reviews = list(found.order_by("seen_by_physician", "-pk")[:SHOWN])
-    cases = cases_from([review.episode for review in reviews])
     comments.note_as_seen_by_physician(reviews)
     record(request, Action.VIEWED, "comments")
-    return render(request, "review/comments.html", {"rows": list(zip(reviews, cases, strict=True))})
+    return render(request, "review/comments.html", {"rows": comments.own_parts(user_of(request), reviews)})

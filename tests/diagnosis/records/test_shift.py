@@ -4,14 +4,7 @@ from django.utils import timezone
 
 from diagnosis.records.course.follow_up import record_action
 from diagnosis.records.course.targets import AddedResults, Correction
-from diagnosis.records.patients import Identity
-from diagnosis.records.sharing import handover
-from diagnosis.review.comments import mark_reviewed
 from tests.support.archive import CLASSIC, MILD, confirm, save
-
-
-def waiting(client):
-    return sum(link.waiting for link in client.get("/").context["navigation"]())
 
 
 def test_the_patients_page_opens_with_who_is_here_and_who_is_to_be_re_checked(doctor, signed_in, published):
@@ -42,17 +35,3 @@ def test_a_patient_is_due_at_once_when_the_advice_turns_from_the_action_taken(do
     page = signed_in.get("/patients/")
     listed = [[(d.episode, d.overdue, d.action) for d in page.context[name][0]] for name in ("here", "at_home")]
     assert listed == [[(booked.episode, True, "Operation")], [(home.episode, True, "Observe at home")]]
-
-
-def test_a_comment_reaches_the_owner_and_the_physician_whom_it_is_about(doctor, cast, signed_in, client_of):
-    episode, colleague = save(doctor, Identity("zqx", "zqx")).episode, client_of(cast.colleague)
-    handover.offer(doctor, episode.patient, cast.colleague)
-    assert (waiting(signed_in), waiting(colleague)) == (0, 1)
-    handover.answer(cast.colleague, episode.patient_id, accept=True)
-    mark_reviewed(cast.reviewer, episode, "Why no ultrasound?")
-    assert "Why no ultrasound?" in colleague.get(episode.patient.get_absolute_url()).text
-    assert (waiting(signed_in), waiting(colleague)) == (1, 0)
-    page = signed_in.get("/review/comments/").text
-    assert "Why no ultrasound?" in page
-    assert "zqx" not in page
-    assert waiting(signed_in) == 0

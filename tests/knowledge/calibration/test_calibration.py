@@ -119,3 +119,29 @@ def test_released_outcomes_of_only_the_operated_are_warned_of_and_not_used_unask
     waiting = admin.post(HOME, {"do": "propose:released"}).url
     run_jobs()
     assert ("may mislead" in words(admin.get(waiting)), drafts.open_drafts().count()) == (True, 0)
+
+
+def test_released_outcomes_move_the_figures_only_in_steps(published, cast, run_jobs):
+    def compared():
+        drift_monitor.request_watch()
+        run_jobs()
+        result = Watch.objects.get().result
+        return result["outcomes"], result.get("recent", {}).get("observed"), result["waiting"]
+
+    def release(count):
+        Episode.objects.filter(pk__in=[unreleased.pop().episode_id for _ in range(count)]).update(for_learning=True)
+
+    unreleased = [save(cast.physician, typed=MILD) for _ in range(50)]
+    first = unreleased[-1].episode
+    Episode.objects.update(status="confirmed", outcome="negative")
+    Episode.objects.filter(pk__in=[each.episode_id for each in unreleased[-12:]]).update(outcome="inflamed")
+    release(30)
+    assert compared() == (30, 0.4, 0)
+    release(1)
+    assert compared() == (30, 0.4, 1)
+    Episode.objects.filter(pk=first.pk).update(outcome="negative")
+    assert compared() == (0, None, 31)
+    release(19)
+    assert compared() == (50, 11 / 50, 0)
+    first.patient.delete()
+    assert compared() == (0, None, 49)

@@ -1,0 +1,33 @@
+from diagnosis.records.course.follow_up import record_action
+from diagnosis.records.course.targets import Correction
+from diagnosis.records.patients import Identity
+from diagnosis.records.sharing import handover
+from diagnosis.records.sharing.release import release_episode
+from diagnosis.review.comments import mark_reviewed
+from tests.support.archive import CLASSIC, confirm, save
+
+
+def waiting(client):
+    return sum(link.waiting for link in client.get("/").context["navigation"]())
+
+
+def test_a_comment_reaches_the_owner_and_the_examiner_who_learns_nothing_recorded_since(published, cast, client_of):
+    examiner, colleague = client_of(cast.physician), client_of(cast.colleague)
+    examination = save(cast.physician, Identity("zqx", "zqx"))
+    episode = examination.episode
+    release_episode(cast.physician, episode, for_review=True, for_learning=False)
+    handover.offer(cast.physician, episode.patient, cast.colleague)
+    assert (waiting(examiner), waiting(colleague)) == (0, 1)
+    handover.answer(cast.colleague, episode.patient_id, accept=True)
+    corrected = save(cast.colleague, Correction(examination, "typo"), CLASSIC | {"age": "77"})
+    record_action(cast.colleague, corrected, "antibiotics")
+    confirm(cast.colleague, corrected, "perforated")
+    mark_reviewed(cast.reviewer, episode, "Why no CT?")
+    assert "Why no CT?" in colleague.get(episode.patient.get_absolute_url()).text
+    assert (waiting(examiner), waiting(colleague)) == (1, 0)
+
+    page = examiner.get("/review/comments/").text
+    assert ("Why no CT?" in page, "23 years" in page, waiting(examiner)) == (True, True, 0)
+    assert [word for word in ("zqx", "77 years", "antibiotics", "perforated") if word in page.lower()] == []
+    release_episode(cast.colleague, episode, for_review=False, for_learning=False)
+    assert "Why no CT?" not in examiner.get("/review/comments/").text
