@@ -24,6 +24,7 @@ from diagnosis.records.patients import Identity
 from diagnosis.records.sharing import handover
 from diagnosis.records.sharing.release import release_episode, set_standing_release
 from knowledge.base.knowledge_base import Knowledge
+from knowledge.clinical.implications import without_contradictions
 from knowledge.clinical.synthetic import draw_patients
 from knowledge.wording import plain
 
@@ -58,7 +59,7 @@ def draw_history(
     if not settings.LEXMED_DEMO:
         raise RuntimeError("Only a demo marks its patients as synthetic.")
     rng, catalogue = np.random.default_rng(0), knowledge.catalogue
-    cases = draw_patients(knowledge, count, rng)
+    cases = without_contradictions(catalogue, draw_patients(knowledge, count, rng).without(_OF_LATER_VISITS))
     for physician in physicians:
         set_standing_release(physician, for_review=True, for_learning=False, also_existing=False)
     newest = timezone.now() - timedelta(hours=12)
@@ -68,7 +69,7 @@ def draw_history(
             for name, reading in cases.readings(catalogue, index).items()
             if name in _ALWAYS_EXAMINED or rng.random() < 0.7
         }
-        typed = {name: text for name, text in typed.items() if name not in ("pregnant", *_OF_LATER_VISITS)}
+        typed = {name: text for name, text in typed.items() if name != "pregnant"}
         if typed.get("sex") == "female":
             typed["pregnant"] = "no"
         truth = catalogue.outcome_names[int(cases.outcomes[index].argmax())]

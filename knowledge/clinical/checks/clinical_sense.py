@@ -24,8 +24,8 @@ from knowledge.wording import number, percent, percent_range, with_percent_sign
 
 FIT_ACCURACY = 1e-5
 
-Verdict = tuple[bool, str]
-Pending = Iterator[tuple[str, str, Callable[[], Verdict]]]
+Judgement = tuple[bool, str]
+Pending = Iterator[tuple[str, str, Callable[[], Judgement]]]
 
 
 @dataclass(frozen=True)
@@ -69,13 +69,13 @@ def _points(difference: float) -> str:
 def _signs(patients: CheckPatients) -> Pending:
     limits = patients.knowledge.base.checks
 
-    def alone(name: str, state: str) -> Verdict:
+    def alone(name: str, state: str) -> Judgement:
         rise = patients.at_reference({name: state}) - patients.at_reference({})
         return rise >= limits.least_rise, _("At the reference prior it adds %(points)s points.") % {
             "points": _points(rise)
         }
 
-    def on_top(name: str, state: str) -> Verdict:
+    def on_top(name: str, state: str) -> Judgement:
         fall = patients.on_backgrounds(name, None) - patients.on_backgrounds(name, state)
         return _largest_fall(patients, name, fall, FIT_ACCURACY)
 
@@ -90,7 +90,7 @@ def _signs(patients: CheckPatients) -> Pending:
             yield f"never_lowers:{name}={state}", text % facts, partial(on_top, name, state)
 
 
-def _largest_fall(patients: CheckPatients, name: str, fall: np.ndarray, tolerated: float) -> Verdict:
+def _largest_fall(patients: CheckPatients, name: str, fall: np.ndarray, tolerated: float) -> Judgement:
     """`fall` is in log odds, and `tolerated` a share of the odds."""
     worst = int(fall.argmax())
     share = 1 - np.exp(-max(fall[worst], 0))
@@ -109,7 +109,7 @@ def _against(knowledge: Knowledge) -> str:
 def _ordered(patients: CheckPatients) -> Pending:
     limits = patients.knowledge.base.checks
 
-    def never_falls(finding: Finding) -> Verdict:
+    def never_falls(finding: Finding) -> Judgement:
         curves = np.array([patients.on_backgrounds(finding.name, state) for state in finding.states])
         fall = (np.maximum.accumulate(curves) - curves).max(axis=0)
         return _largest_fall(patients, finding.name, fall, limits.tolerated_fall)
@@ -131,7 +131,7 @@ def _limits(patients: CheckPatients) -> Pending:
         states |= {name: r.finding.state_of(r.value) for name, r in read_findings(catalogue, typed).items()}
         return patients.at_reference(states, limit.outcome, limit.among)
 
-    def within(limit: Limit) -> Verdict:
+    def within(limit: Limit) -> Judgement:
         variants = [{limit.each: state} for state in catalogue.finding(limit.each).states] if limit.each else [{}]
         found = [probability(limit, limit.findings, **variant) for variant in variants]
         high = min([limit.high, *(probability(limit, other) - FIT_ACCURACY for other in limit.below)])
@@ -145,7 +145,7 @@ def _limits(patients: CheckPatients) -> Pending:
 
 
 def _possible(patients: CheckPatients) -> Pending:
-    def nothing_certain() -> Verdict:
+    def nothing_certain() -> Judgement:
         # The model is a product of factors over the rules' variables, so any zero shows in one of these tables.
         catalogue = patients.catalogue
         scopes = {frozenset(variables_of(rule.event, rule.given)) for rule in patients.rules}
@@ -174,7 +174,7 @@ def _patients(knowledge: Knowledge) -> Pending:
     def labels(names: tuple[str, ...]) -> str:
         return _(" or ").join(in_quotes(action.label) for action in catalogue.actions_named(names))
 
-    def advised(patient: TestPatient) -> Verdict:
+    def advised(patient: TestPatient) -> Judgement:
         cases = Cases.from_readings(catalogue, [_known_readings(knowledge, patient.findings)])
         advice = advise_cases(knowledge, cases).advice(0)
         reached.add(advice.recommendation)
@@ -188,7 +188,7 @@ def _patients(knowledge: Knowledge) -> Pending:
         expected = expected and patient.next_test in (None, advice.next_test)
         return expected and advice.action not in catalogue.actions_named(patient.forbidden), detail
 
-    def all_reached() -> Verdict:
+    def all_reached() -> Judgement:
         if not reached.issuperset(catalogue.action_names):
             drawn = draw_patients(knowledge, 2000, np.random.default_rng(0))
             reached.update(advise_cases(knowledge, drawn).recommendations)

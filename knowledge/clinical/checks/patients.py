@@ -1,4 +1,4 @@
-"""The invented patients on whom the clinical-sense checks are run."""
+"""Complete, plausible patients on whom the probabilities are checked. The laws have awkward_patients.py."""
 
 from collections.abc import Mapping
 from functools import cache, cached_property

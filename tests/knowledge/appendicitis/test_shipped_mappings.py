@@ -42,7 +42,8 @@ def test_ultrasound_and_urine_count_only_where_they_were_reported(regensburg):
     done = (frame.US_Performed == "yes") & frame.Appendix_on_US.notna()
     sign = (frame.Appendix_Diameter >= 6) | (frame.Target_Sign == "yes") | (frame.Surrounding_Tissue_Reaction == "yes")
     assert options(table, "ultrasound") == np.select([done & sign, done], ["yes", "no"], "").tolist()
-    assert options(table, "appendix_seen") == frame.Appendix_on_US.where(done, "").tolist()
+    seen = frame.Appendix_on_US.mask(frame.Appendix_Diameter.notna(), "yes")
+    assert options(table, "appendix_seen") == seen.where(done, "").tolist()
     assert options(table, "free_fluid") == frame.Free_Fluids.fillna("").tolist()
     urine = frame[["WBC_in_Urine", "RBC_in_Urine"]]
     expected = np.select([urine.isin(["+", "++", "+++"]).any(axis=1), (urine == "no").all(axis=1)], ["yes", "no"], "")

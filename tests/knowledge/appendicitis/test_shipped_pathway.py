@@ -57,6 +57,9 @@ def said(knowledge, words):
         ("ct=complicated abscess=yes", SPECIALIST),
         ("ct=normal mri=complicated", f"{SPECIALIST}!"),
         ("ct=other_disease", SPECIALIST),
+        (f"{PREGNANT} gestation_weeks=20 ultrasound=yes appendix_diameter=12 mri=normal", SPECIALIST),
+        (f"age=45 sex=male {CLASSIC} ultrasound=yes appendix_diameter=11 ct=normal", SPECIALIST),
+        ("age=25 sex=female guarding=general ct=complicated", "emergency_operation!"),
         ("appendectomy=yes ct=uncomplicated", SPECIALIST),
         ("leukocytes=0.6 temperature=37 ct=uncomplicated", SPECIALIST),
         # Cannot wait
@@ -65,6 +68,12 @@ def said(knowledge, words):
         ("scrotal_pain=yes", "urgent_review!"),
         ("age=14 sex=male sudden_onset=yes", "urgent_review!"),
         ("gestation_weeks=7 pain_rlq=yes", "ultrasound!"),
+        *[
+            (f"{PREGNANT} gestation_weeks=7 ultrasound=no {sign}=yes", f"{SPECIALIST}!")
+            for sign in ("vaginal_bleeding", "sudden_onset", "free_fluid")
+        ],
+        (f"{PREGNANT} gestation_weeks=32 vaginal_bleeding=yes", f"{SPECIALIST}!"),
+        (f"{WELL} sex=female pregnant=no sudden_onset=yes ultrasound=no appendix_seen=yes", SPECIALIST),
         ("age=72 sudden_onset=yes", "ct!"),
         ("age=58 sex=male vomiting=yes distension=yes", "ct!"),
         ("age=30 sex=female vomiting=yes earlier_surgery=yes", "pregnancy_test!"),
@@ -78,7 +87,9 @@ def said(knowledge, words):
         (f"{PREGNANT} gestation_weeks=20 ultrasound=no mri=inconclusive", SPECIALIST),
         ("age=30 sex=female pain_rlq=yes pain_hours=130", "pregnancy_test"),
         (f"age=50 sex=male {CLASSIC} pain_hours=130", "ct"),
-        (f"{WELL} pain_hours=200 ultrasound=no", HOME),
+        (f"{WELL} pain_hours=200 pain_rlq=no ultrasound=no", HOME),
+        (f"{WELL} pain_hours=200 temperature=39.2 leukocytes=19 crp=95 ct=normal", SPECIALIST),
+        (f"{PREGNANT} gestation_weeks=20 temperature=39.2 flank_pain=yes mri=normal", SPECIALIST),
         (f"{WELL} appendectomy=yes", HOME),
         (f"age=60 sex=male {CLASSIC} appendectomy=yes", "ct"),
         (f"{WELL} leukocytes=0.6", "ct"),
@@ -98,6 +109,8 @@ def said(knowledge, words):
         (f"{WELL} age=49 pain_rlq=no pain_ruq=yes leukocytes=14 crp=80", "ultrasound"),
         (f"{WELL} pain_hours=>24", "examination"),
         (f"{WELL} crp=<5", HOME),
+        (f"{WELL} temperature=39.2 leukocytes=19 crp=95 ct=normal", OBSERVE),
+        (f"{WELL} ultrasound=no appendix_seen=yes appendix_diameter=14", "ct"),
         (
             f"age=19 sex=female pregnant=no {CLASSIC} leukocytes=9.5 migration=no ultrasound=yes appendix_seen=yes",
             "operation",

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from knowledge.appendicitis import shipped_base
+from knowledge.base.laws import Laws
 from knowledge.clinical.cases import Cases
 from knowledge.engine import fit, parse, parse_query
 from knowledge.learning.counts import count
@@ -19,6 +20,7 @@ def bare_base(*names, rules=""):
     catalogue = replace(base.catalogue, findings=tuple(map(base.catalogue.finding, names)))
     emptied = dict.fromkeys(("rules", "guards", "situations", "tests", "must_not_miss", "test_patients"), ())
     costs = {"cost_matrices": {"lexmed": base.cost_matrices["lexmed"]}, "default_costs": "lexmed"}
+    emptied |= {"laws": Laws(), "stages": tuple(replace(stage, precedence=()) for stage in base.stages)}
     checks = base.checks.fitted_to(catalogue)
     bare = replace(base, catalogue=catalogue, base_rates={}, counts={}, checks=checks, **emptied, **costs)
     return with_rules(replace(bare, evidence_weight=1), rules)

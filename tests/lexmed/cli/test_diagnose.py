@@ -31,7 +31,8 @@ def test_the_real_command_prints_one_json_object_and_says_which_knowledge_it_use
     assert sum(record["probabilities"].values()) == pytest.approx(1)
     assert len(record["expected_costs"]) == 7
     assert record["recommendation"] in ("inpatient_observation", "further_workup")
-    assert "Withheld: operation, emergency_operation, outpatient_observation" in record["cautions"][0]
+    assert {"operation", "emergency_operation", "outpatient_observation"} <= set(record["withheld"])
+    assert record["to_examine"] == ["pain_rlq", "guarding", "rebound"]
     assert record["findings"]["leukocytes"] == {"typed": "13000", "value": "13 × 10⁹/L", "read_as": "13.0 × 10⁹/L"}
     assert {found["finding"] for found in record["next_examinations"][:3]} == {"pain_rlq", "guarding", "rebound"}
     low, high = record["intervals"]["appendicitis"]
