@@ -8,6 +8,7 @@ from django.http import HttpRequest
 from django.shortcuts import resolve_url
 from django.template.loader import render_to_string
 from django.urls import reverse
+from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
 from accounts.policy import may_calculate
@@ -46,10 +47,18 @@ def calculator_context(request: HttpRequest, knowledge: Knowledge, entry: Entry)
         "setting_error": entry.errors.get(SETTING_FIELD, ""),
         "knowledge_notice": notice_for_physicians(),
         "examples": knowledge.base.examples,
+        "owner": _owner(request),
         "form_action": reverse("calculator:form"),
         "update_url": reverse("calculator:update"),
         "sign_in_url": resolve_url(settings.LOGIN_URL),
     }
+
+
+def _owner(request: HttpRequest) -> str:
+    """Return a mark of this sign-in. The browser brings findings back only to a page with the same mark."""
+    if not request.user.is_authenticated:
+        return ""
+    return salted_hmac(__name__, f"{request.user.pk} {request.session.session_key}", algorithm="sha256").hexdigest()
 
 
 def answer_context(knowledge: Knowledge, entry: Entry) -> dict[str, Any]:
@@ -66,6 +75,9 @@ def answer_context(knowledge: Knowledge, entry: Entry) -> dict[str, Any]:
     charts = {name: waterfall(explanation) for name, explanation in explanations.items() if explanation}
     layout = briefing.layout
     bar = {"summary": layout.summary, "tone": "urgent" if layout.urgent else layout.kind}
+    # The share stands apart, so that a narrow bar cuts off words and never the figure.
+    if layout.share and layout.summary.endswith(layout.figure):
+        bar |= {"summary": layout.summary.removesuffix(layout.share).rstrip(), "summary_share": layout.share}
     return {
         **context,
         **charts,

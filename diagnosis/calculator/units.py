@@ -1,9 +1,10 @@
 """The units that the form offers beside a number, since a phone's number pad cannot type them."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from knowledge.base.catalogue import Catalogue, Finding
-from knowledge.clinical.values import Reading, lacks_unit
+from knowledge.clinical.values import Reading, UnreadableValue, lacks_unit, read_value
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,11 @@ def as_entered(catalogue: Catalogue, reading: Reading) -> tuple[str, str]:
     """The text and the unit choice that give this reading. A count stays a count, and mg/dL becomes mg/L."""
     scale, choices = reading.finding.scale, unit_choices(catalogue, reading.finding)
     assert scale
-    if catalogue.whole_of(reading.finding):
+    if whole := catalogue.whole_of(reading.finding):
+        # A count is in one of the whole's units, and the field has room for the number alone.
+        with suppress(UnreadableValue):
+            if not lacks_unit(reading.typed) and (count := read_value(whole, reading.typed)):
+                return count.canonical.split()[0], choices[-1].value
         return parted(reading.typed, choices)
     usual = scale.accepts(float(reading.value))
     return reading.canonical.split()[0] if usual else reading.canonical, ""

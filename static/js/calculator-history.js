@@ -1,26 +1,87 @@
-// Earlier findings never return, and an example never replaces typed ones, without a word.
+// Keeps the findings with this entry of the tab's history, so that Reload and Back bring them back, and says so.
+// A form that is opened afresh is another entry, and so starts empty for the next patient.
 (() => {
   const form = document.getElementById("findings");
   const restored = document.getElementById("restored");
+  const cleared = document.getElementById("cleared");
   const examples = document.getElementById("examples");
+  const KEPT_FOR = 12 * 3600 * 1000;
+  const owner = `${form.dataset.owner} ${location.pathname}`;
   const filled = () => [...form.querySelectorAll("[data-finding] :is(.choices :checked, [type=text])")].some((input) => input.value);
-
-  // Reload and Back repeat the request that made this page: an example, or findings sent to change the language.
-  // Once the findings differ from those, the history must lead to the plain form.
-  let changed = false;
-  form.addEventListener("input", ({ target }) => {
-    if (!target.closest("[data-finding]") || changed) return;
-    changed = true;
-    const address = new URL(location);
-    address.searchParams.delete("example");
-    history.replaceState(null, "", address);
-  });
   const isExample = () => new URL(location).searchParams.has("example");
+
+  // What a record filled in is read afresh, since it may have changed. Only what was touched is laid over it.
+  const fromRecord = form.elements["record-touched"] ?? form.elements["filled-from"];
+  const touched = new Set(form.elements["record-touched"]?.value.split(" "));
+
+  // Reload and Back repeat the request that made this page, so the entry must lead to the plain form.
+  function remember(state) {
+    const address = new URL(location);
+    for (const name of ["example", "cleared"]) address.searchParams.delete(name);
+    history.replaceState(state, "", address);
+  }
+
+  function keep() {
+    const inputs = [...form.querySelectorAll("[data-finding] :is([type=text], [type=radio]:checked)")];
+    const own = inputs.filter((input) => !fromRecord || touched.has(input.closest("[data-finding]").dataset.finding));
+    remember({ owner, at: Date.now(), values: own.map((input) => [input.name, input.value]) });
+  }
+
+  // Returns whether there was anything to bring back. Another sign-in never gets it.
+  function bringBack() {
+    const kept = history.state;
+    if (!kept?.values) return false;
+    if (kept.owner !== owner || Date.now() - kept.at > KEPT_FOR) {
+      remember(null);
+      return false;
+    }
+    const changed = [];
+    for (const [name, value] of kept.values) {
+      const input = [...document.getElementsByName(name)].find((each) => each.type === "text" || each.value === value);
+      if (!input || (!fromRecord && form.elements[name].value === value)) continue;
+      input.type === "text" ? (input.value = value) : (input.checked = true);
+      if (value && !name.endsWith("-unit")) unfoldAround(input);
+      changed.push(input);
+    }
+    for (const input of changed) input.dispatchEvent(new Event("input", { bubbles: true }));
+    remember(kept);
+    return changed.length > 0;
+  }
+
+  form.addEventListener("input", ({ target }) => {
+    const finding = target.closest("[data-finding]");
+    if (!finding) return;
+    touched.add(finding.dataset.finding);
+    if (cleared) cleared.hidden = true;
+    keep();
+  });
+  // Back from a saved patient must not offer the findings again.
+  window.addEventListener("submit", (event) => {
+    const saves = event.target === form && !event.submitter?.matches("[data-sign-in], [name=switch-language]");
+    if (saves && !event.defaultPrevented && history.state) remember(null);
+  });
 
   window.addEventListener("pageshow", ({ persisted }) => {
     const repeated = persisted || ["reload", "back_forward"].includes(performance.getEntriesByType("navigation")[0]?.type);
+    const back = !persisted && bringBack();
     // A page for saving starts from the record, and says so itself.
-    restored.hidden = !(repeated && filled() && (persisted || examples));
+    restored.hidden = !(back || (repeated && filled() && (persisted || examples)));
+    if (!restored.hidden) {
+      history.scrollRestoration = "manual";
+      restored.focus();
+    }
+    if (cleared && new URL(location).searchParams.has("cleared")) {
+      cleared.hidden = history.length < 2;
+      remember(null);
+    }
+  });
+
+  // Clearing opens a new entry, which leaves the findings in the one before.
+  document.addEventListener("click", (event) => {
+    if (event.target.closest("#undo-clear")) history.back();
+    if (!event.target.closest("[data-clear]")) return;
+    if (!cleared.hidden) event.preventDefault();
+    else if (!isExample()) keep();
   });
 
   examples?.addEventListener("submit", (event) => {

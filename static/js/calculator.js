@@ -26,7 +26,8 @@
       (again.matches("details") ? again.querySelector("summary") : again).focus({ preventScroll: true });
     }
     const shown = advice.querySelector("[data-summary]").dataset;
-    summary.textContent = shown.summary;
+    summary.firstElementChild.textContent = shown.summary;
+    summary.lastElementChild.textContent = shown.share ?? "";
     summary.parentElement.dataset.tone = shown.tone ?? "";
     form.classList.remove("outdated");
     advice.removeAttribute("aria-busy");

@@ -1,20 +1,32 @@
-// The patient goes by the clock on the wall, and the site's time zone may be another.
+// Spells out the re-check, refuses one in the past, and gives the printer text that can wrap.
 (() => {
-  const input = document.getElementById("recheck");
-  const words = document.getElementById("in-words");
-  const due = new Date(Date.now() + 24 * 3600 * 1000);
-  // “Saturday at 00:00” would be taken for Saturday night, a day late.
-  if (due.getHours() === 0) due.setHours(-1);
-  const local = new Date(due - due.getTimezoneOffset() * 60 * 1000);
-  input.value = `${local.toISOString().slice(0, 13)}:00`;
-  document.getElementById("zone").remove();
+  const part = (id) => document.getElementById(id);
+  // Times are the site's, as in the report and the archive. They are handled as if they were UTC.
+  const offset = Number(part("home").dataset.offset);
+  const siteTime = () => new Date(Date.now() + offset * 1000).toISOString().slice(0, 16);
 
-  // The field shows the date in the browser's order, and 01/02 may be either month.
-  const format = new Intl.DateTimeFormat(input.closest("[lang]").lang, { dateStyle: "full", timeStyle: "short" });
-  function spellOut() {
-    words.hidden = !input.value;
-    if (input.value) words.textContent = format.format(new Date(input.value));
+  function refresh() {
+    const recheck = part("recheck");
+    const past = Boolean(recheck.value) && recheck.value <= siteTime();
+    recheck.min = siteTime();
+    past ? recheck.setAttribute("aria-invalid", "true") : recheck.removeAttribute("aria-invalid");
+    part("past").hidden = !past;
+    part("other-zone").hidden = offset === -60 * new Date().getTimezoneOffset();
+    // The field shows the date in the browser's order, and 01/02 may be either month.
+    const style = { dateStyle: "full", timeStyle: "short", timeZone: "UTC" };
+    const format = new Intl.DateTimeFormat(recheck.closest("[lang]").lang, style);
+    part("in-words").textContent = recheck.value && !past ? format.format(new Date(`${recheck.value}Z`)) : "";
+    for (const line of document.querySelectorAll("[data-prints]")) line.textContent = part(line.dataset.prints).value;
+    return !past;
   }
-  input.addEventListener("input", spellOut);
-  spellOut();
+
+  document.addEventListener("input", refresh);
+  document.addEventListener("htmx:afterSettle", refresh);
+  window.addEventListener("beforeprint", refresh);
+  document.addEventListener("click", (event) => {
+    if (!event.target.closest("[data-print]") || refresh()) return;
+    event.stopPropagation();
+    part("recheck").focus();
+  }, true);
+  refresh();
 })();

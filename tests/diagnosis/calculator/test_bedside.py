@@ -6,6 +6,13 @@ from playwright.sync_api import expect
 from tests.support.browser import PHONE, check_page
 
 DANGER = "rgb(163, 35, 27)"
+BROKEN_WORDS = """[...document.querySelectorAll(".finding .name, .choices span")].flatMap(({ firstChild: text }) =>
+  [...text.data.matchAll(/\\p{L}+/gu)].filter((word) => {
+    const range = new Range();
+    range.setStart(text, word.index);
+    range.setEnd(text, word.index + word[0].length);
+    return range.getClientRects().length > 1;
+  }).map(String))"""
 
 
 @pytest.fixture
@@ -112,3 +119,17 @@ def test_one_tap_confirms_what_going_home_assumes(page):
     expect(page.locator("#confirm-assumed")).to_have_count(0)
     expect(option(page, "shock", "no")).to_be_checked()
     expect(page.locator("#recommendation")).to_have_text("Observe at home")
+
+
+def test_german_at_320_pixels_keeps_its_words_its_figure_and_a_pasted_count_whole(open_browser, published):
+    page = open_browser(viewport={"width": 320, "height": 640}, locale="de-DE")
+    page.goto("/?example=undecided")
+    page.locator(".paste textarea").fill("Leukozyten 14.2 x10^9/L\nNeutrophile 11.1 x10^9/L")
+    page.locator("[data-take]").click()
+    expect(page.locator("#input-neutrophils")).to_have_value("11.1")
+    expect(page.locator("#note-neutrophils")).to_contain_text("78")
+    expect(page.locator("#summary b")).to_contain_text("%")
+    expect(page.locator("#summary b")).to_be_in_viewport(ratio=1)
+    page.evaluate("document.querySelectorAll('.entry details').forEach(part => part.open = true)")
+    assert page.evaluate(BROKEN_WORDS) == []
+    assert page.evaluate("document.documentElement.scrollWidth") == 320

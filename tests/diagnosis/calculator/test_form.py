@@ -79,3 +79,8 @@ def test_an_empty_form_shows_nothing_of_the_one_before_and_follows_the_language(
     assert fields(client.post("/", {"age": "18", "age-unit": "months", "rebound": "yes", "crp": "x"})) != empty
     assert fields(client.get("/")) == empty
     assert 'aria-label="not examined"' not in client.get("/", headers={"Accept-Language": "de"}).text
+
+
+def test_an_oral_temperature_counts_higher_than_it_reads(shipped):
+    readings = read_findings(shipped.catalogue, {"temperature": "37.6", "thermometer": "oral"})
+    assert readings["temperature"].shown == "37.6 °C, counted as 38.1 °C"

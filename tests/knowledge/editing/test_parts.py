@@ -101,7 +101,7 @@ def test_options_are_added_and_removed_but_not_from_under_a_guard(desk):
 def test_the_thermometers_sites_can_be_changed_and_keep_their_corrections(desk):
     desk.save("finding_form", "name=thermometer", **{"option-ear_en": "", "option-ear_de": "", "option-0_en": "Brow"})
     amounts = desk.base.catalogue.finding("temperature").scale.correction.amounts
-    assert amounts == {"rectal": 0, "axillary": 0.7, "oral": 0, "brow": 0}
+    assert amounts == {"rectal": 0, "axillary": 0.7, "oral": 0.5, "brow": 0}
 
 
 def test_a_deleted_finding_leaves_the_form_and_the_advice_still_works(desk):
