@@ -56,10 +56,11 @@
     keep();
   });
   // Back from a saved patient must not offer the findings again.
-  window.addEventListener("submit", (event) => {
-    const saves = event.target === form && !event.submitter?.matches("[data-sign-in], [name=switch-language]");
-    if (saves && !event.defaultPrevented && history.state) remember(null);
+  let saving = false;
+  window.addEventListener("submit", ({ target, submitter, defaultPrevented }) => {
+    if (!defaultPrevented) saving = target === form && !submitter?.matches("[data-sign-in], [name=switch-language]");
   });
+  window.addEventListener("pagehide", () => saving && remember(null));
 
   window.addEventListener("pageshow", ({ persisted }) => {
     const repeated = persisted || ["reload", "back_forward"].includes(performance.getEntriesByType("navigation")[0]?.type);
@@ -81,7 +82,7 @@
     if (event.target.closest("#undo-clear")) history.back();
     if (!event.target.closest("[data-clear]")) return;
     if (!cleared.hidden) event.preventDefault();
-    else if (!isExample()) keep();
+    else if (!isExample() && !history.state) keep();
   });
 
   examples?.addEventListener("submit", (event) => {
