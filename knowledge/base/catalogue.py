@@ -140,11 +140,13 @@ class Finding:
     holds: str = SIGN
     holds_hours: float = 12
     """For a sample: a re-examination this long afterwards no longer uses it."""
+    lapses_between: tuple[float, ...] = ()
+    """For a sample: a value outside these two limits is too alarming to lapse, and holds until it is repeated."""
     positive: tuple[str, ...] = ()
     """For imaging: the options that show disease. `positive_from` is the same for a measurement."""
     positive_from: float | None = None
     conclusive: tuple[str, ...] = ()
-    """For imaging: the options that overrule earlier scans."""
+    """For imaging: the options that settle the question. No scan without such options makes this one look fresh."""
     for_life: tuple[str, ...] = ()
     """The options that also hold in later episodes."""
     after_operation: str | None = None
@@ -173,6 +175,8 @@ class Finding:
             raise InvalidKnowledge(_("A contradiction of “%(name)s” must name it and another finding.") % names)
         if self.completion and (self.name not in self.completion or len(self.completion) < 2):
             raise InvalidKnowledge(_("The completion of “%(name)s” must name it and another finding.") % names)
+        if self.lapses_between and (len(self.lapses_between) != 2 or not self.scale):
+            raise InvalidKnowledge(_("“lapses_between” of “%(name)s” needs a measurement and two limits.") % names)
         if self.scale:
             if self.options:
                 raise InvalidKnowledge(_("“%(name)s” can have options or a scale, not both.") % names)

@@ -254,6 +254,12 @@ class KnowledgeBase:
                 raise UnknownTest(message % {"name": name[:80], "known": ", ".join(known) or "–"})
         return tuple(name for name in known if name in names)
 
+    def outranking(self, test: DiagnosticTest) -> tuple[str, ...]:
+        """Return the findings whose age this test leaves alone. An ultrasound must not make an old CT look fresh."""
+        conclusive = [each for each in self.tests if any(self.catalogue.finding(n).conclusive for n in each.reveals)]
+        alike = (each for each in conclusive if set(each.starts) & set(test.starts))
+        return () if test in conclusive else tuple(each.reveals[0] for each in alike)
+
     def closed_at(self, moment: datetime) -> tuple[str, ...]:
         """Return the tests that are outside their hours at this local time."""
         return tuple(test.name for test in self.tests if test.reveals and test.closed_at(moment))

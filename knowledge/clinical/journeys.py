@@ -44,7 +44,8 @@ def follow(
             if len(own := np.flatnonzero(advice.tests == index)):
                 journeys.tests[rows[own], index] += 1
                 asked = dict.fromkeys(test.reveals, np.ones(len(own), dtype=bool)) or _to_examine(advice, own)
-                parts.append(_entering(awaiting_result(test, cases.take(own)), found.take(rows[own]), asked))
+                waited = awaiting_result(knowledge.base, test, cases.take(own))
+                parts.append(_entering(waited, found.take(rows[own]), asked))
                 places.append(rows[own])
         if not parts:
             break

@@ -167,7 +167,11 @@ def _check(drafted: Draft, patient: Patient, target: Target, submission: Submiss
     if drafted.errors:
         raise InvalidFindings(drafted.errors, drafted.readings)
     # Results may do no more than take a value back, and a correction may change only the time.
-    states_enough = entry.stated if isinstance(target, AddedResults) else entry.typed or isinstance(target, Correction)
+    if isinstance(target, AddedResults):
+        # That a test cannot be had, or can be had again, is news too.
+        states_enough = bool(entry.stated) or sorted(submission.unavailable) != target.to.unavailable
+    else:
+        states_enough = bool(entry.typed) or isinstance(target, Correction)
     if not (states_enough and drafted.readings):
         raise Refused(_("Enter at least one finding before saving."))
     if submission.estimate is not None and not 0 <= submission.estimate <= 1:

@@ -11,11 +11,21 @@ from uuid import UUID
 from diagnosis.records.ages import completed_years, contradicts
 from diagnosis.records.course.entries import PatientRecord
 from diagnosis.records.course.lifelong import corrected_elsewhere
-from diagnosis.records.course.scans import after_scans, is_positive
-from diagnosis.records.course.values import DURATIONS, HOUR, OBSERVED_HOURS, SCAN_HOURS, Value, counted_on
+from diagnosis.records.course.scans import after_scans, dating, is_positive
+from diagnosis.records.course.values import (
+    COURSE,
+    DURATIONS,
+    HOUR,
+    OBSERVED_HOURS,
+    SAME,
+    SCAN_HOURS,
+    WORSE,
+    Value,
+    counted_on,
+)
 from diagnosis.records.findings import catalogue_of, is_count, reading_in
 from diagnosis.records.models import Examination
-from knowledge.base.catalogue import IMAGING, SAMPLE, SIGN, Catalogue
+from knowledge.base.catalogue import IMAGING, SAMPLE, SIGN, Catalogue, Finding
 from knowledge.clinical.values import Reading, UnreadableValue, contradictions_among, read_share
 
 
@@ -53,7 +63,7 @@ class Moment:
         }
         origins = {name: self.values[name].at for name in DURATIONS if name in found}
         derived = {OBSERVED_HOURS: self.begun_at} if self.visit > 1 else {}
-        scanned_at = max((value.at for value in _imaging(self.values).values()), default=None)
+        scanned_at = max((value.at for value in dating(_imaging(self.values))), default=None)
         # At the first visit a fresh scan has no age, so that the calculator gives the same advice on the same fields.
         if scanned_at and (self.visit > 1 or round((entry.examined_at - scanned_at) / HOUR)):
             derived[SCAN_HOURS] = scanned_at
@@ -124,13 +134,22 @@ def _at_next_visit(last: Moment, entry: Examination) -> Moment:
 
     def lapses(name: str, value: Value) -> bool:
         finding = catalogue.finding(name) if name in catalogue else value.reading.finding
-        is_old = finding.holds == SAMPLE and entry.examined_at - value.at >= finding.holds_hours * HOUR
-        return finding.holds == SIGN or is_old
+        if finding.holds == SAMPLE:
+            is_old = entry.examined_at - value.at >= finding.holds_hours * HOUR
+            return is_old and not _is_alarming(finding, value) and _whole_name(value) not in last.values
+        return finding.holds == SIGN and (name, value.text) != (COURSE, WORSE)
 
     gone = {name: value for name, value in last.values.items() if lapses(name, value)}
     gone |= {name: value for name, value in last.values.items() if _whole_name(value) in gone}
     kept = {name: value for name, value in last.values.items() if name not in gone}
     return replace(last, visit=last.visit + 1, values=kept, lapsed={**last.lapsed, **gone})
+
+
+def _is_alarming(finding: Finding, value: Value) -> bool:
+    if not (finding.lapses_between and value.reading.finding.scale):
+        return False
+    low, high = finding.lapses_between
+    return not low <= float(value.reading.value) < high
 
 
 def _with_stated(before: Moment, entry: Examination, stated: Mapping[str, str]) -> Moment:
@@ -140,6 +159,9 @@ def _with_stated(before: Moment, entry: Examination, stated: Mapping[str, str]) 
         at = datetime.fromisoformat(entry.times[name]) if name in entry.times else entry.examined_at
         if (reading := reading_in(entry, name, text)) and not (name in old and old[name].at > at):
             new[name] = Value(reading, text, at, entry, visit)
+    # Whoever is the same as when they were worse is still worse.
+    if COURSE in old.keys() & new.keys() and old[COURSE].visit < visit and new[COURSE].text == SAME:
+        del new[COURSE]
     # A positive scan of an earlier visit is not emptied with its field: only a correction or a later scan ends it.
     cleared = {n for n in old if stated.get(n) == "" and not (is_positive(old[n]) and old[n].visit < visit)}
     values = {name: value for name, value in old.items() if name not in cleared}
@@ -151,7 +173,7 @@ def _with_stated(before: Moment, entry: Examination, stated: Mapping[str, str]) 
         overruled += _overruled(earlier, scans, standing, entry)
         values = {name: value for name, value in values.items() if name not in earlier} | standing
         new = {name: value for name, value in new.items() if name not in scans}
-        if any(value.entry is entry for value in standing.values()):
+        if any(value.entry is entry for value in dating(standing)):
             values.pop(SCAN_HOURS, None)
 
     # Neutrophils go with their leukocytes. The same leukocytes, repeated within a visit, are still that sample.

@@ -1,4 +1,4 @@
-"""Which results of imaging still count after a further scan. The pathway sees no times, so this decides for it."""
+"""Which report counts when one kind of scan is reported twice. The pathway weighs scans of different kinds."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -16,16 +16,18 @@ def is_positive(value: Value) -> bool:
 
 
 def after_scans(earlier: Values, stated: Values) -> dict[str, Value]:
-    """Return the imaging that counts once an entry has stated more. Results within one entry all stand together."""
+    """Return the imaging that counts once an entry has stated more. Scans of different kinds all stand."""
     standing, scans = dict(earlier), _by_scan(earlier)
-    for scan in scans.values():
-        if _is_overruled(scan, stated):
-            standing = {name: value for name, value in standing.items() if name not in scan}
-    scans = _by_scan(standing)
     for kind, new in _by_scan(stated).items():
         old = scans.get(kind, {})
         standing = {name: value for name, value in standing.items() if name not in old} | _combined(old, new)
     return standing
+
+
+def dating(imaging: Values) -> list[Value]:
+    """Return the results whose age matters. Neither an ultrasound nor an unclear scan makes an old CT look fresh."""
+    cross_sections = [value for value in imaging.values() if value.reading.finding.conclusive]
+    return list(filter(_is_conclusive, cross_sections)) or cross_sections or list(imaging.values())
 
 
 def _is_conclusive(value: Value) -> bool:
@@ -38,17 +40,6 @@ def _by_scan(values: Values) -> dict[str, dict[str, Value]]:
     for name, value in values.items():
         scans[value.reading.finding.part_of or name][name] = value
     return scans
-
-
-def _is_overruled(scan: Values, later: Values) -> bool:
-    verdicts = [value for value in later.values() if _is_conclusive(value)]
-    own_verdicts = [value for value in scan.values() if _is_conclusive(value)]
-    if own_verdicts and verdicts:
-        return any(own.text != verdict.text for own in own_verdicts for verdict in verdicts)
-    if any(map(is_positive, scan.values())):
-        return bool(verdicts) and not any(map(is_positive, verdicts))
-    # A normal CT must not hide what any later scan shows.
-    return bool(own_verdicts) and any(map(is_positive, later.values()))
 
 
 def _combined(old: Values, new: Values) -> dict[str, Value]:

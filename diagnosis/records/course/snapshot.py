@@ -20,7 +20,7 @@ def _texts(briefing: Briefing) -> dict[str, Any]:
     return {
         "action": layout.headline if advice.action else "",
         "description": layout.description,
-        "probability": layout.probability_text,
+        "probability": layout.probability_text if layout.routine else "",
         "close_call": layout.close_call_text,
         "rarity": rarity.text if rarity else "",
         "age": rarity.age_text if rarity else "",

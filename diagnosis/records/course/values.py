@@ -7,6 +7,7 @@ from diagnosis.records.models import Examination
 from knowledge.clinical.values import Reading
 
 PAIN_HOURS, OBSERVED_HOURS, SCAN_HOURS = DURATIONS = ("pain_hours", "observed_hours", "scan_hours")
+COURSE, SAME, WORSE = "course", "same", "worse"
 HOUR = timedelta(hours=1)
 
 

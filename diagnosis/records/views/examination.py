@@ -50,6 +50,7 @@ def show(request: HttpRequest, pk: UUID) -> HttpResponse:
     current = examination in course
     present = examination.present if current else examination
     given = as_given(examination, patient_record.history, list(decisions), None)
+    is_latest = course[-1:] == [examination]
     moment = moment_of(patient_record, examination) if current else None
     context = {
         "patient": episode.patient,
@@ -65,6 +66,8 @@ def show(request: HttpRequest, pk: UUID) -> HttpResponse:
         "decided_on_other_advice": current and advice_differs(given, present),
         "takes_results": any(visit[-1] == examination for visit in visits_in(course)),
         "latest": course[-1] if course else None,
+        "is_latest": is_latest,
+        "as_shown_in_force": is_latest and present is examination,
         "overruled": moment.overruled if moment else (),
         "amended": amended_advice(examination) if current else None,
         "decisions": list(decisions.reverse()),

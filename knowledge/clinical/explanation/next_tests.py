@@ -151,7 +151,8 @@ def _plan(knowledge: Knowledge, consultation: Consultation) -> Examination | Non
     if test is None or not test.reveals:
         return None
     if test.starts or test.advances or test.action:
-        patient = Patient.of(knowledge, awaiting_result(test, patient.entered), advice.prior, advice.unavailable)
+        later = awaiting_result(knowledge.base, test, patient.entered)
+        patient = Patient.of(knowledge, later, advice.prior, advice.unavailable)
     group = [knowledge.catalogue.finding(name) for name in test.reveals if not patient.cases.examined(name)[0]]
     if not group:
         return None

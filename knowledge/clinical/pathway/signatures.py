@@ -59,6 +59,7 @@ class Signatures:
             if condition.test != UNOBTAINABLE:
                 self._on[condition.finding].append(condition)
         self._owned = {name: self.bits_of(conditions) for name, conditions in self._on.items()}
+        self._outranking = {test.name: base.outranking(test) for test in base.tests}
         self._missing = {c.finding: bit for c, bit in self._bits.items() if c.test == "missing"}
         self.cells = {finding.name: self._cells(finding) for finding in base.catalogue.findings}
 
@@ -109,7 +110,8 @@ class Signatures:
 
     def after(self, signature: int, test: DiagnosticTest) -> int:
         """Return the signature once the test's time has passed. A duration counts as the least that its bits allow."""
-        for name in dict.fromkeys((*test.starts, *test.advances)):
+        is_outranked = any(not signature & self._missing[name] for name in self._outranking[test.name])
+        for name in dict.fromkeys((*(() if is_outranked else test.starts), *test.advances)):
             cells, own = self.cells[name], signature & self._owned[name]
             entered = name in test.advances and not signature & self._missing[name]
             # A range has fewer bits than any one of its cells.

@@ -5,7 +5,7 @@ The product carries a state forwards. This looks back from each entry for the la
 
 from dataclasses import dataclass, field
 
-HISTORY, SIGNS, BLOOD = ("immunosuppressed", "migration"), ("rebound",), ("leukocytes", "crp")
+HISTORY, SIGNS, BLOOD = ("immunosuppressed", "migration"), ("rebound",), {"leukocytes": 15, "crp": 50}
 SCANS = ("ultrasound", "ct", "mri")
 
 
@@ -47,7 +47,9 @@ class Record:
 
         found = {name: e.stated[name] for name in HISTORY if (e := last(name))}
         found |= {name: e.stated[name] for name in SIGNS if (e := last(name)) in visit}
-        found |= {name: e.stated[name] for name in BLOOD if (e := last(name)) and visit[0].time - e.time < 12}
+        for name, alarming in BLOOD.items():
+            if (e := last(name)) and (visit[0].time - e.time < 12 or e.stated[name] >= alarming):
+                found[name] = e.stated[name]
         if "leukocytes" in found:
             found["neutrophils"] = last("leukocytes").stated.get("neutrophils")
         if e := last("pain_hours"):
@@ -56,7 +58,8 @@ class Record:
             found["observed_hours"] = round(entry.time - course[0].time)
         if scans := _scans(past):
             found |= {name: e.stated[name] for name, e in scans.items()}
-            age = round(entry.time - max(e.time for e in scans.values()))
+            dating = [e for name, e in scans.items() if name != "ultrasound"] or scans.values()
+            age = round(entry.time - max(e.time for e in dating))
             found["scan_hours"] = age if age or "observed_hours" in found else None
         found["sex"] = self._sex(last("sex"), course[0])
         return {name: value for name, value in found.items() if value is not None}
@@ -76,9 +79,6 @@ def _scans(past):
     standing = {}
     for entry in past:
         for name in entry.stated.keys() & SCANS:
-            result, results = entry.stated[name], {n: e.stated[n] for n, e in standing.items()}
-            if result == "no" and results.get("ultrasound") == "yes":
-                continue
-            overruled = {"normal": ("yes", "uncomplicated"), "no": ()}.get(result, ("normal",))
-            standing = {n: e for n, e in standing.items() if results[n] not in overruled} | {name: entry}
+            if entry.stated[name] != "no" or name not in standing or standing[name].stated[name] != "yes":
+                standing[name] = entry
     return standing

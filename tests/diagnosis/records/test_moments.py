@@ -144,16 +144,13 @@ def test_a_corrected_birth_date_reaches_every_episode(doctor):
         ([INFLAMED, {"repeat_ultrasound": "normal"}], INFLAMED | {"repeat_ultrasound": "normal"}),
         ([INFLAMED, {"ct": "uncomplicated"}], INFLAMED | {"ct": "uncomplicated"}),
         ([INFLAMED, {"abscess": "yes", "appendix_diameter": "5"}], INFLAMED | {"abscess": "yes"}),
-        ([INFLAMED, {"ct": "normal"}], {"ct": "normal"}),
-        ([INFLAMED | {"ct": "normal"}], INFLAMED | {"ct": "normal"}),
+        ([INFLAMED, {"ct": "normal"}], INFLAMED | {"ct": "normal"}),
         ([CLEAR, {"appendix_diameter": "10"}], {"appendix_diameter": "10 mm"}),
         ([{"appendix_diameter": "9"}, CLEAR], {"appendix_diameter": "9 mm"}),
-        ([{"ct": "normal"}, INFLAMED], INFLAMED),
+        ([{"ct": "normal"}, INFLAMED], INFLAMED | {"ct": "normal"}),
         ([{"ct": "normal"}, CLEAR], CLEAR | {"ct": "normal"}),
-        ([{"ct": "normal"}, {"repeat_ultrasound": "inflamed"}], {"repeat_ultrasound": "inflamed"}),
-        ([{"ct": "normal"}, {"mri": "complicated"}], {"mri": "complicated"}),
         ([{"ct": "normal"}, {"ct": "complicated"}], {"ct": "complicated"}),
-        ([{"ct": "complicated"}, {"mri": "normal"}], {"mri": "normal"}),
+        ([{"ct": "complicated"}, {"mri": "normal"}], {"ct": "complicated", "mri": "normal"}),
         ([{"ct": "complicated"}, {"ct": "inconclusive"}], {"ct": "complicated"}),
     ],
 )
@@ -171,7 +168,8 @@ def test_details_complete_a_scan_and_the_pages_say_what_was_overruled(doctor, si
     negative = save(doctor, AddedResults(first), {"ultrasound": "no"})
     assert "It cannot erase the positive scan" in signed_in.get(negative.get_absolute_url()).text
     assert Form.at(signed_in, reverse("records:correct", args=[negative.pk])).values["ultrasound"] == "no"
-    scan = save(doctor, AddedResults(first), {"ct": "normal"})
+    save(doctor, AddedResults(first), {"ct": "normal"})
+    scan = save(doctor, AddedResults(first), {"ct": "complicated"})
     for page in scan.get_absolute_url(), scan.episode.patient.get_absolute_url():
         assert "Overruled by the scan of" in signed_in.get(page).text
 
@@ -255,29 +253,3 @@ def test_a_form_that_is_saved_for_a_new_patient_instead_keeps_all_that_it_showed
     first = save(doctor, typed=WOMAN)
     re_examination(signed_in, first).send({"rebound": "no"}, to="/patients/new/")
     assert Examination.objects.exclude(episode=first.episode).get().stated.keys() >= {*WOMAN, "rebound"}
-
-
-def test_a_test_that_could_not_be_had_stays_so_for_results_and_corrections_but_not_for_the_next_visit(
-    doctor, signed_in, physician
-):
-    tender = {"pain_rlq": "yes", "guarding": "local", "rebound": "yes"}
-    answer(physician.save({"findings": WOMAN | tender | {"leukocytes": "13"}, "unavailable": ["ultrasound"]}), 201)
-    first = Examination.objects.get()
-    assert first.next_test not in ("", "ultrasound")
-    Form.at(signed_in, reverse("records:add_results", args=[first.pk])).send({"crp": "30"})
-    answer(physician.save({"corrects": str(first.pk), "reason": "slip", "findings": {"leukocytes": 14}}), 201)
-    for entry in Examination.objects.current():
-        assert (entry.unavailable, now(entry).next_test == "ultrasound") == (["ultrasound"], False)
-    re_examination(signed_in, first).send(tender)
-    assert (latest(first).unavailable, latest(first).next_test) == ([], "ultrasound")
-    call_command("verify")
-
-
-def test_a_normal_ct_bars_an_operation_while_it_is_fresh_and_not_two_days_later(doctor):
-    worse = {"course": "worse", "pain_rlq": "yes", "guarding": "local", "rebound": "yes", "leukocytes": "17"}
-    first = save(doctor, typed=WOMAN | {"sex": "male", "leukocytes": "13", "ct": "normal"}, examined_at=ago(48))
-    again = save(doctor, first.episode, worse | {"crp": "140", "temperature": "38.6"})
-    assert again.recommendation == "operation"
-    fresh = save(doctor, AddedResults(again), {"mri": "normal"})
-    assert fresh.appendicitis < again.appendicitis / 3
-    assert "operation" in fresh.advice["withheld"]
