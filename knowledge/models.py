@@ -28,7 +28,7 @@ class Version(models.Model):
 
 
 class Fit(models.Model):
-    """A fitted model of a version: number 0 is the main one, the others are its resamples."""
+    """A fitted model of a version: number 0 is the main one. Its resamples follow, and then any differential."""
 
     version = models.ForeignKey(Version, models.CASCADE, related_name="fits")
     number = models.PositiveSmallIntegerField()

@@ -48,8 +48,8 @@ def load(number: int) -> Knowledge:
 @lru_cache(maxsize=16)
 def _load(number: int, fingerprint: str) -> Knowledge:
     version = Version.objects.get(number=number, fingerprint=fingerprint)
-    model, *resamples = (Model.from_bytes(bytes(fit.arrays)) for fit in version.fits.all())
-    return Knowledge(read_as_stored(version.files), model, tuple(resamples), str(number), fingerprint)
+    fits = [Model.from_bytes(bytes(fit.arrays)) for fit in version.fits.all()]
+    return Knowledge.of_fits(read_as_stored(version.files), fits, str(number), fingerprint)
 
 
 def publish(
@@ -63,7 +63,7 @@ def publish(
 ) -> Version:
     """Make fitted knowledge live, provided that version `after` still is. A restored one brings its `files`."""
     files = files or write_base(knowledge.base)
-    arrays = [model.to_bytes() for model in (knowledge.model, *knowledge.resamples)]
+    arrays = [model.to_bytes() for model in knowledge.fits]
     with transaction.atomic():
         if live_number() != after:
             raise Overtaken

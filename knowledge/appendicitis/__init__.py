@@ -10,7 +10,8 @@ FOLDER = Path(__file__).parent
 
 
 def shipped_files() -> dict[str, str]:
-    paths = (path for pattern in ("*.toml", "rules/*.pit", "counts/*.json") for path in FOLDER.glob(pattern))
+    patterns = ("*.toml", "rules/*.pit", "differential/*.pit", "counts/*.json")
+    paths = (path for pattern in patterns for path in FOLDER.glob(pattern))
     return {path.relative_to(FOLDER).as_posix(): path.read_text(encoding="utf-8") for path in sorted(paths)}
 
 

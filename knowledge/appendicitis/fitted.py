@@ -27,8 +27,7 @@ def shipped_knowledge(watcher: Watcher = nullcontext) -> Knowledge:
     base = shipped_base()
     path = user_cache_path("lexmed", appauthor=False) / f"fits-{_cache_key(base)}.zip"
     with suppress(OSError, BadZipFile), ZipFile(path) as zip_file:
-        model, *resamples = (Model.from_bytes(zip_file.read(name)) for name in zip_file.namelist())
-        return Knowledge(base, model, tuple(resamples), VERSION)
+        return Knowledge.of_fits(base, [Model.from_bytes(zip_file.read(name)) for name in zip_file.namelist()], VERSION)
 
     with watcher() as progress:
         knowledge = build(base, version=VERSION, progress=progress)
@@ -49,6 +48,6 @@ def _cache_key(base: KnowledgeBase) -> str:
 def _keep(knowledge: Knowledge, path: Path) -> None:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with NamedTemporaryFile(dir=path.parent, delete=False) as draft, ZipFile(draft, "w") as zip_file:
-        for number, model in enumerate((knowledge.model, *knowledge.resamples)):
+        for number, model in enumerate(knowledge.fits):
             zip_file.writestr(str(number), model.to_bytes())
     Path(draft.name).replace(path)

@@ -14,13 +14,14 @@ import tomli_w
 from knowledge.base.catalogue import YES_NO, Catalogue
 from knowledge.base.check_limits import CheckLimits
 from knowledge.base.costs import CostMatrix
-from knowledge.base.criteria import Situation
+from knowledge.base.criteria import Criteria, Situation
+from knowledge.base.differential import Clue, Differential, Disease
 from knowledge.base.guards import Guard, Stage
 from knowledge.base.knowledge_base import BaseRate, KnowledgeBase, TestPatient, filed_under
 from knowledge.base.laws import Laws
 from knowledge.base.settings import Setting
 from knowledge.base.toml_codec import from_record, to_record
-from knowledge.base.validation import InvalidKnowledge, require_distinct
+from knowledge.base.validation import InvalidKnowledge, require_distinct, require_known
 from knowledge.base.workup import DiagnosticTest, MustNotMiss
 from knowledge.engine import Is, Rule, RuleSet, Variable, parse, write, write_rule
 from knowledge.errors import InputError
@@ -36,12 +37,16 @@ RULE_FILES = {
     "estimate": "rules/estimates.pit",
     "admin": "rules/admin.pit",
 }
+COUNTED, STATED = "differential/counted.pit", "differential/stated.pit"
 REQUIRED = ("knowledge.toml", "findings.toml", "costs.toml", "guards.toml", "checks.toml", PRIOR)
 KNOWN = (
     *REQUIRED,
     "patients.toml",
     "tests.toml",
     "must_not_miss.toml",
+    "differential.toml",
+    COUNTED,
+    STATED,
     "settings.toml",
     "laws.toml",
     VARIABLES,
@@ -82,6 +87,13 @@ class _Tests:
 @dataclass(frozen=True)
 class _MustNotMiss:
     diseases: tuple[MustNotMiss, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Differential(Criteria):
+    shown_by: str | None = None
+    clues: tuple[Clue, ...] = ()
+    diseases: tuple[Disease, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -135,6 +147,7 @@ def read_base(files: Mapping[str, str]) -> KnowledgeBase:
         stages=guards.stages,
         laws=_read(Laws, files, "laws.toml"),
         must_not_miss=_read(_MustNotMiss, files, "must_not_miss.toml").diseases,
+        differential=_differential(files, catalogue),
         settings=settings.settings,
         default_setting=settings.default,
         evidence_weight=head.evidence_weight,
@@ -161,6 +174,7 @@ def write_base(base: KnowledgeBase) -> dict[str, str]:
         "tests.toml": to_record(_Tests(base.workup_action, base.last_resort, base.tests)),
         "laws.toml": to_record(base.laws),
         "must_not_miss.toml": to_record(_MustNotMiss(base.must_not_miss)),
+        "differential.toml": to_record(replace(base.differential, rules=())),
         "settings.toml": to_record(_Settings(base.default_setting, base.settings)),
         "checks.toml": to_record(base.checks),
         "patients.toml": to_record(_Patients(base.test_patients)),
@@ -176,6 +190,9 @@ def write_base(base: KnowledgeBase) -> dict[str, str]:
     files[PRIOR] = "".join(f"{write_rule(rule)}\n" for rule in prior)
     for origin, path in RULE_FILES.items():
         files[path] = "".join(f"{write_rule(rule)}\n" for rule in base.rules if filed_under(rule) == origin)
+    for path, counted in ((COUNTED, True), (STATED, False)):
+        own = (rule for rule in base.differential.rules if (rule.origin == "induced") == counted)
+        files[path] = "".join(f"{write_rule(rule)}\n" for rule in own)
     return files | {f"counts/{name}.json": text for name, text in base.counts.items()}
 
 
@@ -201,6 +218,19 @@ def _prior(parsed: RuleSet, catalogue: Catalogue) -> dict[str, float]:
     if len(prior) != len(parsed.rules):
         raise InvalidKnowledge(_("%(file)s can hold only one exact probability for each outcome.") % {"file": PRIOR})
     return prior
+
+
+def _differential(files: Mapping[str, str], catalogue: Catalogue) -> Differential:
+    differential = Differential(**vars(_read(_Differential, files, "differential.toml")))
+    for clue in differential.clues:
+        require_known(clue.name, [finding.name for finding in catalogue.findings], "differential.toml")
+    variables, rules = differential.variables(catalogue), list[Rule]()
+    for path, origin in ((COUNTED, "induced"), (STATED, "estimate")):
+        parsed = _parse(files, path, variables)
+        if parsed.variables != variables:
+            raise InvalidKnowledge(_("%(file)s can hold only rules.") % {"file": path})
+        rules += [replace(rule, origin=rule.origin or origin) for rule in parsed.rules]
+    return replace(differential, rules=tuple(rules))
 
 
 def _check_names(files: Mapping[str, str]) -> None:

@@ -63,6 +63,8 @@ class Guard(Criteria, RiskRange):
     """Its text is an alarm."""
     option: bool = False
     """Its text is an option to discuss, not a caution."""
+    treatment: bool = False
+    """Its text is a line of the treatment, not a caution. Such lines keep the order of the guards."""
     assumes: Mapping[str, str] = field(default_factory=dict)
     """By finding, the option that the advice takes for granted while it is not entered."""
     discounts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
@@ -81,8 +83,11 @@ class Guard(Criteria, RiskRange):
             object.__setattr__(self, listed, tuple(sorted(set(getattr(self, listed)))))
         if not (self.conditions or self.situations or self.when_advised):
             raise InvalidKnowledge(_("The guard “%(name)s” needs a condition.") % names)
-        if (self.when_advised or self.option or self.depends_on_risk) and (self.advises or self.no_figure):
+        follows_advice = self.when_advised or self.option or self.treatment or self.depends_on_risk
+        if follows_advice and (self.advises or self.no_figure):
             raise InvalidKnowledge(_("The guard “%(name)s” depends on the advice, so it cannot set it.") % names)
+        if self.treatment and (self.option or self.urgent):
+            raise InvalidKnowledge(_("The guard “%(name)s” is a line of treatment, so no option or alarm.") % names)
         if self.advises and self.stage == WEIGHED:
             raise InvalidKnowledge(_("The guard “%(name)s” sets the advice, so it needs an earlier stage.") % names)
         if self.tests and not (self.advises or self.withholds):

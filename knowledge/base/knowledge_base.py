@@ -1,7 +1,7 @@
 """Everything that a knowledge version consists of, before and after fitting."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -13,13 +13,14 @@ from knowledge.base.catalogue import Catalogue
 from knowledge.base.check_limits import CheckLimits
 from knowledge.base.costs import CostMatrix
 from knowledge.base.criteria import Criteria, Situation
+from knowledge.base.differential import Differential, fit_once
 from knowledge.base.guards import LAST_STAGE, WEIGHED, Guard, Stage
 from knowledge.base.laws import Laws
 from knowledge.base.scale import Floats
 from knowledge.base.settings import Prior, Setting, require_usable
 from knowledge.base.validation import InvalidKnowledge, require_distinct, require_known, require_label
 from knowledge.base.workup import MAX_TESTS, DiagnosticTest, MustNotMiss
-from knowledge.engine import Formula, Is, Model, Not, Rule, RuleSet
+from knowledge.engine import Is, Model, Rule, RuleSet, atoms_of
 from knowledge.errors import InputError
 from knowledge.i18n import Labels, pick
 from knowledge.i18n import gettext as _
@@ -110,6 +111,7 @@ class KnowledgeBase:
     stages: tuple[Stage, ...] = (LAST_STAGE,)
     laws: Laws = field(default_factory=Laws)
     must_not_miss: tuple[MustNotMiss, ...] = ()
+    differential: Differential = field(default_factory=Differential)
     settings: tuple[Setting, ...] = ()
     default_setting: str | None = None
     evidence_weight: float = 1.0
@@ -157,6 +159,7 @@ class KnowledgeBase:
             require_known(self.last_resort, set(catalogue.action_names) - {self.workup_action or ""}, "tests.toml")
         for entry in self.must_not_miss:
             entry.check_criteria(catalogue, situations, entry.name)
+        self.differential.check(catalogue, situations)
         for test in self.tests:
             test.check(catalogue, situations)
             require_known(self.workup_action or "", catalogue.action_names, "tests.toml")
@@ -318,16 +321,6 @@ def filed_under(rule: Rule) -> str:
     return rule.origin if rule.origin in ORIGINS else "admin"
 
 
-def atoms_of(formula: Formula | None) -> Iterator[Is]:
-    if isinstance(formula, Is):
-        yield formula
-    elif isinstance(formula, Not):
-        yield from atoms_of(formula.part)
-    elif formula is not None:
-        for part in formula.parts:
-            yield from atoms_of(part)
-
-
 @dataclass(frozen=True, eq=False)
 class Knowledge:
     base: KnowledgeBase
@@ -336,7 +329,25 @@ class Knowledge:
     version: str = ""
     fingerprint: str = ""
     """Of its files as they were stored. Empty unless it is a published version."""
+    stored_differential: Model | None = None
     _derived: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def of_fits(cls, base: KnowledgeBase, fits: Sequence[Model], version: str, fingerprint: str = "") -> "Knowledge":
+        """`fits` is what the property of that name gave."""
+        model, *resamples = fits
+        differential = resamples.pop() if base.differential.diseases else None
+        return cls(base, model, tuple(resamples), version, fingerprint, differential)
+
+    @property
+    def fits(self) -> tuple[Model, ...]:
+        """All that is stored: the model, its resamples and, if there are diseases to rank, their model."""
+        return (self.model, *self.resamples, *([self.differential_model] if self.base.differential.diseases else []))
+
+    @cached_property
+    def differential_model(self) -> Model:
+        """A draft has none stored, and it is fitted when it is first needed."""
+        return self.stored_differential or fit_once(self.base.differential.rule_set(self.catalogue))
 
     @property
     def catalogue(self) -> Catalogue:

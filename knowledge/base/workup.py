@@ -102,8 +102,8 @@ class DiagnosticTest(Named, Criteria):
 
 
 @dataclass(frozen=True)
-class MustNotMiss(Named, Criteria):
-    """Another cause of the pain. It has no probability, as none is known."""
+class Cause(Named, Criteria):
+    """Another cause of the pain."""
 
     checks: Labels
     """The one check that finds it."""
@@ -116,5 +116,15 @@ class MustNotMiss(Named, Criteria):
     def check(self) -> str:
         return pick(self.checks)
 
+    @property
+    def wordings(self) -> tuple[str, ...]:
+        """All that it says, in every language."""
+        return (*self.labels.values(), *self.checks.values())
+
     def to_json(self) -> dict[str, str]:
         return {"name": self.name, "label": self.label, "check": self.check}
+
+
+@dataclass(frozen=True)
+class MustNotMiss(Cause):
+    """A dangerous cause. It is named for whoever meets its criteria, however unlikely it is."""

@@ -5,6 +5,7 @@ from typing import Any
 
 from knowledge.base.catalogue import Catalogue, Finding
 from knowledge.base.costs import CostMatrix
+from knowledge.base.differential import Clue
 from knowledge.base.knowledge_base import KnowledgeBase, TestPatient
 from knowledge.base.scale import Scale, Unit
 from knowledge.base.toml_codec import to_record
@@ -54,6 +55,12 @@ def rule_lines(catalogue: Catalogue, rule: Rule) -> Iterator[str]:
         yield fact(_("Source"), rule.source)
     if rule.disabled:
         yield _("Disabled")
+
+
+def usual_shares(catalogue: Catalogue, clue: Clue) -> str:
+    finding, variable = clue.finding_in(catalogue), clue.variable_in(catalogue)
+    shares = zip(variable.values, variable.base or (), strict=True)
+    return "; ".join(fact(finding.state_label(state), share(usual)) for state, usual in shares)
 
 
 def prior_lines(catalogue: Catalogue, prior: Mapping[str, float]) -> Iterator[str]:

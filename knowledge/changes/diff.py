@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any
 
 from knowledge.base.knowledge_base import KnowledgeBase, filed_under
 from knowledge.changes import describe, pathway_words
+from knowledge.changes.differential_edits import rules_as_base
 from knowledge.changes.parts import Key, is_induced, split
 from knowledge.changes.rebanding import on_bands, with_rules_of
 from knowledge.clinical.explanation.sentences import origin_label, rule_sentence
@@ -29,6 +31,10 @@ KINDS = {
     "law": gettext_noop("Law"),
     "law_situation": gettext_noop("Situation of the laws"),
     "must_not_miss": gettext_noop("Must not miss"),
+    "differential": gettext_noop("Differential"),
+    "disease": gettext_noop("Disease of the differential"),
+    "clue": gettext_noop("Finding of the differential"),
+    "differential_rule": gettext_noop("Rule of the differential"),
     "setting": gettext_noop("Setting"),
     "default_setting": gettext_noop("Default setting"),
     "evidence_weight": gettext_noop("Weight of the induced evidence"),
@@ -67,7 +73,17 @@ def difference(old: KnowledgeBase, new: KnowledgeBase) -> list[Change]:
         """A rule that has no equivalent in the new bands is still worded in the old ones."""
         return moved if key.kind == "rule" and key in before and not moved.retired_in(before[key]) else old
 
-    changes = [_change(key, worded_by(key), before.get(key), new, after.get(key)) for key in keys]
+    # The rules of the differential are worded in its own catalogue, of which each side has one.
+    old_rules, new_rules = (cache(partial(rules_as_base, base)) for base in (old, new))
+
+    def change(key: Key) -> Change:
+        was, now = before.get(key), after.get(key)
+        if key.kind != "differential_rule":
+            return _change(key, worded_by(key), was, new, now)
+        as_rule = _change(Key("rule"), old_rules() if was else old, was, new_rules() if now else new, now)
+        return replace(as_rule, kind=_(KINDS[key.kind]))
+
+    changes = list(map(change, keys))
     return [*_moved_stages(old, new), *changes]
 
 
@@ -112,8 +128,14 @@ def subject_of(base: KnowledgeBase, key: Key, value: Any) -> str:
             return rule_sentence(base.catalogue, value)
         case "costs" | "finding" | "patient" | "situation" | "test" | "must_not_miss" | "setting":
             return str(value.label)
-        case "stage" | "law" | "law_situation":
+        case "stage" | "law" | "law_situation" | "disease":
             return str(value.label)
+        case "differential_rule":
+            return rule_sentence(base.differential.catalogue_in(base.catalogue), value)
+        case "differential":
+            return _("Who gets a list")
+        case "clue":
+            return base.catalogue.finding(key.name).label
         case "guard":
             return str(value.text)
         case "base_rate" if key.name in base.catalogue.by_variable:
@@ -147,7 +169,13 @@ def lines(base: KnowledgeBase, key: Key, value: Any, *, every_field: bool = Fals
         case "patient":
             found = (*describe.patient_findings(catalogue, value), *describe.patient_demands(base, value))
             return [*found, *(value.labels.values() if every_field else ())]
-        case "stage" | "situation" | "test" | "must_not_miss" | "law" | "law_situation":
+        case "differential_rule":
+            return list(describe.rule_lines(base.differential.catalogue_in(catalogue), value))
+        case "clue":
+            return [describe.usual_shares(catalogue, value)]
+        case "differential":
+            return list(pathway_words.criteria_lines(base, value))
+        case "stage" | "situation" | "test" | "must_not_miss" | "disease" | "law" | "law_situation":
             fields = ("labels", "texts", "checks", "descriptions") if every_field else ()
             texts = (text for field in fields for text in getattr(value, field, {}).values())
             return [*_pathway_lines(base, key.kind, value), *texts]

@@ -74,7 +74,10 @@ def _with_findings(base: KnowledgeBase, findings: tuple[Finding, ...]) -> Knowle
     catalogue, situations = replace(base.catalogue, findings=findings), [each.name for each in base.situations]
     entries = tuple(filter(None, (narrowed(entry, catalogue, situations) for entry in base.must_not_miss)))
     checks, laws = base.checks.fitted_to(catalogue), base.laws.fitted_to(catalogue)
-    return replace(base, catalogue=catalogue, checks=checks, laws=laws, must_not_miss=entries)
+    differential = base.differential.fitted_to(catalogue, situations)
+    return replace(
+        base, catalogue=catalogue, checks=checks, laws=laws, must_not_miss=entries, differential=differential
+    )
 
 
 def _refuse_if_guarded(base: KnowledgeBase, name: str, *, still: Collection[str], gone: bool) -> None:

@@ -8,13 +8,13 @@ from knowledge.base.catalogue import Finding
 from knowledge.base.criteria import Criteria
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.validation import InvalidKnowledge
-from knowledge.changes.parts import NAMED, OF_LAWS, Key, Parts, assemble, is_induced, of_kind, split
+from knowledge.changes.parts import NAMED, OF_DIFFERENTIAL, OF_LAWS, Key, Parts, assemble, is_induced, of_kind, split
 from knowledge.changes.rebanding import on_bands, with_rules_of
 from knowledge.changes.reconcile import with_what_is_named, with_whole_matrices
 
 INDUCED = Key("induced")
 """The induced rules, base rates and counts together. Parts of two inductions are inconsistent."""
-BY_FIELD = ("costs", "finding", "frame", "checks", *NAMED, *OF_LAWS)
+BY_FIELD = ("costs", "finding", "frame", "checks", *NAMED, *OF_LAWS, *OF_DIFFERENTIAL)
 TOGETHER = (
     tuple(field.name for field in fields(Criteria)),
     ("advises", "tests", "otherwise"),

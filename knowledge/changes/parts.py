@@ -4,6 +4,7 @@ from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
 from knowledge.base.catalogue import Catalogue
+from knowledge.base.differential import Differential
 from knowledge.base.knowledge_base import BaseRate, KnowledgeBase
 from knowledge.base.laws import Laws
 from knowledge.changes.rule_edits import keyed
@@ -21,6 +22,8 @@ NAMED = {
 """The kinds of parts that a base holds as a tuple of named things, each with its field."""
 OF_LAWS = {"law_situation": "situations", "law": "laws"}
 """The same for the parts of its laws."""
+OF_DIFFERENTIAL = ("differential", "clue", "disease", "differential_rule")
+"""The kinds of parts of its differential. The first is what is left without the others."""
 SINGLE = ("default_costs", "checks", "workup_action", "last_resort", "default_setting", "evidence_weight")
 
 
@@ -43,6 +46,7 @@ def split(base: KnowledgeBase) -> Parts:
         **{Key(name): value for name in SINGLE if (value := getattr(base, name)) is not None},
         **{Key(kind, each.name): each for kind, field in NAMED.items() for each in getattr(base, field)},
         **law_parts(base.laws),
+        **differential_parts(base.differential),
         **{Key("counts", name): text for name, text in base.counts.items()},
         **{
             Key("base_rate", variable): (rate.states, tuple(rate))
@@ -54,6 +58,21 @@ def split(base: KnowledgeBase) -> Parts:
 
 def law_parts(laws: Laws) -> Parts:
     return {Key(kind, each.name): each for kind, field in OF_LAWS.items() for each in getattr(laws, field)}
+
+
+def differential_parts(differential: Differential) -> Parts:
+    return {
+        Key("differential"): replace(differential, clues=(), diseases=(), rules=()),
+        **{Key("clue", clue.name): clue for clue in differential.clues},
+        **{Key("disease", disease.name): disease for disease in differential.diseases},
+        **{Key("differential_rule", key): replace(r, line=None) for key, r in keyed(differential.rules).items()},
+    }
+
+
+def differential_of(parts: Parts) -> Differential:
+    clues, diseases, rules = (tuple(of_kind(parts, kind).values()) for kind in OF_DIFFERENTIAL[1:])
+    frame: Differential = parts[Key("differential")]
+    return replace(frame, clues=clues, diseases=diseases, rules=rules)
 
 
 def of_kind(parts: Parts, kind: str) -> dict[str, Any]:
@@ -79,6 +98,7 @@ def assemble(parts: Parts) -> KnowledgeBase:
         cost_matrices=of_kind(parts, "costs"),
         counts=of_kind(parts, "counts"),
         laws=laws_of(parts),
+        differential=differential_of(parts),
         **rest,
     )
 

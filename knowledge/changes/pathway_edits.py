@@ -9,7 +9,7 @@ from knowledge.base.criteria import Criteria, Situation
 from knowledge.base.guards import TEST, WEIGHED, Stage
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.scale import Unit
-from knowledge.base.workup import DiagnosticTest, MustNotMiss
+from knowledge.base.workup import Cause, DiagnosticTest
 from knowledge.changes.edits import put, put_finding, without
 from knowledge.changes.reconcile import fitted_stage
 from knowledge.errors import InputError
@@ -122,10 +122,12 @@ def delete_stage(base: KnowledgeBase, name: str) -> KnowledgeBase:
 
 def users_of_situation(base: KnowledgeBase, name: str) -> list[str]:
     """Return the text or label of each part that names it."""
-    named: list[Situation | DiagnosticTest | MustNotMiss] = [*base.situations, *base.tests, *base.must_not_miss]
+    causes = (*base.must_not_miss, *base.differential.diseases)
+    named: list[Situation | DiagnosticTest | Cause] = [*base.situations, *base.tests, *causes]
     users: list[tuple[Criteria, str]] = [
         *((guard, guard.text) for guard in base.guards),
         *((each, each.label) for each in named),
+        (base.differential, _("Differential")),
         *((each, test.label) for test in base.tests for each in test.surcharges),
     ]
     return list(dict.fromkeys(label for user, label in users if name in user.situations))

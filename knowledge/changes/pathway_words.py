@@ -114,6 +114,8 @@ def guard_lines(base: KnowledgeBase, guard: Guard) -> Iterator[str]:
     yield from _risk_lines(base.catalogue, guard)
     if guard.option:
         yield _("Shown as an option to discuss")
+    if guard.treatment:
+        yield _("Shown as a line of the treatment")
     if guard.urgent:
         yield _("Shown as urgent")
 

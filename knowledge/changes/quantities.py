@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from knowledge.base.catalogue import Catalogue, Finding
-from knowledge.base.knowledge_base import KnowledgeBase, atoms_of
-from knowledge.engine import Formula, Rule, variables_of
+from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.engine import Formula, Rule, atoms_of, variables_of
 from knowledge.learning.pooling import Mask
 from knowledge.learning.projection import States, truth
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from knowledge.base.catalogue import Finding
-from knowledge.base.knowledge_base import BaseRate, KnowledgeBase, atoms_of
+from knowledge.base.knowledge_base import BaseRate, KnowledgeBase
 from knowledge.changes.quantities import states_of
-from knowledge.engine import And, Formula, Not, Or, Rule, variables_of
+from knowledge.engine import And, Formula, Not, Or, Rule, atoms_of, variables_of
 from knowledge.learning.events import formula as any_state
 from knowledge.learning.pooling import Mask
 

@@ -9,7 +9,19 @@ from knowledge.base.criteria import Criteria, narrowed
 from knowledge.base.guards import TEST, Guard, Stage
 from knowledge.base.validation import InvalidKnowledge
 from knowledge.base.workup import DiagnosticTest
-from knowledge.changes.parts import OF_LAWS, Key, Parts, catalogue_of, law_parts, laws_of, of_kind
+from knowledge.changes.parts import (
+    OF_DIFFERENTIAL,
+    OF_LAWS,
+    Key,
+    Parts,
+    catalogue_of,
+    differential_of,
+    differential_parts,
+    law_parts,
+    laws_of,
+    of_kind,
+)
+from knowledge.engine import write_rule
 
 
 def with_whole_matrices(parts: Parts) -> Parts:
@@ -144,5 +156,9 @@ def without_unusable(parts: Parts, own: Parts) -> tuple[Parts, list[str]]:
     if parts.get(Key("last_resort")) not in catalogue.action_names:
         parts.pop(Key("last_resort"), None)
     laws = law_parts(laws_of(parts).fitted_to(catalogue))
-    parts = {key: part for key, part in parts.items() if key.kind not in OF_LAWS}
-    return parts | laws | {Key("checks"): parts[Key("checks")].fitted_to(catalogue)}, left_out
+    differential = differential_parts(differential_of(parts).fitted_to(catalogue, situations))
+    lost = {key: part for key, part in parts.items() if key not in differential}
+    left_out += [disease.label for disease in of_kind(lost, "disease").values()]
+    left_out += [write_rule(rule) for rule in of_kind(lost, "differential_rule").values() if rule.origin == "admin"]
+    parts = {key: part for key, part in parts.items() if key.kind not in (*OF_LAWS, *OF_DIFFERENTIAL)}
+    return parts | laws | differential | {Key("checks"): parts[Key("checks")].fitted_to(catalogue)}, left_out

@@ -8,7 +8,7 @@ from pathlib import PureWindowsPath
 from typing import IO, NamedTuple
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
-from knowledge.base.files import write_base
+from knowledge.base.files import KNOWN, write_base
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.changes.rule_edits import require_few_enough
 from knowledge.errors import InputError
@@ -55,6 +55,7 @@ def uploaded_files(uploads: Sequence[Upload]) -> tuple[dict[str, str], bool]:
 def fit_to_store(base: KnowledgeBase) -> KnowledgeBase:
     """An imported base with its counts validated and normalised. Refuses what the database could not hold."""
     require_few_enough(base.rules)
+    require_few_enough(base.differential.rules)
     base = replace(base, counts={cohort.name: cohort.to_json() for cohort in cohorts_of(base)})
     for path, text in write_base(base).items():
         if "\\u0000" in text or text.encode(errors="replace").decode() != text:
@@ -89,6 +90,7 @@ def _texts(contents: Iterator[tuple[str, bytes]]) -> dict[str, str]:
         name = PureWindowsPath(packed_as)
         suffix = name.suffix.lower()
         path = FOLDERS.get(suffix, "") + (name.stem if suffix == ".json" else name.stem.lower()) + suffix
+        path = next((known for known in KNOWN if known.endswith(f"/{name.name.lower()}")), path)
         if path in files:
             raise InputError(_("The file %(file)s is there twice.") % {"file": path})
         try:

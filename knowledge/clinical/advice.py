@@ -20,6 +20,7 @@ from knowledge.clinical.implications import Implied
 from knowledge.clinical.pathway.decision import Decisions, decide, discounted
 from knowledge.clinical.pathway.rulings import Rulebook
 from knowledge.clinical.pathway.verdicts import Caution, Choice, Verdict, alarm_for, verdict_for
+from knowledge.clinical.ranking import Ranker, Ranking
 from knowledge.clinical.uncertainty import spread
 from knowledge.clinical.values import Reading, with_corrections
 
@@ -153,10 +154,17 @@ class CaseAdvice(Decisions):
         catalogue = self.knowledge.catalogue
         return self.probabilities @ catalogue.outcome_mask(catalogue.complication)
 
+    @cached_property
+    def rankings(self) -> list[Ranking]:
+        """For each of `cases`, its differential."""
+        cases = Implied(self.knowledge.catalogue, self.cases).cases
+        return list(map(tuple, self.knowledge.derived(Ranker).rank(cases).tolist()))
+
     def signature(self, row: int) -> int:
         return self.signatures[self.signature_index[row]]
 
     def verdict(self, row: int) -> Verdict:
+        """It has no differential yet, which takes a second model."""
         return verdict_for(self.knowledge, self.signature(row), self.settled[row])
 
     def figures_of(self, row: int) -> Figures:
@@ -171,7 +179,8 @@ class CaseAdvice(Decisions):
 
     def advice(self, row: int, readings: Mapping[str, Reading] | None = None) -> Advice:
         """One patient's advice, without intervals. Pass `readings` to echo the values as they were typed."""
-        catalogue, verdict = self.knowledge.catalogue, self.verdict(row)
+        catalogue, candidates = self.knowledge.catalogue, self.knowledge.derived(Ranker).candidates(self.rankings[row])
+        verdict = self.verdict(row).with_differential(candidates)
         weighed = zip(self.knowledge.base.tests, self.test_costs[row].tolist(), strict=True)
         return Advice(
             **vars(self.figures_of(row)),

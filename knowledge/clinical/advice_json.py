@@ -81,15 +81,29 @@ VERDICT = (
         "Options to discuss, such as antibiotics first.",
         [],
     ),
+    Member(
+        "treatment",
+        list[str],
+        lambda verdict: [guard.text for guard in verdict.treatment],
+        "What the advised treatment consists of, in sentences.",
+        [],
+    ),
 )
 """Of a `Verdict`."""
 
 OTHER_CAUSES = (
     Member(
+        "differential",
+        list[dict[str, str]],
+        lambda verdict: [candidate.to_json() for candidate in verdict.differential],
+        "The likeliest other diseases, in their order, each with its name, label and check.",
+        [],
+    ),
+    Member(
         "must_not_miss",
         list[dict[str, str]],
         lambda verdict: [entry.to_json() for entry in verdict.must_not_miss],
-        "Other causes, each with its name, label and check.",
+        "The dangerous causes that are not in the differential, each with its name, label and check.",
         [],
     ),
 )
@@ -173,6 +187,12 @@ EXPLANATION = (
             each.finding.name: [ground.to_json() for ground in each.grounds] for each in briefing.reasons
         },
         "By finding, the rules behind its step.",
+    ),
+    Member(
+        "differential_reasons",
+        dict[str, list[str]],
+        lambda briefing: {each.name: list(each.reasons) for each in briefing.advice.verdict.differential},
+        "By disease of the differential, the findings that speak most for it.",
     ),
     Member(
         "next_examinations",

@@ -92,6 +92,15 @@ class Layout:
         return [guard.text for guard in self.advice.verdict.options]
 
     @property
+    def treatment(self) -> list[str]:
+        return [guard.text for guard in self.advice.verdict.treatment]
+
+    @property
+    def differential_text(self) -> str:
+        entries = "; ".join(f"{each.label} ({each.check})" for each in self.advice.verdict.differential)
+        return _("Other causes, likeliest first: %(diseases)s.") % {"diseases": entries} if entries else ""
+
+    @property
     def must_not_miss_text(self) -> str:
         entries = "; ".join(f"{entry.label} ({entry.check})" for entry in self.advice.verdict.must_not_miss)
         return _("Must not miss: %(diseases)s.") % {"diseases": entries} if entries else ""
@@ -178,4 +187,5 @@ class Layout:
     def instructions(self) -> str:
         """The advice with its cautions, for a system that shows one text alone."""
         action = [f"{self.headline}. {self.description}".strip()] if self.advice.action else []
-        return " ".join([*self.urgent, *action, *self.cautions, *self.options, self.must_not_miss_text]).strip()
+        causes = filter(None, [self.differential_text, self.must_not_miss_text])
+        return " ".join([*self.urgent, *action, *self.treatment, *self.cautions, *self.options, *causes])

@@ -1,7 +1,7 @@
 """The advice together with all that explains it: what the form and `lexmed diagnose` show."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
 from typing import Any
@@ -14,6 +14,7 @@ from knowledge.clinical.advice_text import Layout
 from knowledge.clinical.explanation.contributions import Explanation, Reason, explain
 from knowledge.clinical.explanation.next_tests import Examination, Outlook, outlook
 from knowledge.clinical.explanation.rarity import Rarity, rarity
+from knowledge.clinical.ranking import Ranker
 from knowledge.clinical.scores.scoring import Score, score_patient
 from knowledge.clinical.values import Reading
 from knowledge.i18n import gettext as _
@@ -100,8 +101,10 @@ class Briefing:
             layout.advice_text,
             self.plan_text,
             layout.close_call_text,
+            *layout.treatment,
             *layout.cautions,
             *layout.options,
+            layout.differential_text,
             layout.must_not_miss_text,
             layout.routine and self.rarity and self.rarity.text,
             scores and _("Scores: %(scores)s.") % {"scores": scores},
@@ -127,6 +130,8 @@ def brief(
 ) -> Briefing:
     consultation = consult(knowledge, readings, costs, prior, unavailable=unavailable)
     advice, patient, label = consultation.advice, consultation.patient, knowledge.base.cost_matrix(costs).label
+    explained = knowledge.derived(Ranker).with_reasons(advice.verdict.differential, advice.readings)
+    advice = replace(advice, verdict=replace(advice.verdict, differential=explained))
     # A score has nothing to say to advice that a guard has set.
     weighed = advice.verdict.stage == WEIGHED and not advice.verdict.deferred
     scores = score_patient(knowledge.catalogue, patient.cases, advice.action if weighed else None, advice.prior.name)

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from knowledge import versions
+from knowledge.base.differential import fit_once
 from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
 from knowledge.changes.checks import check_draft
 from knowledge.changes.rule_edits import Move, can_adapt
@@ -22,6 +23,8 @@ from knowledge.engine import (
 from knowledge.jobs.run import Run
 from knowledge.learning.counts import cohorts_of
 from knowledge.learning.induction import induce
+
+_TROUBLES = {Conflict: "conflict", TooLarge: "too_large", NotConverged: "not_converged"}
 
 
 def induce_draft(run: Run) -> None:
@@ -43,12 +46,20 @@ def fit_draft(run: Run) -> None:
         run.progress(0.3)
         report = FitReport(trouble="conflict", rules=conflict.indices, widenings=_widenings(base))
     except (TooLarge, NotConverged) as error:
-        report = FitReport(trouble="too_large" if isinstance(error, TooLarge) else "not_converged", rules=error.indices)
+        report = FitReport(trouble=_TROUBLES[type(error)], rules=error.indices)
     else:
-        report = _judged(run, versions.load(draft.based_on_id), knowledge)
+        report = _trouble_in_differential(knowledge) or _judged(run, versions.load(draft.based_on_id), knowledge)
         arrays = None if report.trouble else knowledge.model.to_bytes()
     with run.finishing():
         drafts.write(draft, arrays=arrays, report=report.to_json())
+
+
+def _trouble_in_differential(knowledge: Knowledge) -> FitReport | None:
+    try:
+        fit_once(knowledge.base.differential.rule_set(knowledge.catalogue))
+    except (Conflict, TooLarge, NotConverged) as error:
+        return FitReport(trouble=_TROUBLES[type(error)], rules=error.indices, of_differential=True)
+    return None
 
 
 def _judged(run: Run, live: Knowledge, knowledge: Knowledge) -> FitReport:

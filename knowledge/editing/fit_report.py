@@ -43,6 +43,8 @@ class FitReport:
     rules: tuple[int, ...] = ()
     """Their positions in the fitted rule set."""
     widenings: Mapping[str, list[RuleMove]] = field(default_factory=dict)
+    of_differential: bool = False
+    """The trouble is in its rules, and the positions are among those."""
 
     @property
     def broken(self) -> list[StoredCheck]:
@@ -59,4 +61,5 @@ class FitReport:
             record.get("trouble", ""),
             tuple(record.get("rules", ())),
             record.get("widenings", {}),
+            record.get("of_differential", False),
         )

@@ -7,9 +7,10 @@ from django.utils.translation import gettext as _
 
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.changes import describe
-from knowledge.changes.rule_edits import can_adapt, fitted_keys
+from knowledge.changes.rule_edits import can_adapt, fitted_keys, keyed
 from knowledge.editing.fit_report import FitReport, Preview
 from knowledge.editing.rule_list import Row
+from knowledge.editing.workspace import DifferentialRules, Workspace
 from knowledge.evaluation.comparison import advice_labels
 from knowledge.wording import number
 
@@ -30,9 +31,19 @@ class Trouble:
     further: int
     widenings: list[Widening]
     adaptable: bool
+    of_differential: bool = False
+
+    @property
+    def rule_pages(self) -> str:
+        return (DifferentialRules if self.of_differential else Workspace).rule_pages
 
 
 def trouble_of(base: KnowledgeBase, report: FitReport) -> Trouble:
+    if report.of_differential:
+        catalogue = base.differential.catalogue_in(base.catalogue)
+        every = [Row(key, rule, catalogue) for key, rule in keyed(base.differential.rules).items()]
+        own = [every[index] for index in report.rules]
+        return Trouble(report.trouble, own[:SHOWN_RULES], len(own[SHOWN_RULES:]), [], False, of_differential=True)
     rules, keys = base.rule_set().rules, fitted_keys(base)
 
     def row(index: int) -> Row:

@@ -2,6 +2,7 @@ from django.urls import path, register_converter
 from django.urls.converters import StringConverter
 
 from knowledge.editing.views import draft, guards, history, parts, pathway, rebase, rules, synopsis, undoing
+from knowledge.editing.workspace import DifferentialRules
 
 
 class CollectionConverter(StringConverter):
@@ -12,6 +13,7 @@ register_converter(CollectionConverter, "collection")
 
 DRAFT = "drafts/<int:number>/"
 EITHER = "<collection:collection>/<int:number>/"
+OF_DIFFERENTIAL = {"kind": DifferentialRules}
 
 app_name = "editing"
 urlpatterns = [
@@ -28,6 +30,8 @@ urlpatterns = [
     path(f"{EITHER}situations/", guards.situations, name="situations"),
     path(f"{EITHER}laws/", guards.laws, name="laws"),
     path(f"{EITHER}pathway/", pathway.pathway, name="pathway"),
+    path(f"{EITHER}differential/", pathway.differential, name="differential"),
+    path(f"{EITHER}differential/rules/", rules.rules, OF_DIFFERENTIAL, "differential_rules"),
     path(f"{EITHER}costs/", parts.costs, name="costs"),
     path(f"{EITHER}patients/", parts.patients, name="patients"),
     path(f"{EITHER}synopsis/", synopsis.in_editor, name="synopsis"),
@@ -43,6 +47,9 @@ urlpatterns = [
     path(f"{DRAFT}rules/edit/", rules.guided, name="rule_form"),
     path(f"{DRAFT}rules/text/", rules.text, name="rule_text"),
     path(f"{DRAFT}rules/change/", rules.change, name="rule_change"),
+    path(f"{DRAFT}differential/rules/edit/", rules.guided, OF_DIFFERENTIAL, "differential_rule_form"),
+    path(f"{DRAFT}differential/rules/text/", rules.text, OF_DIFFERENTIAL, "differential_rule_text"),
+    path(f"{DRAFT}differential/rules/change/", rules.change, OF_DIFFERENTIAL, "differential_rule_change"),
     path(f"{DRAFT}prior/edit/", parts.prior_form, name="prior_form"),
     path(f"{DRAFT}findings/edit/", parts.finding_form, name="finding_form"),
     path(f"{DRAFT}guards/edit/", guards.guard_form, name="guard_form"),

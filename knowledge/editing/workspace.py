@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
+from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from knowledge import versions
 from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
+from knowledge.changes.differential_edits import rules_as_base, with_rules_from
 from knowledge.editing import drafts
 from knowledge.editing.models import Draft
 from knowledge.models import Version
@@ -17,6 +20,10 @@ from knowledge.models import Version
 @dataclass(frozen=True)
 class Workspace:
     stored: Draft | Version
+
+    rules_tab: ClassVar[str] = "rules"
+    rule_pages: ClassVar[str] = "editing:"
+    """What the names of the URLs of its rules begin with."""
 
     @classmethod
     def find(cls, collection: str, number: int) -> "Workspace":
@@ -67,6 +74,14 @@ class Workspace:
         undone = self.draft.steps.values_list("undone", flat=True) if self.draft else ()
         return {"redo" if each else "undo" for each in undone}
 
+    def whole(self, edited: KnowledgeBase) -> KnowledgeBase:
+        """Return what to store once `base` has been changed into this."""
+        return edited
+
+    @property
+    def rules_url(self) -> str:
+        return reverse(f"{self.rule_pages}rules", args=[self.collection, self.stored.pk])
+
     def url(self, page: str) -> str:
         return reverse(f"editing:{page}", args=[self.collection, self.stored.pk])
 
@@ -79,6 +94,7 @@ class Workspace:
             "findings": _("Findings"),
             "guards": _("Guards"),
             "pathway": _("Pathway"),
+            "differential": _("Differential"),
             "costs": _("Costs"),
             "patients": _("Test patients"),
             "graph": _("Graph"),
@@ -87,3 +103,29 @@ class Workspace:
         first = _("Review and publish") if self.draft else _("About")
         address = reverse("editing:draft" if self.draft else "editing:version", args=[self.stored.pk])
         return [("overview", first, address), *((name, label, self.url(name)) for name, label in pages.items())]
+
+
+@dataclass(frozen=True)
+class DifferentialRules(Workspace):
+    """The same for the pages of rules, with the differential's rules in place of the others."""
+
+    rules_tab: ClassVar[str] = "differential"
+    rule_pages: ClassVar[str] = "editing:differential_"
+
+    @cached_property
+    def _outer(self) -> Workspace:
+        return Workspace(self.stored)
+
+    @cached_property
+    def base(self) -> KnowledgeBase:
+        if not self._outer.base.differential.diseases:
+            raise Http404
+        return rules_as_base(self._outer.base)
+
+    @cached_property
+    def knowledge(self) -> Knowledge | None:
+        fitted = self._outer.knowledge
+        return fitted and Knowledge(self.base, fitted.differential_model)
+
+    def whole(self, edited: KnowledgeBase) -> KnowledgeBase:
+        return with_rules_from(self._outer.base, edited)

@@ -18,6 +18,7 @@ from knowledge.engine.rules import (
     Variable,
     all_of,
     any_of,
+    atoms_of,
     variables_of,
 )
 from knowledge.engine.writing import write, write_formula, write_query, write_rule
@@ -47,6 +48,7 @@ __all__ = [
     "Variable",
     "all_of",
     "any_of",
+    "atoms_of",
     "bounds",
     "fit",
     "parse",

@@ -1,6 +1,6 @@
 """What a rule set is made of: variables, formulas over them, rules and queries."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 
@@ -90,3 +90,13 @@ def variables_of(*formulas: Formula | None) -> tuple[str, ...]:
         elif formula is not None:
             pending.extend(reversed(formula.parts))
     return tuple(names)
+
+
+def atoms_of(formula: Formula | None) -> Iterator[Is]:
+    if isinstance(formula, Is):
+        yield formula
+    elif isinstance(formula, Not):
+        yield from atoms_of(formula.part)
+    elif formula is not None:
+        for part in formula.parts:
+            yield from atoms_of(part)

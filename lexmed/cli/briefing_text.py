@@ -115,9 +115,19 @@ def _summary(page: _Page, briefing: Briefing) -> None:
     if briefing.rarity and layout.routine:
         page.line(briefing.rarity.text)
         page.line(briefing.rarity.age_text)
+    if layout.treatment:
+        page.heading(_("Treatment"))
+    for text in layout.treatment:
+        page.line(text, indent=2)
     if plan := briefing.outlook.plan:
         page.heading(_("What each result would lead to"))
         _results(page, plan, indent=2)
+    if candidates := briefing.advice.verdict.differential:
+        page.heading(_("Other causes, likeliest first"))
+    for place, each in enumerate(candidates, start=1):
+        warning = f" ({_('must not miss')})" if each.dangerous else ""
+        page.line(f"{place}. {each.label}{warning}: {each.check}", indent=2)
+        page.line(each.reasons_text, indent=5)
     if entries := briefing.advice.verdict.must_not_miss:
         page.heading(_("Must not miss"))
         page.rows(((entry.label, entry.check) for entry in entries), "ll")

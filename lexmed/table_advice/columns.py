@@ -12,6 +12,7 @@ from knowledge.clinical.advice import CaseAdvice
 from knowledge.clinical.cases import Cases
 from knowledge.clinical.pathway.rulings import Rulebook
 from knowledge.clinical.pathway.verdicts import Verdict, alarm_for, verdict_for
+from knowledge.clinical.ranking import Ranker, Ranking
 from knowledge.clinical.values import Reading
 from knowledge.tables.writing import Cell
 
@@ -19,7 +20,7 @@ T = TypeVar("T", str, tuple[Cell, ...])
 
 _DECIMALS = 6
 _KEPT_VERDICTS = 10_000
-_VERDICT = ("recommendation", "next_test", "cautions", "must_not_miss")
+_VERDICT = ("recommendation", "next_test", "cautions", "treatment", "differential", "must_not_miss")
 
 
 class AdviceColumns:
@@ -50,33 +51,40 @@ class AdviceColumns:
 
 def _as_cells(verdict: Verdict) -> tuple[Cell, ...]:
     texts = (*(caution.full_text for caution in verdict.cautions), *(guard.text for guard in verdict.options))
-    return verdict.action.name if verdict.action else None, verdict.test.name if verdict.test else None, " ".join(texts)
+    action, test = (named.name if named else None for named in (verdict.action, verdict.test))
+    return action, test, " ".join(texts), " ".join(guard.text for guard in verdict.treatment)
 
 
 def _list_as_cells(verdict: Verdict) -> tuple[Cell, ...]:
-    return (" ".join(entry.name for entry in verdict.must_not_miss),)
+    return tuple(" ".join(entry.name for entry in causes) for causes in (verdict.differential, verdict.must_not_miss))
 
 
 class Verdicts(Generic[T]):
-    """Each row's verdict in words. The must-not-miss list is worded apart, so that rows share a few thousand texts."""
+    """Each row's verdict in words. The other causes are worded apart, so that rows share a few thousand texts."""
 
     def __init__(self, describe: Callable[[Verdict], T], describe_list: Callable[[Verdict], T]) -> None:
         self._describe: Callable[[Verdict], T] = describe
         self._describe_list: Callable[[Verdict], T] = describe_list
         self._worded: dict[Hashable, T] = {}
-        self._lists: dict[int, T] = {}
+        self._unranked: dict[int, Verdict] = {}
+        self._lists: dict[tuple[int, Ranking], T] = {}
 
     def of(self, advice: CaseAdvice) -> Iterator[T]:
-        if len(self._worded) + len(self._lists) > _KEPT_VERDICTS:
-            self._worded.clear()
-            self._lists.clear()
+        for kept in (self._worded, self._unranked, self._lists):
+            if len(kept) > _KEPT_VERDICTS:
+                kept.clear()
         gists = list(map(advice.knowledge.derived(Rulebook).gist, advice.signatures))
-        for index, choice in zip(advice.signature_index.tolist(), advice.settled, strict=True):
+        candidates = advice.knowledge.derived(Ranker).candidates
+        for index, choice, ranking in zip(
+            advice.signature_index.tolist(), advice.settled, advice.rankings, strict=True
+        ):
             cautions, listed = gists[index]
-            if (key := (cautions, choice)) not in self._worded or listed not in self._lists:
+            if (key := (cautions, choice)) not in self._worded or listed not in self._unranked:
                 verdict = verdict_for(advice.knowledge, advice.signatures[index], choice)
-                self._worded[key], self._lists[listed] = self._describe(verdict), self._describe_list(verdict)
-            yield self._worded[key] + self._lists[listed]
+                self._worded[key], self._unranked[listed] = self._describe(verdict), verdict
+            if (causes := (listed, ranking)) not in self._lists:
+                self._lists[causes] = self._describe_list(self._unranked[listed].with_differential(candidates(ranking)))
+            yield self._worded[key] + self._lists[causes]
 
     def alarm(self, advice: CaseAdvice, row: int) -> T | None:
         """A red flag holds although another cell of the row is unreadable."""

@@ -3,8 +3,8 @@ from knowledge.models import Version
 from tests.access import ADMINS, MARKER, Url
 
 BROWSING = ("export", "rules", "prior", "findings", "guards", "pathway", "costs", "patients", "graph")
-BROWSING += ("situations", "laws", "synopsis")
-FORMS = ("draft", "preview", "carry_over", "rule_form", "rule_text")
+BROWSING += ("situations", "laws", "synopsis", "differential", "differential_rules")
+FORMS = ("draft", "preview", "carry_over", "rule_form", "rule_text", "differential_rule_form", "differential_rule_text")
 PART_FORMS = ("prior_form", "finding_form", "guard_form", "costs_form", "patient_form", "part_form")
 
 
@@ -19,6 +19,6 @@ def declare(cast):
         "progress": Url(ADMINS, args=(draft.pk,)),
         **{
             name: Url(ADMINS, "POST", (draft.pk,))
-            for name in ("repair", "undo", "redo", "discard", "rule_change", "part_change")
+            for name in ("repair", "undo", "redo", "discard", "rule_change", "differential_rule_change", "part_change")
         },
     }

@@ -31,8 +31,8 @@ def shipped():
 @pytest.fixture(scope="session")
 def _as_stored(shipped):
     """The shipped knowledge with its files and fits written out once, and not for each of a thousand tests."""
-    model, *resamples = (SimpleNamespace(to_bytes=cache(fit.to_bytes)) for fit in (shipped.model, *shipped.resamples))
-    return SimpleNamespace(model=model, resamples=resamples), write_base(shipped.base)
+    fits = [SimpleNamespace(to_bytes=cache(fit.to_bytes)) for fit in shipped.fits]
+    return SimpleNamespace(fits=fits), write_base(shipped.base)
 
 
 @pytest.fixture

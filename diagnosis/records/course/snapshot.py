@@ -33,6 +33,11 @@ def _texts(briefing: Briefing) -> dict[str, Any]:
         "options": layout.options,
         "home": layout.kind == HOME,
         "child": is_child(advice.readings),
+        "treatment": layout.treatment,
+        "differential": [
+            {"label": each.label, "check": each.check, "dangerous": each.dangerous, "reasons_text": each.reasons_text}
+            for each in advice.verdict.differential
+        ],
         "must_not_miss": [[entry.label, entry.check] for entry in advice.verdict.must_not_miss],
         "outcomes": [[row.outcome.label, row.share] for row in layout.outcomes],
         "costs": [[row.action.label, row.value, row.withheld] for row in layout.costs],

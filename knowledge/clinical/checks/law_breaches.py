@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from knowledge.base import laws
 from knowledge.base.catalogue import HOME, OPERATE, STAY, Finding
-from knowledge.base.criteria import Criteria
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.base.scale import Floats
 from knowledge.clinical.advice import CaseAdvice, advise_cases
@@ -18,8 +17,8 @@ from knowledge.clinical.implications import Implied, contradicted
 from knowledge.clinical.journeys import follow
 from knowledge.clinical.pathway.rulings import Rulebook
 from knowledge.clinical.pathway.verdicts import Verdict
-
-Mask = NDArray[np.bool_]
+from knowledge.clinical.ranking import MOST
+from knowledge.clinical.selection import Mask, Selection
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,31 +49,12 @@ class Trial:
             laws.NEVER_MILDER: self._milder_when_worse,
             laws.PLANS_END: self._endless_plans,
         }
-        return (search[law.kind](law) | self._changed_by_completion(law)) & self._meet(law)[0]
+        return (search[law.kind](law) | self._changed_by_completion(law)) & self._selection.meeting(law)[0]
 
     @cached_property
-    def _implied(self) -> Cases:
-        return Implied(self.knowledge.catalogue, self.cases).cases
-
-    def _meet(self, criteria: Criteria) -> tuple[Mask, Mask]:
-        """Return who surely meets them, and who possibly does."""
-        catalogue, situations = (
-            self.knowledge.catalogue,
-            {each.name: each for each in self.knowledge.base.laws.situations},
-        )
-        every, some = (
-            [
-                *(next(self._implied.meet(catalogue.finding(each.finding), [each])) for each in conditions),
-                *(self._meet(situations[name]) for name in names),
-            ]
-            for conditions, names in ((criteria.all_of, criteria.when), (criteria.any_of, criteria.any_when))
-        )
-        every += [
-            (~possibly, ~surely) for surely, possibly in (self._meet(situations[name]) for name in criteria.unless)
-        ]
-        everyone = np.ones((2, len(self.cases)), dtype=bool)
-        surely, possibly = np.all([everyone, *every], axis=0) & np.any(some or [everyone], axis=0)
-        return surely, possibly
+    def _selection(self) -> Selection:
+        catalogue = self.knowledge.catalogue
+        return Selection(catalogue, self.knowledge.base.laws.situations, Implied(catalogue, self.cases).cases)
 
     @cached_property
     def _verdicts(self) -> tuple[list[Verdict], NDArray[np.intp]]:
@@ -90,12 +70,25 @@ class Trial:
         return [" ".join(self._texts(verdict)).casefold() for verdict in self._verdicts[0]]
 
     def _texts(self, verdict: Verdict) -> Iterator[str]:
-        spoken = {each.name for each in (*verdict.cautions, *verdict.options)}
+        spoken = {each.name for each in verdict.cautions} | {each.name for each in verdict.options + verdict.treatment}
         yield from (
             text for guard in self.knowledge.base.guards if guard.name in spoken for text in guard.texts.values()
         )
         yield from (text for each in (verdict.action, verdict.test) if each for text in each.descriptions.values())
-        yield from (text for entry in verdict.must_not_miss for text in entry.labels.values())
+        yield from (text for entry in verdict.must_not_miss for text in entry.wordings)
+
+    @cached_property
+    def _ranked(self) -> NDArray[np.intp]:
+        """The index of each disease in a patient's differential, or -1. What a scan showed is not our claim."""
+        rankings = np.array(self.advice.rankings, dtype=np.intp).reshape(len(self.cases), 1 + MOST)
+        rankings[rankings[:, 0] == 1, 1] = -1
+        return rankings[:, 1:]
+
+    def _saying(self, phrase: str) -> Mask:
+        diseases = self.knowledge.base.differential.diseases
+        in_disease = np.array([*(phrase in " ".join(disease.wordings).casefold() for disease in diseases), False])
+        in_verdict = np.array([phrase in wording for wording in self._wordings], dtype=bool)
+        return np.asarray(in_verdict[self._verdicts[1]] | in_disease[self._ranked].any(axis=1))
 
     def _advised(self, names: tuple[str, ...]) -> Mask:
         actions, named = self.knowledge.catalogue.actions, self.knowledge.catalogue.actions_named(names)
@@ -109,12 +102,12 @@ class Trial:
                 verdicts, index = self._verdicts
                 wrong |= np.array([not any(each.urgent for each in verdict.cautions) for verdict in verdicts])[index]
             for phrase in map(str.casefold, clause.never_says):
-                wrong |= np.array([phrase in wording for wording in self._wordings])[self._verdicts[1]]
+                wrong |= self._saying(phrase)
             if clause.depends_on_risk:
                 wrong &= self.advice.figures & (clause.risk_from <= risk) & (risk < clause.risk_below)
             if clause.target_below < 1:
                 wrong &= self.advice.figures & (self.advice.appendicitis < clause.target_below)
-            found |= wrong & self._meet(clause)[0]
+            found |= wrong & self._selection.meeting(clause)[0]
         return found
 
     def _changed_by_completion(self, law: laws.Law) -> Mask:

@@ -19,6 +19,7 @@ NEGLIGIBLE = math.log(1.05)
 """A smaller step is called neither for nor against."""
 MINOR = 0.1
 """Estimates that concern only outcomes less likely than this, before and after the findings, earn no mark."""
+_NO_STEP = 1e-6
 _TINY = 1e-300
 _ROUNDING = 1e-12
 
@@ -146,6 +147,8 @@ def explain(
         reasons = tuple(
             Reason(readings[entered[i].name], float(steps[i]), alone[i], shares[place], shares[place + 1], *behind[i])
             for place, i in enumerate(order.tolist())
+            # That a man has no vaginal bleeding follows from his sex, and is no reason for anything.
+            if not (readings[entered[i].name].implied and abs(steps[i]) < _NO_STEP)
         )
         return Explanation(float(inside[-2]), float(inside[-1]), reasons, float(log_odds[-1] - running[-1]))
 

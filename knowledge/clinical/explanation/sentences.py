@@ -1,8 +1,7 @@
 """Rules in clinical words."""
 
 from knowledge.base.catalogue import Catalogue, Finding
-from knowledge.base.knowledge_base import atoms_of
-from knowledge.engine import And, Formula, Is, Not, Or, Rule, all_of, variables_of
+from knowledge.engine import And, Formula, Is, Not, Or, Rule, all_of, atoms_of, variables_of
 from knowledge.i18n import gettext as _
 from knowledge.i18n import gettext_noop
 from knowledge.wording import number, with_percent_sign

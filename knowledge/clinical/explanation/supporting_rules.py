@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from knowledge.base.catalogue import Catalogue, Finding
-from knowledge.base.knowledge_base import Knowledge, atoms_of
+from knowledge.base.knowledge_base import Knowledge
 from knowledge.base.scale import Floats
 from knowledge.clinical.explanation.sentences import holds, origin_label, rule_sentence
-from knowledge.engine import And, Formula, Rule, variables_of
+from knowledge.engine import And, Formula, Rule, atoms_of, variables_of
 from knowledge.i18n import gettext as _
 from knowledge.i18n import language
 

@@ -1,7 +1,7 @@
 """What the guards have to say to one patient, in words."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from knowledge.base.catalogue import Action, Finding
@@ -10,6 +10,7 @@ from knowledge.base.knowledge_base import Knowledge
 from knowledge.base.workup import DiagnosticTest, MustNotMiss
 from knowledge.clinical import advice_json
 from knowledge.clinical.pathway.rulings import Rulebook, Ruling
+from knowledge.clinical.ranking import Candidate
 from knowledge.i18n import gettext as _
 
 
@@ -63,7 +64,18 @@ class Verdict:
     options: tuple[Guard, ...] = ()
     withheld: tuple[str, ...] = ()
     """The actions that a guard took off the list."""
+    treatment: tuple[Guard, ...] = ()
     must_not_miss: tuple[MustNotMiss, ...] = ()
+    differential: tuple[Candidate, ...] = ()
+
+    def with_differential(self, candidates: tuple[Candidate, ...]) -> "Verdict":
+        """Return it with these ranked. A disease stands in one list only, and keeps its warning there."""
+        ranked, dangerous = {each.name for each in candidates}, {each.name for each in self.must_not_miss}
+        return replace(
+            self,
+            differential=tuple(replace(c, dangerous=True) if c.name in dangerous else c for c in candidates),
+            must_not_miss=tuple(entry for entry in self.must_not_miss if entry.name not in ranked),
+        )
 
     @property
     def urgent_text(self) -> str:
@@ -86,7 +98,7 @@ def verdict_for(knowledge: Knowledge, signature: int, choice: Choice) -> Verdict
         nothing_entered = Caution("no_findings", _("No recommendation: no finding that the model uses is entered."))
         nothing_left = Caution("nothing_left", _("No recommendation: the guards withhold every action."))
         reasons.append(nothing_left if ruling.has_findings else nothing_entered)
-    cautions = [_caution(knowledge, guard, signature) for guard in guards if not guard.option]
+    cautions = [_caution(knowledge, guard, signature) for guard in guards if not (guard.option or guard.treatment)]
     ranges = _ranges(rulebook, knowledge, ruling, signature)
     if ranges and not overriding:
         text = _("A range reaches a limit of the pathway. Enter the exact value of: %(findings)s.")
@@ -109,6 +121,7 @@ def verdict_for(knowledge: Knowledge, signature: int, choice: Choice) -> Verdict
         else (),
         assumed={name: option for name, option in assumed.items() if signature & rulebook.signatures.missing(name)},
         options=tuple(guard for guard in guards if guard.option),
+        treatment=tuple(guard for guard in guards if guard.treatment),
         withheld=tuple(
             each.name
             for index, each in enumerate(catalogue.actions)

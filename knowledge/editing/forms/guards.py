@@ -16,7 +16,7 @@ from knowledge.editing.forms.criteria import CRITERIA, CriteriaForm
 from knowledge.editing.forms.fields import EditForm, PercentField, action_field, optional_choice
 from knowledge.i18n import pick
 
-SWITCHES = ("no_figure", "urgent", "option")
+SWITCHES = ("no_figure", "urgent", "option", "treatment")
 RARE = ("risk_from", "risk_below", "assumes", "discounts", "doubt")
 UNITS = (("advises", "tests", "otherwise"), ("risk_from", "risk_below"), ("discounts", "doubt"))
 
@@ -63,7 +63,12 @@ class GuardForm(CriteriaForm):
             getattr(item, "when_advised", ()),
             _("This limits only where its text is shown. Such a guard cannot set the advice."),
         )
-        labels = (_("Give no figure"), _("Show it as urgent"), _("Show it as an option to discuss"))
+        labels = (
+            _("Give no figure"),
+            _("Show it as urgent"),
+            _("Show it as an option to discuss"),
+            _("Show it as a line of the treatment"),
+        )
         for name, label in zip(SWITCHES, labels, strict=True):
             self.fields[name] = forms.BooleanField(label=label, required=False, initial=getattr(item, name, False))
 

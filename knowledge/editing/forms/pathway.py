@@ -12,7 +12,7 @@ from knowledge.base.catalogue import STAY, Action
 from knowledge.base.costs import MAX_COST
 from knowledge.base.criteria import Situation
 from knowledge.base.knowledge_base import KnowledgeBase
-from knowledge.base.workup import MAX_HOURS, DiagnosticTest, MustNotMiss, Surcharge
+from knowledge.base.workup import MAX_HOURS, Cause, DiagnosticTest, MustNotMiss, Surcharge
 from knowledge.changes import pathway_edits
 from knowledge.changes.pathway_words import time_of_day
 from knowledge.editing.forms.choice_list import choice_list
@@ -192,10 +192,12 @@ class SituationForm(CriteriaForm):
         return pathway_edits.put_named(self.base, "situations", self.named(Situation, **self.criteria()))
 
 
-class MustNotMissForm(CriteriaForm):
-    def __init__(self, data: Any, base: KnowledgeBase, revision: int, item: MustNotMiss | None) -> None:
+class CauseForm(CriteriaForm):
+    def __init__(
+        self, data: Any, base: KnowledgeBase, revision: int, item: Cause | None, others: tuple[Cause, ...]
+    ) -> None:
         super().__init__(data, base, revision, item)
-        self.add_labels(base.must_not_miss)
+        self.add_labels(others)
         self.add_texts("check", _("The one check that finds it"), item.checks if item else {}, long=True)
         self.add_criteria(base.situations)
 
@@ -203,6 +205,11 @@ class MustNotMissForm(CriteriaForm):
         super().clean()
         self.clean_labels()
         self.require_text("check")
+
+
+class MustNotMissForm(CauseForm):
+    def __init__(self, data: Any, base: KnowledgeBase, revision: int, item: MustNotMiss | None) -> None:
+        super().__init__(data, base, revision, item, base.must_not_miss)
 
     def changed_base(self) -> KnowledgeBase:
         entry = self.named(MustNotMiss, checks=self.texts("check"), **self.criteria())

@@ -34,8 +34,10 @@ def in_workspace(*methods: str) -> Callable[[View], View]:
     def decorate(view: View) -> View:
         @for_admins(*methods)
         @wraps(view)
-        def opened(request: HttpRequest, number: int, collection: str = "drafts") -> Any:
-            space = Workspace.find(collection, number)
+        def opened(
+            request: HttpRequest, number: int, collection: str = "drafts", kind: type[Workspace] = Workspace
+        ) -> Any:
+            space = kind.find(collection, number)
             if space.draft and space.draft.closed and request.method == "GET":
                 return _closed(request, space.draft)
             return view(request, space)
@@ -78,6 +80,7 @@ def page(request: HttpRequest, space: Workspace, template: str, tab: str, **cont
     # A page with a form to fill in does not watch the fit, since it would reload under the admin's hands.
     watching = request.method == "GET" and not isinstance(context.get("form"), EditForm)
     frame = {"space": space, "draft": space.draft, "base": space.base, "tab": tab, "watching": watching}
+    frame["rule_pages"] = space.rule_pages
     response = render(request, f"editing/{template}.html", frame | context)
     if watching and space.draft and space.draft.fit_job and space.draft.fit_job.pending:
         # The page reloads when the fit ends, which may be before anyone has read the messages.
@@ -96,9 +99,9 @@ def edit(
                 if draft.closed or (posted_number(request) != draft.revision and not form.catch_up(request.POST)):
                     raise drafts.Stale
                 if form.is_valid():
-                    _write(request, draft, form.changed_base(), form.adapts)
+                    _write(request, draft, space.whole(form.changed_base()), form.adapts)
         except drafts.Stale:
-            space = Workspace.find("drafts", draft.pk)
+            space = space.find("drafts", draft.pk)
             context["meanwhile"] = lost_race(request, space, form)
         except InputError as error:
             form.add_error(None, str(error))
@@ -127,7 +130,7 @@ def lost_race(request: HttpRequest, space: Workspace, form: forms.Form) -> list[
     form.data["revision"] = str(form.initial["revision"] if isinstance(form, EditForm) else draft.revision)
     opened = posted_number(request)
     seen = draft.steps.filter(revision__in=[opened, opened + 1]).last()
-    return difference(drafts.base_of(seen), space.base) if seen else []
+    return difference(drafts.base_of(seen), drafts.base_of(draft)) if seen else []
 
 
 def _write(request: HttpRequest, draft: Draft, base: KnowledgeBase, adapt: bool) -> None:
@@ -160,4 +163,7 @@ def act(
     *,
     adapt: bool = False,
 ) -> HttpResponse:
-    return attempt(request, space, lambda: _write(request, draft_of(space), change(space.base), adapt), back, done)
+    def write() -> None:
+        _write(request, draft_of(space), space.whole(change(space.base)), adapt)
+
+    return attempt(request, space, write, back, done)

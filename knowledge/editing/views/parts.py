@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from knowledge.base.costs import CostMatrix
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.workup import DiagnosticTest
-from knowledge.changes import describe, edits, pathway_edits, pathway_words
+from knowledge.changes import describe, differential_edits, edits, pathway_edits, pathway_words
 from knowledge.changes.thresholds import thresholds_of
 from knowledge.clinical.values import accepted
 from knowledge.editing import dependencies
@@ -164,7 +164,7 @@ def patient_form(request: HttpRequest, space: Workspace) -> HttpResponse:
 @in_workspace("POST")
 def change(request: HttpRequest, space: Workspace) -> HttpResponse:
     """The buttons beside every part but a rule."""
-    deleted = _("Deleted from the draft.")
+    deleted, with_rules = _("Deleted from the draft."), _("Deleted from the differential, together with its rules.")
     verb, _colon, name = request.POST.get("do", "").partition(":")
     changes: dict[str, tuple[Callable[..., KnowledgeBase], str, str]] = {
         "delete_finding": (edits.delete_finding, "findings", _("The finding was deleted from the draft.")),
@@ -176,6 +176,8 @@ def change(request: HttpRequest, space: Workspace) -> HttpResponse:
         "delete_test": (pathway_edits.delete_test, "pathway", deleted),
         "delete_surcharge": (pathway_edits.delete_surcharge, "pathway", deleted),
         "delete_must_not_miss": (pathway_edits.delete_must_not_miss, "pathway", deleted),
+        "delete_disease": (differential_edits.delete_disease, "differential", with_rules),
+        "delete_clue": (differential_edits.delete_clue, "differential", with_rules),
         "delete_situation": (pathway_edits.delete_situation, "situations", deleted),
         "delete_stage": (pathway_edits.delete_stage, "guards", deleted),
         "confirm_stage": (edits.confirm_stage, "guards", _("The guard’s stage is confirmed.")),

@@ -1,5 +1,6 @@
-"""The page of actions, tests and must-not-miss entries, and the forms that share one template."""
+"""The pages of the pathway and of the differential, and the forms that share one template."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,6 +13,7 @@ from django.utils.translation import gettext_noop
 
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.changes import describe, pathway_words
+from knowledge.editing.forms.differential import ClueForm, DiseaseForm
 from knowledge.editing.forms.guards import StageForm
 from knowledge.editing.forms.pathway import (
     ActionForm,
@@ -26,6 +28,7 @@ from knowledge.editing.forms.sections_and_units import SectionForm, UnitForm
 from knowledge.editing.forms.thresholds import ThresholdsForm
 from knowledge.editing.views.handling import draft_of, edit, in_workspace, page, posted
 from knowledge.editing.workspace import Workspace
+from knowledge.engine import atoms_of
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,24 @@ KINDS = {
         lambda test: {str(place): each for place, each in enumerate(test.surcharges)},
     ),
     "must_not_miss": Kind(MustNotMissForm, "pathway", gettext_noop("Must not miss"), lambda base: base.must_not_miss),
+    "disease": Kind(
+        DiseaseForm,
+        "differential",
+        gettext_noop("Disease of the differential"),
+        lambda base: base.differential.diseases,
+        hint=gettext_noop(
+            "Without a condition it is ranked for everyone. It counts as rare until a rule says otherwise."
+        ),
+    ),
+    "clue": Kind(
+        ClueForm,
+        "differential",
+        gettext_noop("Finding of the differential"),
+        lambda base: base.catalogue.findings,
+        hint=gettext_noop(
+            "How often is each value usual in abdominal pain? Those that you leave empty share the rest."
+        ),
+    ),
     "situation": Kind(
         SituationForm, "guards", gettext_noop("Situation"), lambda base: base.situations, page="situations"
     ),
@@ -129,9 +150,29 @@ def pathway(request: HttpRequest, space: Workspace) -> HttpResponse:
         "actions": [(action, dispositions[action.disposition]) for action in base.catalogue.actions],
         "tests": tests,
         "last_resort": base.last_resort and base.catalogue.action(base.last_resort),
+        "treatment": [
+            (guard, pathway_words.guard_lines(base, replace(guard, treatment=False)))
+            for guard in base.guards
+            if guard.treatment
+        ],
         "entries": [(entry, pathway_words.criteria_lines(base, entry)) for entry in base.must_not_miss],
     }
     return page(request, space, "parts/pathway", "pathway", **context)
+
+
+@in_workspace("GET")
+def differential(request: HttpRequest, space: Workspace) -> HttpResponse:
+    base, own = space.base, space.base.differential
+    rules = Counter(atom.value for rule in own.rules for part in (rule.event, rule.given) for atom in atoms_of(part))
+    clues = {clue.name: describe.usual_shares(base.catalogue, clue) for clue in own.clues}
+    context = {
+        "criteria": pathway_words.criteria_lines(base, own),
+        "diseases": [(each, pathway_words.criteria_lines(base, each), rules[each.name]) for each in own.diseases],
+        "clues": [(finding, clues[finding.name]) for finding in base.catalogue.findings if finding.name in clues],
+        "others": [finding for finding in base.catalogue.findings if finding.name not in clues],
+        "rules_url": space.url("differential_rules"),
+    }
+    return page(request, space, "parts/differential", "differential", **context)
 
 
 @in_workspace("GET", "POST")
@@ -145,7 +186,7 @@ def part_form(request: HttpRequest, space: Workspace) -> HttpResponse:
     parts = [kind.within(found).get(inner), found] if kind.within and found else [found]
     if request.method == "GET" and ((outer and found is None) or (inner and parts[0] is None)):
         raise Http404
-    if found is None and (kind.within or kind.form is ThresholdsForm):
+    if found is None and (kind.within or kind.form in (ThresholdsForm, ClueForm)):
         messages.error(request, _("Not saved: what this belongs to has been deleted."))
         return redirect(space.url(kind.tab))
     form = kind.form(posted(request), space.base, draft_of(space).revision, *parts)

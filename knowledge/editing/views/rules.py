@@ -28,7 +28,7 @@ def rules(request: HttpRequest, space: Workspace) -> HttpResponse:
     wanted.is_valid()
     found = matching(rows_of(space.base, space.knowledge), wanted.cleaned_data)
     rows = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
-    return page(request, space, "rules/rules", "rules", filter=wanted, rows=rows, found=len(found))
+    return page(request, space, "rules/rules", space.rules_tab, filter=wanted, rows=rows, found=len(found))
 
 
 def _chosen(request: HttpRequest, space: Workspace) -> Row | None:
@@ -47,11 +47,11 @@ def guided(request: HttpRequest, space: Workspace) -> HttpResponse:
     if old and (shape := Guided.of(catalogue, old.rule)):
         finding = shape.finding
     elif old and old.outdated and request.method == "GET":
-        return redirect(f"{reverse('editing:rule_text', args=[draft.pk])}?rule={old.key}")
+        return redirect(f"{reverse(space.rule_pages + 'rule_text', args=[draft.pk])}?rule={old.key}")
     elif not (old or finding) and request.method == "GET":
-        return page(request, space, "rules/rule_subject", "rules")
+        return page(request, space, "rules/rule_subject", space.rules_tab)
     form = GuidedRuleForm(posted(request), space.base, draft.revision, old.key if old else None, finding)
-    context: dict[str, Any] = {"old": old, "finding": finding}
+    context: dict[str, Any] = {"old": old, "finding": finding, "back": space.rules_url}
     if finding:
         plain = {finding.variable, catalogue.outcome_variable}
         rows = matching(rows_of(space.base, space.knowledge), {"finding": str(finding.variable)})
@@ -62,16 +62,16 @@ def guided(request: HttpRequest, space: Workspace) -> HttpResponse:
                 if row.state not in ("disabled", "outdated")
                 and (row.rule.origin != "induced" or plain.issuperset(variables_of(row.rule.event, row.rule.given)))
             ],
-            "back": f"{space.url('rules')}?finding={finding.variable}",
+            "back": f"{space.rules_url}?finding={finding.variable}",
         }
-    return edit(request, space, form, "rules/rule_form", "rules", **context)
+    return edit(request, space, form, "rules/rule_form", space.rules_tab, **context)
 
 
 @in_workspace("GET", "POST")
 def text(request: HttpRequest, space: Workspace) -> HttpResponse:
     old = _chosen(request, space)
     form = TextRulesForm(posted(request), space.base, draft_of(space).revision, old.key if old else None)
-    return edit(request, space, form, "rules/rule_text", "rules", old=old)
+    return edit(request, space, form, "rules/rule_text", space.rules_tab, old=old, back=space.rules_url)
 
 
 @in_workspace("POST")
@@ -80,7 +80,7 @@ def change(request: HttpRequest, space: Workspace) -> HttpResponse:
     verb, _colon, key = request.POST.get("do", "").partition(":")
     rule = rule_edits.keyed(space.base.rules).get(key)
     deleted = _("The rule was deleted from the draft.")
-    if rule and rule.origin == "induced":
+    if rule and rule.origin == "induced" and space.rules_tab == "rules":
         deleted = _("The rule was deleted. The next induction brings it back, which disabling it would prevent.")
     changes = {
         "disable": (partial(rule_edits.switch_rule, key=key, disabled=True), _("The rule was disabled.")),
@@ -93,7 +93,7 @@ def change(request: HttpRequest, space: Workspace) -> HttpResponse:
     back = (
         draft_of(space).get_absolute_url()
         if "review" in request.GET
-        else f"{space.url('rules')}?{request.GET.urlencode()}"
+        else f"{space.rules_url}?{request.GET.urlencode()}"
     )
     edited, done = changes[verb]
     adapt = False

@@ -15,7 +15,8 @@ def test_the_shipped_rules_follow_from_the_shipped_counts():
 
 @pytest.mark.slow
 def test_the_shipped_files_follow_from_the_cohorts(shared):
-    assert generated_files(shared / "data") == {path: shipped_files()[path] for path in GENERATED}
+    paths = (*GENERATED, "differential/counted.pit")
+    assert generated_files(shared / "data") == {path: shipped_files()[path] for path in paths}
 
 
 def test_inducing_the_shipped_knowledge_again_changes_nothing():

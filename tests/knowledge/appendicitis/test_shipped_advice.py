@@ -80,7 +80,7 @@ def test_a_mimic_gets_the_advice_that_a_surgeon_expects(shipped, words, action, 
     advice = advised(shipped, words)
     assert advice.recommendation == action
     assert test in (None, advice.next_test)
-    assert named in [entry.name for entry in advice.verdict.must_not_miss]
+    assert named in [entry.name for entry in (*advice.verdict.differential, *advice.verdict.must_not_miss)]
 
 
 @pytest.mark.parametrize("age", [9, 24])
@@ -108,7 +108,7 @@ def test_a_raised_count_is_no_reason_against_because_fever_and_neutrophils_promi
 
 def test_an_abscess_beside_a_normal_appendix_is_named_and_not_suggested(shipped):
     outlook = brief(shipped, readings(shipped, f"age=25 {NOTHING_BUT_PAIN} appendix_seen=yes ultrasound=no")).outlook
-    assert [each.finding.name for each in outlook.examinations] == ["pain_hours"]
+    assert [each.finding.name for each in outlook.examinations] == ["pain_hours", "distension", "sudden_onset"]
     assert "abscess" in [finding.name for finding in outlook.unasked]
 
 

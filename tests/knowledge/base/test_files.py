@@ -36,11 +36,12 @@ def test_the_shipped_catalogue_has_lexmeds_worlds_and_every_label_in_both_langua
     catalogue = shipped_base().catalogue
     further = {"crp", "neutrophils", "migration", "nausea", "anorexia", "appendix_seen", "pain_hours"}
     further |= {"appendix_diameter", "appendicolith", "abscess", "ct", "mri"}
-    further |= {"free_fluid", "course", "repeat_ultrasound"}
+    further |= {"free_fluid", "course", "repeat_ultrasound", "maximal_rlq", "walking_pain"}
+    further |= {"sudden_onset", "flank_pain", "cough", "distension", "vaginal_bleeding", "vaginal_discharge"}
     worlds = len(catalogue.outcomes)
     for finding in catalogue.modelled:
         worlds *= 1 if finding.name in further else len(finding.states)
-    assert (len(catalogue.modelled), worlds) == (30, 20_643_840)
+    assert (len(catalogue.modelled), worlds) == (38, 20_643_840)
     options = [option for finding in catalogue.findings for option in finding.options]
     named = (*catalogue.findings, *catalogue.sections, *catalogue.outcomes, *catalogue.actions, *options)
     assert all(set(part.labels) == {"en", "de"} for part in (*named, *shipped_base().test_patients))
@@ -128,7 +129,7 @@ def test_rules_added_in_any_order_survive_writing():
         ("findings.toml", '["f", "w",', '["f", "m",', "“m” is used more than once"),
         ("findings.toml", "ear = 0, ", "", "an amount for each"),
         ("findings.toml", "axillary = 0.7", "axillary = nan", "must be a number"),
-        ("findings.toml", 'name = "shock"', 'name = "collapse"', "“red_flag” refers to “shock”"),
+        ("findings.toml", 'name = "shock"', 'name = "collapse"', "refers to “shock”"),
         ("costs.toml", ", other = 6000", "", "no cost of “operation” for “other”"),
         ("costs.toml", "5800", "-1", "from 0"),
         ("costs.toml", 'default = "standard"', 'default = "usual"', "“usual”, which is not defined"),
@@ -166,7 +167,7 @@ def test_neither_a_misnamed_file_nor_missing_guards_pass_in_silence():
 
 def test_the_rule_files_alone_are_the_whole_model(shipped):
     files = shipped_files()
-    text = files.pop("rules/variables.pit") + "".join(text for path, text in files.items() if path.endswith(".pit"))
+    text = files.pop("rules/variables.pit") + "".join(text for path, text in files.items() if path.startswith("rules/"))
     evidence = {"Sono2": "yes", "Losl2": "no"}
     expected = shipped.model.posterior("Bef4", evidence)
     assert fit(parse(text)).posterior("Bef4", evidence) == pytest.approx(expected, abs=1e-5)

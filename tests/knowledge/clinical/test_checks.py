@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from knowledge.base.costs import CostMatrix
+from knowledge.base.differential import Differential
 from knowledge.base.guards import LAST_STAGE
 from knowledge.base.knowledge_base import Knowledge, TestPatient
 from knowledge.base.laws import Laws
@@ -91,6 +92,7 @@ def test_conditions_on_a_removed_finding_are_left_out(shipped):
         situations=(),
         tests=(),
         must_not_miss=(),
+        differential=Differential(),
         stages=(LAST_STAGE,),
         test_patients=shipped.base.test_patients[:1],
         cost_matrices={"lexmed": shipped.base.cost_matrices["lexmed"]},

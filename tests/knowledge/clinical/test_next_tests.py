@@ -149,7 +149,7 @@ def test_it_says_that_nothing_could_change_the_advice_only_once_no_guard_could_e
 
     typed |= {"shock": "no", "rigidity": "no", "peritonism": "light", "appendectomy": "no", "pain_hours": "20"}
     typed |= {"abscess": "no", "pregnant": "no", "pulse": "80", "systolic": "120", "scrotal_pain": "no"}
-    typed |= {"neutrophils": "80"}
+    typed |= {"neutrophils": "80", "other_diagnosis": "none"}
     assert brief(knowledge, read(typed)).settled_text == ""  # An MRI that shows another disease would.
     settled = brief(knowledge, read({**typed, "mri": "uncomplicated"})).settled_text
     assert settled == "No single further examination could change this advice."

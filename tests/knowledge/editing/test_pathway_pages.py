@@ -27,7 +27,9 @@ def test_every_form_that_is_saved_untouched_changes_nothing(shipped):
         Kind(GuardForm, "", "", lambda base: base.guards),
         Kind(PatientForm, "", "", lambda base: base.test_patients),
     ]
-    for kind in (*KINDS.values(), *others):
+    # Saving the form of a finding that is no clue yet makes it one.
+    clues = replace(KINDS["clue"], items=lambda base: [base.catalogue.finding(c.name) for c in base.differential.clues])
+    for kind in (*(KINDS | {"clue": clues}).values(), *others):
         for item in kind.items(base):
             for parts in [(each, item) for each in kind.within(item).values()] if kind.within else [(item,)]:
                 assert saved_untouched(kind.form, base, *parts) == base, item.name

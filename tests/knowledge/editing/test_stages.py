@@ -62,6 +62,7 @@ CHANGES_OF_A_GUARD = {
     "no_figure": ({"no_figure": True}, "no figure"),
     "urgent": ({"urgent": True}, "urgent"),
     "option": ({"option": True}, "option"),
+    "treatment": ({"treatment": True}, "line of the treatment"),
     "assumes": ({"assumes": {"dysuria": "no"}}, "Assumes: "),
     "discounts": ({"discounts": {"ct": ("normal", "other_disease")}}, "Counts for less: CT"),
     "doubt": ({"discounts": {"ct": ("normal",)}, "doubt": 0.25}, "Doubt: 25%"),

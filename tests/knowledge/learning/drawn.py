@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from knowledge.appendicitis import shipped_base
+from knowledge.base.differential import Differential
 from knowledge.base.laws import Laws
 from knowledge.clinical.cases import Cases
 from knowledge.engine import fit, parse, parse_query
@@ -19,6 +20,7 @@ def bare_base(*names, rules=""):
     base = shipped_base()
     catalogue = replace(base.catalogue, findings=tuple(map(base.catalogue.finding, names)))
     emptied = dict.fromkeys(("rules", "guards", "situations", "tests", "must_not_miss", "test_patients"), ())
+    emptied["differential"] = Differential()
     costs = {"cost_matrices": {"lexmed": base.cost_matrices["lexmed"]}, "default_costs": "lexmed"}
     emptied |= {"laws": Laws(), "stages": tuple(replace(stage, precedence=()) for stage in base.stages)}
     checks = base.checks.fitted_to(catalogue)

@@ -20,11 +20,11 @@ pytestmark = pytest.mark.slow
 SHORTAGES = [(), (), ("ct", "mri")]
 
 
-def test_the_shipped_knowledge_keeps_its_nine_laws_and_has_no_conflict_in_a_stage(shipped, monkeypatch):
+def test_the_shipped_knowledge_keeps_its_laws_and_has_no_conflict_in_a_stage(shipped, monkeypatch):
     monkeypatch.setattr(law_search, "PATIENTS", 1000)
     checks = list(pathway_checks(Knowledge(shipped.base, shipped.model)))
     assert [(check.name, check.detail) for check in checks if not check.passed] == []
-    assert sum(check.name.startswith("law:") for check in checks) == 9
+    assert sum(check.name.startswith("law:") for check in checks) == 11
 
 
 @cache
@@ -36,7 +36,8 @@ def released():
 def test_release_0_2_0_breaks_every_law_that_it_was_not_checked_for(shipped):
     base = replace(released().base, laws=shipped.base.laws.fitted_to(released().catalogue))
     found = law_search.search(Knowledge(base, released().model), 1500, SHORTAGES)
-    assert [each.law.name for each in found if not each.count] == ["worse_is_never_milder"]
+    kept = ["worse_is_never_milder", "causes_are_possible", "named_disease_is_treated"]
+    assert [each.law.name for each in found if not each.count] == kept
     smallest = {each.law.name: each.smallest for each in found}["shown_is_treated"]
     assert len(smallest.cases.readings(base.catalogue, 0)) == 1
 

@@ -1,0 +1,158 @@
+"""The differential: the other diseases in their order for each patient, and what speaks for each."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knowledge.base.catalogue import YES_NO, Catalogue
+from knowledge.base.differential import DISEASE, Disease
+from knowledge.base.knowledge_base import Knowledge
+from knowledge.base.scale import Floats
+from knowledge.clinical.cases import Cases, batch_evidence, supposed_row
+from knowledge.clinical.selection import Selection
+from knowledge.clinical.values import Reading
+from knowledge.i18n import gettext as _
+
+FEWEST, MOST = 3, 5
+FAR_BEHIND = 0.02
+"""Beyond the fewest, a disease is left out if it has less than this share of the first one's probability."""
+REASONS = 3
+SPEAKS_FOR = 1.6
+"""The least factor by which a finding must raise a disease among the others to be given as a reason."""
+COMMON = 0.65
+"""What this share of all patients have, such as a normal temperature, is never given as a reason."""
+CHUNK = 20_000
+_LEAK = 1e-12
+
+Ranking = tuple[int, ...]
+"""1 if a scan has shown the first disease and else 0, then the index of each disease, filled up with -1."""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    disease: Disease
+    shown: bool = False
+    """A scan has shown it."""
+    dangerous: bool = False
+    """It would otherwise stand among those that must not be missed."""
+    reasons: tuple[str, ...] = ()
+    """The findings that speak most for it, in words. Only a briefing has them."""
+
+    @property
+    def name(self) -> str:
+        return self.disease.name
+
+    @property
+    def label(self) -> str:
+        return self.disease.label
+
+    @property
+    def check(self) -> str:
+        return _("Shown by imaging") if self.shown else self.disease.check
+
+    @property
+    def reasons_text(self) -> str:
+        return _("For it: %(findings)s") % {"findings": "; ".join(self.reasons)} if self.reasons else ""
+
+    def to_json(self) -> dict[str, str]:
+        return {"name": self.name, "label": self.label, "check": self.check}
+
+
+class Ranker:
+    """Get it by `knowledge.derived(Ranker)`."""
+
+    def __init__(self, knowledge: Knowledge) -> None:
+        self._knowledge, self._differential = knowledge, knowledge.base.differential
+
+    @cached_property
+    def _catalogue(self) -> Catalogue:
+        return self._differential.catalogue_in(self._knowledge.catalogue)
+
+    def rank(self, cases: Cases) -> NDArray[np.int8]:
+        """Return a `Ranking` in each row. `cases` must hold what their findings imply."""
+        if not (self._differential.diseases and len(cases)):
+            return np.tile(np.array([0, *[-1] * MOST], dtype=np.int8), (len(cases), 1))
+        if len(cases) <= CHUNK:
+            return self._rank(cases)
+        return np.vstack([self._rank(cases.take(slice(at, at + CHUNK))) for at in range(0, len(cases), CHUNK)])
+
+    def _rank(self, cases: Cases) -> NDArray[np.int8]:
+        rows, shown = np.arange(len(cases)), self._shown(cases)
+        weights = self.weights(cases)
+        weights[shown >= 0, shown[shown >= 0]] = np.inf
+        rankings, least = np.empty((len(cases), 1 + MOST), dtype=np.int8), FAR_BEHIND * weights.max(axis=1)
+        rankings[:, 0] = shown >= 0
+        for place in range(MOST):
+            best = weights.argmax(axis=1)
+            rankings[:, 1 + place] = np.where(weights[rows, best] > (least if place >= FEWEST else 0), best, -1)
+            weights[rows, best] = 0
+        return rankings
+
+    def weights(self, cases: Cases) -> Floats:
+        """Return each disease's probability for each patient, or 0 where it is not to be listed."""
+        base, differential = self._knowledge.base, self._differential
+        # A rule that calls a finding impossible must not leave a patient who has it without advice.
+        evidence = {name: rows + _LEAK for name, rows in batch_evidence(self._catalogue, cases).items()}
+        weights = self._knowledge.differential_model.posteriors(DISEASE, evidence)[:, :-1]
+        selection = Selection(base.catalogue, base.situations, cases)
+        # A range excludes a disease only if all of its values would.
+        possible = np.array([selection.meeting(disease)[1] for disease in differential.diseases])
+        informed = np.any([cases.examined(clue.name) for clue in differential.clues], axis=0)
+        return np.asarray(weights * (possible & selection.meeting(differential)[1] & informed).T)
+
+    def _shown(self, cases: Cases) -> NDArray[np.intp]:
+        """Return the index of the disease that a scan showed, or -1."""
+        name, names = self._differential.shown_by, self._catalogue.outcome_names[:-1]
+        if name is None or name not in cases.values:
+            return np.full(len(cases), -1)
+        options = self._knowledge.catalogue.finding(name).states
+        return np.array([*(names.index(each) if each in names else -1 for each in options), -1])[cases.values[name]]
+
+    def candidates(self, ranking: Ranking) -> tuple[Candidate, ...]:
+        shown, *places = ranking
+        diseases = [self._differential.diseases[index] for index in places if index >= 0]
+        return tuple(Candidate(disease, bool(shown) and not place) for place, disease in enumerate(diseases))
+
+    def with_reasons(self, candidates: tuple[Candidate, ...], readings: Mapping[str, Reading]) -> tuple[Candidate, ...]:
+        """Return them with the entered findings that speak most for each. What most patients have is no reason."""
+        if not candidates:
+            return ()
+        lifts = []
+        for name, reading in readings.items():
+            if name in self._lifts and not reading.censored:
+                finding = self._catalogue.finding(name)
+                value = float(reading.value) + reading.correction if finding.scale else reading.value
+                lifts.append((_in_words(reading), self._lifts[name][finding.states.index(finding.state_of(value))]))
+
+        def reasons(index: int) -> tuple[str, ...]:
+            strongest = sorted(lifts, key=lambda pair: -pair[1][index])[:REASONS]
+            return tuple(words for words, lift in strongest if lift[index] >= SPEAKS_FOR)
+
+        names = self._catalogue.outcome_names
+        return tuple(
+            each if each.shown else replace(each, reasons=reasons(names.index(each.name))) for each in candidates
+        )
+
+    @cached_property
+    def _lifts(self) -> dict[str, list[list[float]]]:
+        """By clue, state and disease, the factor by which that state alone raises the disease. 0 for a common state."""
+        model, lifts = self._knowledge.differential_model, {}
+        before = model.posterior(DISEASE)[:-1]
+        for variable in self._differential.variables(self._knowledge.catalogue)[1:]:
+            finding = self._catalogue.finding(variable.name)
+            each_state = supposed_row(finding, np.arange(len(variable.values))[:, None])
+            after = model.posteriors(DISEASE, {variable.name: each_state})[:, :-1]
+            with np.errstate(divide="ignore", invalid="ignore"):
+                factors = np.nan_to_num(after / after.sum(axis=1, keepdims=True) / (before / before.sum()))
+            lifts[variable.name] = (factors * (np.array(variable.base) < COMMON)[:, None]).tolist()
+        return lifts
+
+
+def _in_words(reading: Reading) -> str:
+    finding = reading.finding
+    if finding.options == YES_NO and reading.value == YES_NO[0].name:
+        return finding.label
+    return f"{finding.label} {reading.shown}" if finding.scale else f"{finding.label}: {reading.shown}"
