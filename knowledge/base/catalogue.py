@@ -141,9 +141,9 @@ class Finding:
     holds_hours: float = 12
     """For a sample: a re-examination this long afterwards no longer uses it."""
     lapses_between: tuple[float, ...] = ()
-    """For a sample: a value outside these two limits is too alarming to lapse, and holds until it is repeated."""
+    """For a sign or a sample: a value outside these two limits is too alarming to lapse, and holds until repeated."""
     positive: tuple[str, ...] = ()
-    """For imaging: the options that show disease. `positive_from` is the same for a measurement."""
+    """The options that are too alarming to lapse, or on imaging show disease. So does a size from `positive_from`."""
     positive_from: float | None = None
     conclusive: tuple[str, ...] = ()
     """For imaging: the options that settle the question. No scan without such options makes this one look fresh."""

@@ -40,7 +40,7 @@ EPISODES = 360
 HISTORY = timedelta(days=365)
 _STILL_OPEN = 12
 _ALWAYS_EXAMINED = ("age", "sex", "pain_rlq", "guarding", "rebound", "temperature", "leukocytes", "ultrasound")
-_OF_LATER_VISITS = ("course", "repeat_ultrasound", "observed_hours", "scan_hours")
+_OF_LATER_VISITS = ("course", "repeat_ultrasound", "observed_hours", "scan_hours", "alarm_hours")
 _LATE = ("leukocytes", "neutrophils", "crp", "urine", "ultrasound", "ct", "mri")
 
 

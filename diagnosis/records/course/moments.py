@@ -13,19 +13,19 @@ from diagnosis.records.course.entries import PatientRecord
 from diagnosis.records.course.lifelong import corrected_elsewhere
 from diagnosis.records.course.scans import after_scans, dating, is_positive
 from diagnosis.records.course.values import (
+    ALARM_HOURS,
     COURSE,
     DURATIONS,
     HOUR,
     OBSERVED_HOURS,
     SAME,
     SCAN_HOURS,
-    WORSE,
     Value,
     counted_on,
 )
 from diagnosis.records.findings import catalogue_of, is_count, reading_in
 from diagnosis.records.models import Examination
-from knowledge.base.catalogue import IMAGING, SAMPLE, SIGN, Catalogue, Finding
+from knowledge.base.catalogue import IMAGING, SAMPLE, SIGN, Catalogue
 from knowledge.clinical.values import Reading, UnreadableValue, contradictions_among, read_share
 
 
@@ -52,6 +52,8 @@ class Moment:
     lapsed: Mapping[str, Value] = field(default_factory=dict)
     """The last value of each finding that has ceased to count."""
     overruled: tuple[Overruled, ...] = ()
+    alarmed_at: datetime | None = None
+    """The time of the last alarming sign that has since been found gone."""
 
     @cached_property
     def readings(self) -> dict[str, Reading]:
@@ -63,6 +65,7 @@ class Moment:
         }
         origins = {name: self.values[name].at for name in DURATIONS if name in found}
         derived = {OBSERVED_HOURS: self.begun_at} if self.visit > 1 else {}
+        derived |= {ALARM_HOURS: self.alarmed_at} if self.alarmed_at else {}
         scanned_at = max((value.at for value in dating(_imaging(self.values))), default=None)
         # At the first visit a fresh scan has no age, so that the calculator gives the same advice on the same fields.
         if scanned_at and (self.visit > 1 or round((entry.examined_at - scanned_at) / HOUR)):
@@ -132,24 +135,18 @@ def _inherited(entry: Examination, lifelong: Mapping[str, Value], operations: li
 def _at_next_visit(last: Moment, entry: Examination) -> Moment:
     catalogue = catalogue_of(entry)
 
+    # Leukocytes and their neutrophils are one sample, so they stay or lapse together.
+    alarming = {_whole_name(value) or name for name, value in last.values.items() if value.is_alarming}
+
     def lapses(name: str, value: Value) -> bool:
         finding = catalogue.finding(name) if name in catalogue else value.reading.finding
-        if finding.holds == SAMPLE:
-            is_old = entry.examined_at - value.at >= finding.holds_hours * HOUR
-            return is_old and not _is_alarming(finding, value) and _whole_name(value) not in last.values
-        return finding.holds == SIGN and (name, value.text) != (COURSE, WORSE)
+        is_old = finding.holds == SAMPLE and entry.examined_at - value.at >= finding.holds_hours * HOUR
+        return (finding.holds == SIGN or is_old) and (_whole_name(value) or name) not in alarming
 
     gone = {name: value for name, value in last.values.items() if lapses(name, value)}
     gone |= {name: value for name, value in last.values.items() if _whole_name(value) in gone}
     kept = {name: value for name, value in last.values.items() if name not in gone}
     return replace(last, visit=last.visit + 1, values=kept, lapsed={**last.lapsed, **gone})
-
-
-def _is_alarming(finding: Finding, value: Value) -> bool:
-    if not (finding.lapses_between and value.reading.finding.scale):
-        return False
-    low, high = finding.lapses_between
-    return not low <= float(value.reading.value) < high
 
 
 def _with_stated(before: Moment, entry: Examination, stated: Mapping[str, str]) -> Moment:
@@ -162,8 +159,9 @@ def _with_stated(before: Moment, entry: Examination, stated: Mapping[str, str]) 
     # Whoever is the same as when they were worse is still worse.
     if COURSE in old.keys() & new.keys() and old[COURSE].visit < visit and new[COURSE].text == SAME:
         del new[COURSE]
-    # A positive scan of an earlier visit is not emptied with its field: only a correction or a later scan ends it.
-    cleared = {n for n in old if stated.get(n) == "" and not (is_positive(old[n]) and old[n].visit < visit)}
+    # A positive scan or an alarming value of an earlier visit is not emptied with its field: it takes a correction.
+    firm = {name for name, value in old.items() if value.visit < visit and (is_positive(value) or value.is_alarming)}
+    cleared = {name for name in old.keys() - firm if stated.get(name) == ""}
     values = {name: value for name, value in old.items() if name not in cleared}
 
     overruled = before.overruled
@@ -184,7 +182,10 @@ def _with_stated(before: Moment, entry: Examination, stated: Mapping[str, str]) 
     gone |= _contradicted(catalogue, values, visit)
     values = {name: value for name, value in values.items() if name not in gone}
     lapsed = {**before.lapsed, **gone} if gone else before.lapsed
-    return Moment(entry, visit, before.begun_at, before.birth_date, values, lapsed, overruled)
+    replaced = (value for name, value in old.items() if name not in cleared and values.get(name) is not value)
+    alarms = [value.at for value in replaced if value.reading.finding.holds == SIGN and value.is_alarming]
+    alarmed_at = max(filter(None, [*alarms, before.alarmed_at]), default=None)
+    return Moment(entry, visit, before.begun_at, before.birth_date, values, lapsed, overruled, alarmed_at)
 
 
 def _imaging(values: Mapping[str, Value]) -> dict[str, Value]:

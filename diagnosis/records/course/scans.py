@@ -44,8 +44,8 @@ def _by_scan(values: Values) -> dict[str, dict[str, Value]]:
 
 def _combined(old: Values, new: Values) -> dict[str, Value]:
     """Return what counts of two reports on one kind of scan."""
-    if not old or any(map(_is_conclusive, new.values())):
-        return {**old, **new}
+    if not old:
+        return dict(new)
     was_positive, now_positive = (any(map(is_positive, scan.values())) for scan in (old, new))
     same_visit = {value.visit for value in old.values()} & {value.visit for value in new.values()}
     adds_details = same_visit and all(old[name].text == new[name].text for name in old.keys() & new.keys())

@@ -6,8 +6,9 @@ from datetime import datetime, timedelta
 from diagnosis.records.models import Examination
 from knowledge.clinical.values import Reading
 
-PAIN_HOURS, OBSERVED_HOURS, SCAN_HOURS = DURATIONS = ("pain_hours", "observed_hours", "scan_hours")
-COURSE, SAME, WORSE = "course", "same", "worse"
+DURATIONS = ("pain_hours", "observed_hours", "scan_hours", "alarm_hours")
+PAIN_HOURS, OBSERVED_HOURS, SCAN_HOURS, ALARM_HOURS = DURATIONS
+COURSE, SAME = "course", "same"
 HOUR = timedelta(hours=1)
 
 
@@ -22,6 +23,15 @@ class Value:
     entry: Examination
     visit: int
     """The visit of the episode in which it was stated, from 1. A value from an earlier episode has 0."""
+
+    @property
+    def is_alarming(self) -> bool:
+        """Whether it is a sign or a sample that must be repeated before it can cease to count."""
+        finding = self.reading.finding
+        if not finding.lapses_between:
+            return self.reading.value in finding.positive
+        low, high = finding.lapses_between
+        return not low <= float(self.reading.value) < high
 
 
 def counted_on(duration: Reading, elapsed: timedelta) -> Reading:

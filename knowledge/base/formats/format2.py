@@ -13,10 +13,12 @@ _HOLDS_BY_SECTION = {"history": "history", "laboratory": "sample", "ultrasound":
 # Format 1 had the temperature among the laboratory values.
 _HOLDS_BY_NAME = {"temperature": "sign", "thermometer": "sign", "ct": "imaging", "mri": "imaging"}
 _SHOWN = ["uncomplicated", "complicated", "other_disease"]
-_SCAN_RESULTS = {
-    **{name: {"positive": ["yes"]} for name in ("ultrasound", "appendicolith", "abscess")},
+_ALARMING_OPTIONS = {
+    **{name: {"positive": ["yes"]} for name in ("ultrasound", "appendicolith", "abscess", "shock", "rigidity")},
+    "guarding": {"positive": ["general"]},
     **{name: {"positive": _SHOWN, "conclusive": ["normal", *_SHOWN]} for name in ("ct", "mri")},
 }
+_LAPSES_BETWEEN = {"temperature": [35.5, 39.5], "leukocytes": [3, 15], "neutrophils": [35, 85], "crp": [0, 50]}
 
 
 def upgrade(records: Records) -> None:
@@ -78,7 +80,9 @@ def _say_how_long_it_holds(finding: Record) -> None:
     finding["holds"] = "patient" if lasts and holds != "imaging" else holds
     options = [option.get("name") for option in tables(finding, "options")] or ["yes", "no"]
     if "scale" not in finding:
-        for field, results in _SCAN_RESULTS.get(name, {}).items():
+        for field, results in _ALARMING_OPTIONS.get(name, {}).items():
             finding[field] = [result for result in results if result in options]
     elif name == "appendix_diameter":
         finding["positive_from"] = 7
+    elif name in _LAPSES_BETWEEN:
+        finding["lapses_between"] = _LAPSES_BETWEEN[name]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 HISTORY, SIGNS, BLOOD = ("immunosuppressed", "migration"), ("rebound",), {"leukocytes": 15, "crp": 50}
 SCANS = ("ultrasound", "ct", "mri")
+POSITIVE = ("yes", "uncomplicated")
 
 
 @dataclass(eq=False)
@@ -79,6 +80,7 @@ def _scans(past):
     standing = {}
     for entry in past:
         for name in entry.stated.keys() & SCANS:
-            if entry.stated[name] != "no" or name not in standing or standing[name].stated[name] != "yes":
+            is_outweighed = name in standing and standing[name].stated[name] in POSITIVE
+            if entry.stated[name] in POSITIVE or not is_outweighed:
                 standing[name] = entry
     return standing

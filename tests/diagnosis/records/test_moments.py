@@ -152,6 +152,8 @@ def test_a_corrected_birth_date_reaches_every_episode(doctor):
         ([{"ct": "normal"}, {"ct": "complicated"}], {"ct": "complicated"}),
         ([{"ct": "complicated"}, {"mri": "normal"}], {"ct": "complicated", "mri": "normal"}),
         ([{"ct": "complicated"}, {"ct": "inconclusive"}], {"ct": "complicated"}),
+        ([{"ct": "complicated"}, {"ct": "normal"}], {"ct": "complicated"}),
+        ([{"ct": "uncomplicated"}, {"ct": "complicated"}], {"ct": "complicated"}),
     ],
 )
 def test_which_scans_stand_after_examinations_in_turn(doctor, scans, standing):
@@ -176,7 +178,7 @@ def test_details_complete_a_scan_and_the_pages_say_what_was_overruled(doctor, si
 
 @pytest.mark.parametrize(("hours", "stays"), [(11, True), (13, False)])
 def test_blood_values_stay_for_some_hours(doctor, hours, stays):
-    first = save(doctor, typed={"leukocytes": "14", "neutrophils": "85"}, examined_at=ago(hours))
+    first = save(doctor, typed={"leukocytes": "14", "neutrophils": "80"}, examined_at=ago(hours))
     assert "leukocytes" in save(doctor, AddedResults(first), {"crp": "40"}).findings
     found = save(doctor, first.episode, {"rebound": "no"}).findings
     assert ["leukocytes" in found, "neutrophils" in found, "crp" in found] == [stays, stays, True]

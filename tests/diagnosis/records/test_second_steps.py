@@ -17,6 +17,10 @@ SIGNS = {"pain_rlq": "yes", "guarding": "none", "rebound": "no", "temperature": 
 MAN = {"age": "30", "sex": "male", "pain_hours": "14", "migration": "no"} | SIGNS
 GUARDED = SIGNS | {"guarding": "local", "crp": "40"}
 UNSEEN = {"ultrasound": "no", "appendix_seen": "no"}
+ALARMING = [
+    *({"crp": "150"}, {"leukocytes": "22"}, {"leukocytes": "0.8"}, {"leukocytes": "3.5", "neutrophils": "8 %"}),
+    *({"shock": "yes"}, {"scrotal_pain": "yes"}, {"pulse": "125"}, {"systolic": "80"}, {"guarding": "general"}),
+]
 
 
 @pytest.mark.parametrize("scan", [UNSEEN, {"free_fluid": "no"}, {"mri": "inconclusive"}])
@@ -60,13 +64,23 @@ def test_a_normal_mri_erases_nothing_that_another_scan_has_shown(doctor, shown):
     assert save(doctor, AddedResults(first), {"mri": "normal"}).recommendation == "specialist_review"
 
 
-@pytest.mark.parametrize("alarming", [{"crp": "150"}, {"leukocytes": "22"}, {"leukocytes": "0.8"}])
-def test_an_alarming_blood_value_holds_until_it_is_repeated(doctor, alarming):
+@pytest.mark.parametrize("alarming", ALARMING)
+def test_an_alarming_value_holds_until_it_is_repeated(doctor, alarming):
     first = save(doctor, typed=MAN | UNSEEN | alarming, examined_at=ago(13))
     well = {name: text for name, text in SOFT.items() if name not in alarming} | {"course": "better"}
     again = save(doctor, first.episode, well)
     assert kind_of(again) != "home"
-    assert kind_of(save(doctor, AddedResults(again), SOFT)) == "home"
+    calm = {"shock": "no", "scrotal_pain": "no", "pulse": "70", "systolic": "120"}
+    assert kind_of(save(doctor, AddedResults(again), SOFT | calm)) == "home"
+
+
+@pytest.mark.parametrize("sign", [{"guarding": "general"}, {"temperature": "40.2"}, {"course": "worse"}])
+@pytest.mark.parametrize(("hours", "goes_home"), [(1, False), (7, True)])
+def test_an_alarming_sign_that_has_only_just_gone_sends_nobody_home(doctor, sign, hours, goes_home):
+    first = save(doctor, typed=MAN | UNSEEN, examined_at=ago(hours + 6))
+    save(doctor, first.episode, SIGNS | sign, examined_at=ago(hours))
+    again = save(doctor, first.episode, SOFT | {"course": "better"})
+    assert (again.findings["alarm_hours"], kind_of(again) == "home") == (f"{hours} hours", goes_home)
 
 
 def test_advice_that_is_overtaken_offers_no_sheet_and_an_alarm_shows_no_figure(doctor, signed_in):

@@ -47,6 +47,7 @@ def said(knowledge, words):
         ("age=23 sex=male rigidity=yes ultrasound=yes appendix_seen=no", "urgent_review!"),
         ("age=46 sex=female pregnant=no immunosuppressed=yes temperature=38.9 leukocytes=0.6", "urgent_review!"),
         ("age=46 temperature=38.2 leukocytes=2.5 neutrophils=20% ct=complicated", "urgent_review!"),
+        (f"{WELL} leukocytes=0.4 temperature=35.3", "urgent_review!"),
         (f"age=25 sex=male {CLASSIC} peritonism=strong", "operation"),
         # Shown
         ("age=29 sex=female pregnant=yes pain_rlq=yes guarding=local leukocytes=17 mri=complicated", f"{SPECIALIST}!"),
@@ -74,6 +75,12 @@ def said(knowledge, words):
         ],
         (f"{PREGNANT} gestation_weeks=32 vaginal_bleeding=yes", f"{SPECIALIST}!"),
         (f"{WELL} sex=female pregnant=no sudden_onset=yes ultrasound=no appendix_seen=yes", SPECIALIST),
+        (f"{PREGNANT} gestation_weeks=22 systolic=180 ultrasound=no appendix_seen=yes", f"{SPECIALIST}!"),
+        (f"{WELL} age=14 sex=female pregnant=no sudden_onset=yes ultrasound=yes appendix_seen=no", SPECIALIST),
+        *[
+            (f"{WELL} age=70 {picture} ct=inconclusive course=better observed_hours=7", f"{SPECIALIST}!")
+            for picture in ("sudden_onset=yes", "nausea=yes vomiting=yes distension=yes")
+        ],
         ("age=72 sudden_onset=yes", "ct!"),
         ("age=58 sex=male vomiting=yes distension=yes", "ct!"),
         ("age=30 sex=female vomiting=yes earlier_surgery=yes", "pregnancy_test!"),
@@ -117,6 +124,11 @@ def said(knowledge, words):
         ),
         # Time
         (UNSEEN_CHILD, OBSERVE),
+        (
+            f"{WELL} age=10 temperature=38.8 leukocytes=14.5 crp=48 ultrasound=no appendix_seen=yes course=same "
+            "observed_hours=49 repeat_ultrasound=not_seen scan_hours=0",
+            "mri",
+        ),
         (f"{UNSEEN_CHILD} course=same observed_hours=6 scan_hours=6", "repeat_ultrasound"),
         (f"{WELL} age=11 ultrasound=no course=better observed_hours=8", HOME),
         (f"{WELL} course=worse observed_hours=6", "ultrasound"),
