@@ -26,6 +26,11 @@ def seal(user: User) -> None:
         User.objects.filter(pk=user.pk, sealed_at=None).update(sealed_at=timezone.now())
 
 
+def needs_code(user: User) -> bool:
+    """Whether a forgotten password would leave this person's archive to the site's operator."""
+    return user.has_usable_password() and not (user.archive_code or has_second_factor(user))
+
+
 @transaction.atomic
 def make_code(user: User) -> str:
     """It replaces the one before, and cannot be had again."""

@@ -59,6 +59,7 @@ def fill(size: int) -> None:
     client.force_login(owner)
     pages = {
         "archive": ["/patients/"],
+        "board": ["/patients/board/"],
         "archive, search": ["/patients/", {"query": "Synthetic 077"}],
         "follow-up": ["/patients/follow-up/"],
         "patient": [f"/patients/{examination.episode.patient_id}/"],

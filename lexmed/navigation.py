@@ -13,10 +13,12 @@ from accounts.models import User
 from accounts.roles import Role, has_role
 from diagnosis.records.sharing import handover
 from diagnosis.review import comments
+from lexmed.demo.sign_in_links import physicians_links
 
 SECTIONS = (
     ("calculator:form", gettext_noop("Calculator"), None),
     ("smart:home", gettext_noop("Record system"), None),
+    ("records:board", gettext_noop("Board"), Role.PHYSICIAN),
     ("records:home", gettext_noop("Patients"), Role.PHYSICIAN),
     ("editing:home", gettext_noop("Knowledge"), Role.KNOWLEDGE_ADMIN),
     ("cohorts:home", gettext_noop("Cohorts"), Role.KNOWLEDGE_ADMIN),
@@ -24,6 +26,11 @@ SECTIONS = (
     ("review:home", gettext_noop("Review"), Role.REVIEWER),
     ("accounts:people", gettext_noop("Accounts"), Role.ACCOUNT_MANAGER),
 )
+# The pages that do not belong to the section of their namespace.
+_SECTION_OF = {
+    "review:comments": "records:home",
+    **dict.fromkeys(("records:board", "records:wall", "records:shift"), "records:board"),
+}
 
 
 @dataclass(frozen=True)
@@ -37,20 +44,24 @@ class Link:
 
 def frame(request: HttpRequest) -> dict[str, Any]:
     provider = settings.SINGLE_SIGN_ON and settings.SINGLE_SIGN_ON.name
-    return {"navigation": lambda: _links(request), "demo": settings.LEXMED_DEMO, "single_sign_on": provider}
+    return {
+        "navigation": lambda: _links(request),
+        "demo": settings.LEXMED_DEMO,
+        "demo_sign_ins": physicians_links,
+        "single_sign_on": provider,
+    }
 
 
 def _links(request: HttpRequest) -> list[Link]:
-    here = request.resolver_match.namespace if request.resolver_match else ""
-    if request.resolver_match and request.resolver_match.view_name == "review:comments":
-        here = "records"
+    match = request.resolver_match
+    here = _SECTION_OF.get(match.view_name, f"{match.namespace}:") if match else ":"
     user = getattr(request, "user", None)
     return [
         Link(
             reverse(name),
             _(label),
-            name.startswith(f"{here}:"),
-            _waiting(user) if user and role == Role.PHYSICIAN else 0,
+            name == here or (name.startswith(here) and name not in _SECTION_OF),
+            _waiting(user) if user and name == "records:home" else 0,
         )
         for name, label, role in SECTIONS
         if role is None or (user and has_role(user, role))

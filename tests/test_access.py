@@ -9,9 +9,10 @@ from django.db import connection, transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
-from tests.access import ANYONE, MARKER
+from tests.access import ANYONE, FURTHER_PEOPLE, MARKER
 
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
+EVERYBODY = ANYONE | set(FURTHER_PEOPLE)
 BOOKKEEPING = ("accounts_auditentry", "django_session", "rate_limits", "api_usage")
 
 
@@ -56,6 +57,8 @@ def fault(url, person, method, response, written):
     status = response.status_code
     to_sign_in = status == 401 or response.get("Location", "").startswith(f"{reverse('account_login')}?next=")
     offered = method in url.methods.split()
+    if person in ("former_member", "intruder") and MARKER.encode() in response.content:
+        return "saw private text"
     if person in url.who:
         if offered:
             return (status not in url.statuses or to_sign_in) and "was not served"
@@ -77,11 +80,11 @@ def test_each_url_answers_only_those_it_is_meant_for(namespace, published, cast,
     caplog.set_level("ERROR", "django.request")
     declared = import_module(f"tests.access.{namespace}").declare(cast)
     assert set(declared) == names_by_namespace()[namespace], "every URL must be declared in tests/access/"
-    cookies = {person: client_of(getattr(cast, person)).cookies for person in ANYONE - {"anonymous"}}
+    cookies = {person: client_of(user).cookies for person, user in vars(cast).items() if person in EVERYBODY}
     faults = []
     for name, url in declared.items():
         path = reverse(name if namespace == "root" else f"{namespace}:{name}", args=url.args)
-        for person in sorted(ANYONE):
+        for person in sorted({*cookies, "anonymous"}):
             for method in METHODS:
                 response, written = attempt(cookies.get(person, {}), method, path, url.headers.get(person))
                 if problem := fault(url, person, method, response, written):

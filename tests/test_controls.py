@@ -44,7 +44,8 @@ def everyone(published, cast, monkeypatch):
 
 
 def test_the_controls_for_patients_review_and_accounts(everyone, open_browser, run_jobs):
-    last = ("As advised", "Withdraw", "Erase for good", "Deactivate")
+    last = ("As advised", "Withdraw", "Erase for good", "Remove from the team", "Leave the team", "Deactivate")
+    last += ("Sign out and keep this on the screen",)
     sections = ("records:", "review:", "account", "api:")
     explorer = Explorer(open_browser(everyone), sections, run_jobs=run_jobs, last=last, typed={"query": "Bed"})
     pressed = explorer.explore("/patients/")

@@ -37,6 +37,9 @@ _CHANGES_OF_ACCESS = (
     Action.REACTIVATED,
     Action.ROLES_CHANGED,
     Action.REASSIGNED,
+    Action.MEMBER_ADDED,
+    Action.MEMBER_REMOVED,
+    Action.WALL_STARTED,
 )
 
 

@@ -7,20 +7,21 @@ from django.http import QueryDict
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from accounts.models import User
 from diagnosis.records.course.follow_up import Result
 from diagnosis.records.errors import Refused
 from diagnosis.records.labels import action_labels, outcome_filters, time_label
+from diagnosis.records.launches import Launched
 from diagnosis.records.lookup.search import Selection
-from diagnosis.records.models import Basis, Examination, Status
+from diagnosis.records.models import Basis, Departure, Episode, Examination, Status
 from diagnosis.records.patients import Identity
-from diagnosis.records.sharing import handover
 from diagnosis.records.texts import MAX_REASON
 from knowledge.base.catalogue import Catalogue
 
 IDENTITY_FIELDS = ("pseudonym", "name", "birth_date", "record_number")
 OPENED_WITH, TOUCHED = "record-opened_with", "record-touched"
 """Hidden fields of a known patient's findings form, which tell what was stated from what was carried."""
+CONTINUE = "record-continue"
+"""The name of a button that takes the findings to another form, and saves nothing."""
 
 
 def _day(label: Any, *, required: bool = False) -> forms.DateField:
@@ -81,6 +82,7 @@ class SaveForm(IdentityForm):
 
     prefix = "record"
 
+    launch = forms.CharField(required=False, widget=forms.HiddenInput)
     reason = _reason(_("Reason for the correction"), required=True)
     estimate = forms.CharField(
         label=_("Your own estimate of appendicitis, in %"),
@@ -113,6 +115,10 @@ class SaveForm(IdentityForm):
             return self.fields["examined_at"].clean(self["examined_at"].value())
         except forms.ValidationError:
             return None
+
+    @property
+    def launched(self) -> Launched | None:
+        return Launched.read(self["launch"].value() or "")
 
     def explain_time(self, results: Examination) -> None:
         """Results for an earlier examination are dated back to it, unless another time is given."""
@@ -172,6 +178,20 @@ class OutcomeForm(RecordForm):
         return Result(Status.CONFIRMED, chosen, basis, diagnosis)
 
 
+class DepartureForm(RecordForm):
+    kind = forms.ChoiceField(label=_("What became of the patient"), widget=forms.RadioSelect, required=False)
+    note = _reason(_("Note (optional)"))
+    seen = forms.CharField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, data: QueryDict | None, episode: Episode, seen: str) -> None:
+        super().__init__(data, initial={"seen": seen})
+        # The rates count an operation by the action, so that has to be recorded first.
+        kinds = [each for each in Departure.Kind.choices if episode.operated or each[0] != Departure.Kind.OPERATED]
+        undo = [] if hasattr(episode, "care") else [("", _("Still in care: put back on the board"))]
+        self.offer("kind", [*kinds, *undo])
+        self.fields["kind"].required = not undo
+
+
 class ReminderForm(RecordForm):
     day = _day(_("Follow up on"), required=True)
 
@@ -207,25 +227,6 @@ class ExportForm(RecordForm):
         label=_("Format"), widget=forms.RadioSelect, choices=[("xlsx", "xlsx"), ("csv", "CSV")], initial="xlsx"
     )
     identifiers = forms.BooleanField(label=_("Include names, birth dates and record numbers"), required=False)
-
-
-class HandoverForm(RecordForm):
-    recipient = forms.ModelChoiceField(User.objects.none(), label=_("To"))
-
-    def __init__(self, data: QueryDict | None, user: User) -> None:
-        super().__init__(data)
-        self.fields["recipient"].queryset = handover.colleagues_of(user)  # type: ignore[attr-defined]
-
-
-class ReassignmentForm(HandoverForm):
-    giver = forms.ModelChoiceField(User.objects.none(), label=_("From"))
-    field_order = ["giver", "recipient"]
-
-    def __init__(self, data: QueryDict | None, user: User) -> None:
-        super().__init__(data, user)
-        deputies = User.objects.filter(pk__in=handover.departed().values("deputy")).order_by("username")
-        self.fields["recipient"].queryset = deputies  # type: ignore[attr-defined]
-        self.fields["giver"].queryset = handover.departed()  # type: ignore[attr-defined]
 
 
 class ErasureForm(RecordForm):

@@ -1,11 +1,17 @@
-"""The one way to a patient's rows. Whoever is not the owner gets the same 404 as for an id that does not exist."""
+"""The one way to a patient's rows. A stranger gets the same 404 as for an id that does not exist.
+
+The `own_` lookups are for the owner alone. The `visible_` ones also admit whoever the episode is shared with.
+"""
 
 from uuid import UUID
 
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.http import Http404
 from django.shortcuts import get_object_or_404
+from django.utils import timezone
 
 from accounts.models import User
-from diagnosis.records.models import Episode, Examination, Patient
+from diagnosis.records.models import Episode, Examination, Membership, Patient, Share
 from diagnosis.records.models.history import ExaminationQuerySet
 
 
@@ -28,3 +34,54 @@ def own_examination(owner: User, pk: UUID) -> Examination:
 def lock_patient(owner: User, pk: UUID) -> Patient:
     """Every write starts here, so writes to one patient take turns and none follows a hand-over or an erasure."""
     return get_object_or_404(Patient.objects.select_for_update(), owner=owner, pk=pk)
+
+
+def memberships_of(user: User) -> QuerySet[Membership]:
+    return Membership.objects.filter(member=user, removed_at=None)
+
+
+def running_shares() -> QuerySet[Share]:
+    return Share.objects.filter(Q(ends_at=None) | Q(ends_at__gt=timezone.now()))
+
+
+def visible_episodes(user: User) -> QuerySet[Episode]:
+    """Narrow it by an id or a patient: alone, it would read every episode of the site."""
+    shares = running_shares().filter(Q(colleague=user) | Q(team__in=memberships_of(user).values("team")))
+    return Episode.objects.filter(Q(owner=user) | Exists(shares.filter(episode=OuterRef("pk"))))
+
+
+def visible_patients(user: User) -> QuerySet[Patient]:
+    return Patient.objects.filter(Exists(visible_episodes(user).filter(patient=OuterRef("pk"))))
+
+
+def visible_patient(user: User, pk: UUID) -> Patient:
+    return get_object_or_404(visible_patients(user), pk=pk)
+
+
+def visible_episode(user: User, pk: UUID) -> Episode:
+    return get_object_or_404(visible_episodes(user).select_related("patient"), pk=pk)
+
+
+def visible_examination(user: User, pk: UUID) -> Examination:
+    found = Examination.objects.filter(Exists(visible_episodes(user).filter(pk=OuterRef("episode"))))
+    return get_object_or_404(found.select_related("episode__patient", "author"), pk=pk)
+
+
+def may_amend(user: User, examination: Examination) -> bool:
+    """Colleagues correct and withdraw only what they saved themselves."""
+    return user.pk in (examination.episode.owner_id, examination.author_id)
+
+
+def amendable_examination(user: User, pk: UUID) -> Examination:
+    examination = visible_examination(user, pk)
+    if not may_amend(user, examination):
+        raise Http404
+    return examination
+
+
+def lock_for_episode(user: User, episode: Episode) -> Patient:
+    """Like `lock_patient`, for a write that a colleague may make too. None follows the owner's end of the sharing."""
+    patient = get_object_or_404(Patient.objects.select_for_update(), pk=episode.patient_id)
+    if patient.owner_id != user.pk:
+        visible_episode(user, episode.pk)
+    return patient

@@ -1,10 +1,30 @@
 from django.urls import path
 
-from diagnosis.records.views import archive, compare, episode, examination, examine, owners, patient, resume
+from diagnosis.records.views import (
+    archive,
+    board,
+    compare,
+    episode,
+    examination,
+    examine,
+    owners,
+    patient,
+    resume,
+    sharing,
+)
 
 app_name = "records"
 urlpatterns = [
     path("", archive.home, name="home"),
+    path("board/", board.board, name="board"),
+    path("board/wall/", board.wall, name="wall"),
+    path("board/wall/leave-on/", board.leave_on_wall, name="leave_on_wall"),
+    path("hand-over/", owners.shift, name="shift"),
+    path("hand-over/cancel/", owners.take_back, name="take_back"),
+    path("hand-over/answer/", owners.answer, name="answer"),
+    path("sharing/", sharing.home, name="sharing"),
+    path("teams/<uuid:pk>/", sharing.team, name="team"),
+    path("teams/<uuid:pk>/remove/<int:membership>/", sharing.remove_member, name="remove_member"),
     path("follow-up/", archive.follow_up, name="follow_up"),
     path("release/", archive.standing_release, name="standing_release"),
     path("export/", archive.export, name="export"),
@@ -19,10 +39,10 @@ urlpatterns = [
     path("<uuid:pk>/erase/", patient.erase, name="erase"),
     path("<uuid:pk>/new-episode/", examine.examine, {"name": "new_episode"}, name="new_episode"),
     path("<uuid:pk>/hand-over/", owners.hand_over, name="hand_over"),
-    path("<uuid:pk>/hand-over/cancel/", owners.take_back, name="take_back"),
-    path("<uuid:pk>/hand-over/answer/", owners.answer, name="answer"),
     path("episodes/<uuid:pk>/re-examine/", examine.examine, {"name": "re_examine"}, name="re_examine"),
     path("episodes/<uuid:pk>/outcome/", episode.outcome, name="outcome"),
+    path("episodes/<uuid:pk>/departure/", episode.departure, name="departure"),
+    path("episodes/<uuid:pk>/share/", sharing.share, name="share"),
     path("episodes/<uuid:pk>/reminder/", episode.reminder, name="reminder"),
     path("episodes/<uuid:pk>/release/", episode.release, name="release"),
     path("examinations/<uuid:pk>/", examination.show, name="examination"),

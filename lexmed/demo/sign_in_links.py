@@ -7,6 +7,7 @@ from django.core import signing
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_GET
 
 from accounts.models import User
@@ -14,6 +15,12 @@ from accounts.models import User
 
 def sign_in_path(user: User) -> str:
     return reverse("demo_sign_in", args=[signing.Signer(salt=__name__).sign(str(user.pk))])
+
+
+def physicians_links() -> list[tuple[User, str]]:
+    """For the demo's sign-in page, since its accounts have no passwords. A real site has none."""
+    physicians = User.objects.filter(is_active=True, is_physician=True).order_by("pk") if settings.LEXMED_DEMO else ()
+    return [(physician, sign_in_path(physician)) for physician in physicians if not physician.has_usable_password()]
 
 
 @login_not_required
@@ -26,4 +33,7 @@ def sign_in(request: HttpRequest, token: str) -> HttpResponse:
     except signing.BadSignature:
         raise Http404 from None
     login(request, user, settings.AUTHENTICATION_BACKENDS[0])
-    return redirect("records:home" if user.is_physician else "/")
+    onwards = request.GET.get("next", "")
+    if url_has_allowed_host_and_scheme(onwards, allowed_hosts=None):
+        return redirect(onwards if onwards.startswith("/") else "/")
+    return redirect("records:board" if user.is_physician else "/")

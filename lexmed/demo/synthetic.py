@@ -17,11 +17,10 @@ from django.utils import timezone
 from accounts.models import User
 from accounts.roles import Role
 from diagnosis.records.course.examinations import Submission, save_examination
-from diagnosis.records.course.follow_up import Result, record_action, record_outcome
+from diagnosis.records.course.follow_up import Result, record_action, record_departure, record_outcome
 from diagnosis.records.course.targets import AddedResults, Target
-from diagnosis.records.models import Basis, Disposition, Examination, Status
+from diagnosis.records.models import Basis, Care, Departure, Disposition, Examination, Status
 from diagnosis.records.patients import Identity
-from diagnosis.records.sharing import handover
 from diagnosis.records.sharing.release import release_episode, set_standing_release
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.synthetic import draw_patients
@@ -61,7 +60,7 @@ def draw_history(
     cases = draw_patients(knowledge, count, rng)
     for physician in physicians:
         set_standing_release(physician, for_review=True, for_learning=False, also_existing=False)
-    newest = timezone.now() - timedelta(hours=12)
+    newest = timezone.now() - timedelta(days=2)
     for index in range(count):
         typed = {
             name: reading.value if isinstance(reading.value, str) else plain(reading.value)
@@ -76,12 +75,10 @@ def draw_history(
         start = newest - HISTORY * left / count - timedelta(minutes=int(rng.integers(600)))
         story = _Story(knowledge, rng, physicians[left % len(physicians)], truth)
         last = story.examine(Identity(f"Synthetic {index + 1:03}"), typed, start, in_steps=left < 3)
-        if left >= len(physicians):
-            story.decide(last)
+        story.decide(last)
         if left >= _STILL_OPEN:
             story.follow_up(last)
-        if left == 1:
-            handover.offer(story.physician, last.episode.patient, physicians[0])
+        story.discharge(last)
         if rng.random() < 0.08:
             release_episode(story.physician, last.episode, for_review=False, for_learning=False)
         if progress:
@@ -122,6 +119,12 @@ class _Story:
             wanted = Disposition.OPERATE if examination.estimate >= 0.5 else Disposition.HOME
             action = self.knowledge.catalogue.actions_in([wanted])[0].name
         record_action(self.physician, examination, str(action))
+
+    def discharge(self, examination: Examination) -> None:
+        """Those who are in care now are drawn by `draw_shift`."""
+        if care := Care.objects.filter(episode=examination.episode_id).select_related("episode").first():
+            kind = Departure.Kind.OPERATED if care.episode.operated else Departure.Kind.DISCHARGED
+            record_departure(self.physician, care.episode, kind)
 
     def follow_up(self, examination: Examination) -> None:
         episode, chance = examination.episode, self.rng.random()

@@ -3,6 +3,13 @@ need and returns a `Url` for each name. tests/test_access.py walks them."""
 
 from dataclasses import dataclass, field
 
+FURTHER_PEOPLE = {
+    "member": {"is_physician": True},
+    "former_member": {"is_physician": True},
+    "intruder": {"is_physician": True, "is_account_manager": True},
+}
+"""In the archive's walk: one who is in the owner's team, one who was, and a manager who made themselves a physician."""
+
 SIGNED_IN = frozenset({"physician", "colleague", "admin", "second_admin", "reviewer", "manager"})
 ANYONE = SIGNED_IN | {"anonymous"}
 PHYSICIANS = frozenset({"physician", "colleague"})

@@ -40,6 +40,7 @@ def fill():
     from knowledge.jobs.running import run_job, unattended
     from knowledge.learning.fitting import build
     from knowledge.tables import ColumnMapping
+    from lexmed.demo.shift import draw_shift
     from lexmed.demo.synthetic import create_people, draw_history
 
     people = {person.username: person for person in create_people()}
@@ -53,6 +54,7 @@ def fill():
     base = shipped_base()
     versions.publish(build(base, resamples=3), after=0, by=None, reason="", shipped_fingerprint=fingerprint(base))
     draw_history(versions.live(), [physician, people["surgeon"]], count=24)
+    draw_shift(versions.live(), [physician, people["surgeon"], people["night-physician"]])
 
     rarer = replace(base, prior={"inflamed": 0.2, "perforated": 0.05, "negative": 0.65, "other": 0.1})
     versions.publish(

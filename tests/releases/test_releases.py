@@ -30,10 +30,13 @@ from knowledge.editing.publishing import obstacle
 from knowledge.models import Version
 offered = upgrade.ensure_offered() is not None  # as each start does
 counts = {{model._meta.label_lower: model._base_manager.count() for model in apps.get_models()}}
+recent = Episode.objects.filter(retired_at=None, latest__isnull=False).exclude(disposition="transfer")
+assert set(recent) == set(Episode.objects.filter(care__isnull=False))
 pages = []
 for name in "physician", "surgeon":
     client = Client(SERVER_NAME="localhost")
     client.post("/accounts/sign-in/", {{"login": name, "password": {PASSWORD!r}}})
+    assert client.get("/patients/board/").status_code == 200
     for examination in Examination.objects.filter(episode__owner__username=name):
         page = client.get(examination.get_absolute_url())
         pages.append(page.status_code == 200 and examination.advice["shown"]["action"] in page.text)

@@ -16,8 +16,10 @@ from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_GET, require_http_methods
 
+from accounts import audit
 from accounts.policy import open_unless_site_requires_sign_in
-from accounts.roles import View
+from accounts.roles import Role, View, has_role
+from accounts.signed_in import user_of
 from diagnosis.api import limits
 from diagnosis.api.problems import Problem
 from diagnosis.calculator import views as calculator
@@ -27,6 +29,7 @@ from diagnosis.calculator.page import calculator_context
 from diagnosis.integrations.client import system_at
 from diagnosis.integrations.smart import authorization, launch_state
 from diagnosis.integrations.smart.prefill import prefill
+from diagnosis.records.launches import Launched, external_key, last_episode
 from knowledge import versions
 
 
@@ -111,12 +114,21 @@ def form(request: HttpRequest, key: UUID) -> HttpResponseBase:
             return calculator.form(request)  # so that nothing typed is lost
         raise
     entry = Entry.from_post(request.POST, knowledge) if request.POST else Entry.read(knowledge, record.typed)
+    launched = Launched(external_key(system.fhir_url, grant.patient), record.name, record.birth_date, record.warnings)
+    framed = request.headers.get("Sec-Fetch-Dest") in ("iframe", "frame")
+    # Nothing from the archive is shown in a frame. The window that saves finds the patient instead.
+    may_look_up = has_role(request.user, Role.PHYSICIAN) and not framed
+    known = last_episode(user_of(request), launched.key) if may_look_up else None
+    if known:
+        audit.record(request, audit.Action.VIEWED, str(known.patient))
     context = {
         **calculator_context(request, knowledge, entry),
         "form_action": request.path,
         "record": record,
         "system": system,
-        "framed": request.headers.get("Sec-Fetch-Dest") in ("iframe", "frame"),
+        "framed": framed,
+        "launched": launched,
+        "known": known,
     }
     return render(request, "integrations/smart/form.html", context)
 

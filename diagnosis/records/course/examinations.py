@@ -8,7 +8,6 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import IntegrityError, transaction
-from django.http import Http404
 from django.utils.translation import gettext as _
 
 from accounts.audit import Action, record
@@ -21,10 +20,12 @@ from diagnosis.records.course.snapshot import snapshot
 from diagnosis.records.course.targets import AddedResults, Correction, Target
 from diagnosis.records.errors import AdviceNotSeen, AlreadyKnown, FindingsMoved, Outdated, Refused
 from diagnosis.records.findings import reading_in
+from diagnosis.records.launches import last_episode
 from diagnosis.records.models import Episode, Examination, Patient, StandingRelease, Withdrawal
-from diagnosis.records.ownership import lock_patient
+from diagnosis.records.ownership import amendable_examination, lock_for_episode, lock_patient, visible_episode
 from diagnosis.records.patients import Identity, complete_identity, create_patient, namesakes
 from diagnosis.records.sharing.release import announce_withdrawal
+from diagnosis.records.sharing.shares import share_as_usual
 from diagnosis.records.texts import MAX_REASON, checked
 from knowledge.base.knowledge_base import Knowledge, PriorChoice
 from knowledge.clinical.briefing import brief
@@ -55,6 +56,8 @@ class Submission:
     ages: Mapping[str, timedelta] = field(default_factory=dict)
     unavailable: Sequence[str] = ()
     """The names of the tests that cannot be had now."""
+    external_key: str = ""
+    """The patient's, if a record system opened the form."""
 
 
 def save_examination(author: User, target: Target, submission: Submission, knowledge: Knowledge) -> Examination:
@@ -65,12 +68,13 @@ def save_examination(author: User, target: Target, submission: Submission, knowl
         raise AdviceNotSeen(submission.version_shown)
     try:
         with transaction.atomic():
-            if isinstance(target, Identity) and submission.unless_known and target != Identity():
+            if isinstance(target, Identity) and submission.unless_known:
                 # There is no patient to lock yet, so saves of new ones take turns by their physician.
                 User.objects.select_for_update(no_key=True).get(pk=author.pk)
                 if earlier := saved_before(author, target, submission):
                     return earlier
-                if known := namesakes(author, target):
+                launched = last_episode(author, submission.external_key)
+                if known := [launched.patient] if launched else namesakes(author, target):
                     raise AlreadyKnown(known)
             patient = _patient_for(author, target)
             # A second click may have waited for the lock while the first one saved.
@@ -88,14 +92,15 @@ def save_examination(author: User, target: Target, submission: Submission, knowl
 def saved_before(author: User, target: Target, submission: Submission) -> Examination | None:
     key = checked(submission.key, 100, "key")
     earlier = Examination.objects.filter(author=author, key=key, digest=_digest(target, submission)).first()
-    if earlier and earlier.episode.owner_id != author.pk:
-        raise Http404
+    if earlier:
+        visible_episode(author, earlier.episode_id)
     return earlier
 
 
 @transaction.atomic
 def withdraw_examination(author: User, examination: Examination, reason: str) -> None:
-    patient = lock_patient(author, examination.episode.patient_id)
+    patient = lock_for_episode(author, examination.episode)
+    amendable_examination(author, examination.pk)
     if (newest := newest_of(examination)) != examination:
         raise Outdated(newest)
     if not is_withdrawn(examination):
@@ -148,15 +153,18 @@ def _add_entry(
     drafted = draft(knowledge, before, target, Statement(submission.typed, submission.examined_at, submission.ages))
     examination = drafted.entry
     # Only now, since the advice that was shown did not know the birth date that this may add.
-    if submission.details:
+    if submission.details and patient.owner_id == author.pk:
         complete_identity(patient, submission.details)
+    if submission.external_key and not patient.external_key and patient.owner_id == author.pk:
+        patient.external_key = submission.external_key
+        patient.save(update_fields=["external_key"])
     _check(drafted, patient, target, submission)
     examination.reason = _required(target.reason) if isinstance(target, Correction) else ""
     examination.author, examination.key = author, submission.key.strip()
     examination.digest, examination.estimate = _digest(target, submission), submission.estimate
     _advise(drafted, submission, knowledge)
     is_first = isinstance(target, Identity | Patient)
-    examination.episode = _open_episode(patient) if is_first else Episode.objects.get(pk=examination.episode_id)
+    examination.episode = _open_episode(author, patient) if is_first else Episode.objects.get(pk=examination.episode_id)
     examination.save()
     summary.refresh(examination.episode, replace(before.with_entry(examination), birth_date=patient.birth_date))
     return examination
@@ -201,20 +209,24 @@ def _patient_for(author: User, target: Target) -> Patient:
         case Patient():
             return lock_patient(author, target.pk)
         case Episode():
-            return lock_patient(author, target.patient_id)
-        case AddedResults(source) | Correction(source):
-            return lock_patient(author, source.episode.patient_id)
+            return lock_for_episode(author, target)
+        case AddedResults(source):
+            return lock_for_episode(author, source.episode)
+        case Correction(source):
+            return lock_for_episode(author, amendable_examination(author, source.pk).episode)
 
 
-def _open_episode(patient: Patient) -> Episode:
+def _open_episode(owner: User, patient: Patient) -> Episode:
     standing = StandingRelease.objects.filter(physician=patient.owner_id).first() or StandingRelease()
-    return Episode.objects.create(
+    episode = Episode.objects.create(
         patient=patient,
         owner_id=patient.owner_id,
         synthetic=patient.synthetic,
         for_review=standing.for_review,
         for_learning=standing.for_learning and not patient.synthetic,
     )
+    share_as_usual(owner, episode)
+    return episode
 
 
 def _check_age(entry: Examination, patient: Patient) -> None:

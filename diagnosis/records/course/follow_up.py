@@ -1,6 +1,6 @@
 """What followed the examinations: the action taken, the follow-up and the outcome."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import date
 
 from django.db import transaction
@@ -11,12 +11,13 @@ from accounts.audit import Action, record
 from accounts.models import User
 from diagnosis.records.course import summary
 from diagnosis.records.course.amendments import amended_advice
+from diagnosis.records.course.care import Risk
 from diagnosis.records.course.examinations import newest_of, require_not_withdrawn
 from diagnosis.records.errors import ChangedMeanwhile, Refused
 from diagnosis.records.findings import catalogue_of
 from diagnosis.records.labels import action_labels
-from diagnosis.records.models import Basis, Decision, Episode, Examination, OutcomeReport, Status
-from diagnosis.records.ownership import lock_patient
+from diagnosis.records.models import Basis, Care, Decision, Departure, Episode, Examination, OutcomeReport, Status
+from diagnosis.records.ownership import lock_for_episode, lock_patient
 from diagnosis.records.texts import MAX_REASON, checked
 from knowledge import versions
 
@@ -39,7 +40,7 @@ def record_action(
     author: User, examination: Examination, action: str, reason: str = "", *, after: int | None = None
 ) -> None:
     """`after` is the decision that the author had before them, if any. An empty action takes it back."""
-    patient = lock_patient(author, examination.episode.patient_id)
+    patient = lock_for_episode(author, examination.episode)
     require_not_withdrawn(newest_of(examination))
     catalogue = catalogue_of(examination)
     if action and action not in action_labels(catalogue):
@@ -70,7 +71,7 @@ def record_outcome(
     author: User, episode: Episode, result: Result, reason: str = "", *, after: int | None = None
 ) -> None:
     """`after` is the report that the author had before them, if any."""
-    patient = lock_patient(author, episode.patient_id)
+    patient = lock_for_episode(author, episode)
     episode = Episode.objects.get(pk=episode.pk)
     result = _checked(result)
     last = episode.reports.last() or OutcomeReport(status=Status.OPEN)
@@ -82,6 +83,31 @@ def record_outcome(
     if last.status == Status.CONFIRMED and not reason:
         raise Refused(_("Give a reason for changing a confirmed outcome."), "reason")
     OutcomeReport.objects.create(author=author, episode=episode, reason=reason, **vars(result))
+    summary.refresh(episode)
+    record(author, Action.CHANGED, str(patient))
+
+
+def standing_of(episode: Episode) -> str:
+    """Return a text that changes whenever the episode's latest entry or its row on the board does."""
+    row = Care.objects.filter(episode=episode).values_list("stage", "alarm", "appendicitis").first()
+    return f"{episode.latest_id} {row}"
+
+
+@transaction.atomic
+def record_departure(author: User, episode: Episode, kind: str, note: str = "", *, seen: str | None = None) -> None:
+    """Take the patient off the board or, with an empty kind, put them back. `seen` is the `standing_of` shown."""
+    patient = lock_for_episode(author, episode)
+    episode = Episode.objects.get(pk=episode.pk)
+    if kind and kind not in Departure.Kind.values:
+        raise Refused(_("Say what became of the patient."), "kind")
+    note, is_on_board = checked(note, MAX_REASON, "note"), Care.objects.filter(episode=episode).exists()
+    last = episode.departures.last() or Departure()
+    if episode.latest is None or (not is_on_board and (last.kind, last.note) == (kind, note) if kind else is_on_board):
+        return
+    if seen is not None and seen != standing_of(episode):
+        raise ChangedMeanwhile
+    risk = asdict(Risk.of(episode.latest.present))
+    Departure.objects.create(author=author, episode=episode, kind=kind, note=note, risk=risk)
     summary.refresh(episode)
     record(author, Action.CHANGED, str(patient))
 

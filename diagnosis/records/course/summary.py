@@ -1,6 +1,6 @@
 """Keeps the fields of an episode that repeat its history."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 
 from django.db import transaction
@@ -9,13 +9,14 @@ from django.utils import timezone
 from diagnosis.records import periods
 from diagnosis.records.ages import age_band
 from diagnosis.records.course.amendments import advice_differs, amend
-from diagnosis.records.course.entries import PatientRecord, in_course, record_of, standing_decisions, visits_in
+from diagnosis.records.course.care import care_of
+from diagnosis.records.course.entries import PatientRecord, in_course, record_of, standing_decisions
+from diagnosis.records.course.given import as_given
 from diagnosis.records.findings import catalogue_of, readings_under
-from diagnosis.records.models import Decision, Disposition, Episode, Examination, OutcomeReport, Patient, Status
+from diagnosis.records.models import Care, Decision, Disposition, Episode, Examination, OutcomeReport, Patient, Status
+from diagnosis.records.sharing import shares
 
 FOLLOW_UP_AFTER = timedelta(days=7)
-# Reminders. The re-check is the one that the shipped advice names; the re-examination is a default, from no guideline.
-DUE_AFTER: dict[str, timedelta] = {Disposition.STAY: timedelta(hours=6), Disposition.HOME: timedelta(hours=24)}
 _SUMMARISED = [f.name for f in Episode._meta.fields if f.name not in ("id", "for_review", "for_learning")]
 
 
@@ -54,21 +55,15 @@ def _refresh_upgraded(patient: Patient) -> None:
 
 def _save_summary(episode: Episode, record: PatientRecord) -> None:
     history = [entry for entry in record.history if entry.episode_id == episode.pk]
-    summarise(episode, history, list(episode.decisions.all()), list(episode.reports.all()))
+    decisions, reports = list(episode.decisions.all()), list(episode.reports.all())
+    summarise(episode, history, decisions, reports)
     # Releases are left alone: a standing choice changes them without locking each patient.
     episode.save(update_fields=_SUMMARISED)
-
-
-def as_given(
-    examination: Examination, history: Iterable[Examination], decisions: Sequence[Decision], known_at: datetime | None
-) -> Examination:
-    """It with the advice that stood when the action was taken or, without one, when the outcome became known."""
-    own = [decision for decision in decisions if decision.lineage == examination.lineage]
-    taken = next((decision for decision in own if decision.action and decision.action == own[-1].action), None)
-    until = taken.saved_at if taken else known_at
-    rows = sorted((e for e in history if e.lineage == examination.lineage), key=lambda e: e.saved_at)
-    given = [rows[0], *(row for row in rows if until is None or row.saved_at <= until)][-1]
-    return given.with_advice(taken.amended) if taken and taken.amended else given
+    if care := care_of(episode, history, decisions, reports, episode.departures.last()):
+        care.save()
+    else:
+        Care.objects.filter(episode=episode).delete()
+    shares.schedule_end(episode, in_care=care is not None)
 
 
 def summarise(
@@ -96,7 +91,6 @@ def summarise(
     standing = standing_decisions(decisions)
     decided = {e: standing[e.lineage] for e in examinations if e.lineage in standing}
     episode.operated = any(decision.disposition == Disposition.OPERATE for decision in decided.values())
-    _set_due(episode, examinations, decided, history, decisions)
     known_at = next((report.saved_at for report in reports if report.status == Status.CONFIRMED), None)
     decisive = _decisive(examinations, decided, known_at, history)
     _describe_case(episode, decisive)
@@ -108,31 +102,6 @@ def summarise(
     decision = decided.get(decisive) if decisive else None
     episode.action, episode.disposition = (decision.action, decision.disposition) if decision else ("", "")
     episode.agreement = episode.action == episode.recommendation if episode.action and episode.recommendation else None
-
-
-def _set_due(
-    episode: Episode,
-    course: Sequence[Examination],
-    decided: Mapping[Examination, Decision],
-    history: Sequence[Examination],
-    decisions: Sequence[Decision],
-) -> None:
-    visit = visits_in(course)[-1] if course else []
-    acted_on = next((e for e in reversed(visit) if e in decided), None)
-    disposition = decided[acted_on].disposition if acted_on else Disposition.STAY
-    episode.due_at, episode.sent_home = None, disposition == Disposition.HOME
-    if not visit or episode.status != Status.OPEN:
-        return
-    if acted_on and _overtaken(disposition, as_given(acted_on, history, decisions, None), visit[-1].present):
-        episode.due_at = visit[-1].examined_at
-    elif disposition in DUE_AFTER:
-        episode.due_at = visit[0].examined_at + DUE_AFTER[disposition]
-
-
-def _overtaken(disposition: str, given: Examination, present: Examination) -> bool:
-    """Whether a correction or a late result has turned the advice away from a discharge or an operation."""
-    before, now = (catalogue_of(e).kinds.get(e.recommendation) for e in (given, present))
-    return disposition in (Disposition.HOME, Disposition.OPERATE) and now not in (before, disposition)
 
 
 def _decisive(

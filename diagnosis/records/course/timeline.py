@@ -7,14 +7,16 @@ from datetime import date
 
 from django.dispatch import Signal
 
+from accounts.models import User
 from diagnosis.records.ages import contradicts
 from diagnosis.records.course.amendments import advice_differs
 from diagnosis.records.course.entries import PatientRecord, record_of, standing_decisions, visits_in
+from diagnosis.records.course.given import as_given
 from diagnosis.records.course.moments import Moment, moments
-from diagnosis.records.course.summary import as_given
 from diagnosis.records.course.trend import Trend, trend_of
 from diagnosis.records.findings import reading_in
 from diagnosis.records.models import Decision, Episode, Examination, OutcomeReport, Patient
+from diagnosis.records.ownership import visible_episodes
 
 courses_shown = Signal()
 """Sent with `patient` when the owner opens that patient's page."""
@@ -49,11 +51,12 @@ class Course:
         return trend_of([step.moment for step in self.steps])
 
 
-def courses_of(patient: Patient) -> list[Course]:
-    """The latest episode first."""
+def courses_of(patient: Patient, reader: User) -> list[Course]:
+    """Return the episodes that the reader may see, the latest first."""
     record = record_of(patient, for_display=True)
     found = list(moments(record))
-    episodes = patient.episodes.order_by("-last_examined_at").prefetch_related("decisions", "reports__author")
+    episodes = visible_episodes(reader).filter(patient=patient).order_by("-last_examined_at").select_related("care")
+    episodes = episodes.prefetch_related("decisions__author", "reports__author", "departures__author")
     return [_course(e, record, [m for m in found if m.entry.episode_id == e.pk]) for e in episodes]
 
 

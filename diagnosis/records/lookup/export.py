@@ -10,7 +10,7 @@ from django.utils import timezone
 from accounts.audit import Action, record
 from accounts.models import User
 from diagnosis.records.course.entries import standing_decisions
-from diagnosis.records.course.summary import as_given
+from diagnosis.records.course.given import as_given
 from diagnosis.records.findings import base_of
 from diagnosis.records.models import Decision, Examination, OutcomeReport
 from diagnosis.records.ownership import examinations_of

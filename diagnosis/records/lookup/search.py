@@ -94,3 +94,13 @@ def page_of(episodes: QuerySet[Episode], number: int) -> Page:
 def page_number(given: object) -> int:
     text = str(given)
     return max(int(text), 1) if text.isdecimal() and len(text) < 8 else 1
+
+
+def changed_by_upgrade(owner: User) -> list[Episode]:
+    """The open episodes that have other advice since an upgrade, however old they are. The latest come first."""
+    flagged = Episode.objects.filter(owner=owner, changed_by_upgrade_at__isnull=False)
+    # Sorting in the query would make the database walk the owner's whole archive in place of the small index.
+    times = dict(flagged.values_list("pk", "last_examined_at"))
+    newest = sorted(times, key=times.__getitem__, reverse=True)[:PAGE_SIZE]
+    episodes = Episode.objects.select_related("patient", "latest__amendment").defer("latest__advice").in_bulk(newest)
+    return [episodes[pk] for pk in newest if pk in episodes]

@@ -59,6 +59,7 @@ class Episode(models.Model):
     patient = models.ForeignKey(Patient, models.CASCADE, related_name="episodes")
     created_at = models.DateTimeField(default=timezone.now)
     remind_on = models.DateField(null=True, help_text="The physician's own choice of day for the follow-up.")
+    retired_at = models.DateTimeField(null=True, help_text="When an upgrade found it too old for the board.")
     for_review = models.BooleanField(default=False)
     for_learning = models.BooleanField(default=False)
 
@@ -67,8 +68,6 @@ class Episode(models.Model):
     latest = models.ForeignKey("records.Examination", models.SET_NULL, null=True, related_name="+")
     last_examined_at = models.DateTimeField(default=timezone.now)
     latest_recommendation = models.CharField(max_length=80, blank=True)
-    due_at = models.DateTimeField(null=True, help_text="Of the re-examination, or of the re-check if sent home.")
-    sent_home = models.BooleanField(default=False, help_text="After the latest examination.")
     changed_by_upgrade_at = models.DateTimeField(null=True, help_text="Set until a physician has added to the episode.")
     follow_up_on = models.DateField(null=True, help_text="Empty unless the outcome is open.")
 
@@ -111,7 +110,6 @@ class Episode(models.Model):
             models.Index(fields=["owner", "status", *_LATEST_FIRST], name="episode_by_status"),
             models.Index(fields=["owner", "outcome", *_LATEST_FIRST], name="episode_by_outcome"),
             models.Index(fields=["owner", "follow_up_on", "id"], name="episode_follow_up"),
-            models.Index(fields=["owner", "sent_home", "due_at", "id"], name="episode_due"),
             models.Index(fields=["owner"], condition=Q(changed_by_upgrade_at__isnull=False), name="episode_upgraded"),
             models.Index(
                 fields=["-examined_at", "id", *_REVIEW_FILTERS], condition=Q(for_review=True), name="episode_for_review"

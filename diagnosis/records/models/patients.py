@@ -13,6 +13,7 @@ class Patient(models.Model):
     name = models.CharField(max_length=200, blank=True)
     birth_date = models.DateField(null=True, blank=True)
     record_number = models.CharField(max_length=60, blank=True)
+    external_key = models.CharField(max_length=64, blank=True, db_index=True, help_text="See `launches.external_key`.")
     search_text = models.TextField(help_text="The identifiers, folded: SQLite ignores case only in ASCII.")
     synthetic = models.BooleanField(default=False)
     revision = models.PositiveIntegerField(default=1, help_text="Lets a form notice that another one came first.")

@@ -9,11 +9,11 @@ from django.utils.translation import gettext as _
 from diagnosis.calculator.entry import BASIS_FIELD, SETTING_FIELD, VERSION_FIELD, Entry
 from diagnosis.calculator.origin import CHECKED_FIELD, ORIGIN_FIELD
 from diagnosis.calculator.units import unit_field
-from diagnosis.records.forms import OPENED_WITH, TOUCHED, ActionForm, OutcomeForm, SaveForm
+from diagnosis.records.forms import OPENED_WITH, TOUCHED, ActionForm, DepartureForm, OutcomeForm, SaveForm
 from knowledge import versions
 
-_BOOKKEEPING = {"csrfmiddlewaretoken", "record-stamp", "after", "revision", "costs", SETTING_FIELD, VERSION_FIELD}
-_BOOKKEEPING |= {ORIGIN_FIELD, CHECKED_FIELD, BASIS_FIELD, OPENED_WITH, TOUCHED}
+_BOOKKEEPING = {"csrfmiddlewaretoken", "record-stamp", "record-launch", "after", "seen", "revision", "costs"}
+_BOOKKEEPING |= {SETTING_FIELD, VERSION_FIELD, ORIGIN_FIELD, CHECKED_FIELD, BASIS_FIELD, OPENED_WITH, TOUCHED}
 
 
 def hand_back(request: HttpRequest, *, gone: bool) -> HttpResponse:
@@ -35,7 +35,7 @@ def _in_words(sent: QueryDict) -> list[tuple[object, object]]:
     except (DatabaseError, InterfaceError, versions.NothingPublished):
         readings = {}
     shown = {*readings, *map(unit_field, readings)}
-    fields = ActionForm.base_fields | OutcomeForm.base_fields | SaveForm.base_fields
+    fields = ActionForm.base_fields | DepartureForm.base_fields | OutcomeForm.base_fields | SaveForm.base_fields
     labels = {name: field.label for name, field in fields.items()} | {"reason": _("Reason"), "comment": _("Comment")}
     return [
         *((reading.finding.label, reading.shown) for reading in readings.values()),

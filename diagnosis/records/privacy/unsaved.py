@@ -14,7 +14,7 @@ from uuid import UUID, uuid4
 
 from django.contrib import messages
 from django.core import signing
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponseForbidden, QueryDict
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
@@ -26,6 +26,7 @@ from accounts.models import User
 from accounts.roles import View
 from accounts.signed_in import user_of
 from diagnosis.records.models import Patient, UnsavedForm
+from diagnosis.records.ownership import visible_patients
 from diagnosis.records.privacy.not_saved import hand_back
 
 STAMP = "record-stamp"
@@ -110,7 +111,9 @@ def keep_refused_input(get_response: Handler) -> Handler:
 
 
 def waiting_for(user: User) -> QuerySet[UnsavedForm]:
-    return UnsavedForm.objects.filter(typist=user, expires_at__gt=timezone.now()).order_by("sent_at")
+    """A form for a patient who is no longer shared with this person is not given back."""
+    still_open = Q(patient=None) | Exists(visible_patients(user).filter(pk=OuterRef("patient")))
+    return UnsavedForm.objects.filter(still_open, typist=user, expires_at__gt=timezone.now()).order_by("sent_at")
 
 
 def claim(request: HttpRequest, pk: UUID) -> UnsavedForm | None:
@@ -145,9 +148,10 @@ def _is_kept_form(request: HttpRequest) -> bool:
 
 
 def _keep(request: HttpRequest, stamp: Stamp) -> UnsavedForm | None:
-    if stamp.typist and not User.objects.filter(pk=stamp.typist, is_active=True).exists():
+    typist = User.objects.filter(pk=stamp.typist, is_active=True).first() if stamp.typist else None
+    if stamp.typist and not typist:
         return None
-    if stamp.patient and not Patient.objects.filter(pk=stamp.patient, owner_id=stamp.typist or 0).exists():
+    if stamp.patient and not (typist and visible_patients(typist).filter(pk=stamp.patient).exists()):
         return None
     purge_expired()
     # PostgreSQL cannot store a NUL. The replacement character makes the form show an error there.

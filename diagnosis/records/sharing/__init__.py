@@ -1,1 +1,1 @@
-"""Who else gets to see a patient: a hand-over, and the release for review and learning."""
+"""Who else gets to see a patient: teams and colleagues, a hand-over, and the release for review and learning."""

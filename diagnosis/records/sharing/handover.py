@@ -1,23 +1,22 @@
 """Changing a patient's owner. Authors stay as they are."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
+from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
 from accounts.audit import Action, record
 from accounts.models import User
 from diagnosis.records.errors import Refused
-from diagnosis.records.models import Episode, Handover, Patient, Transfer, UnsavedForm
+from diagnosis.records.models import Episode, Handover, Patient, Share, Transfer, UnsavedForm
 from diagnosis.records.ownership import lock_patient
-
-
-def colleagues_of(user: User) -> QuerySet[User]:
-    return (
-        User.objects.filter(is_active=True, is_physician=True, sealed_at=None).exclude(pk=user.pk).order_by("username")
-    )
+from diagnosis.records.sharing import shares
+from diagnosis.records.sharing.shares import colleagues_of
 
 
 def departed() -> QuerySet[User]:
@@ -73,6 +72,32 @@ def answer(recipient: User, patient_id: UUID, *, accept: bool) -> Patient:
 
 
 @transaction.atomic
+def offer_all(owner: User, patients: Iterable[Patient], recipient: User) -> None:
+    # Patients are always locked in the order of their ids, so two shifts cannot deadlock.
+    for patient in sorted(patients, key=lambda patient: patient.pk):
+        offer(owner, patient, recipient)
+
+
+@transaction.atomic
+def take_back_all(owner: User, patient_ids: Iterable[UUID]) -> list[Patient]:
+    """Return those who stay the owner's. The others were accepted or erased meanwhile."""
+    patients = list(Patient.objects.select_for_update().filter(pk__in=patient_ids, owner=owner).order_by("pk"))
+    for patient in patients:
+        take_back(owner, patient)
+    return patients
+
+
+@transaction.atomic
+def answer_all(recipient: User, patient_ids: Iterable[UUID], *, accept: bool) -> list[Patient]:
+    """Return those whose offer was still open."""
+    answered = []
+    for patient_id in sorted(patient_ids):
+        with suppress(Http404):
+            answered.append(answer(recipient, patient_id, accept=accept))
+    return answered
+
+
+@transaction.atomic
 def reassign(manager: User | None, giver: User, recipient: User) -> int:
     """Move all patients of a departed physician, and say how many they were. Without `manager` it is the operator."""
     giver = User.objects.select_for_update().get(pk=giver.pk)
@@ -97,5 +122,8 @@ def _transfer(patients: QuerySet[Patient], giver: User, recipient: User, **by: o
     )
     Handover.objects.filter(patient__in=patients).delete()
     UnsavedForm.objects.filter(patient__in=patients).delete()
+    shares.end(recipient, Share.objects.filter(episode__patient__in=patients, colleague=recipient))
+    for episode in Episode.objects.filter(patient__in=patients, care__isnull=False).select_related("patient"):
+        shares.share_as_usual(recipient, episode)
     Episode.objects.filter(patient__in=patients).update(owner=recipient)
     return patients.update(owner=recipient)

@@ -1,3 +1,4 @@
+from collections import defaultdict
 from typing import Any
 
 from django import template
@@ -6,6 +7,7 @@ from django.shortcuts import resolve_url
 from django.template.context import RequestContext
 from django.utils.html import format_html
 
+from accounts.models import User
 from accounts.roles import Role, has_role
 from accounts.signed_in import user_of
 from diagnosis.records.course.amendments import advice_differs
@@ -13,8 +15,10 @@ from diagnosis.records.findings import Stored, advice_of, catalogue_of, readings
 from diagnosis.records.forms import SaveForm
 from diagnosis.records.labels import action_labels, result_label, time_label
 from diagnosis.records.lookup import search
-from diagnosis.records.models import Episode, Examination, OutcomeReport, Patient
+from diagnosis.records.models import Episode, Examination, OutcomeReport, Patient, Share
 from diagnosis.records.privacy import unsaved
+from diagnosis.records.sharing import handover
+from diagnosis.records.sharing.shares import shares_of
 from knowledge import versions
 from knowledge.wording import cost, percent_or_dash
 
@@ -62,7 +66,10 @@ def new_patient_form(context: RequestContext) -> SaveForm | None:
     """For the plain calculator, whose view knows nothing of the archive. None for whoever cannot save."""
     if not has_role(context.request.user, Role.PHYSICIAN):
         return None
-    return SaveForm(unsaved.sent(context.request), new_patient=True)
+    form = SaveForm(unsaved.sent(context.request), new_patient=True)
+    if launched := context.get("launched"):
+        form.initial.update(launched.fields)
+    return form
 
 
 @register.inclusion_tag("records/_tabs.html", takes_context=True)
@@ -73,6 +80,24 @@ def archive_tabs(context: RequestContext) -> dict[str, Any]:
         "here": match and match.url_name,
         "due": f"{search.COUNTED_UP_TO}+" if due > search.COUNTED_UP_TO else due,
     }
+
+
+@register.inclusion_tag("records/sharing/_offers.html", takes_context=True)
+def offers(context: RequestContext) -> dict[str, Any]:
+    """There is one notice for each colleague, however many patients change hands."""
+    user = user_of(context.request)
+    received: dict[User, list[Patient]] = defaultdict(list)
+    made: dict[tuple[User, bool], list[Patient]] = defaultdict(list)
+    for offer in handover.offers_to(user):
+        received[offer.patient.owner].append(offer.patient)
+    for offer in handover.offers_by(user):
+        made[offer.recipient, offer.declined].append(offer.patient)
+    return {"received": list(received.items()), "made": [(*key, patients) for key, patients in made.items()]}
+
+
+@register.simple_tag
+def shared_with(episode: Episode) -> list[Share]:
+    return list(shares_of(episode))
 
 
 @register.simple_tag

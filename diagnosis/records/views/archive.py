@@ -10,15 +10,14 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET
 
 from accounts.audit import Action, record
-from accounts.policy import has_second_factor
+from accounts.custody import needs_code
 from accounts.signed_in import user_of
 from diagnosis.records.forms import ArchiveForm, ExportForm, StandingReleaseForm
-from diagnosis.records.lookup import recent_searches, search, shift
+from diagnosis.records.lookup import recent_searches, search
 from diagnosis.records.lookup.export import export_archive
 from diagnosis.records.models import StandingRelease
 from diagnosis.records.ownership import examinations_of
 from diagnosis.records.privacy import unsaved
-from diagnosis.records.sharing import handover
 from diagnosis.records.sharing.release import set_standing_release
 from diagnosis.records.views import form_methods, physicians_only
 from knowledge import versions
@@ -52,14 +51,10 @@ def home(request: HttpRequest) -> HttpResponse:
         "page": page,
         "ticked": ticked,
         "ticked_elsewhere": elsewhere.defer("advice"),
-        "needs_code": user.has_usable_password() and not (user.archive_code or has_second_factor(user)),
-        "offers": handover.offers_to(user),
-        "own_offers": handover.offers_by(user),
-        "changed_by_upgrade": shift.changed_by_upgrade(user),
+        "needs_code": needs_code(user),
+        "changed_by_upgrade": search.changed_by_upgrade(user),
         "unsaved": unsaved.waiting_for(user).select_related("patient"),
     }
-    if not (request.GET or request.POST):
-        context |= {"here": shift.due_for(user, sent_home=False), "at_home": shift.due_for(user, sent_home=True)}
     return render(request, "records/lookup/archive.html", context)
 
 

@@ -18,7 +18,7 @@ from diagnosis.records.forms import SearchForm
 from diagnosis.records.lookup import comparison, recent_searches, search
 from diagnosis.records.lookup.similar import SEARCHED, most_similar
 from diagnosis.records.models import Examination
-from diagnosis.records.ownership import own_examination
+from diagnosis.records.ownership import own_examination, visible_examination
 from diagnosis.records.views import form_methods, physicians_only
 from knowledge import versions
 from knowledge.clinical.briefing import brief
@@ -34,7 +34,7 @@ def side_by_side(request: HttpRequest) -> HttpResponse:
         ticked = list(dict.fromkeys(map(UUID, request.GET.getlist("e"))))
     except ValueError:
         raise Http404 from None
-    chosen = [own_examination(user_of(request), pk).present for pk in ticked[: comparison.MOST]]
+    chosen = [visible_examination(user_of(request), pk).present for pk in ticked[: comparison.MOST]]
     chosen.sort(key=lambda examination: (examination.examined_at, examination.saved_at))
     for patient in {examination.episode.patient for examination in chosen}:
         record(request, Action.VIEWED, str(patient))
@@ -83,7 +83,7 @@ def similar(request: HttpRequest, pk: UUID) -> HttpResponse:
 @physicians_only
 @require_GET
 def today(request: HttpRequest, pk: UUID) -> HttpResponse:
-    examination, knowledge = own_examination(user_of(request), pk), versions.live()
+    examination, knowledge = visible_examination(user_of(request), pk), versions.live()
     record(request, Action.VIEWED, str(examination.episode.patient))
     terms, lacking = terms_under(knowledge.base, examination), unavailable_under(knowledge.base, examination)
     readings = readings_under(knowledge.catalogue, examination.present.findings)

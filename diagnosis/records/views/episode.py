@@ -11,12 +11,12 @@ from django.views.decorators.http import require_POST
 from accounts.audit import Action, record
 from accounts.outdated import explains_absence
 from accounts.signed_in import user_of
-from diagnosis.records.course.follow_up import record_outcome, set_reminder
+from diagnosis.records.course.follow_up import record_departure, record_outcome, set_reminder, standing_of
 from diagnosis.records.errors import ChangedMeanwhile, Refused
-from diagnosis.records.forms import OutcomeForm, ReleaseForm, ReminderForm
+from diagnosis.records.forms import DepartureForm, OutcomeForm, ReleaseForm, ReminderForm
 from diagnosis.records.lookup import search
 from diagnosis.records.models import Episode, OutcomeReport
-from diagnosis.records.ownership import own_episode
+from diagnosis.records.ownership import own_episode, visible_episode
 from diagnosis.records.privacy.unsaved import keeps_input, sent
 from diagnosis.records.sharing.release import release_episode
 from diagnosis.records.views import form_methods, physicians_only
@@ -28,7 +28,7 @@ from knowledge import versions
 @keeps_input
 def outcome(request: HttpRequest, pk: UUID) -> HttpResponse:
     user = user_of(request)
-    episode = own_episode(user, pk)
+    episode = visible_episode(user, pk)
     last = episode.reports.last() or OutcomeReport()
     initial = {
         "outcome": last.outcome or last.status,
@@ -50,6 +50,29 @@ def outcome(request: HttpRequest, pk: UUID) -> HttpResponse:
     record(request, Action.VIEWED, str(episode.patient))
     context = {"patient": episode.patient, "episode": episode, "report": last if last.pk else None, "form": form}
     return render(request, "records/course/outcome.html", context)
+
+
+@physicians_only
+@form_methods
+@keeps_input
+def departure(request: HttpRequest, pk: UUID) -> HttpResponse:
+    user = user_of(request)
+    episode = visible_episode(user, pk)
+    standing = standing_of(episode)
+    form = DepartureForm(sent(request), episode, standing)
+    if request.method == "POST" and form.is_valid():
+        try:
+            record_departure(user, episode, **form.cleaned_data)
+            is_off = bool(form.cleaned_data["kind"])
+            messages.success(request, _("The patient has left the board.") if is_off else _("The patient is back."))
+            return redirect("records:board")
+        except Refused as error:
+            form.refuse(error)
+            form.resend_with("seen", standing)
+    record(request, Action.VIEWED, str(episode.patient))
+    return render(
+        request, "records/board/departure.html", {"patient": episode.patient, "episode": episode, "form": form}
+    )
 
 
 @physicians_only

@@ -9,19 +9,20 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET
 
 from accounts.audit import Action, record
+from accounts.custody import needs_code
 from accounts.signed_in import user_of
 from diagnosis.records.course.amendments import advice_differs, amended_advice, changes_in
 from diagnosis.records.course.entries import PatientRecord, record_of, visits_in
 from diagnosis.records.course.examinations import newest_of, withdraw_examination
 from diagnosis.records.course.follow_up import last_decision, record_action
+from diagnosis.records.course.given import as_given
 from diagnosis.records.course.moments import Moment, moment_of
-from diagnosis.records.course.summary import as_given
 from diagnosis.records.course.timeline import age_contradicts
 from diagnosis.records.errors import ChangedMeanwhile, Refused
 from diagnosis.records.findings import catalogue_of, readings_under
 from diagnosis.records.forms import ActionForm, WithdrawalForm
-from diagnosis.records.models import Decision, Examination, Withdrawal
-from diagnosis.records.ownership import own_examination
+from diagnosis.records.models import Decision, Examination, Patient, Withdrawal
+from diagnosis.records.ownership import amendable_examination, may_amend, visible_examination
 from diagnosis.records.privacy.unsaved import keeps_input, sent
 from diagnosis.records.views import form_methods, physicians_only
 from knowledge import versions
@@ -40,7 +41,8 @@ class Row(NamedTuple):
 @physicians_only
 @require_GET
 def show(request: HttpRequest, pk: UUID) -> HttpResponse:
-    examination = own_examination(user_of(request), pk)
+    user = user_of(request)
+    examination = visible_examination(user, pk)
     episode, newest = examination.episode, newest_of(examination)
     record(request, Action.VIEWED, str(episode.patient))
     withdrawal = Withdrawal.objects.filter(examination=newest).first()
@@ -51,6 +53,8 @@ def show(request: HttpRequest, pk: UUID) -> HttpResponse:
     present = examination.present if current else examination
     given = as_given(examination, patient_record.history, list(decisions), None)
     moment = moment_of(patient_record, examination) if current else None
+    is_owner = episode.owner_id == user.pk
+    is_first = is_owner and not Patient.objects.filter(owner=user).exclude(pk=episode.patient_id).exists()
     context = {
         "patient": episode.patient,
         "episode": episode,
@@ -70,6 +74,9 @@ def show(request: HttpRequest, pk: UUID) -> HttpResponse:
         "decisions": list(decisions.reverse()),
         "readings": _rows(examination, moment, patient_record),
         "age_contradicts": age_contradicts(examination, episode.patient.birth_date),
+        "is_owner": is_owner,
+        "may_amend": may_amend(user, examination),
+        "needs_code": is_first and needs_code(user),
         "newer_knowledge": versions.live_number() != examination.version_id,
     }
     return render(request, "records/course/examination.html", context)
@@ -95,7 +102,7 @@ def _rows(examination: Examination, moment: Moment | None, patient_record: Patie
 @keeps_input
 def action(request: HttpRequest, pk: UUID) -> HttpResponse:
     user = user_of(request)
-    examination = own_examination(user, pk)
+    examination = visible_examination(user, pk)
     last = last_decision(examination) or Decision()
     initial = {"action": last.action, "reason": last.reason, "after": last.pk}
     form = ActionForm(sent(request), catalogue_of(examination), initial)
@@ -118,7 +125,7 @@ def action(request: HttpRequest, pk: UUID) -> HttpResponse:
 @form_methods
 @keeps_input
 def withdraw(request: HttpRequest, pk: UUID) -> HttpResponse:
-    examination = own_examination(user_of(request), pk)
+    examination = amendable_examination(user_of(request), pk)
     form = WithdrawalForm(sent(request))
     if request.method == "POST" and form.is_valid():
         try:

@@ -24,9 +24,15 @@ from diagnosis.records.course.examinations import Submission, save_examination, 
 from diagnosis.records.course.targets import AddedResults, Correction, Target, patient_of
 from diagnosis.records.errors import AlreadyKnown, Outdated, Refused
 from diagnosis.records.findings import left_out_by
-from diagnosis.records.forms import SaveForm
+from diagnosis.records.forms import CONTINUE, SaveForm
 from diagnosis.records.models import Episode, Examination, Patient
-from diagnosis.records.ownership import own_episode, own_examination, own_patient
+from diagnosis.records.ownership import (
+    amendable_examination,
+    own_patient,
+    visible_episode,
+    visible_episodes,
+    visible_examination,
+)
 from diagnosis.records.patients import Identity
 from diagnosis.records.privacy.unsaved import SENT_AT, keeps_input, sent, stamp_in
 from diagnosis.records.views import form_methods, physicians_only
@@ -85,7 +91,7 @@ def examine(request: HttpRequest, name: str, pk: UUID | None = None) -> HttpResp
     entry = Entry.from_post(data, knowledge)
     # The form of a patient who was handed over can be saved for a new one, who has no record to carry anything from.
     given = Sent(entry, statement_in(data if purpose.patient else QueryDict(), entry, form.time), form)
-    if request.method == "POST" and "update" not in data and form.is_valid():
+    if request.method == "POST" and "update" not in data and CONTINUE not in data and form.is_valid():
         return _save(request, knowledge, purpose, given)
     return _page(request, knowledge, purpose, given)
 
@@ -114,11 +120,11 @@ def _purpose(user: User, knowledge: Knowledge, name: str, pk: UUID | None) -> Pu
         case "new_episode", UUID() as key:
             title, target = _("New episode"), own_patient(user, key)
         case "re_examine", UUID() as key:
-            title, target = _("Re-examine"), own_episode(user, key)
+            title, target = _("Re-examine"), visible_episode(user, key)
         case "add_results", UUID() as key:
-            title, target = _("Add results"), AddedResults(own_examination(user, key))
+            title, target = _("Add results"), AddedResults(visible_examination(user, key))
         case "correct", UUID() as key:
-            title, target = _("Correct the examination"), Correction(own_examination(user, key), "")
+            title, target = _("Correct the examination"), Correction(amendable_examination(user, key), "")
         case _:
             raise Http404
     return Purpose(name, pk, title, target, prefill.start_for(knowledge.base, target))
@@ -146,6 +152,7 @@ def _save(request: HttpRequest, knowledge: Knowledge, purpose: Purpose, given: S
         details=form.identity if form.brings_details else None,
         basis_shown=request.POST.get(BASIS_FIELD, "") if purpose.patient else None,
         ages=statement.ages,
+        external_key=form.launched.key if form.launched else "",
         unavailable=entry.unavailable,
     )
     if earlier := saved_before(user, target, submission):
@@ -222,7 +229,8 @@ def _page(request: HttpRequest, knowledge: Knowledge, purpose: Purpose, given: S
 def _with_last_episode(request: HttpRequest, patients: list[Patient]) -> list[tuple[Patient, Episode]]:
     for patient in patients:
         record(request, Action.VIEWED, str(patient))
-    return [(patient, patient.episodes.latest("last_examined_at")) for patient in patients]
+    episodes = visible_episodes(user_of(request))
+    return [(patient, episodes.filter(patient=patient).latest("last_examined_at")) for patient in patients]
 
 
 def _as_typed(estimate: float | None) -> str:

@@ -16,7 +16,7 @@ from diagnosis.records.course.timeline import courses_of, courses_shown
 from diagnosis.records.errors import ChangedMeanwhile, Refused
 from diagnosis.records.forms import DetailsForm, ErasureForm
 from diagnosis.records.models import Handover
-from diagnosis.records.ownership import own_patient
+from diagnosis.records.ownership import own_patient, visible_patient
 from diagnosis.records.patients import Identity, change_identity
 from diagnosis.records.privacy.erasure import erase_patient
 from diagnosis.records.privacy.unsaved import keeps_input, sent
@@ -26,16 +26,20 @@ from diagnosis.records.views import form_methods, physicians_only
 @physicians_only
 @require_GET
 def show(request: HttpRequest, pk: UUID) -> HttpResponse:
-    patient = own_patient(user_of(request), pk)
+    user = user_of(request)
+    patient = visible_patient(user, pk)
     record(request, Action.VIEWED, str(patient))
-    courses = courses_of(patient)
-    courses_shown.send(None, patient=patient)
+    courses, is_owner = courses_of(patient, user), patient.owner_id == user.pk
+    if is_owner:
+        courses_shown.send(None, patient=patient)
     examinations = [step.examination.present for course in reversed(courses) for step in course.steps]
     context = {
         "patient": patient,
+        "is_owner": is_owner,
         "courses": courses,
         "chart": plot(examinations) if len(examinations) > 1 else None,
         "offer": Handover.objects.filter(patient=patient).select_related("recipient").first(),
+        "offered": [patient],
         "transfers": patient.transfers.select_related("giver", "recipient", "manager"),
     }
     return render(request, "records/patient.html", context)

@@ -14,12 +14,15 @@ from django.urls import reverse
 
 from accounts.models import Policy
 from diagnosis.integrations.systems import RecordSystem, origin_of, read_systems
+from diagnosis.records.models import Patient
 from knowledge.base.catalogue import HOME, OPERATE
 from knowledge.errors import InputError
 from lexmed.demo.standin.server import StandIn
 from tests.diagnosis.integrations.fhir.bundles import validate
+from tests.support.archive import Form
 from tests.support.browser import check_page
 from tests.support.record_system import record_system
+from tests.support.site import PASSWORD
 
 PERSON = {"age", "sex"}
 LABS = {"temperature", "leukocytes", "neutrophils", "crp"}
@@ -215,6 +218,35 @@ def test_a_standalone_launch_asks_for_a_patient_and_a_secret_goes_only_to_the_to
     assert [request.path for request in listed.asked if request.headers.get("Authorization") == basic] == ["/token"]
 
 
+def test_a_save_keeps_name_and_birth_date_and_the_next_launch_finds_the_episode(listed, cast, client_of):
+    physician = client_of(cast.physician)
+    opened = launch(physician, listed)
+    Form(physician, opened).send(to="/patients/new/")
+    patient, record = Patient.objects.get(), opened.context["record"]
+    assert (patient.name, patient.birth_date.isoformat()) == (record.name, record.birth_date)
+    assert launch(client_of(cast.colleague), listed).context["known"] is None
+    assert launch(physician, listed, "pregnant").context["known"] is None
+
+    again = launch(physician, listed)
+    address = reverse("records:re_examine", args=[patient.episodes.get().pk])
+    assert f'formaction="{address}"' in again.text
+    Form(physician, again).sent_back({"rebound": "yes", "record-continue": ""}, to=address).send()
+    assert (Patient.objects.count(), patient.episodes.get().latest.findings["rebound"]) == (1, "yes")
+
+    Patient.objects.update(name="Renamed", search_text="renamed")
+    framed = physician.get(again.request["PATH_INFO"], headers={"Sec-Fetch-Dest": "iframe"})
+    window = Form(physician, framed).sent_back({"record-continue": ""}, to="/patients/new/")
+    assert (patient.pseudonym in framed.text, patient.pseudonym in window.send().text) == (False, True)
+
+
+def test_a_refused_save_still_shows_the_patient_and_what_the_record_left_open(listed, cast, client_of):
+    physician = client_of(cast.physician)
+    opened = launch(physician, listed, "clotted")
+    page = Form(physician, opened).sent_back(to="/patients/new/").page
+    assert f"<strong>{opened.context['record'].name}</strong>" in page
+    assert ("no earlier value stands in" in page, Patient.objects.exists()) == (True, False)
+
+
 def test_only_listed_systems_may_frame_and_only_the_launch(client, listed):
     response = launch(client, listed)
     assert f"frame-ancestors {listed.address}" in response["Content-Security-Policy"].split("; ")
@@ -247,7 +279,9 @@ def test_a_faulty_list_of_systems_is_refused_without_its_secret(tmp_path, line, 
     assert "s3cret" not in str(raised.value)
 
 
-def test_from_the_chart_s_card_to_advice_in_a_frame_of_another_site(open_browser, live_server, published, settings):
+def test_from_the_chart_s_card_to_advice_in_a_frame_of_another_site(
+    open_browser, live_server, published, settings, cast
+):
     from playwright.sync_api import expect
 
     settings.PUBLIC = True  # for its cookies, which Chromium takes from loopback without HTTPS
@@ -261,6 +295,16 @@ def test_from_the_chart_s_card_to_advice_in_a_frame_of_another_site(open_browser
         expect(frame.locator("#input-leukocytes")).to_have_value("14.2")
         frame.locator("#finding-shock label", has_text="yes").click()
         expect(frame.locator("#advice")).to_contain_text("Urgent surgical review")
+        with page.context.expect_page() as opened:
+            frame.get_by_role("button", name="Continue in a window").click()
+        window = opened.value
+        window.get_by_label("User name").fill("physician")
+        window.get_by_label("Password").fill(PASSWORD)
+        window.get_by_role("button", name="Sign in").click()
+        window.locator("[data-save]").click()
+        window.wait_for_url("**/examinations/**")
+        expect(window.locator(".patient-line")).to_contain_text("Synthetic 1")
+        expect(window.locator("main")).to_contain_text("Urgent surgical review")
 
         page.goto("/smart/")
         page.get_by_role("link", name="Stand-in").click()

@@ -19,7 +19,7 @@ def test_each_step_is_audited_without_patient_data(doctor, cast, signed_in, clie
     signed_in.post(reverse("records:export"), {"rows": "episodes", "kind": "csv"})
     colleague.get(patient.get_absolute_url())
     signed_in.post(reverse("records:hand_over", args=[patient.pk]), {"recipient": cast.colleague.pk})
-    colleague.post(reverse("records:answer", args=[patient.pk]))
+    colleague.post(reverse("records:answer"), {"patient": patient.pk})
     colleague.post(reverse("records:erase", args=[patient.pk]), {"understood": "on"})
 
     entries = AuditEntry.objects.filter(pk__gt=AuditEntry.objects.get(action="start").pk).order_by("pk")

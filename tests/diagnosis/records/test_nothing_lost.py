@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
+from uuid import uuid4
 
 import pytest
 from django.db import OperationalError, connection
@@ -62,8 +63,8 @@ def test_a_reviewers_comment_outlasts_the_sign_in(doctor, cast, client_of):
 def test_a_button_pressed_too_late_says_what_happened(doctor, cast, signed_in):
     patient = save(doctor).episode.patient
     hand_over(doctor, cast.colleague, patient)
-    assert "accepted already" in signed_in.post(reverse("records:take_back", args=[patient.pk])).text
-    assert "no longer open" in signed_in.post(reverse("records:answer", args=[patient.pk])).text
+    assert "accepted already" in signed_in.post(reverse("records:take_back"), {"patient": patient.pk}, follow=True).text
+    assert "no longer open" in signed_in.post(reverse("records:answer"), {"patient": uuid4()}, follow=True).text
     assert "revoked already" in signed_in.post(reverse("api:revoke", args=[patient.pk])).text
 
 

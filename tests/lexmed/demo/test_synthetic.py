@@ -7,11 +7,14 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import pytest
 
+from diagnosis.records.lookup.board import board_of
 from diagnosis.records.models import Episode, Patient
 from diagnosis.records.sharing.release import cases_for_learning, released_for_review, set_standing_release
+from lexmed.demo.shift import draw_shift
 from lexmed.demo.sign_in_links import sign_in_path
 from lexmed.demo.synthetic import PEOPLE, create_people, draw_history
 from tests.conftest import ROOT
+from tests.support.archive import Form
 from tests.support.processes import free_port
 
 
@@ -29,10 +32,27 @@ def test_the_history_is_synthetic_spans_quarters_and_is_never_learned_from(publi
     assert len(cases_for_learning(published.catalogue)) == 0
 
 
+def test_the_demo_shows_a_team_in_mid_shift_and_signs_in_to_save_without_a_password(published, settings, client):
+    settings.LEXMED_DEMO = True
+    physicians = [person for person in create_people() if person.is_physician]
+    draw_shift(published, physicians)
+    for physician in physicians:
+        rows = board_of(physician)
+        assert [row.due for row in rows[:2]] == ["Urgent: act now", "Call back now"]
+        assert {row.stage for row in rows} == {"review", "test", "theatre", "antibiotics", "home", "observed"}
+
+    sign_in = Form.at(client, "/").send({"age": "31"}, to="/patients/new/", follow=True)
+    link = re.search(r'href="(/patients/demo/[^"]+)">surgeon', sign_in.text)[1]
+    Form.at(client, link).send()
+    assert Episode.objects.get(latest__typed={"age": "31"}).owner.username == "surgeon"
+    assert client.get(sign_in_path(physicians[0]), {"next": "//elsewhere.example/"}).url == "/patients/board/"
+
+
 def test_a_real_site_gets_no_synthetic_history_and_honours_no_demo_link(published, cast, client):
     with pytest.raises(RuntimeError):
         draw_history(published, [cast.physician])
     assert client.get(sign_in_path(cast.physician)).status_code == 404
+    assert "/patients/demo/" not in client.get("/accounts/sign-in/").text
 
 
 @pytest.mark.server
@@ -54,7 +74,8 @@ def test_the_demo_serves_from_a_directory_of_its_own_and_removes_it(shipped, tmp
             links = dict(re.findall(r"^(\S+) +(http\S+)$", printed, re.MULTILINE))
             assert set(links) == set(PEOPLE), printed
             browser = build_opener(ProxyHandler({}), HTTPCookieProcessor(CookieJar()))
-            assert b"Synthetic 360" in browser.open(links["physician"]).read()
+            assert b"Synthetic, bay 1" in browser.open(links["physician"]).read()
+            assert b"Synthetic 360" in browser.open(f"http://127.0.0.1:{port}/patients/").read()
             assert all(browser.open(link).status == 200 for link in links.values())
             browser.open(links["reviewer"])
             assert b"Operations cost double" in browser.open(f"http://127.0.0.1:{port}/review/replay/").read()

@@ -1,0 +1,200 @@
+"""Whether a patient is still in care, what is awaited, and what raises an alarm. docs/board.md gives it in words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import takewhile
+
+from diagnosis.records.course.entries import in_course, standing_decisions, visits_in
+from diagnosis.records.course.given import as_given
+from diagnosis.records.course.values import HOUR
+from diagnosis.records.findings import base_of, catalogue_of
+from diagnosis.records.models import (
+    Alarm,
+    Basis,
+    Care,
+    Decision,
+    Departure,
+    Disposition,
+    Episode,
+    Examination,
+    OutcomeReport,
+    Stage,
+    Status,
+)
+
+RISE = 0.03
+"""A smaller rise of a probability calls nobody back, since the passing hours alone move the figures a little."""
+
+# Reminders. Those for the specialist, theatre and home are named by the shipped advice; the others are model-written.
+_DUE_AFTER = {
+    Stage.DECISION: HOUR,
+    Stage.TEST: HOUR,
+    Stage.REVIEW: 2 * HOUR,
+    Stage.OBSERVED: 6 * HOUR,
+    **dict.fromkeys((Stage.THEATRE, Stage.ANTIBIOTICS, Stage.HOME, Stage.LEFT), 24 * HOUR),
+}
+_AT_ONCE = ("urgent_review", "emergency_operation")
+_AFTER_DISPOSITION: dict[str, Stage] = {
+    Disposition.OPERATE: Stage.THEATRE,
+    Disposition.ANTIBIOTICS: Stage.ANTIBIOTICS,
+    Disposition.HOME: Stage.HOME,
+    Disposition.LEFT: Stage.LEFT,
+}
+_WHILE_STAYING = {
+    "inpatient_observation": Stage.OBSERVED,
+    "urgent_review": Stage.REVIEW,
+    "specialist_review": Stage.REVIEW,
+}
+_AWAY = (Disposition.HOME, Disposition.LEFT)
+_GONE_HOME = (Departure.Kind.RECOVERED, Departure.Kind.DISCHARGED, Departure.Kind.UNREACHABLE)
+_GRAVITY: dict[str, int] = {Disposition.HOME: 0, Disposition.STAY: 1, Disposition.OPERATE: 2}
+
+
+@dataclass(frozen=True)
+class Risk:
+    """What of the advice tells whether a patient has become worse."""
+
+    appendicitis: float | None
+    perforated: float | None
+    recommendation: str
+    disposition: str
+    """Of the recommendation. Where there is none, nothing supports going home or operating, so it is to stay."""
+    urgent: bool
+
+    @classmethod
+    def of(cls, entry: Examination) -> "Risk":
+        advice = entry.advice
+        cautions = advice.get("shown", {}).get("cautions", ())
+        urgent = advice.get("urgent") or entry.recommendation in _AT_ONCE or any(each["urgent"] for each in cautions)
+        disposition = catalogue_of(entry).kinds.get(entry.recommendation, Disposition.STAY)
+        perforated = (advice.get("probabilities") or {}).get("perforated")
+        return cls(entry.appendicitis, perforated, entry.recommendation, disposition, bool(urgent))
+
+    def exceeds(self, before: "Risk") -> bool:
+        pairs = (self.appendicitis, before.appendicitis), (self.perforated, before.perforated)
+        has_risen = any(now is not None and then is not None and now - then >= RISE for now, then in pairs)
+        return has_risen or self.urgent > before.urgent or _GRAVITY[self.disposition] > _GRAVITY[before.disposition]
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """The action that was last recorded."""
+
+    decision: Decision
+    entry: Examination
+    risk: Risk
+    """As it stood when the action was recorded."""
+
+
+def care_of(
+    episode: Episode,
+    history: Sequence[Examination],
+    decisions: Sequence[Decision],
+    reports: Sequence[OutcomeReport],
+    departure: Departure | None,
+) -> Care | None:
+    """Return the episode's row on the board, or None if its care has ended. The present time plays no part."""
+    course = in_course(history)
+    if not course:
+        return None
+    visit, plan = visits_in(course)[-1], _plan_in(course, history, decisions)
+    latest = visit[-1].present
+    ended_at = _ended_at(episode, plan, reports, departure)
+    is_planned_since = bool(plan and (ended_at is None or plan.decision.saved_at > ended_at))
+
+    if ended_at and visit[0].examined_at <= ended_at and not (is_planned_since and episode.status == Status.OPEN):
+        if episode.status == Status.CONFIRMED:
+            return None
+        if departure and departure.saved_at == ended_at:
+            at_home = Risk(**departure.risk) if departure.kind in _GONE_HOME else None
+        else:
+            has_news = any(entry.saved_at > ended_at for entry in history)
+            at_home = plan.risk if plan and plan.decision.disposition in _AWAY and has_news else None
+        if not (at_home and Risk.of(latest).exceeds(at_home)):
+            return None
+        return _row(episode, latest, Stage.HOME, Alarm.CALL_BACK, ended_at, ended_at)
+
+    risk = Risk.of(latest)
+    if plan and not _still_holds(plan, visit, risk, is_planned_since):
+        plan = None
+    stage, since, due_at = _awaited(plan, visit, latest)
+    return _row(episode, latest, stage, _alarm(plan, risk), since, due_at)
+
+
+def _plan_in(
+    course: Sequence[Examination], history: Sequence[Examination], decisions: Sequence[Decision]
+) -> _Plan | None:
+    standing = standing_decisions(decisions)
+    entry = next((entry for entry in reversed(course) if entry.lineage in standing), None)
+    if entry is None:
+        return None
+    decision = standing[entry.lineage]
+    return _Plan(decision, entry, Risk.of(as_given(entry, history, [decision], None)))
+
+
+def _ended_at(
+    episode: Episode, plan: _Plan | None, reports: Sequence[OutcomeReport], departure: Departure | None
+) -> datetime | None:
+    """Return when somebody last recorded what became of the patient."""
+    ends = [episode.retired_at] if episode.retired_at else []
+    # An outcome that rests on a scan is known while the patient still waits for theatre.
+    if reports and reports[-1].status != Status.OPEN and reports[-1].basis != Basis.IMAGING:
+        ends.append(reports[-1].saved_at)
+    if plan and plan.decision.disposition == Disposition.TRANSFER:
+        ends.append(plan.decision.saved_at)
+    if departure:
+        ends = [end for end in ends if end > departure.saved_at] + ([departure.saved_at] if departure.kind else [])
+    return max(ends, default=None)
+
+
+def _still_holds(plan: _Plan, visit: Sequence[Examination], risk: Risk, is_planned_since: bool) -> bool:
+    match plan.decision.disposition:
+        case Disposition.OPERATE | Disposition.ANTIBIOTICS:
+            # A re-examination does not call these off, unless care had ended before it.
+            return is_planned_since or plan.entry in visit
+        case Disposition.STAY:
+            return plan.entry in visit and plan.risk.recommendation == risk.recommendation
+    return plan.entry in visit and plan.decision.disposition in _AWAY
+
+
+def _awaited(plan: _Plan | None, visit: Sequence[Examination], latest: Examination) -> tuple[Stage, datetime, datetime]:
+    """Return the stage, since when it has lasted, and when its next step is due."""
+    action = plan.decision.action if plan else latest.recommendation
+    test = base_of(latest).test(latest.next_test) if latest.next_test else None
+    stage = _AFTER_DISPOSITION.get(plan.decision.disposition) if plan else None
+    stage = stage or _WHILE_STAYING.get(action) or (Stage.TEST if test or plan else Stage.DECISION)
+
+    advice = latest.recommendation, latest.next_test
+    unchanged = takewhile(lambda e: (e.present.recommendation, e.present.next_test) == advice, reversed(visit))
+    since = plan.entry.examined_at if plan and stage != Stage.TEST else list(unchanged)[-1].examined_at
+    wait = timedelta() if action in _AT_ONCE else _DUE_AFTER[stage]
+    if test and test.hours and stage == (Stage.OBSERVED if test.action else Stage.TEST):
+        wait = test.hours * HOUR
+    start = max(since, visit[0].examined_at) if stage == Stage.ANTIBIOTICS else since
+    return stage, since, start + wait
+
+
+def _alarm(plan: _Plan | None, risk: Risk) -> str:
+    disposition = plan.decision.disposition if plan else None
+    if plan and disposition in _AWAY:
+        return Alarm.CALL_BACK if risk.urgent or risk.exceeds(plan.risk) else ""
+    if risk.urgent:
+        return Alarm.URGENT
+    if plan and disposition == Disposition.OPERATE and risk.disposition not in (disposition, plan.risk.disposition):
+        return Alarm.CHANGED
+    return Alarm.CHANGED if plan and disposition == Disposition.ANTIBIOTICS and risk.exceeds(plan.risk) else ""
+
+
+def _row(episode: Episode, latest: Examination, stage: Stage, alarm: str, since: datetime, due_at: datetime) -> Care:
+    return Care(
+        episode_id=episode.pk,
+        stage=stage,
+        alarm=alarm,
+        since=since,
+        due_at=due_at,
+        appendicitis=latest.appendicitis,
+        next_test=latest.next_test,
+        age=latest.findings.get("age", ""),
+        sex=latest.findings.get("sex", ""),
+    )
