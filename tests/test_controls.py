@@ -12,7 +12,7 @@ from accounts.models import User
 from diagnosis.records.course.targets import AddedResults, Correction
 from diagnosis.records.models import Examination
 from diagnosis.records.patients import Identity
-from diagnosis.records.sharing import handover
+from diagnosis.records.sharing import handover, teams
 from diagnosis.records.sharing.release import set_standing_release
 from knowledge.editing import learning
 from knowledge.jobs.kinds import KINDS
@@ -37,8 +37,9 @@ def everyone(published, cast, monkeypatch):
     save(person, Correction(saved[4], "typo"), MILD | {"age": "26"})
     confirm(person, saved[0])
     handover.offer(person, saved[1].episode.patient, cast.colleague)
-    for _ in range(2):
-        handover.offer(cast.colleague, save(cast.colleague, typed=MILD).episode.patient, person)
+    for giver in cast.colleague, cast.physician:
+        handover.offer(giver, save(giver, typed=MILD).episode.patient, person)
+    teams.add_member(person, teams.found_team(person, "Surgery"), cast.colleague)
     links.invite(person, "newcomer", ["physician"])
     return person
 

@@ -193,7 +193,8 @@ def _row(episode: Episode, latest: Examination, stage: Stage, alarm: str, since:
         alarm=alarm,
         since=since,
         due_at=due_at,
-        appendicitis=latest.appendicitis,
+        # As on the form, no figure distracts from a red flag.
+        appendicitis=None if latest.advice.get("urgent") else latest.appendicitis,
         next_test=latest.next_test,
         age=latest.findings.get("age", ""),
         sex=latest.findings.get("sex", ""),

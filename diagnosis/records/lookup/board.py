@@ -55,7 +55,7 @@ def board_of(user: User) -> list[Row]:
     owners = User.objects.in_bulk({care.episode__owner_id for care in found})
     now, duration, alarms = timezone.now(), cache(_duration), {name: str(label) for name, label in Alarm.choices}
     words, person = cache(_advice_and_stage), cache(_age_and_sex)
-    overdue, due_in, lasting = _("Overdue by %(time)s"), _("Due in %(time)s"), _("%(stage)s, for %(time)s")
+    overdue, due_in, lasting = _("Overdue by %(time)s"), _("Due in %(time)s"), _("%(stage)s (%(time)s so far)")
     with_figure = _("Appendicitis %(share)s, advice: %(advice)s")
     rows = []
     for care in found:

@@ -298,7 +298,7 @@ def test_from_the_chart_s_card_to_advice_in_a_frame_of_another_site(
         with page.context.expect_page() as opened:
             frame.get_by_role("button", name="Continue in a window").click()
         window = opened.value
-        window.get_by_label("User name").fill("physician")
+        window.get_by_label("Username").fill("physician")
         window.get_by_label("Password").fill(PASSWORD)
         window.get_by_role("button", name="Sign in").click()
         window.locator("[data-save]").click()

@@ -40,7 +40,7 @@ def test_a_colleague_works_on_the_shared_episode_under_their_own_name_and_sees_n
     ] == []
     assert colleague.get(earlier.get_absolute_url()).status_code == 404
 
-    Form.at(colleague, reverse("records:add_results", args=[first.pk])).sent_back({"crp": "40 mg/l"}).send()
+    Form.at(colleague, reverse("records:add_results", args=[first.pk])).send({"crp": "40 mg/l"})
     results = Examination.objects.get(author=cast.colleague)
     record_action(cast.colleague, results, "operation")
     save(cast.colleague, Correction(results, "typo"), {"crp": "44 mg/l"})
