@@ -74,7 +74,7 @@ class MemberForm(RecordForm):
     def __init__(self, data: QueryDict | None, user: User, team: Team) -> None:
         super().__init__(data)
         # One who was added by a first click is still a valid choice for the second.
-        members = [] if data else members_of(team).values("member")
+        members = [] if data else [each.member_id for each in members_of(team)]
         self.fields["colleague"].queryset = colleagues_of(user).exclude(pk__in=members)  # type: ignore[attr-defined]
 
 

@@ -50,8 +50,8 @@ def draw_shift(knowledge: Knowledge, physicians: Sequence[User]) -> None:
     record_action(day, sent_home, "outpatient_observation")
     examine(surgeon, AddedResults(sent_home), 0.3, "ct=uncomplicated")
 
-    observed = examine(night, "bed 12", 7.5, f"age=11 sex=male {_UNCLEAR} appendix_seen=no")
+    observed = examine(night, "bed 12", 7.5, f"age=11 sex=male {_UNCLEAR} appendix_seen=no ultrasound=no")
     record_action(night, observed, "inpatient_observation")
-    well = examine(night, "re-check", 9, f"age=25 sex=male {_MILD}")
+    well = examine(night, "re-check", 9, f"age=44 sex=male {_MILD}")
     record_action(night, well, "outpatient_observation")
     handover.offer_all(night, [observed.episode.patient, well.episode.patient], day)
