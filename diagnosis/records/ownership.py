@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from accounts.models import User
-from diagnosis.records.models import Episode, Examination, Membership, Patient, Share
+from diagnosis.records.models import Care, Episode, Examination, Membership, Patient, Share
 from diagnosis.records.models.history import ExaminationQuerySet
 
 
@@ -48,6 +48,11 @@ def visible_episodes(user: User) -> QuerySet[Episode]:
     """Narrow it by an id or a patient: alone, it would read every episode of the site."""
     shares = running_shares().filter(Q(colleague=user) | Q(team__in=memberships_of(user).values("team")))
     return Episode.objects.filter(Q(owner=user) | Exists(shares.filter(episode=OuterRef("pk"))))
+
+
+def in_care(user: User) -> QuerySet[Care]:
+    # With EXISTS, the database starts from the few patients in care and not from the whole archive.
+    return Care.objects.filter(Exists(visible_episodes(user).filter(pk=OuterRef("episode"))))
 
 
 def visible_patients(user: User) -> QuerySet[Patient]:

@@ -15,7 +15,7 @@ from accounts.audit import Action, record
 from accounts.models import User
 from diagnosis.records.errors import ChangedMeanwhile, Refused
 from diagnosis.records.models import Patient
-from diagnosis.records.ownership import lock_patient
+from diagnosis.records.ownership import in_care, lock_patient
 from diagnosis.records.spelling import search_text, spellings, terms_of
 from diagnosis.records.texts import checked
 
@@ -89,6 +89,12 @@ def namesakes(owner: User, identity: Identity) -> list[Patient]:
     texts = filter(None, (identity.pseudonym, identity.record_number, identity.name))
     candidates = (patient for text in texts for patient in matching(owner, text))
     return list(dict.fromkeys(patient for patient in candidates if same_person(identity, Identity.of(patient))))
+
+
+def shared_namesakes(user: User, identity: Identity) -> list[Patient]:
+    """Return the colleagues' patients on this physician's board who seem to be the same person."""
+    shared = Patient.objects.filter(pk__in=in_care(user).values("episode__patient")).exclude(owner=user)
+    return [patient for patient in shared if same_person(identity, Identity.of(patient))]
 
 
 def _checked(identity: Identity) -> Identity:

@@ -23,7 +23,7 @@ from diagnosis.records.findings import reading_in
 from diagnosis.records.launches import last_episode
 from diagnosis.records.models import Episode, Examination, Patient, StandingRelease, Withdrawal
 from diagnosis.records.ownership import amendable_examination, lock_for_episode, lock_patient, visible_episode
-from diagnosis.records.patients import Identity, complete_identity, create_patient, namesakes
+from diagnosis.records.patients import Identity, complete_identity, create_patient, namesakes, shared_namesakes
 from diagnosis.records.sharing.release import announce_withdrawal
 from diagnosis.records.sharing.shares import share_as_usual
 from diagnosis.records.texts import MAX_REASON, checked
@@ -73,8 +73,9 @@ def save_examination(author: User, target: Target, submission: Submission, knowl
                 User.objects.select_for_update(no_key=True).get(pk=author.pk)
                 if earlier := saved_before(author, target, submission):
                     return earlier
-                launched = last_episode(author, submission.external_key)
-                if known := [launched.patient] if launched else namesakes(author, target):
+                if launched := last_episode(author, submission.external_key):
+                    raise AlreadyKnown([launched.patient])
+                if known := namesakes(author, target) + shared_namesakes(author, target):
                     raise AlreadyKnown(known)
             patient = _patient_for(author, target)
             # A second click may have waited for the lock while the first one saved.

@@ -5,14 +5,13 @@ from datetime import timedelta
 from functools import cache
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.models import User
 from diagnosis.records.findings import advice_of, base_of, reading_in
-from diagnosis.records.models import Alarm, Care, Examination, Stage
-from diagnosis.records.ownership import visible_episodes
+from diagnosis.records.models import Alarm, Examination, Stage
+from diagnosis.records.ownership import in_care
 from knowledge.wording import percent_or_dash
 
 _COLUMNS = (
@@ -40,11 +39,6 @@ class Row:
     due: str
     """The alarm, or when the next step is due."""
     owner: User
-
-
-def in_care(user: User) -> QuerySet[Care]:
-    # With EXISTS, the database starts from the few patients in care and not from the whole archive.
-    return Care.objects.filter(Exists(visible_episodes(user).filter(pk=OuterRef("episode"))))
 
 
 def board_of(user: User) -> list[Row]:

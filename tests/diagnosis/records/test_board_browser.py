@@ -26,8 +26,10 @@ def test_the_board_refreshes_itself_and_a_shift_changes_hands(open_browser, publ
     expect(giver.get_by_text("Offered to surgeon")).to_be_visible()
 
     save(day, Identity("Just arrived"))
+    taker.get_by_role("link", name="bay 2").focus()
     taker.clock.fast_forward(31_000)
     expect(taker.locator("ol.board")).to_contain_text("Just arrived")
+    expect(taker.get_by_role("link", name="bay 2")).to_be_focused()
     taker.get_by_role("button", name="Accept").click()
     expect(taker.get_by_text("6 patients are now yours")).to_be_visible()
     taker.locator("ol.board li", has_text="bay 3").get_by_role("link", name="Take off the board").click()

@@ -71,6 +71,16 @@ def test_a_standing_choice_covers_those_in_care_and_new_ones_and_outlasts_a_hand
     assert {row.owner for row in board_of(doctor)} == {doctor, cast.colleague}
 
 
+def test_a_colleague_is_asked_before_entering_a_shared_patient_a_second_time(doctor, cast, client_of):
+    episode, typed = save(doctor, Identity("Bed 4", "Ada Marker")).episode, {"age": "23", "record-name": "Ada Marker"}
+    shares.share_episode(doctor, episode, [cast.colleague])
+    page = Form.at(client_of(cast.colleague), "/patients/new/").sent_back(typed).page
+    assert (f"{episode.pk}/re-examine/" in page, "/new-episode/" in page) == (True, False)
+    assert Form.at(client_of(cast.colleague), "/patients/new/").send(typed | {"record-name": "Bea"}).status_code == 302
+    shares.share_episode(doctor, episode, [])
+    assert Form.at(client_of(cast.colleague), "/patients/new/").send(typed).status_code == 302
+
+
 def test_sharing_ends_a_week_after_the_outcome(doctor, cast, monkeypatch):
     examination, start = save(doctor), timezone.now()
     shares.share_episode(doctor, examination.episode, [cast.colleague])
