@@ -37,18 +37,22 @@ def write_patients(path: Path, rows: int) -> None:
     import pandas as pd
 
     from knowledge.appendicitis.fitted import shipped_knowledge
+    from knowledge.clinical.implications import without_contradictions
     from knowledge.clinical.synthetic import draw_cases
 
     knowledge, rng = shipped_knowledge(), np.random.default_rng(1)
     catalogue = knowledge.catalogue
     for start in range(0, rows, 50_000):
         cases = draw_cases(knowledge, min(50_000, rows - start), rng)
+        for name in cases.values:
+            cases = cases.blanked([name], rng.random(len(cases)) < 0.2)
+        cases = without_contradictions(catalogue, cases)
         frame = pd.DataFrame({"id": np.arange(len(cases)) + start})
         for name, column in cases.values.items():
             finding = catalogue.finding(name)
             cells = pd.Series(column if finding.scale else np.array(finding.states)[column])
             header = f"{name} (%)" if catalogue.whole_of(finding) else name
-            frame[header] = cells.where(rng.random(len(cases)) > 0.2)
+            frame[header] = cells.where(cases.examined(name))
         frame["outcome"] = np.array(catalogue.outcome_names)[cases.outcomes.argmax(axis=1)]
         frame.to_csv(path, mode="a", header=not start, index=False)
 

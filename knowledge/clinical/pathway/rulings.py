@@ -82,6 +82,10 @@ class Rulebook:
             guard.name: frozenset(self._action[a.name] for a in catalogue.actions_in(guard.withholds) if not a.reserved)
             for guard in base.guards
         }
+        self.said_with = {
+            guard.name: frozenset(self._action[action.name] for action in catalogue.actions_in(guard.when_advised))
+            for guard in base.guards
+        }
         surcharges = [surcharge for test in base.tests for surcharge in test.surcharges]
         self._undone = {test.name: signatures.missing(test.reveals[0]) for test in base.tests if test.reveals}
         self._guard_bits = matcher.bits_of(base.guards)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from knowledge.base.catalogue import Action, Finding
 from knowledge.base.guards import TEST, Guard
-from knowledge.base.knowledge_base import Knowledge
+from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
 from knowledge.base.workup import DiagnosticTest, MustNotMiss
 from knowledge.clinical import advice_json
 from knowledge.clinical.pathway.rulings import Rulebook, Ruling
@@ -92,7 +92,7 @@ def verdict_for(knowledge: Knowledge, signature: int, choice: Choice) -> Verdict
     ruling = rulebook.ruling(signature)
     action, deferred = (catalogue.actions[index] if index >= 0 else None for index in (choice.action, choice.deferred))
     test, overriding = base.tests[choice.test] if choice.test >= 0 else None, any(g.urgent for g in ruling.setters)
-    guards = [guard for guard in ruling.guards if _speaks(knowledge, ruling, guard, choice, overriding)]
+    guards = [guard for guard in ruling.guards if _speaks(base, rulebook, ruling, guard, choice, overriding)]
     reasons = []
     if action is None and ruling.figure:
         nothing_entered = Caution("no_findings", _("No recommendation: no finding that the model uses is entered."))
@@ -145,28 +145,28 @@ def alarm_for(knowledge: Knowledge, signature: int) -> Verdict | None:
     return Verdict(action, None, cautions, figure=False, overriding=True)
 
 
-def _speaks(knowledge: Knowledge, ruling: Ruling, guard: Guard, choice: Choice, overriding: bool) -> bool:
+def _speaks(
+    base: KnowledgeBase, rulebook: Rulebook, ruling: Ruling, guard: Guard, choice: Choice, overriding: bool
+) -> bool:
     """A guard's text is said only where it is true of the advice that is given."""
-    catalogue = knowledge.catalogue
     if guard.depends_on_risk and not (ruling.figure and guard.risk_from <= choice.risk < guard.risk_below):
         return False
     if guard.when_advised:
-        named = choice.test >= 0 and TEST + knowledge.base.tests[choice.test].name in guard.when_advised
-        advised = choice.action >= 0 and catalogue.actions[choice.action] in catalogue.actions_in(guard.when_advised)
-        return named or advised
-    if guard.no_figure or (guard.urgent and (not guard.advises or catalogue.action(guard.advises).reserved)):
+        named = choice.test >= 0 and TEST + base.tests[choice.test].name in guard.when_advised
+        return named or choice.action in rulebook.said_with[guard.name]
+    if guard.no_figure or (guard.urgent and (not guard.advises or base.catalogue.action(guard.advises).reserved)):
         return True
     if guard.advises:
         return guard in ruling.setters and choice.deferred < 0
-    withheld = knowledge.derived(Rulebook).withheld_by[guard.name]
+    withheld = rulebook.withheld_by[guard.name]
     if guard.defers and choice.deferred in withheld:
         return True
     if guard.defers and not set(guard.tests).issubset(test.name for test in ruling.lacking):
         return False
     if guard.withholds:
         # A warning against what would have cost more than the advice anyway only buries those that matter.
-        mattered = any(choice.cheaper >> action & 1 for action in withheld)
-        return guard in ruling.blockers or (mattered and ruling.has_findings and not ruling.setters)
+        is_weighed = ruling.has_findings and not ruling.setters
+        return guard in ruling.blockers or (is_weighed and any(choice.cheaper >> action & 1 for action in withheld))
     return ruling.has_findings and not overriding
 
 
