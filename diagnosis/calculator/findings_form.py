@@ -2,14 +2,14 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
 from diagnosis.calculator.entry import SETTING_FIELD, Entry
 from diagnosis.calculator.units import UnitChoice, parted, unit_choices
-from knowledge.base.catalogue import Catalogue, Finding, Option, fold
+from knowledge.base.catalogue import Catalogue, Finding, Option, Section, fold
 from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
 from knowledge.changes.describe import thresholds_in_short
@@ -51,6 +51,9 @@ class Field:
     error: str
     echo: str
     quadrant: bool = False
+    foldable: bool = False
+    """It stands under “More findings” unless it is `asked`."""
+    asked: bool = False
 
     @property
     def number_pad(self) -> bool:
@@ -61,31 +64,39 @@ class Field:
 @dataclass(frozen=True)
 class Part:
     knowledge: Knowledge
-    name: str
-    label: str
+    section: Section
     fields: tuple[Field, ...]
-    quadrants: tuple[Field, ...] = ()
-    folded: tuple[Field, ...] = ()
-    on_request: bool = False
-    asked: bool = False
+    quadrants: tuple[Field, ...]
+    shortcut: Mapping[str, str]
+    on_request: bool
+    asked: bool
 
     @property
     def open(self) -> bool:
         """A value that counts is never out of sight."""
-        return self.asked or any(field.typed for field in (*self.quadrants, *self.fields, *self.folded))
-
-    @property
-    def unfolded(self) -> bool:
-        return any(field.typed for field in self.folded)
+        return self.asked or any(field.typed for field in (*self.quadrants, *self.fields))
 
     @property
     def takes_report(self) -> bool:
         return any(field.finding.report_names for field in self.fields)
 
-    @cached_property
-    def html(self) -> dict[str, list[str]]:
-        groups = {"fields": self.fields, "quadrants": self.quadrants, "folded": self.folded}
-        return {group: [_html(self.knowledge, field) for field in fields] for group, fields in groups.items()}
+    @property
+    def drawn(self) -> list[str]:
+        return [_html(self.knowledge, field) for field in self.quadrants]
+
+    @property
+    def rows(self) -> list[tuple[str, str]]:
+        """Each field's name if it can be folded, and its HTML unless it is folded now."""
+        return [
+            (each.finding.name * each.foldable, _html(self.knowledge, each) if each.asked or not each.foldable else "")
+            for each in self.fields
+        ]
+
+    @property
+    def folded_rows(self) -> list[tuple[str, str]]:
+        """The name of each field that can be folded, and its HTML if it is folded now."""
+        foldable = (each for each in self.fields if each.foldable)
+        return [(each.finding.name, "" if each.asked else _html(self.knowledge, each)) for each in foldable]
 
 
 def _blank_fields(_knowledge: Knowledge) -> dict[tuple[str, str, str], str]:
@@ -110,22 +121,32 @@ class Problem:
     message: str
 
 
-def parts_of(knowledge: Knowledge, entry: Entry, asked: Collection[str]) -> list[Part]:
-    """The red flags first, wherever the catalogue puts them. `asked` names the sections that the advice asks for."""
+def parts_of(knowledge: Knowledge, entry: Entry, asked: Collection[str], questions: Collection[str] = ()) -> list[Part]:
+    """`asked` names the sections that the advice asks for, and `questions` the folded findings to bring out."""
     catalogue, flags = knowledge.catalogue, knowledge.derived(red_flags)
-    left = {f.name: _field(catalogue, f, entry, flags.get(f.name, {})) for f in catalogue.findings}
-    urgent = tuple(left.pop(name) for name in flags if not left[name].finding.scale)
-    parts = [Part(knowledge, "red-flags", _("Red flags"), urgent)] if urgent else []
+    parts = []
     for section in catalogue.sections:
-        fields = {name: field for name, field in left.items() if field.finding.section == section.name}
+        findings = catalogue.in_section(section.name)
+        shortcut = {
+            each.name: section.shortcut[each.name]
+            for each in findings
+            if section.shortcut_label and section.shortcut.get(each.name) in (option.name for option in each.options)
+        }
+        # An option that raises an alarm is never folded, nor is a finding that the shortcut enters.
+        fields = {
+            each.name: replace(
+                _field(catalogue, each, entry, flags.get(each.name, {})),
+                foldable=each.folded and not flags.get(each.name) and each.name not in shortcut,
+                asked=each.name in questions,
+            )
+            for each in findings
+        }
         on_request = section.folded and flags.keys().isdisjoint(fields)
         drawn = all(name in fields and len(fields[name].finding.options) == 2 for name in QUADRANTS)
         quadrants = tuple(replace(fields.pop(name), quadrant=True) for name in QUADRANTS) if drawn else ()
-        folded = tuple(field for name, field in fields.items() if field.finding.folded and name not in flags)
-        shown = tuple(field for field in fields.values() if field not in folded)
-        if quadrants or fields:
-            is_asked = section.name in asked
-            parts.append(Part(knowledge, section.name, section.label, shown, quadrants, folded, on_request, is_asked))
+        if findings:
+            listed = tuple(fields.values())
+            parts.append(Part(knowledge, section, listed, quadrants, shortcut, on_request, section.name in asked))
     return parts
 
 

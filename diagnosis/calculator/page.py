@@ -22,6 +22,8 @@ from diagnosis.calculator.findings_form import (
     sections_asked,
     setting_choices,
 )
+from diagnosis.calculator.glance import card_context
+from diagnosis.calculator.questions import questions_asked
 from diagnosis.calculator.waterfall import waterfall
 from knowledge import i18n
 from knowledge.base.knowledge_base import Knowledge
@@ -38,9 +40,10 @@ def calculator_context(request: HttpRequest, knowledge: Knowledge, entry: Entry)
     answer: dict[str, Any] = (
         answer_context(knowledge, entry) if may_calculate(request) else {"entry": entry, "signed_out": True}
     )
+    questions = questions_asked(knowledge.catalogue, entry, answer.get("briefing"))
     return {
         **answer,
-        "parts": parts_of(knowledge, entry, answer.get("asked", ())),
+        "parts": parts_of(knowledge, entry, answer.get("asked", ()), questions),
         "cost_choices": cost_choices(knowledge, entry),
         "settings": setting_choices(knowledge.base, entry),
         "checked_choices": checked_choices(entry),
@@ -78,14 +81,8 @@ def answer_context(knowledge: Knowledge, entry: Entry) -> dict[str, Any]:
     # The share stands apart, so that a narrow bar cuts off words and never the figure.
     if layout.share and layout.summary.endswith(layout.figure):
         bar |= {"summary": layout.summary.removesuffix(layout.share).rstrip(), "summary_share": layout.share}
-    return {
-        **context,
-        **charts,
-        **bar,
-        "briefing": briefing,
-        "asked": sections_asked(briefing),
-        "child": is_child(entry.readings),
-    }
+    context |= {**bar, "briefing": briefing, "child": is_child(entry.readings)}
+    return {**context, **charts, **card_context(knowledge.base, briefing, context), "asked": sections_asked(briefing)}
 
 
 def live_answer(knowledge: Knowledge, entry: Entry) -> dict[str, Any]:
@@ -97,7 +94,13 @@ def live_answer(knowledge: Knowledge, entry: Entry) -> dict[str, Any]:
         notes = {name: echo_of(entry, name) for name in (*entry.typed, *entry.notes)}
     # A value that counts is never out of sight, even if it reached the record after the form was opened.
     unseen = {reading.finding.section for name, reading in entry.readings.items() if name not in entry.typed}
-    return {"html": html, "notes": notes, "errors": entry.errors, "asked": sorted({*context.get("asked", ()), *unseen})}
+    return {
+        "html": html,
+        "notes": notes,
+        "errors": entry.errors,
+        "asked": sorted({*context.get("asked", ()), *unseen}),
+        "questions": questions_asked(knowledge.catalogue, entry, context.get("briefing")),
+    }
 
 
 def is_child(readings: Mapping[str, Reading]) -> bool:

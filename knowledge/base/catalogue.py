@@ -27,6 +27,8 @@ HOME, STAY, OPERATE = KINDS = ("home", "stay", "operate")
 PATIENT, HISTORY, IMAGING, SAMPLE, SIGN = HOLDS = ("patient", "history", "imaging", "sample", "sign")
 """The kinds of finding, by how long a value holds in an episode. docs/archive.md has the rules."""
 ENTERED, MISSING = "entered", "missing"
+SPAN = re.compile(r"(\d+(?:\.\d+)?)?\.\.(\d+(?:\.\d+)?)?")
+"""Values of a measurement, such as `12..56`: from the first number and below the second. Either may be left out."""
 SINGLE = "action:"
 """Where a list takes dispositions, this prefix names one action instead."""
 RESERVED = ("id", "outcome", "costs")
@@ -61,6 +63,13 @@ class Named:
 class Section(Named):
     folded: bool = False
     """The form opens it when the advice asks for one of its findings."""
+    shortcut_labels: Labels = field(default_factory=dict)
+    shortcut: Mapping[str, str] = field(default_factory=dict)
+    """By finding of this section, the option that one tap enters where nothing is entered yet."""
+
+    @property
+    def shortcut_label(self) -> str:
+        return pick(self.shortcut_labels)
 
 
 @dataclass(frozen=True)
@@ -157,6 +166,8 @@ class Finding:
     """Options of this and other findings that cannot all hold. `entered` and `missing` can stand for an option."""
     completion: Mapping[str, str] = field(default_factory=dict)
     """A report with this finding in it. Where only the others are entered, it counts as the option given here."""
+    ask_when: tuple[Mapping[str, tuple[str, ...]], ...] = ()
+    """The form unfolds it when one of these holds. They are written like contradictions, and may hold a `SPAN`."""
 
     def __post_init__(self) -> None:
         require_name(self.name)
@@ -173,6 +184,9 @@ class Finding:
             raise InvalidKnowledge(_("A contradiction of “%(name)s” must name it and another finding.") % names)
         if self.completion and (self.name not in self.completion or len(self.completion) < 2):
             raise InvalidKnowledge(_("The completion of “%(name)s” must name it and another finding.") % names)
+        wanted = (value for cue in self.ask_when for values in cue.values() for value in values)
+        if any(".." in value and not SPAN.fullmatch(value) for value in wanted):
+            raise InvalidKnowledge(_("In “ask_when” of “%(name)s”, write a span of values as 12..56.") % names)
         if self.scale:
             if self.options:
                 raise InvalidKnowledge(_("“%(name)s” can have options or a scale, not both.") % names)

@@ -86,6 +86,8 @@ def finding_lines(catalogue: Catalogue, finding: Finding) -> Iterator[str]:
     yield fact(_("Name in rules"), finding.variable) if finding.variable else _("Used by guards and scores only")
     if finding.folded:
         yield _("Folded away on the form")
+    for cue in finding.ask_when:
+        yield fact(_("Asked on the form when"), "; ".join(f"{name} = {'/'.join(cue[name])}" for name in cue))
     for contradiction in finding.contradictions:
         yield fact(_("Cannot hold together"), "; ".join(f"{n} = {'/'.join(o)}" for n, o in contradiction.items()))
     if finding.report_names:

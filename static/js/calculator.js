@@ -103,6 +103,7 @@
       failed = false;
       showNotes(answer.notes, answer.errors);
       openAsked(answer.asked);
+      form.dispatchEvent(new CustomEvent("asked", { detail: answer.questions }));
       const parsed = document.createElement("template");
       parsed.innerHTML = answer.html;
       show(parsed.content);
@@ -162,13 +163,6 @@
       unfoldAround(finding);
       finding.scrollIntoView({ block: "center" });
       finding.querySelector("input:checked, input[type=text]").focus({ preventScroll: true });
-    }
-
-    const ticks = event.target.closest("[data-tick]")?.dataset.tick.trim().split(" ") ?? [];
-    for (const [name, value] of ticks.map((tick) => tick.split("="))) {
-      const choice = [...form.elements[name]].find((input) => input.value === value);
-      choice.checked = true;
-      choice.dispatchEvent(new Event("input", { bubbles: true }));
     }
 
     const copy = event.target.closest("[data-copy]");

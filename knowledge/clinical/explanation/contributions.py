@@ -105,8 +105,15 @@ class Explanation:
         return _effect(self.overlap) if abs(self.overlap) >= NEGLIGIBLE else ""
 
     @property
+    def low(self) -> bool:
+        return self.result < 0.5
+
+    @property
     def main_reasons(self) -> tuple[Reason, ...]:
-        return tuple(reason for reason in self.reasons if reason.direction)[:3]
+        """Three reasons: the strongest two on the side of the result, then the strongest of the rest."""
+        telling = [reason for reason in self.reasons if reason.direction]
+        leading = [reason for reason in telling if (reason.direction < 0) == self.low][:2]
+        return (*leading, *(reason for reason in telling if all(reason is not each for each in leading)))[:3]
 
     def to_json(self) -> dict[str, Any]:
         steps: list[dict[str, Any]] = [

@@ -1,0 +1,123 @@
+"""The card above the details: what to do, how soon, why, and what would change it, in at most 100 words."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from django.template.loader import render_to_string
+from django.utils.html import strip_tags
+
+from knowledge.base.catalogue import HOME, Finding
+from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.clinical.briefing import Briefing
+from knowledge.clinical.explanation.contributions import Reason
+from knowledge.clinical.explanation.next_tests import RARE
+from knowledge.clinical.pathway.verdicts import Caution
+from knowledge.wording import percent
+
+MOST_WORDS = 100
+SETTLED = 0.99
+"""From this probability, no further sign is suggested on the card."""
+
+
+@dataclass(frozen=True)
+class Glance:
+    """Alarms, `cautions` and `dangers` always stand on the card. The rest gives way when there are too many words."""
+
+    cautions: tuple[str, ...]
+    dangers: tuple[str, ...]
+    """The labels of the diseases that must not be missed."""
+    limits: tuple[str, ...]
+    """Why an operation, a scan or observation is not advised. The first is the reason for the advice."""
+    reasons: tuple[Reason, ...]
+    low_prior: str
+    """The prior, where it is all that makes a low figure low."""
+    plan: tuple[tuple[str, str], ...]
+    """The results of the advised test, joined by the advice that they lead to."""
+    suggested: Finding | None
+    limits_shown: int = 1
+
+    @property
+    def shown_limits(self) -> tuple[str, ...]:
+        return self.limits[: self.limits_shown]
+
+    @property
+    def folded_limits(self) -> tuple[str, ...]:
+        return self.limits[self.limits_shown :]
+
+    def ever_shorter(self) -> Iterator["Glance"]:
+        """Yield this card, then each without one more part. All that is left out stands among the details."""
+        shorter = self
+        yield shorter
+        cuts: dict[str, Any] = {"suggested": None, "plan": (), "reasons": self.reasons[:1], "limits_shown": 0}
+        for name, less in (*cuts.items(), ("reasons", ())):
+            if getattr(shorter, name) != less:
+                yield (shorter := replace(shorter, **{name: less}))
+
+
+def card_context(base: KnowledgeBase, briefing: Briefing, context: dict[str, Any]) -> dict[str, Any]:
+    """Return the fullest card that is short enough, or else the shortest, as `glance` and as the HTML `card`."""
+    context = {**context, "advice": briefing.advice, "layout": briefing.layout}
+    for glance in _glance(base, briefing).ever_shorter():
+        card = render_to_string("calculator/_card.html", {**context, "glance": glance})
+        if count_words(card) <= MOST_WORDS:
+            break
+    return {"glance": glance, "card": card}
+
+
+def count_words(html: str) -> int:
+    return sum(any(map(str.isalnum, word)) for word in strip_tags(html.replace("<", " <")).split())
+
+
+def _glance(base: KnowledgeBase, briefing: Briefing) -> Glance:
+    verdict, explanation = briefing.advice.verdict, briefing.explanation if briefing.layout.routine else None
+    # The card links to these, so a caution need not list them again.
+    linked = {*(finding.name for finding in verdict.to_examine), *(verdict.test.reveals if verdict.test else ())}
+    cautions, limits = [], []
+    for caution in verdict.cautions:
+        if not caution.urgent:
+            text = caution.text if {finding.name for finding in caution.missing} <= linked else caution.full_text
+            (limits if verdict.action and _is_limit(base, caution) else cautions).append(text)
+    dangers = (*(each for each in verdict.differential if each.dangerous), *verdict.must_not_miss)
+    unexplained = explanation and explanation.low and all(each.direction > 0 for each in explanation.main_reasons)
+    return Glance(
+        tuple(cautions),
+        tuple(each.label for each in dangers),
+        tuple(limits),
+        explanation.main_reasons[: 2 if unexplained else None] if explanation else (),
+        percent(explanation.prior) if explanation and unexplained else "",
+        _plan(base, briefing),
+        _suggested(briefing),
+    )
+
+
+def _is_limit(base: KnowledgeBase, caution: Caution) -> bool:
+    """Return whether it only rules out a step that is not advised. What bars going home is never a mere limit."""
+    guard = next((guard for guard in base.guards if guard.name == caution.name), None)
+    if guard is None or guard.advises or guard.no_figure or not guard.withholds:
+        return False
+    barred = base.catalogue.actions_in(guard.withholds)
+    instructs = any(not name.startswith("test:") for name in guard.when_advised)
+    return not instructs and all(base.catalogue.kinds[action.name] != HOME for action in barred)
+
+
+def _plan(base: KnowledgeBase, briefing: Briefing) -> tuple[tuple[str, str], ...]:
+    workup = f"{base.catalogue.action(base.workup_action).label}: " if base.workup_action else ""
+    labels: dict[str, list[str]] = {}
+    for result in briefing.outlook.plan.results if briefing.outlook.plan else ():
+        labels.setdefault(result.advice_text.removeprefix(workup), []).append(result.label)
+    # Where every result leads to the same step, the test changes nothing that the card could name.
+    return tuple((" / ".join(results), advice) for advice, results in labels.items()) if len(labels) > 1 else ()
+
+
+def _suggested(briefing: Briefing) -> Finding | None:
+    advice = briefing.advice
+    if advice.next_test:
+        return None
+    in_doubt = (advice.appendicitis or 0) < SETTLED
+    worthwhile = (
+        each.finding
+        for each in briefing.outlook.examinations
+        if each.required or (in_doubt and each.chance_of_change >= RARE)
+    )
+    return next(worthwhile, None)

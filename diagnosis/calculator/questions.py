@@ -1,0 +1,30 @@
+"""Which of the folded questions could matter for this patient."""
+
+from knowledge.base.catalogue import ENTERED, MISSING, SPAN, Catalogue
+from knowledge.clinical.briefing import Briefing
+from knowledge.clinical.values import Reading
+
+from diagnosis.calculator.entry import Entry
+
+
+def questions_asked(catalogue: Catalogue, entry: Entry, briefing: Briefing | None) -> list[str]:
+    """Return the folded findings that hold a value, that the advice waits for, or whose `ask_when` holds."""
+    wanted = {*entry.typed, *entry.readings, *entry.notes, *entry.errors}
+    if briefing:
+        verdict = briefing.advice.verdict
+        awaited = (*verdict.to_examine, *(finding for caution in verdict.cautions for finding in caution.missing))
+        wanted |= {finding.name for finding in awaited} - set(verdict.assumed)
+        wanted |= set(verdict.test.reveals if verdict.test else ())
+    for finding in catalogue.findings:
+        for cue in finding.ask_when:
+            if all(any(_fits(entry.readings.get(name), each) for each in values) for name, values in cue.items()):
+                wanted.add(finding.name)
+    return [finding.name for finding in catalogue.findings if finding.folded and finding.name in wanted]
+
+
+def _fits(reading: Reading | None, wanted: str) -> bool:
+    if reading is None:
+        return wanted == MISSING
+    if reading.finding.scale and (span := SPAN.fullmatch(wanted)):
+        return float(span[1] or "-inf") <= float(reading.value) + reading.correction < float(span[2] or "inf")
+    return wanted in (ENTERED, reading.value)
