@@ -149,11 +149,13 @@ class Finding:
     holds: str = SIGN
     holds_hours: float = 12
     """For a sample: a re-examination this long afterwards no longer uses it."""
+    lapses_between: tuple[float, ...] = ()
+    """For a sample: a value outside these two limits is too alarming to lapse, and holds until it is repeated."""
     positive: tuple[str, ...] = ()
     """For imaging: the options that show disease. `positive_from` is the same for a measurement."""
     positive_from: float | None = None
     conclusive: tuple[str, ...] = ()
-    """For imaging: the options that overrule earlier scans."""
+    """For imaging: the options that settle the question. No scan without such options makes this one look fresh."""
     for_life: tuple[str, ...] = ()
     """The options that also hold in later episodes."""
     after_operation: str | None = None
@@ -187,6 +189,8 @@ class Finding:
         wanted = (value for cue in self.ask_when for values in cue.values() for value in values)
         if any(".." in value and not SPAN.fullmatch(value) for value in wanted):
             raise InvalidKnowledge(_("In “ask_when” of “%(name)s”, write a span of values as 12..56.") % names)
+        if self.lapses_between and (len(self.lapses_between) != 2 or not self.scale):
+            raise InvalidKnowledge(_("“lapses_between” of “%(name)s” needs a measurement and two limits.") % names)
         if self.scale:
             if self.options:
                 raise InvalidKnowledge(_("“%(name)s” can have options or a scale, not both.") % names)
