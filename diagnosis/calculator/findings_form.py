@@ -130,7 +130,7 @@ def parts_of(knowledge: Knowledge, entry: Entry, asked: Collection[str], questio
         shortcut = {
             each.name: section.shortcut[each.name]
             for each in findings
-            if section.shortcut_label and section.shortcut.get(each.name) in (option.name for option in each.options)
+            if section.shortcut_label and section.shortcut.get(each.name) in [option.name for option in each.options]
         }
         # An option that raises an alarm is never folded, nor is a finding that the shortcut enters.
         fields = {

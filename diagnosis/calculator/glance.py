@@ -49,10 +49,12 @@ class Glance:
         """Yield this card, then each without one more part. All that is left out stands among the details."""
         shorter = self
         yield shorter
-        cuts: dict[str, Any] = {"suggested": None, "plan": (), "reasons": self.reasons[:1], "limits_shown": 0}
-        for name, less in (*cuts.items(), ("reasons", ())):
-            if getattr(shorter, name) != less:
-                yield (shorter := replace(shorter, **{name: less}))
+        cuts: list[dict[str, Any]] = [{"suggested": None}, {"plan": ()}, {"reasons": self.reasons[:1]}]
+        cuts += [{"limits_shown": 0}, {"reasons": ()}]
+        for cut in cuts:
+            before, shorter = shorter, replace(shorter, **cut)
+            if shorter != before:
+                yield shorter
 
 
 def card_context(base: KnowledgeBase, briefing: Briefing, context: dict[str, Any]) -> dict[str, Any]:
@@ -73,16 +75,18 @@ def _glance(base: KnowledgeBase, briefing: Briefing) -> Glance:
     verdict, explanation = briefing.advice.verdict, briefing.explanation if briefing.layout.routine else None
     # The card links to these, so a caution need not list them again.
     linked = {*(finding.name for finding in verdict.to_examine), *(verdict.test.reveals if verdict.test else ())}
-    cautions, limits = [], []
+    cautions: list[str] = []
+    limits: list[str] = []
     for caution in verdict.cautions:
         if not caution.urgent:
             text = caution.text if {finding.name for finding in caution.missing} <= linked else caution.full_text
             (limits if verdict.action and _is_limit(base, caution) else cautions).append(text)
-    dangers = (*(each for each in verdict.differential if each.dangerous), *verdict.must_not_miss)
+    dangers = [each.label for each in verdict.differential if each.dangerous]
+    dangers += [each.label for each in verdict.must_not_miss]
     unexplained = explanation and explanation.low and all(each.direction > 0 for each in explanation.main_reasons)
     return Glance(
         tuple(cautions),
-        tuple(each.label for each in dangers),
+        tuple(dangers),
         tuple(limits),
         explanation.main_reasons[: 2 if unexplained else None] if explanation else (),
         percent(explanation.prior) if explanation and unexplained else "",

@@ -1,10 +1,9 @@
 """Which of the folded questions could matter for this patient."""
 
+from diagnosis.calculator.entry import Entry
 from knowledge.base.catalogue import ENTERED, MISSING, SPAN, Catalogue
 from knowledge.clinical.briefing import Briefing
 from knowledge.clinical.values import Reading
-
-from diagnosis.calculator.entry import Entry
 
 
 def questions_asked(catalogue: Catalogue, entry: Entry, briefing: Briefing | None) -> list[str]:

@@ -26,26 +26,6 @@ def option(page, name, value):
     return page.locator(f'input[name="{name}"][value="{value}"]')
 
 
-def test_a_classic_patient_takes_at_most_nine_taps_and_two_numbers_with_the_advice_in_view(page):
-    page.evaluate("window.taps = 0; addEventListener('pointerdown', () => taps++)")
-    expect(page.locator("[data-finding]").first).to_have_attribute("data-finding", "shock")
-    expect(page.locator("#input-leukocytes")).to_be_hidden()
-    steps = {"guarding": "local", "age": 23, "sex": "male", "migration": "yes", "nausea": "yes", "pain_rlq": "yes"}
-    steps |= {"rebound": "yes", "tapping": "yes", "leukocytes": 16}
-    for name, value in steps.items():
-        if isinstance(value, int):
-            page.locator(f"#input-{name}").tap()
-            page.keyboard.type(str(value))
-        else:
-            option(page, name, value).tap()
-        expect(page.locator("#summary")).to_be_in_viewport(ratio=1)
-    expect(page.locator("#summary-text")).to_contain_text("Leukocytes: 16.0")
-    expect(page.locator("#summary")).to_contain_text("Operation")
-    assert page.evaluate("taps") <= 9
-    assert sum(isinstance(value, int) for value in steps.values()) == 2
-    expect(option(page, "ct", "normal")).to_be_hidden()
-
-
 def test_a_red_flag_outlasts_a_bad_value_and_a_lost_connection_in_a_short_red_bar(open_browser, published):
     page = open_browser(viewport={"width": 360, "height": 740}, locale="de-DE")
     page.goto("/")

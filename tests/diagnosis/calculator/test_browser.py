@@ -52,7 +52,7 @@ def test_a_man_of_23_with_right_lower_pain_and_13000_leukocytes_gets_his_advice(
     expect(page.locator("#recommendation")).to_have_text(Layout(advice).headline)
     expect(page.locator("#appendicitis")).to_have_text(percent(advice.appendicitis))
     expect(page.locator("#expected-costs tr:not(.test)")).to_have_count(6)
-    expect(page.locator(".verdict")).to_contain_text("Not entered: Guarding")
+    expect(page.locator("#plan")).to_contain_text("Inflamed appendix seen → Operation")
     page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
     check_page(page)
     assert page.evaluate("localStorage.length + sessionStorage.length") == 0

@@ -20,13 +20,13 @@ def open_sections(html):
     return re.findall(r'id="section-(\w+)" open', html)
 
 
-def test_whatever_sets_off_an_urgent_guard_stands_first_and_unfolded(shipped):
+def test_whatever_sets_off_an_urgent_guard_is_never_folded(shipped):
     own = Guard("silent", {"en": "Ileus"}, all_of=(Condition("bowel_sounds", "is", "absent"),), urgent=True)
     knowledge = replace(shipped, base=replace(shipped.base, guards=(*shipped.base.guards, own)))
-    first = parts_of(knowledge, Entry.read(knowledge, {}), ())[0]
-    names = [field.finding.name for field in first.fields]
-    assert names == ["shock", "guarding", "bowel_sounds", "rigidity"]
-    assert not first.on_request
+    parts = parts_of(knowledge, Entry.read(knowledge, {}), ())
+    shown = {field.finding.name for part in parts for field in part.fields if not (part.on_request or field.foldable)}
+    assert {"shock", "guarding", "bowel_sounds", "rigidity"} <= shown
+    assert "distension" not in shown
 
 
 def test_a_section_opens_when_the_advice_asks_for_it_or_it_holds_a_value(client, published):

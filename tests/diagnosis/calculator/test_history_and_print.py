@@ -153,6 +153,7 @@ def test_a_saved_page_prints_on_one_sheet_and_only_its_own_patient_gets_findings
     expect(page.locator("#input-age")).to_have_value("")
 
     page.goto(reverse("records:re_examine", args=[Episode.objects.get().pk]))
+    expect(page.locator("#finding-course")).to_be_visible()
     page.locator("input[name=rebound][value=yes]").check()
     page.reload()
     expect(page.locator("#restored")).to_be_visible()
