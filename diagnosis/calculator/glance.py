@@ -109,7 +109,7 @@ def _plan(base: KnowledgeBase, briefing: Briefing) -> tuple[tuple[str, str], ...
     workup = f"{base.catalogue.action(base.workup_action).label}: " if base.workup_action else ""
     labels: dict[str, list[str]] = {}
     for result in briefing.outlook.plan.results if briefing.outlook.plan else ():
-        labels.setdefault(result.advice_text.removeprefix(workup), []).append(result.label)
+        labels.setdefault(result.step_text.removeprefix(workup), []).append(result.label)
     # Where every result leads to the same step, the test changes nothing that the card could name.
     return tuple((" / ".join(results), advice) for advice, results in labels.items()) if len(labels) > 1 else ()
 

@@ -51,11 +51,15 @@ class Result:
     """The probability, rounded together with the other results'."""
 
     @property
-    def advice_text(self) -> str:
-        warnings = (guard.text for guard in self.urgent if not guard.advises)
+    def step_text(self) -> str:
         if self.deferred:
-            return " ".join([*warnings, _("%(action)s, if the blanks allow it") % {"action": self.deferred.label}])
-        return " ".join([*warnings, advice_with_test(self.action, self.test)])
+            return _("%(action)s, if the blanks allow it") % {"action": self.deferred.label}
+        return advice_with_test(self.action, self.test)
+
+    @property
+    def advice_text(self) -> str:
+        """The step, after the alarms that this result would raise."""
+        return " ".join([*(guard.text for guard in self.urgent if not guard.advises), self.step_text])
 
     @property
     def share(self) -> str:
