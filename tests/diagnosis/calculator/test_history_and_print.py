@@ -91,7 +91,7 @@ def test_a_full_set_of_findings_and_the_sheet_for_home_each_print_on_one_page(ta
     typed = {f.name: f.states[1] for f in published.catalogue.findings if f.options}
     typed |= {"age": "17", "pain_hours": "5", "temperature": "38.4", "leukocytes": "2.5", "neutrophils": "80"}
     typed |= {"crp": "60", "appendix_diameter": "8", "observed_hours": "4", "scan_hours": "3"}
-    typed |= {"pulse": "90", "systolic": "120", "scrotal_pain": ""}
+    typed |= {"pulse": "90", "systolic": "120", "alarm_hours": "30", "scrotal_pain": ""}
     typed |= dict.fromkeys(
         ("appendix_seen", "ultrasound", "pain_rlq", "pain_ruq", "pain_llq", "immunosuppressed"), "yes"
     )
