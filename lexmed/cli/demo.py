@@ -67,8 +67,8 @@ def _set_up(address: str) -> None:
     call_command("migrate", verbosity=0, interactive=False)
     from knowledge import versions
     from knowledge.appendicitis.fitted import shipped_knowledge
+    from lexmed.demo import sign_in_links
     from lexmed.demo.shift import draw_shift
-    from lexmed.demo.sign_in_links import sign_in_path
     from lexmed.demo.synthetic import create_people, draw_history
 
     shipped = shipped_knowledge(lambda: progress(_("Building the shipped knowledge")))
@@ -76,12 +76,13 @@ def _set_up(address: str) -> None:
     versions.publish(demo, after=0, by=None, reason="", shipped_fingerprint=fingerprint(shipped.base))
     people = create_people()
     physicians = [person for person in people if person.is_physician]
+    sign_in_links.offered.extend(physicians)
     with progress(_("Drawing synthetic patients")) as report:
         draw_history(versions.live(), physicians, progress=report)
         draw_shift(versions.live(), physicians)
     print(_("This demo is erased when you stop it. Open a link to sign in:"), file=sys.stderr)
     for person in people:
-        print(f"{person.username:<16} {address}{sign_in_path(person)}", flush=True)
+        print(f"{person.username:<16} {address}{sign_in_links.sign_in_path(person)}", flush=True)
 
 
 def _with_second_matrix(base: KnowledgeBase) -> KnowledgeBase:

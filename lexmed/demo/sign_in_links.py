@@ -12,15 +12,17 @@ from django.views.decorators.http import require_GET
 
 from accounts.models import User
 
+offered: list[User] = []
+"""Only `lexmed demo` fills it, so that no setting or variable can put a real site's accounts on its sign-in page."""
+
 
 def sign_in_path(user: User) -> str:
     return reverse("demo_sign_in", args=[signing.Signer(salt=__name__).sign(str(user.pk))])
 
 
 def physicians_links() -> list[tuple[User, str]]:
-    """For the demo's sign-in page, since its accounts have no passwords. A real site has none."""
-    physicians = User.objects.filter(is_active=True, is_physician=True).order_by("pk") if settings.LEXMED_DEMO else ()
-    return [(physician, sign_in_path(physician)) for physician in physicians if not physician.has_usable_password()]
+    """For the demo's sign-in page, since its accounts have no passwords."""
+    return [(physician, sign_in_path(physician)) for physician in offered]
 
 
 @login_not_required

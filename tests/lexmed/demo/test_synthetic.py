@@ -6,6 +6,7 @@ from http.cookiejar import CookieJar
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import pytest
+from django.urls import reverse
 
 from diagnosis.records.lookup.board import board_of
 from diagnosis.records.models import Episode, Patient
@@ -32,7 +33,9 @@ def test_the_history_is_synthetic_spans_quarters_and_is_never_learned_from(publi
     assert len(cases_for_learning(published.catalogue)) == 0
 
 
-def test_the_demo_shows_a_team_in_mid_shift_and_signs_in_to_save_without_a_password(published, settings, client):
+def test_the_demo_shows_a_team_in_mid_shift_and_signs_in_to_save_without_a_password(
+    published, settings, client, monkeypatch
+):
     settings.LEXMED_DEMO = True
     physicians = [person for person in create_people() if person.is_physician]
     draw_shift(published, physicians)
@@ -41,6 +44,7 @@ def test_the_demo_shows_a_team_in_mid_shift_and_signs_in_to_save_without_a_passw
         assert [row.due for row in rows[:2]] == ["Urgent: act now", "Call back now"]
         assert {row.stage for row in rows} == {"review", "test", "theatre", "antibiotics", "home", "observed"}
 
+    monkeypatch.setattr("lexmed.demo.sign_in_links.offered", physicians)
     sign_in = Form.at(client, "/").send({"age": "31"}, to="/patients/new/", follow=True)
     link = re.search(r'href="(/patients/demo/[^"]+)">surgeon', sign_in.text)[1]
     Form.at(client, link).send()
@@ -53,6 +57,13 @@ def test_a_real_site_gets_no_synthetic_history_and_honours_no_demo_link(publishe
         draw_history(published, [cast.physician])
     assert client.get(sign_in_path(cast.physician)).status_code == 404
     assert "/patients/demo/" not in client.get("/accounts/sign-in/").text
+
+
+def test_the_demos_variable_alone_offers_nobody_on_the_sign_in_page(published, settings, client):
+    settings.LEXMED_DEMO = True
+    create_people()
+    page = client.get(reverse("account_login"))
+    assert (page.status_code, "/patients/demo/" in page.text) == (200, False)
 
 
 @pytest.mark.server
@@ -74,6 +85,7 @@ def test_the_demo_serves_from_a_directory_of_its_own_and_removes_it(shipped, tmp
             links = dict(re.findall(r"^(\S+) +(http\S+)$", printed, re.MULTILINE))
             assert set(links) == set(PEOPLE), printed
             browser = build_opener(ProxyHandler({}), HTTPCookieProcessor(CookieJar()))
+            assert browser.open(f"http://127.0.0.1:{port}/patients/").read().count(b"/patients/demo/") == 3
             assert b"Synthetic, bay 1" in browser.open(links["physician"]).read()
             assert b"Synthetic 360" in browser.open(f"http://127.0.0.1:{port}/patients/").read()
             assert all(browser.open(link).status == 200 for link in links.values())
