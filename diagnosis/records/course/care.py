@@ -47,6 +47,7 @@ _WHILE_STAYING = {
     "specialist_review": Stage.REVIEW,
 }
 _AWAY = (Disposition.HOME, Disposition.LEFT)
+_TREATED = (Disposition.OPERATE, Disposition.ANTIBIOTICS)
 _GONE_HOME = (Departure.Kind.RECOVERED, Departure.Kind.DISCHARGED, Departure.Kind.UNREACHABLE)
 _GRAVITY: dict[str, int] = {Disposition.HOME: 0, Disposition.STAY: 1, Disposition.OPERATE: 2}
 
@@ -73,7 +74,8 @@ class Risk:
 
     def exceeds(self, before: "Risk") -> bool:
         pairs = (self.appendicitis, before.appendicitis), (self.perforated, before.perforated)
-        has_risen = any(now is not None and then is not None and now - then >= RISE for now, then in pairs)
+        # A figure that was withheld counts as nought, since nobody has weighed the one that appears in its place.
+        has_risen = any((now or 0) - (then or 0) >= RISE for now, then in pairs)
         return has_risen or self.urgent > before.urgent or _GRAVITY[self.disposition] > _GRAVITY[before.disposition]
 
 
@@ -102,24 +104,58 @@ def care_of(
     latest = visit[-1].present
     ended_at = _ended_at(episode, plan, reports, departure)
     is_planned_since = bool(plan and (ended_at is None or plan.decision.saved_at > ended_at))
+    risk, diagnosed_at = Risk.of(latest), _diagnosed_at(episode, latest, decisions, reports)
 
-    if ended_at and visit[0].examined_at <= ended_at and not (is_planned_since and episode.status == Status.OPEN):
-        if episode.status == Status.CONFIRMED:
+    if ended_at and visit[0].examined_at <= ended_at:
+        if episode.basis == Basis.HISTOLOGY:
             return None
-        if departure and departure.saved_at == ended_at:
-            at_home = Risk(**departure.risk) if departure.kind in _GONE_HOME else None
-        else:
-            has_news = any(entry.saved_at > ended_at for entry in history)
-            at_home = plan.risk if plan and plan.decision.disposition in _AWAY and has_news else None
-        if not (at_home and Risk.of(latest).exceeds(at_home)):
+        has_news = _has_news(episode, history, departure, ended_at)
+        may_resume = has_news or episode.status == Status.OPEN or episode.basis == Basis.IMAGING
+        if not (is_planned_since and may_resume) or _is_operation_entered_late(plan, departure):
+            at_home = _risk_on_going_home(plan, departure)
+            is_diagnosed_since = diagnosed_at and diagnosed_at > ended_at
+            if at_home and (is_diagnosed_since or (has_news and risk.exceeds(at_home))):
+                return _row(episode, latest, Stage.HOME, Alarm.CALL_BACK, ended_at, ended_at)
             return None
-        return _row(episode, latest, Stage.HOME, Alarm.CALL_BACK, ended_at, ended_at)
 
-    risk = Risk.of(latest)
     if plan and not _still_holds(plan, visit, risk, is_planned_since):
         plan = None
     stage, since, due_at = _awaited(plan, visit, latest)
-    return _row(episode, latest, stage, _alarm(plan, risk), since, due_at)
+    return _row(episode, latest, stage, _alarm(plan, risk, diagnosed_at), since, due_at)
+
+
+def _diagnosed_at(
+    episode: Episode, latest: Examination, decisions: Sequence[Decision], reports: Sequence[OutcomeReport]
+) -> datetime | None:
+    """Return when appendicitis was recorded as the outcome of a scan, unless it has been treated."""
+    is_treated = any(decision.disposition in _TREATED for decision in standing_decisions(decisions).values())
+    if episode.basis != Basis.IMAGING or is_treated:
+        return None
+    catalogue = catalogue_of(latest)
+    return reports[-1].saved_at if episode.outcome in catalogue.names_within(catalogue.target) else None
+
+
+def _is_operation_entered_late(plan: _Plan | None, departure: Departure | None) -> bool:
+    has_been_operated = departure is not None and departure.kind == Departure.Kind.OPERATED
+    return has_been_operated and plan is not None and plan.decision.disposition == Disposition.OPERATE
+
+
+def _risk_on_going_home(plan: _Plan | None, departure: Departure | None) -> Risk | None:
+    """None if the patient is not at home, going by the action or the departure, whichever was recorded last."""
+    if departure and departure.kind and not (plan and plan.decision.saved_at > departure.saved_at):
+        return Risk(**departure.risk) if departure.kind in _GONE_HOME else None
+    return plan.risk if plan and plan.decision.disposition in _AWAY else None
+
+
+def _has_news(
+    episode: Episode, history: Sequence[Examination], departure: Departure | None, ended_at: datetime
+) -> bool:
+    """Whether the risk may differ from what was known when care ended."""
+    later = [entry for entry in history if entry.saved_at > ended_at]
+    if episode.status == Status.CONFIRMED:
+        # A late result can overturn the outcome, whereas a correction only tidies the record.
+        return any(not entry.supersedes_id for entry in later)
+    return bool(later or (departure and departure.saved_at == ended_at))
 
 
 def _plan_in(
@@ -175,10 +211,11 @@ def _awaited(plan: _Plan | None, visit: Sequence[Examination], latest: Examinati
     return stage, since, start + wait
 
 
-def _alarm(plan: _Plan | None, risk: Risk) -> str:
+def _alarm(plan: _Plan | None, risk: Risk, diagnosed_at: datetime | None) -> str:
     disposition = plan.decision.disposition if plan else None
     if plan and disposition in _AWAY:
-        return Alarm.CALL_BACK if risk.urgent or risk.exceeds(plan.risk) else ""
+        is_diagnosed_since = diagnosed_at and diagnosed_at > plan.decision.saved_at
+        return Alarm.CALL_BACK if risk.urgent or risk.exceeds(plan.risk) or is_diagnosed_since else ""
     if risk.urgent:
         return Alarm.URGENT
     if plan and disposition == Disposition.OPERATE and risk.disposition not in (disposition, plan.risk.disposition):

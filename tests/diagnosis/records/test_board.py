@@ -10,7 +10,8 @@ from django.urls import reverse
 from accounts import people
 from accounts.models import AuditEntry
 from diagnosis.records.course import summary
-from diagnosis.records.course.follow_up import record_action, record_departure
+from diagnosis.records.course.care import Risk
+from diagnosis.records.course.follow_up import Result, last_decision, record_action, record_departure, record_outcome
 from diagnosis.records.course.targets import AddedResults, Correction
 from diagnosis.records.lookup.board import board_of
 from diagnosis.records.models import Care, Departure
@@ -81,6 +82,60 @@ def test_a_risk_that_rises_at_home_is_an_alarm_although_the_advice_keeps_its_nam
     assert state(home) == ("home", "call_back")
     record_departure(doctor, home.episode, "discharged")
     assert state(home) is None
+
+
+@pytest.mark.parametrize("has_left_the_board", [False, True])
+def test_appendicitis_on_a_scan_calls_back_also_if_it_is_recorded_as_the_outcome(doctor, has_left_the_board):
+    ill, well = (acted(doctor, HOME, MILD) for _ in range(2))
+    for each in (ill, well) if has_left_the_board else ():
+        record_departure(doctor, each.episode, "discharged")
+    confirm(doctor, ill, "perforated", "imaging")
+    confirm(doctor, well, "other", "imaging")
+    assert (state(ill), state(well)) == (("home", "call_back"), None if has_left_the_board else ("home", ""))
+    record_action(doctor, ill, "operation", after=last_decision(ill).pk)
+    assert state(ill) == ("theatre", "")
+
+
+def test_the_outcome_of_a_patient_who_recovered_on_antibiotics_calls_nobody_back(doctor):
+    treated = acted(doctor, "antibiotics")
+    record_departure(doctor, treated.episode, "recovered")
+    confirm(doctor, treated, basis="imaging")
+    assert state(treated) is None
+
+
+def test_a_late_result_calls_back_after_an_outcome_by_follow_up_but_a_correction_does_not(doctor):
+    scanned, corrected = (acted(doctor, HOME, MILD) for _ in range(2))
+    for each in scanned, corrected:
+        confirm(doctor, each, "other", "follow_up")
+    save(doctor, AddedResults(scanned), {"ct": "uncomplicated"})
+    save(doctor, Correction(corrected, "wrong patient's values"), CLASSIC)
+    assert (state(scanned), state(corrected)) == (("home", "call_back"), None)
+    record_action(doctor, scanned, "operation", after=last_decision(scanned).pk)
+    assert state(scanned) == ("theatre", "")
+    record_departure(doctor, scanned.episode, "operated")
+    assert state(scanned) is None
+
+
+def test_one_who_could_not_be_reached_and_was_lost_is_still_called_back(doctor):
+    gone = save(doctor, typed=MILD)
+    record_departure(doctor, gone.episode, "unreachable")
+    record_outcome(doctor, gone.episode, Result("lost"))
+    save(doctor, AddedResults(gone), {"ct": "uncomplicated"})
+    assert state(gone) == ("home", "call_back")
+    record_action(doctor, gone, "operation")
+    assert state(gone) == ("theatre", "")
+
+
+def test_a_figure_that_was_withheld_at_the_discharge_is_a_rise_when_it_appears():
+    assert Risk(0.9, 0.1, "workup", "stay", False).exceeds(Risk(None, None, "", "stay", False))
+    assert not Risk(0.01, 0.0, "workup", "stay", False).exceeds(Risk(None, None, "", "stay", False))
+
+
+def test_an_operation_that_is_entered_late_does_not_put_the_patient_back_before_theatre(doctor):
+    operated = save(doctor)
+    record_departure(doctor, operated.episode, "operated")
+    record_action(doctor, operated, "operation")
+    assert state(operated) is None
 
 
 def test_alarms_come_first_and_then_the_longest_overdue(doctor, published):
