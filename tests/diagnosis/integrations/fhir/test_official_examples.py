@@ -90,7 +90,7 @@ def test_the_fever_that_was_entered_in_error_is_ignored(anyone):
     fever, patient = example("Observation-f202"), example("Patient-f201")
     assert "basis" not in assess(anyone, bundle(fever, patient=patient), at=fever["issued"])
     [used] = assess(anyone, bundle({**fever, "status": "final"}, patient=patient), at=fever["issued"])["basis"]
-    assert used == {"reference": "Observation/f202", "display": "Temperature: 39.0 °C"}
+    assert used == {"reference": "Observation/f202", "display": "Temperature: 39.0 °C, counted as 39.5 °C"}
 
 
 def test_another_patient_s_report_is_refused(anyone):
@@ -138,4 +138,6 @@ def test_the_oral_temperature_is_read_by_its_own_code(anyone):
     fever = example("Observation-f202")
     oral = [coding for coding in fever["code"]["coding"] if coding["display"] == "Oral temperature"]
     sent = bundle({**fever, "status": "final", "code": {"coding": oral}}, patient=example("Patient-f201"))
-    assert [used["display"] for used in assess(anyone, sent, at=fever["issued"])["basis"]] == ["Temperature: 39.0 °C"]
+    assert [used["display"] for used in assess(anyone, sent, at=fever["issued"])["basis"]] == [
+        "Temperature: 39.0 °C, counted as 39.5 °C"
+    ]
