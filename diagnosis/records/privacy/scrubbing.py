@@ -15,7 +15,7 @@ from django.db import connection, transaction
 from diagnosis.records.models import PendingScrub
 
 AT_ONCE_BYTES = 8_000_000
-"""A file up to this size is rewritten in memory, in a fraction of a second."""
+"""A file that holds up to this much is rewritten in memory, in a fraction of a second."""
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ def scrub(*, at_start: bool = False) -> None:
             if not _empty_log(database):
                 return
             # By default VACUUM builds its copy of the database in the system's temporary folder.
-            if file.stat().st_size <= AT_ONCE_BYTES:
+            if _bytes_in_use(database) <= AT_ONCE_BYTES:
                 database.executescript("PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY; VACUUM")
             elif at_start:
                 # This setting holds for the whole process, so it may change only before other threads run.
@@ -50,6 +50,14 @@ def scrub(*, at_start: bool = False) -> None:
                 PendingScrub.objects.filter(pk__in=pending).delete()
     except sqlite3.OperationalError as error:
         logger.warning("The database file cannot be rewritten after an erasure yet: %s", error)
+
+
+def _bytes_in_use(database: sqlite3.Connection) -> int:
+    """VACUUM does not copy free pages, so they cost it no time."""
+    pages, free, size = database.execute(
+        "SELECT * FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+    ).fetchone()
+    return int((pages - free) * size)
 
 
 def _empty_log(database: sqlite3.Connection) -> bool:

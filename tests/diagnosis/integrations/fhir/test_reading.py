@@ -276,7 +276,7 @@ def test_a_gender_that_tells_no_sex_leaves_it_not_examined(read, gender):
         ("2014-06-15", NOON, 5),
         ("2000-01-01", "2010-05-05", 20),
         ("2014-05", NOON, 6),
-        ("1990", NOON, 29),  # or 30, in the same band
+        ("1992", NOON, 27),  # or 28, in the same band
         ("2014-06", NOON, None),  # 5 or 6, across a band's edge
         ("1955", NOON, None),  # 64 or 65: one band, but a guard tells them apart
         ("1990-06-01", "2019", 30),
