@@ -61,12 +61,20 @@ class Resampler:
             for index, rule in rules.items()
             if len(scope) > 1 and index not in linked
         }
+        self._following = {
+            index
+            for name in {name for other in self._others for name in variables_of(rule_set.rules[other].event)}
+            for index in (self._margins[name].stated if name in self._margins else ())
+            if _binds_nothing(rule_set.rules[index], model)
+        }
+        """Rules whose value follows from others that are drawn. A draw of their own could only clash with those."""
 
     def refit(self, rng: np.random.Generator) -> Model:
         """Fit one draw. It has the same rules with other numbers, and so the same junction tree."""
         rules = list(self._rule_set.rules)
         for index, value in self._draw(rng).items():
-            rules[index] = _fixed_at(rules[index], value)
+            if index not in self._following:
+                rules[index] = _fixed_at(rules[index], value)
         while True:
             try:
                 return fit(replace(self._rule_set, rules=tuple(rules)))
@@ -149,6 +157,10 @@ class Resampler:
 
 def _is_induced(rule: Rule) -> bool:
     return rule.origin == "induced" and rule.counts is not None and rule.counts[1] > 0
+
+
+def _binds_nothing(rule: Rule, model: Model) -> bool:
+    return rule.low + 1e-5 < model.probability(rule.event, rule.given) < rule.high - 1e-5
 
 
 def _varied(taken: float, low: float, high: float, rng: np.random.Generator) -> float:

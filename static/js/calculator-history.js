@@ -64,6 +64,8 @@
 
   window.addEventListener("pageshow", ({ persisted }) => {
     const repeated = persisted || ["reload", "back_forward"].includes(performance.getEntriesByType("navigation")[0]?.type);
+    // A link to the same address reuses the entry, and yet opens the form afresh.
+    if (!repeated) history.replaceState(null, "");
     const back = !persisted && bringBack();
     // A page for saving starts from the record, and says so itself.
     restored.hidden = !(back || (repeated && filled() && (persisted || examples)));

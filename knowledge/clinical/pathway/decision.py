@@ -60,6 +60,7 @@ def decide(
         better = cheapest < ranked[:, action]
         ranked[better, action] = expected[better, action] = cheapest[better]
         tests[better, action] = own[test_costs[better][:, own].argmin(axis=1)]
+    _keep_from_home(rulebook, probabilities @ lookahead.table.T, ranked)
     rows, choices = np.arange(len(groups)), ranked.argmin(axis=1)
     test, before = tests[rows, choices], first[groups, choices]
     # Of two tests, the one that the last stage lists earlier is done first.
@@ -73,6 +74,15 @@ def decide(
         np.where(advisable, np.where(waits, before, test), -1),
         np.where(advisable & waits, choices, -1),
     )
+
+
+def _keep_from_home(rulebook: Rulebook, own_costs: Floats, ranked: Floats) -> None:
+    """Whoever would be observed does not go home merely because a guard has ended observation."""
+    home = sorted(rulebook.home)
+    others = np.delete(ranked, home, axis=1).min(axis=1, initial=np.inf)
+    observing = own_costs[:, rulebook.observation].min(axis=1, initial=np.inf)
+    is_kept = (own_costs[:, home] > observing[:, None]) & np.isfinite(others)[:, None]
+    ranked[:, home] = np.where(is_kept, np.inf, ranked[:, home])
 
 
 def _test_costs(

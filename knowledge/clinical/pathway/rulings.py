@@ -75,7 +75,9 @@ class Rulebook:
         self._stage = {stage.name: place for place, stage in enumerate(base.stages)}
         self._test = {test.name: index for index, test in enumerate(base.tests)}
         self._action = {name: index for index, name in enumerate(catalogue.action_names)}
-        self._home = {self._action[action.name] for action in catalogue.actions_in([HOME])}
+        self.home = {self._action[action.name] for action in catalogue.actions_in([HOME])}
+        self.observation = [self._action[test.action] for test in base.tests if test.action and base.last_resort]
+        """The actions that wait for a re-examination."""
         self._weighed = [index for index, action in enumerate(catalogue.actions) if not action.reserved]
         self._examination = next((test.name for test in base.tests if not test.reveals), "")
         self.withheld_by = {
@@ -206,7 +208,7 @@ class Rulebook:
         return _Proposal(place, rank, guard.name, self._action[action], tests[test] if test else -1, guard)
 
     def _binding(self, limits: list[_Limit], proposal: _Proposal) -> list[_Limit]:
-        yields = self._base.stages[proposal.stage].yields or proposal.action in self._home
+        yields = self._base.stages[proposal.stage].yields or proposal.action in self.home
         return [
             limit
             for limit in limits

@@ -107,6 +107,12 @@ def verdict_for(knowledge: Knowledge, signature: int, choice: Choice) -> Verdict
     asked = [finding for caution in cautions for finding in caution.missing if _asks(base.guard(caution.name), test)]
     assumed = {name: option for guard in guards for name, option in guard.assumes.items()}
     free = {choice.action, *(index for index in ruling.allowed if index not in ruling.first)}
+    if rulebook.observation and choice.action >= 0 and choice.deferred < 0:
+        passed_over = {index for index in free & rulebook.home if choice.cheaper >> index & 1} - {choice.action}
+        free -= passed_over
+        if passed_over:
+            text = _("The risk is too high to go home, although observation is no longer advised.")
+            cautions.append(Caution("too_likely_for_home", text))
     stage = ruling.setters[0].stage if ruling.setters else base.stages[-1].name
     return Verdict(
         action,

@@ -159,3 +159,13 @@ def test_a_saved_page_prints_on_one_sheet_and_only_its_own_patient_gets_findings
     expect(page.locator("#restored")).to_be_visible()
     expect(page.locator("input[name=rebound][value=yes]")).to_be_checked()
     expect(page.locator("[name=record-touched]")).to_have_value("rebound")
+
+
+def test_a_link_to_the_same_address_opens_an_empty_form_for_the_next_patient(open_browser, published):
+    page = open_browser()
+    page.goto("/")
+    page.locator("#input-age").fill("24")
+    with page.expect_navigation():
+        page.get_by_role("link", name="Lexmed", exact=True).click()
+    page.locator("#input-crp").wait_for(state="attached")
+    assert page.evaluate("[history.state, findings.elements.age.value]") == [None, ""]

@@ -13,6 +13,7 @@ from knowledge.clinical.checks.clinical_sense import run_checks
 from knowledge.clinical.synthetic import draw_cases
 from knowledge.clinical.values import read_findings
 from knowledge.engine import fit, variables_of
+from knowledge.learning import resampling
 from knowledge.learning.counts import cohorts_of, count
 from knowledge.learning.fitting import build
 from knowledge.learning.induction import induce
@@ -193,3 +194,12 @@ def test_three_local_cases_do_not_define_a_rare_outcome(knowledge):
 def test_no_rule_claims_to_be_counted_where_estimates_set_every_band(shipped):
     origins = {rule.origin for rule in shipped.base.rules if "Alt10" in variables_of(rule.event)}
     assert origins == {"estimate"}
+
+
+def test_a_resample_of_the_shipped_rules_is_fitted_at_the_first_try(shipped, monkeypatch):
+    tries = []
+    monkeypatch.setattr(resampling, "fit", lambda rule_set: tries.append(rule_set) or fit(rule_set))
+    resampler = resampling.Resampler(BASE.rule_set(), shipped.model, CATALOGUE.outcome_variable)
+    for seed in range(5):
+        resampler.refit(np.random.default_rng(seed))
+    assert len(tries) == 5

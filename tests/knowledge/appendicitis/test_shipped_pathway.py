@@ -74,9 +74,9 @@ def said(knowledge, words):
             for sign in ("vaginal_bleeding", "sudden_onset", "free_fluid")
         ],
         (f"{PREGNANT} gestation_weeks=32 vaginal_bleeding=yes", f"{SPECIALIST}!"),
-        (f"{WELL} sex=female pregnant=no sudden_onset=yes ultrasound=no appendix_seen=yes", SPECIALIST),
+        (f"{WELL} sex=female pregnant=no sudden_onset=yes ultrasound=no appendix_seen=yes", f"{SPECIALIST}!"),
         (f"{PREGNANT} gestation_weeks=22 systolic=180 ultrasound=no appendix_seen=yes", f"{SPECIALIST}!"),
-        (f"{WELL} age=14 sex=female pregnant=no sudden_onset=yes ultrasound=yes appendix_seen=no", SPECIALIST),
+        (f"{WELL} age=14 sex=female pregnant=no sudden_onset=yes ultrasound=yes appendix_seen=no", f"{SPECIALIST}!"),
         *[
             (f"{WELL} age=70 {picture} ct=inconclusive course=better observed_hours=7", f"{SPECIALIST}!")
             for picture in ("sudden_onset=yes", "nausea=yes vomiting=yes distension=yes")
@@ -206,6 +206,28 @@ def test_a_girl_with_local_peritonitis_and_an_unseen_appendix_does_not_wait(ship
 def test_tenderness_after_five_days_is_not_cleared_by_ultrasound(shipped):
     tender = f"{WELL} pain_hours=130 ultrasound=no appendix_seen=yes"
     assert [gist(shipped, f"{tender} {more}") for more in ("", "age=12", "ct=normal")] == ["ct", SPECIALIST, HOME]
+
+
+@pytest.mark.parametrize(
+    ("words", "expected", "phrase"),
+    [
+        ("age=64 pain_hours=3 pain_rlq=no pain_epigastric=yes", OBSERVE, "ecg"),
+        ("age=5 pain_rlq=no cough=yes temperature=39.7 leukocytes=22 crp=150 ultrasound=no", OBSERVE, "chest"),
+        ("age=21 sex=female pregnant=no vaginal_discharge=yes pain_hours=72 crp=60", "ultrasound", "pelvic exam"),
+        ("age=0.7 nausea=yes vomiting=yes distension=yes sudden_onset=yes", "urgent_review!", "intussusception"),
+    ],
+)
+def test_a_mimic_outside_the_appendix_gets_its_own_check(shipped, words, expected, phrase):
+    assert gist(shipped, f"{WELL} {words}") == expected
+    assert phrase in said(shipped, f"{WELL} {words}")
+
+
+@pytest.mark.parametrize("unending", ["age=15 observed_hours=13 scan_hours=2 migration=yes", "pain_hours=81"])
+def test_nobody_goes_home_merely_because_observation_is_ruled_out(shipped, unending):
+    words = f"{WELL} guarding=local tapping=yes temperature=38.1 leukocytes=9 ultrasound=no free_fluid=yes {unending}"
+    advice = advise(shipped, readings(shipped, words), unavailable=["ct", "mri", "repeat_ultrasound"])
+    assert advice.appendicitis > 0.2
+    assert (advice.recommendation, HOME in advice.withheld) == (SPECIALIST, True)
 
 
 def test_home_names_what_it_assumes_until_that_is_entered(shipped):
