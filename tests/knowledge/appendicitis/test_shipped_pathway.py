@@ -116,6 +116,7 @@ def said(knowledge, words):
         (f"{WELL} age=49 pain_rlq=no pain_ruq=yes leukocytes=14 crp=80", "ultrasound"),
         (f"{WELL} pain_hours=>24", "examination"),
         (f"{WELL} crp=<5", HOME),
+        *[(f"{WELL} pain_rlq=no {sign}", "ultrasound") for sign in ("temperature=38.2", "crp=30", "leukocytes=12")],
         (f"{WELL} temperature=39.2 leukocytes=19 crp=95 ct=normal", OBSERVE),
         (f"{WELL} ultrasound=no appendix_seen=yes appendix_diameter=14", "ct"),
         (
@@ -214,7 +215,7 @@ def test_tenderness_after_five_days_is_not_cleared_by_ultrasound(shipped):
         ("age=64 pain_hours=3 pain_rlq=no pain_epigastric=yes", OBSERVE, "ecg"),
         ("age=5 pain_rlq=no cough=yes temperature=39.7 leukocytes=22 crp=150 ultrasound=no", OBSERVE, "chest"),
         ("age=21 sex=female pregnant=no vaginal_discharge=yes pain_hours=72 crp=60", "ultrasound", "pelvic exam"),
-        ("age=0.7 nausea=yes vomiting=yes distension=yes sudden_onset=yes", "urgent_review!", "intussusception"),
+        ("age=0.7 nausea=yes vomiting=yes distension=yes sudden_onset=yes", "urgent_review!", "obstruction"),
     ],
 )
 def test_a_mimic_outside_the_appendix_gets_its_own_check(shipped, words, expected, phrase):
