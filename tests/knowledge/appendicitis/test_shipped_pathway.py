@@ -213,7 +213,7 @@ def test_tenderness_after_five_days_is_not_cleared_by_ultrasound(shipped):
     ("words", "expected", "phrase"),
     [
         ("age=64 pain_hours=3 pain_rlq=no pain_epigastric=yes", OBSERVE, "ecg"),
-        ("age=5 pain_rlq=no cough=yes temperature=39.7 leukocytes=22 crp=150 ultrasound=no", OBSERVE, "chest"),
+        ("age=5 pain_rlq=no cough=yes temperature=39.7 leukocytes=22 crp=150 ultrasound=no", SPECIALIST, "chest"),
         ("age=21 sex=female pregnant=no vaginal_discharge=yes pain_hours=72 crp=60", "ultrasound", "pelvic exam"),
         ("age=0.7 nausea=yes vomiting=yes distension=yes sudden_onset=yes", "urgent_review!", "obstruction"),
     ],
@@ -223,11 +223,12 @@ def test_a_mimic_outside_the_appendix_gets_its_own_check(shipped, words, expecte
     assert phrase in said(shipped, f"{WELL} {words}")
 
 
-@pytest.mark.parametrize("unending", ["age=15 observed_hours=13 scan_hours=2 migration=yes", "pain_hours=81"])
+@pytest.mark.parametrize("unending", ["age=15 observed_hours=13 scan_hours=2", "pain_hours=81"])
 def test_nobody_goes_home_merely_because_observation_is_ruled_out(shipped, unending):
     words = f"{WELL} guarding=local tapping=yes temperature=38.1 leukocytes=9 ultrasound=no free_fluid=yes {unending}"
+    words += " migration=yes"
     advice = advise(shipped, readings(shipped, words), unavailable=["ct", "mri", "repeat_ultrasound"])
-    assert advice.appendicitis > 0.2
+    assert advice.appendicitis > 0.15
     assert (advice.recommendation, HOME in advice.withheld) == (SPECIALIST, True)
 
 

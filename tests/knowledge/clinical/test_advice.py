@@ -29,6 +29,7 @@ OPERATIONS = {"operation", "emergency_operation"}
 WELL = (0.001, 0.0001, 0.9979, 0.001)
 ILL = (0.9, 0.05, 0.04, 0.01)
 SOFT = {**CORE, "guarding": "none", "rebound": "no", "pain_hours": "20", "temperature": "37", "migration": "no"}
+SOFT["leukocytes"] = "11"
 
 
 def advised(probabilities, base=None, **changes):
@@ -68,6 +69,7 @@ def test_a_missing_core_finding_withholds_both_operating_and_going_home(name, pr
         *[({"age": age}, "extreme_age") for age in ("5.9", "65", ">70")],
         *[(change, "weak_defences") for change in ({"leukocytes": "2.9"}, {"immunosuppressed": "yes"})],
         ({"pain_hours": "5.9"}, "early_pain"),
+        *[(c, "inflammation_without_imaging") for c in ({"leukocytes": "12"}, {"crp": "25"}, {"temperature": "38"})],
         ({"peritonism": "medium", "rebound": "yes", "ultrasound": "no"}, "marked_peritonism"),
         *[
             ({"ultrasound": "no"} | change, "abnormal_appendix")
@@ -154,7 +156,8 @@ def test_antibiotics_first_is_an_option_where_imaging_shows_no_complication(chan
         *[{"sex": "f", "age": age} for age in ("11.9", "56")],
         {"sex": "f", "pregnant": "no"},
         {"rigidity": "no", "peritonism": "light", "rebound": "yes", "ultrasound": "no"},
-        {"leukocytes": "14.9", "neutrophils": "84", "crp": "49"},
+        {"leukocytes": "11.9", "neutrophils": "84", "crp": "24", "temperature": "37.9"},
+        {"leukocytes": "14.9", "neutrophils": "84", "crp": "49", "ultrasound": "no"},
         {"crp": "99", "ct": "normal"},
         {"pain_hours": "119.9", "shock": "no", "appendectomy": "no"},
         {"pain_hours": "6", "leukocytes": "3"},
