@@ -11,7 +11,7 @@ from uuid import UUID
 from diagnosis.records.ages import completed_years, contradicts
 from diagnosis.records.course.entries import PatientRecord
 from diagnosis.records.course.lifelong import corrected_elsewhere
-from diagnosis.records.course.scans import after_scans, dating, is_positive
+from diagnosis.records.course.scans import after_scans, is_positive, results_to_date_from
 from diagnosis.records.course.values import (
     ALARM_HOURS,
     COURSE,
@@ -66,7 +66,7 @@ class Moment:
         origins = {name: self.values[name].at for name in DURATIONS if name in found}
         derived = {OBSERVED_HOURS: self.begun_at} if self.visit > 1 else {}
         derived |= {ALARM_HOURS: self.alarmed_at} if self.alarmed_at else {}
-        scanned_at = max((value.at for value in dating(_imaging(self.values))), default=None)
+        scanned_at = max((value.at for value in results_to_date_from(_imaging(self.values))), default=None)
         # At the first visit a fresh scan has no age, so that the calculator gives the same advice on the same fields.
         if scanned_at and (self.visit > 1 or round((entry.examined_at - scanned_at) / HOUR)):
             derived[SCAN_HOURS] = scanned_at
@@ -135,13 +135,12 @@ def _inherited(entry: Examination, lifelong: Mapping[str, Value], operations: li
 def _at_next_visit(last: Moment, entry: Examination) -> Moment:
     catalogue = catalogue_of(entry)
 
-    # Leukocytes and their neutrophils are one sample, so they stay or lapse together.
-    alarming = {_whole_name(value) or name for name, value in last.values.items() if value.is_alarming}
+    alarming = {_sample_name(name, value) for name, value in last.values.items() if value.is_alarming}
 
     def lapses(name: str, value: Value) -> bool:
         finding = catalogue.finding(name) if name in catalogue else value.reading.finding
         is_old = finding.holds == SAMPLE and entry.examined_at - value.at >= finding.holds_hours * HOUR
-        return (finding.holds == SIGN or is_old) and (_whole_name(value) or name) not in alarming
+        return (finding.holds == SIGN or is_old) and _sample_name(name, value) not in alarming
 
     gone = {name: value for name, value in last.values.items() if lapses(name, value)}
     gone |= {name: value for name, value in last.values.items() if _whole_name(value) in gone}
@@ -156,7 +155,7 @@ def _with_stated(before: Moment, entry: Examination, stated: Mapping[str, str]) 
         at = datetime.fromisoformat(entry.times[name]) if name in entry.times else entry.examined_at
         if (reading := reading_in(entry, name, text)) and not (name in old and old[name].at > at):
             new[name] = Value(reading, text, at, entry, visit)
-    # Whoever is the same as when they were worse is still worse.
+    # Of the courses, only “worse” outlasts its visit, and whoever is the same as then is still worse.
     if COURSE in old.keys() & new.keys() and old[COURSE].visit < visit and new[COURSE].text == SAME:
         del new[COURSE]
     # A positive scan or an alarming value of an earlier visit is not emptied with its field: it takes a correction.
@@ -171,7 +170,7 @@ def _with_stated(before: Moment, entry: Examination, stated: Mapping[str, str]) 
         overruled += _overruled(earlier, scans, standing, entry)
         values = {name: value for name, value in values.items() if name not in earlier} | standing
         new = {name: value for name, value in new.items() if name not in scans}
-        if any(value.entry is entry for value in dating(standing)):
+        if any(value.entry is entry for value in results_to_date_from(standing)):
             values.pop(SCAN_HOURS, None)
 
     # Neutrophils go with their leukocytes. The same leukocytes, repeated within a visit, are still that sample.
@@ -209,6 +208,11 @@ def _overruled(
 def _whole_name(value: Value) -> str | None:
     scale = value.reading.finding.scale
     return scale.share_of if scale else None
+
+
+def _sample_name(name: str, value: Value) -> str:
+    """Leukocytes and their neutrophils are one sample, so they stay or lapse together, under the former's name."""
+    return _whole_name(value) or name
 
 
 def _with_counts(values: dict[str, Value], new: Mapping[str, Value], entry: Examination) -> dict[str, Value]:

@@ -24,7 +24,7 @@ def after_scans(earlier: Values, stated: Values) -> dict[str, Value]:
     return standing
 
 
-def dating(imaging: Values) -> list[Value]:
+def results_to_date_from(imaging: Values) -> list[Value]:
     """Return the results whose age matters. Neither an ultrasound nor an unclear scan makes an old CT look fresh."""
     cross_sections = [value for value in imaging.values() if value.reading.finding.conclusive]
     return list(filter(_is_conclusive, cross_sections)) or cross_sections or list(imaging.values())

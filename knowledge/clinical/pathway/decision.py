@@ -55,12 +55,14 @@ def decide(
 
     expected, tests = probabilities @ lookahead.table.T, named[groups]
     ranked = expected + own_rows[groups]
+    observing = expected[:, rulebook.observation].min(axis=1, initial=np.inf)
+    prefers_observation = expected[:, sorted(rulebook.home)] > observing[:, None]
     for action, own in lookahead.tests_of.items():
         cheapest = test_costs[:, own].min(axis=1)
         better = cheapest < ranked[:, action]
         ranked[better, action] = expected[better, action] = cheapest[better]
         tests[better, action] = own[test_costs[better][:, own].argmin(axis=1)]
-    _keep_from_home(rulebook, probabilities @ lookahead.table.T, ranked)
+    _keep_from_home(sorted(rulebook.home), prefers_observation, ranked)
     rows, choices = np.arange(len(groups)), ranked.argmin(axis=1)
     test, before = tests[rows, choices], first[groups, choices]
     # Of two tests, the one that the last stage lists earlier is done first.
@@ -76,12 +78,10 @@ def decide(
     )
 
 
-def _keep_from_home(rulebook: Rulebook, own_costs: Floats, ranked: Floats) -> None:
+def _keep_from_home(home: list[int], prefers_observation: np.ndarray, ranked: Floats) -> None:
     """Whoever would be observed does not go home merely because a guard has ended observation."""
-    home = sorted(rulebook.home)
     others = np.delete(ranked, home, axis=1).min(axis=1, initial=np.inf)
-    observing = own_costs[:, rulebook.observation].min(axis=1, initial=np.inf)
-    is_kept = (own_costs[:, home] > observing[:, None]) & np.isfinite(others)[:, None]
+    is_kept = prefers_observation & np.isfinite(others)[:, None]
     ranked[:, home] = np.where(is_kept, np.inf, ranked[:, home])
 
 

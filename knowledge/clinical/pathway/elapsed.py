@@ -14,7 +14,8 @@ def awaiting_result(base: KnowledgeBase, test: DiagnosticTest, cases: Cases) -> 
     restarts = np.ones(len(cases), dtype=bool)
     for name in base.outranking(test):
         restarts &= ~cases.examined(name)
-    cases = cases.without(test.reveals[: bool(test.action)])
+    # A test with an action of its own is a re-examination, the only kind that is done more than once.
+    cases = cases.without(test.reveals[:1] if test.action else ())
     cases = cases.blanked(set(test.starts).difference(test.advances), restarts)
     values = dict(cases.values)
     for name in dict.fromkeys((*test.starts, *test.advances)):
