@@ -6,6 +6,7 @@ from contextlib import closing
 
 from playwright.sync_api import sync_playwright
 
+from tests.support.browser import next_page
 from tests.support.processes import ROOT, Installation
 
 if __name__ == "__main__":
@@ -15,6 +16,6 @@ if __name__ == "__main__":
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             page = browser.new_page(viewport={"width": 1366, "height": 770})
             page.goto(f"http://127.0.0.1:{port}/")
-            with page.expect_navigation():
+            with next_page(page):
                 page.get_by_role("button", name="Undecided").click()
             page.screenshot(path=ROOT / "docs/calculator.png", animations="disabled")

@@ -6,12 +6,12 @@ from cryptography.hazmat.primitives.twofactor.totp import TOTP
 from playwright.sync_api import expect
 
 from accounts.links import first_account_link
-from tests.support.browser import check_page
+from tests.support.browser import check_page, next_page
 from tests.support.site import PASSWORD
 
 
 def press(page, name, role="button"):
-    with page.expect_navigation():
+    with next_page(page):
         page.get_by_role(role, name=name, exact=True).last.click()
 
 

@@ -62,6 +62,15 @@ def open_browser(chromium, live_server, transactional_db, client_of):
     assert not faults
 
 
+def next_page(page):
+    """Wait for the next document.
+
+    Playwright's `expect_navigation` would also be content with `history.replaceState`, which the calculator calls as
+    it opens, and the test would then go on with the page that is being left.
+    """
+    return page.expect_event("load")
+
+
 def check_page(page):
     """No axe violation, and nothing sticking out sideways on a phone."""
     page.evaluate(AXE.read_text(encoding="utf-8"))

@@ -10,6 +10,7 @@ from io import BytesIO
 import pytest
 from pypdf import PdfReader
 
+from tests.support.browser import next_page
 from tests.support.processes import free_port
 
 PAPERS = {"A4": (21.0, 29.7), "Letter": (21.59, 27.94)}
@@ -33,7 +34,7 @@ class ChromiumTab(Tab):
         self._page = page
 
     def follow(self, selector):
-        with self._page.expect_navigation():
+        with next_page(self._page):
             self._page.click(selector)
 
 

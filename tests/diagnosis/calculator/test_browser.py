@@ -8,7 +8,7 @@ from knowledge.clinical.advice import advise
 from knowledge.clinical.advice_text import Layout
 from knowledge.clinical.values import read_findings
 from knowledge.wording import percent
-from tests.support.browser import PHONE, check_page
+from tests.support.browser import PHONE, check_page, next_page
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def caught_up(page):
 
 
 def load(page, example):
-    with page.expect_navigation():
+    with next_page(page):
         page.get_by_role("button", name=example).click()
 
 

@@ -10,12 +10,12 @@ from playwright.sync_api import expect
 
 from accounts.models import User
 from diagnosis.records.models import Episode
-from tests.support.browser import check_page
+from tests.support.browser import check_page, next_page
 from tests.support.tabs import PAPERS, ChromiumTab
 
 
 def press(page, name):
-    with page.expect_navigation():
+    with next_page(page):
         page.get_by_role("button", name=name).click()
 
 
@@ -143,7 +143,7 @@ def test_a_saved_page_prints_on_one_sheet_and_only_its_own_patient_gets_findings
     page.goto("/?example=undecided")
     page.locator("#input-age").fill("20")
     page.locator("[name=record-pseudonym]").fill("P-1")
-    with page.expect_navigation():
+    with next_page(page):
         page.locator("[data-save]").click()
     header = page.locator("table.plan th").first
     lines = "(cell) => { const r = new Range(); r.selectNodeContents(cell); return r.getClientRects().length }"
@@ -165,7 +165,7 @@ def test_a_link_to_the_same_address_opens_an_empty_form_for_the_next_patient(ope
     page = open_browser()
     page.goto("/")
     page.locator("#input-age").fill("24")
-    with page.expect_navigation():
+    with next_page(page):
         page.get_by_role("link", name="Lexmed", exact=True).click()
     page.locator("#input-crp").wait_for(state="attached")
     assert page.evaluate("[history.state, findings.elements.age.value]") == [None, ""]

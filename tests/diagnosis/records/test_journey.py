@@ -8,7 +8,7 @@ from diagnosis.records.course.targets import AddedResults
 from diagnosis.records.models import Episode, Examination
 from diagnosis.records.patients import Identity
 from tests.support.archive import MILD, ago, confirm, save
-from tests.support.browser import PHONE, check_page
+from tests.support.browser import PHONE, check_page, next_page
 from tests.support.site import PASSWORD
 
 MARKERS = ("Bed-zqx", "<i>Zqx</i> O'Name", "zqx-4711")
@@ -25,12 +25,12 @@ def enter(page, **findings):
 
 
 def press(page, name):
-    with page.expect_navigation():
+    with next_page(page):
         page.get_by_role("button", name=name, exact=True).first.click()
 
 
 def follow(page, name):
-    with page.expect_navigation():
+    with next_page(page):
         page.get_by_role("link", name=name).first.click()
 
 
@@ -61,7 +61,7 @@ def test_from_the_invitation_to_a_confirmed_outcome_and_a_comparison_of_which_a_
     enter(page, leukocytes="14.000", ultrasound="yes")
     expect(page.locator("#summary")).to_contain_text("Operation")
     check_page(page)
-    with page.expect_navigation():
+    with next_page(page):
         page.get_by_label("Your own estimate").press("Enter")
     expect(page.get_by_role("row", name="Leukocytes").last).to_contain_text("14.0 × 10⁹/L (typed: 14.000)")
     check_page(page)

@@ -2,11 +2,11 @@ from playwright.sync_api import expect
 
 from tests.diagnosis.review.test_analyses import with_dear_operation
 from tests.support.archive import CLASSIC, MILD
-from tests.support.browser import check_page
+from tests.support.browser import check_page, next_page
 
 
 def press(page, name, role="button"):
-    with page.expect_navigation():
+    with next_page(page):
         page.get_by_role(role, name=name, exact=True).click()
 
 
