@@ -5,7 +5,7 @@ import json
 import re
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
 from typing import Any
 
@@ -54,6 +54,7 @@ KNOWN = (
 )
 _COUNTS = re.compile(r"counts/([^/]+)\.json")
 _parse_text = lru_cache(maxsize=32)(parse)
+_rule_text = lru_cache(maxsize=4096)(write_rule)
 
 
 @dataclass(frozen=True)
@@ -162,24 +163,20 @@ def write_base(base: KnowledgeBase) -> dict[str, str]:
     for rule in base.outdated_rules:
         for atom in base.retired_in(rule):
             retired[atom.variable] = tuple(dict.fromkeys((*retired.get(atom.variable, ()), atom.value)))
-    catalogue = to_record(base.catalogue)
-    for finding in catalogue["findings"]:
-        if finding.get("options") == to_record(YES_NO):
-            del finding["options"]
     records = {
-        "knowledge.toml": to_record(_Head(FORMAT, retired, base.evidence_weight)),
-        "findings.toml": catalogue,
-        "costs.toml": to_record(_Costs(base.default_costs, tuple(base.cost_matrices.values()))),
-        "guards.toml": to_record(_Guards(base.stages, base.guards, base.situations)),
-        "tests.toml": to_record(_Tests(base.workup_action, base.last_resort, base.tests)),
-        "laws.toml": to_record(base.laws),
-        "must_not_miss.toml": to_record(_MustNotMiss(base.must_not_miss)),
-        "differential.toml": to_record(replace(base.differential, rules=())),
-        "settings.toml": to_record(_Settings(base.default_setting, base.settings)),
-        "checks.toml": to_record(base.checks),
-        "patients.toml": to_record(_Patients(base.test_patients)),
+        "knowledge.toml": _Head(FORMAT, retired, base.evidence_weight),
+        "findings.toml": base.catalogue,
+        "costs.toml": _Costs(base.default_costs, tuple(base.cost_matrices.values())),
+        "guards.toml": _Guards(base.stages, base.guards, base.situations),
+        "tests.toml": _Tests(base.workup_action, base.last_resort, base.tests),
+        "laws.toml": base.laws,
+        "must_not_miss.toml": _MustNotMiss(base.must_not_miss),
+        "differential.toml": replace(base.differential, rules=()),
+        "settings.toml": _Settings(base.default_setting, base.settings),
+        "checks.toml": base.checks,
+        "patients.toml": _Patients(base.test_patients),
     }
-    files = {path: tomli_w.dumps(record) for path, record in records.items()}
+    files = {path: _toml_text(_Content(record)) for path, record in records.items()}
     variables = {variable.name: variable for variable in base.catalogue.variables()}
     for name, rate in base.base_rates.items():
         if isinstance(rate, BaseRate):
@@ -189,11 +186,39 @@ def write_base(base: KnowledgeBase) -> dict[str, str]:
     prior = (Rule(Is(outcome, name), None, share, share, origin="prior") for name, share in base.prior.items())
     files[PRIOR] = "".join(f"{write_rule(rule)}\n" for rule in prior)
     for origin, path in RULE_FILES.items():
-        files[path] = "".join(f"{write_rule(rule)}\n" for rule in base.rules if filed_under(rule) == origin)
+        files[path] = "".join(f"{_rule_text(rule)}\n" for rule in base.rules if filed_under(rule) == origin)
     for path, counted in ((COUNTED, True), (STATED, False)):
         own = (rule for rule in base.differential.rules if (rule.origin == "induced") == counted)
-        files[path] = "".join(f"{write_rule(rule)}\n" for rule in own)
+        files[path] = "".join(f"{_rule_text(rule)}\n" for rule in own)
     return files | {f"counts/{name}.json": text for name, text in base.counts.items()}
+
+
+class _Content:
+    """A file's dataclass as a cache key. Two are equal if their fields are the very same objects.
+
+    Equality of the fields would not do, since it overlooks the order within a table.
+    """
+
+    def __init__(self, record: Any) -> None:
+        self.record = record
+        self._identity = (type(record), *(id(getattr(record, each.name)) for each in fields(record)))
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Content) and self._identity == other._identity
+
+
+# A change to a draft leaves most of its files as they were, so those need not be written again.
+@lru_cache(maxsize=64)
+def _toml_text(content: _Content) -> str:
+    record = to_record(content.record)
+    if isinstance(content.record, Catalogue):
+        for finding in record["findings"]:
+            if finding.get("options") == to_record(YES_NO):
+                del finding["options"]
+    return tomli_w.dumps(record)
 
 
 def fingerprint(base: KnowledgeBase) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from knowledge import versions
 from knowledge.base.differential import fit_once
+from knowledge.base.files import PRIOR, RULE_FILES, VARIABLES, write_base
 from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
 from knowledge.changes.checks import check_draft
 from knowledge.changes.rule_edits import Move, can_adapt
@@ -39,19 +40,29 @@ def induce_draft(run: Run) -> None:
 
 def fit_draft(run: Run) -> None:
     draft = drafts.at_revision(run.input["draft"], run.input["revision"])
-    base, arrays = drafts.base_of(draft), None
+    base, live, arrays = drafts.base_of(draft), versions.load(draft.based_on_id), None
     try:
-        knowledge = Knowledge(base, fit(base.rule_set(), progress=lambda share: run.progress(0.3 * share)))
+        knowledge = _fitted(run, base, live)
     except Conflict as conflict:
         run.progress(0.3)
         report = FitReport(trouble="conflict", rules=conflict.indices, widenings=_widenings(base))
     except (TooLarge, NotConverged) as error:
         report = FitReport(trouble=_TROUBLES[type(error)], rules=error.indices)
     else:
-        report = _trouble_in_differential(knowledge) or _judged(run, versions.load(draft.based_on_id), knowledge)
+        report = _trouble_in_differential(knowledge) or _judged(run, live, knowledge)
         arrays = None if report.trouble else knowledge.model.to_bytes()
     with run.finishing():
         drafts.write(draft, arrays=arrays, report=report.to_json())
+
+
+def _fitted(run: Run, base: KnowledgeBase, live: Knowledge) -> Knowledge:
+    """What the draft leaves as it is in the live version is not worked out again."""
+    files, old = write_base(base), write_base(live.base)
+    if files == old:
+        return live
+    if all(files[path] == old[path] for path in (VARIABLES, PRIOR, *RULE_FILES.values())):
+        return Knowledge(base, live.model)
+    return Knowledge(base, fit(base.rule_set(), progress=lambda share: run.progress(0.3 * share)))
 
 
 def _trouble_in_differential(knowledge: Knowledge) -> FitReport | None:

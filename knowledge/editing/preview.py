@@ -1,6 +1,8 @@
 """What a draft would do to patients, beside the version that it would replace. Results hold counts, never rows."""
 
 from collections.abc import Callable
+from functools import lru_cache
+from typing import cast
 
 import numpy as np
 from django.db import transaction
@@ -8,14 +10,13 @@ from django.utils.translation import gettext as _
 
 from knowledge import versions
 from knowledge.base.knowledge_base import Knowledge
-from knowledge.clinical.advice import advise_cases
+from knowledge.clinical.advice import CaseAdvice, advise_cases
 from knowledge.clinical.recoding import legend_of, recode
 from knowledge.clinical.synthetic import draw_patients
 from knowledge.cohorts.stored import CohortGone, load_cases, stored_cohorts
 from knowledge.editing import drafts
 from knowledge.editing.fit_report import Preview
 from knowledge.editing.models import Draft
-from knowledge.engine import Model
 from knowledge.errors import InputError
 from knowledge.evaluation.comparison import compare
 from knowledge.jobs.queue import enqueue, withdraw
@@ -42,10 +43,10 @@ def request_preview(draft: Draft, patients: str, *, revision: int) -> None:
 def preview_draft(run: Run) -> None:
     draft = drafts.at_revision(run.input["draft"], run.input["revision"])
     before = versions.load(draft.based_on_id)
-    after = Knowledge(drafts.base_of(draft), Model.from_bytes(bytes(draft.arrays or b"")))
+    after = cast(Knowledge, drafts.knowledge_of(draft))
     patients = run.input["patients"]
     if patients in DRAWN_FROM:
-        run.finish(compare_on_drawn(before, after, patients).to_json())
+        run.finish(compare_on_drawn(before, after, patients, run.progress).to_json())
     else:
         run.finish(_compare_on_cohort(before, after, int(patients), run.progress).to_json())
 
@@ -73,10 +74,20 @@ def telling_source(before: Knowledge, after: Knowledge) -> str:
     return "draft" if drawable(after) - drawable(before) else "live"
 
 
-def compare_on_drawn(before: Knowledge, after: Knowledge, source: str) -> Preview:
-    model = before if source == "live" else after
-    setting = model.base.prior_for().setting
-    cases = draw_patients(model, DRAWN, np.random.default_rng(SEED), setting.prevalence if setting else None)
-    legend = legend_of(cases, model.catalogue)
-    old, new = (advise_cases(side, recode(cases, legend, side.catalogue)) for side in (before, after))
-    return Preview(source, compare(old, new))
+def compare_on_drawn(
+    before: Knowledge, after: Knowledge, source: str, progress: Callable[[float], None] = lambda share: None
+) -> Preview:
+    drawn_from, other = (before, after) if source == "live" else (after, before)
+    own = _advice_for_drawn(drawn_from, DRAWN)
+    progress(0.5)
+    legend = legend_of(own.cases, drawn_from.catalogue)
+    others = own if other is drawn_from else advise_cases(other, recode(own.cases, legend, other.catalogue))
+    return Preview(source, compare(own, others) if source == "live" else compare(others, own))
+
+
+# The live version's side is the same at each fit of each draft.
+@lru_cache(maxsize=2)
+def _advice_for_drawn(knowledge: Knowledge, count: int) -> CaseAdvice:
+    setting = knowledge.base.prior_for().setting
+    cases = draw_patients(knowledge, count, np.random.default_rng(SEED), setting.prevalence if setting else None)
+    return advise_cases(knowledge, cases)

@@ -1,7 +1,7 @@
 """A site with published knowledge and a fixed cast of people."""
 
 from contextlib import nullcontext
-from functools import cache
+from functools import cache, partial
 from types import SimpleNamespace
 
 import pytest
@@ -77,14 +77,45 @@ def run_jobs(db, monkeypatch):
     return run
 
 
-@pytest.fixture
-def few_drawn_patients(monkeypatch):
-    """Check and preview drafts on fewer patients, since advising those is most of the time of a fit.
+@pytest.fixture(scope="session")
+def _shared_fits():
+    """Fitting and inducing give the same for the same input, so each input is worked out once for all tests."""
+    from knowledge.engine import fit
+    from knowledge.learning.induction import induce
 
-    A test that is about the laws sets more again.
+    models, induced = {}, {}
+
+    def fit_once(rule_set, progress=None):
+        if rule_set not in models:
+            models[rule_set] = fit(rule_set, progress=progress)
+        return models[rule_set]
+
+    def induce_once(base, cohorts, progress=None):
+        key = (hash_files(write_base(base)), *(cohort.to_json() for cohort in cohorts))
+        if key not in induced:
+            induced[key] = induce(base, cohorts, progress)
+        return induced[key]
+
+    return fit_once, induce_once
+
+
+@pytest.fixture
+def few_drawn_patients(monkeypatch, _shared_fits):
+    """Make a draft's jobs cheap: a handful of patients for the preview and the laws, one resample, and shared fits.
+
+    A test that is about the preview or the laws sets more patients again.
     """
-    monkeypatch.setattr("knowledge.editing.preview.DRAWN", 500)
-    monkeypatch.setattr("knowledge.clinical.checks.law_search.PATIENTS", 4)
+    from knowledge.learning.fitting import build
+
+    fit_once, induce_once = _shared_fits
+    monkeypatch.setattr("knowledge.editing.preview.DRAWN", 4)
+    monkeypatch.setattr("knowledge.clinical.checks.law_search.PATIENTS", 1)
+    for module in ("editing.fit_job", "learning.fitting", "learning.induction"):
+        monkeypatch.setattr(f"knowledge.{module}.fit", fit_once)
+    for module in ("fit_job", "learning"):
+        monkeypatch.setattr(f"knowledge.editing.{module}.induce", induce_once)
+    for module in ("publishing", "upgrade"):
+        monkeypatch.setattr(f"knowledge.editing.{module}.build", partial(build, resamples=1))
 
 
 @pytest.fixture

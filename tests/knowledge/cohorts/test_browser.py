@@ -19,7 +19,7 @@ def upload(page, file):
 
 
 def test_an_admin_uploads_the_regensburg_workbook_and_publishes_what_it_induces(
-    shared, open_browser, published, cast, worker
+    shared, open_browser, published, cast, few_drawn_patients, worker
 ):
     page = open_browser(cast.admin)
     page.set_default_timeout(120_000)

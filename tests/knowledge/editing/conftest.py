@@ -1,17 +1,12 @@
-from functools import partial
-
 import pytest
 
 from knowledge import appendicitis
 from knowledge.base.files import fingerprint
-from knowledge.editing import publishing
-from knowledge.learning import fitting
 from tests.knowledge.editing.desk import Desk
 
 
 @pytest.fixture
-def desk(published, cast, client_of, run_jobs, few_drawn_patients, monkeypatch):
-    monkeypatch.setattr(publishing, "build", partial(fitting.build, resamples=1))
+def desk(published, cast, client_of, run_jobs, few_drawn_patients):
     return Desk(client_of(cast.admin), run_jobs)
 
 

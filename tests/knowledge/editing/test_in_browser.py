@@ -16,7 +16,10 @@ def diagnosis(page):
     return int(page.locator("#appendicitis").inner_text().rstrip("%"))
 
 
-def test_a_clashing_rule_is_repaired_previewed_published_felt_and_rolled_back(open_browser, published, cast, worker):
+def test_a_clashing_rule_is_repaired_previewed_published_felt_and_rolled_back(
+    open_browser, published, cast, few_drawn_patients, worker, monkeypatch
+):
+    monkeypatch.setattr("knowledge.editing.preview.DRAWN", 100)
     ward, page = open_browser(cast.physician), open_browser(cast.admin)
     before = diagnosis(ward)
 
@@ -43,7 +46,7 @@ def test_a_clashing_rule_is_repaired_previewed_published_felt_and_rolled_back(op
     page.get_by_label("Patients", exact=True).select_option("draft")
     page.get_by_role("button", name="Preview").click()
     expect(page.locator("#preview")).to_contain_text("which favours the draft")
-    expect(page.locator("#preview")).to_contain_text(re.compile(r"changes for [1-9]\d* of 5000"))
+    expect(page.locator("#preview")).to_contain_text(re.compile(r"changes for [1-9]\d* of 100"))
     expect(reason).to_have_value("Our audit found rebound more often")
     check_page(page)
     assert diagnosis(ward) == before

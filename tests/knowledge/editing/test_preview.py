@@ -30,8 +30,11 @@ def cohort(cases, published, cast):
     )
 
 
-def test_an_unchanged_draft_changes_no_recommendation(desk):
-    assert "changes for 0 of 500 patients" in words(desk.review())
+def test_an_unchanged_draft_changes_no_recommendation(desk, monkeypatch):
+    monkeypatch.setattr(preview, "DRAWN", 200)
+    assert "changes for 0 of 200 patients" in words(desk.review())
+    desk.save("guard_form", "name=pregnancy", text_en="Only worded anew.")
+    assert "changes for 0 of 200 patients" in words(desk.review())
 
 
 def test_the_preview_on_a_cohort_agrees_with_advising_each_patient_alone(desk, published, cases, cohort):
@@ -60,7 +63,8 @@ def test_the_preview_on_a_cohort_agrees_with_advising_each_patient_alone(desk, p
     assert "of 120 patients" not in words(desk.review())
 
 
-def test_a_new_finding_is_previewed_on_patients_who_have_it(desk):
+def test_a_new_finding_is_previewed_on_patients_who_have_it(desk, monkeypatch):
+    monkeypatch.setattr(preview, "DRAWN", 200)
     desk.save("finding_form", "kind=yes_no", label_en="Psoas sign", section="abdomen")
     desk.add_rule(finding="Psoas_sign", outcomes=["inflamed", "perforated"], states=["yes"], how_often="usually")
     desk.add_rule(

@@ -1,7 +1,7 @@
 """A site whose live knowledge is what an earlier release shipped, with or without changes of its own."""
 
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 
 import pytest
 
@@ -41,10 +41,8 @@ def released(release):
 
 
 @pytest.fixture(params=RELEASES)
-def site(request, db, few_drawn_patients, monkeypatch):
+def site(request, db, few_drawn_patients):
     """Return the release that it has come from."""
-    for module in ("upgrade", "publishing"):
-        monkeypatch.setattr(f"knowledge.editing.{module}.build", partial(fitting.build, resamples=1))
     files, knowledge = released_files(request.param), released(request.param)
     versions.publish(knowledge, after=0, by=None, reason="", shipped_fingerprint=hash_files(files), files=files)
     return request.param
