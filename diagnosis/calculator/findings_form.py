@@ -12,10 +12,10 @@ from diagnosis.calculator.units import UnitChoice, parted, unit_choices
 from knowledge.base.catalogue import Catalogue, Finding, Option, Section, fold
 from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
-from knowledge.changes.describe import thresholds_in_short
 from knowledge.clinical.briefing import Briefing
 from knowledge.clinical.pathway.red_flags import red_flags
 from knowledge.i18n import language
+from knowledge.synopsis.thresholds import Thresholds
 from knowledge.wording import percent, plain
 
 # As the examiner faces the patient, whose right side is on the left.
@@ -189,18 +189,12 @@ def problems_of(catalogue: Catalogue, entry: Entry) -> list[Problem]:
     ]
 
 
-def _threshold_notes(_knowledge: Knowledge) -> dict[str, dict[str, str]]:
-    return {}
-
-
 def cost_choices(knowledge: Knowledge, entry: Entry) -> list[Term]:
     """As `setting_choices`, and none where there is nothing to choose."""
-    base, kept = knowledge.base, knowledge.derived(_threshold_notes)
-    if language() not in kept:
-        kept[language()] = {name: thresholds_in_short(base, matrix) for name, matrix in base.cost_matrices.items()}
+    base, thresholds = knowledge.base, knowledge.derived(Thresholds)
     labels = {entry.costs: entry.costs} if "costs" in entry.errors else {}
     labels |= {name: matrix.label for name, matrix in base.cost_matrices.items()}
-    notes = kept[language()]
+    notes = {name: thresholds.in_short(name) for name in base.cost_matrices}
     choices = [Term(value, label, value == entry.costs, notes.get(value, "")) for value, label in labels.items()]
     return choices if len(choices) > 1 else []
 

@@ -21,6 +21,9 @@ from knowledge.jobs.run import Run
 
 CHUNK = 5000
 
+Start = tuple[int, str, float | None]
+"""The version that a case was advised from, and the setting or the number that its prior came from."""
+
 
 def replay(run: Run) -> None:
     analysis = analyses.asked_in(run)
@@ -29,13 +32,14 @@ def replay(run: Run) -> None:
     episodes = released_for_review().order_by("-examined_at", "id")
     expected = episodes.count()
     keys: list[UUID] = []
-    starts: list[tuple[str, float | None]] = []
+    starts: list[Start] = []
     parts = [[cases_from(knowledge.catalogue, [])] for knowledge in knowledges]
-    rows = episodes.values_list("pk", "outcome", CASE_FINDINGS, "decisive__setting", "decisive__prior").iterator(CHUNK)
+    start = ("decisive__version", "decisive__setting", "decisive__prior")
+    rows = episodes.values_list("pk", "outcome", CASE_FINDINGS, *start).iterator(CHUNK)
     while chunk := list(islice(rows, CHUNK)):
-        numbers, outcomes, findings, settings, priors = zip(*chunk, strict=True)
+        numbers, outcomes, findings, *columns = zip(*chunk, strict=True)
         keys += numbers
-        starts += zip(settings, priors, strict=True)
+        starts += zip(*columns, strict=True)
         for knowledge, own in zip(knowledges, parts, strict=True):
             own.append(cases_from(knowledge.catalogue, findings, None, [outcome or None for outcome in outcomes]))
         run.progress(min(1, len(keys) / max(expected, 1)))
@@ -62,8 +66,14 @@ def replay(run: Run) -> None:
             ChangedAdvice.objects.bulk_create(changes, batch_size=2000)
 
 
-def _priors(base: KnowledgeBase, starts: list[tuple[str, float | None]]) -> Floats:
-    known = {start: base.prior_for(prior_under(base, *start)).prevalence for start in set(starts)}
+def _priors(base: KnowledgeBase, starts: list[Start]) -> Floats:
+    """A case that had its version's default setting gets the default of `base`. A physician's own choice stays."""
+
+    def prevalence(version: int, setting: str, prior: float | None) -> float:
+        chosen = "" if setting == versions.load(version).base.default_setting else setting
+        return base.prior_for(prior_under(base, chosen, prior)).prevalence
+
+    known = {start: prevalence(*start) for start in set(starts)}
     return np.array([known[start] for start in starts], dtype=float)
 
 

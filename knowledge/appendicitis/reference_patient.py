@@ -16,6 +16,7 @@ AGE = "age"
 SEX = "sex"
 BY_SEX = {"male": {}, "female": {"pregnant": "no"}}
 YOUNG_MAN = {AGE: "25", SEX: "male"}
+FIRST_SCAN = "ultrasound"
 IMAGING = {
     gettext_noop("Before imaging"): {},
     gettext_noop("Ultrasound: appendix not seen"): {"ultrasound": "no", "appendix_seen": "no"},

@@ -13,6 +13,7 @@ from knowledge.calibration import sources
 from knowledge.calibration.models import Watch
 from knowledge.calibration.sources import RELEASED, Predicted
 from knowledge.cohorts.models import Cohort
+from knowledge.cohorts.pooling import is_shipped
 from knowledge.cohorts.stored import CohortGone, stored_cohorts
 from knowledge.evaluation.drift import LEAST_OUTCOMES, Gap, doubt_about, over_time
 from knowledge.jobs.queue import enqueue
@@ -73,7 +74,8 @@ def watch_calibration(run: Run) -> None:
                 "alarm": "recent" in result and Gap(**result["recent"]).beyond_chance,
                 "checked_at": timezone.now(),
             }
-            Watch.objects.update_or_create(source=source, defaults=fields)
+            first = fields | {"foreign": cohort is not None and is_shipped(cohort)}
+            Watch.objects.update_or_create(source=source, defaults=fields, create_defaults=first)
 
 
 def summary(predicted: Predicted) -> dict[str, Any]:

@@ -1,18 +1,16 @@
 """The draft with the site's own prior."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 from django.utils.translation import gettext as _
 
 from accounts.models import User
-from knowledge import i18n, versions
-from knowledge.base.knowledge_base import KnowledgeBase
-from knowledge.base.settings import Setting
+from knowledge import versions
 from knowledge.calibration import sources
 from knowledge.calibration.drift_monitor import summary
 from knowledge.calibration.models import Proposal
 from knowledge.calibration.wording import source_words
-from knowledge.changes import edits
+from knowledge.changes.prior_edits import with_own_setting
 from knowledge.cohorts import released_cases
 from knowledge.cohorts.stored import stored_cohorts
 from knowledge.editing import drafts
@@ -24,7 +22,6 @@ from knowledge.jobs.run import Run
 from knowledge.models import Job, Version
 
 JOB = "propose_local_prior"
-SETTING = "this_site"
 
 
 def start(source: str, *, despite_doubt: bool, by: User) -> Job:
@@ -32,17 +29,6 @@ def start(source: str, *, despite_doubt: bool, by: User) -> Job:
     order = {"source": source, "despite_doubt": despite_doubt, "by": by.pk}
     pending = Job.objects.filter(kind=JOB, state__in=Job.PENDING)
     return next((job for job in pending if job.input == order), None) or enqueue(JOB, **order)
-
-
-def with_local_setting(base: KnowledgeBase, prevalence: float, source: str) -> KnowledgeBase:
-    """A setting leaves the rules and the other settings as they are, so the ranking of patients stays."""
-    labels = {}
-    for language in i18n.LANGUAGES:
-        with i18n.override(language):
-            labels[language] = i18n.gettext("This site")
-    old = next((each for each in base.settings if each.name == SETTING), Setting(SETTING, labels))
-    settings = edits.put(base.settings, replace(old, prevalence=prevalence, source=source))
-    return replace(base, settings=settings, default_setting=SETTING)
 
 
 def propose_local_prior(run: Run) -> None:
@@ -70,7 +56,7 @@ def propose_local_prior(run: Run) -> None:
         "after": asdict(after),
     }
     old = drafts.base_of(Version.objects.get(number=int(live.version)))
-    base = with_local_setting(old, prevalence, source_words(result))
+    base = with_own_setting(old, prevalence, source_words(result))
     with run.finishing():
         by = User.objects.get(pk=run.input["by"])
         draft = drafts.start(base, version=int(live.version), title=_("Calibrated to this site"), by=by)

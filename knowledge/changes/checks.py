@@ -1,12 +1,15 @@
 """What a draft is held to before it is published."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from knowledge import i18n
 from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
+from knowledge.changes.inherited import inherited_checks, newly_breaking
 from knowledge.changes.quantities import outcomes_of
-from knowledge.clinical.checks.clinical_sense import Check, run_checks
-from knowledge.clinical.checks.pathway_checks import pathway_checks
+from knowledge.clinical.checks.clinical_sense import Check, patient_checks, sense_checks
+from knowledge.clinical.checks.law_search import search_draft
+from knowledge.clinical.checks.pathway_checks import law_check, stage_checks
 from knowledge.engine import variables_of
 from knowledge.i18n import LANGUAGES, pick
 from knowledge.i18n import gettext as _
@@ -20,32 +23,54 @@ class StoredCheck:
     passed: bool
     text: dict[str, str]
     detail: dict[str, str]
+    inherited: bool = False
+    """It is broken in the same way in the version that the draft builds on."""
 
     def read(self) -> Check:
         return Check(self.name, pick(self.text), self.passed, pick(self.detail))
 
 
-def check_draft(knowledge: Knowledge) -> tuple[StoredCheck, ...]:
-    found: dict[str, StoredCheck] = {}
+def check_draft(knowledge: Knowledge, earlier: Knowledge, progress: Callable[[float], None]) -> tuple[StoredCheck, ...]:
+    """`earlier` is the version that the draft builds on. It is asked only about what is broken."""
+    laws, inherited = [], set[str]()
+    for found in search_draft(knowledge, progress):
+        new = newly_breaking(found, earlier) if found.count else None
+        if found.count and new is None:
+            inherited.add(law_check(found).name)
+        laws.append(replace(found, smallest=new or found.smallest))
+        progress(1)
+    worded = {}
     for language in LANGUAGES:
         with i18n.override(language):
-            for check in (
-                _nothing_outdated(knowledge.base),
-                _no_gaps(knowledge.base),
-                _groups_divide(knowledge.base),
-                *pathway_checks(knowledge),
-                *run_checks(knowledge),
-            ):
-                stored = found.setdefault(check.name, StoredCheck(check.name, check.passed, {}, {}))
-                stored.text[language], stored.detail[language] = check.text, check.detail
-    return tuple(found.values())
+            worded[language] = _all_but_the_laws(knowledge, knowledge), list(map(law_check, laws))
+    with i18n.override(LANGUAGES[0]):
+        if not all(check.passed for check in worded[LANGUAGES[0]][0]):
+            inherited |= inherited_checks(worded[LANGUAGES[0]][0], _all_but_the_laws(earlier, knowledge))
+    stored: dict[str, StoredCheck] = {}
+    for language, (others, of_laws) in worded.items():
+        for check in (*of_laws, *others):
+            each = stored.setdefault(check.name, StoredCheck(check.name, check.passed, {}, {}, check.name in inherited))
+            each.text[language], each.detail[language] = check.text, check.detail
+    return tuple(stored.values())
+
+
+def _all_but_the_laws(knowledge: Knowledge, on_patients_of: Knowledge) -> list[Check]:
+    return [
+        _nothing_outdated(knowledge.base),
+        _no_gaps(knowledge.base),
+        _groups_divide(knowledge.base),
+        *stage_checks(knowledge),
+        *sense_checks(knowledge, on_patients_of),
+        *patient_checks(knowledge),
+    ]
 
 
 def _nothing_outdated(base: KnowledgeBase) -> Check:
+    faults = {(rule.event, rule.given): 1.0 for rule in base.outdated_rules if not rule.disabled}
     count = sum(not rule.disabled for rule in base.outdated_rules)
     detail = _("Rules that are left out of the model: %(count)d.") % {"count": count} if count else ""
     return Check(
-        "nothing_outdated", _("No rule speaks of bands, options or findings that are gone."), not count, detail
+        "nothing_outdated", _("No rule speaks of bands, options or findings that are gone."), not count, detail, faults
     )
 
 
@@ -65,7 +90,13 @@ def _no_gaps(base: KnowledgeBase) -> Check:
         for variable, finding in catalogue.by_variable.items()
         if variable in covered and (missing := [o.label for o in catalogue.outcomes if o.name not in covered[variable]])
     ]
-    return Check("no_gaps", _("A finding that has rules has one for every outcome."), not gaps, " ".join(gaps))
+    return Check(
+        "no_gaps",
+        _("A finding that has rules has one for every outcome."),
+        not gaps,
+        " ".join(gaps),
+        dict.fromkeys(gaps, 1),
+    )
 
 
 def _groups_divide(base: KnowledgeBase) -> Check:

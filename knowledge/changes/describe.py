@@ -1,7 +1,9 @@
 """The parts of a knowledge base in words, a line for each fact."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
+
+import numpy as np
 
 from knowledge.base.catalogue import Catalogue, Finding
 from knowledge.base.costs import CostMatrix
@@ -9,12 +11,13 @@ from knowledge.base.differential import Clue
 from knowledge.base.knowledge_base import KnowledgeBase, TestPatient
 from knowledge.base.scale import Scale, Unit
 from knowledge.base.toml_codec import to_record
-from knowledge.changes.thresholds import thresholds_of
+from knowledge.changes.prior_edits import shares_in_use
 from knowledge.clinical.explanation.sentences import rule_sentence
 from knowledge.clinical.values import UnreadableValue, accepted, read_value
 from knowledge.engine import Rule
 from knowledge.i18n import gettext as _
 from knowledge.i18n import language
+from knowledge.learning.counts import CohortCounts
 from knowledge.wording import number, plain, with_percent_sign
 
 
@@ -63,9 +66,28 @@ def usual_shares(catalogue: Catalogue, clue: Clue) -> str:
     return "; ".join(fact(finding.state_label(state), share(usual)) for state, usual in shares)
 
 
-def prior_lines(catalogue: Catalogue, prior: Mapping[str, float]) -> Iterator[str]:
-    for outcome in catalogue.outcomes:
+def prior_lines(base: KnowledgeBase) -> Iterator[str]:
+    prior = shares_in_use(base)
+    for outcome in base.catalogue.outcomes:
         yield fact(outcome.label, interval(prior[outcome.name], prior[outcome.name]))
+
+
+def cohort_lines(catalogue: Catalogue, cohort: CohortCounts, *, every_field: bool) -> Iterator[str]:
+    yield _("Patients with a known outcome: %(count)d") % {"count": cohort.total}
+    for name, count in cohort.cases.items():
+        yield fact(catalogue.outcome(name).label if name in catalogue.recordable else name, count)
+    if cohort.credit:
+        yield fact(_("Source"), cohort.credit)
+    if not every_field:
+        return
+    for name, counted in cohort.findings.items():
+        finding = catalogue.finding(name) if name in catalogue else None
+        labels = [finding.state_label(s) if finding and s in finding.states else s for s in counted.states]
+        totals = sum(counted.counts.values(), np.zeros(len(labels), dtype=int))
+        tally = "; ".join(f"{label} ({total})" for label, total in zip(labels, totals, strict=True))
+        yield fact(finding.label if finding else name, tally)
+    yield fact(_("Pairs of findings that were counted"), len(cohort.pairs))
+    yield fact(_("Fingerprint of the cases"), cohort.fingerprint[:12])
 
 
 def values_words(finding: Finding) -> str:
@@ -112,26 +134,9 @@ def unit_words(scale: Scale, unit: Unit) -> str:
     return f"{exact(typed)} {unit.name} = {scale.with_unit(exact(round(unit.convert(typed), 3)))}"
 
 
-def threshold_lines(base: KnowledgeBase, matrix: CostMatrix) -> Iterator[str]:
-    for threshold in thresholds_of(base):
-        found = threshold.of(matrix)
-        yield fact(threshold.label, "–" if found is None else share(found))
-
-
-def thresholds_in_short(base: KnowledgeBase, matrix: CostMatrix) -> str:
-    """Empty for a matrix that never sends home or never operates."""
-    found = {each.name: each.of(matrix) for each in thresholds_of(base)}
-    home, operate = found.get("home"), found.get("operate")
-    if home is None or operate is None:
-        return ""
-    message = _("For uncomplicated appendicitis, when no test is left: home under %(home)s, operation from %(operate)s")
-    return message % {"home": share(home), "operate": share(operate)}
-
-
 def costs_lines(base: KnowledgeBase, matrix: CostMatrix) -> Iterator[str]:
     catalogue = base.catalogue
     yield fact(_("Label"), " / ".join(matrix.labels.values()) or matrix.name)
-    yield from threshold_lines(base, matrix)
     for action in catalogue.actions:
         for outcome in catalogue.outcomes:
             yield fact(f"{action.label} · {outcome.label}", exact(matrix.costs[action.name][outcome.name]))

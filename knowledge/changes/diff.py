@@ -1,17 +1,19 @@
 """What differs between two knowledge bases, in words."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
 
+from knowledge.base.catalogue import Catalogue
 from knowledge.base.knowledge_base import KnowledgeBase, filed_under
 from knowledge.changes import describe, pathway_words
 from knowledge.changes.differential_edits import rules_as_base
 from knowledge.changes.parts import Key, is_induced, split
 from knowledge.changes.rebanding import on_bands, with_rules_of
 from knowledge.clinical.explanation.sentences import origin_label, rule_sentence
+from knowledge.engine import Rule
 from knowledge.i18n import gettext as _
 from knowledge.i18n import gettext_noop
 from knowledge.learning.counts import CohortCounts
@@ -63,7 +65,10 @@ class Change:
     """Made by induction. These come by the hundred, so pages fold them away."""
 
 
-def difference(old: KnowledgeBase, new: KnowledgeBase) -> list[Change]:
+def difference(
+    old: KnowledgeBase, new: KnowledgeBase, catalogue_for: Callable[[KnowledgeBase, Rule], Catalogue] | None = None
+) -> list[Change]:
+    """`catalogue_for` finds the words for a rule that is outdated in its own base."""
     moved = on_bands(old, new.catalogue.findings)
     before, after = split(with_rules_of(old, moved)), split(new)
     keys = [key for key in {**after, **before} if before.get(key) != after.get(key)]
@@ -79,7 +84,11 @@ def difference(old: KnowledgeBase, new: KnowledgeBase) -> list[Change]:
     def change(key: Key) -> Change:
         was, now = before.get(key), after.get(key)
         if key.kind != "differential_rule":
-            return _change(key, worded_by(key), was, new, now)
+            found = _change(key, worded_by(key), was, new, now)
+            base, rule = (new, now) if now else (worded_by(key), was)
+            if key.kind == "rule" and catalogue_for and base.retired_in(rule):
+                return replace(found, subject=rule_sentence(catalogue_for(base, rule), rule))
+            return found
         as_rule = _change(Key("rule"), old_rules() if was else old, was, new_rules() if now else new, now)
         return replace(as_rule, kind=_(KINDS[key.kind]))
 
@@ -149,7 +158,7 @@ def lines(base: KnowledgeBase, key: Key, value: Any, *, every_field: bool = Fals
         return []
     match key.kind:
         case "prior":
-            return list(describe.prior_lines(catalogue, value))
+            return list(describe.prior_lines(replace(base, prior=value)))
         case "rule":
             odd = [value.origin] if value.origin != filed_under(value) else []
             return [*describe.rule_lines(catalogue, value), *odd]
@@ -191,7 +200,7 @@ def lines(base: KnowledgeBase, key: Key, value: Any, *, every_field: bool = Fals
             order = ", ".join(each.label for each in value)
             return [order, *describe.field_lines(value)]
         case "counts":
-            return [_("Patients with a known outcome: %(count)d") % {"count": CohortCounts.from_json(value).total}]
+            return list(describe.cohort_lines(catalogue, CohortCounts.from_json(value), every_field=every_field))
         case "base_rate":
             return [", ".join(f"{state}: {describe.share(rate)}" for state, rate in zip(*value, strict=True))]
     return list(describe.field_lines(value))

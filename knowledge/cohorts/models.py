@@ -20,6 +20,7 @@ class Cohort(models.Model):
     packed = models.BinaryField()
     added_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     added_at = models.DateTimeField(default=timezone.now)
+    passed_over = models.BooleanField(default=False, help_text="An admin left it out when they last pooled.")
 
     class Meta:
         ordering = ["name"]

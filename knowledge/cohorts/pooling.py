@@ -30,6 +30,11 @@ class Entry:
     """The knowledge holds the counts of the cases that these have replaced."""
 
     @property
+    def ticked(self) -> bool:
+        """A stored cohort is offered ticked until an admin has pooled without it."""
+        return self.in_use or self.replaces_used or bool(self.labelled and self.stored and not self.stored.passed_over)
+
+    @property
     def key(self) -> str:
         """Changes when the cohort is replaced, so that a form cannot choose other cases than it showed."""
         return f"{self.name}/{self.fingerprint}"
@@ -58,6 +63,19 @@ def entries(base: KnowledgeBase) -> list[Entry]:
             replaces = bool(current) and not in_use
             found.append(Entry(name, fingerprint, labelled, cohort, ours or current, bool(ours), in_use, replaces))
     return sorted(found, key=lambda entry: (not entry.shipped, entry.name))
+
+
+def is_shipped(cohort: Cohort) -> bool:
+    """Whether these cases stand for a cohort that Lexmed ships, and so come from another hospital."""
+    return any(
+        cohort.name == each.name or cohort.fingerprint == each.fingerprint for each in cohorts_of(shipped_base())
+    )
+
+
+def remember_choice(chosen: Collection[Entry]) -> None:
+    numbers = [entry.stored.pk for entry in chosen if entry.stored]
+    Cohort.objects.filter(pk__in=numbers).update(passed_over=False)
+    Cohort.objects.exclude(pk__in=numbers).update(passed_over=True)
 
 
 def wanted(base: KnowledgeBase, chosen: Collection[str]) -> list[Entry]:

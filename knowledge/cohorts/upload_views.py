@@ -7,7 +7,6 @@ import tomli_w
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
@@ -133,7 +132,7 @@ def check(request: HttpRequest, pk: UUID) -> HttpResponse:
                 )
                 record(request, Action.COHORT_STORED, f"cohort:{cohort.pk}")
                 messages.success(request, _("The cohort “%(name)s” is stored.") % {"name": cohort.name})
-                return redirect(f"{reverse('cohorts:home')}?stored={cohort.pk}")
+                return redirect("cohorts:home")
     except InputError as error:
         return _refused(request, error)
     mapping = uploads.mapping_of(upload)

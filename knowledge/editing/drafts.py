@@ -160,9 +160,13 @@ def purge_closed() -> None:
     Draft.objects.filter(closed=True, changed_at__lt=timezone.now() - KEEP_CLOSED).delete()
 
 
-def require_revision(draft: Draft, revision: int) -> None:
+def is_current(draft: Draft, revision: int) -> bool:
     """A page that was opened while the rules were being induced again has missed nobody's change."""
-    if revision not in (draft.revision, draft.revision - draft.induced) or draft.closed:
+    return revision in (draft.revision, draft.revision - draft.induced) and not draft.closed
+
+
+def require_revision(draft: Draft, revision: int) -> None:
+    if not is_current(draft, revision):
         raise Stale
 
 

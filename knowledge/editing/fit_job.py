@@ -1,6 +1,7 @@
 """The background work that follows each change to a draft."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from knowledge import versions
 from knowledge.base.differential import fit_once
@@ -9,7 +10,7 @@ from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
 from knowledge.changes.checks import check_draft
 from knowledge.changes.rule_edits import Move, can_adapt
 from knowledge.editing import drafts
-from knowledge.editing.fit_report import FitReport
+from knowledge.editing.fit_report import Effect, FitReport
 from knowledge.editing.preview import compare_on_drawn, telling_source
 from knowledge.engine import (
     Conflict,
@@ -44,8 +45,9 @@ def fit_draft(run: Run) -> None:
     try:
         knowledge = _fitted(run, base, live)
     except Conflict as conflict:
-        run.progress(0.3)
-        report = FitReport(trouble="conflict", rules=conflict.indices, widenings=_widenings(base))
+        widenings = _widenings(run, base)
+        effects = _effects(base, widenings.get("smallest", []))
+        report = FitReport(trouble="conflict", rules=conflict.indices, widenings=widenings, effects=effects)
     except (TooLarge, NotConverged) as error:
         report = FitReport(trouble=_TROUBLES[type(error)], rules=error.indices)
     else:
@@ -78,9 +80,11 @@ def _judged(run: Run, live: Knowledge, knowledge: Knowledge) -> FitReport:
     if never := {name for name in knowledge.catalogue.by_variable if knowledge.model.joint([name], {}).min() <= 0}:
         return FitReport(trouble="impossible", rules=_excluding(knowledge.base, never))
     try:
-        checks = check_draft(knowledge)
-        run.progress(0.7)
-        return FitReport(checks, compare_on_drawn(live, knowledge, telling_source(live, knowledge)))
+        checks = check_draft(knowledge, live, lambda share: run.progress(0.3 + 0.4 * share))
+        source = telling_source(live, knowledge)
+        return FitReport(
+            checks, compare_on_drawn(live, knowledge, source, lambda share: run.progress(0.7 + 0.3 * share))
+        )
     except ImpossibleEvidence:
         return FitReport(trouble="impossible", rules=_excluding(knowledge.base, set(knowledge.catalogue.by_variable)))
 
@@ -96,15 +100,35 @@ def _excluding(base: KnowledgeBase, variables: set[str]) -> tuple[int, ...]:
     return certain or tuple(index for index, rule in rules.items() if rule.origin == "admin") or tuple(rules)
 
 
-def _widenings(base: KnowledgeBase) -> dict[str, list[Move]]:
+def _widenings(run: Run, base: KnowledgeBase) -> dict[str, list[Move]]:
     """The smallest repair and, if that one moves a local rule, the smallest that does not. The prior never moves."""
     rule_set = base.rule_set()
     prior = set(range(len(base.prior)))
     local = {index for index, rule in enumerate(rule_set.rules) if rule.origin == "admin"}
+    run.progress(0.3)
     found = {"smallest": _widening(rule_set, prior)}
+    run.progress(0.6)
     if any(index in local for index, *_ends in found["smallest"]):
         found["others"] = _widening(rule_set, prior | local)
     return {name: moves for name, moves in found.items() if moves}
+
+
+def _effects(base: KnowledgeBase, moves: list[Move]) -> list[Effect]:
+    """Return what is left of each local rule after these moves, so that nobody widens one away unawares."""
+    rule_set = base.rule_set()
+    local = {index for index, *_ends in moves if rule_set.rules[index].origin == "admin"}
+    if not local:
+        return []
+    widened = list(rule_set.rules)
+    for index, low, high, disabled in moves:
+        widened[index] = replace(widened[index], low=low, high=high, disabled=disabled)
+    without = tuple(rule for index, rule in enumerate(widened) if index not in local)
+    try:
+        kept, dropped = (fit(replace(rule_set, rules=rules)) for rules in (tuple(widened), without))
+        asked = {index: (widened[index].event, widened[index].given) for index in sorted(local)}
+        return [(index, kept.probability(*query), dropped.probability(*query)) for index, query in asked.items()]
+    except (Conflict, ImpossibleEvidence, NotConverged, TooLarge):
+        return []
 
 
 def _widening(rule_set: RuleSet, fixed: Collection[int]) -> list[Move]:

@@ -1,12 +1,15 @@
 """What the fit of a draft found, as it is stored with the draft."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from knowledge.changes.checks import StoredCheck
 from knowledge.changes.rule_edits import Move as RuleMove
 from knowledge.evaluation.comparison import Comparison, Move, Side
+
+Effect = tuple[int, float, float]
+"""A rule's position, and the value that the model takes with the rule widened and without the rule."""
 
 
 @dataclass(frozen=True)
@@ -45,10 +48,17 @@ class FitReport:
     widenings: Mapping[str, list[RuleMove]] = field(default_factory=dict)
     of_differential: bool = False
     """The trouble is in its rules, and the positions are among those."""
+    effects: Sequence[Effect] = ()
+    """For each local rule that the smallest widening moves."""
 
     @property
     def broken(self) -> list[StoredCheck]:
         return [check for check in self.checks if not check.passed]
+
+    @property
+    def newly_broken(self) -> list[StoredCheck]:
+        """Only these need a reason of their own when the draft is published."""
+        return [check for check in self.broken if not check.inherited]
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"preview": self.preview and self.preview.to_json()}
@@ -62,4 +72,5 @@ class FitReport:
             tuple(record.get("rules", ())),
             record.get("widenings", {}),
             record.get("of_differential", False),
+            record.get("effects", ()),
         )

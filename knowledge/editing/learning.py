@@ -8,7 +8,7 @@ from accounts.models import User
 from knowledge import versions
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.cohorts import released_cases
-from knowledge.cohorts.pooling import gather, wanted
+from knowledge.cohorts.pooling import gather, remember_choice, wanted
 from knowledge.editing import drafts
 from knowledge.editing.models import Draft
 from knowledge.jobs.queue import enqueue
@@ -21,8 +21,10 @@ JOB = "pool_cohorts"
 
 def start(base: KnowledgeBase, chosen: Collection[str], with_local: bool, draft: Draft | None, by: User) -> Job:
     """Queue an induction into a new draft, or into this one. A double click gets the same job."""
+    entries = wanted(base, chosen)
+    remember_choice(entries)
     order = {
-        "cohorts": [entry.key for entry in wanted(base, chosen)],
+        "cohorts": [entry.key for entry in entries],
         "local": with_local,
         "draft": draft.pk if draft else None,
         "revision": draft.revision if draft else None,

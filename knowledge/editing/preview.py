@@ -78,6 +78,7 @@ def compare_on_drawn(
     before: Knowledge, after: Knowledge, source: str, progress: Callable[[float], None] = lambda share: None
 ) -> Preview:
     drawn_from, other = (before, after) if source == "live" else (after, before)
+    progress(0)
     own = _advice_for_drawn(drawn_from, DRAWN)
     progress(0.5)
     legend = legend_of(own.cases, drawn_from.catalogue)

@@ -39,7 +39,7 @@ def request_publication(draft: Draft, *, revision: int, by: User, reason: str, o
     if message := obstacle(draft):
         raise InputError(message)
     _require_reason(reason)
-    if draft.fit_report.broken and not override_reason.strip():
+    if draft.fit_report.newly_broken and not override_reason.strip():
         raise InputError(_("Say why the draft should be published although a check is broken."))
     order = {"by": by.pk, "reason": reason, "override": override_reason}
     drafts.write(draft, publish_job=enqueue("publish_draft", draft=draft.pk, revision=draft.revision, **order))
@@ -65,7 +65,7 @@ def publish_draft(run: Run) -> None:
             version=version,
             title=draft.title,
             broken_checks=broken,
-            override_reason=run.input["override"] if broken else "",
+            override_reason=run.input["override"] if draft.fit_report.newly_broken else "",
         )
 
 

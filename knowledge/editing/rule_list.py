@@ -12,6 +12,7 @@ from knowledge.changes import describe
 from knowledge.changes.quantities import outcomes_of
 from knowledge.changes.rule_edits import keyed
 from knowledge.clinical.explanation.sentences import origin_label, rule_sentence
+from knowledge.editing.former_words import FormerWords
 from knowledge.engine import Rule, RuleValue, rule_values, variables_of, write_rule
 
 
@@ -66,7 +67,13 @@ def rows_of(base: KnowledgeBase, knowledge: Knowledge | None) -> list[Row]:
         names = [name for name in variables_of(row.rule.event, row.rule.given) if name != catalogue.outcome_variable]
         return filed_under(row.rule) != "admin", len(names), places.get(names[0], -1) if names else -1
 
-    rows = (Row(key, rule, catalogue, key not in current, values.get(key)) for key, rule in rules.items())
+    words = FormerWords()
+    rows = (
+        Row(key, rule, catalogue, taken=values.get(key))
+        if key in current
+        else Row(key, rule, words.catalogue_for(base, rule), outdated=True)
+        for key, rule in rules.items()
+    )
     return sorted(rows, key=order)
 
 

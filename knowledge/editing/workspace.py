@@ -56,6 +56,12 @@ class Workspace:
             return versions.load(self.stored.pk)
         return drafts.knowledge_of(self.draft)
 
+    def with_earlier_fit(self) -> Knowledge | None:
+        """Return the base with the fit of the version that it builds on, unless their variables differ."""
+        earlier = versions.load(self.draft.based_on_id if self.draft else self.stored.pk)
+        same = earlier.catalogue.variables() == self.base.catalogue.variables()
+        return Knowledge(self.base, earlier.model) if same else None
+
     @cached_property
     def live_number(self) -> int:
         return versions.live_number()
@@ -66,7 +72,7 @@ class Workspace:
 
     @property
     def broken_count(self) -> int:
-        return len(self.draft.fit_report.broken) if self.draft else 0
+        return len(self.draft.fit_report.newly_broken) if self.draft else 0
 
     @cached_property
     def steps(self) -> set[str]:

@@ -56,19 +56,23 @@ class Run:
     def _row(self) -> QuerySet[Job]:
         return Job.objects.filter(pk=self.job.pk, state=Job.State.RUNNING, attempt=self.job.attempt)
 
+    def renew(self) -> None:
+        """Extend the lease, store the progress, and learn whether the job is still wanted."""
+        self._superseded = not self._row().update(lease_until=Now() + lease(), progress=self._share)
+
     @contextmanager
     def leased(self) -> Iterator[None]:
         over = threading.Event()
 
-        def renew() -> None:
+        def keep_renewing() -> None:
             while not over.wait(min(0.5, settings.JOB_LEASE_SECONDS / 4)):
                 try:
-                    self._superseded = not self._row().update(lease_until=Now() + lease(), progress=self._share)
+                    self.renew()
                 except (DatabaseError, InterfaceError):
                     connection.close()
             connection.close()
 
-        threading.Thread(target=renew, name=f"lease-{self.job.pk}", daemon=True).start()
+        threading.Thread(target=keep_renewing, name=f"lease-{self.job.pk}", daemon=True).start()
         try:
             yield
         finally:

@@ -2,6 +2,7 @@
 
 from contextlib import nullcontext
 from functools import cache, partial
+from itertools import islice
 from types import SimpleNamespace
 
 import pytest
@@ -67,11 +68,11 @@ def run_jobs(db, monkeypatch):
     from knowledge.jobs.run import Run
     from knowledge.jobs.running import run_job, unattended
 
-    def run():
+    def run(limit=None):
         with monkeypatch.context() as patch:
             # The thread that renews a lease has its own connection, and cannot see the test's uncommitted rows.
             patch.setattr(Run, "leased", lambda self: nullcontext())
-            while job := unattended().order_by("pk").first():
+            for job in islice(iter(unattended().order_by("pk").first, None), limit):
                 run_job.apply((job.pk,), throw=True)
 
     return run

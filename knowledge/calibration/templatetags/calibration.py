@@ -21,9 +21,16 @@ def calibration_notice(request: HttpRequest) -> dict[str, Any]:
     user, match = getattr(request, "user", None), getattr(request, "resolver_match", None)
     if not (user and match and has_role(user, Role.KNOWLEDGE_ADMIN)) or match.namespace == "calibration":
         return {}
-    watches = Watch.objects.filter(foreign=False, version=versions.live_number())
-    alarms = [watch.result["doubt"] for watch in watches if watch.alarm]
-    return {"unanswered": first_setting.unanswered(), "alarm": "" in alarms, "doubt": bool(alarms)}
+    watches = Watch.objects.filter(alarm=True, foreign=False, version=versions.live_number())
+    alarms = list(watches.order_by("-source").values_list("cohort__name", "result"))
+    trusted = [cohort for cohort, result in alarms if not result["doubt"]]
+    return {
+        "unanswered": first_setting.unanswered(),
+        "alarm": bool(trusted),
+        "doubt": bool(alarms),
+        # Nobody has said that an uploaded cohort is this site's, so it is called by its name.
+        "cohort": trusted[0] if trusted else alarms and alarms[0][0],
+    }
 
 
 @register.inclusion_tag("calibration/_proposal.html")

@@ -1,8 +1,9 @@
 """Does a fitted version make clinical sense, and do its test patients get their advice?"""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +25,9 @@ from knowledge.wording import number, percent, percent_range, with_percent_sign
 
 FIT_ACCURACY = 1e-5
 
-Judgement = tuple[bool, str]
+Faults = Mapping[Any, float]
+"""How far each thing that fails is from passing. By these, a draft's failure is compared with its version's."""
+Judgement = tuple[bool, str, Faults]
 Pending = Iterator[tuple[str, str, Callable[[], Judgement]]]
 
 
@@ -34,6 +37,7 @@ class Check:
     text: str
     passed: bool
     detail: str
+    faults: Faults = field(default_factory=dict, compare=False, repr=False)
 
 
 def run_checks(knowledge: Knowledge) -> tuple[Check, ...]:
@@ -41,9 +45,11 @@ def run_checks(knowledge: Knowledge) -> tuple[Check, ...]:
     return sense_checks(knowledge) + patient_checks(knowledge)
 
 
-def sense_checks(knowledge: Knowledge) -> tuple[Check, ...]:
+def sense_checks(knowledge: Knowledge, on_patients_of: Knowledge | None = None) -> tuple[Check, ...]:
     # A draft's checks are worded in each language, from one calculation.
-    patients = knowledge.derived(CheckPatients)
+    patients = (on_patients_of or knowledge).derived(CheckPatients)
+    if patients.knowledge is not knowledge:
+        patients = CheckPatients(knowledge, same_as=patients)
     return _run(_signs(patients), _ordered(patients), _limits(patients), _possible(patients))
 
 
@@ -55,10 +61,10 @@ def _run(*groups: Pending) -> tuple[Check, ...]:
     checks = []
     for name, text, test in (pending for group in groups for pending in group):
         try:
-            passed, detail = test()
+            passed, detail, faults = test()
         except InputError as error:
-            passed, detail = False, str(error)
-        checks.append(Check(name, text, bool(passed), detail))
+            passed, detail, faults = False, str(error), {}
+        checks.append(Check(name, text, bool(passed), detail, {} if passed else faults))
     return tuple(checks)
 
 
@@ -71,9 +77,8 @@ def _signs(patients: CheckPatients) -> Pending:
 
     def alone(name: str, state: str) -> Judgement:
         rise = patients.at_reference({name: state}) - patients.at_reference({})
-        return rise >= limits.least_rise, _("At the reference prior it adds %(points)s points.") % {
-            "points": _points(rise)
-        }
+        detail = _("At the reference prior it adds %(points)s points.") % {"points": _points(rise)}
+        return rise >= limits.least_rise, detail, {"rise": limits.least_rise - rise}
 
     def on_top(name: str, state: str) -> Judgement:
         fall = patients.on_backgrounds(name, None) - patients.on_backgrounds(name, state)
@@ -96,9 +101,11 @@ def _largest_fall(patients: CheckPatients, name: str, fall: np.ndarray, tolerate
     share = 1 - np.exp(-max(fall[worst], 0))
     facts = {"share": with_percent_sign(_points(share)), "count": len(fall)}
     if share <= tolerated:
-        return True, _("In %(count)d check patients the odds fall by %(share)s at most.") % facts
+        return True, _("In %(count)d check patients the odds fall by %(share)s at most.") % facts, {}
     facts["findings"] = patients.describe_background(worst, without=name)
-    return False, _("The odds fall by %(share)s in this patient: %(findings)s.") % facts
+    excess = 1 - np.exp(-fall.clip(0)) - tolerated
+    faults = {row: float(excess[row]) for row in np.flatnonzero(excess > 0).tolist()}
+    return False, _("The odds fall by %(share)s in this patient: %(findings)s.") % facts, faults
 
 
 def _against(knowledge: Knowledge) -> str:
@@ -137,7 +144,11 @@ def _limits(patients: CheckPatients) -> Pending:
         high = min([limit.high, *(probability(limit, other) - FIT_ACCURACY for other in limit.below)])
         facts = {"found": percent_range(min(found), max(found)), "allowed": share_words(limit.low, max(high, 0))}
         detail = _("At the reference prior it is %(found)s; allowed: %(allowed)s.") % facts
-        return limit.low <= min(found) and max(found) <= high, detail
+        return (
+            limit.low <= min(found) and max(found) <= high,
+            detail,
+            {repr(limit): max(limit.low - min(found), max(found) - high)},
+        )
 
     for limit in patients.knowledge.base.checks.limits:
         if all(map(patients.covers, limit.named)):
@@ -152,11 +163,12 @@ def _possible(patients: CheckPatients) -> Pending:
         for names in sorted(map(sorted, scopes)):
             if patients.knowledge.model.joint(names, {}).min() <= 0:
                 labels = [catalogue.by_variable[name].label for name in names if name in catalogue.by_variable]
-                return False, _("The rules exclude a combination of: %(findings)s.") % {"findings": ", ".join(labels)}
+                detail = _("The rules exclude a combination of: %(findings)s.") % {"findings": ", ".join(labels)}
+                return False, detail, {}
         found = patients.background_posteriors()
         if found.min() <= 0 or found.max() >= 1:
-            return False, _("A check patient's probability is rounded to exactly 0 or 1.")
-        return True, ""
+            return False, _("A check patient's probability is rounded to exactly 0 or 1."), {}
+        return True, "", {}
 
     text = _("No combination of findings is impossible, and none gives a probability of exactly 0 or 1.")
     yield "nothing_certain", text, nothing_certain
@@ -165,6 +177,15 @@ def _possible(patients: CheckPatients) -> Pending:
 def _known_readings(knowledge: Knowledge, typed: Mapping[str, str]) -> dict[str, Reading]:
     catalogue = knowledge.catalogue
     return read_findings(catalogue, {name: text for name, text in typed.items() if name.lower() in catalogue})
+
+
+def _advised_for_drawn(knowledge: Knowledge) -> set[str | None]:
+    """The patients are advised in portions, since the first few mostly reach every action."""
+    drawn, reached = draw_patients(knowledge, 2000, np.random.default_rng(0)), set[str | None]()
+    for rows in np.split(np.arange(len(drawn)), [50, 400]):
+        if not reached.issuperset(knowledge.catalogue.action_names):
+            reached.update(advise_cases(knowledge, drawn.take(rows)).recommendations)
+    return reached
 
 
 def _patients(knowledge: Knowledge) -> Pending:
@@ -186,15 +207,15 @@ def _patients(knowledge: Knowledge) -> Pending:
             detail += " " + _("Left out, as there is no such finding: %(names)s.") % {"names": ", ".join(unknown)}
         expected = not patient.expected or advice.action in catalogue.actions_named(patient.expected)
         expected = expected and patient.next_test in (None, advice.next_test)
-        return expected and advice.action not in catalogue.actions_named(patient.forbidden), detail
+        fault = (repr(patient.findings), patient.expected, patient.forbidden, advice.recommendation, advice.next_test)
+        return expected and advice.action not in catalogue.actions_named(patient.forbidden), detail, {fault: 1}
 
     def all_reached() -> Judgement:
         if not reached.issuperset(catalogue.action_names):
-            drawn = draw_patients(knowledge, 2000, np.random.default_rng(0))
-            reached.update(advise_cases(knowledge, drawn).recommendations)
+            reached.update(knowledge.derived(_advised_for_drawn))
         if never := tuple(name for name in catalogue.action_names if name not in reached):
-            return False, _("No patient was advised %(actions)s.") % {"actions": labels(never)}
-        return True, ""
+            return False, _("No patient was advised %(actions)s.") % {"actions": labels(never)}, dict.fromkeys(never, 1)
+        return True, "", {}
 
     for patient in knowledge.base.test_patients:
         if patient.expected:

@@ -6,27 +6,36 @@ from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice_text import advice_with_test
 from knowledge.clinical.checks.clinical_sense import Check
 from knowledge.clinical.checks.law_breaches import Trial
-from knowledge.clinical.checks.law_search import priors_of, search_draft
+from knowledge.clinical.checks.law_search import Breaches, priors_of, search_draft
 from knowledge.clinical.checks.stage_conflicts import StageConflict, stage_conflicts
 from knowledge.i18n import gettext as _
 from knowledge.i18n import in_quotes
 
 
 def pathway_checks(knowledge: Knowledge) -> Iterator[Check]:
-    """The searches run once, in however many languages they are worded."""
-    placed = [in_quotes(guard.text) for guard in knowledge.base.guards if guard.unconfirmed]
+    yield from stage_checks(knowledge)
+    yield from map(law_check, knowledge.derived(search_draft))
+
+
+def stage_checks(knowledge: Knowledge) -> Iterator[Check]:
+    """The search runs once, in however many languages it is worded."""
+    unconfirmed = [guard for guard in knowledge.base.guards if guard.unconfirmed]
+    placed, faults = [in_quotes(guard.text) for guard in unconfirmed], {(g.name, g.stage): 1.0 for g in unconfirmed}
     detail = _("Confirm under Guards the stage that the upgrade chose for: %(guards)s") % {"guards": " ".join(placed)}
-    yield Check("stages_confirmed", _("Each guard's stage is confirmed."), not placed, detail if placed else "")
-    conflicts = " ".join(map(_conflict_text, knowledge.derived(stage_conflicts)[:3]))
+    yield Check("stages_confirmed", _("Each guard's stage is confirmed."), not placed, detail if placed else "", faults)
+    ties = knowledge.derived(stage_conflicts)
+    conflicts = " ".join(map(_conflict_text, ties[:3]))
     text = _("No two guards of a stage set different advice, unless the stage says which wins.")
-    yield Check("stages", text, not conflicts, conflicts)
-    for found in knowledge.derived(search_draft):
-        facts = {"count": found.count, "total": found.total}
-        if found.smallest:
-            detail = _("%(count)d of %(total)d seeded patients break it.") % facts + f" {describe(found.smallest)}"
-        else:
-            detail = _("None of %(total)d seeded patients breaks it, in any setting.") % facts
-        yield Check(f"law:{found.law.name}", f"{found.law.label}. {found.law.text}", not found.count, detail)
+    yield Check("stages", text, not conflicts, conflicts, {repr(tie.guards): 1.0 for tie in ties})
+
+
+def law_check(found: Breaches) -> Check:
+    facts = {"count": found.count, "total": found.total}
+    if found.smallest:
+        detail = _("%(count)d of %(total)d seeded patients break it.") % facts + f" {describe(found.smallest)}"
+    else:
+        detail = _("None of %(total)d seeded patients breaks it, in any setting.") % facts
+    return Check(f"law:{found.law.name}", f"{found.law.label}. {found.law.text}", not found.count, detail)
 
 
 def describe(patient: Trial) -> str:

@@ -13,8 +13,9 @@ BACKGROUNDS = 1000
 
 
 class CheckPatients:
-    def __init__(self, knowledge: Knowledge) -> None:
-        self.knowledge = knowledge
+    def __init__(self, knowledge: Knowledge, same_as: "CheckPatients | None" = None) -> None:
+        """With `same_as`, they are another version's patients, as far as this one has the same findings."""
+        self.knowledge, self._same_as = knowledge, same_as
         self.catalogue = knowledge.catalogue
         self.rules = [rule for rule in knowledge.base.rule_set().rules if not rule.disabled]
         self.on_backgrounds = cache(self._on_backgrounds)
@@ -34,6 +35,12 @@ class CheckPatients:
     @cached_property
     def _states(self) -> dict[str, np.ndarray]:
         """Half of the check patients are typical and half arbitrary; they range from unexamined to complete."""
+        if other := self._same_as:
+            theirs = {variable: finding.states for variable, finding in other.catalogue.by_variable.items()}
+            return {
+                variable: other._states[variable] if theirs.get(variable) == f.states else np.full(BACKGROUNDS, -1)
+                for variable, f in self.catalogue.by_variable.items()
+            }
         rng = np.random.default_rng(0)
         drawn = self.knowledge.model.sample(BACKGROUNDS, rng)
         arbitrary = np.arange(BACKGROUNDS) % 2 == 1

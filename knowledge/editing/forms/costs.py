@@ -11,7 +11,6 @@ from knowledge.base.catalogue import Action, fold
 from knowledge.base.costs import MAX_COST, CostMatrix
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.changes import edits
-from knowledge.changes.describe import threshold_lines
 from knowledge.editing.forms.fields import EditForm, NumberField
 from knowledge.i18n import pick
 
@@ -41,10 +40,6 @@ class CostsForm(EditForm):
                 initial=(item or base.cost_matrix()).delay.get(outcome.name),
                 validators=[MinValueValidator(0), MaxValueValidator(int(MAX_COST))],
             )
-
-    @property
-    def thresholds(self) -> list[str]:
-        return list(threshold_lines(self.base, self.item or self.base.cost_matrix()))
 
     @property
     def test_fields(self) -> list[forms.BoundField]:

@@ -85,6 +85,8 @@ class EditForm(RevisionForm):
     def __init__(self, data: Any, base: KnowledgeBase, revision: int, item: Any = None) -> None:
         super().__init__(data, initial={"revision": revision}, label_suffix="")
         self.base, self.catalogue, self.item = base, base.catalogue, item
+        self.collided = False
+        """Whether a colleague has changed a field that was changed here too."""
 
     def changed_base(self) -> KnowledgeBase:
         raise NotImplementedError
@@ -99,8 +101,12 @@ class EditForm(RevisionForm):
         return name
 
     @property
+    def relied_on(self) -> dict[str, list[str]]:
+        return {PREMISE: [self.premise]}
+
+    @property
     def opened(self) -> str:
-        return json.dumps(field_merge.initial_values(self) | {PREMISE: [self.premise]})
+        return json.dumps(field_merge.initial_values(self) | self.relied_on)
 
     def catch_up(self, typed: QueryDict) -> bool:
         """Take in what others changed since the page was opened. False, with errors, where both changed a field."""
@@ -110,15 +116,19 @@ class EditForm(RevisionForm):
             if opened is not None and self.item is not None:
                 self.data = field_merge.merged(typed, opened, now, self.unit_of)[0]
             return False
-        self.data, collisions = field_merge.merged(typed, opened, now | {PREMISE: [self.premise]}, self.unit_of)
+        self.data, collisions = field_merge.merged(typed, opened, now | self.relied_on, self.unit_of)
         for name in collisions:
-            if name in self.fields and self.unit_of(name) == name:
-                labels = {str(key): str(label) for key, label in getattr(self.fields[name], "choices", ())}
-                value = ", ".join(labels.get(text, text) for text in now[name]) or "–"
-                self.add_error(name, _("Meanwhile this was changed to “%(value)s”.") % {"value": value})
-            else:
-                self.add_error(name if name in self.fields else None, _("Meanwhile this was changed or removed."))
+            self.collide(name, now.get(name, []))
         return not collisions
+
+    def collide(self, name: str, now: list[str]) -> None:
+        self.collided = True
+        if name in self.fields and self.unit_of(name) == name:
+            labels = {str(key): str(label) for key, label in getattr(self.fields[name], "choices", ())}
+            value = ", ".join(labels.get(text, text) for text in now) or "–"
+            self.add_error(name, _("Meanwhile this was changed to “%(value)s”.") % {"value": value})
+        else:
+            self.add_error(name if name in self.fields else None, _("Meanwhile this was changed or removed."))
 
     @property
     def adapts(self) -> bool:

@@ -9,26 +9,31 @@ from django.utils.translation import gettext as _
 
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.settings import LEAST, MOST, Setting
-from knowledge.changes import edits
+from knowledge.changes import edits, prior_edits
 from knowledge.changes.describe import interval
 from knowledge.editing.forms.fields import EditForm, PercentField
+
+
+def _source_field(setting: Setting | None) -> forms.CharField:
+    return forms.CharField(
+        label=_("Source"),
+        help_text=_("If the share of appendicitis changes and this does not, it is removed.") if setting else "",
+        required=False,
+        max_length=500,
+        initial=setting and setting.source,
+    )
 
 
 class PriorForm(EditForm):
     def __init__(self, data: Any, base: KnowledgeBase, revision: int) -> None:
         super().__init__(data, base, revision)
+        shares, setting = prior_edits.shares_in_use(base), base.prior_for().setting
         for outcome in self.catalogue.outcomes:
             self.fields[f"share-{outcome.name}"] = PercentField(
-                label=_("%(outcome)s (percent)") % {"outcome": outcome.label}, initial=base.prior[outcome.name]
+                label=_("%(outcome)s (percent)") % {"outcome": outcome.label}, initial=shares[outcome.name]
             )
-        if base.settings:
-            self.fields["default_setting"] = forms.ChoiceField(
-                label=_("Default setting"),
-                help_text=_("A setting with a figure of its own takes only the shares within both groups from above."),
-                choices=[(s.name, base.prior_for(s.name).label if s.prevalence else s.label) for s in base.settings],
-                initial=base.default_setting,
-                widget=forms.RadioSelect,
-            )
+        if setting:
+            self.fields["source"] = _source_field(setting)
 
     def _prior(self) -> dict[str, float]:
         return {name: self.cleaned_data[f"share-{name}"] for name in self.catalogue.outcome_names}
@@ -43,7 +48,7 @@ class PriorForm(EditForm):
             self.add_error(None, _("The shares add up to %(total)s, not to 100.") % {"total": interval(total, total)})
 
     def changed_base(self) -> KnowledgeBase:
-        return replace(self.base, prior=self._prior(), default_setting=self.cleaned_data.get("default_setting"))
+        return prior_edits.with_shares(self.base, self._prior(), self.cleaned_data.get("source", ""))
 
 
 class SettingForm(EditForm):
@@ -56,9 +61,7 @@ class SettingForm(EditForm):
             required=False,
             initial=item and item.prevalence,
         )
-        self.fields["source"] = forms.CharField(
-            label=_("Source"), required=False, max_length=500, initial=item and item.source
-        )
+        self.fields["source"] = _source_field(item)
 
     def clean(self) -> None:
         self.clean_labels()
@@ -67,6 +70,12 @@ class SettingForm(EditForm):
             self.add_error("prevalence", _("Give a percentage from 0.1 to 99.9."))
 
     def changed_base(self) -> KnowledgeBase:
-        setting = self.named(Setting, **{name: self.cleaned_data[name] for name in ("prevalence", "source")})
+        prevalence, source = self.cleaned_data["prevalence"], self.cleaned_data["source"]
+        if (
+            self.item
+            and (prevalence or round(self.base.prevalence, 12)) != self.base.prior_for(self.item.name).prevalence
+        ):
+            source = prior_edits.source_for_new_figure(self.item, source)
+        setting = self.named(Setting, prevalence=prevalence, source=source)
         default = self.base.default_setting or setting.name
         return replace(self.base, settings=edits.put(self.base.settings, setting), default_setting=default)

@@ -11,13 +11,14 @@ from django.utils.translation import gettext as _
 
 from accounts.signed_in import user_of
 from knowledge import versions
+from knowledge.base.knowledge_base import Knowledge
 from knowledge.changes import rule_edits
-from knowledge.changes.diff import difference
 from knowledge.editing import drafts, publishing
 from knowledge.editing.fit_report import Preview
+from knowledge.editing.former_words import changes_between
 from knowledge.editing.forms.publishing import PreviewForm, PublishForm
 from knowledge.editing.preview import request_preview
-from knowledge.editing.report_text import preview_of, trouble_of
+from knowledge.editing.report_text import breach_of, preview_of, threshold_rows, trouble_of
 from knowledge.editing.views.handling import (
     act,
     attempt,
@@ -65,17 +66,28 @@ def overview(request: HttpRequest, space: Workspace) -> HttpResponse:
 def _review(space: Workspace) -> dict[str, Any]:
     draft = draft_of(space)
     report = draft.fit_report
-    checks = [check.read() for check in report.checks]
-    broken = [check for check in checks if not check.passed]
+    earlier = versions.load(draft.based_on_id)
     return {
-        "changes": difference(versions.load(draft.based_on_id).base, space.base),
+        "changes": changes_between(earlier.base, space.base),
+        "thresholds": _moved_thresholds(earlier, space.knowledge) if space.knowledge else [],
         "trouble": trouble_of(space.base, report) if report.trouble else None,
-        "broken": broken,
-        "passed": [check for check in checks if check.passed],
-        "fillable": rule_edits.can_adapt(space.base) and any(check.name == "no_gaps" for check in broken),
+        "broken": [breach_of(check) for check in report.newly_broken],
+        "inherited": [breach_of(check) for check in report.broken if check.inherited],
+        "passed": [check.read() for check in report.checks if check.passed],
+        "fillable": rule_edits.can_adapt(space.base) and any(check.name == "no_gaps" for check in report.broken),
         "obstacle": publishing.obstacle(draft),
         **_preview(space),
     }
+
+
+def _moved_thresholds(earlier: Knowledge, knowledge: Knowledge) -> list[tuple[str, Any, Any]]:
+    """Return each matrix whose costs the draft changes, with its thresholds now and, unless it is new, before."""
+    old = earlier.base.cost_matrices
+    return [
+        (matrix.label, threshold_rows(knowledge, name), threshold_rows(earlier, name) if name in old else None)
+        for name, matrix in knowledge.base.cost_matrices.items()
+        if matrix != old.get(name)
+    ]
 
 
 def _preview(space: Workspace) -> dict[str, Any]:
@@ -142,7 +154,10 @@ def repair(request: HttpRequest, space: Workspace) -> HttpResponse:
     if how not in ("smallest", "others"):
         raise BadRequest
     moves = draft.fit_report.widenings.get(how, ())
-    return act(request, space, partial(rule_edits.widen, moves=moves), back, _("The rules were widened."))
+    done = _("The rules were widened.")
+    if how == "smallest" and draft.fit_report.effects:
+        done = _("The rules were widened, and a local rule no longer says what it said. Undo takes that back.")
+    return act(request, space, partial(rule_edits.widen, moves=moves), back, done, strict=True)
 
 
 @in_workspace("POST")

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from typing import Any, cast
 
@@ -17,11 +18,19 @@ from accounts.roles import Role, View, role_required
 from accounts.signed_in import user_of
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.changes.diff import difference
+from knowledge.changes.merge import merge
 from knowledge.editing import drafts
+from knowledge.editing.former_words import changes_between
 from knowledge.editing.forms.fields import EditForm
 from knowledge.editing.models import Draft
 from knowledge.editing.workspace import Workspace
 from knowledge.errors import InputError
+
+ATTEMPTS = 8
+
+
+class _Raced(Exception):
+    """Another write came between this request's reading of the draft and its own write."""
 
 
 def for_admins(*methods: str) -> Callable[[View], View]:
@@ -40,7 +49,14 @@ def in_workspace(*methods: str) -> Callable[[View], View]:
             space = kind.find(collection, number)
             if space.draft and space.draft.closed and request.method == "GET":
                 return _closed(request, space.draft)
-            return view(request, space)
+            if request.method == "POST":
+                _forget_shown_messages(request)
+            for _attempt in range(ATTEMPTS):
+                with suppress(_Raced):
+                    return view(request, space)
+                space = kind.find(collection, number)
+            messages.error(request, str(drafts.Stale()))
+            return redirect(draft_of(space))
 
         return opened
 
@@ -81,11 +97,18 @@ def page(request: HttpRequest, space: Workspace, template: str, tab: str, **cont
     watching = request.method == "GET" and not isinstance(context.get("form"), EditForm)
     frame = {"space": space, "draft": space.draft, "base": space.base, "tab": tab, "watching": watching}
     frame["rule_pages"] = space.rule_pages
-    response = render(request, f"editing/{template}.html", frame | context)
+    shown = [each for each in messages.get_messages(request) if each.extra_tags in (None, "", request.path)]
+    response = render(request, f"editing/{template}.html", frame | {"messages": shown} | context)
     if watching and space.draft and space.draft.fit_job and space.draft.fit_job.pending:
-        # The page reloads when the fit ends, which may be before anyone has read the messages.
-        cast(Any, messages.get_messages(request)).used = False
+        # The page reloads when the fit ends, perhaps before anyone has read the messages. They are kept for it alone.
+        for each in shown:
+            messages.add_message(request, each.level, each.message, extra_tags=request.path)
     return response
+
+
+def _forget_shown_messages(request: HttpRequest) -> None:
+    """Reading them removes them, so that only the latest step is reported."""
+    list(messages.get_messages(request))
 
 
 def edit(
@@ -119,7 +142,7 @@ def lost_race(request: HttpRequest, space: Workspace, form: forms.Form) -> list[
         form.add_error(None, _("Not saved: the draft has been published or discarded. Copy your entries to a new one."))
         return []
     message = _("Not saved: %(name)s changed the draft while this page was open. Look at the change, then try again.")
-    if isinstance(form, EditForm):
+    if isinstance(form, EditForm) and form.collided:
         message = _(
             "Not saved yet: %(name)s changed the draft while this page was open, and both of you changed the same "
             "thing. Look at the change. If you save again, your entry takes its place; all other changes are kept."
@@ -130,21 +153,31 @@ def lost_race(request: HttpRequest, space: Workspace, form: forms.Form) -> list[
     form.data["revision"] = str(form.initial["revision"] if isinstance(form, EditForm) else draft.revision)
     opened = posted_number(request)
     seen = draft.steps.filter(revision__in=[opened, opened + 1]).last()
-    return difference(drafts.base_of(seen), drafts.base_of(draft)) if seen else []
+    return changes_between(drafts.base_of(seen), drafts.base_of(draft)) if seen else []
 
 
 def _write(request: HttpRequest, draft: Draft, base: KnowledgeBase, adapt: bool) -> None:
-    drafts.change(draft, base, revision=draft.revision, by=user_of(request), request=digest(request), adapt=adapt)
+    try:
+        drafts.change(draft, base, revision=draft.revision, by=user_of(request), request=digest(request), adapt=adapt)
+    except drafts.Stale:
+        raise _Raced from None
 
 
 def attempt(
-    request: HttpRequest, space: Workspace, work: Callable[[], None], back: str, done: str = ""
+    request: HttpRequest,
+    space: Workspace,
+    work: Callable[[], None],
+    back: str,
+    done: str = "",
+    *,
+    unaffected: Callable[[], bool] = lambda: False,
 ) -> HttpResponse:
-    """Do what a button asks, on the revision that its page showed."""
+    """Do what a button asks, on the revision that its page showed, or on a later one that leaves it `unaffected`."""
     draft = draft_of(space)
     try:
         if draft.last_request != digest(request):
-            drafts.require_revision(draft, posted_number(request))
+            if draft.closed or not (drafts.is_current(draft, posted_number(request)) or unaffected()):
+                raise drafts.Stale
             work()
             if done:
                 messages.success(request, done)
@@ -162,8 +195,19 @@ def act(
     done: str,
     *,
     adapt: bool = False,
+    strict: bool = False,
 ) -> HttpResponse:
+    """A button's change is made beside a colleague's to something else. With `strict`, any other change refuses it."""
+
+    def unaffected() -> bool:
+        step = None if strict else draft_of(space).steps.filter(revision=posted_number(request)).first()
+        if step is None:
+            return False
+        seen = type(space)(Draft(files=step.files))
+        meant = merge(drafts.base_of(step), seen.whole(change(seen.base)), drafts.base_of(draft_of(space)))
+        return not (meant.collisions or difference(meant.base, space.whole(change(space.base))))
+
     def write() -> None:
         _write(request, draft_of(space), space.whole(change(space.base)), adapt)
 
-    return attempt(request, space, write, back, done)
+    return attempt(request, space, write, back, done, unaffected=unaffected)

@@ -13,10 +13,11 @@ from knowledge import appendicitis, versions
 from knowledge.base.formats import read_import
 from knowledge.changes import zipfile_io
 from knowledge.changes.checks import StoredCheck
-from knowledge.changes.diff import difference
 from knowledge.editing import drafts, publishing, upgrade
+from knowledge.editing.former_words import changes_between
 from knowledge.editing.forms.publishing import RestoreForm, StartForm
 from knowledge.editing.models import Publication
+from knowledge.editing.report_text import breach_of
 from knowledge.editing.views.handling import for_admins, in_workspace, page, posted, posted_number
 from knowledge.editing.workspace import Workspace
 from knowledge.errors import InputError
@@ -48,15 +49,15 @@ def home(request: HttpRequest) -> HttpResponse:
 
 def _record_of(version: Version) -> dict[str, object]:
     publication = Publication.objects.filter(version=version).first()
-    broken = [StoredCheck(**check).read() for check in publication.broken_checks] if publication else []
-    return {"version": version, "publication": publication, "broken": broken}
+    broken = [StoredCheck(**check) for check in publication.broken_checks] if publication else []
+    return {"version": version, "publication": publication, "broken": [breach_of(check) for check in broken]}
 
 
 @for_admins("GET")
 def version(request: HttpRequest, number: int) -> HttpResponse:
     shown = get_object_or_404(Version, number=number)
     before = Version.objects.filter(number__lt=number).first()
-    changes = difference(versions.load(before.pk).base, versions.load(number).base) if before else []
+    changes = changes_between(versions.load(before.pk).base, versions.load(number).base) if before else []
     return page(
         request, Workspace(shown), "versions/version", "overview", before=before, changes=changes, **_record_of(shown)
     )
@@ -82,7 +83,7 @@ def restore(request: HttpRequest, number: int) -> HttpResponse:
             form.add_error(None, str(error))
             live = Version.objects.latest("number")
             form.data = {**request.POST.dict(), "live": live.number}
-    changes = difference(versions.load(live.pk).base, versions.load(number).base)
+    changes = changes_between(versions.load(live.pk).base, versions.load(number).base)
     return page(
         request,
         Workspace(old),

@@ -43,7 +43,6 @@ def home(request: HttpRequest) -> HttpResponse:
         "step": released_cases.STEP,
         "per_outcome": released_cases.PER_OUTCOME,
         "draft": draft,
-        "just_stored": request.GET.get("stored"),
     }
     return render(request, "cohorts/home.html", context)
 

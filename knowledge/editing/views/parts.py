@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import chain, repeat
 from typing import Any
 
 from django.core.exceptions import BadRequest
@@ -11,11 +10,9 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.safestring import mark_safe
 from django.utils.translation import gettext as _
 
-from knowledge.base.costs import CostMatrix
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.workup import DiagnosticTest
 from knowledge.changes import describe, differential_edits, edits, pathway_edits, pathway_words
-from knowledge.changes.thresholds import thresholds_of
 from knowledge.clinical.values import accepted
 from knowledge.editing import dependencies
 from knowledge.editing.cost_map import cost_maps
@@ -23,7 +20,7 @@ from knowledge.editing.forms.costs import CostsForm
 from knowledge.editing.forms.findings import KINDS, FindingForm
 from knowledge.editing.forms.patients import PatientForm
 from knowledge.editing.forms.prior import PriorForm
-from knowledge.editing.tested_thresholds import with_tests_on_offer
+from knowledge.editing.report_text import threshold_rows
 from knowledge.editing.views.handling import act, draft_of, edit, in_workspace, page, posted
 from knowledge.editing.workspace import Workspace
 from knowledge.engine import variables_of
@@ -40,9 +37,9 @@ def chosen(request: HttpRequest, items: Iterable[Any]) -> Any:
 
 @in_workspace("GET")
 def prior(request: HttpRequest, space: Workspace) -> HttpResponse:
-    lines = describe.prior_lines(space.base.catalogue, space.base.prior)
+    lines = describe.prior_lines(space.base)
     settings = [space.base.prior_for(setting.name) for setting in space.base.settings]
-    return page(request, space, "parts/prior", "prior", lines=lines, settings=settings)
+    return page(request, space, "parts/prior", "prior", lines=lines, settings=settings, in_use=space.base.prior_for())
 
 
 @in_workspace("GET", "POST")
@@ -100,7 +97,7 @@ def costs(request: HttpRequest, space: Workspace) -> HttpResponse:
                 (action, [describe.exact(matrix.costs[action.name][name]) for name in catalogue.outcome_names])
                 for action in catalogue.actions
             ],
-            _thresholds(space, matrix),
+            threshold_rows(space.knowledge, matrix.name) if space.knowledge else [],
             cost_maps(base, matrix),
             [
                 (base.test(name), describe.exact(cost), _cost_lines(base, base.test(name)))
@@ -116,15 +113,6 @@ def costs(request: HttpRequest, space: Workspace) -> HttpResponse:
 def _cost_lines(base: KnowledgeBase, test: DiagnosticTest) -> list[str]:
     surcharges = (pathway_words.surcharge_words(base, each) for each in test.surcharges)
     return [*pathway_words.test_lines(base, test), *surcharges]
-
-
-def _thresholds(space: Workspace, matrix: CostMatrix) -> list[tuple[str, str, str]]:
-    """Each one's label, and its value without tests and, once the draft is fitted, with them."""
-    tested = with_tests_on_offer(space.knowledge, matrix) if space.knowledge and matrix.tests else []
-    return [
-        (each.label, "–" if (found := each.of(matrix)) is None else describe.share(found), with_tests)
-        for each, with_tests in zip(thresholds_of(space.base), chain(tested, repeat("")), strict=False)
-    ]
 
 
 @in_workspace("GET", "POST")

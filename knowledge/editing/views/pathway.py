@@ -118,8 +118,9 @@ KINDS = {
         gettext_noop("Thresholds"),
         lambda base: base.cost_matrices.values(),
         hint=gettext_noop(
-            "They hold when no test is left to do. While one is, it is advised near both ends, so fewer patients go "
-            "home or are operated at once. The costs of a missed appendicitis and of a needless operation follow."
+            "The probability of appendicitis at which half of the typical patients turn before imaging, with all tests "
+            "on offer. The costs of sending the ill home and of a needless operation follow, and with them the "
+            "thresholds after an ultrasound."
         ),
     ),
 }
@@ -189,6 +190,11 @@ def part_form(request: HttpRequest, space: Workspace) -> HttpResponse:
     if found is None and (kind.within or kind.form in (ThresholdsForm, ClueForm)):
         messages.error(request, _("Not saved: what this belongs to has been deleted."))
         return redirect(space.url(kind.tab))
+    if kind.form is ThresholdsForm:
+        if (knowledge := space.knowledge or space.with_earlier_fit()) is None:
+            messages.error(request, _("Thresholds can be entered once the draft has been fitted."))
+            return redirect(space.url(kind.tab))
+        parts.append(knowledge)
     form = kind.form(posted(request), space.base, draft_of(space).revision, *parts)
     texts = {"title": _(kind.title), "subject": found and found.label, "hint": kind.hint and _(kind.hint)}
     return edit(request, space, form, "parts/part_form", kind.tab, back=space.url(kind.page or kind.tab), **texts)

@@ -10,11 +10,12 @@ from django.utils.translation import gettext as _
 
 from accounts.signed_in import user_of
 from knowledge.base.validation import InvalidKnowledge
-from knowledge.changes.diff import KINDS, difference, lines, subject_of
+from knowledge.changes.diff import KINDS, lines, subject_of
 from knowledge.changes.merge import INDUCED
 from knowledge.changes.parts import Key, split
 from knowledge.editing import rebase, upgrade
 from knowledge.editing.drafts import Stale
+from knowledge.editing.former_words import changes_between
 from knowledge.editing.rebase import Sides
 from knowledge.editing.views.handling import draft_of, for_admins, in_workspace, page, posted_number
 from knowledge.editing.workspace import Workspace
@@ -74,7 +75,7 @@ def _yielded(request: HttpRequest, collisions: list[Collision], live: Version) -
 
 
 def _context(sides: Sides, collisions: list[Collision], live: Version) -> dict[str, Any]:
-    return {"collisions": collisions, "live": live, "changes": difference(sides.ancestor, sides.theirs)}
+    return {"collisions": collisions, "live": live, "changes": changes_between(sides.ancestor, sides.theirs)}
 
 
 @in_workspace("GET", "POST")

@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 
 from knowledge.changes import rule_edits
 from knowledge.editing import drafts
+from knowledge.editing.former_words import FormerWords
 from knowledge.editing.forms.rules import Guided, GuidedRuleForm, RuleFilter, TextRulesForm
 from knowledge.editing.rule_list import Row, matching, rows_of
 from knowledge.editing.views.handling import act, draft_of, edit, in_workspace, page, posted
@@ -37,7 +38,7 @@ def _chosen(request: HttpRequest, space: Workspace) -> Row | None:
     rule = rule_edits.keyed(space.base.rules).get(key)
     if key and rule is None and request.method == "GET":
         raise Http404
-    return Row(key, rule, space.base.catalogue, bool(space.base.retired_in(rule))) if rule else None
+    return rule and Row(key, rule, FormerWords().catalogue_for(space.base, rule), bool(space.base.retired_in(rule)))
 
 
 @in_workspace("GET", "POST")

@@ -6,8 +6,9 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from accounts.signed_in import user_of
-from knowledge.changes.diff import Change, difference
+from knowledge.changes.diff import Change
 from knowledge.editing import drafts
+from knowledge.editing.former_words import changes_between
 from knowledge.editing.models import Step
 from knowledge.editing.views.handling import attempt, digest, draft_of, in_workspace, page, posted_number
 from knowledge.editing.workspace import Workspace
@@ -19,7 +20,7 @@ NAMED = 3
 def undo(request: HttpRequest, space: Workspace) -> HttpResponse:
     draft = draft_of(space)
     step = draft.steps.filter(undone=False).first()
-    current = not draft.closed and posted_number(request) in (draft.revision, draft.revision - draft.induced)
+    current = drafts.is_current(draft, posted_number(request))
     if step and current and step.author != user_of(request) and "confirmed" not in request.POST:
         tab = request.POST.get("tab", "")
         return page(request, space, "drafts/undo", tab, changes=_changes(space, step), author=_author(step))
@@ -54,7 +55,7 @@ def _author(step: Step) -> str:
 def _changes(space: Workspace, step: Step) -> list[Change]:
     """As the author made them."""
     other = drafts.base_of(step)
-    return difference(space.base, other) if step.undone else difference(other, space.base)
+    return changes_between(space.base, other) if step.undone else changes_between(other, space.base)
 
 
 def _summary(changes: list[Change]) -> str:

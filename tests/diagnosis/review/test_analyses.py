@@ -117,6 +117,18 @@ def test_a_replay_lists_exactly_the_cases_whose_advice_differs(treat, reviewer, 
     assert [side["needless"] for side in page.context["result"]["sides"]] == needless
 
 
+def test_a_replay_follows_a_new_default_setting_unless_the_physician_chose_one(treat, reviewer, answered, published):
+    patients = [dict(patient.findings) for patient in published.base.test_patients]
+    cases = [treat(typed) for typed in patients]
+    for typed in patients:
+        treat(typed | {"setting": "community_children"})
+    sides = published, publish_again(default_setting="surgical")
+    advice = [[Layout(advise(k, read_findings(k.catalogue, typed))).headline for k in sides] for typed in patients]
+    expected = {case.code for case, (one, other) in zip(cases, advice, strict=True) if one != other}
+    page = answered(reviewer.post("/review/replay/", REPLAY))
+    assert {row[0].code for row in page.context["rows"]} == expected != set()
+
+
 def test_a_replay_of_a_version_against_itself_is_refused(published, reviewer):
     assert "are the same" in reviewer.post("/review/replay/", {"first_version": 1, "second_version": 1}).text
 

@@ -93,6 +93,19 @@ def test_a_cohort_raises_the_alarm_and_its_draft_ends_it(admin, published, cast,
     assert (Watch.objects.get().version, ALARM in words(admin.get("/"))) == (2, False)
 
 
+def test_a_shipped_cohort_is_not_taken_for_the_sites_own_and_any_other_is_named(admin, published, cast, run_jobs):
+    cohort = store(ward(published, 150, 50), published, cast.admin)
+    Cohort.objects.update(name="regensburg")
+    drift_monitor.keep_watching()
+    run_jobs()
+    assert (Watch.objects.get().alarm, ALARM in words(admin.get("/"))) == (True, False)
+    admin.post(HOME, {"do": f"ours:{cohort.pk}"})
+    publish_again()
+    drift_monitor.keep_watching()
+    run_jobs()
+    assert "The outcomes in the cohort “regensburg” differ" in words(admin.get("/"))
+
+
 def test_no_patient_is_judged_with_a_prior_that_their_own_outcome_went_into(shipped):
     cases = ward(shipped, 7, 3)
     truth = np.arange(10) < 7

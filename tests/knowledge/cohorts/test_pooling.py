@@ -36,7 +36,13 @@ def key_of(cohort):
 def test_chosen_cohorts_are_pooled_with_the_shipped_counts(uploader, published):
     chosen = uploader.store(WARD)
     uploader.store(WARD.replace("yes", "no"), "other.csv")
+
+    def ticked():
+        return [entry.name for entry in uploader.client.get(HOME).context["entries"] if entry.stored and entry.ticked]
+
+    assert ticked() == ticked() == ["other", "ward"]
     draft = pool(uploader, cohort=key_of(chosen))
+    assert ticked() == ["ward"]
     assert totals(draft) == {"regensburg": 780, "lexmed": 462, "ward": 36}
     assert drafts.base_of(draft).rules != published.base.rules
 

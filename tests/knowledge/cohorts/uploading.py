@@ -47,5 +47,5 @@ class Uploader:
 
     def store(self, content, name="ward.csv", /, **changes):
         self.check(content, name)
-        assert self.submit("check", "store", **changes).url.startswith(f"{reverse('cohorts:home')}?")
+        assert self.submit("check", "store", **changes).url == reverse("cohorts:home")
         return Cohort.objects.latest("added_at")

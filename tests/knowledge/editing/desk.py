@@ -111,6 +111,13 @@ class Desk:
         self.run_jobs()
         return self.client.get(self.url("draft"))
 
+    def broken(self):
+        return [breach.check.name for breach in self.review().context["broken"]]
+
+    def fitted_model(self):
+        self.run_jobs()
+        return drafts.knowledge_of(self.draft).model
+
     def publish(self):
         self.run_jobs()
         self.save("draft", reason="Audit of 2030", override_reason="Agreed in the department")

@@ -5,10 +5,13 @@ import pytest
 from django.utils import timezone
 
 from knowledge.base.files import fingerprint
+from knowledge.changes.rule_edits import keyed
+from knowledge.clinical.checks.law_breaches import Trial
 from knowledge.editing import drafts, fit_job
 from knowledge.editing.models import Draft
+from knowledge.jobs.run import Run
 from knowledge.models import Job
-from tests.knowledge.editing.desk import RARE_REBOUND, FormValues, words
+from tests.knowledge.editing.desk import INFLAMED, RARE_REBOUND, REBOUND, FormValues, key_of, words
 
 
 def cost_in(base):
@@ -69,11 +72,55 @@ def test_of_two_writers_who_read_the_same_revision_only_the_first_succeeds(desk,
     assert desk.draft.fit_job.pending
 
 
-def test_a_button_on_an_outdated_page_does_nothing(desk, beside):
-    beside.set_cost("6100")
-    response = desk.press("part_change", do="delete_guard:pregnancy", revision=1)
-    assert "changed in the meantime" in words(response)
-    assert "pregnancy" in [guard.name for guard in desk.base.guards]
+def test_a_button_on_an_outdated_page_is_refused_only_if_a_colleague_changed_the_same(desk, beside):
+    beside.save("guard_form", "name=pregnancy", text_en="Worded anew.")
+    beside.save("part_form", "kind=test&name=mri", hours="5")
+    assert "changed in the meantime" in words(desk.press("part_change", do="delete_guard:pregnancy", revision=1))
+    desk.press("part_change", do="test_off:mri", revision=1)
+    key = key_of(desk.base, REBOUND, INFLAMED, "induced")
+    desk.press("rule_change", do=f"disable:{key}", revision=1)
+    base = desk.base
+    assert (base.guard("pregnancy").text, keyed(base.rules)[key].disabled) == ("Worded anew.", True)
+    assert (base.test("mri").switched_off, base.test("mri").hours) == (True, 5)
+
+
+def test_two_saves_of_different_fields_at_the_same_moment_are_both_kept(desk, beside, monkeypatch):
+    change = drafts.change
+
+    def overtaken(*arguments, **options):
+        monkeypatch.setattr(drafts, "change", change)
+        beside.set_cost("6100")
+        change(*arguments, **options)
+
+    monkeypatch.setattr(drafts, "change", overtaken)
+    desk.save("costs_form", "name=standard", **{"test-ct": "450"})
+    assert (cost_in(desk.base), desk.base.cost_matrix().tests["ct"]) == (6100, 450)
+
+
+def test_a_message_outlasts_the_reload_after_a_fit_but_not_the_next_step_or_page(desk):
+    def messages(response):
+        return [str(message) for message in response.context["messages"]]
+
+    desk.press("part_change", do="test_off:mri")
+    assert messages(desk.browse("pathway")) == ["The test is switched off in the draft."]
+    assert messages(desk.press("part_change", do="test_on:mri")) == ["The test is switched on in the draft."]
+    assert messages(desk.browse("prior")) == []
+
+
+@pytest.mark.parametrize("button", [{"name": "discard"}, {"name": "part_change", "do": "test_off:mri"}])
+def test_the_checks_of_a_discarded_or_changed_draft_stop_at_the_next_law(desk, monkeypatch, button):
+    searched, breaches, progress = [], Trial.breaches, Run.progress
+
+    def search(trial, law):
+        if not searched:
+            desk.press(**button)
+        searched.append(law)
+        return breaches(trial, law)
+
+    monkeypatch.setattr(Trial, "breaches", search)
+    monkeypatch.setattr(Run, "progress", lambda run, share: (run.renew(), progress(run, share)))
+    desk.run_jobs(limit=1)
+    assert (len(searched), desk.draft.report) == (1, None)
 
 
 def test_typing_survives_the_draft_being_discarded(desk, beside):
@@ -107,8 +154,8 @@ def test_a_change_withdraws_the_fit_it_outdates_and_shows_no_earlier_result(desk
 
 
 def test_a_fit_that_ends_after_a_change_stores_nothing(desk, monkeypatch):
-    def change_meanwhile(knowledge):
-        monkeypatch.setattr(fit_job, "check_draft", lambda knowledge: [])
+    def change_meanwhile(*_arguments):
+        monkeypatch.setattr(fit_job, "check_draft", lambda *_arguments: [])
         desk.set_cost("6100")
         return [{"name": "of the old revision"}]
 

@@ -39,7 +39,7 @@ def test_a_clashing_rule_is_repaired_previewed_published_felt_and_rolled_back(
     expect(page.locator("#trouble")).to_contain_text("inflamed appendix, 78–90% have “Rebound tenderness: yes”")
     expect(page.get_by_role("button", name="Publish")).to_have_count(0)
     check_page(page)
-    page.get_by_role("button", name=re.compile("smallest widening|Widen the others")).last.click()
+    page.get_by_role("button", name="Widen the others").click()
 
     reason = page.get_by_label("Why is this published?")
     reason.fill("Our audit found rebound more often")

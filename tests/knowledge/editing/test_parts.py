@@ -8,7 +8,6 @@ from django.utils import translation
 
 from knowledge import versions
 from knowledge.base.criteria import Condition
-from knowledge.changes.describe import thresholds_in_short
 from knowledge.changes.parts import NAMED, Key, of_kind, split
 from knowledge.changes.reconcile import without_unusable
 from knowledge.clinical.advice import advise
@@ -16,6 +15,7 @@ from knowledge.clinical.values import read_findings
 from knowledge.editing import drafts
 from knowledge.editing.forms.fields import read_number, typed_number
 from knowledge.editing.forms.findings import read_edges
+from knowledge.synopsis.thresholds import Thresholds
 from knowledge.tables import read_table
 from lexmed.cli import main
 from tests.knowledge.editing.desk import INFLAMED, words
@@ -61,7 +61,7 @@ def test_changed_bands_list_the_rules_they_outdate_until_each_is_rewritten(desk,
     listed = desk.browse("rules", state="outdated")
     assert listed.context["found"] == len(moved) > 0
     assert {row.rule for row in listed.context["rows"]} <= set(moved)
-    assert "nothing_outdated" in [check.name for check in desk.review().context["broken"]]
+    assert "nothing_outdated" in desk.broken()
     first = next(row for row in listed.context["rows"] if row.rule.given == INFLAMED)
     desk.save("rule_form", f"rule={first.key}", states=["150+"], how_often="rarely", rivals="replace")
     desk.run_jobs()
@@ -157,8 +157,7 @@ def test_cost_matrices_are_kept_by_name_and_offered_to_physicians(desk):
     page = desk.client.get("/", {"example": "classic"}).content.decode()
     assert 'value="night_shift"' in page
     assert 'value="standard"' in page
-    base = versions.live().base
-    own, standard = (thresholds_in_short(base, base.cost_matrix(name)) for name in ("night_shift", "standard"))
+    own, standard = (versions.live().derived(Thresholds).in_short(name) for name in ("night_shift", "standard"))
     assert (own in page, standard in page, own != standard) == (True, True, True)
 
 
@@ -166,7 +165,7 @@ def test_an_admins_test_patient_is_run_on_the_draft(desk):
     typed = {"label_en": "Toddler", "finding-age": "3", "expected": ["outpatient_observation"]}
     assert "out of range" in words(desk.submit("patient_form", **{**typed, "finding-age": "300"}))
     desk.save("patient_form", **typed)
-    assert [check.name for check in desk.review().context["broken"]] == ["patient:toddler"]
+    assert desk.broken() == ["patient:toddler"]
     desk.press("part_change", do="delete_patient:toddler")
     assert not desk.review().context["broken"]
 

@@ -5,15 +5,12 @@ import pytest
 
 from knowledge.base.files import fingerprint
 from knowledge.base.knowledge_base import Knowledge
-from knowledge.changes import edits
-from knowledge.changes.thresholds import Unreachable, thresholds_of, with_thresholds
 from knowledge.clinical.advice import advise
 from knowledge.clinical.values import read_findings, read_value
 from knowledge.editing.forms.costs import CostsForm
 from knowledge.editing.forms.findings import FindingForm
 from knowledge.editing.forms.guards import GuardForm
 from knowledge.editing.forms.patients import PatientForm
-from knowledge.editing.tested_thresholds import with_tests_on_offer
 from knowledge.editing.views.pathway import KINDS, Kind
 from tests.knowledge.editing.desk import saved_untouched, words
 
@@ -73,44 +70,3 @@ def test_each_kind_of_part_is_added_and_deleted_on_pages(desk, shipped):
     for kind, name in (names | {"section": "triage", "unit": "crp:g/hl"}).items():
         assert "Deleted from the draft" in words(desk.press("part_change", do=f"delete_{kind}:{name}"))
     assert fingerprint(desk.base) == fingerprint(shipped.base)
-
-
-def test_thresholds_are_where_the_lines_of_expected_costs_cross(shipped):
-    matrix = shipped.base.cost_matrix("lexmed")
-    # Against observation in hospital, which costs 3,500, 7,000 and 400.
-    expected = [400 / (12000 - 3500 + 400), 400 / (150000 - 7000 + 400), (5800 - 1300) / (5800 - 1300 + 3000)]
-    found = [each.of(matrix) for each in thresholds_of(shipped.base)]
-    assert found[:2] == pytest.approx(expected[:2], abs=1e-6)
-    assert found[2] == pytest.approx(max(expected[2], 5400 / (5400 + 3500)), abs=1e-6)
-    with pytest.raises(Unreachable):
-        with_thresholds(shipped.base, matrix, {"home": 0.6, "operate": 0.4})
-
-
-def test_typed_thresholds_become_the_costs_of_the_two_mistakes_and_are_shown_again(desk, shipped):
-    desk.save("part_form", "kind=thresholds&name=standard", home="5", operate="90")
-    old, new = shipped.base.cost_matrix().costs, desk.base.cost_matrix().costs
-    changed = {
-        (action, outcome) for action in old for outcome in old[action] if old[action][outcome] != new[action][outcome]
-    }
-    assert changed == {
-        ("outpatient_observation", "inflamed"),
-        ("operation", "negative"),
-        ("emergency_operation", "negative"),
-    }
-    for action, p in (("outpatient_observation", 0.05), ("operation", 0.9)):
-        expected = {name: p * row["inflamed"] + (1 - p) * row["negative"] for name, row in new.items()}
-        staying = (expected[each.name] for each in shipped.catalogue.actions_in(["stay"]) if not each.reserved)
-        assert expected[action] == pytest.approx(min(staying), rel=1e-4)
-    assert [plain for _label, plain, _tested in desk.browse("costs").context["matrices"][0][2][::2]] == ["5%", "90%"]
-    assert "“Inflamed appendix” reaches: 90%" in words(desk.client.get(desk.url("draft")))
-
-
-def test_tests_on_offer_move_both_thresholds_outward(shipped):
-    def figures(matrix):
-        knowledge = Knowledge(edits.put_costs(shipped.base, matrix), shipped.model)
-        return [float(text.rstrip("%")) for text in with_tests_on_offer(knowledge, matrix)]
-
-    matrix = shipped.base.cost_matrix()
-    plain, tested = [100 * each.of(matrix) for each in thresholds_of(shipped.base)], figures(matrix)
-    assert figures(replace(matrix, tests={}, delay={})) == pytest.approx(plain, abs=0.11)
-    assert 0 < tested[0] < plain[0] < plain[2] < tested[2] < 100

@@ -36,7 +36,7 @@ def test_publishing_needs_a_change_a_fit_and_a_reason(desk):
 
 def test_publishing_over_a_broken_check_needs_a_reason_which_is_recorded(desk):
     desk.set_cost("900000")
-    assert "patient:classic" in [check.name for check in desk.review().context["broken"]]
+    assert "patient:classic" in desk.broken()
     assert desk.press("draft", reason="Fewer operations").context["form"].has_error("override_reason")
     desk.publish()
     page = words(desk.client.get("/knowledge/versions/2/"))

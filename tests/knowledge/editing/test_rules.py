@@ -1,7 +1,8 @@
+import re
+
 import pytest
 
 from knowledge.base.files import fingerprint
-from knowledge.editing.workspace import Workspace
 from knowledge.engine import And, Is, Or, Rule
 from knowledge.jobs.kinds import KINDS
 from tests.knowledge.editing.desk import INFLAMED, RARE_REBOUND, REBOUND, FormValues, key_of, words
@@ -14,8 +15,7 @@ def local_rules(desk):
 
 
 def fitted(desk, event, given):
-    desk.run_jobs()
-    return Workspace(desk.draft).knowledge.model.probability(event, given)
+    return desk.fitted_model().probability(event, given)
 
 
 def test_a_rule_reads_as_a_sentence_with_its_counts_value_and_whether_it_binds(desk, published):
@@ -120,6 +120,7 @@ def test_a_conflict_is_shown_in_words_and_repaired_in_one_click(desk, how):
     assert "Of patients with an inflamed appendix, 95–99% have “Rebound tenderness: yes”." in words(page)
     assert "admin" in {row.rule.origin for row in trouble.rows}
     assert "Why is this published" not in words(page)
+    assert re.findall(r'<button name="how" value="(\w+)"', page.text) == ["others"]
     desk.press("repair", how=how if how in ("adapt", *(each.name for each in trouble.widenings)) else "smallest")
     value = fitted(desk, REBOUND, INFLAMED)
     assert counted.high - 1e-4 <= value <= 0.99
@@ -130,7 +131,10 @@ def test_a_conflict_is_shown_in_words_and_repaired_in_one_click(desk, how):
 def test_a_rule_that_contradicts_the_prior_is_widened_and_the_prior_stays(desk, published):
     desk.save("rule_text", text="P([Bef4=inflamed]) = [0.6, 0.7];", rivals="keep")
     assert {row.rule.origin for row in desk.review().context["trouble"].rows} == {"prior", "admin"}
-    desk.press("repair", how="smallest")
+    page = desk.review()
+    assert "It then has no effect: the model takes 32% with it and 32% without it." in words(page)
+    assert '<button name="how"' not in page.text
+    assert "a local rule no longer says what it said" in words(desk.press("repair", how="smallest"))
     assert fitted(desk, INFLAMED, None) == pytest.approx(published.base.prior["inflamed"])
     assert local_rules(desk)[0].low == pytest.approx(published.base.prior["inflamed"], abs=2e-3)
 
@@ -162,7 +166,7 @@ def test_rules_are_disabled_enabled_and_deleted_and_a_gap_breaks_a_check(desk, p
     desk.press("rule_change", do=f"delete:{key}")
     assert "“Pain on rectal examination” has none for: Inflamed appendix." in words(desk.review())
     desk.press("repair", how="adapt")
-    assert "no_gaps" not in [check.name for check in desk.review().context["broken"]]
+    assert "no_gaps" not in desk.broken()
 
 
 @pytest.mark.parametrize(
