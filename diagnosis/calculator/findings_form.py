@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from diagnosis.calculator.entry import SETTING_FIELD, Entry
 from diagnosis.calculator.units import UnitChoice, parted, unit_choices
-from knowledge.base.catalogue import Catalogue, Finding, Option, Section, fold
+from knowledge.base.catalogue import SAMPLE, Catalogue, Finding, Option, Section, fold
 from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
 from knowledge.changes.describe import thresholds_in_short
@@ -78,7 +78,7 @@ class Part:
 
     @property
     def takes_report(self) -> bool:
-        return any(field.finding.report_names for field in self.fields)
+        return any(field.finding.report_names and field.finding.holds == SAMPLE for field in self.fields)
 
     @property
     def drawn(self) -> list[str]:

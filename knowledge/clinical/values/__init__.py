@@ -282,9 +282,10 @@ def find_unit(scale: Scale, text: str) -> Unit:
 
 
 def _fold_unit(text: str) -> str:
-    """× 10⁹/L, x10^9/l and 10E9/L are one unit, and so are µl and ul, or °C and C."""
+    """× 10⁹/L, x10^9/l and 10E9/L are one unit, and so are µl, mcl and mm³, or °C and C."""
     folded = fold(text.replace("º", "°").replace("˚", "°")).replace("μ", "u")
-    return re.sub(r"^[x×*·]|[\^*°]|(?<=10)e|\.$", "", folded)
+    bare = re.sub(r"^[x×*·]|[\^*°]|(?<=10)(?:e\+?|~)|(?<=[a-z])\.|\.$", "", re.sub(r"10\((\d)\)", r"10\1", folded))
+    return re.sub(r"(?:/|per|pro)(?:ul|mcl|microl(?:it(?:er|re))?|mm3|cu?mm)$", "/ul", bare)
 
 
 def _measurement_in(text: str) -> re.Match[str] | None:

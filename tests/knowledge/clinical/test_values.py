@@ -200,3 +200,19 @@ def test_neutrophils_are_taken_as_a_count_or_a_percentage(leukocytes, text, shar
 def test_neutrophils_that_could_be_either_or_cannot_be_converted_are_refused(leukocytes, text, message):
     with pytest.raises(InvalidFindings, match=message):
         read_findings(CATALOGUE, {"neutrophils": text, "leukocytes": leukocytes})
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "value"),
+    [
+        *(
+            ("leukocytes", f"14.2 {unit}", 14.2)
+            for unit in ("x10(3)/mcL", "THOUS/MCL", "x10(9)/L", "thou/mm3", "TH/uL")
+        ),
+        *(("leukocytes", f"14200 {unit}", 14.2) for unit in ("/cmm", "cells/cu.mm", "per microliter")),
+        ("temperature", "38.5 degC", 38.5),
+        ("temperature", "100.4 DegF", 38.0),
+    ],
+)
+def test_units_are_read_as_record_systems_spell_them(name, text, value):
+    assert read_value(CATALOGUE.finding(name), text).value == value
