@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from knowledge.base.record_terms import RecordTerms
 from knowledge.base.scale import Scale
 from knowledge.base.validation import (
     InvalidKnowledge,
@@ -162,6 +163,7 @@ class Finding:
     """The option that holds once the patient has been operated."""
     loinc: tuple[str, ...] = ()
     snomed: tuple[str, ...] = ()
+    record: RecordTerms = field(default_factory=RecordTerms)
     report_names: tuple[str, ...] = ()
     """What laboratory reports call it."""
     contradictions: tuple[Mapping[str, tuple[str, ...]], ...] = ()
