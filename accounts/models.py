@@ -34,6 +34,8 @@ class User(AbstractBaseUser):
     sealed_at = models.DateTimeField(null=True, help_text="Since a reset that nothing shows to be the owner's own.")
     archive_code = models.CharField(max_length=64, blank=True, help_text="The hash of the code that lifts the seal.")
     deputy = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+", help_text="Named by the owner.")
+    blinded_from = models.DateTimeField(null=True, help_text="The person takes part in the study of this period.")
+    blinded_until = models.DateTimeField(null=True)
 
     objects: ClassVar[UserManager] = UserManager()
 

@@ -16,6 +16,7 @@ from knowledge.errors import InputError
 
 VERSION_FIELD = "shown-version"
 BASIS_FIELD = "shown-basis"
+BLINDED_FIELD = "study-blinded"
 SETTING_FIELD = "prior-setting"
 """No finding's name holds a hyphen, so an admin cannot add one that collides with these."""
 
@@ -36,6 +37,8 @@ class Entry:
     """For a known patient, whose record adds to the readings: what to say beside a field, in place of its echo."""
     basis: str = ""
     """For a known patient, a token for what the record added. The advice carries it, as it does its version."""
+    blinded: bool = False
+    """A study hides the advice. The form says so too, since a sign-in may expire while it is open."""
 
     @classmethod
     def read(
@@ -64,7 +67,8 @@ class Entry:
         except InputError:
             errors[SETTING_FIELD] = _("The setting that was chosen is no longer published. Choose another.")
         terms = costs or base.default_costs, prior or base.default_setting
-        return cls(texts, readings, errors, *terms, version_shown, origin, availability_in(base, typed))
+        availability, blinded = availability_in(base, typed), BLINDED_FIELD in typed
+        return cls(texts, readings, errors, *terms, version_shown, origin, availability, blinded=blinded)
 
     @property
     def unavailable(self) -> tuple[str, ...]:

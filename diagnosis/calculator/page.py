@@ -1,6 +1,7 @@
 """The findings form with its advice, for the calculator and for the pages that save an examination."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from django.conf import settings
@@ -12,6 +13,7 @@ from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
 from accounts.policy import may_calculate
+from diagnosis.calculator.blinding import gated, is_blinded
 from diagnosis.calculator.entry import SETTING_FIELD, Entry
 from diagnosis.calculator.findings_form import (
     checked_choices,
@@ -28,15 +30,23 @@ from diagnosis.calculator.waterfall import waterfall
 from knowledge import i18n
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import alarm
-from knowledge.clinical.briefing import brief
+from knowledge.clinical.briefing import Briefing, brief
 from knowledge.clinical.incomplete_record import in_doubt
 from knowledge.clinical.values import Reading
 from knowledge.editing.upgrade import notice_for_physicians
 from knowledge.engine import ImpossibleEvidence
 
 
-def calculator_context(request: HttpRequest, knowledge: Knowledge, entry: Entry) -> dict[str, Any]:
-    """The context of `calculator/page.html`."""
+def as_seen_by(request: HttpRequest, entry: Entry) -> Entry:
+    """Return the entry of a patient who has no episode yet, blinded if its reader takes part in a study."""
+    return replace(entry, blinded=True) if is_blinded(request.user) else entry
+
+
+def calculator_context(
+    request: HttpRequest, knowledge: Knowledge, entry: Entry, *, blinded: bool | None = None
+) -> dict[str, Any]:
+    """The context of `calculator/page.html`. `blinded` is for a saved episode, where the reader does not decide it."""
+    entry = as_seen_by(request, entry) if blinded is None else replace(entry, blinded=blinded)
     answer: dict[str, Any] = (
         answer_context(knowledge, entry) if may_calculate(request) else {"entry": entry, "signed_out": True}
     )
@@ -73,7 +83,9 @@ def answer_context(knowledge: Knowledge, entry: Entry) -> dict[str, Any]:
         briefing = brief(knowledge, entry.readings, entry.costs, entry.prior, unavailable=entry.unavailable)
     except ImpossibleEvidence:
         return {**context, **_without_advice(knowledge, entry, _("No advice: the rules exclude these findings"))}
-    briefing = in_doubt(knowledge, briefing, entry.origin.doubts if entry.origin else ())
+    briefing = in_doubt(knowledge, gated(briefing, blinded=entry.blinded), entry.origin.doubts if entry.origin else ())
+    if entry.blinded:
+        return {**context, **_alarms_only(briefing)}
     explanations = {"why": briefing.explanation, "why_perforated": briefing.perforation}
     charts = {name: waterfall(explanation) for name, explanation in explanations.items() if explanation}
     layout = briefing.layout
@@ -106,6 +118,13 @@ def live_answer(knowledge: Knowledge, entry: Entry) -> dict[str, Any]:
 def is_child(readings: Mapping[str, Reading]) -> bool:
     age = readings.get("age")
     return age is not None and isinstance(age.value, float) and age.value < 18
+
+
+def _alarms_only(briefing: Briefing) -> dict[str, Any]:
+    layout = briefing.layout
+    is_urgent = bool(briefing.advice.action or layout.urgent)
+    bar = {"summary": layout.summary, "tone": "urgent"} if is_urgent else {"summary": _("Hidden for the study")}
+    return {**bar, "alarms": layout, "asked": sections_asked(briefing)}
 
 
 def _without_advice(knowledge: Knowledge, entry: Entry, reason: str) -> dict[str, Any]:

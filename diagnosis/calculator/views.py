@@ -13,7 +13,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from accounts.policy import may_calculate, open_unless_site_requires_sign_in
 from diagnosis.calculator.entry import SETTING_FIELD, Entry
 from diagnosis.calculator.language import switches_language
-from diagnosis.calculator.page import calculator_context, live_answer
+from diagnosis.calculator.page import as_seen_by, calculator_context, live_answer
 from diagnosis.calculator.units import as_entered
 from knowledge import i18n, versions
 from knowledge.clinical.values.lab_report import read_report
@@ -46,7 +46,7 @@ def form(request: HttpRequest) -> HttpResponse:
 @require_POST
 def update(request: HttpRequest) -> HttpResponse:
     knowledge = versions.live()
-    return JsonResponse(live_answer(knowledge, Entry.from_post(request.POST, knowledge)))
+    return JsonResponse(live_answer(knowledge, as_seen_by(request, Entry.from_post(request.POST, knowledge))))
 
 
 @csrf_exempt

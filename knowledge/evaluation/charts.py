@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from knowledge.evaluation.report import PHYSICIANS, Section
+from knowledge.evaluation.report import PHYSICIANS, Figures, Section
 from knowledge.evaluation.words import contender_label, figure, threshold_text
 from knowledge.i18n import gettext as _
 
@@ -15,7 +15,7 @@ _FIFTHS = tuple(step / 5 for step in range(6))
 Point = Sequence[float]
 
 
-class _Plot:
+class Plot:
     def __init__(self, title: str, across: str, up: str, ticks: Sequence[float] = _FIFTHS) -> None:
         self._title, self._low, self._high = title, ticks[0], ticks[-1]
         self._keys: list[tuple[str, str]] = []
@@ -65,15 +65,23 @@ class _Plot:
         )
 
 
+def _curve_label(contender: Figures, section: Section) -> str:
+    """A score leaves out the patients who lack its items, and its curve must not pass for one on all of them."""
+    label = contender_label(contender.name)
+    if contender.cases == section.cases:
+        return label
+    return _("%(name)s (on %(part)d of %(all)d)") % {"name": label, "part": contender.cases, "all": section.cases}
+
+
 def roc_chart(section: Section) -> str:
-    plot = _Plot(_("ROC curve"), _("1 − specificity"), _("Sensitivity"))
+    plot = Plot(_("ROC curve"), _("1 − specificity"), _("Sensitivity"))
     plot.line([(0, 0), (1, 1)], "reference")
     points = [(1 - each.specificity, each.sensitivity) for each in section.thresholds]
     plot.line([(1, 1), *points, (0, 0)], "ours", contender_label(section.contenders[0].name))
     for kind in ("rival", "score", PHYSICIANS):
         drawn = (each for each in section.contenders if each.kind == kind and each.roc)
         if best := max(drawn, key=lambda each: each.auroc or 0, default=None):
-            plot.line(best.roc, kind, contender_label(best.name))
+            plot.line(best.roc, kind, _curve_label(best, section))
     start = [each.k for each in section.thresholds].index(PUBLISHED_K)
     plot.dot(points[start], "marker", 5)
     texts = [threshold_text(each.k, each.sensitivity, each.specificity) for each in section.thresholds]
@@ -87,7 +95,7 @@ def roc_chart(section: Section) -> str:
 
 
 def calibration_chart(section: Section) -> str:
-    plot = _Plot(_("Calibration"), _("Predicted probability"), _("Observed share"))
+    plot = Plot(_("Calibration"), _("Predicted probability"), _("Observed share"))
     plot.line([(each.predicted, each.observed) for each in section.calibration], "ours", _("Observed, with intervals"))
     plot.line([(0, 0), (1, 1)], "reference", _("Perfect calibration"))
     for each in section.calibration:
@@ -104,7 +112,7 @@ def calibration_chart(section: Section) -> str:
 def decision_chart(section: Section) -> str:
     step = next(step for step in (0.01, 0.02, 0.05, 0.1, 0.15, 0.2) if 5 * step >= section.positives / section.cases)
     ticks = [step * index for index in range(-1, 6)]
-    plot = _Plot(_("Decision curve"), _("Threshold probability"), _("Net benefit"), ticks)
+    plot = Plot(_("Decision curve"), _("Threshold probability"), _("Net benefit"), ticks)
     curve = section.decision_curve
     plot.line([(each.threshold, each.model) for each in curve], "ours", contender_label(section.contenders[0].name))
     plot.line([(each.threshold, each.treat_all) for each in curve], "rival", _("Treat everyone"))

@@ -13,6 +13,7 @@ from diagnosis.api.parsing import refuse_other_parameters
 from diagnosis.api.requests import Batch, Question, Terms
 from diagnosis.api.responses import BatchResults, CatalogueListing, ExplainedAdvice, refusals
 from diagnosis.api.values import Reader
+from diagnosis.calculator.blinding import gated, gated_advice, is_blinded
 from knowledge import versions
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import advise_cases, alarm
@@ -35,7 +36,8 @@ def diagnose(request: HttpRequest, body: Question) -> dict[str, Any]:
     refuse_other_parameters(request)
     knowledge = versions.live()
     readings, lacking = Reader(knowledge.catalogue).read(body.findings), body.lacking(knowledge.base)
-    return brief(knowledge, readings, body.costs, body.prior_choice, unavailable=lacking).to_json()
+    briefing = brief(knowledge, readings, body.costs, body.prior_choice, unavailable=lacking)
+    return gated(briefing, blinded=is_blinded(request.user)).to_json()
 
 
 @router.post(
@@ -64,7 +66,8 @@ def diagnose_batch(request: HttpRequest, body: Batch) -> dict[str, Any]:
             results[row] = {"error": str(invalid), "errors": invalid.errors}
             if verdict := alarm(knowledge, invalid.readings):
                 results[row] |= {key: verdict.to_json()[key] for key in ("recommendation", "cautions", "urgent")}
-    results.update(zip(readable, _advised(knowledge, list(readable.values()), body), strict=True))
+    advised = _advised(knowledge, list(readable.values()), body, is_blinded(request.user))
+    results.update(zip(readable, advised, strict=True))
     return {
         "knowledge": knowledge.version,
         "unread": sum("error" in result for result in results.values()),
@@ -83,7 +86,9 @@ def catalogue(request: HttpRequest) -> dict[str, Any]:
     return listing(versions.live())
 
 
-def _advised(knowledge: Knowledge, patients: list[Mapping[str, Reading]], terms: Terms) -> list[dict[str, Any]]:
+def _advised(
+    knowledge: Knowledge, patients: list[Mapping[str, Reading]], terms: Terms, blinded: bool
+) -> list[dict[str, Any]]:
     """One batch. If the rules exclude a patient, bisection finds that one without failing the others."""
     if not patients:
         return []
@@ -94,5 +99,5 @@ def _advised(knowledge: Knowledge, patients: list[Mapping[str, Reading]], terms:
         if len(patients) == 1:
             return [{"error": str(error), "errors": {}}]
         half = len(patients) // 2
-        return _advised(knowledge, patients[:half], terms) + _advised(knowledge, patients[half:], terms)
-    return [advised.advice(row, readings).to_json() for row, readings in enumerate(patients)]
+        return [row for part in (patients[:half], patients[half:]) for row in _advised(knowledge, part, terms, blinded)]
+    return [gated_advice(advised.advice(row, each), blinded=blinded).to_json() for row, each in enumerate(patients)]

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from diagnosis.calculator.blinding import gated
 from diagnosis.integrations.fhir import codes
 from diagnosis.integrations.fhir.entries import Contents
 from diagnosis.integrations.fhir.findings import Case, read_case
@@ -18,12 +19,14 @@ from knowledge.clinical.incomplete_record import in_doubt
 _SMALLEST_PERCENTAGE = 0.01
 
 
-def assess(knowledge: Knowledge, bundle: Bundle, occasion: Occasion, now: datetime) -> Resource:
+def assess(
+    knowledge: Knowledge, bundle: Bundle, occasion: Occasion, now: datetime, *, blinded: bool = False
+) -> Resource:
     contents = Contents(bundle)
     case = read_case(knowledge, contents, occasion)
     closed = knowledge.base.closed_at(timezone.localtime(occasion.at))
     briefing = brief(knowledge, case.readings, occasion.costs, occasion.setting, unavailable=closed)
-    briefing = in_doubt(knowledge, briefing, case.doubts)
+    briefing = in_doubt(knowledge, gated(briefing, blinded=blinded), case.doubts)
     moment = occasion.at.isoformat(timespec="seconds")
     advice = briefing.advice
     method = _("Lexmed %(release)s, knowledge %(version)s, cost matrix “%(costs)s”")

@@ -14,6 +14,7 @@ from diagnosis.api.auth import TOKEN_OPTIONAL, PersonalToken
 from diagnosis.api.extensions import Extension
 from diagnosis.api.parsing import refuse_other_parameters
 from diagnosis.api.responses import refusals
+from diagnosis.calculator.blinding import is_blinded
 from diagnosis.integrations.fhir import codes
 from diagnosis.integrations.fhir.assessment import assess
 from diagnosis.integrations.fhir.illness import FUTURE_SLACK, Occasion
@@ -50,7 +51,8 @@ def risk_assessment(
     )  # FHIR clients add the last two by themselves
     now = timezone.now()
     occasion = Occasion(_moment(at, now) if at else now, bool(at), costs=costs, setting=setting)
-    return JsonResponse(assess(versions.live(), bundle, occasion, now), content_type=MEDIA_TYPE)
+    assessment = assess(versions.live(), bundle, occasion, now, blinded=is_blinded(request.user))
+    return JsonResponse(assessment, content_type=MEDIA_TYPE)
 
 
 def _moment(text: str, now: datetime) -> datetime:

@@ -1,0 +1,58 @@
+"""The gate through which advice passes in a study. What leaves it holds the alarms, and nothing else of the advice.
+
+A saved examination stores what left the gate, so no list, export or later page has anything to hide.
+"""
+
+from dataclasses import replace
+
+from django.contrib.auth.base_user import AbstractBaseUser
+from django.contrib.auth.models import AnonymousUser
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from accounts.models import User
+from knowledge.clinical.advice import Advice
+from knowledge.clinical.briefing import Briefing
+from knowledge.clinical.pathway.verdicts import Caution, Verdict
+
+AT_ONCE = ("urgent_review", "emergency_operation")
+"""The actions that raise an alarm on the board, whether a guard or the costs led to them."""
+
+
+def is_blinded(user: AbstractBaseUser | AnonymousUser) -> bool:
+    """Return whether the person takes part in a study that is recruiting now. This needs no query."""
+    if not (isinstance(user, User) and user.blinded_from and user.blinded_until):
+        return False
+    return user.blinded_from <= timezone.now() < user.blinded_until
+
+
+def gated(briefing: Briefing, *, blinded: bool) -> Briefing:
+    return Briefing(gated_advice(briefing.advice, blinded=True), briefing.matrix_label) if blinded else briefing
+
+
+def gated_advice(advice: Advice, *, blinded: bool) -> Advice:
+    if not blinded:
+        return advice
+    # Both are built anew, so that a member which is added to them later stays hidden too.
+    return Advice(
+        probabilities={},
+        appendicitis=None,
+        expected_costs={},
+        catalogue=advice.catalogue,
+        readings=advice.readings,
+        verdict=_alarms_in(advice),
+        test_costs=(),
+        costs=advice.costs,
+        prior=advice.prior,
+        unavailable=advice.unavailable,
+        version=advice.version,
+    )
+
+
+def _alarms_in(advice: Advice) -> Verdict:
+    verdict, notice = advice.verdict, Caution("study", _("The study hides the advice, but never an alarm."))
+    cautions = (*(caution for caution in verdict.cautions if caution.urgent), notice)
+    alarms = Verdict(None, None, cautions, figure=False, overriding=False)
+    if verdict.overriding or advice.recommendation in AT_ONCE:
+        return replace(alarms, action=verdict.action, test=verdict.test, treatment=verdict.treatment, overriding=True)
+    return alarms
