@@ -343,6 +343,10 @@ class Catalogue:
         """The label of each name that `actions_in` takes."""
         return {each.name: each.label for each in self.dispositions} | {SINGLE + a.name: a.label for a in self.actions}
 
+    @cached_property
+    def action_set_names(self) -> tuple[str, ...]:
+        return tuple(self.action_sets)
+
     def actions_in(self, names: Collection[str]) -> tuple[Action, ...]:
         """A kind's name covers all its dispositions, so that neither a new action nor a new disposition escapes."""
         return tuple(a for a in self.actions if {a.disposition, self.kinds[a.name], SINGLE + a.name} & set(names))

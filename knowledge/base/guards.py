@@ -122,7 +122,7 @@ class Guard(Criteria, RiskRange):
         self.check_criteria(catalogue, situations, self.name)
         require_known(self.stage, stages, self.name)
         for name in self.when_advised + self.withholds:
-            require_known(name, [*catalogue.action_sets, *(TEST + test for test in tests)], self.name)
+            require_known(name, [*catalogue.action_set_names, *(TEST + test for test in tests)], self.name)
         for name in filter(None, (self.advises, self.otherwise)):
             require_known(name, catalogue.action_names, self.name)
         for name in self.tests:

@@ -128,7 +128,7 @@ class KnowledgeBase:
         self._check_pathway()
         for patient in self.test_patients:
             for action in patient.expected + patient.forbidden:
-                require_known(action, [*self.catalogue.action_names, *self.catalogue.action_sets], patient.name)
+                require_known(action, [*self.catalogue.action_names, *self.catalogue.action_set_names], patient.name)
             if patient.next_test:
                 require_known(patient.next_test, [test.name for test in self.tests], patient.name)
         for name in self.counts:

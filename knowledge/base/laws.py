@@ -77,12 +77,12 @@ class Laws:
                 clause.check_range(law.name)
                 clause.check_criteria(catalogue, names, law.name)
                 for name in clause.expects + clause.forbids:
-                    require_known(name, [*catalogue.action_names, *catalogue.action_sets], law.name)
+                    require_known(name, [*catalogue.action_names, *catalogue.action_set_names], law.name)
 
     def fitted_to(self, catalogue: Catalogue) -> "Laws":
         """Return the laws without what speaks of findings, options or actions that are gone."""
         situations = narrowed_situations(self.situations, catalogue)
-        names, actions = [each.name for each in situations], {*catalogue.action_names, *catalogue.action_sets}
+        names, actions = [each.name for each in situations], {*catalogue.action_names, *catalogue.action_set_names}
 
         def fitted_clause(clause: Clause) -> Clause | None:
             expects, forbids = (tuple(filter(actions.__contains__, each)) for each in (clause.expects, clause.forbids))

@@ -60,7 +60,7 @@ def merge(ancestor: KnowledgeBase, ours: KnowledgeBase, theirs: KnowledgeBase, y
     order = _order(old, mine, other)
     for key in order:
         values = [side.get(key) for side in (old, mine, other)]
-        bare = [replace(value, disabled=False) if value and key.kind == "rule" else value for value in values]
+        bare = [_enabled(value) if value and key.kind == "rule" else value for value in values]
         if whole and is_induced(key, values[1] or values[2] or values[0]):
             value, collides = bare[1 if induced_from is mine else 2], False
         elif key.kind in BY_FIELD:
@@ -83,7 +83,7 @@ def _new_bands(ancestor: KnowledgeBase, side: KnowledgeBase, other: KnowledgeBas
 
 def _induced_collide(old: Parts, mine: Parts, other: Parts) -> bool:
     sides = [
-        {key: replace(value, disabled=False) if key.kind == "rule" else value for key, value in _induced(side).items()}
+        {key: _enabled(value) if key.kind == "rule" else value for key, value in _induced(side).items()}
         for side in (old, mine, other)
     ]
     return any(_three_way(*(side.get(key) for side in sides))[1] for key in sides[1] | sides[2])
@@ -134,7 +134,11 @@ def _switched(rule: Any, sides: list[Any]) -> Any:
     """Disabling a rule is a change of its own, which survives a new interval from the other side."""
     old = bool(sides[0] and sides[0].disabled)
     mine, other = (side.disabled if side else old for side in sides[1:])
-    return replace(rule, disabled=_three_way(old, mine, other)[0])
+    return replace(rule, disabled=True) if _three_way(old, mine, other)[0] else rule
+
+
+def _enabled(rule: Any) -> Any:
+    return replace(rule, disabled=False) if rule.disabled else rule
 
 
 def _induced(parts: Parts) -> Parts:

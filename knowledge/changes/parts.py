@@ -8,6 +8,7 @@ from knowledge.base.differential import Differential
 from knowledge.base.knowledge_base import BaseRate, KnowledgeBase
 from knowledge.base.laws import Laws
 from knowledge.changes.rule_edits import keyed
+from knowledge.engine import Rule
 
 FRAME = tuple(field.name for field in fields(Catalogue) if field.name != "findings")
 NAMED = {
@@ -65,8 +66,12 @@ def differential_parts(differential: Differential) -> Parts:
         Key("differential"): replace(differential, clues=(), diseases=(), rules=()),
         **{Key("clue", clue.name): clue for clue in differential.clues},
         **{Key("disease", disease.name): disease for disease in differential.diseases},
-        **{Key("differential_rule", key): replace(r, line=None) for key, r in keyed(differential.rules).items()},
+        **{Key("differential_rule", key): _unplaced(r) for key, r in keyed(differential.rules).items()},
     }
+
+
+def _unplaced(rule: Rule) -> Rule:
+    return rule if rule.line is None else replace(rule, line=None)
 
 
 def differential_of(parts: Parts) -> Differential:
@@ -94,7 +99,7 @@ def assemble(parts: Parts) -> KnowledgeBase:
         catalogue=catalogue_of(parts),
         prior=parts[Key("prior")],
         base_rates={variable: BaseRate.over(*rate) for variable, rate in of_kind(parts, "base_rate").items()},
-        rules=tuple(replace(rule, line=None) for rule in of_kind(parts, "rule").values()),
+        rules=tuple(_unplaced(rule) for rule in of_kind(parts, "rule").values()),
         cost_matrices=of_kind(parts, "costs"),
         counts=of_kind(parts, "counts"),
         laws=laws_of(parts),

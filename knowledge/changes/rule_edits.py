@@ -4,10 +4,11 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from knowledge.base.knowledge_base import KnowledgeBase, filed_under
 from knowledge.changes.quantities import rivals, same_event
-from knowledge.engine import Query, Rule, write_query
+from knowledge.engine import Formula, Query, Rule, write_query
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 
@@ -22,10 +23,15 @@ def keyed(rules: Iterable[Rule]) -> dict[str, Rule]:
     seen: Counter[str] = Counter()
     found = {}
     for rule in rules:
-        name = f"{filed_under(rule)} {write_query(Query(rule.event, rule.given))}"
+        name = f"{filed_under(rule)} {_quantity(rule.event, rule.given)}"
         seen[name] += 1
         found[hashlib.sha256(f"{name} {seen[name]}".encode()).hexdigest()[:16]] = rule
     return found
+
+
+@lru_cache(maxsize=2 * MAX_RULES)
+def _quantity(event: Formula, given: Formula | None) -> str:
+    return write_query(Query(event, given))
 
 
 def can_adapt(base: KnowledgeBase) -> bool:

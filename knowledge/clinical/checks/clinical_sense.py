@@ -10,7 +10,7 @@ import numpy as np
 from knowledge.base.catalogue import Finding
 from knowledge.base.check_limits import Limit
 from knowledge.base.knowledge_base import Knowledge, TestPatient
-from knowledge.clinical.advice import advise_cases
+from knowledge.clinical.advice import CaseAdvice, advise_cases
 from knowledge.clinical.advice_text import Layout
 from knowledge.clinical.cases import Cases
 from knowledge.clinical.checks.patients import CheckPatients
@@ -179,6 +179,11 @@ def _known_readings(knowledge: Knowledge, typed: Mapping[str, str]) -> dict[str,
     return read_findings(catalogue, {name: text for name, text in typed.items() if name.lower() in catalogue})
 
 
+def _advice_by_patient(_knowledge: Knowledge) -> dict[str, CaseAdvice]:
+    """Each test patient is advised once, in however many languages the check is worded."""
+    return {}
+
+
 def _advised_for_drawn(knowledge: Knowledge) -> set[str | None]:
     """The patients are advised in portions, since the first few mostly reach every action."""
     drawn, reached = draw_patients(knowledge, 2000, np.random.default_rng(0)), set[str | None]()
@@ -196,8 +201,10 @@ def _patients(knowledge: Knowledge) -> Pending:
         return _(" or ").join(in_quotes(action.label) for action in catalogue.actions_named(names))
 
     def advised(patient: TestPatient) -> Judgement:
-        cases = Cases.from_readings(catalogue, [_known_readings(knowledge, patient.findings)])
-        advice = advise_cases(knowledge, cases).advice(0)
+        if patient.name not in (kept := knowledge.derived(_advice_by_patient)):
+            cases = Cases.from_readings(catalogue, [_known_readings(knowledge, patient.findings)])
+            kept[patient.name] = advise_cases(knowledge, cases)
+        advice = kept[patient.name].advice(0)
         reached.add(advice.recommendation)
         layout = Layout(advice)
         detail = _("The advice is: %(advice)s.") % {

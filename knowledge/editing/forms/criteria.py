@@ -1,33 +1,62 @@
 """The fields with which a guard, a test or a must-not-miss entry says whom it is for."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from django import forms
+from django.utils.choices import BaseChoiceIterator
 from django.utils.translation import gettext as _
 
-from knowledge.base.catalogue import Finding
+from knowledge.base.catalogue import Catalogue, Finding
 from knowledge.base.criteria import NUMBER_TESTS, OPTION_TESTS, TESTS, UNOBTAINABLE, Condition, Situation
 from knowledge.clinical.values import UnreadableValue, read_value
-from knowledge.editing.forms.choice_list import SPARE_ROWS, choice_list
+from knowledge.editing.forms.choice_list import SPARE_ROWS, LongSelect, choice_list
 from knowledge.editing.forms.fields import EditForm, typed_number
 
 MAX_ROWS = 50
 CRITERIA = ("all_of", "any_of", "when", "any_when", "unless")
 
 
+class _Conditions(BaseChoiceIterator):
+    """The choices of all rows of a form, worded once. Django would copy a plain list for each row."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._groups)
+
+    @cached_property
+    def _groups(self) -> list[Any]:
+        return [("", "—"), *((each.label, list(_choices(each))) for each in self._catalogue.findings)]
+
+
+def _choices(finding: Finding) -> Iterator[tuple[str, str]]:
+    tests = [("missing", "", ""), ("entered", "", ""), (UNOBTAINABLE, "", "")]
+    if finding.scale:
+        tests += [(test, "", finding.scale.with_unit("…")) for test in NUMBER_TESTS]
+    else:
+        tests += [(test, option.name, option.label) for test in OPTION_TESTS for option in finding.options]
+    label = finding.label
+    for test, option, words in tests:
+        yield f"{finding.name}:{test}:{option}", _(TESTS[test]) % {"finding": label, "value": words}
+
+
 class CriteriaForm(EditForm):
     def add_criteria(self, usable: tuple[Situation, ...]) -> None:
         item, data = self.item, self.data
         self._rows: dict[str, int] = {}
-        choices = [("", "—"), *((each.label, list(self._choices(each))) for each in self.catalogue.findings)]
+        choices = _Conditions(self.catalogue)
         for group in ("all_of", "any_of"):
             conditions = getattr(item, group, ())
             # The page may have had more rows than the guard has by now.
             posted = sum(f"{group}-{row}" in (data or ()) for row in range(MAX_ROWS))
             self._rows[group] = max(len(conditions) + SPARE_ROWS, posted)
             for row in range(self._rows[group]):
-                self.fields[f"{group}-{row}"] = forms.ChoiceField(label=_("Condition"), choices=choices, required=False)
+                self.fields[f"{group}-{row}"] = forms.ChoiceField(
+                    label=_("Condition"), choices=choices, required=False, widget=LongSelect
+                )
                 self.fields[f"{group}-{row}-value"] = forms.CharField(label=_("Number"), required=False)
             for row, condition in enumerate(conditions):
                 option = condition.value if condition.test in OPTION_TESTS else ""
@@ -46,15 +75,6 @@ class CriteriaForm(EditForm):
     def unit_of(self, name: str) -> str:
         """One admin's conditions with the other's could apply to fewer patients than either meant."""
         return "criteria" if name.startswith(CRITERIA) else name
-
-    def _choices(self, finding: Finding) -> Iterator[tuple[str, str]]:
-        tests = [("missing", "", ""), ("entered", "", ""), (UNOBTAINABLE, "", "")]
-        if finding.scale:
-            tests += [(test, "", finding.scale.with_unit("…")) for test in NUMBER_TESTS]
-        else:
-            tests += [(test, option.name, option.label) for test in OPTION_TESTS for option in finding.options]
-        for test, option, words in tests:
-            yield f"{finding.name}:{test}:{option}", _(TESTS[test]) % {"finding": finding.label, "value": words}
 
     @property
     def condition_groups(self) -> list[tuple[str, list[list[forms.BoundField]], forms.BoundField]]:

@@ -36,6 +36,8 @@ class Collision:
 
 def _collisions(request: HttpRequest, sides: Sides, default: str) -> list[Collision]:
     merged = sides.merged()
+    if not merged.collisions:
+        return []
     try:
         # The two results differ in just the fields that both changed, so nothing else is put to the admin.
         bases = (merged.base, sides.merged(merged.collisions).base)

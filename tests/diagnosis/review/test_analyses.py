@@ -121,7 +121,7 @@ def test_a_replay_follows_a_new_default_setting_unless_the_physician_chose_one(t
     patients = [dict(patient.findings) for patient in published.base.test_patients]
     cases = [treat(typed) for typed in patients]
     for typed in patients:
-        treat(typed | {"setting": "community_children"})
+        treat(typed, prior="community_children")
     sides = published, publish_again(default_setting="surgical")
     advice = [[Layout(advise(k, read_findings(k.catalogue, typed))).headline for k in sides] for typed in patients]
     expected = {case.code for case, (one, other) in zip(cases, advice, strict=True) if one != other}

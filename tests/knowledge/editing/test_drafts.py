@@ -5,6 +5,7 @@ import pytest
 from django.utils import timezone
 
 from knowledge.base.files import fingerprint
+from knowledge.changes.checks import check_draft
 from knowledge.changes.rule_edits import keyed
 from knowledge.clinical.checks.law_breaches import Trial
 from knowledge.editing import drafts, fit_job
@@ -117,6 +118,7 @@ def test_the_checks_of_a_discarded_or_changed_draft_stop_at_the_next_law(desk, m
         searched.append(law)
         return breaches(trial, law)
 
+    monkeypatch.setattr(fit_job, "check_draft", check_draft)
     monkeypatch.setattr(Trial, "breaches", search)
     monkeypatch.setattr(Run, "progress", lambda run, share: (run.renew(), progress(run, share)))
     desk.run_jobs(limit=1)

@@ -43,17 +43,20 @@ def test_a_law_is_inherited_only_for_the_patients_for_whom_it_was_broken(shipped
     law = next(law for law in shipped.base.laws.laws if law.label == "What is shown is treated")
 
     def keeping_back(*conditions):
-        guard = Guard("own", {"en": "Wait."}, stage="unstable", advises="inpatient_observation", all_of=conditions)
+        guard = Guard("own", {"en": "Wait."}, stage="unstable", advises="inpatient_observation", any_of=conditions)
         base = replace(edits.put_guard(shipped.base, guard), laws=replace(shipped.base.laws, laws=(law,)))
         return Knowledge(base, shipped.model)
 
     def judged(draft, earlier):
         check = next(each for each in check_draft(draft, earlier, lambda share: None) if each.name.startswith("law:"))
-        return check.passed, check.inherited, "Sex: female" in check.read().detail
+        return check.passed, check.inherited, check.read().detail
 
-    men, everyone = keeping_back(Condition("sex", "is", "male")), keeping_back(Condition("sex", "known"))
-    assert judged(men, everyone) == (False, True, False)
-    assert judged(everyone, men) == (False, False, True)
+    male, female = (Condition("sex", "is", sex) for sex in ("male", "female"))
+    men, everyone = keeping_back(male), keeping_back(male, female)
+    assert judged(men, everyone)[:2] == (False, True)
+    passed, inherited, shown = judged(everyone, men)
+    print(shown)
+    assert (passed, inherited, "Sex: female" in shown) == (False, False, True)
 
 
 @pytest.mark.parametrize(("weight", "inherited"), [(0.05, True), (0.1, True), (0.02, False)])

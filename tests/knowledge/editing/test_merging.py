@@ -75,7 +75,8 @@ def test_rules_from_one_side_are_said_again_in_the_other_sides_new_bands():
 
 @pytest.mark.slow
 def test_two_inductions_are_never_mixed():
-    ours, theirs = (induce(BASE, [cohort]) for cohort in cohorts_of(BASE))
+    # Without edges between findings, an induction is quick.
+    ours, theirs = (induce(BASE, [replace(cohort, pairs={})]) for cohort in cohorts_of(BASE))
     assert merge(BASE, ours, theirs).collisions == (INDUCED,)
     for yielded, expected in (((), ours), ([INDUCED], theirs)):
         assert not difference(merge(BASE, ours, theirs, yielded).base, expected)

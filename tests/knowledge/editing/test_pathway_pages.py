@@ -11,6 +11,7 @@ from knowledge.editing.forms.costs import CostsForm
 from knowledge.editing.forms.findings import FindingForm
 from knowledge.editing.forms.guards import GuardForm
 from knowledge.editing.forms.patients import PatientForm
+from knowledge.editing.forms.thresholds import ThresholdsForm
 from knowledge.editing.views.pathway import KINDS, Kind
 from tests.knowledge.editing.desk import saved_untouched, words
 
@@ -26,7 +27,8 @@ def test_every_form_that_is_saved_untouched_changes_nothing(shipped):
     ]
     # Saving the form of a finding that is no clue yet makes it one.
     clues = replace(KINDS["clue"], items=lambda base: [base.catalogue.finding(c.name) for c in base.differential.clues])
-    for kind in (*(KINDS | {"clue": clues}).values(), *others):
+    thresholds = replace(KINDS["thresholds"], form=partial(ThresholdsForm, knowledge=shipped))
+    for kind in (*(KINDS | {"clue": clues, "thresholds": thresholds}).values(), *others):
         for item in kind.items(base):
             for parts in [(each, item) for each in kind.within(item).values()] if kind.within else [(item,)]:
                 assert saved_untouched(kind.form, base, *parts) == base, item.name
