@@ -1,5 +1,6 @@
 """The rule language, read by recursive descent. docs/rule-language.md has the grammar."""
 
+import json
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -15,6 +16,7 @@ MAX_NESTING = 50
 BASE_SUM_TOLERANCE = 0.011
 """Lets three thirds be typed as 0.33."""
 
+_MAX_NAME_TOKENS = 20
 _STATEMENTS = ("var", "base", "P", "QP")
 _NOTES = ("origin", "source", "counts", "disabled")
 
@@ -240,8 +242,10 @@ class _Reader:
 
     def _atom(self) -> Is:
         tokens = self.tokens
+        self._require_quotes(self.variables, "=")
         variable = self._known_variable()
         tokens.expect("=")
+        self._require_quotes(variable.values, "]")
         value = tokens.name()
         if variable.name not in self._values:
             self._values[variable.name] = frozenset(variable.values)
@@ -249,3 +253,15 @@ class _Reader:
             tokens.fail(unknown_value(value, variable), tokens.position - 1)
         tokens.expect("]")
         return Is(variable.name, value)
+
+    def _require_quotes(self, names: Iterable[str], end: str) -> None:
+        """Fail if the tokens before the sign `end` spell one of the names, which its spaces or signs have split up."""
+        tokens = self.tokens
+        ahead = tokens.items[tokens.position : tokens.position + _MAX_NAME_TOKENS]
+        if ahead[1:2] == [end] or end not in ahead[2:]:
+            return
+        typed = "".join(ahead[: ahead.index(end, 2)])
+        for name in names:
+            if "".join(name.split()) == typed:
+                message = _("A name that holds spaces or signs needs double quotes. Write %(quoted)s.")
+                tokens.fail(message % {"quoted": json.dumps(shortened(name), ensure_ascii=False)})

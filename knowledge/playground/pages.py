@@ -18,6 +18,8 @@ def page(request: HttpRequest, context: dict[str, Any], status: int = 200) -> Ht
     defaults: dict[str, Any] = {"text_form": TextForm(), "file_form": FileForm(), "examples": EXAMPLES}
     if request.user.is_authenticated:
         defaults["recent"] = experiments.own_experiments(request).values("pk", "title", "created")
+    else:
+        defaults["after_sign_in"] = request.get_full_path()
     return render(request, "playground/page.html", {**defaults, **context}, status=status)
 
 

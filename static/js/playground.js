@@ -6,6 +6,7 @@ function remember() {
   const address = evidence.getAttribute("action") + (set.length ? `?${new URLSearchParams(set)}` : "");
   history.replaceState(null, "", address);
   for (const next of document.querySelectorAll('.site-header input[name="next"]')) next.value = address;
+  for (const link of document.querySelectorAll("a[data-sign-in]")) link.search = new URLSearchParams({ next: address });
 }
 
 if (evidence) {

@@ -10,6 +10,7 @@ import numpy as np
 
 from knowledge.engine.elimination import Array
 from knowledge.engine.model import Factor
+from knowledge.engine.networks import noisy_max
 from knowledge.engine.networks.network import Network
 from knowledge.engine.rules import Variable
 from knowledge.engine.suggestions import shortened, unknown_value, unknown_variable
@@ -32,11 +33,25 @@ class Numbers(Generic[Place]):
     start: Place
 
 
+@dataclass(frozen=True)
+class NoisyMax(Generic[Place]):
+    """The parameters of a noisy-MAX node, as GeNIe stores them."""
+
+    parameters: Numbers[Place]
+    """A distribution of the child for each value of each parent, and then one for the leak."""
+    strengths: Numbers[Place] | None
+    """For each parent in turn, the indices of its values in the order of `parameters`. None is the declared order."""
+
+
 @dataclass
 class Table(Generic[Place]):
-    """A table as its file gives it: `whole`, or as `rows` by the parents' values with perhaps a `default` row.
+    """A variable's conditional probabilities as its file gives them, in one of these forms.
 
-    Or it is `certain`, as the child's value in each row; or its reader has `checked` and arranged it already.
+    - `whole`: one list of numbers, in which the child's value varies fastest unless `child_slowest` is set.
+    - `rows`: a distribution for each combination of the parents' values, with `default` for those not listed.
+    - `certain`: the child's value for each combination, for a deterministic node.
+    - `noisy`: the parameters from which the table is calculated.
+    - `checked`: an array that the format's reader has already checked and arranged.
     """
 
     child: str
@@ -48,10 +63,14 @@ class Table(Generic[Place]):
     default: Numbers[Place] | None = None
     checked: Array | None = None
     certain: Sequence[str] | None = None
+    noisy: NoisyMax[Place] | None = None
 
 
 class Assembly(Generic[Place]):
-    """With `weights`, a row may have any positive sum. Either way it is scaled to 1."""
+    """Collects the variables and tables of one file. `fail` raises the error for a message and a place.
+
+    Each row of a table is scaled to add up to 1. It must nearly do so already, unless `weights` is set.
+    """
 
     def __init__(self, fail: Callable[[str, Place], NoReturn], *, weights: bool = False) -> None:
         self._fail = fail
@@ -108,15 +127,39 @@ class Assembly(Generic[Place]):
                 _("A variable is named twice in: %(names)s") % {"names": shortened(", ".join(names))}, table.place
             )
         shape = [len(self._indices[name]) for name in names]
+        # A few lines of a file can stand for a huge table, so its size is checked before it is made.
         if len(names) > MAX_SCOPE or self._cells + math.prod(shape) > MAX_TABLE_CELLS:
-            message = _("Tables may have %(parents)d parents each, and %(cells)d entries in all.")
-            self._fail(message % {"parents": MAX_SCOPE - 1, "cells": MAX_TABLE_CELLS}, table.place)
+            message = _(
+                "The table of %(variable)s is too large. Tables may have %(parents)d parents each, and %(cells)d "
+                "entries in all."
+            )
+            facts = {"variable": shortened(table.child), "parents": MAX_SCOPE - 1, "cells": MAX_TABLE_CELLS}
+            self._fail(message % facts, table.place)
         self._cells += math.prod(shape)
         if table.checked is not None:
             return Factor(names, table.checked)
         if table.certain is not None:
             return Factor(names, self._certain_rows(table, table.certain, math.prod(shape[:-1])).reshape(shape))
+        if table.noisy is not None:
+            return Factor(names, self._expanded(table, table.noisy, shape[:-1]))
+        return Factor(names, self._listed_rows(table, shape))
 
+    def _expanded(self, table: Table[Place], noisy: NoisyMax[Place], parent_sizes: list[int]) -> Array:
+        count = sum(parent_sizes)
+        rows = self._rows(table, noisy.parameters, count + 1)
+        declared = [index for size in parent_sizes for index in range(size)]
+        strengths = noisy.strengths.values if noisy.strengths else declared
+        draws, start = [], 0
+        for size in parent_sizes:
+            order = strengths[start : start + size]
+            if len(strengths) != count or sorted(order) != list(range(size)):
+                message = _("The strengths of %(variable)s must list each state of each parent once, counted from 0.")
+                self._fail(message % {"variable": shortened(table.child)}, table.place)
+            draws.append(rows[start + np.argsort(order)])
+            start += size
+        return noisy_max.expand(draws, leak=rows[-1])
+
+    def _listed_rows(self, table: Table[Place], shape: list[int]) -> Array:
         rows = np.full(shape, np.nan)
         if table.default:
             rows[...] = self._rows(table, table.default, 1)[0]
@@ -138,7 +181,7 @@ class Assembly(Generic[Place]):
             self._fail(
                 message % {"variable": shortened(table.child), "values": shortened(", ".join(values))}, table.place
             )
-        return Factor(names, rows)
+        return rows
 
     def _certain_rows(self, table: Table[Place], values: Sequence[str], count: int) -> Array:
         indices = self._indices[table.child]
@@ -165,6 +208,7 @@ class Assembly(Generic[Place]):
         return tuple(self._indices[parent][value] for parent, value in zip(table.parents, values, strict=True))
 
     def _rows(self, table: Table[Place], numbers: Numbers[Place], count: int) -> Array:
+        """Return the numbers as `count` distributions of the child, each scaled to add up to 1."""
         size = len(self._indices[table.child])
         facts = {"variable": shortened(table.child), "wanted": count * size, "found": len(numbers.values)}
         if len(numbers.values) != count * size:

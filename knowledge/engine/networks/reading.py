@@ -12,11 +12,20 @@ from knowledge.engine.networks.xdsl import Xdsl
 from knowledge.engine.networks.xmlbif import XmlBif
 from knowledge.i18n import gettext as _
 
-_OPENING = re.compile(
-    rf"(?:\s|{bif.COMMENT}|{hugin.COMMENT})*+"
-    r"(?:(?P<xml><)|(?P<bif>network|variable|probability)\b|(?P<hugin>net|node|discrete|class)\b)",
-    re.IGNORECASE,
-)
+_COMMENTS = re.compile(rf"(?:\s|{bif.COMMENT}|{hugin.COMMENT})*+")
+_XML_DECLARATIONS = r"(?:<[?!][^>]*>\s*){0,9}"
+_NOT_READ = {
+    "Netica (.dne)": r"bnet\b",
+    "GeNIe (.dsl)": r"net\s+\w+\s*\{\s*HEADER\b",
+    "MSBN (.dsc)": r"belief\s+network\b",
+    "MSBNx (.xbn)": rf"{_XML_DECLARATIONS}<ANALYSISNOTEBOOK\b",
+    "OpenMarkov (.pgmx)": rf"{_XML_DECLARATIONS}<ProbModelXML\b",
+    "UAI (.uai)": r"(?:BAYES|MARKOV)\s+\d",
+    "R (.rda, .rds)": r"(?:RDX\d\n)?X\n\x00",
+}
+"""How the files of other programs begin. They are recognised so that the refusal can name their format."""
+_READ = {"xml": "<", "bif": r"(?:network|variable|probability)\b", "hugin": r"(?:net|node|discrete|class)\b"}
+_OPENINGS = {name: re.compile(opening, re.IGNORECASE) for name, opening in (_NOT_READ | _READ).items()}
 
 
 def read_network(path: str | Path) -> Network:
@@ -35,11 +44,16 @@ def parse_network(data: bytes | str, file: str = "") -> Network:
     kind = _format(data)
     if kind is None:
         raise ParseError(_("This is not a network in the BIF, XMLBIF, XDSL or Hugin format."), 1, 1, file)
+    if kind in _NOT_READ:
+        message = _("This network is in the format of %(format)s. Save or convert it as BIF, XMLBIF, XDSL or Hugin.")
+        raise ParseError(message % {"format": kind}, 1, 1, file)
     if kind == "xml":
         return read_xml(data, file, {"BIF": XmlBif, "SMILE": Xdsl})
     return (bif.read_bif if kind == "bif" else hugin.read_hugin)(decode(data, file), file)
 
 
 def _format(data: bytes | str) -> str | None:
-    match = _OPENING.match(decode(data.decode(errors="replace") if isinstance(data, bytes) else data))
-    return match.lastgroup if match else None
+    text = decode(data.decode(errors="replace") if isinstance(data, bytes) else data)
+    comments = _COMMENTS.match(text)
+    start = comments.end() if comments else 0
+    return next((name for name, opening in _OPENINGS.items() if opening.match(text, start)), None)

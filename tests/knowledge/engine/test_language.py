@@ -183,3 +183,12 @@ def test_a_damaged_file_is_read_or_refused_with_a_place_inside_it():
             places.append(1 <= error.column <= len(text.split("\n")[error.line - 1]) + 1)
     assert len(places) > 1000
     assert all(places)
+
+
+@pytest.mark.parametrize(
+    ("atom", "name"),
+    [("X=Asy/Patch", "Asy/Patch"), ("X=<5", "<5"), ("X=>=7.5", ">=7.5"), ("X=a b", "a b"), ("X ray=y", "X ray")],
+)
+def test_a_name_with_signs_is_shown_in_the_quotes_that_it_needs(atom, name):
+    with pytest.raises(ParseError, match=f'needs double quotes. Write "{name}"'):
+        parse(f'var X{{Asy, "Asy/Patch", "<5", ">=7.5", "a b"}}, "X ray"{{y, n}}; QP([{atom}]);')

@@ -251,3 +251,8 @@ def test_a_student_is_invited_with_no_role_and_runs_own_rules_but_nothing_else(c
     rules = "var A{y, n}; P([A=y]) = 0.37; QP([A=n]);"
     assert "0.6300" in client.post("/playground/run/", {"text": rules}, follow=True).text
     assert [client.get(path).status_code for path in ("/patients/", "/accounts/people/")] == [403, 403]
+
+
+def test_signing_in_leads_back_to_the_evidence(client, db):
+    page = client.get("/playground/examples/base-rate/?e1=0&query=P([Disease=yes])").content.decode()
+    assert page.count("?next=/playground/examples/base-rate/%3Fe1%3D0%26query%3D") == 2

@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from knowledge.playground import limits, pages, run_queue
@@ -52,6 +54,9 @@ def test_evidence_survives_a_reload_the_language_switch_and_back_and_can_be_shar
     expect(choice(page, "Disease", "yes")).to_contain_text("0.0748")
 
     choice(page, "Positive", "no").click()
+    sign_in_links = page.get_by_role("link", name="Sign in")
+    for link in (sign_in_links.first, sign_in_links.last):
+        expect(link).to_have_attribute("href", re.compile(r"\?next=%2Fplayground%2Fexamples%2Fbase-rate%2F%3F\w+%3D1$"))
     page.get_by_role("button", name="Deutsch").click()
     expect(choice(page, "Disease", "yes")).to_contain_text("0,0022")
     check_page(page)

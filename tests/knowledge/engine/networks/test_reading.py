@@ -99,7 +99,7 @@ def test_a_row_that_just_misses_one_is_scaled():
         ("class", "(7 2 1))); }\n}", "(7 2 1))); }\n} class Other { }", (10, 3), "one class"),
         *[
             ("xdsl", "</nodes>", f'<{kind} id="X"/></nodes>', (9, 1), f"not “{kind}”")
-            for kind in ("noisymax", "noisyadder", "decision", "utility", "mau", "equation")
+            for kind in ("decision", "utility", "mau", "equation")
         ],
         ("xdsl", "</nodes>", '</nodes><dynamic numslices="3"/>', (9, 9), "not “dynamic”"),
         ("xdsl", "some none some none", "some none", (7, 1), "needs 4 resulting states"),
