@@ -164,6 +164,8 @@ class Finding:
     snomed: tuple[str, ...] = ()
     report_names: tuple[str, ...] = ()
     """What laboratory reports call it."""
+    column_names: tuple[str, ...] = ()
+    """What else the header of a case table may call it."""
     contradictions: tuple[Mapping[str, tuple[str, ...]], ...] = ()
     """Options of this and other findings that cannot all hold. `entered` and `missing` can stand for an option."""
     completion: Mapping[str, str] = field(default_factory=dict)

@@ -27,6 +27,7 @@ def column_named(survey: Survey, name: str) -> Column | None:
 class LayoutForm(forms.Form):
     def __init__(self, data: Any, mapping: ColumnMapping, survey: Survey | None) -> None:
         super().__init__(data)
+        self._mapping = mapping
         self._sheets = survey.sheets if survey else ()
         choices = [("header", _("The first row names the columns")), ("bare", _("There is no header row"))]
         choices += [(f"shipped:{name}", shipped.label) for name, shipped in shipped_mappings().items()]
@@ -42,8 +43,16 @@ class LayoutForm(forms.Form):
             )
 
     def mapping(self) -> ColumnMapping:
-        mapping = shipped_mappings().get(self.cleaned_data["layout"].removeprefix("shipped:"), ColumnMapping())
+        """Return the mapping for the chosen layout and sheet. Choosing only another sheet keeps a saved mapping."""
+        layout, mapping = self.cleaned_data["layout"], self._mapping
+        if layout != self.fields["layout"].initial or mapping.name:
+            mapping = shipped_mappings().get(layout.removeprefix("shipped:"), ColumnMapping())
         return replace(mapping, sheet=self._sheets[self.cleaned_data["sheet"]] if len(self._sheets) > 1 else "")
+
+    @property
+    def needs_lettered_columns(self) -> bool:
+        """Whether the columns go by their letters, as they do unless a header, a names file or a mapping names them."""
+        return self.cleaned_data["layout"] == "bare" and self.mapping().columns[:1] in ((), ("A",))
 
 
 class ColumnsForm(forms.Form):

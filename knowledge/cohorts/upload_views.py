@@ -72,7 +72,7 @@ def columns(request: HttpRequest, pk: UUID) -> HttpResponse:
     try:
         layout = LayoutForm(_posted(request, upload, "relayout"), mapping, survey)
         if layout.is_valid():
-            uploads.set_layout(upload, layout.mapping(), headerless=layout.cleaned_data["layout"] == "bare")
+            uploads.set_layout(upload, layout.mapping(), headerless=layout.needs_lettered_columns)
             return redirect(request.path)
         if survey:
             form = ColumnsForm(_posted(request, upload, "continue"), versions.live().catalogue, mapping, survey)
@@ -154,7 +154,12 @@ def progress(request: HttpRequest, pk: UUID) -> HttpResponse:
 @admins_only
 def mapping_file(request: HttpRequest, pk: UUID) -> HttpResponse:
     """For the next upload, or `--mapping`. Corrections belong to this one file, and quote its cells."""
-    reusable = {key: value for key, value in _own(request, pk).mapping.items() if key != "corrections"}
+    upload = _own(request, pk)
+    reusable = {key: value for key, value in upload.mapping.items() if key != "corrections"}
+    survey = uploads.survey_of(upload)
+    if survey and len(survey.sheets) < 2:
+        # Nobody chose this sheet. Its name must not choose for them once the workbook has gained another.
+        reusable.pop("sheet", None)
     headers = {"Content-Disposition": 'attachment; filename="mapping.toml"'}
     return HttpResponse(tomli_w.dumps(reusable), content_type="application/toml; charset=utf-8", headers=headers)
 

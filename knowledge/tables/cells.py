@@ -15,6 +15,7 @@ Rows = Iterator[Row]
 # No table's text holds a NUL, so it can mark the workbook cells that have no usable value.
 DATE = "\0d"
 UNCALCULATED = "\0f"
+HIDDEN = "\0h"
 
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.ASCII)
 # A spreadsheet set to another separator starts a new cell after a semicolon or a tab.
@@ -26,13 +27,25 @@ _MISSING = frozenset(
     fold(word).replace(".", "")
     for words in (
         NOT_EXAMINED,
-        ("NULL", "NaN", "<NA>", "NaT", "\\N", "#NULL!", "n.d.", "n/d", "unknown", "missing", "no data"),
+        ("NULL", "NaN", "NaT", "\\N", "#NULL!", "n.d.", "n/d", "unknown", "missing", "no data"),
         ("not done", "not recorded", "not available", "not applicable", "not measured", "not performed"),
         ("k.A.", "keine Angabe", "n.b.", "n.e.", "n.u.", "unbekannt", "entfällt", "nicht bekannt", "nicht erhoben"),
         ("nicht bestimmt", "nicht gemessen", "nicht durchgeführt", "nicht dokumentiert"),
         ("o.A.", "ohne Angabe", "nicht beurteilbar", "unk", "not assessed", "not tested"),
+        ("$SYSMIS", "NA_real_", "NA_integer_", "NA_character_", "not asked", "asked but unknown", "no information"),
+        # REDCap's missing data codes. Its NP, “not present”, is left out, since for a sign that may mean no.
+        ("NI", "NASK", "ASKU", "NAV", "NAVU", "MSK", "INV", "masked", "temporarily unavailable"),
     )
     for word in words
+)
+_LETTERED_MISSING = re.compile(r"\.[a-z_]")
+"""Stata's and SAS's missing values, from .a to .z."""
+_BRACKETS = ("()", "[]", "<>")
+_CODE = r"-?\d+|\.[a-zA-Z]"
+_LABEL = r"[^\W\d].*?"
+_LABELLED = (
+    re.compile(rf"[(\[]?(?P<code>{_CODE})(?:[.:,)\]]\s*|\s*[-–=]\s*|\s+)(?P<label>{_LABEL})"),
+    re.compile(rf"(?P<label>{_LABEL})\s*[(\[](?P<code>{_CODE}|[A-Z]{{2,4}})[)\]]"),
 )
 DASHES = "-–—−"
 
@@ -50,6 +63,8 @@ class Texts(dict[Any, str]):
     def of(value: Any) -> str:
         if isinstance(value, str):
             return value.replace("\0", "")
+        if isinstance(value, bytes):  # pandas reads SAS's text as bytes.
+            return Texts.of(value.decode(errors="replace"))
         if isinstance(value, bool):
             return "true" if value else "false"
         if isinstance(value, float):
@@ -86,7 +101,28 @@ def quoted(cell: str) -> str:
 
 
 def is_missing(cell: str) -> bool:
-    return fold(cell).replace(".", "") in _MISSING
+    """Return whether the cell says that there is no value, as `NULL`, `(null)`, `n.d.` or `.a` do."""
+    text = fold(cell)
+    if text[:1] + text[-1:] in _BRACKETS:
+        text = text[1:-1]
+    return text.replace(".", "") in _MISSING or (len(text) == 2 and bool(_LETTERED_MISSING.match(text)))
+
+
+def code_and_label(cell: str) -> tuple[str, str] | None:
+    """Return both parts of a labelled value, as statistics packages print it: `1. Yes`, `[1] Yes` or `Yes (1)`."""
+    for pattern in _LABELLED:
+        if match := pattern.fullmatch(cell.strip()):
+            return match["code"], match["label"]
+    return None
+
+
+def without_float_noise(cell: str) -> str:
+    """Return 38.1 for 38.099998, which a number becomes in single precision. Otherwise it could miss a band's edge."""
+    number = as_number(cell) if len(cell) > 8 else None
+    if number is None:
+        return cell
+    short = float(f"{number:.5g}")
+    return figures(short) if 0 < abs(number - short) <= abs(number) * 2**-23 else cell
 
 
 def is_ruling(cell: str) -> bool:

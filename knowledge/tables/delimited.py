@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import BinaryIO
 
 from charset_normalizer import from_bytes
@@ -15,6 +16,9 @@ from knowledge.tables.limits import UnreadableTable
 
 SEPARATORS = (",", ";", "\t", "|")
 SPACES = " "
+_BORDER = re.compile(r"\|?(?=.*--)[-=]*\+[-+=]*\|?\s*")
+_BORDER_LINES = 60
+"""A table that has borders has one within so many lines."""
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
@@ -51,6 +55,14 @@ def lines(stream: BinaryIO) -> Iterator[str]:
     finally:
         if not stream.closed:
             text.detach()  # or it would close the caller's stream
+
+
+def without_borders(head: list[str], rest: Iterable[str]) -> Iterable[str]:
+    """Return all lines, with empty ones for the borders that database clients draw, such as `+----+-----+`."""
+    lines = chain(head, rest)
+    if not any(map(_BORDER.fullmatch, head[:_BORDER_LINES])):
+        return lines
+    return ("\n" if _BORDER.fullmatch(line) else line for line in lines)
 
 
 def headed_rows(text: Iterable[str], separator: str, *, strict: bool = True) -> Rows:

@@ -9,10 +9,10 @@ import numpy as np
 
 from knowledge.clinical.values import UnreadableValue, find_unit
 from knowledge.i18n import gettext as _
-from knowledge.tables.cells import DATE, UNCALCULATED, as_number, code_key, is_missing, quoted, shown, unguard
+from knowledge.tables.cells import DATE, HIDDEN, UNCALCULATED, as_number, code_key, is_missing, quoted, shown, unguard
 from knowledge.tables.mapping import InvalidMapping, passes
 from knowledge.tables.plan import Feed
-from knowledge.tables.statements import means_missing
+from knowledge.tables.statements import looks_like_missing_code, means_missing
 from knowledge.tables.vocabulary import Value, Vocabulary, not_understood
 
 _REMEMBERED = 50_000
@@ -51,6 +51,11 @@ class FieldReader(dict[Hashable, int]):
         self.row_units: dict[str, int] = {}
         """What the column of units says beside bare numbers, each with its first row. It may say nothing."""
         self._check_mapping()
+
+    @property
+    def texts(self) -> list[str]:
+        """The distinct cells that have been read lately, if the field has a single column."""
+        return [key for key in self if isinstance(key, str)]
 
     def _check_mapping(self) -> None:
         try:
@@ -124,7 +129,10 @@ class FieldReader(dict[Hashable, int]):
             self._results.append(self._value(cells) or self._nothing)
         except (BadCell, UnreadableValue) as error:
             self._results.append(self._nothing)
-            self._errors[slot] = (error.place if isinstance(error, BadCell) else 0, str(error))
+            message = str(error)
+            if self.words.scale and looks_like_missing_code(cells[0].strip()):
+                message += " " + _("If it is a code for “not examined”, say so in the header or in a mapping.")
+            self._errors[slot] = (error.place if isinstance(error, BadCell) else 0, message)
         return slot
 
     def _corrected(self, cells: tuple[str, ...]) -> tuple[str, ...]:
@@ -180,6 +188,9 @@ class FieldReader(dict[Hashable, int]):
 def _require_value(cell: str, place: int) -> None:
     if cell.startswith(DATE):
         message = _("The spreadsheet holds the date or time %(text)s here. Format the cell as a number and retype it.")
+        raise BadCell(place, message % {"text": shown(cell)})
+    if cell.startswith(HIDDEN):
+        message = _("The cell holds %(text)s, but its number format hides that. Empty the cell, or change its format.")
         raise BadCell(place, message % {"text": shown(cell)})
     if cell.startswith(UNCALCULATED):
         raise BadCell(place, _("The formula has no stored result. Open the workbook in a spreadsheet and save it."))

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 
 from knowledge.base.catalogue import Catalogue, fold
@@ -14,21 +14,34 @@ from knowledge.tables.vocabulary import Vocabulary
 ARCHIVE = "archive:"
 """The columns that the archive's export adds to a case table start with this."""
 
+REDCAP_EVENT = ("redcapeventname", "eventname")
+REDCAP_COLUMNS = (*REDCAP_EVENT, "redcaprepeatinstrument", "redcaprepeatinstance", "repeatinstrument", "repeatinstance")
+"""The columns by which REDCap tells a patient's rows apart, in its exports with names and with labels."""
+
 _LONGEST = 120
 _NUMBER = ("id", "nr", "no", "number", "nummer")
 _IDS = [
     ID,
     *(whose + number for whose in ("pat", "patient", "patienten", "fall", "case", "record") for number in _NUMBER),
     *(whose + number for whose in ("study", "studien", "subject", "aufnahme", "encounter") for number in _NUMBER),
-    *("pid", "mrn", "pseudonym", "lfdnr", "nr", "nummer"),
+    *("pid", "mrn", "pseudonym", "lfdnr", "nr", "nummer", "participantid"),
 ]
 """What hospitals call the id, the best first."""
 _FOOTNOTE_MARKS = "*†‡¹² "
 _UNIT_WORDS = ("unit", "units", "einheit")
+_NEUTRAL_PREFIXES = ("patient", "total", "serum", "plasma", "blood", "body", "gesamt")
+_NEUTRAL_SUFFIXES = ("count", "level", "value", "result", "concentration", "wert", "zahl")
+_MEASUREMENT = re.compile(f"(?:{'|'.join(_NEUTRAL_PREFIXES)})?(.+?)(?:{'|'.join(_NEUTRAL_SUFFIXES)})?")
+"""A measurement's name among words that do not change its meaning, as in “Serum CRP level”."""
+_IN_BRACKETS = re.compile(r"\s*\(([^()]+)\)")
 
 
 class HeaderReader:
-    """Knows each finding by its name, its labels and its variable, with a unit or codes behind it."""
+    """Recognises the header of a column: a name for a field, perhaps with a unit or codes behind it.
+
+    A finding's own names are its name, its labels and its variable. Its synonyms are the `column_names` and the
+    `report_names` in the knowledge. All are compared as `name_key` gives them.
+    """
 
     def __init__(self, catalogue: Catalogue, mapping: ColumnMapping) -> None:
         self.vocabularies = {
@@ -42,8 +55,13 @@ class HeaderReader:
             for word in (*finding.labels.values(), finding.variable or finding.name)
         }
         own = {name_key(name): name for name in (*self.vocabularies, ID)}
-        self.names = dict.fromkeys(_IDS, ID) | aliases | {name_key(catalogue.outcome_variable): OUTCOME} | own
-        self.starts = {key[:2] for key in (*self.names, *self._mapped)}
+        self.own_names = dict.fromkeys(_IDS, ID) | aliases | {name_key(catalogue.outcome_variable): OUTCOME} | own
+        # In a report, “T 38.1” is plain from its number. As a header, one or two letters could be anything.
+        reported = {name_key(word): each.name for each in catalogue.findings for word in each.report_names}
+        listed = {name_key(word): each.name for each in catalogue.findings for word in each.column_names}
+        self.names = {key: name for key, name in reported.items() if len(key) > 2} | listed | self.own_names
+        self.starts = {key[:2] for key in (*self.names, *self._mapped, *_NEUTRAL_PREFIXES)}
+        """The first two letters of the known headers, by which most cells are quickly told from a header."""
         self.named = lru_cache(maxsize=10_000)(self._named)
 
     def knows(self, header: str) -> bool:
@@ -57,14 +75,53 @@ class HeaderReader:
     def _named(self, header: str) -> str | None:
         if len(header) > _LONGEST:
             return None
+        return self._by_own_name(header) or self._by_synonym(header)
+
+    def _by_own_name(self, header: str) -> str | None:
+        return self._with_remark(header, self.own_names.get)
+
+    def _by_synonym(self, header: str) -> str | None:
+        if header.startswith("%"):
+            header = f"{header[1:]} %"
+        for brackets in _IN_BRACKETS.finditer(header):
+            # The brackets may repeat the name, as in “C-reactive protein (CRP)”.
+            repeated = self.names.get(name_key(brackets[1]))
+            if repeated and repeated == self._with_remark(header.replace(brackets[0], ""), self._synonym):
+                return repeated
+        return self._with_remark(header, self._synonym)
+
+    def _synonym(self, key: str) -> str | None:
+        if key in self.names:
+            return self.names[key]
+        match = _MEASUREMENT.fullmatch(key)
+        name = self.names.get(match[1]) if match else None
+        return name if name in self.vocabularies and self.vocabularies[name].scale else None
+
+    def _with_remark(self, header: str, look_up: Callable[[str], str | None]) -> str | None:
+        """Return the field that the header names, alone or followed by nothing but its unit or its codes."""
         header = header.rstrip(_FOOTNOTE_MARKS)
-        if name := self.names.get(name_key(header)):
+        if name := look_up(name_key(header)):
             return name
         for gap in BREAK.finditer(header):
-            name = self.names.get(name_key(header[: gap.start()]))
+            name = look_up(name_key(header[: gap.start()]))
             if name in self.vocabularies and explains(self.vocabularies[name], header[gap.end() :]):
                 return name
         return None
+
+    def preferred(self, headers: Mapping[int, str]) -> dict[int, str]:
+        """Return the field of each column that names one, unless another column is a better source of that field."""
+        named = {index: name for index, header in headers.items() if (name := self.named(header))}
+        ranks = {index: self._rank(name, headers[index]) for index, name in named.items()}
+        best = {name: min(ranks[index] for index in named if named[index] == name) for name in named.values()}
+        return {index: name for index, name in named.items() if ranks[index] == best[name]}
+
+    def _rank(self, name: str, header: str) -> tuple[int, ...]:
+        """The lowest is best. A blood count gives the neutrophils twice, and the percentage needs no other column."""
+        if name == ID:
+            key = name_key(header.rstrip(_FOOTNOTE_MARKS))
+            return (_IDS.index(key) if key in _IDS else len(_IDS),)
+        words = self.vocabularies[name]
+        return words.states_count(header), not words.states_share(header), not self._by_own_name(header)
 
     def unit_column(self, header: str, before: str | None) -> str | None:
         """The measurement whose units this column holds: “CRP unit”, or “Unit” next to the field `before`."""
@@ -72,7 +129,7 @@ class HeaderReader:
         for word in _UNIT_WORDS:
             if key.endswith(word) or key.startswith(word):
                 rest = key.removesuffix(word) if key.endswith(word) else key.removeprefix(word)
-                name = (self._feeds.get(rest) or self.names.get(rest)) if rest else before
+                name = (self._feeds.get(rest) or self._synonym(rest)) if rest else before
                 if name in self.vocabularies and self.vocabularies[name].scale:
                     return name
         return None
@@ -91,10 +148,6 @@ def explains(words: Vocabulary, remark: str) -> bool:
     listed = [word for word in re.split(r"[/,;|]| or | oder ", remark) if word.strip()]
     listed = listed if len(listed) > 1 else remark.replace("_", " ").split()
     return len(listed) > 1 and all(map(words.reads, listed))
-
-
-def id_rank(header: str) -> int:
-    return _IDS.index(name_key(header))
 
 
 def is_archives(header: str) -> bool:

@@ -83,6 +83,9 @@ class ColumnMapping:
     name: str = ""
     labels: Labels = field(default_factory=dict)
     sheet: str = ""
+    """The sheet to read, where a workbook has several with cases."""
+    events: tuple[str, ...] = ()
+    """The events of a longitudinal REDCap export whose findings make up the examination."""
     columns: tuple[str, ...] = ()
     """The names of the columns, for a file with no header row."""
     ignored: tuple[str, ...] = ()

@@ -7,7 +7,7 @@ from knowledge.base.catalogue import fold
 from knowledge.clinical.values import UnreadableValue, find_unit
 from knowledge.i18n import gettext as _
 from knowledge.tables.cells import code_key, column_letters, is_missing, is_ruling, name_key
-from knowledge.tables.headers import HeaderReader, explains, id_rank, is_archives
+from knowledge.tables.headers import REDCAP_COLUMNS, HeaderReader, explains, is_archives
 from knowledge.tables.limits import UnreadableTable
 from knowledge.tables.mapping import ID, ColumnMapping, Field
 from knowledge.tables.statements import FACTOR, foreign_unit, legend_in, needs_stating, unit_in
@@ -36,6 +36,10 @@ class Feed:
     units: int | None = None
     """The column that gives each row's unit."""
 
+    @property
+    def read_positions(self) -> tuple[int, ...]:
+        return self.positions if self.units is None else (*self.positions, self.units)
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -45,39 +49,34 @@ class Plan:
 
 
 def plan_columns(heading: Heading, headers: HeaderReader, mapping: ColumnMapping, earlier: "Plan | None") -> Plan:
-    """A field of the mapping whose columns this heading lacks is left to the headers."""
+    """Return which columns feed which field. `earlier` is the plan for the header above this one, if there is one.
+
+    The mapping comes first. A field that it does not mention, or whose columns this heading lacks, goes by the headers.
+    """
     places: dict[str, list[int]] = {}
     for index, name in enumerate(heading.header):
         places.setdefault(name_key(name), []).append(index)
     for index, name in enumerate(heading.names):
         places.setdefault(name_key(name), [index])
-
-    feeds = {
-        name: Feed(source, tuple(_only(places[name_key(column)], column) for column in source.columns))
-        for name, source in mapping.fields.items()
-        if (name == ID or name in headers.vocabularies) and all(name_key(each) in places for each in source.columns)
-    }
-    mapped = set(feeds)
-    settled = {index for feed in feeds.values() for index in feed.positions}
     ignored = {index for column in mapping.ignored for index in places.get(name_key(column), ())}
-    ids = [index for index, text in enumerate(heading.header) if headers.named(text) == ID and index not in settled]
-    best_id = min((id_rank(heading.header[index]) for index in ids), default=0)
-    for index, text in enumerate(heading.header):
-        found = headers.named(text)
-        if found is None or found in mapped or index in settled or (found == ID and id_rank(text) > best_id):
-            continue
-        if _repeats_share(headers, heading, found, text):
-            continue
-        if index not in ignored or found in mapping.fields:
-            twice = feeds[found].positions if found in feeds else ()
-            # Under another name, a measurement keeps the codes that the mapping gave it.
-            is_renamed = found in mapping.fields and found != ID and headers.vocabularies[found].scale
-            source = Field(heading.names[index], codes=mapping.fields[found].codes if is_renamed else {})
-            feeds[found] = Feed(source, (_only([*twice, index], found),))
+
+    feeds: dict[str, Feed] = {}
+    for name, source in mapping.fields.items():
+        is_known = name == ID or name in headers.vocabularies
+        if is_known and all(name_key(column) in places for column in source.columns):
+            feeds[name] = Feed(source, tuple(_only(places[name_key(column)], column) for column in source.columns))
+    mapped = {index for feed in feeds.values() for index in feed.positions}
+    free = {
+        index: text
+        for index, text in enumerate(heading.header)
+        if index not in mapped and (index not in ignored or headers.named(text) in mapping.fields)
+    }
+    feeds |= _by_header(heading, headers, mapping, {i: n for i, n in headers.preferred(free).items() if n not in feeds})
+
     by_place = {feed.positions[0]: name for name, feed in feeds.items() if feed.source.column}
     for index, text in enumerate(heading.header):
         measured = headers.unit_column(text, by_place.get(index - 1))
-        if measured and measured in by_place.values() and index not in settled and index not in by_place:
+        if measured and measured in by_place.values() and index not in mapped and index not in by_place:
             feeds[measured] = replace(feeds[measured], units=index)
     for index, name in by_place.items():
         if name != ID:
@@ -85,17 +84,24 @@ def plan_columns(heading: Heading, headers: HeaderReader, mapping: ColumnMapping
             stated = stated_in(words, heading.names[index], heading.remarks[index], feed.source, heading.row)
             before = earlier.feeds.get(name) if earlier else None
             feeds[name] = replace(feed, stated=_carried_on(words, replace(feed, stated=stated), before, heading))
-    used = {index for feed in feeds.values() for index in (*feed.positions, feed.units)} | ignored
-    unused = (index for index, text in enumerate(heading.header) if index not in used and not is_archives(text))
-    return Plan(feeds, tuple(unused))
+
+    used = {index for feed in feeds.values() for index in feed.read_positions} | ignored
+    used |= {i for i, text in enumerate(heading.header) if is_archives(text) or name_key(text) in REDCAP_COLUMNS}
+    return Plan(feeds, tuple(index for index in range(len(heading.header)) if index not in used))
 
 
-def _repeats_share(headers: HeaderReader, heading: Heading, name: str, header: str) -> bool:
-    """A blood count gives the neutrophils twice, and the percentage needs no other column."""
-    words = headers.vocabularies.get(name)
-    if words is None or not words.states_count(header):
-        return False
-    return any(headers.named(other) == name and not words.states_count(other) for other in heading.header)
+def _by_header(
+    heading: Heading, headers: HeaderReader, mapping: ColumnMapping, named: Mapping[int, str]
+) -> dict[str, Feed]:
+    """Return a feed for each column in `named`, which holds the field that the column's header names."""
+    feeds = {}
+    for index, name in named.items():
+        _only([other for other in named if named[other] == name], name)
+        # Under another name, a measurement keeps the codes that the mapping gave it.
+        is_renamed = name in mapping.fields and name != ID and headers.vocabularies[name].scale
+        codes = mapping.fields[name].codes if is_renamed else {}
+        feeds[name] = Feed(Field(heading.names[index], codes=codes), (index,))
+    return feeds
 
 
 def stated_in(words: Vocabulary, column: str, remarks: tuple[Remark, ...], source: Field, row: int = 0) -> Stated:

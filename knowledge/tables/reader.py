@@ -26,6 +26,7 @@ from knowledge.tables.sheet import Document
 from knowledge.tables.structure.blocks import Layout
 from knowledge.tables.structure.headings import Heading
 from knowledge.tables.structure.patient_rows import Block
+from knowledge.tables.structure.redcap import is_redcap_export, one_row_per_record
 from knowledge.tables.suspect_cells import Doubt, doubts
 
 CHUNK_CELLS = 250_000
@@ -54,7 +55,10 @@ class TableReader:
         self._columns: dict[str, None] = {}
         self._unknown: dict[str, None] = {}
         self._notes = dict.fromkeys(_unknown_fields(mapping, catalogue))
-        if sheet.others and not (mapping.sheet or mapping.fields):
+        if sheet.name and mapping.sheet and name_key(sheet.name) != name_key(mapping.sheet):
+            text = _("There is no sheet “%(wanted)s”, so the only one with cases was read: “%(sheet)s”.")
+            self._notes[text % {"wanted": mapping.sheet, "sheet": sheet.name}] = None
+        elif sheet.others and not (mapping.sheet or mapping.fields):
             text = _("Only the sheet “%(sheet)s” was read, not: %(sheets)s.")
             self._notes[text % {"sheet": sheet.name, "sheets": ", ".join(sheet.others)}] = None
         self._heading, self._plan = self._layout.first, self._planned(self._layout.first, None)
@@ -87,7 +91,7 @@ class TableReader:
 
     def chunks(self, progress: Progress = None, *, despite_doubts: bool = False) -> Iterator[Chunk]:
         start, done = 0, 0.0
-        for blocks in self._layout.batches(chunk_size(self._heading)):
+        for blocks in self._batches():
             if not start:
                 self._require_columns([block.heading for block in blocks])
             parts: list[Chunk] = []
@@ -128,6 +132,13 @@ class TableReader:
                 yield pickle.load(held)
                 report(_READING + (1 - _READING) * done / count)
 
+    def _batches(self) -> Iterator[list[Block]]:
+        size = chunk_size(self._heading)
+        batches = self._layout.batches(size)
+        if is_redcap_export(self._heading):
+            return one_row_per_record(batches, size, self._headers, self._mapping)
+        return batches
+
     def _require_columns(self, headings: Sequence[Heading]) -> None:
         present = {name_key(name) for heading in headings for name in (*heading.header, *heading.names)}
         fields = (source for name, source in self._mapping.fields.items() if name in (ID, *self._headers.vocabularies))
@@ -141,6 +152,8 @@ class TableReader:
         plan = plan_columns(heading, self._headers, self._mapping, earlier)
         if not plan.feeds.keys() - {ID, OUTCOME}:
             self._require_columns([heading] if earlier is None else [heading, self._layout.first])
+            if len(heading.header) == 1 and sum(map(self._headers.knows, heading.header[0].split())) > 1:
+                raise UnreadableTable(_("The columns are separated by spaces. Export the table as CSV."))
             raise UnreadableTable(
                 _(
                     "No column is named after a finding, such as age or leukocytes. Row %(row)d reads: %(header)s. "
@@ -162,7 +175,7 @@ class TableReader:
         """Blocks that give a field in the same way share a reader, which counts their cells together."""
         key = repr((name, feed.source, feed.stated, feed.units is None))
         if key not in self._readers:
-            corrections = [self._corrections.get(name_key(heading.names[index]), {}) for index in _places(feed)]
+            corrections = [self._corrections.get(name_key(heading.names[index]), {}) for index in feed.read_positions]
             words = self._headers.vocabularies[name]
             self._readers[key] = FieldReader(words, feed, corrections, guarded=self._sheet.is_text)
         return self._readers[key]
@@ -172,8 +185,8 @@ class TableReader:
         width, problems, grid = len(heading.header), [], []
         identity = plan.feeds[ID].positions[0] if ID in plan.feeds else None
         for index, (number, cells) in enumerate(block.rows, start):
-            if len(cells) != width or number in block.unsure:
-                if fault := self._row_fault(cells, heading, number in block.unsure):
+            if len(cells) != width or number in block.unsure or number in block.faults:
+                if fault := block.faults.get(number) or self._row_fault(cells, heading, number in block.unsure):
                     problems.append(Problem(number, "", "", fault, index))
                     cells = [cell if place == identity else "" for place, cell in enumerate(cells)]
                 cells = (cells + [""] * width)[:width]
@@ -182,12 +195,16 @@ class TableReader:
         # A column with neither a header nor a value is only a stray separator.
         self._unknown |= {heading.names[index]: None for index in plan.unused if any(map(str.strip, columns[index]))}
 
+        if block.joined_rows:
+            self._notes[_("This is a REDCap export. The rows of each record were read as one patient.")] = None
         values, censored = {}, {}
         outcomes = np.zeros((len(rows), self._masks.shape[1]), dtype=bool)
         readers = {name: self._reader(name, feed, heading) for name, feed in plan.feeds.items() if name != ID}
-        read = {name: readers[name].read([columns[i] for i in _places(plan.feeds[name])], rows) for name in readers}
+        read = {
+            name: readers[name].read([columns[i] for i in plan.feeds[name].read_positions], rows) for name in readers
+        }
         for name, reader in readers.items():
-            places = _places(plan.feeds[name])
+            places = plan.feeds[name].read_positions
             column, sides, bad = read[name]
             if (
                 reader.words.scale
@@ -198,7 +215,8 @@ class TableReader:
                 column, sides, bad = with_counts(self._catalogue, name, read, columns[places[0]], units, corrections)
             for row, place, message in bad:
                 text = quoted(columns[places[place]][row])
-                problems.append(Problem(rows[row], heading.names[places[place]], text, message, start + row, name))
+                number = block.origins.get((rows[row], places[place]), rows[row])
+                problems.append(Problem(number, heading.names[places[place]], text, message, start + row, name))
             if name == OUTCOME:
                 outcomes = self._masks[column]
                 continue
@@ -232,11 +250,10 @@ class TableReader:
         width = len(heading.header)
         if is_unsure:
             return _("This row may be a summary, not a patient. Remove it, or give the patient another id.")
-        beyond = any(map(str.strip, cells[width:]))
         if not self._sheet.is_text:
-            if beyond:
+            if any(map(str.strip, cells[width:])):
                 self._notes[_("Some cells stand to the right of the last column and were not read.")] = None
-        elif cells and (beyond or not heading.shortest <= len(cells) <= heading.longest):
+        elif heading.is_misshapen(cells):
             return _(
                 "The row has %(found)d cells where %(expected)d are expected, so its values may stand in the "
                 "wrong columns. A value that holds the separator, such as 38,5, needs quotation marks."
@@ -275,10 +292,6 @@ def _refuse_unknown_header(problems: Sequence[Problem], block: Block, fields: in
 def _like_ids(cells: tuple[str, ...]) -> bool:
     whole = {cell for cell in cells if re.fullmatch(r"[^\W\d]*[-_ ]?\d+", cell)}
     return 2 * len(whole) > len(cells)
-
-
-def _places(feed: Feed) -> tuple[int, ...]:
-    return feed.positions if feed.units is None else (*feed.positions, feed.units)
 
 
 def _joined(parts: Sequence[Chunk]) -> Chunk:

@@ -13,6 +13,7 @@ from knowledge.tables import delimited, limits
 from knowledge.tables.cells import Row, Rows, as_number, name_key, tidy
 from knowledge.tables.limits import UnreadableTable
 from knowledge.tables.mapping import ColumnMapping
+from knowledge.tables.other_formats import START_BYTES, refuse_other_format
 from knowledge.tables.workbooks import is_workbook, read_workbook
 from knowledge.tables.workbooks.pages import Page, Place
 
@@ -50,11 +51,11 @@ class Document(Protocol):
 
 
 class SeveralSheets(UnreadableTable):
-    def __init__(self, names: list[str]) -> None:
-        super().__init__(
-            _("Several sheets hold cases: %(sheets)s. Save one on its own, or name it as “sheet” in a mapping.")
-            % {"sheets": ", ".join(names)}
-        )
+    def __init__(self, names: list[str], wanted: str) -> None:
+        message = _("Several sheets hold cases: %(sheets)s. Save one on its own, or name it as “sheet” in a mapping.")
+        if wanted:
+            message = _("There is no sheet “%(sheet)s”. The workbook has: %(sheets)s.")
+        super().__init__(message % {"sheet": wanted, "sheets": ", ".join(names)})
         self.names = names
 
 
@@ -68,7 +69,9 @@ class File:
         if self._size > limits.MAX_BYTES:
             raise limits.too_large()
         stream.seek(0)
-        self.is_text = not is_workbook(stream.read(4))
+        start = stream.read(START_BYTES)
+        refuse_other_format(start)
+        self.is_text = not is_workbook(start)
 
     @cached_property
     def _pages(self) -> Mapping[str, Page]:
@@ -82,21 +85,18 @@ class File:
 
 
 def _in_workbook(pages: Mapping[str, Page], mapping: ColumnMapping, knows: Knows) -> Sheet:
-    names = [name for name in pages if not mapping.sheet or name_key(name) == name_key(mapping.sheet)]
-    if mapping.sheet and not names:
-        raise UnreadableTable(
-            _("There is no sheet “%(sheet)s”. The workbook has: %(sheets)s.")
-            % {"sheet": mapping.sheet, "sheets": ", ".join(pages)}
-        )
+    """Return the sheet that the mapping names. If there is none of that name, return the only one that holds cases."""
+    named = [name for name in pages if mapping.sheet and name_key(name) == name_key(mapping.sheet)]
+    names = named or list(pages)
     samples = {name: _sample(page.rows()) for name, page in pages.items()}
     ranks = {name: best_header(sample, knows)[0] for name, sample in samples.items() if sample}
     if not ranks.keys() & names:
         raise empty()
     name = max((name for name in names if name in ranks), key=ranks.__getitem__)
     rivals = [other for other, rank in ranks.items() if 2 * rank[0] > ranks[name][0] and len(samples[other]) > 1]
-    if not mapping.sheet:
+    if not named:
         if len(rivals) > 1:
-            raise SeveralSheets(rivals)
+            raise SeveralSheets(rivals, mapping.sheet)
         name = rivals[0] if rivals else name
     page, others = pages[name], tuple(other for other in pages if other != name)
     return Sheet(
@@ -123,7 +123,8 @@ def _in_text(stream: BinaryIO, mapping: ColumnMapping, knows: Knows) -> Rows:
         return best_header(_sample(delimited.headed_rows(head, separator, strict=False)), knows)[0]
 
     declared = re.match(r'"?sep=([,;\t|])', head[0]) if head else None
-    return delimited.headed_rows(chain(head, lines), declared[1] if declared else max(delimited.SEPARATORS, key=rank))
+    separator = declared[1] if declared else max(delimited.SEPARATORS, key=rank)
+    return delimited.headed_rows(delimited.without_borders(head, lines), separator)
 
 
 def _head(lines: Iterator[str]) -> list[str]:

@@ -46,6 +46,11 @@ def means_missing(word: str) -> bool:
     return is_missing(word) or fold(word) in _ABSENT
 
 
+def looks_like_missing_code(cell: str) -> bool:
+    """Return whether this is a number of the kind that studies enter for no value: -1, -999, 88, 999 or 9998."""
+    return bool(re.fullmatch(r"(-\d+|77+|88+|99+[78]?)([.,]0+)?", cell))
+
+
 def as_unit(scale: Scale, text: str) -> str:
     """The text as a spelling of one of the scale's units, or nothing."""
     text = text.strip().strip("()[] ").removeprefix("in ")
@@ -65,7 +70,8 @@ def unit_in(scale: Scale, text: str) -> str:
     tails = (text[gap.end() :] for gap in BREAK.finditer(text) if gap[0] != "/")
     slashed = (text[gap.start() :] for gap in re.finditer(r"(?<=[^\W\d]{4})/", text))
     parts = (part for part in re.split(r"[()\[\],;]|\s(?=-?\d+\s*[=:])", text) if len(part.strip()) > 1)
-    pieces = (text, *re.findall(r"[(\[]([^)\]]*)", text), *parts, *tails, *slashed)
+    leading = text[:1] if text.startswith("%") else ""
+    pieces = (text, leading, *re.findall(r"[(\[]([^)\]]*)", text), *parts, *tails, *slashed)
     return next(filter(None, (as_unit(scale, piece) for piece in pieces if piece.strip())), "")
 
 

@@ -7,8 +7,8 @@ from itertools import islice
 from knowledge.base.catalogue import Catalogue
 from knowledge.tables import delimited, limits
 from knowledge.tables.cells import cell_at, code_key, column_letters, name_key, quoted, unguard
-from knowledge.tables.headers import HeaderReader, id_rank
-from knowledge.tables.mapping import ID, ColumnMapping, Field
+from knowledge.tables.headers import HeaderReader
+from knowledge.tables.mapping import ColumnMapping, Field
 from knowledge.tables.reader import chunk_size
 from knowledge.tables.sheet import SAMPLE_ROWS, File, SeveralSheets, Sheet
 from knowledge.tables.structure.blocks import Layout
@@ -66,19 +66,22 @@ def survey(file: File, catalogue: Catalogue, mapping: ColumnMapping) -> tuple[Su
             counts = found.setdefault(name_key(name), (column, Counter()))[1]
             for cell, count in cells.items():
                 counts[text(cell)] += count
-            field = headers.named(heading.header[index])
-            if field and name not in (*mapping.needed, *mapping.ignored):
-                fields.setdefault(field, Field(name))
-    if ids := [name for name in layout.first.header if headers.named(name) == ID and ID in fields]:
-        fields[ID] = Field(layout.first.names[layout.first.header.index(min(ids, key=id_rank))])
+        decided = (*mapping.needed, *mapping.ignored)
+        free = {index: header for index, header in enumerate(heading.header) if heading.names[index] not in decided}
+        for index, field in headers.preferred(free).items():
+            fields.setdefault(field, Field(heading.names[index]))
+    for field, source in mapping.fields.items():
+        # A bare column name from another sheet gives way to this sheet's header. Units and codes are never dropped.
+        is_bare = not (source.inputs or source.unit or source.codes) and source.factor == 1
+        is_stale = is_bare and name_key(source.column) not in found
+        if not (is_stale and field in fields):
+            fields[field] = source
     columns = tuple(
         replace(column, values=tuple(islice((t for t, _n in counts.most_common() if code_key(t)), VALUES_SHOWN)))
         for column, counts in found.values()
     )
     sheets = (sheet.name, *sheet.others) if sheet.name else ()
-    return Survey(columns, sheets, layout.first.row), replace(
-        mapping, sheet=sheet.name, fields=fields | dict(mapping.fields)
-    )
+    return Survey(columns, sheets, layout.first.row), replace(mapping, sheet=sheet.name, fields=fields)
 
 
 def lettered_columns(file: File, sheet_name: str) -> tuple[str, ...]:

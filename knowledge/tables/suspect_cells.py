@@ -11,7 +11,7 @@ from knowledge.tables.fields import FieldReader
 from knowledge.tables.headers import HeaderReader
 from knowledge.tables.statements import as_unit, foreign_unit, legend_in, means_missing, needs_stating
 from knowledge.tables.structure.patient_rows import Aside
-from knowledge.tables.vocabulary import Value
+from knowledge.tables.vocabulary import BOOLEAN_LETTERS, Value
 from knowledge.wording import plain
 
 MISSING_CODES = (99, 99.9, 99.99, 777, 888, 997, 998, 999, 999.9, 7777, 8888, 9997, 9998, 9999, 9999.9, 99999)
@@ -45,7 +45,10 @@ def doubts(
     plain_columns = [reader for reader in readers if reader.feed.source.column]
     found = [doubt for aside in asides for doubt in _from_aside(aside, plain_columns, headers, columns)]
     for reader in plain_columns:
-        found += (*_piles(reader), *_gaps(reader)) if reader.words.scale else _ones(reader, plain_columns)
+        if reader.words.scale:
+            found += (*_piles(reader), *_gaps(reader))
+        else:
+            found += (*_ones(reader, plain_columns), *_lone_f(reader))
     return list({(doubt.field, doubt.code): doubt for doubt in reversed(found)}.values())[::-1]
 
 
@@ -118,13 +121,27 @@ def _ones(reader: FieldReader, readers: Sequence[FieldReader]) -> Iterator[Doubt
             )
 
 
+def _lone_f(reader: FieldReader) -> Iterator[Doubt]:
+    """Beside `t`, an `f` is false. Beside `j` and `n`, it may be short for “fraglich” or “fehlt”."""
+    finding = reader.words.finding
+    if "f" not in reader or reader.is_explained("f") or finding is None or "f" in finding.vocabulary:
+        return
+    others = [text for text in reader.texts if text.strip() not in BOOLEAN_LETTERS and reader.words.reads(text)]
+    if others and reader.words.reads("f"):
+        column = reader.feed.source.column
+        message = _("Column “%(column)s” holds “f” beside “%(other)s”, so the “f” may not mean no.")
+        yield Doubt(reader.words.name, column, message % {"column": column, "other": others[0]})
+
+
 def _from_aside(
     aside: Aside, readers: Sequence[FieldReader], headers: HeaderReader, columns: Sequence[str]
 ) -> Iterator[Doubt]:
     legend = legend_in(aside.text)
     keys = {name_key(aside.about)} if aside.about else _phrases(aside.text)
     fields = {headers.names.get(key) for key in keys}
-    is_general = aside.is_near and not aside.about and not keys & ({*map(name_key, columns), *headers.names} - {"id"})
+    is_general = (
+        aside.is_near and not aside.about and not keys & ({*map(name_key, columns), *headers.own_names} - {"id"})
+    )
     for reader in readers:
         column = reader.feed.source.column
         is_named = reader.words.name in fields or name_key(column) in keys

@@ -8,13 +8,14 @@ from knowledge.base.catalogue import Catalogue, Finding, fold
 from knowledge.base.scale import Scale, Unit
 from knowledge.clinical.values import Reading, UnreadableValue, find_unit, read_value
 from knowledge.i18n import gettext as _
-from knowledge.tables.cells import DASHES, as_number, is_missing, name_key, quoted
+from knowledge.tables.cells import DASHES, as_number, code_and_label, is_missing, name_key, quoted, without_float_noise
 from knowledge.tables.mapping import OUTCOME
-from knowledge.tables.statements import LONGEST, as_unit, unit_in
+from knowledge.tables.statements import LONGEST, as_unit, looks_like_missing_code, means_missing, unit_in
 
 Value = tuple[float, int]
 """A number or the index of an option, and the side on which it is censored."""
 
+BOOLEAN_LETTERS = {"t": "true", "f": "false"}
 _FLAGS = (" H", " L", "↑", "↓")
 """A laboratory's marks for high and low."""
 
@@ -44,7 +45,12 @@ class Vocabulary:
         return whole.scale if whole else None
 
     def states_count(self, header: str) -> bool:
+        """Return whether the header of a percentage, such as the neutrophils', gives the unit of a count."""
         return bool(self._whole and unit_in(self._whole, header))
+
+    def states_share(self, header: str) -> bool:
+        """Return whether the header of a percentage says that it is one."""
+        return bool(self._whole and self.finding and self.finding.scale and unit_in(self.finding.scale, header))
 
     @cached_property
     def _outcomes(self) -> dict[str, int]:
@@ -54,7 +60,26 @@ class Vocabulary:
         return {name_key(word): names.index(name) for word, name in (*words, *zip(names, names, strict=True))}
 
     def read(self, text: str, unit: str = "") -> Value | None:
-        """None is not examined. A finding's own options come first, since a site may have one called “unknown”."""
+        """Return the cell's value, or None for not examined. `unit` is that of a number without one.
+
+        Of a labelled value such as `1. No`, the label decides, since each study has its own codes.
+        """
+        try:
+            return self._read_plain(text, unit)
+        except UnreadableValue:
+            code, label = code_and_label(text) or ("", "")
+            if code and means_missing(label) and not self.reads(label) and self._may_be_missing_code(code):
+                return None
+            if code and not self.scale and not code.isalpha() and self.reads(label):
+                return self._read_plain(label, unit)
+            raise
+
+    def _may_be_missing_code(self, code: str) -> bool:
+        """In `38 (unknown)` the number is a measurement, and something else is unknown."""
+        return is_missing(code) or (not code.isalpha() and (not self.scale or looks_like_missing_code(code)))
+
+    def _read_plain(self, text: str, unit: str) -> Value | None:
+        """A finding's own options come before the words for no value, since a site may have one called “unknown”."""
         finding = self.finding
         if finding is None:
             if name_key(text) in self._outcomes:
@@ -68,11 +93,11 @@ class Vocabulary:
                 return None
             if text.endswith(_FLAGS) and not as_unit(finding.scale, text[-1]):
                 text = text[:-1]
+            text = without_float_noise(text)
         elif fold(text) not in finding.vocabulary:
             if is_missing(text):
                 return None
-            if fold(text).removesuffix(".") in finding.vocabulary:
-                text = fold(text).removesuffix(".")
+            text = _as_option(text, finding)
         reading = read_value(finding, text, unit or None)
         if reading is None:
             return None
@@ -119,6 +144,17 @@ class Vocabulary:
             except UnreadableValue:
                 self._readable[text] = False
         return self._readable[text]
+
+
+def _as_option(text: str, finding: Finding) -> str:
+    """Return an option's usual spelling for `neg.`, for SPSS's `1,00` and `.00`, and for PostgreSQL's `t` and `f`."""
+    number = as_number(text)
+    if number is not None and number.is_integer() and number < 1000:
+        return str(int(number))
+    if "true" in finding.vocabulary and text in BOOLEAN_LETTERS:
+        return BOOLEAN_LETTERS[text]
+    word = fold(text).removesuffix(".")
+    return word if word in finding.vocabulary else text
 
 
 def not_understood(cell: str, options: tuple[str, ...]) -> str:

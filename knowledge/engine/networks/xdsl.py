@@ -1,4 +1,4 @@
-"""GeNIe's XDSL, as far as it describes table, deterministic and noisy-MAX nodes. Names are the nodes' and states' ids."""
+"""GeNIe's XDSL, with table, deterministic and noisy-MAX nodes. The ids of nodes and states become their names."""
 
 import re
 from collections.abc import Sequence

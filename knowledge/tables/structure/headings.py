@@ -30,7 +30,13 @@ class Heading:
     """By column, its field."""
     shortest: int = 0
     longest: int = 0
-    """The fewest and the most cells that a row of text may have."""
+    """The fewest and the most cells that a row of text may have. Both are 0 in a workbook, where no cell can slip."""
+
+    def is_misshapen(self, cells: Sequence[str]) -> bool:
+        """Return whether a row of text has so many cells, or so few, that its values may be in the wrong columns."""
+        if not (cells and self.longest):
+            return False
+        return not self.shortest <= len(cells) <= self.longest or any(map(str.strip, cells[len(self.header) :]))
 
     @cached_property
     def names(self) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from knowledge.tables.headers import HeaderReader
 from knowledge.tables.limits import UnreadableTable
 from knowledge.tables.mapping import ID
 from knowledge.tables.statements import LONGEST, foreign_unit, legend_in, means_missing
-from knowledge.tables.structure import summaries
+from knowledge.tables.structure import footers, summaries
 from knowledge.tables.structure.headings import Heading, HeadingReader
 
 _MOST_ASIDES = 500
@@ -43,6 +43,12 @@ class Block:
     rows: list[Row] = field(default_factory=list)
     unsure: set[int] = field(default_factory=set)
     """The numbers of rows that may be summaries."""
+    faults: dict[int, str] = field(default_factory=dict)
+    """By row number, why a patient's several rows could not be joined."""
+    origins: dict[tuple[int, int], int] = field(default_factory=dict)
+    """By row number and column, the row from which a cell of a joined row came."""
+    joined_rows: int = 0
+    """How many rows have become part of an earlier one."""
 
 
 class Marks(dict[str, bool]):
@@ -67,7 +73,7 @@ class Marks(dict[str, bool]):
         key = name_key(cell)
         if key in self.names or key.strip("()[]") in self._units or _LIKE_A_STATEMENT.search(cell):
             return True
-        if summaries.QUANTILE.search(key):
+        if summaries.QUANTILE.search(key) or footers.is_footer(cell):
             return True
         if key[:2] not in self._starts and key[:1] not in self._starts:
             return False
@@ -124,7 +130,7 @@ class Sieve:
                 continue
             if label := self._summary_label(row[1], heading):
                 labels[place] = label
-            elif self._is_aside(row, heading):
+            elif self._is_footer(row[1], heading, rows[0][1]) or self._is_aside(row, heading):
                 self.leave_out(row)
                 dropped.add(place)
         for place, label in labels.items():
@@ -174,6 +180,16 @@ class Sieve:
             has_begun = has_begun or summaries.sums_up([cells[i] for i in filled], columns, is_labelled=is_labelled)
             if has_begun:
                 yield number
+
+    def _is_footer(self, cells: list[str], heading: Heading, first_patient: list[str]) -> bool:
+        """A footer starts in the first column. Its commas may have split it, but into no more than a few cells."""
+        filled = list(filter(None, map(tidy, cells)))
+        if len(filled) > 3 or not tidy(cells[0]) or self._headings.has_values(["", *cells[1:]], heading):
+            return False
+        if footers.is_footer(",".join(filled)):
+            return True
+        is_lone_id = heading.identity == 0 and len(filled) == 1
+        return is_lone_id and footers.is_sentence_among_ids(filled[0], cell_at(first_patient, 0))
 
     def _is_aside(self, row: Row, heading: Heading) -> bool:
         """Whether this is a comment, a footnote or a title. What a patient's row says beside its values is noted."""

@@ -6,7 +6,7 @@ from datetime import timedelta
 from xml.etree.ElementTree import Element, iterparse
 
 from knowledge.tables import limits
-from knowledge.tables.cells import DATE, UNCALCULATED, Texts, cell_at, figures
+from knowledge.tables.cells import DATE, HIDDEN, UNCALCULATED, Texts, cell_at, figures
 from knowledge.tables.workbooks.package import ODS_CONTENT, Package
 from knowledge.tables.workbooks.pages import Area, Merge, Page, Place, check_sheets, locked
 
@@ -21,7 +21,7 @@ _ROWS_SPANNED, _TYPE, _VALUE = f"{_TABLE}number-rows-spanned", f"{_OFFICE}value-
 _COLUMN, _DEFAULT_STYLE = f"{_TABLE}table-column", f"{_TABLE}default-cell-style-name"
 _TIME = f"{_OFFICE}time-value"
 _WATCHED = frozenset((_ROW, _COLUMN, _SHEET, _STYLES))
-_SHOWN_NUMBER = re.compile(r"[^\d#]*\d[\d.,'’\s]*(?:E[-+]?\d+)?\)?(.*)")
+_SHOWN_NUMBER = re.compile(r"(?P<before>[^\d#]*?)(?P<digits>[.,]?\d[\d.,'’\s]*(?:E[-+]?\d+)?)\)?(?P<after>.*)")
 _DURATION = re.compile(r"P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?")
 
 
@@ -145,15 +145,39 @@ def _paragraphs(parent: Element) -> str:
     return "\n".join("".join(paragraph.itertext()) for paragraph in parent.iterfind(_PARAGRAPH))
 
 
+def _as_shown(number: float, shown: str) -> str:
+    """Return the number at its stored precision, with whatever its format puts before and after it."""
+    stored = figures(number)
+    if shown == stored or (shown.isdigit() and shown.lstrip("0") == stored):
+        return shown
+    parts = _SHOWN_NUMBER.fullmatch(shown)
+    if parts is None or not _rounds_to(abs(number), parts["digits"]):
+        return shown  # It is an error, a word for a code, or a number that the format has scaled.
+    if parts["before"].strip("-−( "):
+        stored = parts["before"] + stored.removeprefix("-")
+    return f"{stored} {parts['after'].strip()}".strip()
+
+
+def _rounds_to(number: float, digits: str) -> bool:
+    """Return whether the digits show this number, with either a point or a comma as the decimal mark."""
+    if "E" in digits:
+        return True
+    digits = re.sub(r"['’\s]", "", digits)
+    for point, group in (".,", ",."):
+        if parts := re.fullmatch(rf"(\d*(?:\{group}\d{{3}})*)(?:\{point}(\d*))?", digits):
+            whole, decimals = parts[1].replace(group, ""), parts[2] or ""
+            if abs(float(f"0{whole}.{decimals}") - number) <= 0.501 * 10.0 ** -min(len(decimals), 9):
+                return True
+    return False
+
+
 def _value(cell: Element, shown: str) -> str:
     kind = cell.get(_TYPE)
     if kind in ("float", "currency"):
-        number, parts = figures(float(cell.attrib[_VALUE])), _SHOWN_NUMBER.fullmatch(shown)
-        if shown.isdigit() and shown.lstrip("0") == number:
-            return shown
-        if parts is None:  # an error, or a format that shows a word for a code
-            return shown or number
-        return f"{number} {parts[1].strip()}".strip()
+        number = float(cell.attrib[_VALUE])
+        if not shown.strip():
+            return figures(number) if cell.find(_PARAGRAPH) is None else HIDDEN + figures(number)
+        return _as_shown(number, shown)
     if kind == "percentage":
         return f"{figures(100 * float(cell.attrib[_VALUE]))} %"
     if kind == "boolean":

@@ -10,9 +10,11 @@ from defusedxml.ElementTree import fromstring
 from knowledge.i18n import gettext as _
 from knowledge.tables import limits
 from knowledge.tables.limits import MIB, UnreadableTable
+from knowledge.tables.other_formats import other_format
 from knowledge.tables.workbooks.pages import check_sheets, damaged
 
 ODS_CONTENT = "content.xml"
+_OTHER_FORMATS = {"xl/workbook.bin": "Excel (.xlsb)", "word/document.xml": "Word (.docx)"}
 _ROOT_FIRST = re.compile(rb"(\xef\xbb\xbf)?(\s|<\?[^>]*\?>|<!--[^>]*-->)*<[A-Za-z]")
 
 
@@ -23,6 +25,8 @@ class Package:
         self.is_ods = "mimetype" in self.parts and ODS_CONTENT in self.parts
         if not self.is_ods and "[Content_Types].xml" not in self.parts:
             raise UnreadableTable(_("The file is a zip file, but no workbook. Unpack it, or save the table as CSV."))
+        for part in self.parts & _OTHER_FORMATS.keys():
+            raise other_format(_OTHER_FORMATS[part])
         self._check_sizes()
 
     def tree(self, part: str) -> Element:

@@ -1,18 +1,14 @@
-"""What the formats of workbooks have in common: merged cells, number formats, and their limits."""
+"""What the formats of workbooks have in common: merged cells, comments, and their limits."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
 
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 from knowledge.tables import limits
-from knowledge.tables.cells import Rows, figures
+from knowledge.tables.cells import Rows
 from knowledge.tables.limits import UnreadableTable
-
-_QUOTED = re.compile(r'"([^"]*)"|\\(.)')
 
 Place = tuple[int, int]
 """A row and a column, counted from 0."""
@@ -91,28 +87,3 @@ def damage_reported() -> Iterator[None]:
         raise
     except BaseException as error:  # the libraries share no base class, and a panic in Rust is no Exception
         raise damaged() from error
-
-
-@dataclass(frozen=True)
-class Display:
-    """What a format adds to a number: a factor, leading zeros, and a unit as in `0.0 "mg/dl"`."""
-
-    factor: int = 1
-    digits: int = 0
-    unit: str = ""
-
-    def text(self, number: float) -> str:
-        return figures(number * self.factor).zfill(self.digits) + self.unit
-
-
-PLAIN = Display()
-
-
-@lru_cache(maxsize=256)
-def display_of(number_format: str) -> Display:
-    positive = number_format.partition(";")[0]
-    if "%" in _QUOTED.sub("", positive):
-        return Display(100, 0, " %")
-    after_digits = re.split(r"General|[0#](?=[^0#\"]*(?:\"|$))", positive, maxsplit=1)[-1]
-    unit = "".join(quoted or escaped for quoted, escaped in _QUOTED.findall(after_digits)).strip()
-    return Display(1, len(positive) if re.fullmatch("00+", positive) else 0, f" {unit}" if unit else "")

@@ -12,10 +12,15 @@ from xlrd.biffh import XLRDError
 from xlrd.book import Book
 from xlrd.sheet import Sheet
 
-from knowledge.tables.cells import DATE, Texts
-from knowledge.tables.workbooks.pages import PLAIN, Area, Page, check_sheets, display_of, locked
+from knowledge.tables.cells import DATE, UNCALCULATED, Texts
+from knowledge.tables.workbooks.number_formats import parse_number_format
+from knowledge.tables.workbooks.pages import Area, Page, check_sheets, locked
+from knowledge.tables.workbooks.xls_formulas import uncalculated_formulas
 
 _ENCRYPTED_XLSX = "EncryptedPackage".encode("utf-16-le")
+_NO_RESULT = -1
+"""An error code of our own, for a formula that was never calculated."""
+_ERRORS = {**xlrd.error_text_from_code, _NO_RESULT: UNCALCULATED + "="}
 
 
 def read_xls(stream: BinaryIO) -> Mapping[str, Page]:
@@ -31,7 +36,10 @@ def read_xls(stream: BinaryIO) -> Mapping[str, Page]:
         raise
     check_sheets(book.nsheets)
     pages, area = {}, Area()
-    for sheet in map(book.sheet_by_index, range(book.nsheets)):
+    uncalculated = uncalculated_formulas(book.mem[book.base : book.base + book.stream_len])
+    for index, sheet in enumerate(map(book.sheet_by_index, range(book.nsheets))):
+        for row, column in uncalculated.get(index, ()):
+            sheet.put_cell(row, column, xlrd.XL_CELL_ERROR, _NO_RESULT, sheet.cell_xf_index(row, column))
         area.take(sheet.nrows, sheet.ncols)
         if not sheet.visibility:
             merges = [((top, left), (bottom - 1, right - 1)) for top, bottom, left, right in sheet.merged_cells]
@@ -42,21 +50,22 @@ def read_xls(stream: BinaryIO) -> Mapping[str, Page]:
 
 def _cells(book: Book, sheet: Sheet) -> Iterator[list[str]]:
     formats = [getattr(book.format_map.get(style.format_key), "format_str", None) or "" for style in book.xf_list]
-    has_displays = any(display_of(code) != PLAIN for code in formats)
+    parsed = list(map(parse_number_format, formats))
+    has_formats = any(parsed)
     texts = Texts()
     for row in range(sheet.nrows):
         values = sheet.row_values(row)
         cells = list(map(texts.__getitem__, values))
         for column, kind in enumerate(sheet.row_types(row)):
             if kind == xlrd.XL_CELL_NUMBER:
-                if has_displays and (display := display_of(formats[sheet.cell_xf_index(row, column)])) != PLAIN:
-                    cells[column] = display.text(float(values[column]))
+                if has_formats and (number_format := parsed[sheet.cell_xf_index(row, column)]):
+                    cells[column] = number_format.text(float(values[column]))
             elif kind == xlrd.XL_CELL_DATE:
                 cells[column] = _time(float(values[column]), formats[sheet.cell_xf_index(row, column)], book)
             elif kind == xlrd.XL_CELL_BOOLEAN:
                 cells[column] = Texts.of(bool(values[column]))
             elif kind == xlrd.XL_CELL_ERROR:
-                cells[column] = xlrd.error_text_from_code.get(int(values[column]), "#N/A")
+                cells[column] = _ERRORS.get(int(values[column]), "#N/A")
         yield cells
 
 

@@ -11,8 +11,9 @@ from xml.etree.ElementTree import Element, iterparse
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError
 
 from knowledge.tables.cells import UNCALCULATED, Texts
+from knowledge.tables.workbooks.number_formats import NumberFormat, parse_number_format
 from knowledge.tables.workbooks.package import Package
-from knowledge.tables.workbooks.pages import PLAIN, Area, Display, Page, Place, display_of
+from knowledge.tables.workbooks.pages import Area, Page, Place
 
 _BUILT_IN = {"9": "0%", "10": "0.00%"}
 
@@ -21,14 +22,14 @@ _BUILT_IN = {"9": "0%", "10": "0.00%"}
 class _Details:
     height: int = 0
     width: int = 0
-    marks: dict[int, list[tuple[int, Display | str]]] = field(default_factory=dict)
+    marks: dict[int, list[tuple[int, NumberFormat | str]]] = field(default_factory=dict)
     """By row, the columns that have a format, or a text in place of their value."""
 
 
 def read_xlsx(stream: BinaryIO, package: Package) -> Mapping[str, Page]:
     [main] = _related(package, "", "officeDocument").values()
     book, parts = package.tree(main), _related(package, main, "worksheet")
-    displays = _displays(package, main)
+    formats = _number_formats(package, main)
     # Programs that cannot calculate store 0 for each formula and ask the next reader to do it.
     stale = any(each.get("fullCalcOnLoad") in ("1", "true") for each in book.iterfind("{*}calcPr"))
     for part in _related(package, main, "sharedStrings").values():
@@ -40,7 +41,7 @@ def read_xlsx(stream: BinaryIO, package: Package) -> Mapping[str, Page]:
             part = parts.get(next(value for key, value in entry.items() if key.endswith("}id")), "")
             if not part or entry.get("state", "visible") != "visible":
                 continue
-            details = _details(package, part, displays, stale)
+            details = _details(package, part, formats, stale)
             area.take(details.height, details.width)
             sheet = workbook.get_sheet_by_name(entry.attrib["name"], load_merged_cells=True)
             cells = partial(_cells, sheet, details.marks)
@@ -59,7 +60,7 @@ def _related(package: Package, part: str, kind: str) -> dict[str, str]:
     }
 
 
-def _displays(package: Package, main: str) -> dict[str, Display]:
+def _number_formats(package: Package, main: str) -> dict[str, NumberFormat]:
     """By style, the formats that change what a number says."""
     found = {}
     for part in _related(package, main, "styles").values():
@@ -67,12 +68,14 @@ def _displays(package: Package, main: str) -> dict[str, Display]:
         own = {each.attrib["numFmtId"]: each.attrib["formatCode"] for each in styles.iterfind("{*}numFmts/*")}
         for index, style in enumerate(styles.iterfind("{*}cellXfs/*")):
             code = (_BUILT_IN | own).get(style.get("numFmtId", ""), "")
-            if not re.search(r"yy|dd|mm|h:", re.sub(r'"[^"]*"|\\.', "", code), re.I) and display_of(code) != PLAIN:
-                found[str(index)] = display_of(code)
+            without_texts = re.sub(r'"[^"]*"|\\.', "", code)
+            is_date = re.search(r"yy|dd|mm|h:", without_texts, re.IGNORECASE)
+            if not is_date and (number_format := parse_number_format(code)):
+                found[str(index)] = number_format
     return found
 
 
-def _details(package: Package, part: str, displays: Mapping[str, Display], stale: bool) -> _Details:
+def _details(package: Package, part: str, formats: Mapping[str, NumberFormat], stale: bool) -> _Details:
     found, number = _Details(), 0
     columns: dict[str, int] = {}
     with package.open(part) as content:
@@ -91,7 +94,7 @@ def _details(package: Package, part: str, displays: Mapping[str, Display], stale
                 line = int(name[len(letters) :]) if name else number
                 found.height, found.width = max(found.height, line), max(found.width, column + 1)
                 lack = _lack(cell, stale) if cell[0].tag == formula else None
-                if mark := lack or displays.get(cell.get("s", "0")):
+                if mark := lack or formats.get(cell.get("s", "0")):
                     found.marks.setdefault(line - 1, []).append((column, mark))
             row.clear()
     return found
@@ -116,7 +119,7 @@ def _comments(package: Package, part: str) -> Iterator[tuple[Place, str]]:
             yield (int(digits) - 1, _column(letters)), "".join(comment.itertext())
 
 
-def _cells(sheet: CalamineSheet, marks: Mapping[int, list[tuple[int, Display | str]]]) -> Iterator[list[str]]:
+def _cells(sheet: CalamineSheet, marks: Mapping[int, list[tuple[int, NumberFormat | str]]]) -> Iterator[list[str]]:
     texts = Texts()
     left = sheet.start[1] if sheet.start else 0
     rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
@@ -133,7 +136,7 @@ def _cells(sheet: CalamineSheet, marks: Mapping[int, list[tuple[int, Display | s
             if isinstance(mark, str):
                 cells[column] = mark
             elif column < len(values) and type(values[column]) in (int, float):
-                cells[column] = mark.text(values[column])
+                cells[column] = mark.text(float(values[column]))
         yield cells
     for index in range(sheet.end[0] + 1 if sheet.end else 0, max(marks, default=-1) + 1):
         lacking = {column: mark for column, mark in marks.get(index, ()) if isinstance(mark, str)}

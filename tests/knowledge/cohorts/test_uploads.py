@@ -139,6 +139,23 @@ def test_a_sheet_can_be_chosen(uploader, monkeypatch):
     assert uploader.report().preview[0]["age"] == "6 years"
 
 
+@pytest.mark.parametrize("other_sheets", [{}, {"Pilot": [["Alter", "P"], [5, 1]]}])
+def test_a_saved_mapping_is_kept_for_a_sheet_of_another_name(uploader, other_sheets):
+    saved = SimpleUploadedFile("mapping.toml", b'sheet = "2024"\nfields.crp = { column = "P", unit = "mg/dL" }')
+    content = workbook(**other_sheets, Next=[["age", "P"], [6, 4.8]])
+    uploader.send(content, "ward.xlsx", companion=saved)
+    uploader.submit("columns", "relayout", **({"sheet": "1"} if other_sheets else {}))
+    uploader.submit("columns")
+    uploader.submit("values")
+    assert uploader.report().preview[0] == {"age": "6 years", "crp": "48 mg/L", "outcome": ""}
+    assert (b'sheet = "Next"' in uploader.page("mapping").content) == bool(other_sheets)
+
+
+def test_a_redcap_export_gives_a_case_for_each_record(uploader):
+    report = uploader.check("record_id,redcap_repeat_instance,Gender,WBC\n1,,1. Male,\n1,1,,14.2\n2,,2. Female,NASK\n")
+    assert (report.rows, report.examined, report.is_blocked) == (2, {"sex": 2, "leukocytes": 1}, False)
+
+
 @pytest.mark.parametrize("names", [b"0,1.\nJahre: continuous.\n", None])
 def test_c45_is_read_with_or_without_its_names(uploader, names):
     companion = {"companion": SimpleUploadedFile("ward.names", names)} if names else {}

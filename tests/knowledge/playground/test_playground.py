@@ -254,5 +254,5 @@ def test_a_student_is_invited_with_no_role_and_runs_own_rules_but_nothing_else(c
 
 
 def test_signing_in_leads_back_to_the_evidence(client, db):
-    page = client.get("/playground/examples/base-rate/?e1=0&query=P([Disease=yes])").content.decode()
-    assert page.count("?next=/playground/examples/base-rate/%3Fe1%3D0%26query%3D") == 2
+    page = client.get("/playground/examples/base-rate/?v1=0&query=P([Disease=yes])").content.decode()
+    assert page.count("?next=/playground/examples/base-rate/%3Fv1%3D0%26query%3D") == 2

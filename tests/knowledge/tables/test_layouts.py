@@ -133,8 +133,8 @@ def test_a_wider_header_is_found_wherever_a_chunk_ends(rows, monkeypatch):
 
 
 def test_a_second_header_is_seen_by_a_single_finding_that_has_moved():
-    table = read(FIRST + "Name;Jahre;CRP;Leukos\nb;23;80;13\n")
-    assert (patients(table)[1], table.unknown_columns) == ({"crp": 80}, ("Name", "Jahre", "Leukos"))
+    table = read(FIRST + "Name;Jahre;CRP;Hb\nb;23;80;13\n")
+    assert (patients(table)[1], table.unknown_columns) == ({"crp": 80}, ("Name", "Jahre", "Hb"))
 
 
 def test_a_patient_with_one_unreadable_value_is_no_footnote():

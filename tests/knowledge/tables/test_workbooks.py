@@ -116,6 +116,12 @@ def test_two_sheets_of_cases_need_a_choice():
         read(content, 'sheet = "July"')
 
 
+def test_the_only_sheet_with_cases_stands_in_for_the_one_that_a_mapping_names():
+    table = read(workbook(Notes=[["Ward 3"]], June=[["age", "sex"], [6, "f"]]), 'sheet = "May"')
+    assert patients(table) == [{"age": 6, "sex": "female"}]
+    assert table.notes == ("There is no sheet “May”, so the only one with cases was read: “June”.",)
+
+
 def test_a_wrongly_stated_size_cuts_no_rows_off():
     content = rewritten(workbook(Cases=[["age"], [1], [2]]), SHEET, lambda xml: xml.replace(b"A1:A3", b"A1:A2"))
     assert len(read(content).cases) == 2
