@@ -21,12 +21,12 @@ from knowledge.tables.headers import ARCHIVE, HeaderReader, is_archives
 from knowledge.tables.limits import UnreadableTable
 from knowledge.tables.mapping import ID, OUTCOME, ColumnMapping
 from knowledge.tables.plan import Feed, Plan, plan_columns
+from knowledge.tables.redcap import is_redcap_export, one_row_per_record
 from knowledge.tables.results import Chunk, Problem
 from knowledge.tables.sheet import Document
 from knowledge.tables.structure.blocks import Layout
 from knowledge.tables.structure.headings import Heading
 from knowledge.tables.structure.patient_rows import Block
-from knowledge.tables.structure.redcap import is_redcap_export, one_row_per_record
 from knowledge.tables.suspect_cells import Doubt, doubts
 
 CHUNK_CELLS = 250_000

@@ -13,8 +13,8 @@ from knowledge.tables import delimited, limits
 from knowledge.tables.cells import Row, Rows, as_number, name_key, tidy
 from knowledge.tables.limits import UnreadableTable
 from knowledge.tables.mapping import ColumnMapping
-from knowledge.tables.other_formats import START_BYTES, refuse_other_format
 from knowledge.tables.workbooks import is_workbook, read_workbook
+from knowledge.tables.workbooks.other_formats import START_BYTES, refuse_other_format
 from knowledge.tables.workbooks.pages import Page, Place
 
 SAMPLE_ROWS = 60

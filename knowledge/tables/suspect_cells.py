@@ -129,8 +129,8 @@ def _lone_f(reader: FieldReader) -> Iterator[Doubt]:
     others = [text for text in reader.texts if text.strip() not in BOOLEAN_LETTERS and reader.words.reads(text)]
     if others and reader.words.reads("f"):
         column = reader.feed.source.column
-        message = _("Column “%(column)s” holds “f” beside “%(other)s”, so the “f” may not mean no.")
-        yield Doubt(reader.words.name, column, message % {"column": column, "other": others[0]})
+        message = _("Column “%(column)s” holds “f” beside “%(word)s”, so the “f” may not mean no.")
+        yield Doubt(reader.words.name, column, message % {"column": column, "word": others[0]})
 
 
 def _from_aside(

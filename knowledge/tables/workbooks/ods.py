@@ -148,11 +148,13 @@ def _paragraphs(parent: Element) -> str:
 def _as_shown(number: float, shown: str) -> str:
     """Return the number at its stored precision, with whatever its format puts before and after it."""
     stored = figures(number)
-    if shown == stored or (shown.isdigit() and shown.lstrip("0") == stored):
+    if shown == stored:
         return shown
     parts = _SHOWN_NUMBER.fullmatch(shown)
     if parts is None or not _rounds_to(abs(number), parts["digits"]):
         return shown  # It is an error, a word for a code, or a number that the format has scaled.
+    if parts["digits"].lstrip("0") == stored:
+        stored = parts["digits"]  # An id keeps its leading zeros.
     if parts["before"].strip("-−( "):
         stored = parts["before"] + stored.removeprefix("-")
     return f"{stored} {parts['after'].strip()}".strip()

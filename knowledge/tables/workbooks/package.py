@@ -10,7 +10,7 @@ from defusedxml.ElementTree import fromstring
 from knowledge.i18n import gettext as _
 from knowledge.tables import limits
 from knowledge.tables.limits import MIB, UnreadableTable
-from knowledge.tables.other_formats import other_format
+from knowledge.tables.workbooks.other_formats import other_format
 from knowledge.tables.workbooks.pages import check_sheets, damaged
 
 ODS_CONTENT = "content.xml"

@@ -36,6 +36,7 @@ def read_xls(stream: BinaryIO) -> Mapping[str, Page]:
         raise
     check_sheets(book.nsheets)
     pages, area = {}, Area()
+    assert book.mem is not None  # xlrd keeps the stream when it reads sheets on demand.
     uncalculated = uncalculated_formulas(book.mem[book.base : book.base + book.stream_len])
     for index, sheet in enumerate(map(book.sheet_by_index, range(book.nsheets))):
         for row, column in uncalculated.get(index, ()):
