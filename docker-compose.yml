@@ -37,8 +37,17 @@ services:
       LEXMED_OIDC_NAME: ${LEXMED_OIDC_NAME:-}
       LEXMED_OIDC_SCOPE: ${LEXMED_OIDC_SCOPE:-}
       LEXMED_RECORD_SYSTEMS: /etc/lexmed/record-systems.toml
-    # An empty file lists no record system.
-    volumes: ["${LEXMED_RECORD_SYSTEMS:-/dev/null}:/etc/lexmed/record-systems.toml:ro"]
+      # For the requests to record systems and to the provider of single sign-on.
+      REQUESTS_CA_BUNDLE: ${REQUESTS_CA_BUNDLE:-}
+      HTTPS_PROXY: ${HTTPS_PROXY:-}
+      NO_PROXY: ${NO_PROXY:-}
+      https_proxy:
+      no_proxy:
+    volumes:
+      # An empty file lists no record system.
+      - ${LEXMED_RECORD_SYSTEMS:-/dev/null}:/etc/lexmed/record-systems.toml:ro
+      # The certificates have the same path inside as outside, so that one variable names both.
+      - ${REQUESTS_CA_BUNDLE:-/dev/null}:${REQUESTS_CA_BUNDLE:-/etc/lexmed/no-certificates}:ro
     restart: unless-stopped
     networks: [inside, outside]
     # Only a proxy on this host can reach it.

@@ -1,5 +1,6 @@
 """Where allauth's single sign-on departs from its defaults."""
 
+import logging
 from typing import Any, NoReturn, cast
 
 from allauth.core.exceptions import ImmediateHttpResponse
@@ -19,6 +20,10 @@ from accounts.signed_in import user_of
 from accounts.sso.identities import follow_roles, free_username, identities_of, username_for
 from accounts.sso.options import PROVIDER_ID, SingleSignOn
 
+logger = logging.getLogger(__name__)
+
+MAX_LOGGED = 500
+
 
 class SingleSignOnAdapter(DefaultSocialAccountAdapter):
     def list_apps(
@@ -35,15 +40,20 @@ class SingleSignOnAdapter(DefaultSocialAccountAdapter):
     def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
         data = sociallogin.account.extra_data
         options = cast(SingleSignOn, settings.SINGLE_SIGN_ON)
-        roles = options.roles_in(data["id_token"]) or options.roles_in(data.get("userinfo", {}))
+        roles = options.roles_in(data["id_token"]) or options.roles_in(data["userinfo"])
         state, known = sociallogin.state, sociallogin.is_existing
+        reference = sociallogin.user.reference if known else ""
+        if cause := _why_roles_are_unknown(options, data["id_token"], data["userinfo"]):
+            record(None, Action.SIGN_IN_FAILED, reference)
+            _refuse(request, _("Your organisation did not say which roles you have. Ask whoever runs Lexmed."), cause)
         if state.get("process") == "connect":
             self._connect(request, sociallogin, bool(roles))
         if known:
             follow_roles(sociallogin.user, roles)
         if not roles:
-            record(None, Action.SIGN_IN_FAILED, sociallogin.user.reference if known else "")
-            _refuse(request, _no_role())
+            record(None, Action.SIGN_IN_FAILED, reference)
+            _refuse(request, _no_role(), _why_no_role(options, data["id_token"], data["userinfo"]))
+        cast(Any, request).sso_authenticated = (sociallogin.account.uid, _asked_at(sociallogin))
         if not known:
             user = sociallogin.user
             if User.objects.filter(username=user.username).exists() and not state.get("data", {}).get("separate"):
@@ -55,12 +65,12 @@ class SingleSignOnAdapter(DefaultSocialAccountAdapter):
     def _connect(self, request: HttpRequest, sociallogin: SocialLogin, has_role: bool) -> NoReturn:
         """Only for the account that asked for it, with its password, on its own page."""
         if not request.user.is_authenticated or sociallogin.state.get("data", {}).get("account") != request.user.pk:
-            _refuse(request, failure_text())
+            _refuse(request, failure_text(), "another account began to connect this identity")
         user = user_of(request)
         if not has_role:
-            _refuse(request, _no_role())
+            _refuse(request, _no_role(), "the identity to connect has no role")
         if sociallogin.is_existing or identities_of(user).exists():
-            _refuse(request, _("This identity, or this account, is connected already."))
+            _refuse(request, _("This identity, or this account, is connected already."), "connected already")
         with transaction.atomic():
             sociallogin.connect(request, user)
             record(user, Action.SSO_CHANGED, user.reference)
@@ -82,8 +92,16 @@ class SingleSignOnAdapter(DefaultSocialAccountAdapter):
         record(user, Action.JOINED, " ".join([PROVIDER_ID, *user.roles]))
         return user
 
-    def on_authentication_error(self, request: HttpRequest, *args: Any, **kwargs: Any) -> None:
-        _refuse(request, failure_text())
+    def on_authentication_error(
+        self, request: HttpRequest, *args: Any, exception: Exception | None = None, **kwargs: Any
+    ) -> None:
+        if exception:
+            cause = ": ".join(str(each) for each in (exception, exception.__cause__) if each)
+        elif "error" in request.GET:
+            cause = f"the provider answered {request.GET['error']}: {request.GET.get('error_description', '')}"
+        else:
+            cause = "the answer has no code, or belongs to no sign-in that this browser began"
+        _refuse(request, failure_text(), cause)
 
     def send_notification_mail(self, *args: Any, **kwargs: Any) -> None:
         """Accounts have no address."""
@@ -93,13 +111,43 @@ def failure_text() -> str:
     return _("Single sign-on did not succeed. Try again.")
 
 
-def refusal(request: HttpRequest, text: str) -> HttpResponse:
+def refusal(request: HttpRequest, text: str, cause: str) -> HttpResponse:
+    """The person is told `text`. The log gets the cause, which holds no claim's value and no token."""
+    logger.warning("Single sign-on failed: %s", cause[:MAX_LOGGED])
     messages.error(request, text)
     return redirect(reverse("sso:home" if request.user.is_authenticated else "account_login"))
 
 
-def _refuse(request: HttpRequest, text: str) -> NoReturn:
-    raise ImmediateHttpResponse(refusal(request, text))
+def _refuse(request: HttpRequest, text: str, cause: str) -> NoReturn:
+    raise ImmediateHttpResponse(refusal(request, text, cause))
+
+
+def _why_roles_are_unknown(options: SingleSignOn, token: dict[str, Any], info: dict[str, Any]) -> str:
+    """Return why a missing claim does not mean that the person has no role, or nothing if it does."""
+    if options.claim_in(token) is not None or options.claim_in(info) is not None:
+        return ""
+    if options.is_left_out_of(token) or options.is_left_out_of(info):
+        return f"the provider left the claim {options.claim} out, as for too many groups: send only those for Lexmed"
+    return "" if info else f"the ID token has no claim {options.claim}, and there is no user info"
+
+
+def _why_no_role(options: SingleSignOn, token: dict[str, Any], info: dict[str, Any]) -> str:
+    if options.claim_in(token) is None and options.claim_in(info) is None:
+        return f"there is no claim {options.claim}, only: {', '.join(sorted({*token, *info}))}"
+    return f"no value of the claim {options.claim} is in LEXMED_OIDC_ROLES"
+
+
+def _asked_at(sociallogin: SocialLogin) -> float:
+    """Return when the provider last asked for credentials, or 0 if it does not say.
+
+    That Lexmed asked it to proves nothing, since whoever is at the screen can take that out of the address.
+    """
+    stated = sociallogin.account.extra_data["id_token"].get("auth_time")
+    if isinstance(stated, int | float):
+        return stated
+    if sociallogin.state.get("data", {}).get("again"):
+        logger.warning("The ID token has no auth_time, so this single sign-on does not count as fresh")
+    return 0
 
 
 def _no_role() -> str:

@@ -1,19 +1,24 @@
 """The accounts that identities open, and the roles that they bring."""
 
 import re
+import time
 from collections.abc import Collection
 from datetime import timedelta
 from itertools import count
 
 from allauth.socialaccount.models import SocialAccount
 from django.db.models import QuerySet
+from django.http import HttpRequest
 from django.utils import timezone
 
 from accounts.models import User
 from accounts.people import write_roles
 from accounts.roles import Role
+from accounts.signed_in import user_of
 
 FRESH = timedelta(minutes=5)
+AUTHENTICATED = "sso_authenticated"
+"""In the session: the identity that signed in, and when the provider last asked for its credentials."""
 
 
 def identities_of(user: User) -> QuerySet:
@@ -25,9 +30,17 @@ def is_sso_only(user: User) -> bool:
     return not user.has_usable_password() and identities_of(user).exists()
 
 
-def must_sign_in_again(user: User) -> bool:
-    """Where there is no password to confirm, a fresh sign-in stands for it."""
-    return is_sso_only(user) and not (user.last_login and timezone.now() - user.last_login < FRESH)
+def must_sign_in_again(request: HttpRequest) -> bool:
+    """Where there is no password to confirm, a fresh sign-in in this browser stands for it.
+
+    The provider's own time counts, since a provider that remembers the browser lets anyone at the screen through.
+    """
+    user = user_of(request)
+    if not is_sso_only(user):
+        return False
+    identity, asked_at = request.session.get(AUTHENTICATED, ("", 0))
+    asked_lately = time.time() - asked_at < FRESH.total_seconds() and identities_of(user).filter(uid=identity).exists()
+    return not (asked_lately and user.last_login and timezone.now() - user.last_login < FRESH)
 
 
 def username_for(wish: str) -> str:

@@ -21,9 +21,19 @@ class SingleSignOn:
     scope: str = "openid profile"
 
     def roles_in(self, claims: Mapping[str, Any]) -> list[Role]:
+        values = self.claim_in(claims)
+        listed = values if isinstance(values, list) else [values]
+        return [role for role in Role if any(value in listed and given == role for value, given in self.roles)]
+
+    def claim_in(self, claims: Mapping[str, Any]) -> Any:
         """The claim's name may hold dots itself, or be a path: `realm_access.roles`."""
         values: Any = claims
         for step in [self.claim] if self.claim in claims else self.claim.split("."):
             values = values.get(step) if isinstance(values, Mapping) else None
-        listed = values if isinstance(values, list) else [values]
-        return [role for role in Role if any(value in listed and given == role for value, given in self.roles)]
+        return values
+
+    def is_left_out_of(self, claims: Mapping[str, Any]) -> bool:
+        """Whether the provider says that the claim is elsewhere, as Entra does for someone in too many groups."""
+        elsewhere = claims.get("_claim_names")
+        named = isinstance(elsewhere, Mapping) and not {self.claim, self.claim.partition(".")[0]}.isdisjoint(elsewhere)
+        return named or (self.claim == "groups" and bool(claims.get("hasgroups")))

@@ -7,7 +7,7 @@ import requests
 from allauth.account.decorators import reauthentication_required
 from allauth.account.utils import get_next_redirect_url
 from allauth.socialaccount.adapter import get_adapter
-from allauth.socialaccount.providers.openid_connect import views as oidc
+from allauth.socialaccount.providers.oauth2.views import OAuth2CallbackView
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpRequest, HttpResponse
@@ -19,8 +19,12 @@ from accounts.audit import Action, record
 from accounts.roles import View
 from accounts.signed_in import user_of
 from accounts.sso.adapter import failure_text, refusal
-from accounts.sso.identities import identities_of
+from accounts.sso.identities import AUTHENTICATED, identities_of
 from accounts.sso.options import PROVIDER_ID
+from accounts.sso.provider import Client
+
+_ASK_AGAIN = {"prompt": "login", "max_age": "0"}
+"""Providers heed one or the other, and `max_age` obliges them to state `auth_time`."""
 
 
 def when_on(view: View) -> View:
@@ -30,8 +34,8 @@ def when_on(view: View) -> View:
             raise Http404
         try:
             return view(request, **kwargs)
-        except requests.RequestException:
-            return refusal(request, failure_text())
+        except requests.RequestException as error:
+            return refusal(request, failure_text(), str(error))
 
     return guarded
 
@@ -40,14 +44,19 @@ def when_on(view: View) -> View:
 @require_POST
 @when_on
 def start(request: HttpRequest) -> HttpResponse:
-    return _leave(request, "login", get_next_redirect_url(request), separate="separate" in request.POST)
+    separate, again = "separate" in request.POST, request.user.is_authenticated
+    return _leave(request, "login", get_next_redirect_url(request), separate=separate, again=again)
 
 
 @login_not_required
 @require_GET
 @when_on
 def callback(request: HttpRequest, provider_id: str) -> HttpResponse:
-    return oidc.callback(request, provider_id)
+    response: HttpResponse = OAuth2CallbackView.adapter_view(Client(request, provider_id))(request)
+    # Only now, since signing in empties the session.
+    if authenticated := getattr(request, "sso_authenticated", None):
+        request.session[AUTHENTICATED] = authenticated
+    return response
 
 
 @require_http_methods(["GET", "POST"])
@@ -68,7 +77,9 @@ def home(request: HttpRequest) -> HttpResponse:
 def _leave(request: HttpRequest, process: str, next_url: str | None, **data: Any) -> HttpResponse:
     """By a page, since the content security policy lets no form be redirected to another site."""
     provider = get_adapter().get_provider(request, PROVIDER_ID)
-    away = provider.redirect(request, process, next_url, data)
+    away = provider.redirect(
+        request, process, next_url, data, auth_params=dict(_ASK_AGAIN) if data.get("again") else None
+    )
     if not away["Location"].startswith("http"):
         return away
     response = render(request, "sso/leaving.html", {"url": away["Location"]})

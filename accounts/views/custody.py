@@ -25,9 +25,8 @@ def _confirmed(view: View) -> View:
     @reauthentication_required(allow_get=True, enabled=lambda request: request.user.has_usable_password())
     @wraps(view)
     def guarded(request: HttpRequest) -> HttpResponseBase:
-        if request.method == "POST" and must_sign_in_again(user_of(request)):
-            messages.error(request, _("To change this, sign out and sign in again first."))
-            return redirect(request.path)
+        if request.method == "POST" and must_sign_in_again(request):
+            return render(request, "sso/again.html")
         return view(request)
 
     return guarded

@@ -14,6 +14,8 @@ from diagnosis.api.problems import Problem
 MAX_BYTES = 2_000_000
 MAX_RECORD_BYTES = 32_000_000
 """For FHIR, where a lifetime record may be sent whole."""
+MAX_RECORD_VALUES = 2_000_000
+"""A lifetime record of the largest size has fewer. Each takes far more memory than its bytes, as `{},` does."""
 MAX_BATCH = 1000
 PER_MINUTE = 600
 PER_MINUTE_WITHOUT_TOKEN = 120
@@ -48,6 +50,13 @@ def read_body(request: HttpRequest, limit: int) -> None:
         # Django has one limit for a whole site, and applies it when `body` is first read.
         request._body = request.read()
         spend(request, int(length) // BYTES_PER_REQUEST)
+        if values_in(request.body) > MAX_RECORD_VALUES:
+            raise Problem(413, _("A request can have at most %(limit)d values.") % {"limit": MAX_RECORD_VALUES})
+
+
+def values_in(text: bytes) -> int:
+    """Return an upper limit for the values in a JSON text, without parsing it."""
+    return sum(text.count(mark) for mark in (b",", b"[", b"{"))
 
 
 def purge_usage() -> None:

@@ -62,8 +62,9 @@ def unknown(request: HttpRequest, rest: str) -> HttpResponse:
 def token_list(request: HttpRequest) -> HttpResponse:
     owner, secret = user_of(request), None
     form = TokenForm(request.POST if request.method == "POST" else None)
-    if form.is_bound and must_sign_in_again(owner):
-        form.add_error(None, _("To make a token, sign out and sign in again first."))
+    stale = must_sign_in_again(request)
+    if form.is_bound and stale:
+        form.add_error(None, _("To make a token, sign in again first."))
     if form.is_valid():
         if is_repeat(request):
             return redirect("api:tokens")
@@ -71,7 +72,8 @@ def token_list(request: HttpRequest) -> HttpResponse:
             secret, form = tokens.issue(owner, **form.cleaned_data), TokenForm()
         except tokens.TooManyTokens as error:
             form.add_error(None, str(error))
-    return render(request, "api/tokens.html", {"tokens": tokens.tokens_of(owner), "form": form, "secret": secret})
+    context = {"tokens": tokens.tokens_of(owner), "form": form, "secret": secret, "must_sign_in_again": stale}
+    return render(request, "api/tokens.html", context)
 
 
 @require_POST

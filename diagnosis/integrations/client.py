@@ -11,9 +11,9 @@ import urllib3
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from diagnosis.api.limits import MAX_RECORD_BYTES
+from diagnosis.api.limits import MAX_RECORD_BYTES, MAX_RECORD_VALUES, values_in
 from diagnosis.api.problems import Problem
-from diagnosis.integrations.fhir.resources import MEDIA_TYPE, Bundle, Resource, parse
+from diagnosis.integrations.fhir.resources import MAX_ENTRIES, MEDIA_TYPE, Bundle, Resource, parse
 from diagnosis.integrations.systems import RecordSystem, origin_of
 
 SECONDS = 20
@@ -23,12 +23,14 @@ PAGE_SIZE = 200
 
 
 class Unavailable(Problem):
-    def __init__(self, reason: str) -> None:
+    def __init__(self, reason: str, answered: int | None = None) -> None:
         super().__init__(502, reason)
+        self.answered = answered
+        """The record system's status, if it refused."""
 
 
 def system_at(fhir_url: str) -> RecordSystem | None:
-    return next((system for system in settings.RECORD_SYSTEMS if system.fhir_url == fhir_url.rstrip("/")), None)
+    return next((system for system in settings.RECORD_SYSTEMS if system.base == fhir_url.rstrip("/")), None)
 
 
 def require_listed(url: str, origins: Collection[str]) -> None:
@@ -41,7 +43,7 @@ class Remote:
         self._origins = origins
         self._authorization = authorization
         self._deadline = time.monotonic() + (seconds or SECONDS)
-        self._bytes_left = MAX_RECORD_BYTES
+        self._bytes_left, self._values_left = MAX_RECORD_BYTES, MAX_RECORD_VALUES
 
     def ask(self, url: str, form: Mapping[str, str] | None = None, accept: str = "application/json") -> dict[str, Any]:
         """A JSON object, by GET or for a posted form. A form holds secrets, and follows no redirect."""
@@ -54,7 +56,7 @@ class Remote:
                         continue
                     if response.status_code != 200:
                         problem = _("The record system answered with status %(status)d.")
-                        raise Unavailable(problem % {"status": response.status_code})
+                        raise Unavailable(problem % {"status": response.status_code}, response.status_code)
                     answer = json.loads(self._read(response))
                     if isinstance(answer, dict):
                         return answer
@@ -83,8 +85,9 @@ class Remote:
         while chunk := response.raw.read1(65536, decode_content=True):
             self._seconds_left()
             self._bytes_left -= len(chunk)
-            if self._bytes_left < 0:
-                raise Unavailable(_("The record is too large to be read."))
+            self._values_left -= values_in(chunk)
+            if min(self._bytes_left, self._values_left) < 0:
+                raise _too_large()
             body += chunk
         return bytes(body)
 
@@ -98,17 +101,46 @@ def unreadable() -> Unavailable:
     return Unavailable(_("The record system's answer cannot be read."))
 
 
+def _too_large() -> Unavailable:
+    return Unavailable(_("The record is too large to be read."))
+
+
 class FhirServer:
     """The access token goes to the FHIR server's own origin and nowhere else."""
 
     def __init__(self, system: RecordSystem, token: str, seconds: float | None = None) -> None:
-        self.base = system.fhir_url
+        self.base = system.base
         self._remote = Remote([origin_of(self.base)], f"Bearer {token}", seconds)
+        self._prefix: str | None = None
+        """What goes before a patient's id in a search, once an answer has shown it."""
 
     def read(self, path: str) -> Resource:
         return self._remote.ask(f"{self.base}/{path}", accept=MEDIA_TYPE)
 
-    def search(self, kind: str, **parameters: str) -> Resource:
+    def search(self, kind: str, patient: str, **parameters: str) -> Resource:
+        """Return a patient's resources of one kind.
+
+        Some servers take only the bare id. Others find nothing for it, without a word, and want `Patient/` before it.
+        """
+        found = self._pages(kind, patient=f"{self._prefix or ''}{patient}", **parameters)
+        if self._prefix is not None:
+            return found
+        if found["entry"]:
+            self._prefix = ""
+            return found
+        try:
+            again = self._pages(kind, patient=f"Patient/{patient}", **parameters)
+        except Unavailable as refusal:
+            if refusal.answered is None:
+                raise
+            self._prefix = ""
+            return found
+        if any((entry["resource"] or {}).get("resourceType") == kind for entry in again["entry"]):
+            self._prefix = "Patient/"
+            return again
+        return found
+
+    def _pages(self, kind: str, **parameters: str) -> Resource:
         """All pages as one Bundle, which keeps the server's `total` and its remarks."""
         url = f"{self.base}/{kind}?{urlencode({**parameters, '_count': PAGE_SIZE})}"
         entries: dict[str, Resource] = {}
@@ -117,7 +149,9 @@ class FhirServer:
             page = parse(Bundle, self._remote.ask(url, accept=MEDIA_TYPE), kind)
             total = max(total, page.total or 0)
             # If pages shift while they are read, an entry that comes twice must not make up for one that was lost.
-            entries |= {json.dumps(entry.resource, sort_keys=True): entry.model_dump() for entry in page.entry}
+            entries |= {json.dumps(entry.resource, sort_keys=True): dict(entry) for entry in page.entry}
+            if len(entries) > MAX_ENTRIES:
+                break
             following = next((link.url for link in page.link if link.relation == "next"), None)
             if following is None:
                 return {"resourceType": "Bundle", "total": total, "entry": list(entries.values())}
@@ -125,4 +159,4 @@ class FhirServer:
                 url = urljoin(url, following)
             except ValueError:
                 raise unreadable() from None
-        raise Unavailable(_("The record is too large to be read."))
+        raise _too_large()

@@ -53,7 +53,8 @@ class RecordSystem(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     name: str = Field(min_length=1)
-    fhir_url: Annotated[Url, AfterValidator(lambda url: url.rstrip("/"))]
+    fhir_url: Url
+    """As the operator wrote it: some servers compare it with `aud` down to a final slash."""
     client_id: str = Field(min_length=1)
     client_secret: str = Field("", repr=False)
     scope: str = SCOPE
@@ -67,6 +68,10 @@ class RecordSystem(BaseModel):
         if bool(self.cds_issuer) != bool(self.cds_jwks_url):
             raise ValueError(_("give both cds_issuer and cds_jwks_url, or neither"))
         return self
+
+    @property
+    def base(self) -> str:
+        return self.fhir_url.rstrip("/")
 
     @property
     def origins(self) -> list[str]:

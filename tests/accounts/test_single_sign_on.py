@@ -1,11 +1,14 @@
 """Against a real OpenID provider on loopback."""
 
+import time
 from dataclasses import replace
 from datetime import timedelta
 from uuid import uuid4
 
+import jwt
 import pytest
 import requests
+from allauth.socialaccount.providers.oauth2.client import OAuth2Client
 from django.contrib.auth import get_user
 from django.core.management import call_command
 from django.test import Client
@@ -71,6 +74,32 @@ def connect(client, user, sub):
     client.get(back_from_provider(client, sub, "/accounts/sso/"))
 
 
+@pytest.fixture
+def vendor(monkeypatch):
+    """Changes the provider's answers to those of another make. A claim of None is taken out of the ID token."""
+    exchange, get = OAuth2Client.get_access_token, requests.Session.get
+
+    def answer_with(userinfo=None, **changes):
+        def token(*arguments, **options):
+            answer = exchange(*arguments, **options)
+            claims = jwt.decode(answer["id_token"], options={"verify_signature": False}) | changes
+            return answer | {"id_token": jwt.encode({k: v for k, v in claims.items() if v is not None}, "k" * 32)}
+
+        def fetch(session, url, **options):
+            response = get(session, url, **options)
+            if url.endswith("/userinfo") and isinstance(userinfo, int):
+                response.status_code = userinfo
+            elif url.endswith("/userinfo") and userinfo:
+                kept = {name: response.json()[name] for name in userinfo}
+                response.json = lambda: kept
+            return response
+
+        monkeypatch.setattr(OAuth2Client, "get_access_token", token)
+        monkeypatch.setattr(requests.Session, "get", fetch)
+
+    return answer_with
+
+
 def test_it_is_off_by_default(client, db):
     assert "/sso/" not in client.get("/accounts/sign-in/").text
 
@@ -98,6 +127,36 @@ def test_the_claim_may_be_nested(person, settings):
     options = replace(settings.SINGLE_SIGN_ON, claim="realm_access.roles")
     assert options.roles_in({"realm_access": {"roles": ["it"]}}) == [Role.ACCOUNT_MANAGER]
     assert options.roles_in({"realm_access": "it", "roles": ["it"]}) == []
+
+
+@pytest.mark.parametrize(
+    ("answers", "username"),
+    [
+        ({"userinfo": 401, "preferred_username": None, "unique_name": "HOSPITAL\\anna"}, "anna"),
+        ({"userinfo": ["sub"], "preferred_username": None, "upn": "anna@example.org"}, "anna@example.org"),
+        ({"userinfo": ["sub", "roles"]}, "anna"),
+    ],
+)
+def test_the_id_token_is_enough(person, vendor, answers, username):
+    vendor(given_name="Anna", family_name="Synthetic", **answers)
+    user = sign_in(person())
+    assert (user.username, user.name, user.roles) == (username, "Anna Synthetic", [Role.PHYSICIAN])
+
+
+def test_a_claim_that_the_provider_left_out_takes_no_role_away_and_the_log_says_why(person, vendor, caplog):
+    sign_in(sub := person())
+    causes = {
+        "too many groups": {"userinfo": ["sub"], "roles": None, "_claim_names": {"roles": "src1"}},
+        "no user info": {"userinfo": 503, "roles": None},
+        "Audience doesn't match": {"aud": "another"},
+    }
+    for cause, answers in causes.items():
+        vendor(**answers)
+        assert (sign_in(sub), User.objects.get().roles, cause in caplog.text) == (None, [Role.PHYSICIAN], True)
+    vendor(userinfo=["sub"], roles=None, _claim_names={"groups": "src1"})
+    assert (sign_in(sub), User.objects.get().roles) == (None, [])
+    assert "there is no claim roles" in caplog.text
+    assert "anna" not in caplog.text
 
 
 def test_a_matching_name_opens_no_account(person, cast):
@@ -158,6 +217,24 @@ def test_a_token_needs_a_fresh_sign_in(person, client):
     assert client.post("/api/tokens/", form).context["secret"]
     User.objects.update(last_login=timezone.now() - timedelta(minutes=6))
     assert client.post("/api/tokens/", form).context["secret"] is None
+
+
+@pytest.mark.parametrize("asked_at", [1_000_000_000, None])
+def test_a_provider_that_remembers_the_browser_gives_no_fresh_sign_in(person, vendor, client, asked_at):
+    form, sub = {"name": "a", "days": TokenForm().fields["days"].initial}, person()
+    vendor(auth_time=asked_at)
+    for _attempt in ("the usual sign-in", "one with prompt=login taken out of the address"):
+        client.get(back_from_provider(client, sub))
+        refused = client.post("/api/tokens/", form)
+        assert (refused.context["secret"], "Sign in again" in refused.text) == (None, True)
+    assert "prompt" not in Client().post("/accounts/sso/start/").context["url"]
+    asked = client.post("/accounts/sso/start/").context["url"]
+    assert ("prompt=login" in asked, "max_age=0" in asked) == (True, True)
+    vendor(auth_time=int(time.time()))
+    sign_in(sub)  # in another browser
+    assert client.post("/api/tokens/", form).context["secret"] is None
+    assert client.get(back_from_provider(client, sub, next="/api/tokens/")).url == "/api/tokens/"
+    assert client.post("/api/tokens/", form).context["secret"]
 
 
 def test_a_manager_cannot_give_such_an_account_a_password(person, cast, client_of):

@@ -41,6 +41,13 @@ def test_compose_passes_on_single_sign_on_and_the_record_systems(tmp_path):
     assert web["environment"]["LEXMED_RECORD_SYSTEMS"] in str(web["volumes"])
 
 
+def test_compose_passes_on_a_hospital_s_certificates_and_proxy(tmp_path):
+    more = {"REQUESTS_CA_BUNDLE": "/etc/hospital/ca.pem", "HTTPS_PROXY": "http://proxy.example", "no_proxy": ".example"}
+    web = yaml.safe_load(compose_config(tmp_path, GIVEN | more).stdout)["services"]["web"]
+    assert more.items() <= web["environment"].items()
+    assert str(web["volumes"]).count("/etc/hospital/ca.pem") == 2
+
+
 @pytest.mark.parametrize("name", GIVEN)
 def test_the_compose_file_has_no_default_secret_or_host(tmp_path, name):
     done = compose_config(tmp_path, {**GIVEN, name: ""})

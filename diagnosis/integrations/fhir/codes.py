@@ -1,5 +1,7 @@
 """The code systems that are read and written. They are names only, and never fetched."""
 
+from functools import lru_cache
+
 LOINC = "http://loinc.org"
 SNOMED = "http://snomed.info/sct"
 UCUM = "http://unitsofmeasure.org"
@@ -11,12 +13,34 @@ OPTION = "urn:lexmed:option"
 OUTCOME = "urn:lexmed:outcome"
 
 _OIDS = {"urn:oid:2.16.840.1.113883.6.1": LOINC, "urn:oid:2.16.840.1.113883.6.96": SNOMED}
+_SCHEMES = {
+    LOINC: "loinc",
+    SNOMED: "snomed",
+    "urn:oid:2.16.840.1.113883.6.3": "icd-10",
+    "urn:oid:2.16.840.1.113883.6.90": "icd-10",  # ICD-10-CM
+    "urn:oid:2.16.840.1.113883.6.4": "icd-10-pcs",
+    "http://www.cms.gov/medicare/coding/icd10": "icd-10-pcs",
+    "urn:oid:2.16.840.1.113883.6.103": "icd-9-cm",  # its diagnoses
+    "urn:oid:2.16.840.1.113883.6.104": "icd-9-cm",  # its procedures
+    "urn:oid:2.16.840.1.113883.6.12": "cpt",
+}
+_SCHEME_NAMES = {
+    "icd10pcs": "icd-10-pcs",
+    "icd10": "icd-10",
+    "icd9": "icd-9-cm",
+    "/cpt": "cpt",
+    "/opcs": "opcs-4",
+    "/ops": "ops",
+}
+"""Each country has its own address for a classification, which holds its name."""
 
 ANSWERS = {
     (YES_NO, "Y"): "yes",
     (YES_NO, "N"): "no",
     (SNOMED, "373066001"): "yes",
     (SNOMED, "373067005"): "no",
+    (LOINC, "LA33-6"): "yes",
+    (LOINC, "LA32-8"): "no",
 }
 PREGNANCY_ANSWERS = {
     (SNOMED, "77386006"): "yes",  # pregnant
@@ -25,9 +49,24 @@ PREGNANCY_ANSWERS = {
     (SNOMED, "260385009"): "no",  # negative
     (LOINC, "LA15173-0"): "yes",  # pregnant
     (LOINC, "LA26683-5"): "no",  # not pregnant
+    (LOINC, "LA6576-8"): "yes",  # positive
+    (LOINC, "LA6577-6"): "no",  # negative
+    (LOINC, "LA11882-0"): "yes",  # detected
+    (LOINC, "LA11883-8"): "no",  # not detected
+    (SNOMED, "260373001"): "yes",  # detected
+    (SNOMED, "260415000"): "no",  # not detected
+    (SNOMED, "52101004"): "yes",  # present
+    (SNOMED, "2667000"): "no",  # absent
 }
+PREGNANCY_WORDS = {
+    **dict.fromkeys(("pregnant", "schwanger", "detected", "present"), "yes"),
+    **dict.fromkeys(("notpregnant", "nichtschwanger", "notdetected", "absent"), "no"),
+}
+"""Beside the words for yes and no, and without their spaces."""
+PREGNANCY_STATUS = {"82810-3", "11449-6"}
+"""LOINC's for what somebody has said, where the others are tests."""
 UNKNOWN = {(SNOMED, "261665006"), ("http://terminology.hl7.org/CodeSystem/v3-NullFlavor", "UNK")}
-COUNTS = {"751-8", "753-4", "26499-4"}
+COUNTS = {"751-8", "753-4", "26499-4", "30451-9", "768-2", "26507-4", "763-3"}
 """LOINC's for the number of cells, where the finding is their percentage."""
 AXILLA = {(SNOMED, "91470000"), (SNOMED, "422543003"), (SNOMED, "415882003")}
 
@@ -47,3 +86,12 @@ def canonical(system: str) -> str:
     """Senders write a system with a final slash, with https, or as its OID."""
     system = system.strip().rstrip("/").replace("https://", "http://", 1)
     return _OIDS.get(system, system)
+
+
+@lru_cache(maxsize=256)
+def scheme_of(system: str) -> str:
+    """Return the name that the knowledge has for a code system, or nothing for an unknown one."""
+    address = system.lower()
+    joined = address.replace("-", "").replace("_", "")
+    known = _SCHEMES.get(address) or _SCHEMES.get(f"urn:oid:{address}")
+    return known or next((scheme for name, scheme in _SCHEME_NAMES.items() if name in joined), "")

@@ -7,19 +7,22 @@ from functools import cached_property
 
 from django.utils.translation import gettext as _
 
+from diagnosis.integrations.fhir.gaps import ANYTHING, Gap
 from diagnosis.integrations.fhir.resources import (
     BadBundle,
     Bundle,
     Container,
     Event,
+    Observation,
     Patient,
     Reference,
     Resource,
+    Specimen,
     Typed,
     parse,
     refuse_modifiers,
 )
-from diagnosis.integrations.fhir.times import span_of
+from diagnosis.integrations.fhir.times import Span, span_of
 from diagnosis.integrations.fhir.unpacking import unpack
 
 KINDS = ("Patient", "Observation", "DiagnosticReport", "Specimen", "Condition", "Procedure", "Encounter")
@@ -47,6 +50,14 @@ class Entry:
     def event(self) -> Event:
         return parse(Event, self.resource, self.place)
 
+    @cached_property
+    def observation(self) -> Observation:
+        return parse(Observation, self.resource, self.place)
+
+    @cached_property
+    def specimen(self) -> Specimen:
+        return parse(Specimen, self.resource, self.place)
+
     def is_meant_by(self, reference: str, source: "Entry") -> bool:
         """Two servers may use one id for different people, so their addresses must agree where both are known."""
         outer = source.container or source
@@ -70,6 +81,8 @@ class Contents:
     def __init__(self, bundle: Bundle) -> None:
         unpacked = unpack(bundle)
         self.entries = [entry for each in unpacked.resources for entry in _entries(*each)]
+        for entry in self.entries:
+            unpacked.count(entry.resource.get("component"))
         self.patient_entry = _only_patient(
             [entry for entry in self.entries if entry.kind == "Patient" and not entry.container]
         )
@@ -78,7 +91,9 @@ class Contents:
         self.gaps = unpacked.gaps
         """Why the Bundle is known to be only a part of the record."""
         if any(link.type == "replaced-by" for link in self.patient.link):
-            self.gaps.append(_("another Patient has replaced this one"))
+            self.gaps.append(Gap(_("another Patient has replaced this one"), ANYTHING))
+        self.times: dict[Entry, tuple[Span | None, Span | None]] = {}
+        """The effective time and the sample's, as far as worked out. Each result of a report asks for the report's."""
         self._identifiers = {identifier for identifier in self.patient.identifier if identifier.value}
 
     def lineage(self, entry: Entry) -> list[Entry]:

@@ -7,12 +7,14 @@ from datetime import date, datetime
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from diagnosis.integrations.fhir.doubts import doubt_gaps, doubt_suspects, reasons_of
 from diagnosis.integrations.fhir.entries import Contents
 from diagnosis.integrations.fhir.history import add_history
 from diagnosis.integrations.fhir.illness import Occasion
 from diagnosis.integrations.fhir.resources import BadBundle
-from diagnosis.integrations.fhir.selection import Observed, select
+from diagnosis.integrations.fhir.selection import Observed, Selection, select
 from diagnosis.integrations.fhir.times import days_of
+from diagnosis.integrations.fhir.vocabulary import Vocabulary
 from diagnosis.records.ages import completed_years, contradicts
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import advise
@@ -37,17 +39,27 @@ class Case:
         return text % {"findings": ", ".join(self.older)} if self.older else ""
 
 
+def read_record(knowledge: Knowledge, contents: Contents, occasion: Occasion) -> Selection:
+    """Return what the resources say of the findings, and every doubt about it."""
+    vocabulary = Vocabulary(knowledge.catalogue)
+    selection = select(vocabulary, contents, occasion)
+    add_history(vocabulary, contents, occasion, selection)
+    doubt_suspects(selection, occasion)
+    doubt_gaps(vocabulary, contents.gaps, selection)
+    return selection
+
+
 def read_case(knowledge: Knowledge, contents: Contents, occasion: Occasion) -> Case:
     catalogue = knowledge.catalogue
     if contents.died_by(occasion.at):
         raise BadBundle(f"{contents.patient_entry.place}.deceased", _("The record says that the patient has died."))
-    selection = select(catalogue, contents, occasion)
-    add_history(catalogue, contents, occasion, selection)
-    if contents.gaps:
-        text = _("This is only a part of the record (%(reasons)s), so newer values may be missing.")
-        selection.doubts.insert(0, Doubt(text % {"reasons": "; ".join(dict.fromkeys(contents.gaps))}, grave=True))
+    selection = read_record(knowledge, contents, occasion)
     observed = selection.used
     notes = []
+    if harmless := reasons_of(gap for gap in contents.gaps if not gap.hides):
+        notes.append(
+            _("The record has a gap that hides nothing that Lexmed reads (%(reasons)s).") % {"reasons": harmless}
+        )
 
     typed = {name: each.reading.canonical for name, each in observed.items()}
     if "temperature" in observed and (site := observed["temperature"].site) and "thermometer" in catalogue:

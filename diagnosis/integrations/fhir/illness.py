@@ -13,6 +13,8 @@ RECENT = timedelta(hours=24)
 """What counts as present while nobody has said when the pain began."""
 FUTURE_SLACK = timedelta(days=1)
 """Enough for a wrong time zone. A mistyped year would otherwise stay the latest for good."""
+CLOCK_SLACK = timedelta(minutes=10)
+"""Two clocks may differ by this much. What is dated further ahead has a wrong date."""
 _ONE_DAY = timedelta(hours=25)  # the longest, when the clocks go back
 
 
@@ -29,7 +31,7 @@ class Occasion:
     chosen: bool = False
     """The caller gave the time, so the record may well go on after it."""
     fetched: bool = False
-    """The record comes straight from a server: nobody vouches for undated values, or could mend unreadable ones."""
+    """The record comes straight from a server: nobody could mend a value that cannot be read."""
     costs: str | None = None
     setting: str | None = None
 

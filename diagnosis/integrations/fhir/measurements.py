@@ -7,26 +7,26 @@ from django.utils.translation import gettext as _
 from diagnosis.api.values import text_of
 from diagnosis.integrations.fhir import codes
 from diagnosis.integrations.fhir.resources import BadBundle, Concept, Measurement, Observation, Quantity
-from knowledge.base.catalogue import Catalogue, Finding, UnknownFinding
+from diagnosis.integrations.fhir.vocabulary import Vocabulary
+from knowledge.base.catalogue import Catalogue, Finding, UnknownFinding, fold
+from knowledge.base.record_terms import Threshold
 from knowledge.base.scale import Scale
 from knowledge.clinical.values import Reading, UnreadableValue, find_unit, read_value
 
 _ANNOTATION = re.compile(r"\{[^{}]*\}")
 _WRITTEN = re.compile(r"\s*[<>≤≥]?=?\s*[\d.,]+\s*(?P<unit>.*)", re.DOTALL)
+_CONCENTRATION = re.compile(r"\s*(?P<relation>[<>]=?)?\s*(?P<number>\d{1,9}(?:[.,]\d\d?)?)\s*(?P<unit>[^\d.,].*)")
+_DEGREES = re.compile(r"^\[?(?:deg(?:rees?)?|grad)[ ._]*([cf])(?:elsius|ahrenheit)?\]?$", re.IGNORECASE)
 _AXILLARY = re.compile(r"\b(axill|armpit|achsel)", re.IGNORECASE)
 
 
-def names_a_finding(catalogue: Catalogue, code: Concept) -> bool:
-    return any(c.system == codes.FINDING for c in code.coding) or bool(_coded_findings(catalogue, code))
+def names_a_finding(vocabulary: Vocabulary, code: Concept) -> bool:
+    return any(c.system == codes.FINDING for c in code.coding) or bool(vocabulary.stated_by(code))
 
 
-def _coded_findings(catalogue: Catalogue, code: Concept) -> set[str]:
-    loinc, snomed = code.codes_in(codes.LOINC), code.codes_in(codes.SNOMED)
-    return {f.name for f in catalogue.findings if loinc.intersection(f.loinc) or snomed.intersection(f.snomed)}
-
-
-def finding_of(catalogue: Catalogue, code: Concept, place: str) -> Finding | None:
-    names = _coded_findings(catalogue, code)
+def finding_of(vocabulary: Vocabulary, code: Concept, place: str) -> Finding | None:
+    catalogue = vocabulary.catalogue
+    names = {finding.name for finding in vocabulary.stated_by(code)}
     try:
         names |= {catalogue.finding(c.code).name for c in code.coding if c.system == codes.FINDING}
     except UnknownFinding as error:
@@ -73,6 +73,8 @@ def reading_of(finding: Finding, measurement: Measurement, place: str, whole: Fi
             return _written(finding, finding.scale, measurement.valueString)
         if finding.scale:
             return _measured(finding, finding.scale, measurement.valueQuantity)
+        if finding.record.threshold and not measurement.code.codes_in(codes.FINDING):
+            return read_value(finding, _test_result(finding, finding.record.threshold, measurement))
         return read_value(finding, _option(finding, measurement))
     except UnreadableValue as error:
         raise BadBundle(f"{place}.{name[:60]}", f"{named}: {error}") from None
@@ -90,7 +92,7 @@ def _measured(finding: Finding, scale: Scale, quantity: Quantity | None) -> Read
     if quantity is None:
         raise UnreadableValue(_("Give a valueQuantity with its unit."))
     code = _spelling(quantity.code) if quantity.system in ("", codes.UCUM) else ""
-    shown = _spelling(quantity.unit)
+    shown = _spelling(quantity.unit or quantity.code)
     if not (code or shown):
         # The form may guess a unit, because a person sees its guess. Here nobody would.
         raise UnreadableValue(_("The unit is missing. Give its UCUM code."))
@@ -109,8 +111,40 @@ def _measured(finding: Finding, scale: Scale, quantity: Quantity | None) -> Read
 def _spelling(unit: str) -> str:
     """UCUM's annotations, as in {cells}/uL, carry no meaning."""
     bare = _ANNOTATION.sub("", unit[:100]).strip()
+    bare = _DEGREES.sub(r"°\1", "Cel" if bare.lower() == "cel" else bare)
     bare = bare[1:] if bare.startswith("1/") else bare
     return codes.UCUM_SPELLINGS.get(re.sub(r"l$", "L", bare), codes.UCUM_SPELLINGS.get(bare, bare))
+
+
+def _test_result(finding: Finding, threshold: Threshold, measurement: Measurement) -> str:
+    """Return yes or no for a pregnancy test or status. For one such as “equivocal”, return nothing."""
+    concept, text = measurement.valueCodeableConcept, (measurement.valueString or "")[:200]
+    if quantity := measurement.valueQuantity:
+        return _against(threshold, quantity)
+    if written := _CONCENTRATION.fullmatch(text):
+        number = float(written["number"].replace(",", "."))
+        stated = {"value": number, "comparator": written["relation"], "unit": written["unit"]}
+        return _against(threshold, Quantity.model_validate(stated))
+    if measurement.valueBoolean is not None:
+        return "yes" if measurement.valueBoolean else "no"
+    meanings = codes.ANSWERS | codes.PREGNANCY_ANSWERS | {(codes.OPTION, name): name for name in finding.states}
+    answers = {meanings.get(pair) for pair in concept.pairs} if concept else set()
+    # A bare 0 or 1 may be a concentration.
+    words = [fold(each[:200]) for each in (concept.texts if concept else [text]) if not re.search(r"\d", each)]
+    answers |= {finding.vocabulary.get(word) or codes.PREGNANCY_WORDS.get(word) for word in words}
+    known = [answer for answer in answers if answer]
+    return known[0] if len(known) == 1 else ""
+
+
+def _against(threshold: Threshold, quantity: Quantity) -> str:
+    unit = fold(re.sub(r"[\[\]]", "", (quantity.code or quantity.unit)[:100]))
+    if quantity.value is None or quantity.value < 0 or unit not in map(fold, threshold.units):
+        return ""
+    relation = quantity.comparator or ""
+    if quantity.value >= threshold.yes_from and not relation.startswith("<"):
+        return "yes"
+    below = quantity.value < threshold.no_below or (relation == "<" and quantity.value == threshold.no_below)
+    return "no" if below and not relation.startswith(">") else ""
 
 
 def _option(finding: Finding, measurement: Measurement) -> str:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from django.utils.translation import gettext as _
 
+from diagnosis.api.problems import Problem
 from diagnosis.integrations.fhir import codes
 from diagnosis.integrations.fhir.entries import Contents, Entry
 from diagnosis.integrations.fhir.measurements import (
@@ -16,16 +17,19 @@ from diagnosis.integrations.fhir.measurements import (
     thermometer_site,
 )
 from diagnosis.integrations.fhir.resources import (
+    MAX_SHOWN,
     BadBundle,
     Codes,
     Concept,
     Measurement,
     Observation,
-    Specimen,
+    Quantity,
     parse,
     refuse_modifiers,
 )
+from diagnosis.integrations.fhir.suggestions import suggested_in
 from diagnosis.integrations.fhir.times import UNDATED, UNKNOWN, Span, ends_of, span_between, span_of, times_of
+from diagnosis.integrations.fhir.vocabulary import Vocabulary
 from knowledge.base.catalogue import Catalogue, Finding
 from knowledge.clinical.values import Reading
 
@@ -43,6 +47,12 @@ class Candidate:
     component: int | None
     when: Span
     issued: Span
+    certain: bool = True
+    """Its code states the finding. If not, it is a suspect, whose code or text only suggests that."""
+    part: str = ""
+    """The part of the finding that it measures, if not the whole."""
+    total: Quantity | None = None
+    """The sum of this part and the others of its sample."""
 
     @property
     def entry(self) -> Entry:
@@ -52,13 +62,35 @@ class Candidate:
     def place(self) -> str:
         return self.entry.place + ("" if self.component is None else f".component[{self.component}]")
 
-    @cached_property
+    @property
     def observation(self) -> Observation:
-        return parse(Observation, self.entry.resource, self.entry.place)
+        return self.entry.observation
 
     @property
     def measurement(self) -> Measurement:
-        return self.observation if self.component is None else self.observation.component[self.component]
+        stated = self.observation if self.component is None else self.observation.component[self.component]
+        return stated.model_copy(update={"valueQuantity": self.total}) if self.total else stated
+
+    @cached_property
+    def apparent_value(self) -> str | float | None:
+        """Its value if it were the finding, or None if it cannot be read as that."""
+        try:
+            reading = reading_of(self.finding, self.measurement, self.place) if self.answered else None
+        except Problem:
+            return None
+        return reading.value if reading and not self.part else None
+
+    @property
+    def quoted(self) -> str:
+        """Its name and its value, as the record has them."""
+        try:
+            stated = self.measurement
+        except Problem:
+            return self.code.shown
+        value = stated.valueCodeableConcept.shown if stated.valueCodeableConcept else stated.valueString
+        if (quantity := stated.valueQuantity) and quantity.value is not None:
+            value = f"{quantity.comparator or ''}{quantity.value:g} {quantity.unit or quantity.code}"
+        return f"{self.code.shown}: {value[:MAX_SHOWN].strip()}" if value else self.code.shown
 
     @property
     def status(self) -> str:
@@ -73,35 +105,86 @@ class Candidate:
         return bool(self.code.codes_in(codes.LOINC) & codes.COUNTS)
 
 
-def candidates_in(catalogue: Catalogue, contents: Contents, entry: Entry) -> Iterator[Candidate | str]:
+def candidates_in(vocabulary: Vocabulary, contents: Contents, entry: Entry) -> Iterator[Candidate | str]:
     """What the Observation and its components offer, or the reason why they offer nothing."""
     coded = parse(Codes, entry.resource, entry.place)
-    if not any(names_a_finding(catalogue, part.code) for part in (coded, *coded.component)):
+    parts = {None: coded.code, **{number: part.code for number, part in enumerate(coded.component)}}
+    known = {number: code for number, code in parts.items() if names_a_finding(vocabulary, code)}
+    suspected = [
+        (number, finding)
+        for number, code in parts.items()
+        if number not in known and not (number is None and coded.component and not _has_own_value(entry))
+        for finding in suggested_in(vocabulary, contents, entry, code, number)
+    ]
+    if not (known or suspected):
         yield _("no code that Lexmed reads")
         return
     lineage = contents.lineage(entry)
     if any(each.resource.get("status") in VOID for each in lineage):
         yield _("entered in error or cancelled")
         return
-    for each in lineage:
+    for each in lineage if known else ():
         contents.require_same_patient(each)
     if entry.resource.get("focus"):
         yield _("not about the patient but about its focus")
         return
+    when, issued = _times(contents, lineage) if known else _times_if_readable(contents, lineage)
+    for number, code in known.items():
+        if finding := finding_of(vocabulary, code, entry.place):
+            loinc = code.codes_in(codes.LOINC)
+            part = next((name for name, listed in finding.record.parts.items() if loinc.intersection(listed)), "")
+            # Older knowledge cannot turn a count into a percentage.
+            readable = not loinc & codes.COUNTS or bool(vocabulary.catalogue.whole_of(finding))
+            yield Candidate(finding, code, lineage, number, when, issued, readable, part)
+    for number, finding in suspected:
+        if not _has_members_in(contents, entry):
+            yield Candidate(finding, parts[number], lineage, number, when, issued, certain=False)
+
+
+def suspects_in_report(vocabulary: Vocabulary, contents: Contents, entry: Entry) -> Iterator[Candidate]:
+    """A DiagnosticReport that is named after a finding may be all that the Bundle has of its result."""
+    code = parse(Codes, entry.resource, entry.place).code
+    findings = vocabulary.stated_by(code) or suggested_in(vocabulary, contents, entry, code, None)
+    if findings and entry.resource.get("status") not in VOID and not _has_members_in(contents, entry):
+        when, issued = _times_if_readable(contents, [entry])
+        yield from (Candidate(finding, code, [entry], None, when, issued, certain=False) for finding in findings)
+
+
+def _has_own_value(entry: Entry) -> bool:
+    return any(name.startswith("value") for name in entry.resource)
+
+
+def _has_members_in(contents: Contents, entry: Entry) -> bool:
+    """A panel says nothing that its members do not, if all of them are there."""
+    if _has_own_value(entry) or not {"result", "hasMember"} & entry.resource.keys():
+        return False
+    members = (*entry.event.result, *entry.event.hasMember)
+    return bool(members) and all(contents.resolve(member, entry) for member in members)
+
+
+def _times_if_readable(contents: Contents, lineage: list[Entry]) -> tuple[Span, Span]:
+    """A fault in what may not even be ours refuses nothing."""
+    try:
+        return _times(contents, lineage)
+    except Problem:
+        return UNKNOWN, UNDATED
+
+
+def _times(contents: Contents, lineage: list[Entry]) -> tuple[Span, Span]:
+    """Return when the result describes the patient, and when it was issued.
+
+    The first is when the sample was taken, however much later it was measured.
+    """
+    for entry in lineage:
+        if entry not in contents.times:
+            contents.times[entry] = (_effective(entry), _collected(contents, entry))
+    effective, collected = (
+        next(filter(None, spans), None) for spans in zip(*map(contents.times.__getitem__, lineage), strict=True)
+    )
     issued = next((span_of(e.event.issued, f"{e.place}.issued") for e in lineage if e.event.issued), UNDATED)
-    when = _time_of(contents, lineage) or issued
-    for number, part in [(None, coded), *enumerate(coded.component)]:
-        if finding := finding_of(catalogue, part.code, entry.place):
-            yield Candidate(finding, part.code, lineage, number, when, issued)
-
-
-def _time_of(contents: Contents, lineage: list[Entry]) -> Span | None:
-    """A result describes the patient when the sample was taken, however much later it was measured."""
-    effective = next(filter(None, map(_effective, lineage)), None)
-    collected = next(filter(None, (_collected(contents, entry) for entry in lineage)), None)
     if effective and collected and collected.last < effective.first:
-        return collected
-    return effective or collected
+        return collected, issued
+    return effective or collected or issued, issued
 
 
 def _effective(entry: Entry) -> Span | None:
@@ -118,7 +201,7 @@ def _collected(contents: Contents, entry: Entry) -> Span | None:
         found = contents.resolve(reference, entry)
         if found is None:
             return UNKNOWN
-        specimen = parse(Specimen, found.resource, found.place)
+        specimen = found.specimen
         taken = (specimen.collection.collectedDateTime, *ends_of(specimen.collection.collectedPeriod))
         texts += taken if any(taken) else [specimen.receivedTime]
     return span_between(*texts, place=f"{entry.place}.specimen")
@@ -132,9 +215,9 @@ def latest_of(rivals: list[Candidate]) -> list[Candidate]:
     if any(rival.answered and rival.when.first == begun for rival in latest):
         latest = [rival for rival in latest if rival.answered or rival.status != "registered"]
     # A laboratory reports one sample both ways. The percentage needs no other value.
-    as_percentage = [rival.when for rival in latest if not rival.is_count and rival.answered]
+    as_percentage = {rival.when for rival in latest if not rival.is_count and rival.answered}
     latest = [rival for rival in latest if not (rival.is_count and rival.when in as_percentage)]
-    as_count = [rival.when for rival in latest if rival.is_count and rival.answered]
+    as_count = {rival.when for rival in latest if rival.is_count and rival.answered}
     latest = [rival for rival in latest if rival.is_count or rival.when not in as_count]
     times = {(rival.when.first, rival.when.last) for rival in latest}
     if len(times) == 1 and latest[0].when.first == latest[0].when.last:
@@ -160,10 +243,14 @@ def agreed(catalogue: Catalogue, latest: list[Candidate]) -> tuple[Reading | Non
     return value
 
 
-def _value(catalogue: Catalogue, candidate: Candidate) -> tuple[Reading | None, str | None]:
+def refuse_modified(candidate: Candidate) -> None:
     for each in candidate.lineage:
         refuse_modifiers(each.event, each.place)
     refuse_modifiers(candidate.measurement, candidate.place)
+
+
+def _value(catalogue: Catalogue, candidate: Candidate) -> tuple[Reading | None, str | None]:
+    refuse_modified(candidate)
     if not has_value(candidate.finding, candidate.measurement):
         return None, None
     whole = catalogue.whole_of(candidate.finding) if candidate.is_count else None

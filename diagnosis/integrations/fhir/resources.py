@@ -10,9 +10,18 @@ from diagnosis.integrations.fhir import codes
 
 MEDIA_TYPE = "application/fhir+json"
 MAX_ENTRIES = 50_000
+MAX_ADDRESS = 2000
+MAX_SHOWN = 80
+"""So much of a text is quoted."""
 
 Resource = dict[str, Any]
-System = Annotated[str, AfterValidator(codes.canonical)]
+Address = Annotated[str, Field(max_length=MAX_ADDRESS)]
+System = Annotated[Address, AfterValidator(codes.canonical)]
+
+# Every list has a limit and stops at its first fault, since each item and each error costs far more than its bytes.
+Item = TypeVar("Item")
+Few = Annotated[list[Item], Field(max_length=100, fail_fast=True)]
+Many = Annotated[list[Item], Field(max_length=5000, fail_fast=True)]
 
 
 class BadBundle(Problem):
@@ -31,8 +40,18 @@ class Coding(Element):
 
 
 class Concept(Element):
-    coding: list[Coding] = []
+    coding: Few[Coding] = []
     text: str = ""
+
+    @property
+    def texts(self) -> list[str]:
+        """What it says in words. A local code is often a name, such as CRP_POC."""
+        local = (coding.code for coding in self.coding if not codes.scheme_of(coding.system))
+        return [text for text in (self.text, *(coding.display for coding in self.coding), *local) if text]
+
+    @property
+    def shown(self) -> str:
+        return next(iter(self.texts), " ".join(coding.code for coding in self.coding))[:MAX_SHOWN]
 
     @property
     def pairs(self) -> set[tuple[str, str]]:
@@ -58,7 +77,8 @@ class Identifier(Element):
 
 
 class Reference(Element):
-    reference: str = ""
+    reference: Address = ""
+    display: str = ""
     identifier: Identifier | None = None
 
 
@@ -72,12 +92,12 @@ class Repeat(Element):
 
 
 class Timing(Element):
-    event: list[str] = []
+    event: Few[str] = []
     repeat: Repeat = Repeat()
 
 
 class Modifiable(Element):
-    modifierExtension: list[Any] = []
+    modifierExtension: Few[Any] = []
     implicitRules: str = ""
 
 
@@ -89,18 +109,18 @@ class Name(Element):
     use: str = ""
     text: str = ""
     family: str = ""
-    given: list[str | None] = []
+    given: Few[str | None] = []
 
 
 class Patient(Modifiable):
     id: str = ""
-    identifier: list[Identifier] = []
+    identifier: Many[Identifier] = []
     gender: Literal["male", "female", "other", "unknown"] = "unknown"
     birthDate: str = ""
-    name: list[Name] = []
+    name: Few[Name] = []
     deceasedBoolean: bool = False
     deceasedDateTime: str = ""
-    link: list[PatientLink] = []
+    link: Many[PatientLink] = []
 
 
 class Measurement(Modifiable):
@@ -130,19 +150,19 @@ class Event(Modifiable):
     effectivePeriod: Period | None = None
     effectiveTiming: Timing | None = None
     issued: str = ""
-    specimen: Reference | list[Reference] = []
-    result: list[Reference] = []
-    hasMember: list[Reference] = []
+    specimen: Reference | Few[Reference] = []
+    result: Many[Reference] = []
+    hasMember: Many[Reference] = []
 
 
 class Observation(Measurement, Event):
     status: Literal[
         "registered", "preliminary", "final", "amended", "corrected", "cancelled", "entered-in-error", "unknown"
     ]
-    focus: list[Reference] = []
+    focus: Few[Reference] = []
     bodySite: Concept | None = None
     method: Concept | None = None
-    component: list[Measurement] = []
+    component: Many[Measurement] = []
 
 
 class Collection(Element):
@@ -151,6 +171,7 @@ class Collection(Element):
 
 
 class Specimen(Element):
+    type: Concept | None = None
     collection: Collection = Collection()
     receivedTime: str = ""
 
@@ -160,10 +181,10 @@ class Statement(Modifiable):
 
     model_config = ConfigDict(extra="allow")
 
-    code: Concept = Concept()
+    code: Concept = Field(default_factory=Concept)
     status: str = ""
-    clinicalStatus: Concept = Concept()
-    verificationStatus: Concept = Concept()
+    clinicalStatus: Concept = Field(default_factory=Concept)
+    verificationStatus: Concept = Field(default_factory=Concept)
     onsetDateTime: str = ""
     onsetPeriod: Period | None = None
     performedDateTime: str = ""
@@ -179,17 +200,37 @@ class Statement(Modifiable):
 class Issue(Element):
     severity: str = ""
     code: str = ""
+    details: Concept = Field(default_factory=Concept)
+    diagnostics: str = ""
 
 
 class Issues(Element):
-    issue: list[Issue] = []
+    issue: Few[Issue] = []
 
 
-class Codes(Element):
-    """An Observation's codes alone. One that Lexmed does not read is not validated further."""
+class Coded(Element):
+    code: Concept = Field(default_factory=Concept)
 
-    code: Concept = Concept()
-    component: list["Codes"] = []
+
+class Codes(Coded):
+    """A resource's codes alone. One that Lexmed does not read is not validated further."""
+
+    component: Many[Coded] = []
+
+
+class Note(Element):
+    text: str = ""
+
+
+class Narrative(Element):
+    div: str = ""
+
+
+class Remarks(Element):
+    """What a Condition or a Procedure says beside its code."""
+
+    note: Many[Note] = []
+    text: Narrative | None = None
 
 
 class Typed(Element):
@@ -197,14 +238,15 @@ class Typed(Element):
 
 
 class Container(Element):
-    id: str = ""
-    contained: list[Resource] = []
+    id: Address = ""
+    contained: Many[Resource] = []
 
 
 class BundleEntry(Element):
-    fullUrl: str = ""
+    fullUrl: Address = ""
     resource: Resource | None = Field(None, description="Any resource, or a Bundle of them.")
     search: Resource = {}
+    request: Resource = {}
     response: Resource = {}
 
 
@@ -229,7 +271,7 @@ _EXAMPLE: Resource = {
                 }
             }
             for system, code, value in (
-                (codes.LOINC, "6690-2", {"valueQuantity": {"value": 13, "system": codes.UCUM, "code": "10*9/L"}}),
+                (codes.FINDING, "leukocytes", {"valueQuantity": {"value": 13, "system": codes.UCUM, "code": "10*9/L"}}),
                 (codes.FINDING, "pain_rlq", {"valueBoolean": True}),
             )
         ),
@@ -245,8 +287,8 @@ class Bundle(Element):
     resourceType: Literal["Bundle"]
     implicitRules: str = ""
     total: int | None = None
-    link: list[BundleLink] = []
-    entry: list[BundleEntry] = Field([], max_length=MAX_ENTRIES)
+    link: Few[BundleLink] = []
+    entry: list[BundleEntry] = Field([], max_length=MAX_ENTRIES, fail_fast=True)
 
 
 class RiskAssessment(BaseModel):

@@ -9,16 +9,27 @@ from django.utils.translation import gettext as _
 from diagnosis.api.problems import Problem
 from diagnosis.integrations.fhir import codes
 from diagnosis.integrations.fhir.entries import KINDS, Contents, Entry
-from diagnosis.integrations.fhir.illness import EPISODE, FUTURE_SLACK, RECENT, Illness, Occasion, Standing, lasts
-from diagnosis.integrations.fhir.observations import Candidate, agreed, candidates_in, latest_of
+from diagnosis.integrations.fhir.illness import (
+    CLOCK_SLACK,
+    EPISODE,
+    FUTURE_SLACK,
+    RECENT,
+    Illness,
+    Occasion,
+    Standing,
+    lasts,
+)
+from diagnosis.integrations.fhir.observations import Candidate, agreed, candidates_in, latest_of, suspects_in_report
+from diagnosis.integrations.fhir.parts import add_parts
 from diagnosis.integrations.fhir.resources import BadBundle
 from diagnosis.integrations.fhir.times import UNDATED, UNKNOWN, Span
+from diagnosis.integrations.fhir.vocabulary import Vocabulary
 from diagnosis.records.course.values import DURATIONS, HOUR, PAIN_HOURS, counted_on
 from knowledge.base.catalogue import Catalogue, Finding
 from knowledge.clinical.incomplete_record import Doubt
 from knowledge.clinical.values import Reading, UnreadableValue, read_share
 
-PREGNANT = "pregnant"
+PREGNANT, YES = "pregnant", "yes"
 PREGNANCY = timedelta(weeks=44)
 """Longer than any lasts."""
 
@@ -34,6 +45,11 @@ class Observed:
 
 @dataclass
 class Selection:
+    episode: Illness
+    """The times at which a finding that lasts counts as present."""
+    illness: Illness
+    """And those for all others."""
+    gender: str
     used: dict[str, Observed] = field(default_factory=dict)
     unused: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """By reason, the places of the resources that were passed over."""
@@ -41,6 +57,16 @@ class Selection:
     doubts: list[Doubt] = field(default_factory=list)
     earlier: dict[str, Observed] = field(default_factory=dict)
     """The last word, from before this illness, on findings that last."""
+    suspects: dict[str, list[Candidate]] = field(default_factory=lambda: defaultdict(list))
+    """By finding, the results that may be one of it."""
+
+    def is_yes(self, name: str) -> bool:
+        return name in self.used and self.used[name].reading.value == YES
+
+    def is_ruled_out(self, name: str) -> bool:
+        """Whether the patient cannot have it, so that only a plain yes in the record is worth a doubt."""
+        sex = self.used["sex"].reading.value if "sex" in self.used else self.gender
+        return name == PREGNANT and sex == "male"
 
     def use(self, observed: Observed) -> None:
         self.used[observed.reading.finding.name] = observed
@@ -50,25 +76,23 @@ class Selection:
         if finding.name not in self.used:
             self.older.setdefault(finding.name, named(finding, when))
 
-    def doubt(self, text: str, finding: Finding, when: Span, grave: bool = False) -> None:
-        self.doubts.append(Doubt(text % {"finding": named(finding, when)}, grave))
+    def doubt(self, wording: str, finding: Finding, when: Span, grave: bool = False, text: str = "") -> None:
+        self.doubts.append(Doubt(wording % {"finding": named(finding, when), "text": text}, grave))
 
 
 def named(finding: Finding, when: Span) -> str:
     return f"{finding.label} ({when.shown})" if when.text else finding.label
 
 
-def select(catalogue: Catalogue, contents: Contents, occasion: Occasion) -> Selection:
-    selection = Selection()
-    candidates = _gather(catalogue, contents, occasion, selection)
-    since = occasion.at - EPISODE
-    episode = Illness.at(occasion.at, onset=since)
-    # In a record that reaches back, a laboratory's value without a date could be from any time.
-    reaches_back = any(c.when.last < since for rivals in candidates.values() for c in rivals if not lasts(c.finding))
-    chooser = _Chooser(catalogue, occasion, selection, trusts_undated=not (occasion.fetched or reaches_back))
+def select(vocabulary: Vocabulary, contents: Contents, occasion: Occasion) -> Selection:
+    catalogue = vocabulary.catalogue
+    episode = Illness.at(occasion.at, onset=occasion.at - EPISODE)
+    selection = Selection(episode, episode, contents.patient.gender)
+    candidates = _gather(vocabulary, contents, occasion, selection)
+    chooser = _Chooser(catalogue, occasion, selection)
     if PAIN_HOURS in candidates:
         chooser.choose(candidates.pop(PAIN_HOURS), episode)
-    illness = Illness.at(occasion.at, _onset(selection.used.get(PAIN_HOURS), occasion.at))
+    selection.illness = illness = Illness.at(occasion.at, _onset(selection.used.get(PAIN_HOURS), occasion.at))
     # A count becomes a percentage of its whole, so that comes first.
     for rivals in sorted(candidates.values(), key=lambda rivals: bool(catalogue.whole_of(rivals[0].finding))):
         chooser.choose(rivals, episode if lasts(rivals[0].finding) else illness)
@@ -89,19 +113,27 @@ def _count_on(selection: Selection, noted: Observed, at: datetime) -> None:
 
 
 def _gather(
-    catalogue: Catalogue, contents: Contents, occasion: Occasion, selection: Selection
+    vocabulary: Vocabulary, contents: Contents, occasion: Occasion, selection: Selection
 ) -> dict[str, list[Candidate]]:
-    candidates: dict[str, list[Candidate]] = defaultdict(list)
+    """Return the candidates that state a finding, by its name, and put the suspects aside in the selection."""
+    readers = {"Observation": candidates_in, "DiagnosticReport": suspects_in_report}
+    offered: dict[str, list[Candidate]] = defaultdict(list)
     for entry in contents.entries:
         if entry.kind not in KINDS:
             selection.unused[_("a kind of resource that is not read")].append(entry.place)
-        for found in candidates_in(catalogue, contents, entry) if entry.kind == "Observation" else ():
+        for found in readers[entry.kind](vocabulary, contents, entry) if entry.kind in readers else ():
             if isinstance(found, str):
                 selection.unused[found].append(entry.place)
             elif occasion.chosen and found.when.first > occasion.at:
                 selection.unused[_("after the time of the assessment")].append(found.place)
             else:
-                candidates[found.finding.name].append(found)
+                offered[found.finding.name].append(found)
+    candidates: dict[str, list[Candidate]] = defaultdict(list)
+    for name, rivals in offered.items():
+        for rival in add_parts(rivals):
+            (candidates if rival.certain else selection.suspects)[name].append(rival)
+            if not rival.certain:
+                selection.unused[_("no code that Lexmed reads")].append(rival.place)
     return candidates
 
 
@@ -117,10 +149,10 @@ class _Chooser:
     catalogue: Catalogue
     occasion: Occasion
     selection: Selection
-    trusts_undated: bool
 
     def choose(self, rivals: list[Candidate], illness: Illness) -> None:
         selection, finding = self.selection, rivals[0].finding
+        rivals = self._without_future(rivals)
         by: dict[Standing, list[Candidate]] = {standing: [] for standing in Standing}
         for rival in rivals:
             by[self._standing(rival, illness)].append(rival)
@@ -128,11 +160,13 @@ class _Chooser:
         chosen = self._take_latest(present) if present else None
         if lasts(finding) and (unsure or older):
             self._remember([*unsure, *older])
+        if chosen and lasts(finding) and finding.name in selection.used and not selection.is_yes(finding.name):
+            self._doubt_denial(chosen, rivals)
         # One that is known to precede the chosen value cannot have overtaken it.
         rivalling = [each for each in unsure if not chosen or each.when.last >= chosen.when.first]
         if rivalling and not lasts(finding):
             text = _("%(finding)s is left out: its time does not show that it is of the present illness.")
-            selection.doubt(text, finding, _newest(rivalling).when)
+            selection.doubt(text, finding, _newest(rivalling).when, grave=any(r.when is UNDATED for r in rivalling))
         elif (unsure or older) and not present:
             selection.leave_out(finding, _newest([*unsure, *older]).when)
         for rival in rivals:
@@ -143,9 +177,36 @@ class _Chooser:
                 reason = _("not the latest of its finding") if is_present else _("not of the present illness")
                 selection.unused[reason].append(rival.place)
 
+    def _without_future(self, rivals: list[Candidate]) -> list[Candidate]:
+        """A result that is dated ahead has a wrong date, so nobody knows whether it is the newest."""
+        at = self.occasion.at
+        ahead = {rival for rival in rivals if rival.when.first > at + CLOCK_SLACK}
+        if ahead:
+            last = _newest([rival for rival in rivals if rival in ahead])
+            if last.when.first > at + FUTURE_SLACK and not self.occasion.fetched:
+                problem = _("This Observation is dated in the future: %(time)s.")
+                raise BadBundle(last.place, problem % {"time": last.when.text})
+            text = _("%(finding)s is dated in the future, and is left out: “%(text)s”.")
+            self.selection.doubt(text, last.finding, last.when, grave=True, text=last.quoted)
+        return [rival for rival in rivals if rival not in ahead]
+
+    def _doubt_denial(self, denial: Candidate, rivals: list[Candidate]) -> None:
+        """A yes of these days is not simply overtaken, and only a test overtakes an earlier positive test."""
+        selection = self.selection
+        tests = [rival for rival in rivals if not rival.code.codes_in(codes.LOINC) & codes.PREGNANCY_STATUS]
+        last_test = _newest(tests) if tests else None
+        for rival in sorted(rivals, key=lambda rival: rival.when.first, reverse=True):
+            recent = selection.episode.standing(rival.when) is not Standing.OLDER
+            unanswered = rival is last_test and rival.when.last > self.occasion.at - PREGNANCY
+            if (recent or unanswered) and rival.when != denial.when and rival.apparent_value == YES:
+                text = _("%(finding)s is in the record, and a later answer denies it.")
+                selection.doubt(text, rival.finding, rival.when, grave=True)
+                return
+
     def _standing(self, candidate: Candidate, illness: Illness) -> Standing:
         if candidate.when is UNDATED:
-            vouched = self.trusts_undated or (candidate.code.codes_in(codes.FINDING) and not self.occasion.fetched)
+            # A caller who names a finding states it for now. A laboratory's value could be from any time.
+            vouched = candidate.code.codes_in(codes.FINDING) and not self.occasion.fetched
             return Standing.PRESENT if vouched else Standing.OPEN
         return Standing.OPEN if candidate.when is UNKNOWN else illness.standing(candidate.when)
 
@@ -156,9 +217,6 @@ class _Chooser:
         try:
             latest = latest_of(present)
             chosen = latest[0]
-            if chosen.when.first > at + FUTURE_SLACK:
-                problem = _("This Observation is dated in the future: %(time)s.")
-                raise BadBundle(chosen.place, problem % {"time": chosen.when.text})
             reading, site = agreed(self.catalogue, latest)
             if reading and reading.finding is not chosen.finding:
                 reading = self._as_share(reading, chosen)

@@ -2,14 +2,15 @@
 
 from datetime import datetime
 
-from diagnosis.integrations.fhir import codes
 from diagnosis.integrations.fhir.entries import Contents, Entry
 from diagnosis.integrations.fhir.history import stated_in
 from diagnosis.integrations.fhir.illness import EPISODE, FUTURE_SLACK, Illness, Standing
-from diagnosis.integrations.fhir.resources import Codes, Concept, Modifiable, Period, parse
+from diagnosis.integrations.fhir.phrases import Phrases, words_of
+from diagnosis.integrations.fhir.resources import Codes, Concept, Few, Modifiable, Period, parse
 from diagnosis.integrations.fhir.times import Span, span_between
+from diagnosis.integrations.fhir.vocabulary import is_listed
 
-SNOMED = {
+SNOMED = (
     "21522001",  # abdominal pain
     "116290004",  # acute abdominal pain
     "9209005",  # acute abdomen
@@ -21,15 +22,39 @@ SNOMED = {
     "43478001",  # abdominal tenderness
     "74400008",  # appendicitis
     "85189001",  # acute appendicitis
-}
-ICD_10 = ("R10", "K35", "K36", "K37")
+    "47693006",  # rupture of the appendix
+    "301717006",  # right upper quadrant pain
+    "301716002",  # left lower quadrant pain
+    "301715003",  # left upper quadrant pain
+    "83132003",  # upper abdominal pain
+    "162046002",  # central abdominal pain
+    "304542004",  # non-specific abdominal pain
+    "9991008",  # abdominal colic
+    "271681002",  # stomach ache
+)
+CODES = {"snomed": SNOMED, "icd-10": ("R10", "K35", "K36", "K37"), "icd-9-cm": ("789.0", "540", "541", "542")}
+NAMES = Phrases(
+    *(
+        "abd* pain",
+        "abd* tenderness",
+        "abd* colic",
+        "abd* cramp*",
+        "abd* discomfort",
+        "pain in abdomen",
+        "acute abdomen",
+    ),
+    *("quadrant pain", "RLQ", "iliac fossa pain", "RIF pain", "epigastric pain", "periumbilical pain", "belly pain"),
+    *("stomach ache", "stomachache", "stomach pain", "appendicitis", "appendizitis", "*bauchschmerz*", "bauchweh"),
+    *("abdominalschmerz*", "akutes abdomen", "blinddarmentzündung"),
+    unless=["no abd* pain", "denies abd* pain", "without abd* pain", "keine *bauchschmerz*"],
+)
 _OPEN = ("arrived", "triaged", "in-progress")
 
 
 class Encounter(Modifiable):
     status: str = ""
     period: Period = Period()
-    reasonCode: list[Concept] = []
+    reasonCode: Few[Concept] = []
 
 
 def has_complaint(contents: Contents, now: datetime) -> bool:
@@ -57,8 +82,7 @@ def _is_present_visit(contents: Contents, entry: Entry, now: datetime) -> bool:
 
 
 def _is_abdominal(concept: Concept) -> bool:
-    icd = any("icd-10" in system.lower() and code.startswith(ICD_10) for system, code in concept.pairs)
-    return icd or bool(concept.codes_in(codes.SNOMED) & SNOMED)
+    return is_listed(concept, CODES) or NAMES.found_in(words_of(concept.texts))
 
 
 def _is_recent(when: Span, now: datetime) -> bool:

@@ -1,5 +1,6 @@
 """CDS Hooks 2.0. The record holds no examination, so a card offers the form and never advises."""
 
+import re
 from functools import wraps
 from typing import Any, Literal
 from uuid import uuid4
@@ -19,12 +20,16 @@ from diagnosis.api.parsing import StrictParser
 from diagnosis.api.problems import Problem
 from diagnosis.integrations.client import FhirServer, Unavailable
 from diagnosis.integrations.fhir.entries import Contents
+from diagnosis.integrations.fhir.findings import read_record
+from diagnosis.integrations.fhir.gaps import Gap, Hidden
+from diagnosis.integrations.fhir.illness import Occasion
 from diagnosis.integrations.fhir.resources import BadBundle, Bundle, Element, Resource, parse
 from diagnosis.integrations.fhir.unpacking import unpack
 from diagnosis.integrations.hooks.clients import caller_of
 from diagnosis.integrations.hooks.complaints import has_complaint
 from diagnosis.integrations.smart.authorization import FHIR_ID, TOKEN
 from diagnosis.integrations.systems import RecordSystem
+from knowledge import versions
 from knowledge.clinical.briefing import safety_statement
 
 SERVICE = "appendicitis"
@@ -41,13 +46,19 @@ class Authorization(Element):
     access_token: str = Field(pattern=TOKEN)
 
 
+class Prefetch(Element):
+    patient: Resource | None = None
+    conditions: Resource | None = None
+    encounters: Resource | None = None
+
+
 class Call(Element):
     hook: Literal["patient-view"]
     hookInstance: str
     context: Context
     fhirServer: str = ""
     fhirAuthorization: Authorization | None = None
-    prefetch: dict[str, Resource | None] = {}
+    prefetch: Prefetch = Prefetch()
 
 
 def endpoint(method: str) -> Any:
@@ -62,7 +73,7 @@ def endpoint(method: str) -> Any:
                     response = view(request)
                 elif request.method != "OPTIONS":
                     raise errors.wrong_method(method)
-            except Problem as refused:
+            except (Problem, versions.NothingPublished) as refused:
                 response = errors.refuse(request, refused)
             for name, value in {**_CORS, "Access-Control-Allow-Methods": method}.items():
                 response[name] = value
@@ -95,22 +106,36 @@ def patient_view(request: HttpRequest) -> HttpResponse:
     if contents.patient.id != call.context.patientId:
         raise BadBundle("prefetch.patient", _("This is not the patient of the context."))
     if has_complaint(contents, timezone.now()):
-        return JsonResponse({"cards": [_card(request)]})
-    if contents.gaps:
+        return JsonResponse({"cards": [_card(request, _doubts(contents))]})
+    if _could_be_filled(contents.gaps):
         raise _lacking()
     return JsonResponse({"cards": []})
+
+
+def _could_be_filled(gaps: list[Gap]) -> bool:
+    """Whether asking again could bring a complaint. What a server withholds from this client, it withholds again."""
+    return any(gap.cuts_short and Hidden.COMPLAINTS in gap.hides for gap in gaps)
+
+
+def _doubts(contents: Contents) -> list[str]:
+    """Return what the part of the record that came with the call leaves open. The launch reads the rest."""
+    try:
+        selection = read_record(versions.live(), contents, Occasion(timezone.now(), fetched=True))
+    except Problem as problem:
+        return [str(problem)]
+    return [doubt.text for doubt in selection.doubts]
 
 
 def _contents(call: Call, system: RecordSystem) -> Contents:
     """What was not prefetched, or only in part, is fetched, but only from the caller's own listed server."""
     server, patient = None, call.context.patientId
-    if call.fhirAuthorization and call.fhirServer.rstrip("/") == system.fhir_url:
+    if call.fhirAuthorization and call.fhirServer.rstrip("/") == system.base:
         server = FhirServer(system, call.fhirAuthorization.access_token, SECONDS)
-    parts = []
+    parts: dict[str, Resource | None] = {}
     for key in ("patient", *SEARCHES):
-        part = call.prefetch.get(key)
+        part = getattr(call.prefetch, key)
         # Null means that the client looked and found nothing.
-        if key not in call.prefetch or unpack(_bundle([part])).gaps:
+        if key not in call.prefetch.model_fields_set or _could_be_filled(unpack(_bundle({key: part})).gaps):
             try:
                 if server:
                     part = (
@@ -122,26 +147,29 @@ def _contents(call: Call, system: RecordSystem) -> Contents:
                 pass
             if part is None or part.get("resourceType") == "OperationOutcome":
                 part = {"resourceType": "OperationOutcome", "issue": [{"code": "incomplete"}]}
-        parts.append(part)
-    if not parts[0] or parts[0].get("resourceType") != "Patient":
+        parts[key] = part
+    if not parts["patient"] or parts["patient"].get("resourceType") != "Patient":
         raise _lacking()
     return Contents(_bundle(parts))
 
 
-def _bundle(parts: list[Resource | None]) -> Bundle:
-    return parse(Bundle, {"resourceType": "Bundle", "entry": [{"resource": part} for part in parts]}, "prefetch")
+def _bundle(parts: dict[str, Resource | None]) -> Bundle:
+    entries = [{"request": {"url": SEARCHES.get(key, "")}, "resource": part} for key, part in parts.items()]
+    return parse(Bundle, {"resourceType": "Bundle", "entry": entries}, "prefetch")
 
 
 def _lacking() -> Problem:
     return Problem(412, _("Send every prefetch whole, or fhirAuthorization for the listed FHIR server."))
 
 
-def _card(request: HttpRequest) -> Resource:
+def _card(request: HttpRequest, doubts: list[str]) -> Resource:
     detail = _("The form opens with what the record says of this illness. Advice needs your examination.")
+    # The detail is Markdown, and a doubt quotes the record.
+    quoted = [re.sub(r"([\\`*_\[\]<>&!#~|])", r"\\\1", " ".join(doubt.split())) for doubt in doubts]
     return {
         "uuid": str(uuid4()),
         "summary": _("Abdominal complaint: a second opinion on appendicitis is available"),
-        "detail": f"{detail} {safety_statement()}",
+        "detail": "\n\n".join([*quoted, f"{detail} {safety_statement()}"]),
         "indicator": "info",
         "source": {"label": "Lexmed", "url": request.build_absolute_uri("/")},
         "links": [

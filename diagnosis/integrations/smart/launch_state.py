@@ -14,10 +14,9 @@ from django.core.cache import cache
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from diagnosis.integrations.smart.authorization import Grant, Pending
+from diagnosis.integrations.smart.authorization import GRANT_SECONDS, Grant, Pending
 
 PENDING_SECONDS = 10 * 60
-GRANT_SECONDS = 30 * 60
 
 
 def keep_pending(response: HttpResponse, launch: UUID, pending: Pending) -> None:
@@ -36,9 +35,9 @@ def pending_of(request: HttpRequest, launch: UUID) -> Pending | None:
 def keep_grant(response: HttpResponse, launch: UUID, grant: Grant) -> None:
     """Only the browser has the key, so the database alone opens no record."""
     key = Fernet.generate_key()
-    cache.set(_name(launch), Fernet(key).encrypt(json.dumps(astuple(grant)).encode()), GRANT_SECONDS)
+    cache.set(_name(launch), Fernet(key).encrypt(json.dumps(astuple(grant)).encode()), grant.seconds)
     _set(response, _pending_name(launch), "", reverse("smart:callback"), 0)
-    _set(response, _name(launch), key.decode(), reverse("smart:form", args=[launch]), GRANT_SECONDS)
+    _set(response, _name(launch), key.decode(), reverse("smart:form", args=[launch]), grant.seconds)
 
 
 def grant_of(request: HttpRequest, launch: UUID) -> Grant | None:

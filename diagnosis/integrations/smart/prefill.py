@@ -1,21 +1,21 @@
 """What the record says of the present illness, for the form."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from diagnosis.api.problems import Problem
 from diagnosis.calculator.origin import ORIGIN_FIELD, Origin
 from diagnosis.calculator.units import as_entered, unit_field
-from diagnosis.integrations.client import FhirServer, unreadable
-from diagnosis.integrations.fhir.entries import Contents
+from diagnosis.integrations.client import FhirServer
 from diagnosis.integrations.fhir.findings import Case, read_case
-from diagnosis.integrations.fhir.history import YES
+from diagnosis.integrations.fhir.gaps import Hidden
 from diagnosis.integrations.fhir.illness import Occasion, lasts
-from diagnosis.integrations.fhir.resources import Bundle, Patient, Resource, parse
+from diagnosis.integrations.fhir.resources import Patient
+from diagnosis.integrations.fhir.selection import YES
 from diagnosis.integrations.smart.authorization import Grant
+from diagnosis.integrations.smart.searches import fetch_record
 from diagnosis.integrations.systems import RecordSystem
 from knowledge.base.catalogue import Catalogue
 from knowledge.base.knowledge_base import Knowledge
@@ -38,36 +38,34 @@ class Prefill:
     older: str
     typed: dict[str, str]
     """The form's fields."""
+    origin: Origin
+
+    def origin_beside(self, sent: Origin | None) -> Origin:
+        """Return the origin for a form that is sent back. A doubt that arose since it opened is not yet checked."""
+        if sent is None:
+            return self.origin
+        if self.origin.doubtful > sent.doubtful or self.origin.grave > sent.grave:
+            return replace(self.origin, measured=sent.measured)
+        return sent
 
 
 def prefill(knowledge: Knowledge, system: RecordSystem, grant: Grant) -> Prefill:
-    server = FhirServer(system, grant.token)
-    patient = server.read(f"Patient/{grant.patient}")
-    if patient.get("id") != grant.patient:
-        raise unreadable()
-    # Without their system, codes are found however the server spells it.
-    loinc = ",".join(code for finding in knowledge.catalogue.findings for code in finding.loinc)
-    found, warnings = [], []
-    for kind, parameters in {"Condition": {}, "Procedure": {}, "Observation": {"code": loinc}}.items():
-        try:
-            found.append(server.search(kind, patient=grant.patient, **parameters))
-        except Problem as problem:
-            warnings.append(f"{kind}: {problem}")
-    entries: list[Resource] = [{"fullUrl": f"{server.base}/Patient/{grant.patient}", "resource": patient}]
-    entries += [{"resource": bundle} for bundle in found]
-    contents = Contents(parse(Bundle, {"resourceType": "Bundle", "entry": entries}, "Bundle"))
     now = timezone.now()
+    contents = fetch_record(FhirServer(system, grant.token), knowledge.catalogue, grant.patient, now)
     case = read_case(knowledge, contents, Occasion(now, fetched=True))
-    partial = bool(warnings or contents.gaps)
+    partial = any(gap.cuts_short and Hidden.RESULTS in gap.hides for gap in contents.gaps)
+    warnings = []
     if partial:
-        warnings.insert(0, _("The record could not be read in full, so no measurement is filled in."))
+        warnings.append(_("The record could not be read in full, so no measurement is filled in."))
     filled = [_filled(case, r) for r in case.readings.values() if not partial or _cannot_be_overtaken(r)]
     warnings += [doubt.text for doubt in case.doubts]
     readings = [each.reading for each in filled]
-    grave = partial or any(doubt.grave for doubt in case.doubts)
+    grave = any(doubt.grave for doubt in case.doubts)
     origin = Origin(bool(warnings), grave, _measured(case, readings, now))
     typed = {ORIGIN_FIELD: origin.signed, **_fields(knowledge.catalogue, readings)}
-    return Prefill(_name(contents.patient), contents.patient.birthDate, filled, warnings, case.older_text, typed)
+    return Prefill(
+        _name(contents.patient), contents.patient.birthDate, filled, warnings, case.older_text, typed, origin
+    )
 
 
 def _measured(case: Case, readings: list[Reading], now: datetime) -> dict[str, tuple[str, float]]:

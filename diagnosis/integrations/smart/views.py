@@ -1,5 +1,6 @@
 """From the record system to the filled form."""
 
+from dataclasses import replace
 from functools import wraps
 from typing import Any
 from uuid import UUID, uuid4
@@ -64,12 +65,13 @@ def home(request: HttpRequest) -> HttpResponse:
 @step
 def launch(request: HttpRequest) -> HttpResponse:
     """Open on every site: a launch expires within minutes, so any sign-in to Lexmed comes after it."""
-    system = system_at(request.GET.get("iss", ""))
+    issuer, context = request.GET.get("iss", ""), request.GET.get("launch", "")
+    system = system_at(issuer)
     if system is None:
         raise Problem(400, _("This record system is not listed here. Ask whoever runs Lexmed to add it."))
     limits.spend(request)
     key = uuid4()
-    url, pending = authorization.begin(system, request.GET.get("launch", ""), _redirect_uri(request), str(key))
+    url, pending = authorization.begin(system, issuer, context, _redirect_uri(request), str(key))
     response = HttpResponseRedirect(url)
     launch_state.keep_pending(response, key, pending)
     return response
@@ -114,6 +116,7 @@ def form(request: HttpRequest, key: UUID) -> HttpResponseBase:
             return calculator.form(request)  # so that nothing typed is lost
         raise
     entry = Entry.from_post(request.POST, knowledge) if request.POST else Entry.read(knowledge, record.typed)
+    entry = replace(entry, origin=record.origin_beside(entry.origin))
     launched = Launched(external_key(system.fhir_url, grant.patient), record.name, record.birth_date, record.warnings)
     framed = request.headers.get("Sec-Fetch-Dest") in ("iframe", "frame")
     # Nothing from the archive is shown in a frame. The window that saves finds the patient instead.

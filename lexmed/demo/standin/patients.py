@@ -42,6 +42,7 @@ def charts(now: datetime) -> dict[str, Chart]:
     pain, old = condition("21522001", 14 * HOUR), labs(8 * YEAR, 36.8, 6.1, 55, 2)
     operation = {"resourceType": "Procedure", "status": "completed", "code": _coded(codes.SNOMED, "80146002")}
     clotted = _observation("6690-2", ago(HOUR), dataAbsentReason={"text": "clotted"})
+    bedside = {**measured("1988-5", 120, "mg/L", HOUR), "code": {"text": "CRP (POCT)"}}
     stories = {
         "acute": (
             _("Abdominal pain, with today's blood values"),
@@ -69,6 +70,12 @@ def charts(now: datetime) -> dict[str, Chart]:
             [pain, {**operation, "performedDateTime": ago(12 * YEAR)}],
         ),
         "well": (_("No complaint"), "female", 52, old),
+        "uncoded": (
+            _("Abdominal pain, and the newest CRP has no code"),
+            "male",
+            27,
+            [pain, *labs(9 * HOUR, 37.1, 7.4, 61, 3), bedside],
+        ),
     }
     found = {}
     for number, (key, (story, gender, age, resources)) in enumerate(stories.items(), 1):
@@ -91,9 +98,11 @@ def _coded(system: str, code: str) -> Resource:
 
 
 def _observation(code: str, time: str, **value: Resource) -> Resource:
+    category = "vital-signs" if code == "8310-5" else "laboratory"
     return {
         "resourceType": "Observation",
         "status": "final",
+        "category": [_coded("http://terminology.hl7.org/CodeSystem/observation-category", category)],
         "code": _coded(codes.LOINC, code),
         "effectiveDateTime": time,
         **value,

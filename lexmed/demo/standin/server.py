@@ -152,17 +152,26 @@ class StandIn:
         answer = (
             self.charts()[key].patient
             if kind == "Patient"
-            else self.search(key, kind, int(request.GET.get("from", "0")))
+            else self.search(key, kind, int(request.GET.get("from", "0")), request.GET.dict())
         )
         return JsonResponse(answer, content_type=MEDIA_TYPE)
 
-    def search(self, key: str, kind: str, start: int) -> Resource:
-        found = [resource for resource in self.charts()[key].resources if resource["resourceType"] == kind]
+    def search(self, key: str, kind: str, start: int, query: dict[str, str] | None = None) -> Resource:
+        query = query or {}
+        found = [each for each in self.charts()[key].resources if each["resourceType"] == kind and _fits(each, query)]
         page: Resource = {"resourceType": "Bundle", "type": "searchset", "total": len(found)}
         if part := found[start : start + PAGE_SIZE]:
             page["entry"] = [{"fullUrl": f"{self.fhir_url}/{kind}/{each['id']}", "resource": each} for each in part]
         if start + PAGE_SIZE < len(found):
-            page["link"] = [
-                {"relation": "next", "url": f"{self.fhir_url}/{kind}?patient={key}&from={start + PAGE_SIZE}"}
-            ]
+            following = urlencode({**query, "patient": key, "from": start + PAGE_SIZE})
+            page["link"] = [{"relation": "next", "url": f"{self.fhir_url}/{kind}?{following}"}]
         return page
+
+
+def _fits(resource: Resource, query: dict[str, str]) -> bool:
+    """It knows the parameters `code`, `category` and `date=ge…`."""
+    for name, concepts in {"code": [resource["code"]], "category": resource.get("category", [])}.items():
+        held = {coding["code"] for concept in concepts for coding in concept.get("coding", [])}
+        if name in query and held.isdisjoint(query[name].split(",")):
+            return False
+    return str(resource.get("effectiveDateTime", "")) >= query.get("date", "").removeprefix("ge")

@@ -8,7 +8,7 @@ import pytest
 from django.utils import timezone
 
 from tests.diagnosis.api.calling import answer
-from tests.diagnosis.integrations.fhir.bundles import PATIENT, bundle, coded
+from tests.diagnosis.integrations.fhir.bundles import PATIENT, bundle, coded, suppressed
 from tests.diagnosis.integrations.fhir.test_present_illness import SNOMED, condition
 
 URL = "http://testserver/cds-services/appendicitis"
@@ -64,12 +64,19 @@ def test_only_a_present_abdominal_complaint_gives_a_card(client, listed):
     }
     icd = coded("http://fhir.de/CodeSystem/bfarm/icd-10-gm", "R10.3")
     present = [condition(PAIN, onsetDateTime=ago(1)), {**condition(PAIN, recordedDate=ago(0)), "code": icd}, visit]
+    named = [
+        coded("urn:oid:2.16.840.1.113883.6.90", "R1031"),
+        coded(SNOMED, "47693006"),
+        {"text": "Unterbauchschmerzen"},
+    ]
+    present += [{**visit, "reasonCode": [reason]} for reason in named]
     others = [
         condition(PAIN, onsetDateTime=ago(400), recordedDate=ago(0)),
         condition(PAIN, "resolved", onsetDateTime=ago(1)),
         condition(PAIN),
         condition("25064002", onsetDateTime=ago(1)),
         {**visit, "status": "finished"},
+        {**visit, "reasonCode": [{"text": "Cough, no abdominal pain"}]},
         {**visit, "period": {"start": ago(400)}},
     ]
     assert answer(post(client, listed.signed(URL), call_with(*others))) == {"cards": []}
@@ -91,6 +98,18 @@ def test_a_first_page_without_a_complaint_is_not_taken_for_none(client, listed):
     call = call_with()
     call["prefetch"]["conditions"]["total"] = 1
     assert post(client, listed.signed(URL), call).status_code == 412
+
+
+def test_what_the_server_withholds_is_no_failure_and_the_card_shows_each_doubt(client, listed):
+    def cards(*resources):
+        return answer(post(client, listed.signed(URL), call_with(*resources)))["cards"]
+
+    pain, dental = condition(PAIN, onsetDateTime=ago(1)), suppressed("Dental findings are not released.")
+    assert cards(dental) == cards(suppressed("")) == []
+    assert cards(pain, dental)[0]["detail"].startswith("The form opens")
+    assert "may not show: Earlier appendectomy" in cards(pain, suppressed("Medical history"))[0]["detail"]
+    operated = {"resourceType": "Condition", "code": {"text": "s/p appendectomy [see](elsewhere)"}}
+    assert r"“s/p appendectomy \[see\](elsewhere)”" in cards(pain, operated)[0]["detail"]
 
 
 @pytest.mark.parametrize(

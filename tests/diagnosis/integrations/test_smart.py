@@ -18,7 +18,7 @@ from diagnosis.records.models import Patient
 from knowledge.base.catalogue import HOME, OPERATE
 from knowledge.errors import InputError
 from lexmed.demo.standin.server import StandIn
-from tests.diagnosis.integrations.fhir.bundles import validate
+from tests.diagnosis.integrations.fhir.bundles import suppressed, validate
 from tests.support.archive import Form
 from tests.support.browser import check_page
 from tests.support.record_system import record_system
@@ -45,7 +45,7 @@ def test_a_launch_follows_the_pages_and_fills_in_today_s_values_with_time_and_or
     response = launch(client, listed)
     expected = {"age": 23, "sex": "male", "temperature": 38.2, "leukocytes": 14.2, "neutrophils": 84, "crp": 46}
     assert filled(response) == expected
-    assert sum(request.path == "/fhir/Observation" for request in listed.asked) == 3
+    assert sum("code" in request.GET for request in listed.asked if request.path == "/fhir/Observation") == 3
     [count] = [each for each in response.context["record"].filled if each.reading.finding.name == "leukocytes"]
     assert count.origin == "Observation/1-6"
     assert f"{count.time} · Observation/1-6" in response.text
@@ -130,6 +130,87 @@ def test_a_pregnancy_of_someone_registered_as_male_opens_the_form_for_mending(cl
 def test_an_unlisted_system_is_never_asked(client, listed, unlisted):
     response = client.get("/smart/launch", {"iss": unlisted.fhir_url, "launch": "acute"})
     assert (response.status_code, unlisted.asked) == (400, [])
+
+
+def test_a_newer_result_without_a_code_is_shown_and_no_older_one_stands_in(client, listed):
+    response = launch(client, listed, "uncoded")
+    assert set(filled(response)) == PERSON | LABS - {"crp"}
+    assert "“CRP (POCT): 120 mg/L”" in response.text
+    assert response.context["entry"].origin.grave
+
+
+def test_a_gap_is_judged_by_what_it_could_hide(client, listed):
+    def warnings_with(kind, answer):
+        listed.instead = {f"/fhir/{kind}": answer}
+        response = launch(client, listed)
+        assert set(filled(response)) == PERSON | LABS
+        assert response.context["entry"].origin.grave == bool(response.context["record"].warnings)
+        return " ".join(response.context["record"].warnings)
+
+    def remarking(text):
+        entries = [{"resource": each} for each in (*listed.charts()["acute"].resources[1:], suppressed(text))]
+        return lambda request: JsonResponse({"resourceType": "Bundle", "entry": entries})
+
+    def refusing(parameter):
+        def answer(request):
+            asked = {"code", "category"} & set(request.GET)
+            return HttpResponse(status=400) if asked == parameter else StandIn.answer(listed, request)
+
+        return answer
+
+    assert warnings_with("Observation", remarking("Client not authorized for Observation - Genomics")) == ""
+    assert "Outside Labs" in warnings_with("Observation", remarking("Not authorized for Observation - Outside Labs"))
+    assert warnings_with("Procedure", lambda request: HttpResponse(status=403)).endswith("show: Earlier appendectomy.")
+    assert warnings_with("Observation", refusing(set())) == ""
+    assert "newer values may be missing" in warnings_with("Observation", refusing({"category"}))
+
+
+def test_a_doubt_that_arises_while_the_form_is_open_withholds_advice_too(client, listed):
+    opened = launch(client, listed)
+    listed.instead["/fhir/Procedure"] = lambda request: HttpResponse(status=403)
+    again = client.post(opened.request["PATH_INFO"], sent_with(opened, {"filled-checked": "yes"}))
+    assert [doubt.grave for doubt in again.context["entry"].origin.doubts] == [True]
+
+
+def test_a_doubt_goes_along_into_a_known_patient_s_record(listed, cast, client_of):
+    physician = client_of(cast.physician)
+    Form(physician, launch(physician, listed)).send(to="/patients/new/")
+    episode = Patient.objects.get().episodes.get()
+    listed.instead["/fhir/Procedure"] = lambda request: HttpResponse(status=403)
+    opened = launch(physician, listed)
+    for name, key in {
+        "re_examine": episode.pk,
+        "add_results": episode.latest_id,
+        "new_episode": episode.patient_id,
+    }.items():
+        form = Form(physician, opened).sent_back({"record-continue": ""}, to=reverse(f"records:{name}", args=[key]))
+        refusal = form.send({"rebound": "yes"})
+        assert "leaves something open" in str(refusal.context["form"].errors)
+        assert "show: Earlier appendectomy" in refusal.text
+
+
+def test_the_audience_is_the_issuer_as_it_was_sent(client, listed):
+    away = client.get("/smart/launch", {"iss": f"{listed.fhir_url}/"})["Location"]
+    assert parse_qs(urlsplit(away).query)["aud"] == [f"{listed.fhir_url}/"]
+
+
+@pytest.mark.parametrize("expected", [b"lexmed-demo:a+b/c=", b"lexmed-demo:a%2Bb%2Fc%3D"])
+def test_a_secret_is_taken_by_servers_that_decode_it_and_by_those_that_do_not(client, listed, settings, expected):
+    def token(request):
+        right = request.headers["Authorization"] == f"Basic {b64encode(expected).decode()}"
+        return StandIn.answer(listed, request) if right else HttpResponse(status=401)
+
+    settings.RECORD_SYSTEMS = (RecordSystem(**listed.listing, client_secret="a+b/c="),)
+    listed.instead["/token"] = token
+    assert client.get(authorize(client, listed, "acute")).status_code == 302
+
+
+@pytest.mark.parametrize(("stated", "kept"), [(570, 570), ("570", 570), (3600, 1800), (None, 1800)])
+def test_a_token_is_kept_no_longer_than_it_lasts(client, listed, stated, kept):
+    answer = {**listed.grant("acute"), "patient": "acute", "expires_in": stated}
+    listed.instead["/token"] = lambda request: JsonResponse(answer)
+    cookies = client.get(authorize(client, listed, "acute")).cookies
+    assert [cookie["max-age"] for name, cookie in cookies.items() if name.startswith("launch-")] == [kept]
 
 
 @pytest.mark.parametrize("endpoint", ["authorization_endpoint", "token_endpoint"])

@@ -39,6 +39,11 @@ def coded(system, code):
     return {"coding": [{"system": system, "code": code}]}
 
 
+def suppressed(text):
+    issue = {"severity": "warning", "code": "suppressed", "diagnostics": text}
+    return {"resourceType": "OperationOutcome", "issue": [issue]}
+
+
 def bundle(*resources, patient=PATIENT):
     listed = [each if "resource" in each else {"resource": each} for each in (patient, *resources) if each]
     return {"resourceType": "Bundle", "type": "collection", "entry": listed}

@@ -2,15 +2,29 @@
 
 from copy import deepcopy
 from datetime import UTC, datetime
+from functools import reduce
+from operator import getitem
 
+from hypothesis import example, given
+from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from diagnosis.api.problems import Problem
 from diagnosis.integrations.fhir.entries import Contents
 from diagnosis.integrations.fhir.findings import read_case
 from diagnosis.integrations.fhir.illness import Occasion
-from diagnosis.integrations.fhir.resources import Bundle
+from diagnosis.integrations.fhir.resources import Bundle, Codes, Element, Modifiable, Observation
 from knowledge.errors import InputError
-from tests.diagnosis.integrations.fhir.bundles import NOON, PATIENT, bundle, coded, leukocytes, observation
+from tests.diagnosis.integrations.fhir.bundles import (
+    NOON,
+    PATIENT,
+    assess,
+    bundle,
+    coded,
+    leukocytes,
+    observation,
+    suppressed,
+)
 
 GOOD = bundle(
     {"fullUrl": "https://a.example/Observation/w", "resource": leukocytes(13, None, id="w", issued=NOON)},
@@ -64,3 +78,48 @@ def test_a_damaged_bundle_is_read_or_refused_but_never_crashes(shipped):
                 continue
             counts.append(case.readings["leukocytes"].value if "leukocytes" in case.readings else None)
     assert set(counts) == {13}
+
+
+LISTS = ["link", "entry", "coding", "component", "contained", "result", "hasMember", "specimen", "identifier", "name"]
+LISTS += ["issue", "note", "focus", "modifierExtension"]
+HOSTS = {**GOOD, "entry": [*GOOD["entry"], {"resource": suppressed("")}, {"resource": bundle(patient=None)}]}
+
+
+def node_at(node, path):
+    return reduce(getitem, path, node)
+
+
+@given(
+    st.sampled_from([(), *(path for path in paths(HOSTS) if isinstance(node_at(HOSTS, path), dict))]),
+    st.sampled_from(LISTS),
+    st.sampled_from([1, None, "", [], {"code": 1, "relation": 1, "resource": 1, "reference": 1, "value": 1}]),
+)
+@example((), "link", 1)
+@example(("entry", 1, "resource", "code"), "coding", 1)
+def test_a_long_list_of_faults_gives_few_errors(shipped, path, name, item):
+    sent = deepcopy(HOSTS)
+    node_at(sent, path)[name] = 2000 * [item]
+    errors = []
+    try:
+        read_case(shipped, Contents(Bundle.model_validate(sent)), Occasion(datetime(2020, 6, 14, 18, tzinfo=UTC)))
+    except ValidationError as invalid:
+        errors = invalid.errors()
+    except Problem as problem:
+        errors = problem.errors
+    assert len(errors) < 10
+
+
+def test_every_list_that_is_validated_has_a_limit():
+    def lists_in(schema):
+        return [node for path in paths(schema) if isinstance(node := node_at(schema, path), dict) and "items" in node]
+
+    for model in (*Element.__subclasses__(), *Modifiable.__subclasses__(), Observation, Codes):
+        assert all("maxItems" in each for each in lists_in(model.model_json_schema())), model
+
+
+def test_entries_count_in_all_nested_bundles_and_values_before_they_are_parsed(anyone, monkeypatch):
+    monkeypatch.setattr("diagnosis.integrations.fhir.unpacking.MAX_ENTRIES", 100)
+    for part in ({"resourceType": "Bundle", "entry": 60 * [{}]}, leukocytes(6, component=60 * [{}])):
+        assert "at most 100 resources" in str(assess(anyone, bundle(part, part), 422))
+    sent = b'{"resourceType":"Bundle","unread":[' + b"{}," * 1_000_000 + b"{}]}"
+    assert anyone.client.post("/api/v1/fhir/risk-assessment", sent, "application/fhir+json").status_code == 413

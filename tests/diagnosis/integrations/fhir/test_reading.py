@@ -180,7 +180,7 @@ def test_an_unreadable_latest_value_is_not_replaced_by_an_older_one(read, refusa
     assert read(measured(LEUKOCYTES, 6, "mmol/L", early), leukocytes(19))["leukocytes"] == 19
 
 
-@pytest.mark.parametrize("other_time", ["2020-06-14T10:00:00Z", "2020-06-14", None])
+@pytest.mark.parametrize("other_time", ["2020-06-14T10:00:00Z", "2020-06-14"])
 def test_values_whose_order_is_open_must_agree(read, refusal, other_time):
     assert "which is later" in refusal(leukocytes(13), leukocytes(6, other_time))
     assert read(leukocytes(13), measured("26464-8", 13000, "/uL", other_time))["leukocytes"] == 13

@@ -1,0 +1,74 @@
+"""Doubts from what was not read: results that may be one of ours, and gaps in the record."""
+
+from collections.abc import Iterable
+
+from django.utils.translation import gettext as _
+
+from diagnosis.integrations.fhir.gaps import Gap, Hidden
+from diagnosis.integrations.fhir.illness import Occasion, Standing, lasts
+from diagnosis.integrations.fhir.observations import Candidate
+from diagnosis.integrations.fhir.selection import PREGNANCY, YES, Selection
+from diagnosis.integrations.fhir.vocabulary import Vocabulary
+from knowledge.clinical.incomplete_record import Doubt
+
+MAX_REASONS = 5
+
+
+def doubt_suspects(selection: Selection, occasion: Occasion) -> None:
+    """Add a doubt for each finding with a result that may be its newest, and let no older value stand in for that."""
+    for name, suspects in selection.suspects.items():
+        newest_first = sorted(suspects, key=lambda suspect: suspect.when.first, reverse=True)
+        suspect = next((each for each in newest_first if _matters(each, selection, occasion)), None)
+        if suspect is None:
+            continue
+        if suspect.part:
+            text = _("%(finding)s is left out: “%(text)s” is only a part, and the rest cannot be added to it.")
+        else:
+            text = _("%(finding)s may be in the record as “%(text)s”, which Lexmed cannot read for sure.")
+        selection.doubt(text, suspect.finding, suspect.when, grave=True, text=suspect.quoted)
+        if name in selection.used and selection.used[name].when.last < suspect.when.first:
+            del selection.used[name]
+
+
+def _matters(suspect: Candidate, selection: Selection, occasion: Occasion) -> bool:
+    finding, when = suspect.finding, suspect.when
+    used = selection.used.get(finding.name)
+    if lasts(finding):
+        if selection.is_yes(finding.name) or (not finding.for_life and when.last < occasion.at - PREGNANCY):
+            return False
+        if selection.is_ruled_out(finding.name):
+            return suspect.apparent_value == YES
+        if selection.episode.standing(when) is not Standing.OLDER:
+            return used is None or suspect.apparent_value != used.reading.value
+        overtaken = used is not None and not finding.for_life
+        return suspect.apparent_value == YES or (suspect.apparent_value is None and not overtaken)
+    if selection.illness.standing(when) is Standing.OLDER or (used and when.last < used.when.first):
+        return False
+    if used is None:
+        return True
+    # Beside a value of its own moment, a result in another unit is a further line of the same report.
+    same_moment = when.first == when.last == used.when.first == used.when.last
+    return suspect.apparent_value != used.reading.value and not (same_moment and suspect.apparent_value is None)
+
+
+def doubt_gaps(vocabulary: Vocabulary, gaps: list[Gap], selection: Selection) -> None:
+    """Add a doubt if the gaps could hide something that is still open."""
+    if reasons := reasons_of(gap for gap in gaps if Hidden.RESULTS in gap.hides):
+        text = _("This is only a part of the record (%(reasons)s), so newer values may be missing.")
+        selection.doubts.insert(0, Doubt(text % {"reasons": reasons}, grave=True))
+        return
+    still_open = {
+        finding.label: Hidden.OPERATIONS if finding.for_life else Hidden.STATES
+        for finding in vocabulary.findings
+        if YES in finding.states and not (selection.is_yes(finding.name) or selection.is_ruled_out(finding.name))
+    }
+    hiding = [gap for gap in gaps if any(kind in gap.hides for kind in still_open.values())]
+    if hiding:
+        labels = [label for label, kind in still_open.items() if any(kind in gap.hides for gap in hiding)]
+        text = _("This is only a part of the record (%(reasons)s), so it may not show: %(findings)s.")
+        facts = {"reasons": reasons_of(hiding), "findings": ", ".join(labels)}
+        selection.doubts.insert(0, Doubt(text % facts, grave=True))
+
+
+def reasons_of(gaps: Iterable[Gap]) -> str:
+    return "; ".join(list(dict.fromkeys(gap.reason for gap in gaps))[:MAX_REASONS])

@@ -1,0 +1,76 @@
+"""What a launch fetches from the record."""
+
+import json
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from diagnosis.api.problems import Problem
+from diagnosis.integrations.client import FhirServer, unreadable
+from diagnosis.integrations.fhir.entries import Contents
+from diagnosis.integrations.fhir.gaps import HIDDEN_IN, NOTHING, Gap, Hidden
+from diagnosis.integrations.fhir.illness import EPISODE
+from diagnosis.integrations.fhir.resources import Bundle, Resource, parse
+from diagnosis.integrations.fhir.selection import PREGNANCY
+from diagnosis.integrations.fhir.unpacking import unpack
+from diagnosis.integrations.fhir.vocabulary import Vocabulary
+from knowledge.base.catalogue import Catalogue
+
+
+@dataclass(frozen=True)
+class Search:
+    kind: str
+    parameters: dict[str, str]
+    hides: Hidden
+    """What is missed if it fails."""
+    for_unknown_codes: bool = False
+    """If it fails, the values under known codes are still all there."""
+
+
+def searches_for(catalogue: Catalogue, patient: Resource, now: datetime) -> list[Search]:
+    """Return the searches in the order of their weight, since they share one allowance of time."""
+
+    def since(age: timedelta, hides: Hidden, **parameters: str) -> Search:
+        # The server may take a date to be in another time zone.
+        day = (now - age - timedelta(days=1)).date()
+        return Search("Observation", {**parameters, "date": f"ge{day}"}, hides, for_unknown_codes=True)
+
+    results = HIDDEN_IN["Observation"]
+    # Without their system, codes are found however the server spells it. Without a date, so are undated results.
+    searches = [
+        Search("Condition", {}, HIDDEN_IN["Condition"]),
+        Search("Procedure", {}, HIDDEN_IN["Procedure"]),
+        Search("Observation", {"code": ",".join(Vocabulary(catalogue).loinc)}, results),
+        *(since(EPISODE, results, category=category) for category in ("laboratory", "vital-signs")),
+    ]
+    if patient.get("gender") != "male":
+        searches += [since(PREGNANCY, Hidden.STATES, category=each) for each in ("social-history", "laboratory")]
+    # This finds results without a category. Many servers refuse a search that names neither a code nor a category.
+    return [*searches, since(EPISODE, NOTHING)]
+
+
+def fetch_record(server: FhirServer, catalogue: Catalogue, patient_id: str, now: datetime) -> Contents:
+    """Return the Patient and what all searches found, each resource once. A search that fails leaves a gap."""
+    patient = server.read(f"Patient/{patient_id}")
+    if patient.get("id") != patient_id:
+        raise unreadable()
+    entries: dict[str, Resource] = {"": {"fullUrl": f"{server.base}/Patient/{patient_id}", "resource": patient}}
+    gaps = []
+    for search in searches_for(catalogue, patient, now):
+        try:
+            answer = server.search(search.kind, patient=patient_id, **search.parameters)
+            found = unpack(parse(Bundle, answer, search.kind), search.hides)
+        except Problem as problem:
+            missed = [Gap(str(problem).rstrip("."), search.hides)]
+        else:
+            missed = found.gaps
+            for resource, _place, url in found.resources:
+                entries.setdefault(json.dumps(resource, sort_keys=True), {"fullUrl": url, "resource": resource})
+        gaps += [
+            replace(
+                gap, reason=f"{search.kind}: {gap.reason}", cuts_short=gap.cuts_short and not search.for_unknown_codes
+            )
+            for gap in missed
+        ]
+    contents = Contents(parse(Bundle, {"resourceType": "Bundle", "entry": list(entries.values())}, "Bundle"))
+    contents.gaps += gaps
+    return contents

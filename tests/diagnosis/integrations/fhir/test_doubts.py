@@ -1,0 +1,249 @@
+"""What may be one of our findings is read, or else is a doubt. It is never passed over."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+from types import SimpleNamespace
+
+import pytest
+
+from diagnosis.integrations.fhir.entries import Contents
+from diagnosis.integrations.fhir.findings import read_case, read_record
+from diagnosis.integrations.fhir.illness import Occasion
+from diagnosis.integrations.fhir.resources import Bundle
+from knowledge.base.record_terms import RecordTerms
+from tests.diagnosis.integrations.fhir.bundles import (
+    CRP,
+    NOON,
+    assess,
+    bundle,
+    coded,
+    leukocytes,
+    measured,
+    observation,
+    quantity,
+    suppressed,
+)
+from tests.diagnosis.integrations.fhir.test_present_illness import (
+    ILL,
+    LATER,
+    OLD,
+    SNOMED,
+    WELL,
+    WOMAN,
+    goes_home,
+    is_operated,
+    pregnancy,
+    procedure,
+)
+
+NOW = datetime(2020, 6, 14, 18, tzinfo=UTC)
+LOINC, ICD = "http://loinc.org", "http://hl7.org/fhir/sid/icd-10-cm"
+NOT_PREGNANT = pregnancy("60001007", "2020-06-11T12:00:00Z")
+DOUBT = "a grave doubt"
+
+
+@pytest.fixture
+def outcome(shipped):
+    """A finding's value, or that it is in doubt, or None."""
+
+    def read(name, *resources):
+        case = read_case(shipped, Contents(Bundle.model_validate(bundle(*resources, patient=WOMAN))), Occasion(NOW))
+        if any(doubt.grave and shipped.catalogue.finding(name).label in doubt.text for doubt in case.doubts):
+            return DOUBT
+        assert not case.doubts
+        return case.readings[name].value if name in case.readings else None
+
+    return read
+
+
+def named(text, at=LATER, **elements):
+    return {**observation(CRP, at, **elements), "code": {"text": text}}
+
+
+def stated(kind, code, **elements):
+    return {"resourceType": kind, "code": code, **({"status": "completed"} if kind == "Procedure" else {}), **elements}
+
+
+@pytest.mark.parametrize(
+    ("newer", "expected"),
+    [
+        (observation("80384-1", valueCodeableConcept=coded(LOINC, "LA6576-8")), "yes"),
+        (observation("2112-1", valueCodeableConcept=coded(LOINC, "LA6577-6")), "no"),
+        (observation("2110-5", valueCodeableConcept={**coded("urn:local", "7"), "text": "POSITIVE"}), "yes"),
+        (observation("11449-6", valueString="Not pregnant"), "no"),
+        (observation("2106-3", valueString="equivocal"), DOUBT),
+        (measured("19080-1", 1250, "m[IU]/mL"), "yes"),
+        (measured("21198-7", 12, "[IU]/L"), DOUBT),
+        (measured("21198-7", 2, "ng/mL"), DOUBT),
+        (observation("21198-7", valueQuantity=quantity(5, "U/L", comparator="<")), "no"),
+        (observation("21198-7", valueQuantity=quantity(2, "U/L", comparator=">")), DOUBT),
+        (observation("19080-1", valueString="<2 mIU/mL"), "no"),
+        (observation("19080-1", valueString="1,250 mIU/mL"), DOUBT),
+        (observation("19080-1", valueString="0"), DOUBT),
+        (measured("11884-4", 9, "wk"), DOUBT),
+        (named("POC βhCG, urine", valueString="pos"), DOUBT),
+        (named("Schwangerschaftstest", valueString="negativ"), "no"),
+        (named("hCG", "2020-05-20", valueString="positive"), DOUBT),
+        (named("hCG", OLD, valueString="positive"), "no"),
+        (named("Pregnancy intention in the next year", valueString="yes"), "no"),
+        (observation("2106-3", "2020-06-01", valueString="positive"), DOUBT),
+        (observation("2106-3", "2020-06-10T12:00:00Z", valueString="positive"), DOUBT),
+        *((stated("Condition", coded(ICD, code), recordedDate=NOON), "yes") for code in ("Z33.1", "Z3490", "Z3A.09")),
+        (stated("Condition", coded(ICD, "O21.0"), recordedDate="2020-05-01"), DOUBT),
+        (stated("Condition", coded(ICD, "Z34.90"), recordedDate=OLD), "no"),
+        (stated("Condition", {"text": "Frühschwangerschaft"}), DOUBT),
+        (stated("Procedure", {"text": "Pregnancy test"}), "no"),
+    ],
+)
+def test_an_answer_of_three_days_ago_hides_no_pregnancy(outcome, newer, expected):
+    assert outcome("pregnant", NOT_PREGNANT, newer) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "newer", "expected"),
+    [
+        ("crp", measured("48421-2", 120, "mg/L", LATER), 120),
+        ("leukocytes", measured("12227-5", 19, "10*9/L", LATER), 19),
+        ("neutrophils", measured("71676-1", 0.9, "1", LATER), 90),
+        ("crp", measured("76485-2", 1100, "nmol/L", LATER), DOUBT),
+        ("crp", named("C-Reactive Protein, quant."), DOUBT),
+        ("crp", named("CRP", None, valueString="120 mg/L"), DOUBT),
+        ("crp", named("CRP", "14.6.2020"), DOUBT),
+        ("crp", named("CRP", NOON, valueString="120 mg/L"), DOUBT),
+        ("crp", {**named(""), "code": coded("urn:local", "POC_CRP2")}, DOUBT),
+        ("crp", {**named(""), "code": {"coding": [{"code": CRP}]}}, DOUBT),
+        ("crp", {**named("CRP"), "resourceType": "DiagnosticReport"}, DOUBT),
+        ("crp", named("Panel", component=[{"code": {"text": "hsCRP"}}]), DOUBT),
+        ("crp", named("CRP", "2020-06-14T08:00:00Z", valueString="120 mg/L"), 3),
+        ("crp", named("CRP", NOON, valueString="0.3 mg/dL"), 3),
+        ("crp", named("CRP", status="entered-in-error"), 3),
+        ("crp", measured(CRP, 1, "mg/L", None), DOUBT),
+        ("leukocytes", named("White blood cell count"), DOUBT),
+        ("leukocytes", named("Leukocytes corrected for nucleated erythrocytes"), DOUBT),
+        ("leukocytes", named("Lymphocytes/100 leukocytes in Blood"), 6),
+        ("leukocytes", named("Leukocyte esterase"), 6),
+        ("leukocytes", named("White blood cells, urine"), 6),
+        ("leukocytes", named("WBC", valueQuantity={"value": 3, "unit": "/HPF"}), 6),
+        ("leukocytes", named("WBC", specimen={"display": "Urine, clean catch"}), 6),
+        ("neutrophils", named("Neutrophils, absolute", NOON, valueQuantity=quantity(3, "10*9/L")), 50),
+        ("temperature", named("Körpertemperatur"), DOUBT),
+        ("temperature", named("Troponin T"), None),
+    ],
+)
+def test_no_older_result_stands_in_for_one_that_may_be_newer(outcome, name, newer, expected):
+    assert outcome(name, leukocytes(6), measured(CRP, 3, "mg/L"), measured("770-8", 50, "%"), newer) == expected
+
+
+@pytest.mark.parametrize(
+    ("sent", "expected"),
+    [
+        ([measured("769-0", 70, "%"), measured("764-1", 18, "%")], 88),
+        ([measured("26505-8", 70, "%"), measured("26508-2", 0, "%")], 70),
+        ([measured("30451-9", 7, "10*9/L"), measured("26507-4", 1, "10*9/L")], 80),
+        ([measured("769-0", 70, "%"), measured("770-8", 85, "%")], 85),
+        ([measured("32200-8", 70, "%")], DOUBT),
+        ([measured("769-0", 70, "%"), measured("764-1", 18, "%", LATER)], DOUBT),
+        ([measured("769-0", 70, "%"), measured("764-1", 0.1, "1")], DOUBT),
+        ([measured("769-0", 70, "%", OLD)], None),
+    ],
+)
+def test_segmented_neutrophils_count_only_with_the_bands_of_their_sample(outcome, sent, expected):
+    assert outcome("neutrophils", leukocytes(10), *sent) == expected
+
+
+@pytest.mark.parametrize(
+    ("sent", "expected"),
+    [
+        *(
+            (stated("Procedure", coded(*code)), "yes")
+            for code in [
+                ("http://www.ama-assn.org/go/cpt", "44950"),
+                ("urn:oid:2.16.840.1.113883.6.12", "44970"),
+                ("http://www.cms.gov/Medicare/Coding/ICD10", "0DTJ4ZZ"),
+                ("http://fhir.de/CodeSystem/bfarm/ops", "5-470.11"),
+                (SNOMED, "174041007"),
+            ]
+        ),
+        (stated("Procedure", coded("urn:local", "44970")), DOUBT),
+        (stated("Procedure", {"text": "Lap. appendicectomy"}, performedDateTime="as a child"), DOUBT),
+        (stated("Procedure", {"text": "Removal of the appendix"}), DOUBT),
+        (stated("Procedure", {"text": "Laparoscopy"}, note=[{"text": "with appendectomy"}]), DOUBT),
+        (stated("Condition", {"text": "Z.n. Appendektomie"}), DOUBT),
+        (stated("Condition", coded(ICD, "Z90.49")), DOUBT),
+        (named("Past surgery", OLD, valueCodeableConcept=coded(SNOMED, "80146002")), DOUBT),
+        (stated("Procedure", {"text": "Appendectomy"}, status="not-done"), None),
+        (stated("Condition", {"text": "Appendicitis"}, note=[{"text": "Consider appendectomy"}]), None),
+        (stated("Procedure", coded("http://www.ama-assn.org/go/cpt", "47562")), None),
+    ],
+)
+def test_an_appendectomy_is_found_however_it_is_written(outcome, sent, expected):
+    assert outcome("appendectomy", sent) == expected
+
+
+def test_a_result_dated_hours_ahead_overrides_nothing(shipped):
+    sent = bundle(
+        leukocytes(19), leukocytes(6, "2020-06-15T14:00:00Z"), measured(CRP, 9, "mg/L", "2020-06-14T18:02:00Z")
+    )
+    case = read_case(shipped, Contents(Bundle.model_validate(sent)), Occasion(NOW))
+    assert (case.readings["leukocytes"].value, case.readings["crp"].value) == (19, 9)
+    assert [(doubt.grave, "in the future" in doubt.text) for doubt in case.doubts] == [(True, True)]
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "value", "unit", "expected"),
+    [
+        ("temperature", "8310-5", 38, "degC", 38),
+        ("temperature", "8310-5", 100.4, "DegF", 38),
+        ("temperature", "8310-5", 38, "degrees C", 38),
+        ("leukocytes", "6690-2", 16.2, "x10(3)/mcL", 16.2),
+        ("leukocytes", "6690-2", 16.2, "THOUS/MCL", 16.2),
+    ],
+)
+def test_a_unit_needs_no_ucum_code(outcome, name, code, value, unit, expected):
+    assert outcome(name, observation(code, valueQuantity={"value": value, "unit": unit})) == expected
+
+
+def test_a_gap_is_a_doubt_only_if_it_could_hide_something_open(outcome):
+    def refused(url):
+        return {"request": {"url": url}, "response": {"status": "403"}, "resource": None}
+
+    first_page = {"resourceType": "Bundle", "total": 9, "link": [{"relation": "self", "url": "urn:a/Procedure?p=1"}]}
+    assert outcome("appendectomy", refused("Procedure?patient=p")) == outcome("appendectomy", first_page) == DOUBT
+    assert outcome("pregnant", refused("Condition?patient=p")) == DOUBT
+    assert outcome("appendectomy", first_page, procedure("80146002")) == "yes"
+    assert outcome("crp", refused("Immunization?patient=p"), suppressed("Dental findings are not released")) is None
+
+
+def test_a_doubt_withholds_home_and_an_operation_and_says_why(anyone):
+    for doubtful in (named("CRP, bedside", valueString="120 mg/L"), suppressed("")):
+        for resources in (WELL, ILL):
+            assessment = assess(anyone, bundle(*resources, doubtful))
+            assert (assessment["status"], goes_home(assessment), is_operated(assessment)) == (
+                "preliminary",
+                False,
+                False,
+            )
+            assert any(text in assessment["mitigation"] for text in ("“CRP, bedside: 120 mg/L”", "withholds some"))
+    assert is_operated(assess(anyone, bundle(*ILL, suppressed("Dental findings are not released to this app."))))
+
+
+def test_knowledge_that_lacks_today_s_codes_and_names_reads_them_all_the_same(shipped):
+    def earlier(finding):
+        scale = finding.scale and replace(finding.scale, share_of=None)
+        return replace(finding, loinc=finding.loinc[:1], record=RecordTerms(), report_names=(), scale=scale)
+
+    old = SimpleNamespace(
+        catalogue=replace(shipped.catalogue, findings=tuple(map(earlier, shipped.catalogue.findings)))
+    )
+    sent = bundle(
+        measured("48421-2", 120, "mg/L"),
+        measured("19080-1", 900, "[IU]/L"),
+        stated("Procedure", coded("http://www.ama-assn.org/go/cpt", "44950")),
+        named("WBC"),
+        measured("751-8", 9, "10*9/L"),
+        patient=WOMAN,
+    )
+    selection = read_record(old, Contents(Bundle.model_validate(sent)), Occasion(NOW))
+    values = {name: each.reading.value for name, each in selection.used.items()}
+    assert values == {"crp": 120, "pregnant": "yes", "appendectomy": "yes"}
+    assert [doubt.text.split(" (")[0] for doubt in selection.doubts] == ["Leukocytes", "Neutrophils"]
