@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 
 from diagnosis.integrations.fhir.gaps import Gap, Hidden
 from diagnosis.integrations.fhir.illness import Occasion, Standing, lasts
-from diagnosis.integrations.fhir.observations import Candidate
+from diagnosis.integrations.fhir.observations import MAX_COMPARED, Candidate
 from diagnosis.integrations.fhir.selection import PREGNANCY, YES, Selection
 from diagnosis.integrations.fhir.vocabulary import Vocabulary
 from knowledge.clinical.incomplete_record import Doubt
@@ -18,7 +18,9 @@ def doubt_suspects(selection: Selection, occasion: Occasion) -> None:
     """Add a doubt for each finding with a result that may be its newest, and let no older value stand in for that."""
     for name, suspects in selection.suspects.items():
         newest_first = sorted(suspects, key=lambda suspect: suspect.when.first, reverse=True)
-        suspect = next((each for each in newest_first if _matters(each, selection, occasion)), None)
+        rivals = [each for each in newest_first if _may_be_newest(each, selection, occasion)]
+        unexamined = rivals[MAX_COMPARED] if len(rivals) > MAX_COMPARED else None
+        suspect = next((each for each in rivals[:MAX_COMPARED] if _may_differ(each, selection)), unexamined)
         if suspect is None:
             continue
         if suspect.part:
@@ -30,24 +32,27 @@ def doubt_suspects(selection: Selection, occasion: Occasion) -> None:
             del selection.used[name]
 
 
-def _matters(suspect: Candidate, selection: Selection, occasion: Occasion) -> bool:
+def _may_be_newest(suspect: Candidate, selection: Selection, occasion: Occasion) -> bool:
+    """For a finding that lasts, a later no overtakes nothing."""
+    finding, when = suspect.finding, suspect.when
+    if lasts(finding):
+        return not selection.is_yes(finding.name) and (bool(finding.for_life) or when.last >= occasion.at - PREGNANCY)
+    used = selection.used.get(finding.name)
+    return selection.illness.standing(when) is not Standing.OLDER and not (used and when.last < used.when.first)
+
+
+def _may_differ(suspect: Candidate, selection: Selection) -> bool:
     finding, when = suspect.finding, suspect.when
     used = selection.used.get(finding.name)
-    if lasts(finding):
-        if selection.is_yes(finding.name) or (not finding.for_life and when.last < occasion.at - PREGNANCY):
-            return False
-        if selection.is_ruled_out(finding.name):
-            return suspect.apparent_value == YES
-        if selection.episode.standing(when) is not Standing.OLDER:
-            return used is None or suspect.apparent_value != used.reading.value
+    if selection.is_ruled_out(finding.name):
+        return suspect.apparent_value == YES
+    if lasts(finding) and selection.episode.standing(when) is Standing.OLDER:
         overtaken = used is not None and not finding.for_life
         return suspect.apparent_value == YES or (suspect.apparent_value is None and not overtaken)
-    if selection.illness.standing(when) is Standing.OLDER or (used and when.last < used.when.first):
-        return False
     if used is None:
         return True
     # Beside a value of its own moment, a result in another unit is a further line of the same report.
-    same_moment = when.first == when.last == used.when.first == used.when.last
+    same_moment = not lasts(finding) and when.first == when.last == used.when.first == used.when.last
     return suspect.apparent_value != used.reading.value and not (same_moment and suspect.apparent_value is None)
 
 

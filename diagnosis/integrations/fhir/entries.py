@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from diagnosis.integrations.fhir.gaps import ANYTHING, Gap
 from diagnosis.integrations.fhir.resources import (
+    MAX_ENTRIES,
     BadBundle,
     Bundle,
     Container,
@@ -28,6 +29,8 @@ from diagnosis.integrations.fhir.unpacking import unpack
 KINDS = ("Patient", "Observation", "DiagnosticReport", "Specimen", "Condition", "Procedure", "Encounter")
 _RESTFUL = re.compile(r"(?P<base>https?://.+/)?(?P<local>[A-Z][A-Za-z]+/[^/]+)")
 MAX_NESTING = 10
+MAX_MEMBERS = 2 * MAX_ENTRIES
+"""In all panels and reports together. A result may be listed by one of each."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +86,10 @@ class Contents:
         self.entries = [entry for each in unpacked.resources for entry in _entries(*each)]
         for entry in self.entries:
             unpacked.count(entry.resource.get("component"))
+        lists = (entry.resource.get(name) for entry in self.entries for name in ("result", "hasMember", "specimen"))
+        if sum(len(each) for each in lists if isinstance(each, list)) > MAX_MEMBERS:
+            problem = _("A Bundle's reports can list at most %(limit)d results.") % {"limit": MAX_MEMBERS}
+            raise BadBundle("entry", problem)
         self.patient_entry = _only_patient(
             [entry for entry in self.entries if entry.kind == "Patient" and not entry.container]
         )

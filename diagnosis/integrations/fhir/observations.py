@@ -34,6 +34,8 @@ from knowledge.base.catalogue import Catalogue, Finding
 from knowledge.clinical.values import Reading
 
 VOID = ("entered-in-error", "cancelled")
+MAX_COMPARED = 100
+"""Reading a value is slow, so no more of one finding are compared."""
 _SETTLED = {"registered": 0, "preliminary": 1, "final": 2, "amended": 3, "corrected": 3}
 
 
@@ -108,7 +110,8 @@ class Candidate:
 def candidates_in(vocabulary: Vocabulary, contents: Contents, entry: Entry) -> Iterator[Candidate | str]:
     """What the Observation and its components offer, or the reason why they offer nothing."""
     coded = parse(Codes, entry.resource, entry.place)
-    parts = {None: coded.code, **{number: part.code for number, part in enumerate(coded.component)}}
+    parts: dict[int | None, Concept] = {None: coded.code}
+    parts |= {number: part.code for number, part in enumerate(coded.component)}
     known = {number: code for number, code in parts.items() if names_a_finding(vocabulary, code)}
     suspected = [
         (number, finding)
@@ -232,6 +235,9 @@ def latest_of(rivals: list[Candidate]) -> list[Candidate]:
 
 def agreed(catalogue: Catalogue, latest: list[Candidate]) -> tuple[Reading | None, str | None]:
     first, *others = latest
+    if len(latest) > MAX_COMPARED:
+        problem = _("More than %(limit)d results of one finding have the same time.")
+        raise BadBundle(first.place, problem % {"limit": MAX_COMPARED})
     value = _value(catalogue, first)
     for other in others:
         if _value(catalogue, other) != value:

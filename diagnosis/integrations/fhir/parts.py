@@ -37,7 +37,8 @@ def _has_quantity(candidate: Candidate) -> bool:
 
 def _sum(parts: list[Candidate]) -> Candidate | None:
     """Only exact values in one unit are added, one for each part."""
-    chosen, quantities = [], []
+    chosen: list[Candidate] = []
+    quantities: list[Quantity] = []
     try:
         for name in parts[0].finding.record.parts if parts else ():
             reports = [part for part in parts if part.part == name and part.certain]

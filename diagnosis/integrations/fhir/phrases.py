@@ -34,21 +34,27 @@ def _words(text: str, word: re.Pattern[str] = _WORD) -> str:
 class Phrases:
     def __init__(self, *phrases: str, unless: Iterable[str] = ()) -> None:
         """`unless` holds longer phrases that mean something else. They take only their own words out of a text."""
-        folded = _folded(phrases)
-        # Looking for these first spares most texts the slower pattern.
-        self._stems = {max(re.split(r"[* ]", phrase), key=len) for phrase in folded}
-        self._pattern, self._others = _pattern(folded), _pattern(_folded(unless))
+        self._phrases, self._others = _compiled(phrases), _compiled(tuple(unless))
 
     def found_in(self, words: str) -> bool:
-        return any(stem in words for stem in self._stems) and bool(self._pattern.search(self._others.sub("|", words)))
+        patterns = [pattern for stem, pattern in self._phrases if stem in words]
+        for stem, other in self._others if patterns else ():
+            words = other.sub("|", words) if stem in words else words
+        return any(pattern.search(words) for pattern in patterns)
 
 
-def _folded(phrases: Iterable[str]) -> list[str]:
-    """A single letter, as a ward writes T for the temperature, would also be found in “Troponin T”."""
-    folded = {_words(phrase, _WORD_WITH_STARS) for phrase in phrases}
-    return sorted((each for each in folded if len(each.strip("* ")) > 1), key=lambda each: (-len(each), each))
+@lru_cache(maxsize=256)
+def _compiled(phrases: tuple[str, ...]) -> list[tuple[str, re.Pattern[str]]]:
+    """Return each phrase's longest run of letters and its pattern. Looking for the letters first is much quicker.
+
+    A single letter, as a ward writes T for the temperature, is left out: it would be found in “Troponin T”.
+    """
+    folded = sorted({_words(phrase, _WORD_WITH_STARS) for phrase in phrases}, key=lambda each: (-len(each), each))
+    return [(max(re.split(r"[* ]", each), key=len), _pattern(each)) for each in folded if len(each.strip("* ")) > 1]
 
 
-def _pattern(phrases: list[str]) -> re.Pattern[str]:
-    choices = "|".join(phrase.replace("*", r"\w{0,40}") for phrase in phrases)
-    return re.compile(rf"\b(?:{choices})\b" if phrases else "(?!)")
+def _pattern(phrase: str) -> re.Pattern[str]:
+    """A pattern that begins with letters is quick to search, so the start of the word is checked after them."""
+    first, rest = re.split(r"(?=[* ]|$)", phrase.lstrip("* "), maxsplit=1)
+    start = first if phrase.startswith("*") else rf"{first}(?<!\w{first})"
+    return re.compile(start + rest.replace("*", r"\w{0,40}") + r"\b")

@@ -218,21 +218,6 @@ class Codes(Coded):
     component: Many[Coded] = []
 
 
-class Note(Element):
-    text: str = ""
-
-
-class Narrative(Element):
-    div: str = ""
-
-
-class Remarks(Element):
-    """What a Condition or a Procedure says beside its code."""
-
-    note: Many[Note] = []
-    text: Narrative | None = None
-
-
 class Typed(Element):
     resourceType: str = Field(min_length=1)
 

@@ -8,11 +8,26 @@ from pydantic import Field
 from diagnosis.api.problems import Problem
 from diagnosis.integrations.fhir.entries import Contents, Entry
 from diagnosis.integrations.fhir.phrases import MAX_TEXT, MAX_TEXTS, words_of
-from diagnosis.integrations.fhir.resources import MAX_SHOWN, Concept, Element, Quantity, Reference, Remarks, parse
+from diagnosis.integrations.fhir.resources import MAX_SHOWN, Concept, Element, Many, Quantity, Reference, parse
 from diagnosis.integrations.fhir.vocabulary import Vocabulary
 from knowledge.base.catalogue import Finding
 
 _TAG = re.compile(r"<[^<>]*>")
+
+
+class Note(Element):
+    text: str = ""
+
+
+class Narrative(Element):
+    div: str = ""
+
+
+class Remarks(Element):
+    """What a Condition or a Procedure says beside its code."""
+
+    note: Many[Note] = []
+    text: Narrative | None = None
 
 
 class _Result(Element):
@@ -35,12 +50,14 @@ def suggested_in(
         return []
     try:
         result = parse(_Result, stated, entry.place)
-        if found:
-            found = vocabulary.suggested_by(code, words, words_of(_of_specimen(contents, entry, result)))
+        if found and (specimen := words_of(_of_specimen(contents, entry, result))):
+            found = vocabulary.suggested_by(code, words, specimen)
     except Problem:
         return found
     # A question such as “Past surgery” has the finding for its answer.
     answer = result.valueCodeableConcept
+    if not (answer.coding or answer.text or result.valueString):
+        return found
     answered = vocabulary.stated_by(answer)
     answered += vocabulary.suggested_by(answer, words_of([result.valueString, *answer.texts]))
     return list({finding.name: finding for finding in (*found, *(f for f in answered if not f.scale))}.values())
