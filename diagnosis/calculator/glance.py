@@ -8,6 +8,7 @@ from django.template.loader import render_to_string
 from django.utils.html import strip_tags
 
 from knowledge.base.catalogue import HOME, Finding
+from knowledge.base.guards import TEST
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.clinical.briefing import Briefing
 from knowledge.clinical.explanation.contributions import Reason
@@ -22,9 +23,14 @@ SETTLED = 0.99
 
 @dataclass(frozen=True)
 class Glance:
-    """Alarms, `cautions` and `dangers` always stand on the card. The rest gives way when there are too many words."""
+    """The alarms, the advice and its figure always stand on the card. The rest gives way to the limit on words."""
 
+    description: str
     cautions: tuple[str, ...]
+    bars: tuple[str, ...]
+    """Those of the cautions that only say why the patient cannot go home, or why a finding is waited for."""
+    close_call: str
+    unusual: str
     dangers: tuple[str, ...]
     """The labels of the diseases that must not be missed."""
     limits: tuple[str, ...]
@@ -36,6 +42,7 @@ class Glance:
     """The results of the advised test, joined by the advice that they lead to."""
     suggested: Finding | None
     limits_shown: int = 1
+    folded_cautions: tuple[str, ...] = ()
 
     @property
     def shown_limits(self) -> tuple[str, ...]:
@@ -51,10 +58,23 @@ class Glance:
         yield shorter
         cuts: list[dict[str, Any]] = [{"suggested": None}, {"plan": ()}, {"reasons": self.reasons[:1]}]
         cuts += [{"limits_shown": 0}, {"reasons": ()}]
-        for cut in cuts:
-            before, shorter = shorter, replace(shorter, **cut)
+        # One reason to keep the patient says as much as five, so the others go before any instruction does.
+        texts = [*self.bars[:0:-1], self.unusual, self.close_call, *self.bars[:1]]
+        instructions = [text for text in reversed(self.cautions) if text not in self.bars]
+        for cut in (*cuts, *texts, {"dangers": ()}, *instructions, self.description):
+            before, shorter = shorter, shorter._folding(cut) if isinstance(cut, str) else replace(shorter, **cut)
             if shorter != before:
                 yield shorter
+
+    def _folding(self, text: str) -> "Glance":
+        """Return it with this text moved from the card to the details."""
+        if not text:
+            return self
+        emptied: dict[str, Any] = {
+            name: "" for name in ("description", "close_call", "unusual") if getattr(self, name) == text
+        }
+        cautions = tuple(each for each in self.cautions if each != text)
+        return replace(self, cautions=cautions, folded_cautions=(text, *self.folded_cautions), **emptied)
 
 
 def card_context(base: KnowledgeBase, briefing: Briefing, context: dict[str, Any]) -> dict[str, Any]:
@@ -76,16 +96,25 @@ def _glance(base: KnowledgeBase, briefing: Briefing) -> Glance:
     # The card links to these, so a caution need not list them again.
     linked = {*(finding.name for finding in verdict.to_examine), *(verdict.test.reveals if verdict.test else ())}
     cautions: list[str] = []
+    bars: list[str] = []
     limits: list[str] = []
     for caution in verdict.cautions:
         if not caution.urgent:
             text = caution.text if {finding.name for finding in caution.missing} <= linked else caution.full_text
-            (limits if verdict.action and _is_limit(base, caution) else cautions).append(text)
+            barred = _kinds_barred(base, caution) if verdict.action else None
+            (cautions if barred is None or HOME in barred else limits).append(text)
+            if barred and HOME in barred:
+                bars.append(text)
     dangers = [each.label for each in verdict.differential if each.dangerous]
     dangers += [each.label for each in verdict.must_not_miss]
     unexplained = explanation and explanation.low and all(each.direction > 0 for each in explanation.main_reasons)
+    layout, rarity = briefing.layout, briefing.rarity
     return Glance(
+        layout.description,
         tuple(cautions),
+        tuple(bars),
+        layout.close_call_text,
+        rarity.text if layout.routine and rarity and rarity.unusual else "",
         tuple(dangers),
         tuple(limits),
         explanation.main_reasons[: 2 if unexplained else None] if explanation else (),
@@ -95,14 +124,14 @@ def _glance(base: KnowledgeBase, briefing: Briefing) -> Glance:
     )
 
 
-def _is_limit(base: KnowledgeBase, caution: Caution) -> bool:
-    """Return whether it only rules out a step that is not advised. What bars going home is never a mere limit."""
+def _kinds_barred(base: KnowledgeBase, caution: Caution) -> set[str] | None:
+    """Return the kinds of action that it rules out, or None if it also tells the physician what to do."""
     guard = next((guard for guard in base.guards if guard.name == caution.name), None)
     if guard is None or guard.advises or guard.no_figure or not guard.withholds:
-        return False
-    barred = base.catalogue.actions_in(guard.withholds)
-    instructs = any(not name.startswith("test:") for name in guard.when_advised)
-    return not instructs and all(base.catalogue.kinds[action.name] != HOME for action in barred)
+        return None
+    if any(not name.startswith(TEST) for name in guard.when_advised):
+        return None
+    return {base.catalogue.kinds[action.name] for action in base.catalogue.actions_in(guard.withholds)}
 
 
 def _plan(base: KnowledgeBase, briefing: Briefing) -> tuple[tuple[str, str], ...]:

@@ -4,7 +4,9 @@ import random
 import re
 from dataclasses import replace
 
+import numpy as np
 import pytest
+from django.template.loader import render_to_string
 from django.utils import translation
 from django.utils.html import escape
 from playwright.sync_api import expect
@@ -14,6 +16,7 @@ from diagnosis.calculator.glance import count_words
 from diagnosis.calculator.page import answer_context, live_answer
 from knowledge import i18n
 from knowledge.base.validation import InvalidKnowledge
+from knowledge.clinical.checks.awkward_patients import awkward_patients
 from tests.support.browser import PHONE, check_page
 
 CLASSIC = {"age": 23, "sex": "male", "migration": "yes", "pain_rlq": "yes", "guarding": "local", "rebound": "yes"}
@@ -116,22 +119,33 @@ def drawn_patients(count):
     return [{name: pick(values[name]) for name in values} for _ in range(count)]
 
 
+TODDLER = {"age": 2, "sex": "male", "pain_hours": 3, "pain_rlq": "no", "guarding": "local", "rebound": "yes"}
+TODDLER |= {"temperature": 39.6, "leukocytes": 2.5, "crp": 2, "ct": "normal"}
+MANY_ALARMS = {"age": 30, "pregnant": "yes", "shock": "yes", "leukocytes": 0.5, "temperature": 39}
+
+
 @pytest.mark.parametrize("language", ["en", "de"])
-def test_the_card_keeps_to_100_words_and_to_every_alarm_and_bar_to_going_home(shipped, language):
-    barring_home = {guard.name for guard in shipped.base.guards if "home" in guard.withholds}
+def test_the_card_keeps_to_100_words_and_to_every_alarm_and_loses_no_caution(shipped, language):
+    cases, _results = awkward_patients(shipped, 30, np.random.default_rng(1))
+    awkward = [{name: each.value for name, each in cases.readings(shipped.catalogue, row).items()} for row in range(30)]
     with translation.override(language), i18n.override(language):
-        for typed in *(each.findings for each in shipped.base.test_patients), *drawn_patients(60):
+        for typed in TODDLER, MANY_ALARMS, *awkward, *drawn_patients(40):
             context = context_for(shipped, typed)
+            glance = context["glance"]
             assert count_words(context["card"]) <= 100, typed
             for caution in context["briefing"].advice.cautions:
-                assert escape(caution.text) in context["card"] or not (caution.urgent or caution.name in barring_home)
+                folded = "" if caution.urgent else " ".join((*glance.folded_cautions, *glance.folded_limits))
+                assert escape(caution.text) in context["card"] or caution.text in folded
 
 
-def test_cautions_against_going_home_stand_even_beyond_100_words(shipped):
-    toddler = {"age": 2, "sex": "male", "pain_hours": 3, "pain_rlq": "no", "guarding": "local", "rebound": "yes"}
-    context = context_for(shipped, toddler | {"temperature": 39.6, "leukocytes": 2.5, "crp": 2, "ct": "normal"})
-    assert count_words(context["card"]) > 100
-    assert all(escape(each.text) in context["card"] for each in context["briefing"].advice.cautions)
+def test_further_reasons_against_going_home_give_way_first_and_stay_on_the_page_and_on_paper(shipped):
+    context = context_for(shipped, TODDLER)
+    glance, page = context["glance"], render_to_string("calculator/_answer.html", context)
+    assert glance.bars[0] in glance.cautions
+    assert set() < set(glance.folded_cautions) < set(glance.bars)
+    assert "Must not miss" in context["card"]
+    for part in page.split('id="more-cautions"')[1].split('class="report"'):
+        assert all(escape(text) in part for text in glance.folded_cautions)
 
 
 def test_a_low_figure_shows_what_makes_it_low_and_a_certain_one_asks_for_no_more(shipped):

@@ -22,6 +22,10 @@ WELL_CHILD = (
     "age=9 sex=male pain_rlq=yes guarding=none rebound=no migration=no pain_hours=30 temperature=37.6 leukocytes=8 "
     "crp=9 appendix_seen=yes ultrasound=no"
 )
+SCANNED = (
+    "sex=female pregnant=no pain_rlq=yes guarding=none rebound=no migration=no pain_hours=24 temperature=37 "
+    "leukocytes=9 ct=other_disease"
+)
 
 
 def readings(knowledge, words):
@@ -41,7 +45,11 @@ def names(answer, *lists):
     [
         ("gastroenteritis", "age=30 sex=male diarrhoea=yes"),
         ("ureteric_stone", "age=45 sex=male flank_pain=yes"),
+        ("ureteric_stone", "age=14 sex=male flank_pain=yes urine=yes"),
         ("cystitis", "age=30 sex=female dysuria=yes"),
+        ("cystitis", "age=25 sex=male dysuria=yes flank_pain=no"),
+        ("cholecystitis", "age=24 sex=male guarding=local pain_ruq=yes"),
+        ("ectopic_pregnancy", "age=25 sex=female shock=yes"),
         ("constipation", "age=8 sex=female pain_hours=72 pain_llq=yes guarding=none nausea=no leukocytes=7 crp=1"),
         ("mesenteric_adenitis", f"age=10 {CLASSIC} temperature=38.2"),
         ("inflammatory_bowel_disease", "age=23 sex=male pain_hours=400 diarrhoea=yes pain_rlq=yes crp=55"),
@@ -108,6 +116,11 @@ def test_it_changes_no_figure_and_no_advice_and_tables_agree_with_one_patient(sh
         ("age=15 sex=male sudden_onset=yes scrotal_pain=no", {"testicular_torsion"}),
         ("age=4 sex=female pain_llq=yes crp=90", {"diverticulitis", "pelvic_infection"}),
         ("age=75 sex=male flank_pain=yes sudden_onset=yes ct=normal", {"aortic_aneurysm", "ureteric_stone"}),
+        ("age=24 sex=male guarding=local", {"cholecystitis", "pancreatitis", "diverticulitis", "ketoacidosis"}),
+        ("age=25 sex=male pain_rlq=no guarding=none temperature=36.8 crp=2", {"cystitis", "cholecystitis"}),
+        ("age=13 sex=male pain_rlq=yes pain_hours=3 sudden_onset=yes scrotal_pain=no", {"ureteric_stone"}),
+        ("age=35 sex=male pain_hours=4 vomiting=yes flank_pain=yes", {"ketoacidosis"}),
+        ("age=4 sex=male vomiting=yes distension=yes", {"ketoacidosis"}),
         (f"age=24 {CLASSIC}", {"ketoacidosis", "perforated_ulcer", "cholecystitis"}),
     ],
 )
@@ -151,6 +164,15 @@ def test_there_is_no_list_without_findings_or_once_ct_shows_appendicitis(shipped
     ("words", "action", "urgent"),
     [
         (f"{WELL_CHILD} other_diagnosis=mesenteric_adenitis", "outpatient_observation", False),
+        (f"{WELL_CHILD} mri=other_disease other_diagnosis=constipation", "outpatient_observation", False),
+        (f"{SCANNED} age=30 crp=8 other_diagnosis=gastroenteritis", "outpatient_observation", False),
+        (f"{SCANNED} age=30 crp=70 other_diagnosis=gastroenteritis", "inpatient_observation", False),
+        (f"{SCANNED} age=30 crp=170 other_diagnosis=gastroenteritis", "specialist_review", False),
+        (f"{SCANNED} age=75 other_diagnosis=constipation", "inpatient_observation", False),
+        (f"{SCANNED} age=30 other_diagnosis=ovarian_cyst sudden_onset=no", "outpatient_observation", False),
+        (f"{SCANNED} age=30 other_diagnosis=ovarian_cyst", "further_workup", False),
+        (f"{SCANNED} age=30 other_diagnosis=ovarian_cyst vomiting=yes", "specialist_review", False),
+        (f"{SCANNED} age=62 other_diagnosis=ovarian_cyst", "specialist_review", False),
         (f"{WELL_CHILD} other_diagnosis=intussusception", "specialist_review", True),
         ("age=50 sex=female other_diagnosis=cholecystitis", "specialist_review", False),
         ("age=40 other_diagnosis=ureteric_stone temperature=38.6", "specialist_review", True),
@@ -162,6 +184,61 @@ def test_what_a_scan_showed_stands_first_and_sets_the_advice_if_it_is_serious(sh
     assert (answer["recommendation"], answer["urgent"]) == (action, urgent)
     assert f"other_diagnosis={names(answer)[0]}" in words
     assert answer["differential"][0]["check"] == "Shown by imaging"
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        ("age=74 sex=male shock=yes", ["aneurysm"]),
+        ("age=74 sex=male shock=yes ct=normal", []),
+        ("age=74 sex=male rigidity=yes", []),
+        ("age=25 sex=female systolic=80", ["ectopic"]),
+        ("age=25 pregnant=yes gestation_weeks=8 shock=yes", ["ectopic"]),
+        ("age=25 pregnant=yes gestation_weeks=30 shock=yes", []),
+        ("age=25 pregnant=no shock=yes", []),
+        ("age=25 sex=male shock=yes", []),
+    ],
+)
+def test_the_alarm_for_shock_names_the_bleeding_that_this_patient_could_have(shipped, words, said):
+    alarms = " ".join(brief(shipped, readings(shipped, words)).layout.urgent)
+    assert [cause for cause in ("aneurysm", "ectopic") if cause in alarms] == said
+
+
+@pytest.mark.parametrize(
+    ("patient", "test", "said"),
+    [
+        ("age=24 sex=male", "ultrasound", []),
+        ("age=24 sex=female pregnant=no", "ultrasound", ["ovaries"]),
+        ("age=24 sex=male appendix_seen=no ultrasound=no", "ct", ["dose"]),
+        ("age=70 sex=male", "ct", []),
+    ],
+)
+def test_the_request_for_a_scan_is_worded_for_this_patient(shipped, patient, test, said):
+    briefing = brief(shipped, readings(shipped, f"{patient} pain_rlq=yes guarding=local leukocytes=13"))
+    assert briefing.advice.verdict.test.name == test
+    assert [word for word in ("women", "ovaries", "dose") if word in briefing.layout.instructions] == said
+
+
+def test_going_home_names_the_re_check_once(shipped):
+    assert brief(shipped, readings(shipped, WELL_CHILD)).layout.instructions.count("re-check") == 1
+
+
+WELL = "pain_hours=30 migration=no pain_rlq=no guarding=none rebound=no temperature=36.8 leukocytes=7 crp=2"
+
+
+@pytest.mark.parametrize(
+    "patient",
+    [
+        "age=8 sex=female",
+        "age=14 sex=male nausea=yes",
+        "age=28 sex=female pregnant=no pain_llq=yes",
+        "age=30 sex=male vomiting=yes diarrhoea=yes",
+        "age=45 sex=male appendectomy=yes",
+        "age=60 sex=female",
+    ],
+)
+def test_a_well_patient_goes_home_on_the_core_findings_alone(shipped, patient):
+    assert told(shipped, f"{patient} {WELL}")["recommendation"] == "outpatient_observation"
 
 
 def test_a_briefing_says_what_speaks_for_each_disease(shipped):

@@ -36,7 +36,7 @@ def released():
 def test_release_0_2_0_breaks_every_law_that_it_was_not_checked_for(shipped):
     base = replace(released().base, laws=shipped.base.laws.fitted_to(released().catalogue))
     found = law_search.search(Knowledge(base, released().model), 1500, SHORTAGES)
-    kept = ["worse_is_never_milder", "causes_are_possible", "named_disease_is_treated"]
+    kept = ["worse_is_never_milder", "named_disease_is_treated"]
     assert [each.law.name for each in found if not each.count] == kept
     smallest = {each.law.name: each.smallest for each in found}["shown_is_treated"]
     assert len(smallest.cases.readings(base.catalogue, 0)) == 1
