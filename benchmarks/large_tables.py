@@ -32,25 +32,25 @@ FRAME = "import sys, pandas, lexmed; lexmed.diagnose(pandas.read_csv(sys.argv[1]
 
 
 def write_patients(path: Path, rows: int) -> None:
-    """Synthetic patients with every finding of the model, a fifth of the cells empty."""
     import numpy as np
     import pandas as pd
+    from drawn_patients import at_every_stage
 
     from knowledge.appendicitis.fitted import shipped_knowledge
-    from knowledge.clinical.implications import without_contradictions
-    from knowledge.clinical.synthetic import draw_cases
 
     knowledge, rng = shipped_knowledge(), np.random.default_rng(1)
     catalogue = knowledge.catalogue
     for start in range(0, rows, 50_000):
-        cases = draw_cases(knowledge, min(50_000, rows - start), rng)
-        for name in cases.values:
-            cases = cases.blanked([name], rng.random(len(cases)) < 0.2)
-        cases = without_contradictions(catalogue, cases)
+        cases = at_every_stage(knowledge, min(50_000, rows - start), rng)
         frame = pd.DataFrame({"id": np.arange(len(cases)) + start})
         for name, column in cases.values.items():
             finding = catalogue.finding(name)
             cells = pd.Series(column if finding.scale else np.array(finding.states)[column])
+            # Many values lie just under a guard's limit, and the reader takes a heap of 99s for “not examined”.
+            cells = cells.replace(99, 98)
+            if name in cases.censored:
+                # The index -1, for a range that is open below, picks the last sign.
+                cells = np.array(["", ">", "<"])[cases.censored[name]] + cells.astype(str)
             header = f"{name} (%)" if catalogue.whole_of(finding) else name
             frame[header] = cells.where(cases.examined(name))
         frame["outcome"] = np.array(catalogue.outcome_names)[cases.outcomes.argmax(axis=1)]

@@ -12,7 +12,7 @@ import numpy as np
 from knowledge.base.catalogue import Catalogue
 from knowledge.base.check_limits import CheckLimits
 from knowledge.base.costs import CostMatrix
-from knowledge.base.criteria import Criteria, Situation
+from knowledge.base.criteria import Situation
 from knowledge.base.differential import Differential, fit_once
 from knowledge.base.guards import LAST_STAGE, WEIGHED, Guard, Stage
 from knowledge.base.laws import Laws
@@ -241,12 +241,6 @@ class KnowledgeBase:
 
     def guard(self, name: str) -> Guard:
         return next(guard for guard in self.guards if guard.name == name)
-
-    @cached_property
-    def criteria(self) -> tuple[Criteria, ...]:
-        """All parts of the pathway that say whom they are for, the situations first."""
-        surcharges = (surcharge for test in self.tests for surcharge in test.surcharges)
-        return (*self.situations, *self.guards, *self.tests, *surcharges, *self.must_not_miss)
 
     def unavailable(self, names: Iterable[str]) -> tuple[str, ...]:
         """Return these names of tests in the version's order. The bedside examination can always be had."""

@@ -1,6 +1,6 @@
 """Findings and a knowledge version in, advice out. `briefing.brief` adds the explanation."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -18,9 +18,12 @@ from knowledge.clinical import advice_json
 from knowledge.clinical.cases import Cases, prior_weights
 from knowledge.clinical.implications import Implied
 from knowledge.clinical.pathway.decision import Decisions, decide, discounted
-from knowledge.clinical.pathway.rulings import Rulebook
-from knowledge.clinical.pathway.verdicts import Caution, Choice, Verdict, alarm_for, verdict_for
-from knowledge.clinical.ranking import Ranker, Ranking
+from knowledge.clinical.pathway.patient_sets import as_mask, as_sets
+from knowledge.clinical.pathway.rulebook import Rulebook
+from knowledge.clinical.pathway.rulings import Rulings
+from knowledge.clinical.pathway.statements import Statements, alarms, must_not_miss, statements_on
+from knowledge.clinical.pathway.verdicts import Caution, Verdict, verdict_of
+from knowledge.clinical.ranking import Ranker
 from knowledge.clinical.uncertainty import spread
 from knowledge.clinical.values import Reading, with_corrections
 
@@ -99,8 +102,9 @@ class CaseAdvice(Decisions):
     prior: Prior
     unavailable: tuple[str, ...]
     probabilities: Floats
-    signatures: Sequence[int]
-    signature_index: NDArray[np.intp]
+    implied: Cases
+    """The cases with what their findings imply."""
+    rulings: Rulings
 
     def __len__(self) -> int:
         return len(self.choices)
@@ -119,8 +123,7 @@ class CaseAdvice(Decisions):
 
     @cached_property
     def figures(self) -> NDArray[np.bool_]:
-        ruling = self.knowledge.derived(Rulebook).ruling
-        return np.array([ruling(signature).figure for signature in self.signatures], dtype=bool)[self.signature_index]
+        return as_mask(self.rulings.with_figure, len(self))
 
     @property
     def recommendations(self) -> list[str | None]:
@@ -137,35 +140,30 @@ class CaseAdvice(Decisions):
         """Of each recommendation's disposition. Empty without one."""
         return np.array([*self.knowledge.catalogue.kinds.values(), ""])[self.choices]
 
-    @cached_property
-    def settled(self) -> list[Choice]:
-        """For each row, all that its figures contribute to its verdict."""
-        limits = np.unique([0, *(end for g in self.knowledge.base.guards for end in (g.risk_from, g.risk_below % 1))])
-        risks = limits[np.searchsorted(limits, self.complication, side="right") - 1]
-        preferred = np.where(self.deferred < 0, self.choices, self.deferred)
-        paid = np.where(preferred < 0, np.inf, self.expected_costs[np.arange(len(self)), preferred])
-        cheaper = np.packbits(self.expected_costs <= paid[:, None], axis=1, bitorder="little")
-        masks = [int.from_bytes(row, "little") for row in cheaper.view(f"V{cheaper.shape[1]}").ravel().tolist()]
-        columns = self.choices.tolist(), self.tests.tolist(), self.deferred.tolist(), masks, risks.tolist()
-        return list(map(Choice, *columns))
-
     @property
     def complication(self) -> Floats:
         catalogue = self.knowledge.catalogue
         return self.probabilities @ catalogue.outcome_mask(catalogue.complication)
 
     @cached_property
-    def rankings(self) -> list[Ranking]:
-        """For each of `cases`, its differential."""
-        cases = Implied(self.knowledge.catalogue, self.cases).cases
-        return list(map(tuple, self.knowledge.derived(Ranker).rank(cases).tolist()))
+    def rankings(self) -> NDArray[np.int8]:
+        """Each patient's differential, as a row that `Ranker.candidates` reads."""
+        return self.knowledge.derived(Ranker).rank(self.implied)
 
-    def signature(self, row: int) -> int:
-        return self.signatures[self.signature_index[row]]
+    @cached_property
+    def statements(self) -> Statements:
+        """What the verdicts say, apart from the other causes. Those take a second model."""
+        return statements_on(self.rulings, self, self.complication)
+
+    @cached_property
+    def dangerous_causes(self) -> Statements:
+        diseases = [disease.name for disease in self.knowledge.base.differential.diseases]
+        is_ranked = self.knowledge.derived(Ranker).listed(self.rankings)
+        return must_not_miss(self.rulings, self.statements, dict(zip(diseases, as_sets(is_ranked), strict=True)))
 
     def verdict(self, row: int) -> Verdict:
-        """It has no differential yet, which takes a second model."""
-        return verdict_for(self.knowledge, self.signature(row), self.settled[row])
+        candidates = self.knowledge.derived(Ranker).candidates(self.rankings[row].tolist())
+        return verdict_of(self.knowledge, self.statements.of(row) + self.dangerous_causes.of(row), candidates)
 
     def figures_of(self, row: int) -> Figures:
         if not self.figures[row]:
@@ -179,8 +177,7 @@ class CaseAdvice(Decisions):
 
     def advice(self, row: int, readings: Mapping[str, Reading] | None = None) -> Advice:
         """One patient's advice, without intervals. Pass `readings` to echo the values as they were typed."""
-        catalogue, candidates = self.knowledge.catalogue, self.knowledge.derived(Ranker).candidates(self.rankings[row])
-        verdict = self.verdict(row).with_differential(candidates)
+        catalogue, verdict = self.knowledge.catalogue, self.verdict(row)
         weighed = zip(self.knowledge.base.tests, self.test_costs[row].tolist(), strict=True)
         return Advice(
             **vars(self.figures_of(row)),
@@ -203,7 +200,7 @@ class Patient:
     cases: Cases
     """With what the findings imply."""
     implied: Mapping[str, Reading]
-    signature: int
+    rulings: Rulings
     undiscounted: Mapping[str, Floats]
     evidence: Mapping[str, Floats]
     """A row of weights for each variable. That on the outcome variable is the prior's."""
@@ -211,19 +208,18 @@ class Patient:
     @classmethod
     def of(cls, knowledge: Knowledge, entered: Cases, prior: Prior, unavailable: Collection[str]) -> "Patient":
         implied = Implied(knowledge.catalogue, entered)
-        signatures, index = knowledge.derived(Rulebook).signatures.of(implied.cases, unavailable)
+        rulings = rule_on(knowledge, implied.cases, unavailable)
         batch = implied.evidence()
         batch[knowledge.catalogue.outcome_variable] = prior_weights(knowledge.base, np.array([prior.prevalence]))
         undiscounted, evidence = (
-            {variable: rows[0] for variable, rows in each.items()}
-            for each in (batch, discounted(knowledge, signatures, index, batch))
+            {variable: rows[0] for variable, rows in each.items()} for each in (batch, discounted(rulings, batch))
         )
-        return cls(entered, implied.cases, implied.readings(0), signatures[0], undiscounted, evidence)
+        return cls(entered, implied.cases, implied.readings(0), rulings, undiscounted, evidence)
 
     def decide(self, knowledge: Knowledge, matrix: CostMatrix, probabilities: Floats) -> Decisions:
         """Return the advice that these findings would get at each row of probabilities."""
         batch = {variable: weights[None] for variable, weights in self.evidence.items()}
-        return decide(knowledge, matrix, [self.signature], np.zeros(len(probabilities), np.intp), probabilities, batch)
+        return decide(knowledge, matrix, self.rulings, probabilities, batch)
 
 
 @dataclass(frozen=True, eq=False)
@@ -261,18 +257,19 @@ def consult(
     found = spread(knowledge, patient.evidence, probabilities)
     # The resamples ride along as further rows. A test's results keep the main fit's likelihoods in them.
     rows = np.vstack([probabilities, found.inside]) if found else probabilities[None]
-    decided = CaseAdvice(
-        **vars(patient.decide(knowledge, matrix, rows)),
+    decided = patient.decide(knowledge, matrix, rows)
+    own = CaseAdvice(
+        **{name: column[:1] for name, column in vars(decided).items()},
         knowledge=knowledge,
-        cases=patient.cases,
+        cases=patient.entered,
         matrix=matrix,
         prior=chosen,
         unavailable=lacking,
-        probabilities=rows,
-        signatures=[patient.signature],
-        signature_index=np.zeros(len(rows), np.intp),
+        probabilities=rows[:1],
+        implied=patient.cases,
+        rulings=patient.rulings,
     )
-    advice = decided.advice(0, with_corrections(catalogue, readings))
+    advice = own.advice(0, with_corrections(catalogue, readings))
     if found and advice.verdict.figure:
         *outcomes, appendicitis = zip(found.low.tolist(), found.high.tolist(), strict=True)
         advised = (catalogue.actions[choice] for choice in sorted(set(decided.choices.tolist())))
@@ -295,23 +292,37 @@ def advise_cases(
     base, outcome = knowledge.base, knowledge.catalogue.outcome_variable
     matrix, chosen, lacking = base.cost_matrix(costs), base.prior_for(prior), base.unavailable(unavailable)
     implied = Implied(knowledge.catalogue, cases)
-    signatures, index = knowledge.derived(Rulebook).signatures.of(implied.cases, lacking)
+    rulings = rule_on(knowledge, implied.cases, lacking)
     prevalences = np.full(len(cases), chosen.prevalence) if own_priors is None else own_priors
-    parts = []
+    chunks = []
     for start in range(0, max(len(cases), 1), CHUNK):
         rows = slice(start, start + CHUNK)
-        evidence = discounted(knowledge, signatures, index[rows], implied.evidence(rows))
+        own_rulings = rulings if len(cases) <= CHUNK else rule_on(knowledge, implied.cases.take(rows), lacking)
+        evidence = discounted(own_rulings, implied.evidence(rows))
         evidence[outcome] = prior_weights(base, prevalences[rows])
         probabilities = knowledge.model.posteriors(outcome, evidence)
-        decisions = decide(knowledge, matrix, signatures, index[rows], probabilities, evidence)
-        parts.append((*vars(decisions).values(), probabilities))
-    expected, test_costs, choices, tests, deferred, probabilities = map(np.concatenate, zip(*parts, strict=True))
-    decided = expected, test_costs, choices, tests, deferred
-    return CaseAdvice(*decided, knowledge, cases, matrix, chosen, lacking, probabilities, signatures, index)
+        decisions = decide(knowledge, matrix, own_rulings, probabilities, evidence)
+        chunks.append(vars(decisions) | {"probabilities": probabilities})
+    return CaseAdvice(
+        **{name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]},
+        knowledge=knowledge,
+        cases=cases,
+        matrix=matrix,
+        prior=chosen,
+        unavailable=lacking,
+        implied=implied.cases,
+        rulings=rulings,
+    )
+
+
+def rule_on(knowledge: Knowledge, cases: Cases, unavailable: Collection[str] = ()) -> Rulings:
+    """`cases` must hold what their findings imply."""
+    rulebook = knowledge.derived(Rulebook)
+    return Rulings(rulebook, rulebook.conditions.signatures_of(cases, unavailable))
 
 
 def alarm(knowledge: Knowledge, readings: Mapping[str, Reading]) -> Verdict | None:
     """For findings of which others could not be read."""
     patient = Implied(knowledge.catalogue, Cases.from_readings(knowledge.catalogue, [readings])).cases
-    signatures, _index = knowledge.derived(Rulebook).signatures.of(patient)
-    return alarm_for(knowledge, signatures[0])
+    statements = alarms(rule_on(knowledge, patient)).of(0)
+    return verdict_of(knowledge, statements) if statements else None

@@ -1,6 +1,6 @@
 """Many patients in columns, and their findings as evidence for the model."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knowledge.base.catalogue import Catalogue, Finding
-from knowledge.base.criteria import Condition
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.scale import DIGITS, Floats
 from knowledge.clinical.values import Reading, with_corrections
@@ -151,22 +150,6 @@ class Cases:
             added = np.array([*scale.correction.amounts.values(), 0])[self.values[scale.correction.finding]]
             low, high = _shifted(low, added), _shifted(high, added)
         return low, high
-
-    def meet(self, finding: Finding, conditions: Sequence[Condition]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield for each condition on this finding who surely meets it and who possibly does, which a range parts."""
-        examined = self.examined(finding.name)
-        low, high = self.limits(finding) if conditions and finding.scale else (np.empty(0), np.empty(0))
-        for condition in conditions:
-            test, value = condition.test, condition.value
-            if value is None:
-                surely = possibly = examined == (test == "entered")
-            elif isinstance(value, str):
-                surely = possibly = self.has(finding, value) == (test == "is")
-            elif test == "below":
-                surely, possibly = high < value, low < value
-            else:
-                surely, possibly = (low >= value, high >= value) if test == "from" else (low > value, high > value)
-            yield possibly if condition.by_range else surely, possibly
 
 
 def _shifted(values: Floats, added: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """Following the advice to its end, for patients whose every result is known beforehand."""
 
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,7 +11,8 @@ from knowledge.base.scale import Floats
 from knowledge.clinical.advice import CaseAdvice, advise_cases
 from knowledge.clinical.cases import Cases
 from knowledge.clinical.pathway.elapsed import awaiting_result
-from knowledge.clinical.pathway.rulings import Rulebook
+from knowledge.clinical.pathway.patient_sets import as_mask
+from knowledge.clinical.pathway.statements import Kind
 
 MOST_STEPS = 20
 
@@ -54,16 +55,9 @@ def follow(
 
 
 def _to_examine(advice: CaseAdvice, rows: np.ndarray) -> dict[str, np.ndarray]:
-    gist, asked = advice.knowledge.derived(Rulebook).gist, {}
-    names: dict[Hashable, list[str]] = {}
-    for place, row in enumerate(rows.tolist()):
-        if (key := (gist(advice.signature(row))[0], advice.settled[row])) not in names:
-            names[key] = [finding.name for finding in advice.verdict(row).to_examine]
-        for name in names[key]:
-            if name not in asked:
-                asked[name] = np.zeros(len(rows), dtype=bool)
-            asked[name][place] = True
-    return asked
+    """Return by finding which of these patients are to be examined for it."""
+    asked = advice.statements.only([Kind.FINDING_TO_EXAMINE]).patients
+    return {name: as_mask(patients, len(advice))[rows] for (_kind, name), patients in asked.items()}
 
 
 def _entering(cases: Cases, found: Cases, asked: dict[str, np.ndarray]) -> Cases:

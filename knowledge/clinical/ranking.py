@@ -1,6 +1,6 @@
 """The differential: the other diseases in their order for each patient, and what speaks for each."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,7 +12,7 @@ from knowledge.base.differential import DISEASE, Disease
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.base.scale import Floats
 from knowledge.clinical.cases import Cases, batch_evidence, supposed_row
-from knowledge.clinical.selection import Selection
+from knowledge.clinical.pathway.matching import Matcher
 from knowledge.clinical.values import Reading
 from knowledge.i18n import gettext as _
 
@@ -27,7 +27,7 @@ COMMON = 0.65
 CHUNK = 20_000
 _LEAK = 1e-12
 
-Ranking = tuple[int, ...]
+Ranking = Sequence[int]
 """1 if a scan has shown the first disease and else 0, then the index of each disease, filled up with -1."""
 
 
@@ -71,6 +71,11 @@ class Ranker:
     def _catalogue(self) -> Catalogue:
         return self._differential.catalogue_in(self._knowledge.catalogue)
 
+    @cached_property
+    def _matcher(self) -> Matcher:
+        base = self._knowledge.base
+        return Matcher(base, base.situations, [self._differential, *self._differential.diseases])
+
     def rank(self, cases: Cases) -> NDArray[np.int8]:
         """Return a `Ranking` in each row. `cases` must hold what their findings imply."""
         if not (self._differential.diseases and len(cases)):
@@ -93,15 +98,15 @@ class Ranker:
 
     def weights(self, cases: Cases) -> Floats:
         """Return each disease's probability for each patient, or 0 where it is not to be listed."""
-        base, differential = self._knowledge.base, self._differential
+        differential = self._differential
         # A rule that calls a finding impossible must not leave a patient who has it without advice.
         evidence = {name: rows + _LEAK for name, rows in batch_evidence(self._catalogue, cases).items()}
         weights = self._knowledge.differential_model.posteriors(DISEASE, evidence)[:, :-1]
-        selection = Selection(base.catalogue, base.situations, cases)
         # A range excludes a disease only if all of its values would.
-        possible = np.array([selection.meeting(disease)[1] for disease in differential.diseases])
+        possible = self._matcher.masks(cases, [differential, *differential.diseases], possibly=True)
+        gets_list, can_have = possible[0], possible[1:]
         informed = np.any([cases.examined(clue.name) for clue in differential.clues], axis=0)
-        return np.asarray(weights * (possible & selection.meeting(differential)[1] & informed).T)
+        return np.asarray(weights * (can_have & gets_list & informed).T)
 
     def _shown(self, cases: Cases) -> NDArray[np.intp]:
         """Return the index of the disease that a scan showed, or -1."""
@@ -110,6 +115,13 @@ class Ranker:
             return np.full(len(cases), -1)
         options = self._knowledge.catalogue.finding(name).states
         return np.array([*(names.index(each) if each in names else -1 for each in options), -1])[cases.values[name]]
+
+    def listed(self, rankings: NDArray[np.int8]) -> NDArray[np.bool_]:
+        """Return diseases by patients: whether the disease stands in the patient's ranking."""
+        # The last row takes the places that are filled up with -1.
+        is_listed = np.zeros((len(self._differential.diseases) + 1, len(rankings)), dtype=bool)
+        is_listed[rankings[:, 1:].T, np.arange(len(rankings))] = True
+        return is_listed[:-1]
 
     def candidates(self, ranking: Ranking) -> tuple[Candidate, ...]:
         shown, *places = ranking

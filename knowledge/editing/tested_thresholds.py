@@ -12,7 +12,6 @@ from knowledge.base.knowledge_base import Knowledge
 from knowledge.base.scale import Floats
 from knowledge.changes.describe import share
 from knowledge.changes.thresholds import Threshold, thresholds_of
-from knowledge.clinical.pathway.rulings import Rulebook
 from knowledge.synopsis.turning_advice import advice_between, reference_patient
 
 
@@ -21,8 +20,7 @@ def with_tests_on_offer(knowledge: Knowledge, matrix: CostMatrix) -> list[str]:
     catalogue = knowledge.catalogue
     if (patient := reference_patient(knowledge, YOUNG_MAN)) is None:
         return []
-    ruling = knowledge.derived(Rulebook).ruling(patient.signature)
-    if ruling.setters or not ruling.advisable:
+    if patient.rulings.set_by_guard or not patient.rulings.advisable:
         return []
     kinds = np.array([*catalogue.kinds.values(), ""])
 

@@ -117,6 +117,12 @@ class Model:
         flat = self._inquiry(scope).answer_one(self._vocabulary.observe(evidence))
         return flat.reshape([self._tree.sizes[variable] for variable in scope])
 
+    def joints(self, names: Sequence[str], batch: BatchEvidence) -> Array:
+        """As `joint`, with a first axis for the rows of the batch."""
+        scope = self._vocabulary.scope(names)
+        flat = self._inquiry(scope).answer(self._vocabulary.observe_batch(batch))[0]
+        return flat.reshape([len(flat), *(self._tree.sizes[variable] for variable in scope)])
+
     def marginals(self, evidence: Evidence | None = None) -> dict[str, Array]:
         """The posterior of every variable, from one pass up the tree and one down."""
         joints = node_marginals(self._tree, self._given(evidence))

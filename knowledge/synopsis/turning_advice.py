@@ -14,7 +14,7 @@ from knowledge.base.scale import Floats
 from knowledge.clinical.advice import Patient
 from knowledge.clinical.cases import Cases
 from knowledge.clinical.pathway.decision import Decisions
-from knowledge.clinical.pathway.rulings import Rulebook
+from knowledge.clinical.pathway.rulebook import Rulebook
 from knowledge.clinical.pathway.turning_points import stretches
 from knowledge.clinical.values import Reading, read_findings
 from knowledge.errors import InputError
@@ -108,6 +108,6 @@ def _alike_years(knowledge: Knowledge) -> Iterator[list[int]]:
         return
     years = np.arange(math.ceil(scale.minimum), min(scale.ceiling, OLDEST) + 1, dtype=float)
     cases = Cases.from_readings(catalogue, [_read(catalogue, {AGE: f"{year:.0f}"}) or {} for year in years])
-    _signatures, index = knowledge.derived(Rulebook).signatures.of(cases)
-    turns = np.flatnonzero((np.diff(index) != 0) | (np.diff(scale.band(years)) != 0)) + 1
+    truth = knowledge.derived(Rulebook).conditions.signatures_of(cases).truth
+    turns = np.flatnonzero(np.diff(truth).any(axis=(0, 1)) | (np.diff(scale.band(years)) != 0)) + 1
     yield from (run.astype(int).tolist() for run in np.split(years, turns) if len(run))

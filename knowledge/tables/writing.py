@@ -34,18 +34,30 @@ class _Line:
         return line
 
 
-def csv_lines(rows: Iterable[Sequence[Cell]]) -> Iterator[str]:
-    writer = csv.writer(_Line())
+class CsvWriter:
+    def __init__(self) -> None:
+        self._writer = csv.writer(_Line())
+        # Long texts recur, and quoting them is most of the work.
+        self._quoted = lru_cache(maxsize=10_000)(self._quote)
 
-    # Long texts recur, and quoting them is most of the work.
-    @lru_cache(maxsize=10_000)
-    def text(cell: str) -> str:
-        return writer.writerow([guard(_valid(cell))]).removesuffix("\r\n") if cell else ""
+    def _quote(self, text: str) -> str:
+        return str(self._writer.writerow([guard(_valid(text))]).removesuffix("\r\n")) if text else ""
 
-    for row in rows:
+    def field(self, cell: Cell) -> str:
+        if isinstance(cell, str):
+            return self._quoted(cell)
         # NaN is the one value that differs from itself.
-        cells = ["" if c is None or c != c else text(c) if isinstance(c, str) else str(c) for c in row]
-        yield ",".join(cells) + "\r\n"
+        return "" if cell is None or cell != cell else str(cell)
+
+    @staticmethod
+    def line(fields: Iterable[str]) -> str:
+        """Each of the fields must come from `field`."""
+        return ",".join(fields) + "\r\n"
+
+
+def csv_lines(rows: Iterable[Sequence[Cell]]) -> Iterator[str]:
+    writer = CsvWriter()
+    return (writer.line(map(writer.field, row)) for row in rows)
 
 
 def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bytes:

@@ -3,33 +3,34 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import repeat
 
-from knowledge.base.catalogue import Catalogue
+from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical import advice_json
 from knowledge.clinical.values import Reading
-from knowledge.tables.writing import Cell, csv_lines
-from lexmed.table_advice.columns import AdviceColumns, Echo, Verdicts
+from knowledge.tables.writing import CsvWriter, csv_lines
+from lexmed.table_advice.columns import AdviceColumns, CauseWords, Echo, VerdictWords
 from lexmed.table_advice.rows import Part, in_order
 
 
 class CsvRows:
     end = ""
 
-    def __init__(self, catalogue: Catalogue) -> None:
-        self._catalogue, self._columns = catalogue, AdviceColumns(catalogue)
+    def __init__(self, knowledge: Knowledge) -> None:
+        self._catalogue, self._columns, self._writer = knowledge.catalogue, AdviceColumns(knowledge), CsvWriter()
         self._findings: list[str] = []
 
     def lines(self, parts: Sequence[Part]) -> Iterator[str]:
         if not self._findings:
             self._findings = [f.name for f in self._catalogue.findings if f.name in parts[0].advice.cases.values]
             yield from csv_lines([[*self._columns.names, *self._findings]])
-        yield from csv_lines(in_order(parts, self._rows))
+        yield from in_order(parts, self._lines_of)
 
-    def _rows(self, part: Part) -> Iterator[Sequence[Cell]]:
-        read = self._columns.findings(part.advice.cases)
-        echoes = (read.get(name) or repeat(None, len(part.places)) for name in self._findings)
-        return zip(*self._columns.advice(part.advice, part.errors), *echoes, strict=True)
+    def _lines_of(self, part: Part) -> Iterator[str]:
+        field, read = self._writer.field, self._columns.findings(part.advice.cases)
+        advice = [column.map(field).cells() for column in self._columns.advice(part)]
+        blank = [""] * len(part.places)
+        echoes = [read[name].map(field).cells() if name in read else blank for name in self._findings]
+        return map(self._writer.line, zip(*advice, *echoes, strict=True))
 
 
 class JsonRows:
@@ -37,12 +38,12 @@ class JsonRows:
 
     end = "\n]\n"
 
-    def __init__(self, catalogue: Catalogue) -> None:
-        self._catalogue = catalogue
+    def __init__(self, knowledge: Knowledge) -> None:
+        self._catalogue = knowledge.catalogue
         self._echo = Echo(_as_member, "")
-        self._verdicts = Verdicts(
-            partial(_members, advice_json.VERDICT), lambda verdict: f", {_members(advice_json.OTHER_CAUSES, verdict)}"
-        )
+        self._verdicts = VerdictWords(knowledge, partial(_members, advice_json.VERDICT))
+        differential, must_not_miss = (partial(_members, [member]) for member in advice_json.OTHER_CAUSES)
+        self._causes = CauseWords(knowledge, differential, must_not_miss)
         self._separator = "[\n"
 
     def lines(self, parts: Sequence[Part]) -> Iterator[str]:
@@ -52,17 +53,18 @@ class JsonRows:
 
     def _records(self, part: Part) -> Iterator[str]:
         advice, cases, errors = part.advice, part.advice.cases, part.errors
-        verdicts, terms = self._verdicts.of(advice), _members(advice_json.TERMS, advice)
-        columns = (self._echo.column(f, cases) for f in self._catalogue.findings if f.name in cases.values)
-        for row, (identifier, verdict, *echo) in enumerate(zip(cases.ids, verdicts, *columns, strict=True)):
+        terms = _members(advice_json.TERMS, advice)
+        columns = [self._verdicts.of(part), *self._causes.of(part)]
+        columns += [self._echo.column(f, cases) for f in self._catalogue.findings if f.name in cases.values]
+        rows = zip(cases.ids, *(column.cells() for column in columns), strict=True)
+        for row, (identifier, verdict, differential, must_not_miss, *echo) in enumerate(rows):
+            said = f", {verdict}, {differential}, {must_not_miss}" if verdict else ""
             if row in errors:
-                body = ", ".join(
-                    filter(None, [f'"error": {json.dumps(errors[row])}', self._verdicts.alarm(advice, row)])
-                )
+                body = f'"error": {json.dumps(errors[row])}{said}'
             else:
                 findings = ", ".join(filter(None, echo))
                 figures = _members(advice_json.FIGURES, advice.figures_of(row))
-                body = f'{figures}, {verdict}, {terms}, "findings": {{{findings}}}'
+                body = f'{figures}{said}, {terms}, "findings": {{{findings}}}'
             yield f'{{"id": {json.dumps(identifier)}, {body}}}'
 
 

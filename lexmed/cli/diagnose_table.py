@@ -20,7 +20,7 @@ def run(args: Namespace, prior: PriorChoice) -> int:
     catalogue, adviser = knowledge.catalogue, TableAdviser(knowledge, args.costs, prior, args.unavailable or ())
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")
-    output = JsonRows(catalogue) if args.json else CsvRows(catalogue)
+    output = JsonRows(knowledge) if args.json else CsvRows(knowledge)
     with (
         open_document(args.file) as document,
         open_table(document, catalogue, choose_mapping(args.file, document, catalogue, args.mapping)) as table,

@@ -25,7 +25,7 @@ from knowledge.tables.mapping import ID
 from knowledge.tables.results import notes_on
 from knowledge.tables.writing import Cell
 from lexmed.operations.published import published_knowledge
-from lexmed.table_advice.columns import AdviceColumns
+from lexmed.table_advice.columns import AdviceColumns, Column
 from lexmed.table_advice.rows import TableAdviser
 
 i18n.add_catalogue(Path(__file__).parents[1] / "locale")
@@ -54,18 +54,18 @@ def diagnose(
     """
     document, knowledge = _document(frame), _knowledge(published)
     adviser = TableAdviser(knowledge, costs, float(prior) if isinstance(prior, Real) else prior, _names(unavailable))
-    columns, parts, has_ids = AdviceColumns(knowledge.catalogue), [], False
+    columns, parts, has_ids = AdviceColumns(knowledge), [], False
     numeric = {*columns.figures, *(finding.name for finding in knowledge.catalogue.findings if finding.scale)}
     if len(frame):
         with open_table(document, knowledge.catalogue, _mapping(document, knowledge.catalogue, mapping)) as table:
             for chunk in table.chunks():
                 for part in adviser.advise(chunk):
-                    cells = dict(zip(columns.names, columns.advice(part.advice, part.errors), strict=True))
+                    cells = dict(zip(columns.names, columns.advice(part), strict=True))
                     cells = cells | columns.findings(part.advice.cases) | cells
                     parts.append(_typed(cells, numeric, [chunk.rows[place] - 1 for place in part.places]))
         has_ids = table.has_ids
         _warn([*table.notes, *adviser.notes])
-    advice = pd.concat(parts) if parts else _typed(dict.fromkeys(columns.names, ()), numeric, [])
+    advice = pd.concat(parts) if parts else _typed(dict.fromkeys(columns.names, Column.of(())), numeric, [])
     result = advice.reindex(range(len(frame)))
     result.loc[~result.index.isin(advice.index), "error"] = _("This row is no patient.")
     if not has_ids:
@@ -144,14 +144,14 @@ def _mapping(document: Frame, catalogue: Catalogue, name: str | Path | None) -> 
     return find_mapping(name) if name else recognise(document, catalogue)
 
 
-def _typed(cells: Mapping[str, Sequence[Cell]], numeric: set[str], rows: list[int]) -> pd.DataFrame:
+def _typed(cells: Mapping[str, Column[Cell]], numeric: set[str], rows: list[int]) -> pd.DataFrame:
     """An empty text is missing, as `read_csv` has it. A measurement stays text only where one is like “<5”."""
     columns, index = {}, pd.Index(rows, dtype=int)
     for name, column in cells.items():
-        is_float = name in numeric and str not in set(map(type, column))
-        values = column if is_float else [np.nan if cell in (None, "") else cell for cell in column]
+        is_float = name in numeric and str not in set(map(type, column.values))
+        values = column.values if is_float else [np.nan if cell in (None, "") else cell for cell in column.values]
         kind = float if is_float else object
-        columns[name] = pd.Series(np.array(values, dtype=kind), index, dtype=kind)
+        columns[name] = pd.Series(np.array(values, dtype=kind)[column.index], index, dtype=kind)
     return pd.DataFrame(columns, index)
 
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import repeat
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from knowledge.base.knowledge_base import Knowledge, PriorChoice
 from knowledge.base.settings import read_prior
@@ -31,6 +33,10 @@ class Part:
     advice: CaseAdvice
     errors: Mapping[int, str]
     """By position in the part."""
+
+    @cached_property
+    def is_unreadable(self) -> NDArray[np.bool_]:
+        return np.isin(np.arange(len(self.places)), list(self.errors))
 
 
 def in_order(parts: Sequence[Part], describe: Callable[[Part], Iterable[T]]) -> Iterable[T]:

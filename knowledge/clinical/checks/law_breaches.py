@@ -1,6 +1,6 @@
 """Which patients break a law. Its criteria are read from the findings directly, with no help from the guards."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,16 +9,22 @@ from numpy.typing import NDArray
 
 from knowledge.base import laws
 from knowledge.base.catalogue import HOME, OPERATE, STAY, Finding
+from knowledge.base.criteria import Criteria
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.base.scale import Floats
-from knowledge.clinical.advice import CaseAdvice, advise_cases
+from knowledge.clinical.advice import CaseAdvice, advise_cases, rule_on
 from knowledge.clinical.cases import Cases
 from knowledge.clinical.implications import Implied, contradicted
 from knowledge.clinical.journeys import follow
-from knowledge.clinical.pathway.rulings import Rulebook
-from knowledge.clinical.pathway.verdicts import Verdict
-from knowledge.clinical.ranking import MOST
-from knowledge.clinical.selection import Mask, Selection
+from knowledge.clinical.pathway.matching import Match, Matcher
+from knowledge.clinical.pathway.patient_sets import NOBODY, Mask, PatientSet, as_mask, as_sets, sets_by_index, union
+from knowledge.clinical.pathway.statements import Kind, Statement
+from knowledge.clinical.ranking import Ranker
+
+
+def _matcher(knowledge: Knowledge) -> Matcher:
+    own = knowledge.base.laws
+    return Matcher(knowledge.base, own.situations, [*own.laws, *(clause for law in own.laws for clause in law.clauses)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,46 +55,49 @@ class Trial:
             laws.NEVER_MILDER: self._milder_when_worse,
             laws.PLANS_END: self._endless_plans,
         }
-        return (search[law.kind](law) | self._changed_by_completion(law)) & self._selection.meeting(law)[0]
+        return (search[law.kind](law) | self._changed_by_completion(law)) & self._meeting(law)
+
+    def _meeting(self, criteria: Criteria) -> Mask:
+        """Return who surely meets the criteria of a law or a clause."""
+        return as_mask(self._match.surely[self.knowledge.derived(_matcher).place(criteria)], len(self.cases))
 
     @cached_property
-    def _selection(self) -> Selection:
-        catalogue = self.knowledge.catalogue
-        return Selection(catalogue, self.knowledge.base.laws.situations, Implied(catalogue, self.cases).cases)
+    def _match(self) -> Match:
+        matcher = self.knowledge.derived(_matcher)
+        return matcher.match(matcher.conditions.signatures_of(self.advice.implied, self.unavailable))
 
     @cached_property
-    def _verdicts(self) -> tuple[list[Verdict], NDArray[np.intp]]:
-        """The distinct verdicts, and for each patient the index of its own."""
-        advice, gist = self.advice, self.knowledge.derived(Rulebook).gist
-        firsts: dict[Hashable, int] = {}
-        rows = [firsts.setdefault((gist(advice.signature(row)), each), row) for row, each in enumerate(advice.settled)]
-        distinct, index = np.unique(rows, return_inverse=True)
-        return [advice.verdict(row) for row in distinct.tolist()], index
-
-    @cached_property
-    def _wordings(self) -> list[str]:
-        return [" ".join(self._texts(verdict)).casefold() for verdict in self._verdicts[0]]
-
-    def _texts(self, verdict: Verdict) -> Iterator[str]:
-        spoken = {each.name for each in verdict.cautions} | {each.name for each in verdict.options + verdict.treatment}
-        yield from (
-            text for guard in self.knowledge.base.guards if guard.name in spoken for text in guard.texts.values()
-        )
-        yield from (text for each in (verdict.action, verdict.test) if each for text in each.descriptions.values())
-        yield from (text for entry in verdict.must_not_miss for text in entry.wordings)
-
-    @cached_property
-    def _ranked(self) -> NDArray[np.intp]:
-        """The index of each disease in a patient's differential, or -1. What a scan showed is not our claim."""
-        rankings = np.array(self.advice.rankings, dtype=np.intp).reshape(len(self.cases), 1 + MOST)
+    def _wordings(self) -> list[tuple[str, PatientSet]]:
+        """Each text of the advice in all its languages, with the patients to whom it is said."""
+        stated = self.advice.statements.patients | self.advice.dangerous_causes.patients
+        wordings = [(self._texts(statement), patients) for statement, patients in stated.items()]
+        # What a scan showed is not our claim.
+        rankings = self.advice.rankings.copy()
         rankings[rankings[:, 0] == 1, 1] = -1
-        return rankings[:, 1:]
+        ranked = as_sets(self.knowledge.derived(Ranker).listed(rankings))
+        diseases = self.knowledge.base.differential.diseases
+        wordings += [(disease.wordings, patients) for disease, patients in zip(diseases, ranked, strict=True)]
+        return [(" ".join(texts).casefold(), patients) for texts, patients in wordings]
+
+    def _texts(self, statement: Statement) -> Iterable[str]:
+        base, (kind, name) = self.knowledge.base, statement
+        if kind == Kind.GUARD:
+            return base.guard(name).texts.values()
+        if kind == Kind.ACTION:
+            return base.catalogue.action(name).descriptions.values()
+        if kind == Kind.TEST:
+            return base.test(name).descriptions.values()
+        if kind in (Kind.MUST_NOT_MISS, Kind.DANGEROUS_CANDIDATE):
+            return next(cause.wordings for cause in base.must_not_miss if cause.name == name)
+        return ()
 
     def _saying(self, phrase: str) -> Mask:
-        diseases = self.knowledge.base.differential.diseases
-        in_disease = np.array([*(phrase in " ".join(disease.wordings).casefold() for disease in diseases), False])
-        in_verdict = np.array([phrase in wording for wording in self._wordings], dtype=bool)
-        return np.asarray(in_verdict[self._verdicts[1]] | in_disease[self._ranked].any(axis=1))
+        return as_mask(union(patients for wording, patients in self._wordings if phrase in wording), len(self.cases))
+
+    def _alarmed(self) -> Mask:
+        stated, urgent = self.advice.statements.patients, self.advice.rulings.urgent
+        alarms = (entry.guard.name for entry in urgent if not entry.guard.option)
+        return as_mask(union(stated.get((Kind.GUARD, name), NOBODY) for name in alarms), len(self.cases))
 
     def _advised(self, names: tuple[str, ...]) -> Mask:
         actions, named = self.knowledge.catalogue.actions, self.knowledge.catalogue.actions_named(names)
@@ -99,15 +108,14 @@ class Trial:
         for clause in law.clauses:
             wrong = self._advised(clause.forbids) | (~self._advised(clause.expects) if clause.expects else False)
             if clause.alarm:
-                verdicts, index = self._verdicts
-                wrong |= np.array([not any(each.urgent for each in verdict.cautions) for verdict in verdicts])[index]
+                wrong |= ~self._alarmed()
             for phrase in map(str.casefold, clause.never_says):
                 wrong |= self._saying(phrase)
             if clause.depends_on_risk:
                 wrong &= self.advice.figures & (clause.risk_from <= risk) & (risk < clause.risk_below)
             if clause.target_below < 1:
                 wrong &= self.advice.figures & (self.advice.appendicitis < clause.target_below)
-            found |= wrong & self._selection.meeting(clause)[0]
+            found |= wrong & self._meeting(clause)
         return found
 
     def _changed_by_completion(self, law: laws.Law) -> Mask:
@@ -125,24 +133,26 @@ class Trial:
         return np.asarray(has_findings & ((self.advice.choices < 0) | nameless))
 
     def _claims_of_ranges(self, _law: laws.Law) -> Mask:
-        rulebook, found = self.knowledge.derived(Rulebook), np.zeros(len(self.cases), dtype=bool)
+        """Each patient has at most one range. It is compared with the exact values at its two ends."""
+        at_number, at_other_end = dict(self.cases.values), dict(self.cases.values)
+        has_range = np.zeros(len(self.cases), dtype=bool)
         for name, sides in self.cases.censored.items():
-            if not (scale := self.knowledge.catalogue.finding(name).scale) or not len(rows := np.flatnonzero(sides)):
-                continue
-            cases = replace(self.cases.take(rows), censored={})
-            for end in (cases.values[name], np.where(sides[rows] < 0, scale.minimum, scale.ceiling)):
-                exact = Implied(self.knowledge.catalogue, replace(cases, values={**cases.values, name: end})).cases
-                signatures, index = rulebook.signatures.of(exact, self.unavailable)
-                for row, own in zip(rows.tolist(), index.tolist(), strict=True):
-                    ruling, at_end = rulebook.ruling(self.advice.signature(row)), rulebook.ruling(signatures[own])
-                    names, choice = {guard.name for guard in at_end.guards}, int(self.advice.choices[row])
-                    escapes = self.advice.kinds[row] == HOME or (
-                        self.advice.kinds[row] == OPERATE and not ruling.setters
-                    )
-                    found[row] |= any(guard.name not in names for guard in ruling.guards) or (
-                        escapes and any(choice in rulebook.withheld_by[each] for each in names)
-                    )
-        return found
+            if (scale := self.knowledge.catalogue.finding(name).scale) and name in at_number:
+                has_range |= sides != 0
+                at_other_end[name] = np.select([sides < 0, sides > 0], [scale.minimum, scale.ceiling], at_number[name])
+        return has_range & (self._unlike_exact(at_number) | self._unlike_exact(at_other_end))
+
+    def _unlike_exact(self, values: dict[str, np.ndarray]) -> Mask:
+        """Return who meets a guard that these exact values do not, or gets advice that they would have withheld."""
+        advice, catalogue = self.advice, self.knowledge.catalogue
+        exact = Implied(catalogue, replace(self.cases, values=values, censored={})).cases
+        applying = rule_on(self.knowledge, exact, self.unavailable).applying
+        claimed = union(own & ~applying.get(entry, NOBODY) for entry, own in advice.rulings.applying.items())
+        sent_home, operated = as_sets(np.array([advice.kinds == HOME, advice.kinds == OPERATE]))
+        escaping = sent_home | (operated & ~advice.rulings.set_by_guard)
+        chosen = sets_by_index(advice.choices, len(catalogue.actions))
+        withheld = union(own & chosen[action] for entry, own in applying.items() for action in entry.withheld_actions)
+        return as_mask(claimed | (escaping & withheld), len(self.cases))
 
     def _milder_when_worse(self, law: laws.Law) -> Mask:
         found = np.zeros(len(self.cases), dtype=bool)

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations, product
 
-from knowledge.base.catalogue import Finding
+import numpy as np
+
 from knowledge.base.guards import Guard, Stage
 from knowledge.base.knowledge_base import Knowledge
-from knowledge.clinical.cases import Cases
-from knowledge.clinical.pathway.matching import with_criteria
-from knowledge.clinical.pathway.rulings import Rulebook
-from knowledge.clinical.pathway.signatures import Cell
+from knowledge.clinical.pathway.matching import Matcher
+from knowledge.clinical.pathway.patient_sets import as_mask
+from knowledge.clinical.pathway.signatures import Cell, FindingConditions, Signatures
 
 
 @dataclass(frozen=True)
@@ -49,30 +49,28 @@ def _differ(one: tuple[str | None, str | None], other: tuple[str | None, str | N
 
 def _meeting_both(knowledge: Knowledge, *guards: Guard) -> tuple[Cell, ...] | None:
     """Findings are settled one at a time. Those still open count as undecided, which cuts most branches short."""
-    rulebook = knowledge.derived(Rulebook)
-    signatures, matcher = rulebook.signatures, rulebook.matcher
-    wanted, inputs = matcher.bits_of(guards), matcher.inputs_of(guards[0]) | matcher.inputs_of(guards[1])
-    (blank,), _index = signatures.of(Cases.from_readings(knowledge.catalogue, [{}]))
-    read = [finding for finding in knowledge.catalogue.findings if signatures.owned_by([finding.name]) & inputs]
-    conditions, dead_ends = (1 << signatures.width) - 1, set()
+    matcher = Matcher(knowledge.base, knowledge.base.situations, guards)
+    one, other = map(matcher.place, guards)
 
-    def settle(left: list[Finding], surely: int, possibly: int) -> tuple[Cell, ...] | None:
-        met = with_criteria(matcher.masks, surely, possibly)
-        if (
-            met.possibly & wanted != wanted
-            or (state := (len(left), met.surely & inputs, met.possibly & inputs)) in dead_ends
-        ):
-            return None
-        if met.surely & wanted == wanted or not left:
+    def settle(left: list[FindingConditions], patient: Signatures) -> tuple[Cell, ...] | None:
+        match = matcher.match(patient)
+        if match.surely[one] & match.surely[other]:
             return ()
-        own = signatures.owned_by([left[0].name])
-        values = {blank & own & inputs: None} | {
-            cell.bits & own & inputs: cell for cell in signatures.cells[left[0].name]
-        }
-        for bits, cell in values.items():
-            if (rest := settle(left[1:], surely | bits, possibly & ~own | bits)) is not None:
+        if not left:
+            return () if match.possibly[one] & match.possibly[other] else None
+        # The finding is left out or has one of its cells. Of the cells that meet the same conditions, one is enough.
+        own = left[0]
+        cells, truth = [None, *own.cells], np.hstack([own.blank, own.by_cell])
+        tried = np.sort(np.unique(truth, axis=1, return_index=True)[1])
+        variants = patient.take(np.zeros(len(tried), dtype=np.intp))
+        variants.truth[:, own.rows] = truth[:, tried]
+        possibly = matcher.match(variants).possibly
+        for variant in np.flatnonzero(as_mask(possibly[one] & possibly[other], len(tried))):
+            if (rest := settle(left[1:], variants.take(np.array([variant])))) is not None:
+                cell = cells[tried[variant]]
                 return (cell, *rest) if cell else rest
-        dead_ends.add(state)
         return None
 
-    return settle(read, 0, conditions)
+    nothing_sure_and_all_possible = np.array([False, True]).repeat(len(matcher.conditions)).reshape(2, -1, 1)
+    read = [own for own in matcher.conditions.on.values() if own.conditions]
+    return settle(read, Signatures(nothing_sure_and_all_possible, frozenset()))

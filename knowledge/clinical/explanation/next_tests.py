@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby, product
+from itertools import groupby
 from math import prod
 from typing import Any
 
@@ -19,8 +19,10 @@ from knowledge.clinical.cases import supposed_row
 from knowledge.clinical.explanation.supporting_rules import only_estimated
 from knowledge.clinical.pathway.decision import decide, discounted
 from knowledge.clinical.pathway.elapsed import awaiting_result
-from knowledge.clinical.pathway.rulings import Rulebook
-from knowledge.clinical.pathway.signatures import Cell
+from knowledge.clinical.pathway.patient_sets import as_mask
+from knowledge.clinical.pathway.rulebook import Rulebook
+from knowledge.clinical.pathway.rulings import Rulings
+from knowledge.clinical.pathway.signatures import Cell, Signatures
 from knowledge.i18n import gettext as _
 from knowledge.i18n import pick
 from knowledge.wording import cost, percent, percents_together
@@ -168,14 +170,14 @@ def _open_groups(
     knowledge: Knowledge, consultation: Consultation, left_out: set[str], required: set[str]
 ) -> list[list[Finding]]:
     """The findings that are not entered, with those of one examination together."""
-    advice, signatures = consultation.advice, knowledge.derived(Rulebook).signatures
+    advice, conditions = consultation.advice, knowledge.derived(Rulebook).conditions
     implied = (name for name, each in consultation.patient.implied.items() if len(each.implied) == 1)
     known = {*advice.readings, *implied, *left_out}
     open_findings = {
         f.name: f
         for f in advice.catalogue.findings
         if f.name not in known
-        and (f.name in required or (advice.action and (f.variable or signatures.bear_on(f.name))))
+        and (f.name in required or (advice.action and (f.variable or conditions.on[f.name].conditions)))
     }
     revealed = {test.reveals[0] for test in knowledge.base.tests if test.reveals}
     groups: dict[str, list[Finding]] = {}
@@ -193,26 +195,29 @@ class _Supposed:
         rulebook, catalogue = knowledge.derived(Rulebook), knowledge.catalogue
         self._cells: list[tuple[Cell, ...]] = [()]
         self.rows: dict[int, range] = {}
-        for index, group in enumerate(groups):
-            start = len(self._cells)
-            self._cells += product(*(rulebook.signatures.cells[finding.name] for finding in group))
-            self.rows[index] = range(start, len(self._cells))
+        results = [rulebook.conditions.results_of(tuple(finding.name for finding in group)) for group in groups]
+        for index, own in enumerate(results):
+            self.rows[index] = range(len(self._cells), len(self._cells) + len(own))
+            self._cells += own.cells
         total = len(self._cells)
         batch = {variable: weights[None].repeat(total, axis=0) for variable, weights in patient.undiscounted.items()}
-        for index, rows in self.rows.items():
-            for place, finding in enumerate(groups[index]):
+        for group, rows, own in zip(groups, self.rows.values(), results, strict=True):
+            for finding, states in zip(group, own.states, strict=True):
                 if finding.variable:
-                    batch.setdefault(finding.variable, np.ones((total, len(finding.states))))
-                    states = np.array([self._cells[row][place].state for row in rows])[:, None]
-                    batch[finding.variable][rows.start : rows.stop] = supposed_row(finding, states)
-        signatures = [rulebook.signatures.supposing(patient.signature, cells) for cells in self._cells]
-        batch = discounted(knowledge, signatures, np.arange(total), batch)
+                    if finding.variable not in batch:
+                        batch[finding.variable] = np.ones((total, len(finding.states)))
+                    batch[finding.variable][rows.start : rows.stop] = supposed_row(finding, states[:, None])
+        entered = patient.rulings.signatures
+        rulings = Rulings(rulebook, Signatures.concatenate([entered, *map(entered.with_each, results)]))
+        batch = discounted(rulings, batch)
         posteriors = knowledge.model.posteriors(catalogue.outcome_variable, batch)
-        matrix = knowledge.base.cost_matrix(costs)
-        decided = decide(knowledge, matrix, signatures, np.arange(total), posteriors, batch)
-        self._rulings = [rulebook.ruling(signature) for signature in signatures]
-        present = self._rulings[0].urgent
-        urgent = [tuple(guard for guard in ruling.urgent if guard not in present) for ruling in self._rulings]
+        decided = decide(knowledge, knowledge.base.cost_matrix(costs), rulings, posteriors, batch)
+        self._has_figure = as_mask(rulings.with_figure, total)
+        urgent: list[tuple[Guard, ...]] = [()] * total
+        for entry, patients in rulings.urgent.items():
+            if entry not in patient.rulings.urgent:
+                for row in np.flatnonzero(as_mask(patients, total)).tolist():
+                    urgent[row] += (entry.guard,)
         base = knowledge.base
         at_bedside = np.array([*(not test.reveals for test in base.tests), False])[decided.tests]
         decisive = np.array([*(name != base.workup_action for name in catalogue.action_names), False])[decided.deferred]
@@ -248,7 +253,7 @@ class _Supposed:
     def _chances(self, group: int) -> dict[int, float]:
         """By row. Empty unless the model knows all the findings, and applies to the patient."""
         variables, model = [finding.variable for finding in self.findings[group]], self._knowledge.model
-        if not (all(variables) and self._rulings[0].figure):
+        if not (all(variables) and self._has_figure[0]):
             return {}
         if len(variables) > 1:
             joint = model.joint(list(map(str, variables)), self._evidence)
@@ -274,7 +279,7 @@ class _Supposed:
             named or (f"{own} ({also})" if also else own),
             states,
             chance,
-            appendicitis if self._rulings[run[0]].figure else None,
+            appendicitis if self._has_figure[run[0]] else None,
             base.catalogue.actions[choice] if choice >= 0 else None,
             base.tests[next_test] if next_test >= 0 else None,
             self._advice[run[0]] != self._advice[0],

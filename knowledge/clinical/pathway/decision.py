@@ -1,20 +1,20 @@
-"""The advice of the first stage that sets one, else the cheapest action or test, for many patients at once."""
+"""The advice that a guard has set, or else the cheapest action or test, for many patients at once."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from knowledge.base.costs import CostMatrix
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.base.scale import Floats
-from knowledge.clinical.pathway.lookahead import Lookahead, rows_of
-from knowledge.clinical.pathway.prospects import Prospect, Prospects
-from knowledge.clinical.pathway.rulings import Rulebook, Ruling
+from knowledge.clinical.pathway.likelihoods import Evidence
+from knowledge.clinical.pathway.lookahead import Lookahead
+from knowledge.clinical.pathway.options import Pricing
+from knowledge.clinical.pathway.patient_sets import Indices, Mask, as_indices, as_mask
+from knowledge.clinical.pathway.rulebook import NO_TEST, Rulebook
+from knowledge.clinical.pathway.rulings import Rulings
 
-Indices = NDArray[np.intp]
+NO_ACTION = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,101 +28,87 @@ class Decisions:
     tests: Indices
     deferred: Indices
     """The action that would have been advised, had a guard not asked for the test first."""
+    too_likely_for_home: Mask
+    """By action, whether it is a way home that was ruled out because observing would cost less."""
 
 
 def decide(
-    knowledge: Knowledge,
-    matrix: CostMatrix,
-    signatures: Sequence[int],
-    index: Indices,
-    probabilities: Floats,
-    evidence: Mapping[str, Floats],
+    knowledge: Knowledge, matrix: CostMatrix, rulings: Rulings, probabilities: Floats, evidence: Evidence
 ) -> Decisions:
-    """Patient i has `signatures[index[i]]`. Of actions that cost the same, the first in the catalogue is advised."""
-    base, rulebook, lookahead = knowledge.base, knowledge.derived(Rulebook), _lookahead(knowledge, matrix)
-    used, index = np.unique(index, return_inverse=True)
-    signatures = [signatures[each] for each in used.tolist()]
-    rulings: dict[Ruling, int] = {}
-    groups = np.array([rulings.setdefault(rulebook.ruling(s), len(rulings)) for s in signatures], dtype=np.intp)[index]
-    shape = len(rulings), len(base.catalogue.actions)
-    own_rows, named, first = np.full(shape, np.inf), np.full(shape, -1), np.full(shape, -1)
-    for row, ruling in enumerate(rulings):
-        own_rows[row, lookahead.endings(ruling)] = 0
-        first[row, list(ruling.first)] = list(ruling.first.values())
-        named[row] = lookahead.tests_named(ruling)
-    weighs = np.array([bool(lookahead.candidates(ruling)) for ruling in rulings], dtype=bool)[groups]
-    test_costs = _test_costs(knowledge, lookahead, signatures, index, np.flatnonzero(weighs), probabilities, evidence)
+    """Decide for each row of probabilities. There is a row for each patient, or one patient with many rows.
 
-    expected, tests = probabilities @ lookahead.table.T, named[groups]
-    ranked = expected + own_rows[groups]
-    observing = expected[:, rulebook.observation].min(axis=1, initial=np.inf)
-    prefers_observation = expected[:, sorted(rulebook.home)] > observing[:, None]
-    for action, own in lookahead.tests_of.items():
-        cheapest = test_costs[:, own].min(axis=1)
-        better = cheapest < ranked[:, action]
-        ranked[better, action] = expected[better, action] = cheapest[better]
-        tests[better, action] = own[test_costs[better][:, own].argmin(axis=1)]
-    _keep_from_home(sorted(rulebook.home), prefers_observation, ranked)
-    rows, choices = np.arange(len(groups)), ranked.argmin(axis=1)
-    test, before = tests[rows, choices], first[groups, choices]
-    # Of two tests, the one that the last stage lists earlier is done first.
-    ranks = np.array([*map(rulebook.rank, range(len(base.tests))), np.inf])
-    waits = (before >= 0) & (ranks[before] <= ranks[test]) & (before != test)
-    advisable = np.array([ruling.advisable for ruling in rulings], dtype=bool)[groups]
+    Of actions that cost the same, the first in the catalogue is advised.
+    """
+    lookahead = _lookahead(knowledge, matrix)
+    pricing = lookahead.pricing
+    options = pricing.options(rulings)
+    test_costs = lookahead.test_costs(rulings.signatures, options, probabilities, evidence)
+    # These tables are actions by rows.
+    expected = pricing.action_costs @ probabilities.T
+    too_likely = pricing.too_likely_for_home(expected, options.has_other_than_home)
+    offers = np.where(options.actions, expected, np.inf)
+    named_tests = np.broadcast_to(_unweighed_tests(pricing, rulings), offers.shape).copy()
+    # An action that names a test costs what the cheapest of its tests does.
+    for test, action in pricing.priced.items():
+        is_cheaper = test_costs[test] < offers[action]
+        np.copyto(offers[action], test_costs[test], where=is_cheaper)
+        np.copyto(expected[action], test_costs[test], where=is_cheaper)
+        np.copyto(named_tests[action], test, where=is_cheaper)
+    offers[too_likely] = np.inf
+
+    cheapest, rows = offers.argmin(axis=0), np.arange(len(probabilities))
+    own_test = named_tests[cheapest, rows]
+    due_test = np.broadcast_to(_due_tests(rulings), offers.shape)[cheapest, rows]
+    # Of two tests, the one that the last stage lists earlier is done first. The last rank is that of `NO_TEST`.
+    ranks = np.array([*rulings.rulebook.test_ranks, np.inf])
+    waits = (due_test != NO_TEST) & (due_test != own_test) & (ranks[due_test] <= ranks[own_test])
+    advisable = as_mask(rulings.advisable, len(rulings))
     return Decisions(
-        expected,
-        test_costs,
-        np.where(advisable, np.where(waits, lookahead.workup, choices), -1),
-        np.where(advisable, np.where(waits, before, test), -1),
-        np.where(advisable & waits, choices, -1),
+        expected.T,
+        test_costs.T,
+        choices=np.where(advisable, np.where(waits, pricing.workup, cheapest), NO_ACTION),
+        tests=np.where(advisable, np.where(waits, due_test, own_test), NO_TEST),
+        deferred=np.where(advisable & waits, cheapest, NO_ACTION),
+        too_likely_for_home=too_likely.T,
     )
 
 
-def _keep_from_home(home: list[int], prefers_observation: np.ndarray, ranked: Floats) -> None:
-    """Whoever would be observed does not go home merely because a guard has ended observation."""
-    others = np.delete(ranked, home, axis=1).min(axis=1, initial=np.inf)
-    is_kept = prefers_observation & np.isfinite(others)[:, None]
-    ranked[:, home] = np.where(is_kept, np.inf, ranked[:, home])
+def _unweighed_tests(pricing: Pricing, rulings: Rulings) -> Indices:
+    """Return actions by patients: the test that an action names where no price decides that."""
+    count = len(rulings)
+    tests = np.full((len(rulings.allowed), count), NO_TEST)
+    for test, action in reversed(rulings.rulebook.own_tests.items()):
+        tests[action] = test
+    if pricing.unpriced:
+        weighable = rulings.weighable()
+        in_turn = {test: weighable[test] & ~rulings.set_by_guard for test in pricing.unpriced}
+        tests[pricing.workup] = as_indices(in_turn, count)
+    if rulings.demanded:
+        demanded = as_indices(rulings.demanded, count)
+        np.copyto(tests, demanded, where=demanded != NO_TEST)
+    return tests
 
 
-def _test_costs(
-    knowledge: Knowledge,
-    lookahead: Lookahead,
-    signatures: Sequence[int],
-    index: Indices,
-    weighed: Indices,
-    probabilities: Floats,
-    evidence: Mapping[str, Floats],
-) -> Floats:
-    prospects = knowledge.derived(Prospects)
-    prospect_of = {each: prospects.of(signatures[each]) for each in np.unique(index[weighed]).tolist()}
-    alike: dict[Prospect, list[int]] = {}
-    for patient, each in zip(weighed.tolist(), index[weighed].tolist(), strict=True):
-        alike.setdefault(prospect_of[each], []).append(patient)
-    test_costs = np.full((len(index), len(knowledge.base.tests)), np.inf)
-    known = {name: np.ptp(evidence[name], axis=1) > 0 for name in lookahead.ties & evidence.keys()}
-    for patients in alike.values():
-        rows, signature = np.array(patients), signatures[index[patients[0]]]
-        entered = frozenset(name for name, rows_with in known.items() if rows_with[rows % len(rows_with)].any())
-        candidates, costs = lookahead.costs(signature, probabilities[rows], entered, partial(rows_of, evidence, rows))
-        test_costs[rows[:, None], candidates] = costs
-    return test_costs
+def _due_tests(rulings: Rulings) -> Indices:
+    """Return actions by patients: the test that a guard wants done before that action."""
+    tests = np.full((len(rulings.allowed), len(rulings)), NO_TEST)
+    for action, by_test in enumerate(rulings.waiting):
+        if by_test:
+            tests[action] = as_indices(by_test, len(rulings))
+    return tests
 
 
-def discounted(
-    knowledge: Knowledge, signatures: Sequence[int], index: Indices, evidence: Mapping[str, Floats]
-) -> dict[str, Floats]:
-    """Return the evidence, a row for each patient, with less weight on the results that a guard discounts."""
-    matcher, evidence = knowledge.derived(Rulebook).matcher, dict(evidence)
-    used, index = np.unique(index, return_inverse=True)
-    for guard in (guard for guard in knowledge.base.guards if guard.discounts):
-        bit = matcher.bits_of([guard])
-        applies = np.array([bool(matcher.met(signatures[each]).surely & bit) for each in used.tolist()], dtype=bool)
-        for name, options in guard.discounts.items() if applies.any() else ():
-            finding = knowledge.catalogue.finding(name)
-            if (weights := evidence.get(finding.variable or "")) is not None:
-                has_result = np.isin(finding.states, options)[weights.argmax(axis=1)] & applies[index]
-                evidence[str(finding.variable)] = np.maximum(weights, guard.doubt * has_result[:, None])
+def discounted(rulings: Rulings, evidence: Evidence) -> dict[str, Floats]:
+    """Return these patients' evidence with less weight on the results that a guard discounts."""
+    catalogue, evidence = rulings.rulebook.base.catalogue, dict(evidence)
+    for entry, patients in rulings.applying.items():
+        for name, options in entry.guard.discounts.items():
+            finding = catalogue.finding(name)
+            if finding.variable in evidence:
+                weights = evidence[finding.variable]
+                is_discounted = np.array([state in options for state in finding.states])
+                is_doubted = is_discounted[weights.argmax(axis=1)] & as_mask(patients, len(rulings))
+                evidence[finding.variable] = np.maximum(weights, entry.guard.doubt * is_doubted[:, None])
     return evidence
 
 
@@ -131,7 +117,7 @@ def _lookaheads(_knowledge: Knowledge) -> dict[str, Lookahead]:
 
 
 def _lookahead(knowledge: Knowledge, matrix: CostMatrix) -> Lookahead:
-    kept = knowledge.derived(_lookaheads)
-    if matrix.name not in kept:
-        kept[matrix.name] = Lookahead(knowledge, matrix)
-    return kept[matrix.name]
+    by_matrix = knowledge.derived(_lookaheads)
+    if matrix.name not in by_matrix:
+        by_matrix[matrix.name] = Lookahead(knowledge, Pricing(knowledge.derived(Rulebook), matrix))
+    return by_matrix[matrix.name]

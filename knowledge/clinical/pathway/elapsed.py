@@ -7,6 +7,8 @@ import numpy as np
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.workup import DiagnosticTest
 from knowledge.clinical.cases import Cases
+from knowledge.clinical.pathway.patient_sets import Mask
+from knowledge.clinical.pathway.signatures import Conditions, FindingConditions, Signatures
 
 
 def awaiting_result(base: KnowledgeBase, test: DiagnosticTest, cases: Cases) -> Cases:
@@ -24,3 +26,51 @@ def awaiting_result(base: KnowledgeBase, test: DiagnosticTest, cases: Cases) -> 
         after = np.where(np.isnan(before), np.nan if unknown is None else unknown, before + test.hours)
         values[name] = after if name in test.advances else np.where(restarts, after, before)
     return replace(cases, values=values)
+
+
+class Wait:
+    """The same for signatures, in which a duration counts as the least that its conditions allow."""
+
+    def __init__(self, base: KnowledgeBase, conditions: Conditions, test: DiagnosticTest) -> None:
+        self._outranking_blanks = [conditions.missing_rows[name] for name in base.outranking(test)]
+        restarted = [conditions.on[name] for name in test.starts if name not in test.advances]
+        self._restarts = [(own.rows, _truth_at(own, 0.0)) for own in restarted]
+        self._advances = [_Advance(conditions.on[name], test) for name in test.advances]
+
+    def let_pass(self, signatures: Signatures) -> None:
+        """Change the durations in these signatures to what they are once the test's result is in."""
+        truth = signatures.truth
+        restarts = truth[0, self._outranking_blanks].all(axis=0) if self._outranking_blanks else True
+        for rows, at_start in self._restarts:
+            np.copyto(truth[:, rows], at_start, where=restarts)
+        for advance in self._advances:
+            truth[:, advance.rows] = advance.later(truth[0, advance.rows])
+
+
+class _Advance:
+    """A duration that grows by a test's hours."""
+
+    def __init__(self, conditions: FindingConditions, test: DiagnosticTest) -> None:
+        self.rows = conditions.rows
+        # Both tables have a column for each cell of the duration, and a last one for a duration that is not entered.
+        before = np.hstack([conditions.by_cell, conditions.blank])
+        starts = [*(cell.low for cell in conditions.cells), None]
+        ends = [test.duration_after(conditions.finding.name, hours) for hours in starts]
+        self._after = np.hstack([_truth_at(conditions, hours) for hours in ends])
+        self._holds, self._fails = before.T.astype(np.float32), (~before).T.astype(np.float32)
+
+    def later(self, truth: Mask) -> Mask:
+        """Return the conditions that hold after the test, from those that surely hold before it."""
+        contradicts = self._fails @ truth > 0
+        # A range such as “<10” surely meets fewer conditions than any one of its cells does.
+        says_more = self._holds @ ~truth > 0
+        misfit = 2 * contradicts + says_more
+        return self._after.take(misfit.argmin(axis=0), axis=1)
+
+
+def _truth_at(conditions: FindingConditions, hours: float | None) -> Mask:
+    """Return a column that says which conditions hold for this duration. None is a duration that is not known."""
+    if hours is None:
+        return conditions.blank
+    cells_passed = sum(cell.high <= hours for cell in conditions.cells[:-1])
+    return conditions.by_cell[:, [cells_passed]]

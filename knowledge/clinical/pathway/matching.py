@@ -1,82 +1,115 @@
-"""Which situations, guards, tests and must-not-miss entries a signature meets."""
+"""Which patients meet criteria. Guards, tests, the differential and the laws are all matched here."""
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
-from typing import NamedTuple, TypeVar
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from knowledge.base.criteria import Criteria
+from knowledge.base.criteria import Condition, Criteria, Situation
 from knowledge.base.knowledge_base import KnowledgeBase
-from knowledge.clinical.pathway.signatures import Signatures
-
-CACHED = 50_000
-
-T = TypeVar("T", bound=Criteria)
+from knowledge.clinical.cases import Cases
+from knowledge.clinical.pathway.patient_sets import NOBODY, Mask, PatientSet, as_masks, as_sets, everyone_of
+from knowledge.clinical.pathway.signatures import Conditions, Signatures
 
 
-class Met(NamedTuple):
-    """The bits of a signature's conditions, and above them one for each of the knowledge's criteria."""
+class _Parts(NamedTuple):
+    """The conditions and situations that some criteria are made of, by their places in a `Match`."""
 
-    surely: int
-    possibly: int
-    """With those that only some values of a range would meet."""
-
-
-Masks = tuple[int, int, int, int]
-"""One criterion's own bit, and the bits of which every one must be set, none may be, and some must be."""
+    required: list[int]
+    alternatives: list[int]
+    exceptions: list[int]
 
 
-def with_criteria(masks: Iterable[Masks], surely: int, possibly: int) -> Met:
-    """Add the criteria's bits to those of the conditions. An exception that may apply keeps one from holding surely."""
-    for bit, every, none, some in masks:
-        if possibly & every == every and not surely & none and (not some or possibly & some):
-            if surely & every == every and not possibly & none and (not some or surely & some):
-                surely |= bit
-            possibly |= bit
-    return Met(surely, possibly)
+@dataclass(frozen=True, eq=False)
+class Match:
+    """The patients who meet each row of the signature, and after those each of the criteria."""
+
+    surely: list[PatientSet]
+    possibly: list[PatientSet]
+    """With those who have a range such as “<10”, of which only some values would meet it."""
 
 
 class Matcher:
-    def __init__(self, base: KnowledgeBase, signatures: Signatures) -> None:
-        self._signatures, self._situations = signatures, {each.name: each for each in base.situations}
-        self._conditions = (1 << signatures.width) - 1
-        self._bit = {id(user): 1 << place for place, user in enumerate(base.criteria, signatures.width)}
-        self.masks = [self._masks_of(user) for user in base.criteria]
-        """Situations first, each after those that it builds on."""
-        self._inputs: dict[int, int] = {}
-        for bit, *parts in self.masks:
-            direct = parts[0] | parts[1] | parts[2]
-            self._inputs[bit] = direct
-            for other in (self._bit[id(each)] for each in base.situations):
-                self._inputs[bit] |= self._inputs[other] if direct & other else 0
-        self.met = lru_cache(CACHED)(self._of_signature)
+    def __init__(
+        self,
+        base: KnowledgeBase,
+        situations: Sequence[Situation],
+        criteria: Sequence[Criteria],
+        further_conditions: Iterable[Condition] = (),
+    ) -> None:
+        """`situations` are those that the criteria can name, each after the ones that it builds on."""
+        used = _used_situations(situations, criteria)
+        ordered = [*used, *criteria]
+        own_conditions = [condition for each in ordered for condition in each.conditions]
+        self.conditions = Conditions(base, [*own_conditions, *further_conditions])
+        first = len(self.conditions)
+        # Criteria hold dictionaries, so they cannot be keys themselves.
+        self._places = {id(each): place for place, each in enumerate(ordered, first)}
+        self._situation_places = {each.name: place for place, each in enumerate(used, first)}
+        self._parts = [self._parts_of(each) for each in ordered]
 
-    def bits_of(self, users: Iterable[Criteria]) -> int:
-        return sum({self._bit[id(user)] for user in users})
+    def _parts_of(self, criteria: Criteria) -> _Parts:
+        def places(conditions: Iterable[Condition], situations: Iterable[str]) -> list[int]:
+            rows = [self.conditions.rows[condition] for condition in conditions]
+            return rows + [self._situation_places[name] for name in situations]
 
-    def inputs_of(self, user: Criteria) -> int:
-        """Return the bits of every condition and situation that it depends on, however indirectly."""
-        return self._inputs[self._bit[id(user)]]
-
-    def holding(self, users: Sequence[T], bits: int) -> tuple[T, ...]:
-        """Return those whose bit is set. `users` is all the guards, all the tests or another run of the criteria."""
-        if not users:
-            return ()
-        found, bits = [], bits >> self._bit[id(users[0])].bit_length() - 1 & (1 << len(users)) - 1
-        while bits:
-            lowest = bits & -bits
-            found.append(users[lowest.bit_length() - 1])
-            bits ^= lowest
-        return tuple(found)
-
-    def _of_signature(self, signature: int) -> Met:
-        surely = signature & self._conditions
-        return with_criteria(self.masks, surely, surely | signature >> self._signatures.width)
-
-    def _masks_of(self, criteria: Criteria) -> Masks:
-        when, any_when, unless = (
-            self.bits_of(self._situations[name] for name in names)
-            for names in (criteria.when, criteria.any_when, criteria.unless)
+        return _Parts(
+            required=places(criteria.all_of, criteria.when),
+            alternatives=places(criteria.any_of, criteria.any_when),
+            exceptions=places((), criteria.unless),
         )
-        conditions = self._signatures.bits_of
-        every, some = conditions(criteria.all_of) | when, conditions(criteria.any_of) | any_when
-        return self._bit[id(criteria)], every, unless, some
+
+    def place(self, criteria: Criteria) -> int:
+        """Return where these criteria stand in a `Match`."""
+        return self._places[id(criteria)]
+
+    def rows_read_by(self, criteria: Criteria) -> set[int]:
+        """Return the rows of the conditions that these criteria depend on, directly or through situations."""
+        first, reached = len(self.conditions), {self.place(criteria)}
+        for place in range(self.place(criteria), first - 1, -1):
+            if place in reached:
+                reached.update(*self._parts[place - first])
+        return {place for place in reached if place < first}
+
+    def match(self, signatures: Signatures) -> Match:
+        everyone = everyone_of(len(signatures))
+        surely = as_sets(signatures.truth[0])
+        possibly = as_sets(signatures.truth[1]) if len(signatures.truth) > 1 else surely
+        if possibly == surely:
+            for parts in self._parts:
+                surely.append(_meeting(parts, everyone, surely, surely))
+            return Match(surely, surely)
+        # An exception that possibly applies keeps criteria from holding surely, and the other way round.
+        for parts in self._parts:
+            possibly.append(_meeting(parts, everyone, possibly, excepted=surely))
+            surely.append(_meeting(parts, possibly[-1], surely, excepted=possibly))
+        return Match(surely, possibly)
+
+    def masks(self, cases: Cases, criteria: Sequence[Criteria], *, possibly: bool = False) -> Mask:
+        """Return criteria by patients: who surely meets each, or else who possibly does."""
+        match = self.match(self.conditions.signatures_of(cases))
+        sets = match.possibly if possibly else match.surely
+        return as_masks([sets[self.place(each)] for each in criteria], len(cases))
+
+
+def _meeting(parts: _Parts, patients: PatientSet, met: list[PatientSet], excepted: list[PatientSet]) -> PatientSet:
+    """Return those of the patients who meet all that is required, one alternative if there are any, and no exception."""
+    required, alternatives, exceptions = parts
+    for place in required:
+        patients &= met[place]
+    if patients and alternatives:
+        with_alternative = NOBODY
+        for place in alternatives:
+            with_alternative |= met[place]
+        patients &= with_alternative
+    if patients:
+        for place in exceptions:
+            patients ^= patients & excepted[place]
+    return patients
+
+
+def _used_situations(situations: Sequence[Situation], criteria: Sequence[Criteria]) -> list[Situation]:
+    names = {name for each in criteria for name in each.situations}
+    for situation in reversed(situations):
+        if situation.name in names:
+            names.update(situation.situations)
+    return [situation for situation in situations if situation.name in names]

@@ -4,28 +4,42 @@ from collections.abc import Mapping
 
 from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import Knowledge
-from knowledge.clinical.cases import Cases
-from knowledge.clinical.pathway.rulings import Rulebook
+from knowledge.clinical.pathway.patient_sets import as_mask
+from knowledge.clinical.pathway.rulebook import Rulebook
+from knowledge.clinical.pathway.rulings import Rulings
+from knowledge.clinical.pathway.signatures import Signatures
 
 RedFlags = Mapping[str, Mapping[str, Guard]]
 """By finding, the guard that each of its alarming options sets off. A measurement has no options."""
 
 
 def red_flags(knowledge: Knowledge) -> RedFlags:
-    rulebook, catalogue = knowledge.derived(Rulebook), knowledge.catalogue
-    (nothing,), _index = rulebook.signatures.of(Cases.from_readings(catalogue, [{}]))
-    always = rulebook.ruling(nothing).urgent
-    stages = [stage.name for stage in knowledge.base.stages]
-    alarms = [g for g in knowledge.base.guards if g.urgent and (not g.advises or catalogue.action(g.advises).reserved)]
-    # Later stages have alarms too, for one disease each, which are no question for every patient.
-    first = min((guard.stage for guard in alarms if guard.advises), key=stages.index, default="")
-    flags = [g for g in alarms if g not in always and not g.when_advised and (g.stage == first or not g.advises)]
+    rulebook, flags = knowledge.derived(Rulebook), _flagging_guards(knowledge)
+    blank = rulebook.conditions.blank_signature()
+    # Each of these patients has one cell of one finding, and nothing else.
+    results = [rulebook.conditions.results_of((finding.name,)) for finding in knowledge.catalogue.findings]
+    cells = [cell for each in results for (cell,) in each.cells]
+    rulings = Rulings(rulebook, Signatures.concatenate([blank.with_each(each) for each in results]))
+    always = Rulings(rulebook, blank).urgent
+    raised = [
+        (entry.guard, as_mask(patients, len(cells)))
+        for entry, patients in rulings.urgent.items()
+        if entry.guard in flags and entry not in always
+    ]
     found: dict[str, dict[str, Guard]] = {}
-    for finding in catalogue.findings:
-        for cell in rulebook.signatures.cells[finding.name]:
-            urgent = rulebook.ruling(rulebook.signatures.supposing(nothing, [cell])).urgent
-            if guard := next((each for each in urgent if each in flags), None):
-                options = found.setdefault(finding.name, {})
-                if not finding.scale:
-                    options[finding.states[cell.state]] = guard
+    for row, cell in enumerate(cells):
+        if guard := next((guard for guard, is_raised in raised if is_raised[row]), None):
+            options = found.setdefault(cell.finding.name, {})
+            if not cell.finding.scale:
+                options[cell.finding.states[cell.state]] = guard
     return found
+
+
+def _flagging_guards(knowledge: Knowledge) -> list[Guard]:
+    base = knowledge.base
+    urgent = [guard for guard in base.guards if guard.urgent and not guard.when_advised]
+    reserving = [guard for guard in urgent if guard.advises and base.catalogue.action(guard.advises).reserved]
+    # Later stages have alarms too, for one disease each, which are no question for every patient.
+    stages = [stage.name for stage in base.stages]
+    first = min((guard.stage for guard in reserving), key=stages.index, default="")
+    return [guard for guard in urgent if not guard.advises] + [guard for guard in reserving if guard.stage == first]

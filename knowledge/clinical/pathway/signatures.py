@@ -1,40 +1,39 @@
-"""A patient's signature: which of the knowledge's conditions hold, as the bits of one integer.
+"""A patient's signature says which conditions hold, such as “age is under 18” or “CT is not entered”.
 
-Guards, tests and must-not-miss entries see a patient through it alone. Supposing a result only exchanges some
-bits, so the rest is worked out once for each signature and cached.
-
-The lowest `width` bits are the conditions that surely hold. Above them stand, in the same order, those that a value
-such as “<10” leaves undecided.
+Guards and tests see a patient through it alone. To suppose a result is therefore only to exchange the conditions on
+that finding, which is how the look-ahead and the plan advise patients who do not exist yet.
 """
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise, product
+from math import inf, nextafter, prod
 
 import numpy as np
-from numpy.typing import NDArray
 
 from knowledge.base.catalogue import Finding
 from knowledge.base.criteria import UNOBTAINABLE, Condition
 from knowledge.base.knowledge_base import KnowledgeBase
-from knowledge.base.workup import DiagnosticTest
+from knowledge.base.scale import Floats
 from knowledge.clinical.cases import Cases
+from knowledge.clinical.pathway.patient_sets import Indices, Mask
 
-HAS_FINDINGS = 1
-"""The lowest bit: something is entered to advise on."""
+HAS_FINDINGS = 0
+"""The first row of every signature, which says that something is entered to advise on."""
 
 
 @dataclass(frozen=True)
 class Cell:
-    """An option, or a range of values that neither a band's edge nor a condition divides."""
+    """An option of a finding, or a range of its values that neither a band's edge nor a condition divides."""
 
     finding: Finding
     state: int
-    share: float
-    """Of its band. 0 outside the usual range."""
-    low: float
-    high: float
-    bits: int
+    """The index of the option, or of the band that the range lies in."""
+    share: float = 1.0
+    """How much of that band it covers. This is 0 outside the usual range of a measurement."""
+    low: float = 0.0
+    high: float = 0.0
 
     def label_up_to(self, last: "Cell") -> str:
         """Return the option, or the range from this cell to that one."""
@@ -42,117 +41,190 @@ class Cell:
         return scale.range_label(self.low, last.high) if scale else self.finding.options[self.state].label
 
 
+@dataclass(frozen=True, eq=False)
+class Results:
+    """Every way in which some findings can turn out together."""
+
+    cells: list[tuple[Cell, ...]]
+    """For each result, a cell of each finding."""
+    states: Indices
+    """Findings by results: the state of each of those cells."""
+    shares: Floats
+    """For each result, the product of its cells' shares."""
+    rows: Indices
+    """The rows of a signature that a result settles."""
+    truth: Mask
+    """Those rows by results."""
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+
+@dataclass(frozen=True, eq=False)
 class Signatures:
-    def __init__(self, base: KnowledgeBase) -> None:
-        self._base, self._catalogue = base, base.catalogue
-        asked = (name for guard in base.guards for name in (*guard.asks_for, *guard.assumes))
-        begun = (name for test in base.tests for name in (*test.reveals[:1], *test.advances))
-        conditions = (
-            *(condition for user in base.criteria for condition in user.conditions),
-            *(Condition(name, "missing") for name in (*asked, *begun)),
-        )
-        self._bits = {condition: 2 << index for index, condition in enumerate(dict.fromkeys(conditions))}
-        self._lacking = {test.name: 2 << place for place, test in enumerate(base.tests, len(self._bits))}
-        self.width = 1 + len(self._bits) + len(self._lacking)
-        self._on: dict[str, list[Condition]] = {finding.name: [] for finding in base.catalogue.findings}
-        for condition in self._bits:
-            if condition.test != UNOBTAINABLE:
-                self._on[condition.finding].append(condition)
-        self._owned = {name: self.bits_of(conditions) for name, conditions in self._on.items()}
-        self._outranking = {test.name: base.outranking(test) for test in base.tests}
-        self._missing = {c.finding: bit for c, bit in self._bits.items() if c.test == "missing"}
-        self.cells = {finding.name: self._cells(finding) for finding in base.catalogue.findings}
+    truth: Mask
+    """Layers by conditions by patients. The first layer says what surely holds, and the last what possibly does.
 
-    def bits_of(self, conditions: Iterable[Condition]) -> int:
-        return sum({self._bits[condition] for condition in conditions})
+    A range such as “<10” can leave a condition undecided. Where no patient has a range, there is only one layer.
+    """
+    lacking: frozenset[str]
+    """The tests that none of these patients can have, now or at this site."""
 
-    def owned_by(self, names: Iterable[str]) -> int:
-        """Return the bits of all conditions on these findings."""
-        return sum({self._owned[name] for name in names})
+    def __len__(self) -> int:
+        return int(self.truth.shape[2])
 
-    def missing(self, name: str) -> int:
-        """Return the bit for a finding that a guard asks for or that a test begins with."""
-        return self._missing[name]
+    def take(self, patients: Indices) -> "Signatures":
+        return Signatures(self.truth.take(patients, axis=2), self.lacking)
 
-    def lacking(self, test: DiagnosticTest) -> int:
-        """Return the bit that says that this test cannot be had, now or at this site."""
-        return self._lacking[test.name]
+    def with_each(self, results: Results) -> "Signatures":
+        """Return all the patients with the first result, then all with the second, and so on."""
+        layers, conditions, count = self.truth.shape
+        truth = self.truth[:, :, None].repeat(len(results), axis=2)
+        truth[:, results.rows] = results.truth[:, :, None]
+        return Signatures(truth.reshape(layers, conditions, len(results) * count), self.lacking)
 
-    def bear_on(self, name: str) -> bool:
-        """Whether any condition is about this finding."""
-        return bool(self._on[name])
+    @staticmethod
+    def concatenate(parts: Sequence["Signatures"]) -> "Signatures":
+        """The parts must stem from the same signatures."""
+        return replace(parts[0], truth=np.concatenate([part.truth for part in parts], axis=2))
 
-    def of(self, cases: Cases, unavailable: Collection[str] = ()) -> tuple[list[int], NDArray[np.intp]]:
-        """Return the distinct signatures, and for each patient the index of its own."""
-        truth = np.zeros((self.width * (2 if cases.censored else 1), len(cases)), dtype=bool)
-        for name, conditions in self._on.items():
-            finding = self._catalogue.finding(name)
-            if name not in cases.values:
-                holding = ("is_not",) if name in cases.presumed else ("is_not", "missing")
-                truth[[self._row(c) for c in conditions if c.test in holding]] = True
-                continue
-            if self._counts(finding):
-                truth[0] |= cases.examined(name)
-            for condition, (surely, possibly) in zip(conditions, cases.meet(finding, conditions), strict=True):
-                truth[self._row(condition)] = surely
-                if name in cases.censored:
-                    truth[self.width + self._row(condition)] = possibly & ~surely
-        packed = np.ascontiguousarray(np.packbits(truth, axis=0, bitorder="little").T)
-        distinct, index = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_inverse=True)
-        common = self._without(unavailable)
-        return [int.from_bytes(each.tobytes(), "little") | common for each in distinct], index
 
-    def supposing(self, signature: int, cells: Sequence[Cell]) -> int:
-        for cell in cells:
-            owned = self._owned[cell.finding.name]
-            signature = signature & ~(owned | owned << self.width) | cell.bits
-        return signature
+class FindingConditions:
+    """The conditions on one finding, which stand together in a signature."""
 
-    def after(self, signature: int, test: DiagnosticTest) -> int:
-        """Return the signature once the test's time has passed. A duration counts as the least that its bits allow."""
-        is_outranked = any(not signature & self._missing[name] for name in self._outranking[test.name])
-        for name in dict.fromkeys((*(() if is_outranked else test.starts), *test.advances)):
-            cells, own = self.cells[name], signature & self._owned[name]
-            entered = name in test.advances and not signature & self._missing[name]
-            # A range has fewer bits than any one of its cells.
-            alike = sorted((cell for cell in cells if cell.bits & own == own), key=lambda cell: cell.bits & ~1 != own)
-            hours = test.duration_after(name, alike[0].low if entered and alike else None)
-            if hours is not None:
-                signature = self.supposing(signature, [next((c for c in cells if hours < c.high), cells[-1])])
-        return signature
+    def __init__(self, finding: Finding, conditions: Sequence[Condition], first_row: int) -> None:
+        self.finding, self.conditions = finding, conditions
+        self.rows = slice(first_row, first_row + len(conditions))
+        ranges = np.array([self._range_of(condition) for condition in conditions]).reshape(-1, 2, 1)
+        self._from, self._below = ranges[:, 0], ranges[:, 1]
+        self._is_negated = np.array([each.test in ("missing", "is_not") for each in conditions], dtype=bool)[:, None]
+        self._is_by_range = np.array([each.by_range for each in conditions], dtype=bool)[:, None]
+        self.blank = self._is_negated
+        """A column that says which of them hold while the finding is not entered."""
 
-    def _counts(self, finding: Finding) -> bool:
-        """A pathway without a last resort has nothing to say until the model has."""
-        return bool(finding.variable or self._base.last_resort)
+    def _range_of(self, condition: Condition) -> tuple[float, float]:
+        """Return from which value and below which the condition holds, or its opposite. An option is its index."""
+        if condition.value is None:
+            return -inf, inf
+        if isinstance(condition.value, str):
+            index = self.finding.states.index(condition.value)
+            return index, index + 1
+        if condition.test == "below":
+            return -inf, condition.value
+        return condition.value if condition.test == "from" else nextafter(condition.value, inf), inf
 
-    def _without(self, unavailable: Collection[str]) -> int:
-        lacking = [test for test in self._base.tests if test.switched_off or test.name in unavailable]
-        obtainable = {name for test in self._base.tests if test not in lacking for name in test.reveals}
-        unobtainable = (c for c in self._bits if c.test == UNOBTAINABLE and c.finding not in obtainable)
-        return sum(map(self.lacking, lacking)) | self.bits_of(unobtainable)
+    def truth_of(self, cases: Cases) -> Mask:
+        """Return conditions by patients, with a first axis for the two layers if anyone has a range."""
+        name = self.finding.name
+        if self.finding.scale is None:
+            return self._by_option.take(cases.values[name], axis=1)
+        low, high = cases.limits(self.finding)
+        surely = self._truth_between(low, high)
+        if name not in cases.censored:
+            return surely
+        # With the ends exchanged, the comparison asks whether any value of the range meets the condition.
+        possibly = self._truth_between(high, low)
+        return np.stack([np.where(self._is_by_range, possibly, surely), possibly])
 
-    def _row(self, condition: Condition) -> int:
-        return self._bits[condition].bit_length() - 1
+    def _truth_between(self, low: Floats, high: Floats) -> Mask:
+        is_inside = (low >= self._from) & (high < self._below)
+        return is_inside ^ self._is_negated
 
-    def _cells(self, finding: Finding) -> tuple[Cell, ...]:
-        conditions, scale = self._on[finding.name], finding.scale
+    @cached_property
+    def _by_option(self) -> Mask:
+        """The last column is for a finding that is not entered, whose index is -1."""
+        return np.hstack([self.by_cell, self.blank])
 
-        def bits(values: np.ndarray) -> list[int]:
-            one_each = Cases((), {finding.name: values}, np.zeros((len(values), 0), dtype=bool))
-            met = [surely.tolist() for surely, _possibly in one_each.meet(finding, conditions)]
-            holding = ([c for c, rows in zip(conditions, met, strict=True) if rows[i]] for i in range(len(values)))
-            return [self.bits_of(each) | (HAS_FINDINGS if self._counts(finding) else 0) for each in holding]
+    @cached_property
+    def by_cell(self) -> Mask:
+        """Conditions by cells."""
+        values = np.array([(cell.low + cell.high) / 2 if self.finding.scale else cell.state for cell in self.cells])
+        return self._truth_between(values, values)
 
+    @cached_property
+    def cells(self) -> tuple[Cell, ...]:
+        finding, scale = self.finding, self.finding.scale
         if scale is None:
-            states = np.arange(len(finding.states), dtype=np.int8)
-            return tuple(Cell(finding, state, 1.0, 0, 0, own) for state, own in enumerate(bits(states)))
-        limits = (c.value for c in conditions if isinstance(c.value, int | float))
-        inside = {*scale.edges, *(limit for limit in limits if scale.minimum < limit < scale.ceiling)}
-        spans = list(pairwise([scale.minimum, *sorted(inside), scale.ceiling]))
+            return tuple(Cell(finding, state) for state in range(len(finding.states)))
+        limits = [each.value for each in self.conditions if isinstance(each.value, int | float)]
+        dividers = {*scale.edges, *(limit for limit in limits if scale.minimum < limit < scale.ceiling)}
         cells = []
-        for (low, high), own in zip(spans, bits(np.mean(spans, axis=1)), strict=True):
+        for low, high in pairwise([scale.minimum, *sorted(dividers), scale.ceiling]):
             band = int(scale.band(np.array([low]))[0])
             start, end = scale.bounds[band : band + 2].tolist()
-            share = max(min(high, end) - max(low, start), 0) / (end - start)
-            cells.append(Cell(finding, band, share, low, high, own))
+            overlap = max(min(high, end) - max(low, start), 0)
+            cells.append(Cell(finding, band, overlap / (end - start), low, high))
         return tuple(cells)
+
+
+class Conditions:
+    """The conditions that a signature is made of, each with its row."""
+
+    def __init__(self, base: KnowledgeBase, conditions: Iterable[Condition]) -> None:
+        self._base = base
+        distinct = dict.fromkeys(conditions)
+        self._unobtainable = [each for each in distinct if each.test == UNOBTAINABLE]
+        by_finding: dict[str, list[Condition]] = {finding.name: [] for finding in base.catalogue.findings}
+        for condition in distinct:
+            if condition.test != UNOBTAINABLE:
+                by_finding[condition.finding].append(condition)
+        ordered = list(self._unobtainable)
+        self.on: dict[str, FindingConditions] = {}
+        for finding in base.catalogue.findings:
+            self.on[finding.name] = FindingConditions(finding, by_finding[finding.name], 1 + len(ordered))
+            ordered += by_finding[finding.name]
+        self._ordered = ordered
+        self.rows = {condition: row for row, condition in enumerate(ordered, 1)}
+        self.missing_rows = {each.finding: row for each, row in self.rows.items() if each.test == "missing"}
+        """By finding, the row which says that it is not entered."""
+        self._blank = np.zeros((1 + len(ordered), 1), dtype=bool)
+        for own in self.on.values():
+            self._blank[own.rows] = own.blank
+        # A pathway without a last resort has nothing to say until the model has.
+        self._informative = {each.name for each in base.catalogue.findings if each.variable or base.last_resort}
+        self._results: dict[tuple[str, ...], Results] = {}
+
+    def __len__(self) -> int:
+        return len(self._blank)
+
+    def finding_in(self, row: int) -> str:
+        return self._ordered[row - 1].finding
+
+    def signatures_of(self, cases: Cases, unavailable: Collection[str] = ()) -> Signatures:
+        truth = np.tile(self._blank, (2 if cases.censored else 1, 1, len(cases)))
+        for name in cases.values.keys() & self.on.keys():
+            if self.on[name].conditions:
+                truth[:, self.on[name].rows] = self.on[name].truth_of(cases)
+        for name in cases.values.keys() & self._informative:
+            if truth[0, HAS_FINDINGS].all():
+                break
+            truth[:, HAS_FINDINGS] |= cases.examined(name)
+        for name in cases.presumed - cases.values.keys():
+            if name in self.missing_rows:
+                truth[:, self.missing_rows[name]] = False
+        lacking = frozenset(test.name for test in self._base.tests if test.switched_off or test.name in unavailable)
+        obtainable = {name for test in self._base.tests if test.name not in lacking for name in test.reveals}
+        for condition in self._unobtainable:
+            truth[:, self.rows[condition]] = condition.finding not in obtainable
+        return Signatures(truth, lacking)
+
+    def blank_signature(self) -> Signatures:
+        """Return that of one patient of whom nothing is entered."""
+        return self.signatures_of(Cases.from_readings(self._base.catalogue, [{}]))
+
+    def results_of(self, names: tuple[str, ...]) -> Results:
+        if names not in self._results:
+            self._results[names] = self._combined([self.on[name] for name in names])
+        return self._results[names]
+
+    def _combined(self, findings: list[FindingConditions]) -> Results:
+        cells = list(product(*(own.cells for own in findings)))
+        places = np.array(list(product(*(range(len(own.cells)) for own in findings))))
+        rows = [row for own in findings for row in range(own.rows.start, own.rows.stop)]
+        truth = [own.by_cell[:, column] for own, column in zip(findings, places.T, strict=True)]
+        if any(own.finding.name in self._informative for own in findings):
+            rows.append(HAS_FINDINGS)
+            truth.append(np.ones((1, len(cells)), dtype=bool))
+        states = np.array([[cell.state for cell in result] for result in cells]).T
+        shares = np.array([prod(cell.share for cell in result) for result in cells])
+        return Results(cells, states, shares, np.array(rows, dtype=np.intp), np.vstack(truth))

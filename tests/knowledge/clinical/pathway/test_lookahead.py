@@ -2,18 +2,16 @@
 
 import math
 from dataclasses import replace
-from itertools import product
+from itertools import compress, product
 
 import numpy as np
 import pytest
 
-from knowledge.clinical.advice import advise, advise_cases
+from knowledge.clinical.advice import advise, advise_cases, rule_on
 from knowledge.clinical.briefing import brief
 from knowledge.clinical.cases import Cases, evidence_of
 from knowledge.clinical.checks.awkward_patients import awkward_patients
 from knowledge.clinical.implications import Implied
-from knowledge.clinical.pathway.prospects import Prospects
-from knowledge.clinical.pathway.rulings import Rulebook
 from knowledge.clinical.values import read_findings
 from knowledge.engine import parse
 from knowledge.learning.fitting import build
@@ -40,7 +38,7 @@ def once_done(typed, test):
 
 def costs_by_recursion(knowledge, typed):
     base, catalogue, matrix = knowledge.base, knowledge.catalogue, knowledge.base.cost_matrix()
-    rulebook, findings = Rulebook(knowledge), {name: catalogue.finding(name) for name in RESULTS}
+    findings = {name: catalogue.finding(name) for name in RESULTS}
     bedside = {name: text for name, text in typed.items() if name not in RESULTS}
     evidence = evidence_of(catalogue, read_findings(catalogue, bedside))
     joint = knowledge.model.joint(["Bef4", *(finding.variable for finding in findings.values())], evidence)
@@ -51,11 +49,14 @@ def costs_by_recursion(knowledge, typed):
 
     def options(known):
         cases = Implied(catalogue, Cases.from_readings(catalogue, [read_findings(catalogue, known)])).cases
-        ruling = rulebook.ruling(rulebook.signatures.of(cases)[0][0])
-        actions = {catalogue.action_names[index] for index in ruling.allowed}
-        if ruling.setters:
+        ruling = rule_on(knowledge, cases)
+        actions = set(compress(catalogue.action_names, ruling.allowed))
+        if ruling.set_by_guard:
             return actions, {}
-        tests = [(base.tests[i], f) for i, f in ruling.weighable.items()]
+        tests = [
+            (test, math.prod(each.factor for each in test.surcharges if ruling.meeting(each)))
+            for test in compress(base.tests, ruling.weighable())
+        ]
         open_tests = {
             test.name: (matrix.tests[test.name] * factor, test.hours)
             for test, factor in tests
@@ -113,30 +114,16 @@ def test_so_it_does_where_a_sites_rule_ties_its_result_to_another_finding(shippe
     assert costs != pytest.approx(weighed(shipped, typed)[1], rel=1e-4)
 
 
-def test_a_prospect_is_ruled_as_its_patient_is_after_any_two_results(shipped):
-    rng, base = np.random.default_rng(0), shipped.base
-    rulebook, prospects = Rulebook(shipped), Prospects(shipped)
-    cases = Implied(shipped.catalogue, awkward_patients(shipped, 600, rng)[0]).cases
-    signatures = [each for lacking in ((), ("ct",)) for each in rulebook.signatures.of(cases, lacking)[0]]
-    first = {}
-    for signature in signatures:
-        prospect = first.setdefault(prospects.of(signature), prospects.of(signature))
-        reduced = prospect.signature
-        for _depth in range(3):
-            whole, short = rulebook.ruling(signature), prospects.ruling(prospect, reduced)
-            assert (short.allowed, short.weighable, bool(short.setters)) == (
-                whole.allowed,
-                whole.weighable,
-                bool(whole.setters),
-            )
-            if tests := [base.tests[index] for index in whole.weighable if base.tests[index].name in REVEALS]:
-                test = tests[rng.integers(len(tests))]
-                cells = [each[rng.integers(len(each))] for each in map(rulebook.signatures.cells.get, test.reveals)]
-                signature, reduced = (
-                    rulebook.signatures.supposing(rulebook.signatures.after(each, test), cells)
-                    for each in (signature, reduced)
-                )
-    assert len(first) < len(signatures)
+def test_a_patient_costs_the_same_alone_as_among_many_who_are_looked_at_in_batches(shipped, monkeypatch):
+    cases = awkward_patients(shipped, 200, np.random.default_rng(0))[0]
+    monkeypatch.setattr("knowledge.clinical.pathway.lookahead._MOST_AT_ONCE", 500)
+    together = advise_cases(shipped, cases)
+    rows = np.flatnonzero(np.isfinite(together.test_costs).any(axis=1))[::3].tolist()
+    assert len(rows) > 15
+    for row in rows:
+        alone = advise_cases(shipped, cases.take([row]))
+        assert alone.test_costs[0] == pytest.approx(together.test_costs[row])
+        assert alone.verdict(0) == together.verdict(row)
 
 
 @pytest.mark.parametrize(
