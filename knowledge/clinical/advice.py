@@ -17,8 +17,8 @@ from knowledge.base.workup import DiagnosticTest
 from knowledge.clinical import advice_json
 from knowledge.clinical.cases import Cases, prior_weights
 from knowledge.clinical.implications import Implied
+from knowledge.clinical.matching.patient_sets import as_mask, as_sets
 from knowledge.clinical.pathway.decision import Decisions, decide, discounted
-from knowledge.clinical.pathway.patient_sets import as_mask, as_sets
 from knowledge.clinical.pathway.rulebook import Rulebook
 from knowledge.clinical.pathway.rulings import Rulings
 from knowledge.clinical.pathway.statements import Statements, alarms, must_not_miss, statements_on
@@ -303,8 +303,9 @@ def advise_cases(
         probabilities = knowledge.model.posteriors(outcome, evidence)
         decisions = decide(knowledge, matrix, own_rulings, probabilities, evidence)
         chunks.append(vars(decisions) | {"probabilities": probabilities})
+    columns: dict[str, Any] = {name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}
     return CaseAdvice(
-        **{name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]},
+        **columns,
         knowledge=knowledge,
         cases=cases,
         matrix=matrix,

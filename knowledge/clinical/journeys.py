@@ -10,8 +10,8 @@ from knowledge.base.knowledge_base import Knowledge
 from knowledge.base.scale import Floats
 from knowledge.clinical.advice import CaseAdvice, advise_cases
 from knowledge.clinical.cases import Cases
+from knowledge.clinical.matching.patient_sets import as_mask
 from knowledge.clinical.pathway.elapsed import awaiting_result
-from knowledge.clinical.pathway.patient_sets import as_mask
 from knowledge.clinical.pathway.statements import Kind
 
 MOST_STEPS = 20

@@ -12,7 +12,7 @@ from knowledge.base.differential import DISEASE, Disease
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.base.scale import Floats
 from knowledge.clinical.cases import Cases, batch_evidence, supposed_row
-from knowledge.clinical.pathway.matching import Matcher
+from knowledge.clinical.matching.matcher import Matcher
 from knowledge.clinical.values import Reading
 from knowledge.i18n import gettext as _
 

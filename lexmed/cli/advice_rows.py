@@ -3,12 +3,14 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from typing import Any
 
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical import advice_json
+from knowledge.clinical.pathway.statements import Kind
 from knowledge.clinical.values import Reading
 from knowledge.tables.writing import CsvWriter, csv_lines
-from lexmed.table_advice.columns import AdviceColumns, CauseWords, Echo, VerdictWords
+from lexmed.table_advice.columns import AdviceColumns, CauseWords, Column, Echo, VerdictWords
 from lexmed.table_advice.rows import Part, in_order
 
 
@@ -41,7 +43,7 @@ class JsonRows:
     def __init__(self, knowledge: Knowledge) -> None:
         self._catalogue = knowledge.catalogue
         self._echo = Echo(_as_member, "")
-        self._verdicts = VerdictWords(knowledge, partial(_members, advice_json.VERDICT))
+        self._verdicts = VerdictWords(knowledge, partial(_members, advice_json.VERDICT), set(Kind))
         differential, must_not_miss = (partial(_members, [member]) for member in advice_json.OTHER_CAUSES)
         self._causes = CauseWords(knowledge, differential, must_not_miss)
         self._separator = "[\n"
@@ -54,7 +56,7 @@ class JsonRows:
     def _records(self, part: Part) -> Iterator[str]:
         advice, cases, errors = part.advice, part.advice.cases, part.errors
         terms = _members(advice_json.TERMS, advice)
-        columns = [self._verdicts.of(part), *self._causes.of(part)]
+        columns: list[Column[Any]] = [self._verdicts.of(part), *self._causes.of(part)]
         columns += [self._echo.column(f, cases) for f in self._catalogue.findings if f.name in cases.values]
         rows = zip(cases.ids, *(column.cells() for column in columns), strict=True)
         for row, (identifier, verdict, differential, must_not_miss, *echo) in enumerate(rows):

@@ -10,7 +10,7 @@ import numpy as np
 from knowledge.base.catalogue import Finding
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.pathway.patient_sets import Indices, as_sets, distinct_rows
+from knowledge.clinical.matching.patient_sets import Indices, as_sets, distinct_rows
 from knowledge.clinical.pathway.statements import Kind, Statement, Statements, alarms
 from knowledge.clinical.pathway.verdicts import Verdict, verdict_of
 from knowledge.clinical.ranking import Ranker
@@ -103,7 +103,7 @@ def _must_not_miss_cell(verdict: Verdict) -> str:
 class VerdictWords(Generic[T]):
     """Each row's verdict in words, without the other causes."""
 
-    def __init__(self, knowledge: Knowledge, describe: Callable[[Verdict], T], kinds: Collection[Kind] = Kind) -> None:
+    def __init__(self, knowledge: Knowledge, describe: Callable[[Verdict], T], kinds: Collection[Kind]) -> None:
         """`kinds` are those of the statements that `describe` needs. The fewer, the more rows are alike."""
 
         def in_words(statements: tuple[Statement, ...]) -> T | None:

@@ -16,8 +16,8 @@ from knowledge.clinical.advice import CaseAdvice, advise_cases, rule_on
 from knowledge.clinical.cases import Cases
 from knowledge.clinical.implications import Implied, contradicted
 from knowledge.clinical.journeys import follow
-from knowledge.clinical.pathway.matching import Match, Matcher
-from knowledge.clinical.pathway.patient_sets import NOBODY, Mask, PatientSet, as_mask, as_sets, sets_by_index, union
+from knowledge.clinical.matching.matcher import Match, Matcher
+from knowledge.clinical.matching.patient_sets import NOBODY, Mask, PatientSet, as_mask, as_sets, sets_by_index, union
 from knowledge.clinical.pathway.statements import Kind, Statement
 from knowledge.clinical.ranking import Ranker
 

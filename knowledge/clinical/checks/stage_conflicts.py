@@ -11,9 +11,9 @@ import numpy as np
 
 from knowledge.base.guards import Guard, Stage
 from knowledge.base.knowledge_base import Knowledge
-from knowledge.clinical.pathway.matching import Matcher
-from knowledge.clinical.pathway.patient_sets import as_mask
-from knowledge.clinical.pathway.signatures import Cell, FindingConditions, Signatures
+from knowledge.clinical.matching.matcher import Matcher
+from knowledge.clinical.matching.patient_sets import as_mask
+from knowledge.clinical.matching.signatures import Cell, FindingConditions, Signatures
 
 
 @dataclass(frozen=True)

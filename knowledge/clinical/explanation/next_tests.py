@@ -17,12 +17,12 @@ from knowledge.clinical.advice import Consultation, Patient
 from knowledge.clinical.advice_text import advice_with_test
 from knowledge.clinical.cases import supposed_row
 from knowledge.clinical.explanation.supporting_rules import only_estimated
+from knowledge.clinical.matching.patient_sets import as_mask
+from knowledge.clinical.matching.signatures import Cell, Signatures
 from knowledge.clinical.pathway.decision import decide, discounted
 from knowledge.clinical.pathway.elapsed import awaiting_result
-from knowledge.clinical.pathway.patient_sets import as_mask
 from knowledge.clinical.pathway.rulebook import Rulebook
 from knowledge.clinical.pathway.rulings import Rulings
-from knowledge.clinical.pathway.signatures import Cell, Signatures
 from knowledge.i18n import gettext as _
 from knowledge.i18n import pick
 from knowledge.wording import cost, percent, percents_together

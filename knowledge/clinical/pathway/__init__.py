@@ -1,8 +1,8 @@
 """From findings and probabilities to an action or a test. Every step works on many patients at once, or on one.
 
-1. `signatures`: which conditions on findings each patient meets.
-2. `matching`: from those, who meets the criteria of each situation, guard and test.
-3. `rulings`: what the guards then set, allow and withhold.
-4. `options`, `lookahead` and `decision`: the cheapest of the actions and tests that are left.
-5. `statements` and `verdicts`: what is said to each patient, and its words.
+1. `rulings`: what the guards set, allow and withhold. They see a patient's signature, the conditions that hold.
+2. `options`, `lookahead` and `decision`: the cheapest of the actions and tests that are left.
+3. `statements` and `verdicts`: what is said to each patient, and its words.
+
+A `PatientSet` is an integer with a bit for each patient: `&` is the intersection, `|` the union, `& ~` the difference.
 """

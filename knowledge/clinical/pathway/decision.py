@@ -7,10 +7,10 @@ import numpy as np
 from knowledge.base.costs import CostMatrix
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.base.scale import Floats
+from knowledge.clinical.matching.patient_sets import Indices, Mask, as_indices, as_mask
 from knowledge.clinical.pathway.likelihoods import Evidence
 from knowledge.clinical.pathway.lookahead import Lookahead
 from knowledge.clinical.pathway.options import Pricing
-from knowledge.clinical.pathway.patient_sets import Indices, Mask, as_indices, as_mask
 from knowledge.clinical.pathway.rulebook import NO_TEST, Rulebook
 from knowledge.clinical.pathway.rulings import Rulings
 

@@ -7,8 +7,8 @@ import numpy as np
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.workup import DiagnosticTest
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.pathway.patient_sets import Mask
-from knowledge.clinical.pathway.signatures import Conditions, FindingConditions, Signatures
+from knowledge.clinical.matching.patient_sets import Mask
+from knowledge.clinical.matching.signatures import Conditions, FindingConditions, Signatures
 
 
 def awaiting_result(base: KnowledgeBase, test: DiagnosticTest, cases: Cases) -> Cases:

@@ -11,7 +11,7 @@ import numpy as np
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.base.scale import Floats
 from knowledge.clinical.cases import supposed_row
-from knowledge.clinical.pathway.patient_sets import Indices
+from knowledge.clinical.matching.patient_sets import Indices
 from knowledge.clinical.pathway.rulebook import Rulebook
 from knowledge.engine import variables_of
 

@@ -12,13 +12,13 @@ import numpy as np
 
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.base.scale import Floats
+from knowledge.clinical.matching.patient_sets import Indices, Mask
+from knowledge.clinical.matching.signatures import Signatures
 from knowledge.clinical.pathway.elapsed import Wait
 from knowledge.clinical.pathway.likelihoods import Evidence, Likelihoods
 from knowledge.clinical.pathway.options import Options, Pricing
-from knowledge.clinical.pathway.patient_sets import Indices, Mask
 from knowledge.clinical.pathway.rulebook import Rulebook
 from knowledge.clinical.pathway.rulings import Rulings
-from knowledge.clinical.pathway.signatures import Signatures
 
 DEPTH = 2
 _MOST_AT_ONCE = 60_000

@@ -6,7 +6,7 @@ import numpy as np
 
 from knowledge.base.costs import CostMatrix
 from knowledge.base.scale import Floats
-from knowledge.clinical.pathway.patient_sets import NOBODY, Mask, PatientSet, as_masks, union
+from knowledge.clinical.matching.patient_sets import NOBODY, Mask, PatientSet, as_masks, union
 from knowledge.clinical.pathway.rulebook import Rulebook
 from knowledge.clinical.pathway.rulings import Rulings
 

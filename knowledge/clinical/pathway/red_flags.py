@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import Knowledge
-from knowledge.clinical.pathway.patient_sets import as_mask
+from knowledge.clinical.matching.patient_sets import as_mask
+from knowledge.clinical.matching.signatures import Signatures
 from knowledge.clinical.pathway.rulebook import Rulebook
 from knowledge.clinical.pathway.rulings import Rulings
-from knowledge.clinical.pathway.signatures import Signatures
 
 RedFlags = Mapping[str, Mapping[str, Guard]]
 """By finding, the guard that each of its alarming options sets off. A measurement has no options."""

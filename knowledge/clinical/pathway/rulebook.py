@@ -7,7 +7,7 @@ from knowledge.base.catalogue import HOME
 from knowledge.base.criteria import Condition
 from knowledge.base.guards import TEST, Guard
 from knowledge.base.knowledge_base import Knowledge
-from knowledge.clinical.pathway.matching import Matcher
+from knowledge.clinical.matching.matcher import Matcher
 
 NO_TEST = -1
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from knowledge.base.criteria import Criteria
 from knowledge.base.workup import DiagnosticTest
-from knowledge.clinical.pathway.patient_sets import NOBODY, PatientSet, everyone_of, union
+from knowledge.clinical.matching.patient_sets import NOBODY, PatientSet, everyone_of, union
+from knowledge.clinical.matching.signatures import HAS_FINDINGS, Signatures
 from knowledge.clinical.pathway.rulebook import NO_TEST, Entry, Proposal, Rulebook
-from knowledge.clinical.pathway.signatures import HAS_FINDINGS, Signatures
 
 
 class _Restriction(NamedTuple):

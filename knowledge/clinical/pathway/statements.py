@@ -13,8 +13,7 @@ from itertools import compress
 import numpy as np
 
 from knowledge.base.scale import Floats
-from knowledge.clinical.pathway.decision import NO_ACTION, Decisions
-from knowledge.clinical.pathway.patient_sets import (
+from knowledge.clinical.matching.patient_sets import (
     NOBODY,
     Indices,
     Mask,
@@ -25,6 +24,7 @@ from knowledge.clinical.pathway.patient_sets import (
     sets_by_index,
     union,
 )
+from knowledge.clinical.pathway.decision import NO_ACTION, Decisions
 from knowledge.clinical.pathway.rulebook import Entry
 from knowledge.clinical.pathway.rulings import Rulings
 

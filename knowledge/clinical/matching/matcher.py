@@ -7,8 +7,8 @@ from typing import NamedTuple
 from knowledge.base.criteria import Condition, Criteria, Situation
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.pathway.patient_sets import NOBODY, Mask, PatientSet, as_masks, as_sets, everyone_of
-from knowledge.clinical.pathway.signatures import Conditions, Signatures
+from knowledge.clinical.matching.patient_sets import NOBODY, Mask, PatientSet, as_masks, as_sets, everyone_of
+from knowledge.clinical.matching.signatures import Conditions, Signatures
 
 
 class _Parts(NamedTuple):
@@ -92,7 +92,7 @@ class Matcher:
 
 
 def _meeting(parts: _Parts, patients: PatientSet, met: list[PatientSet], excepted: list[PatientSet]) -> PatientSet:
-    """Return those of the patients who meet all that is required, one alternative if there are any, and no exception."""
+    """Return those of the patients who meet all that is required, some alternative, and no exception."""
     required, alternatives, exceptions = parts
     for place in required:
         patients &= met[place]

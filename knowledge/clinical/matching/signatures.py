@@ -17,7 +17,7 @@ from knowledge.base.criteria import UNOBTAINABLE, Condition
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.scale import Floats
 from knowledge.clinical.cases import Cases
-from knowledge.clinical.pathway.patient_sets import Indices, Mask
+from knowledge.clinical.matching.patient_sets import Indices, Mask
 
 HAS_FINDINGS = 0
 """The first row of every signature, which says that something is entered to advise on."""
