@@ -14,8 +14,8 @@ from knowledge.base.laws import Law
 from knowledge.clinical.checks.clinical_sense import Check
 from knowledge.clinical.checks.law_breaches import Trial
 from knowledge.clinical.checks.law_search import Breaches, priors_of, shrunk
+from knowledge.clinical.matching.patient_sets import Mask
 from knowledge.clinical.recoding import legend_of, recode
-from knowledge.clinical.selection import Mask
 
 NOISE = 0.005
 """A probability or a share of the odds may be this much further off without counting as worse."""

@@ -1,6 +1,6 @@
 """The background work that follows each change to a draft."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from knowledge import versions
@@ -45,7 +45,7 @@ def fit_draft(run: Run) -> None:
     try:
         knowledge = _fitted(run, base, live)
     except Conflict as conflict:
-        widenings = _widenings(run, base)
+        widenings = _widenings(base, run.progress)
         effects = _effects(base, widenings.get("smallest", []))
         report = FitReport(trouble="conflict", rules=conflict.indices, widenings=widenings, effects=effects)
     except (TooLarge, NotConverged) as error:
@@ -100,14 +100,14 @@ def _excluding(base: KnowledgeBase, variables: set[str]) -> tuple[int, ...]:
     return certain or tuple(index for index, rule in rules.items() if rule.origin == "admin") or tuple(rules)
 
 
-def _widenings(run: Run, base: KnowledgeBase) -> dict[str, list[Move]]:
+def _widenings(base: KnowledgeBase, progress: Callable[[float], None]) -> dict[str, list[Move]]:
     """The smallest repair and, if that one moves a local rule, the smallest that does not. The prior never moves."""
     rule_set = base.rule_set()
     prior = set(range(len(base.prior)))
     local = {index for index, rule in enumerate(rule_set.rules) if rule.origin == "admin"}
-    run.progress(0.3)
+    progress(0.3)
     found = {"smallest": _widening(rule_set, prior)}
-    run.progress(0.6)
+    progress(0.6)
     if any(index in local for index, *_ends in found["smallest"]):
         found["others"] = _widening(rule_set, prior | local)
     return {name: moves for name, moves in found.items() if moves}

@@ -1,6 +1,7 @@
 """What a draft would do to patients, beside the version that it would replace. Results hold counts, never rows."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 from typing import cast
 
@@ -81,8 +82,8 @@ def compare_on_drawn(
     progress(0)
     own = _advice_for_drawn(drawn_from, DRAWN)
     progress(0.5)
-    legend = legend_of(own.cases, drawn_from.catalogue)
-    others = own if other is drawn_from else advise_cases(other, recode(own.cases, legend, other.catalogue))
+    recoded = recode(own.cases, legend_of(own.cases, drawn_from.catalogue), other.catalogue)
+    others = own if other is drawn_from else advise_cases(other, replace(recoded, presumed=own.cases.presumed))
     return Preview(source, compare(own, others) if source == "live" else compare(others, own))
 
 

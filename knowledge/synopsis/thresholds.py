@@ -8,7 +8,6 @@ and a threshold is their median.
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -19,10 +18,10 @@ from knowledge.base.costs import CostMatrix
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.base.scale import Floats
 from knowledge.base.settings import LEAST, MOST
+from knowledge.clinical.advice import advise_cases, rule_on
 from knowledge.clinical.cases import Cases
 from knowledge.clinical.implications import Implied
-from knowledge.clinical.pathway.decision import decide, discounted
-from knowledge.clinical.pathway.rulings import Rulebook
+from knowledge.clinical.matching.patient_sets import as_mask, union
 from knowledge.clinical.synthetic import draw_cases, with_presumed
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
@@ -68,30 +67,27 @@ class Threshold(NamedTuple):
 class _Patients:
     """Those whom no guard keeps from one kind of advice, so that the costs decide."""
 
-    knowledge: Knowledge
     kind: str
-    signatures: list[int]
-    index: np.ndarray
-    evidence: Mapping[str, Floats]
-    probabilities: Floats
+    cases: Cases
+    evidence: Floats
+    """What each one's findings add to the log odds of the target."""
 
-    def turning_points(self, matrix: CostMatrix) -> Floats:
-        """Return log odds. Among the ill and among the others, each patient keeps the shares of the outcomes."""
-        catalogue, own = self.knowledge.catalogue, self.probabilities.clip(1e-300)
-        well, ill = (own * side / (own @ side)[:, None] for side in (~catalogue.ill, catalogue.ill))
-        kinds, points = np.array([*catalogue.kinds.values(), ""]), np.zeros(len(own))
+    def turning_points(self, knowledge: Knowledge, costs: str) -> Floats:
+        """Return log odds. Only the prior is moved, so each patient keeps the shares within the ill and the others."""
+        points = np.zeros(len(self.cases))
         for halving in range(1, _HALVINGS + 1):
-            p = _probability(points)[:, None]
-            moved = (1 - p) * well + p * ill
-            evidence = {**self.evidence, catalogue.outcome_variable: moved / own}
-            choices = decide(self.knowledge, matrix, self.signatures, self.index, moved, evidence).choices
-            below = (kinds[choices] == self.kind) == (self.kind == HOME)
+            kinds = advise_cases(knowledge, self.cases, costs, own_priors=_probability(points - self.evidence)).kinds
+            below = (kinds == self.kind) == (self.kind == HOME)
             points += np.where(below, _LOG_ODDS, -_LOG_ODDS) / 2**halving
         return points
 
-    def threshold(self, matrix: CostMatrix) -> Threshold:
-        quartiles = np.quantile(self.turning_points(matrix), [0.25, 0.5, 0.75])
+    def threshold(self, knowledge: Knowledge, costs: str) -> Threshold:
+        quartiles = np.quantile(self.turning_points(knowledge, costs), [0.25, 0.5, 0.75])
         return Threshold(self.kind, *_probability(quartiles).tolist())
+
+
+def _log_odds(probability: Floats | float) -> Floats:
+    return np.asarray(np.log(probability / (1 - probability)))
 
 
 def _probability(log_odds: Floats) -> Floats:
@@ -109,25 +105,20 @@ def _typical_cases(knowledge: Knowledge, scanned: bool) -> Cases:
 
 
 def _patients(knowledge: Knowledge, kind: str, cases: Cases) -> _Patients | None:
-    catalogue, rulebook = knowledge.catalogue, knowledge.derived(Rulebook)
-    actions = {catalogue.actions.index(action) for action in catalogue.actions_in([kind]) if not action.reserved}
-    implied = Implied(catalogue, cases)
-    signatures, index = rulebook.signatures.of(implied.cases)
-    evidence = implied.evidence()
-    probabilities = knowledge.model.posteriors(catalogue.outcome_variable, evidence)
-
-    def is_weighed(row: int) -> bool:
-        ruling = rulebook.ruling(signatures[index[row]])
-        free = actions.intersection(ruling.allowed).difference(ruling.first)
-        return bool(free) and ruling.figure and not ruling.setters
-
-    (least, most), target = NEAR[kind], probabilities @ catalogue.ill
-    near = np.flatnonzero((least <= target) & (target <= most)).tolist()
-    if not (rows := list(islice(filter(is_weighed, near), PATIENTS))):
+    catalogue, implied = knowledge.catalogue, Implied(knowledge.catalogue, cases)
+    rulings = rule_on(knowledge, implied.cases)
+    free = union(
+        rulings.allowed[place] & ~union(rulings.waiting[place].values())
+        for place, action in enumerate(catalogue.actions)
+        if catalogue.kinds[action.name] == kind and not action.reserved
+    )
+    target = knowledge.model.posteriors(catalogue.outcome_variable, implied.evidence()) @ catalogue.ill
+    least, most = NEAR[kind]
+    wanted = as_mask(free & ~rulings.set_by_guard, len(cases)) & (least <= target) & (target <= most)
+    if not wanted.any():
         return None
-    own = discounted(knowledge, signatures, index[rows], {name: each[rows] for name, each in evidence.items()})
-    probabilities = knowledge.model.posteriors(catalogue.outcome_variable, own)
-    return _Patients(knowledge, kind, list(signatures), index[rows], own, probabilities)
+    chosen = cases.take(np.flatnonzero(wanted)[:PATIENTS])
+    return _Patients(kind, chosen, _log_odds(advise_cases(knowledge, chosen, prior=0.5).appendicitis))
 
 
 class Thresholds:
@@ -136,7 +127,7 @@ class Thresholds:
     def __init__(self, knowledge: Knowledge) -> None:
         self._knowledge = knowledge
         self._cases = cache(lambda scanned: _typical_cases(knowledge, scanned))
-        self._patients = cache(lambda kind, scanned: _patients(knowledge, kind, self._cases(scanned)))
+        self.patients = cache(lambda kind, scanned: _patients(knowledge, kind, self._cases(scanned)))
         self._measured = cache(self._measure)
 
     def of(self, costs: str, kind: str, *, scanned: bool = False) -> Threshold | None:
@@ -146,8 +137,8 @@ class Thresholds:
     def _measure(self, costs: str, kind: str, scanned: bool) -> Threshold | None:
         if scanned and FIRST_SCAN not in self._knowledge.catalogue:
             return None
-        patients = self._patients(kind, scanned)
-        return patients and patients.threshold(self._knowledge.base.cost_matrix(costs))
+        patients = self.patients(kind, scanned)
+        return patients and patients.threshold(self._knowledge, costs)
 
     def in_short(self, costs: str) -> str:
         home, operate = self.of(costs, HOME), self.of(costs, OPERATE)
@@ -164,27 +155,23 @@ def with_thresholds(knowledge: Knowledge, matrix: CostMatrix, wanted: Mapping[st
     """
     if wanted.get(HOME, 0) >= wanted.get(OPERATE, 1):
         raise Unreachable
-    # The look-ahead is kept by the name of its matrix. So each trial gets a new name, in knowledge of its own.
-    scratch, trials = Knowledge(knowledge.base, knowledge.model), 0
-    cases = _typical_cases(scratch, scanned=False)
-    patients = {kind: _patients(scratch, kind, cases) for kind in wanted}
+    patients = {kind: knowledge.derived(Thresholds).patients(kind, False) for kind in wanted}
 
     def median(kind: str, candidate: CostMatrix) -> float:
-        nonlocal trials
         if (own := patients[kind]) is None:
             raise Unreachable
-        trials += 1
-        return float(np.median(own.turning_points(replace(candidate, name=str(trials)))))
+        base = replace(knowledge.base, cost_matrices={**knowledge.base.cost_matrices, candidate.name: candidate})
+        return float(np.median(own.turning_points(Knowledge(base, knowledge.model), candidate.name)))
 
     def solved(kind: str, start: CostMatrix) -> CostMatrix:
         # It is slow to import, and only an admin who enters thresholds needs it.
         from scipy.optimize import brentq
 
-        goal = float(np.log(wanted[kind] / (1 - wanted[kind])))
+        goal = float(_log_odds(wanted[kind]))
 
         @cache
         def gap(log_factor: float) -> float:
-            found = median(kind, _scaled(scratch, start, kind, float(np.exp(log_factor))))
+            found = median(kind, _scaled(knowledge, start, kind, float(np.exp(log_factor))))
             return 0.0 if abs(_probability(np.array(found)) - wanted[kind]) <= ACCURACY else found - goal
 
         if not gap(0.0):
@@ -193,7 +180,7 @@ def with_thresholds(knowledge: Knowledge, matrix: CostMatrix, wanted: Mapping[st
         far = float(np.log(_MOST_FACTOR) * np.sign(gap(0.0)) * (1 if kind == HOME else -1))
         if gap(0.0) * gap(far) > 0:
             raise Unreachable
-        return _scaled(scratch, start, kind, float(np.exp(brentq(gap, 0.0, far, xtol=1e-4))))
+        return _scaled(knowledge, start, kind, float(np.exp(brentq(gap, 0.0, far, xtol=1e-4))))
 
     for _round in range(6):
         before = matrix

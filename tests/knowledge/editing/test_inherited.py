@@ -51,12 +51,11 @@ def test_a_law_is_inherited_only_for_the_patients_for_whom_it_was_broken(shipped
         check = next(each for each in check_draft(draft, earlier, lambda share: None) if each.name.startswith("law:"))
         return check.passed, check.inherited, check.read().detail
 
-    male, female = (Condition("sex", "is", sex) for sex in ("male", "female"))
-    men, everyone = keeping_back(male), keeping_back(male, female)
-    assert judged(men, everyone)[:2] == (False, True)
-    passed, inherited, shown = judged(everyone, men)
-    print(shown)
-    assert (passed, inherited, "Sex: female" in shown) == (False, False, True)
+    ct, mri = (Condition("ct", "entered"), Condition("mri", "entered"))
+    after_ct, after_either = keeping_back(ct), keeping_back(ct, mri)
+    assert judged(after_ct, after_either)[:2] == (False, True)
+    passed, inherited, shown = judged(after_either, after_ct)
+    assert (passed, inherited, "The smallest: MRI" in shown) == (False, False, True)
 
 
 @pytest.mark.parametrize(("weight", "inherited"), [(0.05, True), (0.1, True), (0.02, False)])

@@ -72,7 +72,7 @@ def test_each_widening_mends_every_conflict_at_once(shipped):
     stated = [rule for rule in shipped.base.rules if rule.origin == "literature"][:3]
     contrary = [replace(rule, low=0.001, high=0.002, origin="admin") for rule in stated]
     base = replace(shipped.base, rules=(*stated, *contrary))
-    offers = fit_job._widenings(base)
+    offers = fit_job._widenings(base, lambda share: None)
     assert set(offers) == {"smallest", "others"}
     for moves in offers.values():
         assert len(moves) == 3

@@ -50,8 +50,8 @@ def test_other_patients_turn_at_the_figure_that_is_typed_and_shown(desk, shipped
     below, at, above = (sent_home(site, cases, each).mean() for each in (0.1, 0.15, 0.22))
     assert (len(cases) > 60, below > 0.7, 0.35 < at < 0.65, above < 0.3) == (True,) * 4
 
-    review = words(desk.review()).partition("In this draft")[2]
-    assert review.startswith(" Before imaging After an ultrasound Sent home under 15% (")
+    ((_label, now, before),) = desk.review().context["thresholds"]
+    assert (now[0][1][0][0], before[0][1][0][0][:8]) == ("under 15%", "under 10")
     assert desk.open(*FORM)["home"] == ["15"]
 
 
