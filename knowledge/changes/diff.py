@@ -85,7 +85,7 @@ def difference(
         was, now = before.get(key), after.get(key)
         if key.kind != "differential_rule":
             found = _change(key, worded_by(key), was, new, now)
-            base, rule = (new, now) if now else (worded_by(key), was)
+            base, rule = (new, after[key]) if key in after else (worded_by(key), before[key])
             if key.kind == "rule" and catalogue_for and base.retired_in(rule):
                 return replace(found, subject=rule_sentence(catalogue_for(base, rule), rule))
             return found

@@ -138,7 +138,7 @@ class Thresholds:
         if scanned and FIRST_SCAN not in self._knowledge.catalogue:
             return None
         patients = self.patients(kind, scanned)
-        return patients and patients.threshold(self._knowledge, costs)
+        return patients.threshold(self._knowledge, costs) if patients else None
 
     def in_short(self, costs: str) -> str:
         home, operate = self.of(costs, HOME), self.of(costs, OPERATE)

@@ -38,7 +38,9 @@ def _chosen(request: HttpRequest, space: Workspace) -> Row | None:
     rule = rule_edits.keyed(space.base.rules).get(key)
     if key and rule is None and request.method == "GET":
         raise Http404
-    return rule and Row(key, rule, FormerWords().catalogue_for(space.base, rule), bool(space.base.retired_in(rule)))
+    if rule is None:
+        return None
+    return Row(key, rule, FormerWords().catalogue_for(space.base, rule), bool(space.base.retired_in(rule)))
 
 
 @in_workspace("GET", "POST")

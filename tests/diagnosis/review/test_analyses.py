@@ -12,6 +12,7 @@ from diagnosis.records.models import Episode, Examination
 from diagnosis.records.privacy.erasure import erase_patient
 from diagnosis.records.sharing.release import release_episode, set_standing_release
 from diagnosis.review.models import Analysis, ChangedAdvice
+from knowledge.appendicitis.reference_patient import FINDINGS, YOUNG_MAN
 from knowledge.clinical.advice import advise
 from knowledge.clinical.advice_text import Layout
 from knowledge.clinical.values import read_findings
@@ -118,7 +119,7 @@ def test_a_replay_lists_exactly_the_cases_whose_advice_differs(treat, reviewer, 
 
 
 def test_a_replay_follows_a_new_default_setting_unless_the_physician_chose_one(treat, reviewer, answered, published):
-    patients = [dict(patient.findings) for patient in published.base.test_patients]
+    patients = [FINDINGS | YOUNG_MAN | {"leukocytes": str(count)} for count in (5, 7, 9, 16)]
     cases = [treat(typed) for typed in patients]
     for typed in patients:
         treat(typed, prior="community_children")
