@@ -45,6 +45,8 @@ class Action(models.TextChoices):
     MEMBER_REMOVED = "member_removed", _("Removed a member from a team")
     WALL_STARTED = "wall_started", _("Started a wall screen")
     REASSIGNED = "reassigned", _("Reassigned patients")
+    JOINED_STUDY = "joined_study", _("Began to take part in a study")
+    LEFT_STUDY = "left_study", _("Stopped taking part in a study")
     UPLOADED = "uploaded", _("Uploaded")
     COHORT_STORED = "cohort_stored", _("Stored a cohort")
     PUBLISHED = "published", _("Published")

@@ -28,7 +28,8 @@ SECTIONS = (
 )
 # The pages that do not belong to the section of their namespace.
 _SECTION_OF = {
-    "review:comments": "records:home",
+    **dict.fromkeys(("review:comments", "study:take_part"), "records:home"),
+    **dict.fromkeys(("study:home", "study:show"), "review:home"),
     **dict.fromkeys(("records:board", "records:wall", "records:shift"), "records:board"),
 }
 

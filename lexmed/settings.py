@@ -35,6 +35,7 @@ INSTALLED_APPS = [
     "diagnosis.calculator",
     "diagnosis.records",
     "diagnosis.review",
+    "diagnosis.study",
     "diagnosis.api",
     "knowledge",
     "knowledge.editing",

@@ -13,6 +13,7 @@ urlpatterns = [
     path("patients/", include("diagnosis.records.urls")),
     path("patients/demo/<str:token>/", sign_in_links.sign_in, name="demo_sign_in"),
     path("review/", include("diagnosis.review.urls")),
+    path("", include("diagnosis.study.urls")),
     path("api/", include("diagnosis.api.urls")),
     path("smart/", include("diagnosis.integrations.smart.urls")),
     path("", include("diagnosis.integrations.hooks.urls")),

@@ -17,7 +17,7 @@ WIDTH_UNFOLDED = """() => {
 
 
 @pytest.mark.parametrize(
-    "namespace", ["accounts", "calculator", "calibration", "cohorts", "editing", "records", "review"]
+    "namespace", ["accounts", "calculator", "calibration", "cohorts", "editing", "records", "review", "study"]
 )
 @pytest.mark.usefixtures("few_drawn_patients")
 def test_every_page_fits_a_phone_in_german(namespace, open_browser, published, cast, client_of, run_jobs):

@@ -135,6 +135,9 @@ class NewExamination(Terms):
     estimate: float | None = Field(
         None, strict=True, ge=0, le=1, description="The physician's own probability of appendicitis, from 0 to 1."
     )
+    decision: str = Field(
+        "", max_length=80, description="For a study: the action that the physician would take, sent with estimate."
+    )
 
     @model_validator(mode="after")
     def _one_place(self) -> Self:

@@ -140,6 +140,8 @@ class ExaminationSummary(BaseModel):
     recommendation: str | None
     next_test: str | None
     advice_changed: bool = Field(description="The findings of its moment changed. The three fields above follow it.")
+    blinded: bool = Field(description="A study hid the advice, which then holds nothing but alarms.")
+    awaits_estimate: bool = Field(description="A study waits for an entry with estimate and decision in this episode.")
     synthetic: bool = Field(description="The patient belongs to a demo.")
 
 
@@ -157,6 +159,7 @@ class SavedExamination(ExaminationSummary):
     corrected_by: UUID | None
     reason: str = Field(description="For the correction.")
     estimate: float | None
+    decision: str | None = Field(description="The physician's own, for a study.")
     stated: dict[str, str | None] = Field(description="What this entry itself states. Null takes a value back.")
     carried: list[str] = Field(description="The findings that it took over from earlier entries.")
     sources: dict[str, UUID] = Field(description="By carried finding, the examination where it was first entered.")

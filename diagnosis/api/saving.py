@@ -50,6 +50,7 @@ def save_once(author: User, key: str, body: NewExamination, knowledge: Knowledge
         body.estimate if "estimate" in body.model_fields_set else start.estimate,
         prior=body.prior_choice or start.prior,
         unavailable=start.unavailable if inherits else body.lacking(knowledge.base, body.examined_at),
+        decision=body.decision,
     )
     return save_examination(author, target, submission, knowledge), True
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import cache, lru_cache
 
 from django.db.models.functions import Coalesce
+from django.utils.translation import gettext as _
 
 from diagnosis.records.models import Examination
 from knowledge.base.catalogue import Catalogue, Finding
@@ -42,6 +43,8 @@ def prior_under(base: KnowledgeBase, setting: str, prior: float | None) -> Prior
 
 def advice_of(examination: Examination) -> str:
     """Its recommendation with the next test, in the reader's language."""
+    if examination.blinded and not examination.recommendation:
+        return _("Hidden for the study")
     base = base_of(examination)
     action = base.catalogue.action(examination.recommendation) if examination.recommendation else None
     return advice_with_test(action, base.test(examination.next_test) if examination.next_test else None)

@@ -24,13 +24,20 @@ CONTINUE = "record-continue"
 """The name of a button that takes the findings to another form, and saves nothing."""
 
 
-def _day(label: Any, *, required: bool = False) -> forms.DateField:
+def day_field(label: Any, *, required: bool = False) -> forms.DateField:
     widget = forms.DateInput({"type": "date"}, "%Y-%m-%d")
     return forms.DateField(label=label, required=required, widget=widget, input_formats=["%Y-%m-%d", "%d.%m.%Y"])
 
 
+class LinesField(forms.CharField):
+    """A browser counts a line break as one character and sends it as two, so the limit applies to what it counted."""
+
+    def to_python(self, value: Any) -> str | None:
+        return super().to_python(value.replace("\r\n", "\n") if isinstance(value, str) else value)
+
+
 def _reason(label: Any, *, required: bool = False) -> forms.CharField:
-    return forms.CharField(label=label, required=required, max_length=MAX_REASON, widget=forms.Textarea({"rows": 2}))
+    return LinesField(label=label, required=required, max_length=MAX_REASON, widget=forms.Textarea({"rows": 2}))
 
 
 def _seen() -> forms.IntegerField:
@@ -65,7 +72,7 @@ class RecordForm(forms.Form):
 class IdentityForm(RecordForm):
     pseudonym = forms.CharField(label=_("Pseudonym"), required=False, max_length=60)
     name = forms.CharField(label=_("Name"), required=False, max_length=200)
-    birth_date = _day(_("Birth date"))
+    birth_date = day_field(_("Birth date"))
     record_number = forms.CharField(label=_("Record number"), required=False, max_length=60)
 
     @property
@@ -90,14 +97,22 @@ class SaveForm(IdentityForm):
         max_length=10,
         widget=forms.TextInput({"inputmode": "decimal"}),
     )
+    decision = forms.ChoiceField(label=_("Your own decision"), required=False)
     examined_at = forms.DateTimeField(
         label=_("Time of the examination"),
         required=False,
         widget=forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M"),
     )
 
-    def __init__(self, data: QueryDict | None, *, new_patient: bool, correction: bool = False) -> None:
+    def __init__(
+        self, data: QueryDict | None, *, new_patient: bool, correction: bool = False, study: Catalogue | None = None
+    ) -> None:
+        """`study` is given where a study waits for the physician's decision among that catalogue's actions."""
         super().__init__(data)
+        if study:
+            self.offer("decision", [("", _("Not decided yet")), *action_labels(study).items()])
+        else:
+            del self.fields["decision"]
         # The form for a new patient may be sent on to a known one, and brings these along.
         self.brings_details = not new_patient and "record-name" in self.data
         unasked = () if new_patient else IDENTITY_FIELDS[:1] if self.brings_details else IDENTITY_FIELDS
@@ -159,23 +174,38 @@ class ActionForm(RecordForm):
 class OutcomeForm(RecordForm):
     outcome = forms.ChoiceField(label=_("What it turned out to be"), widget=forms.RadioSelect)
     basis = forms.ChoiceField(label=_("Based on"), widget=forms.RadioSelect, choices=Basis, required=False)
+    operated = forms.ChoiceField(
+        label=_("If by histology: was the patient operated on?"),
+        help_text=_("No operation is recorded for this episode. One elsewhere or after a return counts too."),
+        widget=forms.RadioSelect,
+        choices=[("yes", _("Yes")), ("no", _("No, the specimen is from a biopsy"))],
+        required=False,
+    )
     diagnosis = forms.CharField(label=_("Diagnosis in words (optional)"), required=False, max_length=200)
     reason = _reason(_("Reason for the change"))
     after = _seen()
 
-    def __init__(self, data: QueryDict | None, catalogue: Catalogue, status: str, initial: dict[str, Any]) -> None:
+    def __init__(self, data: QueryDict | None, catalogue: Catalogue, episode: Episode, initial: dict[str, Any]) -> None:
         super().__init__(data, initial=initial)
-        undo = [] if status == Status.OPEN else [(Status.OPEN, _("Not known yet"))]
+        if episode.operated and initial["operated"] != "yes":
+            del self.fields["operated"]
+        undo = [] if episode.status == Status.OPEN else [(Status.OPEN, _("Not known yet"))]
         self.offer("outcome", [*catalogue.recorded_labels.items(), (Status.LOST, Status.LOST.label), *undo])
-        if status != Status.CONFIRMED:
+        if episode.status != Status.CONFIRMED:
             del self.fields["reason"]
+
+    def clean(self) -> None:
+        given = self.cleaned_data
+        by_histology = given.get("basis") == Basis.HISTOLOGY and given.get("outcome") not in Status.values
+        if by_histology and given.get("operated") == "":
+            self.add_error("operated", _("Histology usually means an operation. Say whether there was one."))
 
     @property
     def result(self) -> Result:
         chosen, basis, diagnosis = (self.cleaned_data[name] for name in ("outcome", "basis", "diagnosis"))
         if chosen in (Status.OPEN, Status.LOST):
             return Result(chosen, diagnosis=diagnosis)
-        return Result(Status.CONFIRMED, chosen, basis, diagnosis)
+        return Result(Status.CONFIRMED, chosen, basis, diagnosis, self.cleaned_data.get("operated") == "yes")
 
 
 class DepartureForm(RecordForm):
@@ -193,7 +223,7 @@ class DepartureForm(RecordForm):
 
 
 class ReminderForm(RecordForm):
-    day = _day(_("Follow up on"), required=True)
+    day = day_field(_("Follow up on"), required=True)
 
 
 class WithdrawalForm(RecordForm):
@@ -247,8 +277,8 @@ class SearchForm(RecordForm):
 class ArchiveForm(SearchForm):
     outcome = forms.ChoiceField(label=_("Outcome"), required=False)
     advice = forms.ChoiceField(label=_("Latest advice"), required=False)
-    since = _day(_("Last examined from"))
-    until = _day(_("Last examined until"))
+    since = day_field(_("Last examined from"))
+    until = day_field(_("Last examined until"))
 
     def __init__(self, data: QueryDict, catalogue: Catalogue) -> None:
         super().__init__(data)

@@ -50,6 +50,11 @@ def visible_episodes(user: User) -> QuerySet[Episode]:
     return Episode.objects.filter(Q(owner=user) | Exists(shares.filter(episode=OuterRef("pk"))))
 
 
+def blinded_for(user: User) -> QuerySet[Episode]:
+    """Return the episodes that this person can open as a physician and whose advice a study hides."""
+    return visible_episodes(user).filter(Q(awaits_estimate=True) | Q(silent=True))
+
+
 def in_care(user: User) -> QuerySet[Care]:
     # With EXISTS, the database starts from the few patients in care and not from the whole archive.
     return Care.objects.filter(Exists(visible_episodes(user).filter(pk=OuterRef("episode"))))

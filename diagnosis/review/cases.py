@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db.models import QuerySet
-from django.http import Http404
 from django.utils.translation import gettext as _
 
 from diagnosis.records import periods
@@ -44,12 +43,9 @@ class Case:
     synthetic: bool
 
 
-def released_episode(code: str) -> Episode:
+def released_episode(code: str) -> Episode | None:
     """The one way from a code to an episode. One that is no longer released does not exist."""
-    episode = with_examinations(released_for_review()).filter(case_code__code=code).first() if code.isalnum() else None
-    if episode is None:
-        raise Http404
-    return episode
+    return with_examinations(released_for_review()).filter(case_code__code=code).first() if code.isalnum() else None
 
 
 def with_examinations(episodes: QuerySet[Episode]) -> QuerySet[Episode]:

@@ -1,12 +1,13 @@
 """The live knowledge evaluated on the released cases or on an uploaded table."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from io import BytesIO
 from typing import Any
 
 import numpy as np
 from django.conf import settings
+from django.utils import translation
 from django.utils.translation import gettext as _
 
 from diagnosis.records.findings import CASE_FINDINGS, cases_from
@@ -21,11 +22,16 @@ from knowledge.cohorts import released_cases
 from knowledge.errors import InputError
 from knowledge.evaluation import Options, Report, evaluate
 from knowledge.evaluation.estimates import in_percent, split_off, with_estimate
+from knowledge.i18n import LANGUAGES, language
 from knowledge.jobs.run import Run
 from knowledge.tables import read_table
+from knowledge.tables.results import notes_on
 
 SMALLEST_AGE_GROUP = 10
 """The evaluation's age groups cut across the reviewers' bands, so a tiny one would narrow down a patient's age."""
+
+Notes = dict[str, list[str]]
+"""By language, since a result may be opened in another one than it was asked for in."""
 
 
 def answer(run: Run) -> None:
@@ -44,7 +50,7 @@ def answer(run: Run) -> None:
         pass
 
 
-def _of_archive(knowledge: Knowledge, options: Options, run: Run) -> tuple[Report, list[str]]:
+def _of_archive(knowledge: Knowledge, options: Options, run: Run) -> tuple[Report, Notes]:
     released = released_for_review().order_by("examined_at", "id")
     rows: list[Any] = list(
         released.annotate(findings=CASE_FINDINGS).values_list("findings", "outcome", "estimate", "status", named=True)
@@ -56,31 +62,52 @@ def _of_archive(knowledge: Knowledge, options: Options, run: Run) -> tuple[Repor
         knowledge, cases, options, counted=[released_cases.NAME], estimates=estimates, progress=run.progress
     )
     shown = [s for s in report.sections if not s.group.startswith("age.") or s.cases >= SMALLEST_AGE_GROUP]
-    notes = [
-        _("Released cases: %(released)d. Followed up: %(confirmed)d.")
-        % {"released": len(rows), "confirmed": sum(row.status == Status.CONFIRMED for row in rows)}
-    ]
-    if settings.LEXMED_DEMO:
-        notes.append(_("These patients were drawn from the model itself, so the figures flatter it."))
-    if len(shown) < len(report.sections):
-        notes.append(_("Age groups of fewer than %(count)d patients are left out.") % {"count": SMALLEST_AGE_GROUP})
-    return replace(report, sections=tuple(shown)), notes
+    counts = {"released": len(rows), "confirmed": sum(row.status == Status.CONFIRMED for row in rows)}
+
+    def notes() -> Iterator[str]:
+        yield _("Released cases: %(released)d. Followed up: %(confirmed)d.") % counts
+        if settings.LEXMED_DEMO:
+            yield _("These patients were drawn from the model itself, so the figures flatter it.")
+        if len(shown) < len(report.sections):
+            yield _("Age groups of fewer than %(count)d patients are left out.") % {"count": SMALLEST_AGE_GROUP}
+
+    return replace(report, sections=tuple(shown)), _in_each_language(notes)
 
 
 def _of_table(
     knowledge: Knowledge, options: Options, run: Run, content: BytesIO, question: Mapping[str, Any]
-) -> tuple[Report, list[str]]:
-    catalogue, notes = with_estimate(knowledge.catalogue), []
+) -> tuple[Report, Notes]:
+    catalogue = with_estimate(knowledge.catalogue)
     mapping = find_mapping(question["mapping"]) if question["mapping"] else None
     # Without a header, nothing but the reviewer's word says what the columns are.
     if mapping is None and (known := recognise(content, catalogue)) and not known.columns:
         mapping = known
-        notes.append(_("Its columns are those of the mapping “%(name)s”, which is used.") % {"name": known.name})
     table = read_table(content, catalogue, mapping)
     table.require_readable()
-    if table.synthetic:
-        notes.append(_("It holds synthetic patients, who say nothing about real ones."))
-    cases, rescaled = in_percent(table.cases)
-    cases, estimates = split_off(cases)
+    cases, estimates = split_off(in_percent(table.cases)[0])
     report = evaluate(knowledge, cases, options, estimates=estimates, progress=run.progress)
-    return report, [*notes, *table.notes, *rescaled]
+    read_in = language()
+
+    def notes() -> Iterator[str]:
+        if mapping and not question["mapping"]:
+            yield _("Its columns are those of the mapping “%(name)s”, which is used.") % {"name": mapping.name}
+        # The reader words its notes as it goes, so a table that has any is read again.
+        is_worded = language() == read_in or not table.notes
+        yield from notes_on(table if is_worded else read_table(BytesIO(content.getvalue()), catalogue, mapping))
+        yield from in_percent(table.cases)[1]
+
+    return report, _in_each_language(notes)
+
+
+def _in_each_language(notes: Callable[[], Iterator[str]]) -> Notes:
+    worded = {}
+    for code in LANGUAGES:
+        with translation.override(code):
+            worded[code] = list(notes())
+    return worded
+
+
+def notes_in(result: Mapping[str, Any]) -> list[str]:
+    """Return them in the reader's language. A result of an earlier release has them in only one."""
+    notes = result["notes"]
+    return notes if isinstance(notes, list) else notes[language()]

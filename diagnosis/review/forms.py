@@ -5,6 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from diagnosis.records import periods
 from diagnosis.records.ages import AGE_BANDS
+from diagnosis.records.forms import LinesField
 from diagnosis.records.labels import outcome_filters
 from diagnosis.records.models import Status
 from diagnosis.records.sharing.release import released_for_review
@@ -72,7 +73,7 @@ class CaseFilter(PeriodForm):
 
 
 class CommentForm(forms.Form):
-    comment = forms.CharField(
+    comment = LinesField(
         label=_("Comment for the physician"),
         help_text=_("Optional. The physician sees it with your name, and so do other reviewers."),
         required=False,

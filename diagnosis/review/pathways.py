@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,30 +12,36 @@ from diagnosis.records.findings import CASE_FINDINGS, cases_from
 from diagnosis.records.models import Episode, Examination
 from knowledge import versions
 from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.clinical.cases import Cases
 from knowledge.evaluation import words
 from knowledge.evaluation.pathway import Course, judge, rival_courses
 from knowledge.evaluation.report import AS_ADVISED, Pathway
 
-MOST_CASES = 5_000
-"""The scores are worked out for each case, so the latest stand for a large archive."""
+CHUNK = 5000
+"""Cases whose stored findings are in memory at one time."""
 
 
 def count_pathways(base: KnowledgeBase, episodes: QuerySet[Episode]) -> dict[str, Any]:
     """An episode counts by its decisive advice, and with every test that any of its examinations was advised."""
-    latest = episodes.order_by("-examined_at", "id")[:MOST_CASES]
-    rows = list(latest.values_list("pk", CASE_FINDINGS, "outcome", "version", "recommendation"))
+    # Where a study hid the advice none was given, which must not count as advice to keep the patient.
+    episodes = episodes.exclude(advised__blinded=True)
+    stored = episodes.values_list(CASE_FINDINGS, "outcome", "pk", "version", "recommendation").iterator(CHUNK)
+    parts, rows = [], []
+    while chunk := list(islice(stored, CHUNK)):
+        parts.append(cases_from(base.catalogue, (row[0] for row in chunk), None, [row[1] for row in chunk]))
+        rows += [row[2:] for row in chunk]
     if not rows:
         return {}
-    keys, findings, outcomes, numbers, advised = zip(*rows, strict=True)
+    keys, numbers, advised = zip(*rows, strict=True)
     kinds = {number: versions.load(number).catalogue.kinds for number in set(numbers)}
-    tested = Examination.objects.current().filter(episode__in=latest.values("pk")).exclude(next_test="")
+    tested = Examination.objects.current().filter(episode__in=episodes.values("pk")).exclude(next_test="")
     asked = set(tested.values_list("episode", "next_test"))
     tests = dict.fromkeys([*(test.name for test in base.tests), *sorted(name for _episode, name in asked)])
     ours = Course(
         np.array([kinds[number].get(action, "") for number, action in zip(numbers, advised, strict=True)]),
         {name: np.array([(key, name) in asked for key in keys]) for name in tests},
     )
-    cases = cases_from(base.catalogue, findings, None, outcomes)
+    cases = Cases.concatenate(parts)
     courses = [(AS_ADVISED, ours), *rival_courses(base, cases)]
     return {
         "cases": len(cases),

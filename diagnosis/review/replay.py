@@ -8,6 +8,7 @@ from uuid import UUID
 import numpy as np
 
 from diagnosis.records.findings import CASE_FINDINGS, cases_from, prior_under
+from diagnosis.records.ownership import blinded_for
 from diagnosis.records.sharing.release import released_for_review
 from diagnosis.review import analyses
 from diagnosis.review.models import ChangedAdvice
@@ -26,7 +27,7 @@ def replay(run: Run) -> None:
     analysis = analyses.asked_in(run)
     choices = analysis.question["sides"]
     knowledges = [versions.load(choice["version"]) for choice in choices]
-    episodes = released_for_review().order_by("-examined_at", "id")
+    episodes = released_for_review().exclude(pk__in=blinded_for(analysis.reviewer)).order_by("-examined_at", "id")
     expected = episodes.count()
     keys: list[UUID] = []
     starts: list[tuple[str, float | None]] = []

@@ -7,7 +7,6 @@ from typing import Any
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from diagnosis.review.pathways import pathways_grid
 from diagnosis.review.rates import Tally
 from knowledge.learning.wilson import wilson
 from knowledge.wording import cost, percent, percent_range
@@ -77,17 +76,17 @@ def exported(result: Mapping[str, Any]) -> tuple[list[str], list[list[Any]]]:
 
 
 def _cells(result: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    """The further tables, a row for each cell."""
-    unknown = _("not recorded")
+    """The further tables, a row for each cell. Names and numbers read the same in every language."""
     for by in ("advice_action", "advice_outcome", "action_outcome"):
-        for label, counts in result[by]["rows"]:
+        for name, counts in result[by]["rows"]:
             for column, count in zip(result[by]["columns"], counts, strict=True):
-                yield {"by": by, "group": label or unknown, "column": column or unknown, "value": count}
+                yield {"by": by, "group": name or "none", "column": column or "none", "value": count}
     if (counted := result.get("pathways")) and counted["cases"] >= ENOUGH:
-        grid = pathways_grid(counted)
-        for label, *cells in grid.rows:
-            for column, cell in zip(grid.header[1:], cells, strict=True):
-                yield {"by": "pathway", "group": label, "column": column, "value": cell}
+        for row in counted["rows"]:
+            figures = {name: value for name, value in row.items() if name not in ("name", "tests")}
+            tests = {f"{test}_per_100": value for test, value in row["tests"].items()}
+            for column, value in {"cases": counted["cases"], **figures, **tests}.items():
+                yield {"by": "pathway", "group": row["name"], "column": column, "value": value and round(value, 4)}
 
 
 def _interval(name: str, hits: int | None, total: int) -> dict[str, float | None]:

@@ -78,7 +78,8 @@ def _set_up(address: str) -> None:
     physicians = [person for person in people if person.is_physician]
     sign_in_links.offered.extend(physicians)
     with progress(_("Drawing synthetic patients")) as report:
-        draw_history(versions.live(), physicians, progress=report)
+        reviewer = next(person for person in people if person.is_reviewer)
+        draw_history(versions.live(), physicians, progress=report, reviewer=reviewer)
         draw_shift(versions.live(), physicians)
     print(_("This demo is erased when you stop it. Open a link to sign in:"), file=sys.stderr)
     for person in people:

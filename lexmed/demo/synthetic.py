@@ -16,6 +16,7 @@ from django.utils import timezone
 
 from accounts.models import User
 from accounts.roles import Role
+from diagnosis.calculator.blinding import is_blinded
 from diagnosis.records.course.examinations import Submission, save_examination
 from diagnosis.records.course.follow_up import Result, record_action, record_departure, record_outcome
 from diagnosis.records.course.targets import AddedResults, Target
@@ -26,6 +27,7 @@ from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.implications import without_contradictions
 from knowledge.clinical.synthetic import draw_patients
 from knowledge.wording import plain
+from lexmed.demo.study import begin_study, finish_study
 
 PEOPLE = {
     "physician": Role.PHYSICIAN,
@@ -38,6 +40,8 @@ PEOPLE = {
 EPISODES = 360
 HISTORY = timedelta(days=365)
 _STILL_OPEN = 12
+_STUDIED = 185 / EPISODES
+"""The share of the episodes in the study, which is as large as the one that the original was judged on."""
 _ALWAYS_EXAMINED = ("age", "sex", "pain_rlq", "guarding", "rebound", "temperature", "leukocytes", "ultrasound")
 _OF_LATER_VISITS = ("course", "repeat_ultrasound", "observed_hours", "scan_hours", "alarm_hours")
 _LATE = ("leukocytes", "neutrophils", "crp", "urine", "ultrasound", "ct", "mri")
@@ -54,7 +58,9 @@ def draw_history(
     physicians: Sequence[User],
     count: int = EPISODES,
     progress: Callable[[float], None] | None = None,
+    reviewer: User | None = None,
 ) -> None:
+    """With a `reviewer`, a run of consecutive episodes makes up a study that this person has opened."""
     if not settings.LEXMED_DEMO:
         raise RuntimeError("Only a demo marks its patients as synthetic.")
     rng, catalogue = np.random.default_rng(0), knowledge.catalogue
@@ -62,7 +68,11 @@ def draw_history(
     for physician in physicians:
         set_standing_release(physician, for_review=True, for_learning=False, also_existing=False)
     newest = timezone.now() - timedelta(days=2)
+    after_study = count - _STILL_OPEN + 1
+    first_studied, study = max(after_study - round(_STUDIED * count), 0), None
     for index in range(count):
+        if reviewer and index == first_studied:
+            study = begin_study(knowledge, reviewer, physicians)
         typed = {
             name: reading.value if isinstance(reading.value, str) else plain(reading.value)
             for name, reading in cases.readings(catalogue, index).items()
@@ -82,6 +92,8 @@ def draw_history(
         story.discharge(last)
         if rng.random() < 0.08:
             release_episode(story.physician, last.episode, for_review=False, for_learning=False)
+        if study and index == after_study - 1:
+            finish_study(study, physicians)
         if progress:
             progress((index + 1) / count)
 
@@ -101,15 +113,22 @@ class _Story:
         if not in_steps and self.rng.random() < 0.8:
             return self._save(identity, typed, start)
         late = self.knowledge.catalogue.with_parts(_LATE)
-        first = self._save(identity, {name: text for name, text in typed.items() if name not in late}, start)
         results = {name: text for name, text in typed.items() if name in late}
+        first = self._save(identity, {n: text for n, text in typed.items() if n not in late}, start, last=not results)
         ready_at = start + timedelta(minutes=int(self.rng.integers(40, 150)))
         return self._save(AddedResults(first), results, ready_at) if results else first
 
-    def _save(self, target: Target, typed: dict[str, str], moment: datetime) -> Examination:
+    def _save(self, target: Target, typed: dict[str, str], moment: datetime, *, last: bool = True) -> Examination:
         hunch = 1 / (1 + np.exp(-self.rng.normal(0.9 if self._appendicitis else -0.9, 1.2)))
         estimate = round(float(hunch) * 20) / 20 if self.rng.random() < 0.8 else None
-        submission = Submission(str(uuid4()), typed, examined_at=moment, estimate=estimate)
+        decision = ""
+        if is_blinded(self.physician) and last:
+            estimate = round(float(hunch) * 20) / 20
+            wanted = Disposition.HOME if hunch < 0.25 else Disposition.STAY if hunch < 0.7 else Disposition.OPERATE
+            decision = self.knowledge.catalogue.actions_in([wanted])[0].name
+        elif is_blinded(self.physician):
+            estimate = None
+        submission = Submission(str(uuid4()), typed, examined_at=moment, estimate=estimate, decision=decision)
         return save_examination(self.physician, target, submission, self.knowledge)
 
     def decide(self, examination: Examination) -> None:

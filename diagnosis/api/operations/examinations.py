@@ -20,6 +20,7 @@ from diagnosis.api.requests import NewExamination
 from diagnosis.api.responses import ExaminationPage, SavedExamination, refusals
 from diagnosis.api.saving import save_once
 from diagnosis.records.course.amendments import advice_differs, amended_advice
+from diagnosis.records.course.snapshot import for_programs
 from diagnosis.records.findings import catalogue_of, readings_under
 from diagnosis.records.models import Examination
 from diagnosis.records.ownership import examinations_of, own_episode, own_examination, own_patient
@@ -125,6 +126,8 @@ def _summary(examination: Examination) -> dict[str, Any]:
         "recommendation": present.recommendation or None,
         "next_test": present.next_test or None,
         "advice_changed": advice_differs(examination, present),
+        "blinded": examination.blinded,
+        "awaits_estimate": examination.episode.awaits_estimate,
         "synthetic": examination.episode.synthetic,
     }
 
@@ -135,7 +138,6 @@ def _whole(examination: Examination) -> dict[str, Any]:
         name: {**reading.to_json(), "typed": examination.typed.get(name, reading.canonical)}
         for name, reading in readings.items()
     }
-    advice = {name: part for name, part in examination.advice.items() if name != "shown"}
     return {
         **_summary(examination),
         "patient": asdict(Identity.of(examination.episode.patient)),
@@ -144,10 +146,11 @@ def _whole(examination: Examination) -> dict[str, Any]:
         "corrected_by": examination.correction.pk if hasattr(examination, "correction") else None,
         "reason": examination.reason,
         "estimate": examination.estimate,
+        "decision": examination.own_decision or None,
         "stated": {name: text or None for name, text in examination.stated.items()},
         "carried": examination.carried,
         "software": examination.software,
-        "advice": {**advice, "findings": echoes},
+        "advice": {**for_programs(examination.advice), "findings": echoes},
         "sources": examination.sources,
         "amended": _amended(examination),
     }
@@ -158,8 +161,7 @@ def _amended(examination: Examination) -> dict[str, Any] | None:
     if whole is None or "expected_costs" not in whole:
         return None
     readings = readings_under(catalogue_of(examination), examination.present.findings)
-    advice = {name: part for name, part in whole.items() if name != "shown"}
     return {
-        **advice,
+        **for_programs(whole),
         "findings": {name: {**reading.to_json(), "typed": reading.canonical} for name, reading in readings.items()},
     }

@@ -67,7 +67,7 @@ def advice_from(examination: Examination, findings: Mapping[str, str]) -> dict[s
             reason = " ".join(contradiction.errors.values())
             return _no_advice(examination, reason, alarm(knowledge, contradiction.readings))
         try:
-            return snapshot(brief(knowledge, readings, **examination.terms))
+            return snapshot(brief(knowledge, readings, **examination.terms), blinded=examination.blinded)
         except ImpossibleEvidence:
             return _no_advice(examination, _("The rules exclude this combination of findings."), None)
 
@@ -92,7 +92,8 @@ def _figures(batch: Sequence[Moment]) -> list[dict[str, Any]]:
     """Advise moments of one version and the same terms at once. Wording each would take ten times as long."""
     knowledge = versions.load(batch[0].entry.version_id)
     catalogue = knowledge.catalogue
-    sound = [moment for moment in batch if not contradictions_among(catalogue, moment.readings)]
+    # Blinded entries go one by one, through `snapshot`.
+    sound = [m for m in batch if not (m.entry.blinded or contradictions_among(catalogue, m.readings))]
     try:
         cases = Cases.from_readings(catalogue, [moment.readings for moment in sound])
         advised = advise_cases(knowledge, cases, **batch[0].entry.terms)

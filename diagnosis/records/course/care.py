@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import takewhile
 
+from diagnosis.calculator.blinding import AT_ONCE
 from diagnosis.records.course.entries import in_course, standing_decisions, visits_in
 from diagnosis.records.course.given import as_given
+from diagnosis.records.course.snapshot import SEALED
 from diagnosis.records.course.values import HOUR
 from diagnosis.records.findings import base_of, catalogue_of
 from diagnosis.records.models import (
@@ -34,7 +36,6 @@ _DUE_AFTER = {
     Stage.OBSERVED: 6 * HOUR,
     **dict.fromkeys((Stage.THEATRE, Stage.ANTIBIOTICS, Stage.HOME, Stage.LEFT), 24 * HOUR),
 }
-_AT_ONCE = ("urgent_review", "emergency_operation")
 _AFTER_DISPOSITION: dict[str, Stage] = {
     Disposition.OPERATE: Stage.THEATRE,
     Disposition.ANTIBIOTICS: Stage.ANTIBIOTICS,
@@ -67,10 +68,12 @@ class Risk:
     def of(cls, entry: Examination) -> "Risk":
         advice = entry.advice
         cautions = advice.get("shown", {}).get("cautions", ())
-        urgent = advice.get("urgent") or entry.recommendation in _AT_ONCE or any(each["urgent"] for each in cautions)
-        disposition = catalogue_of(entry).kinds.get(entry.recommendation, Disposition.STAY)
-        perforated = (advice.get("probabilities") or {}).get("perforated")
-        return cls(entry.appendicitis, perforated, entry.recommendation, disposition, bool(urgent))
+        urgent = advice.get("urgent") or entry.recommendation in AT_ONCE or any(each["urgent"] for each in cautions)
+        # Hidden advice still raises alarms. `recommendation` is the one shown, since the board's order follows it.
+        weighed = advice.get(SEALED, advice)
+        disposition = catalogue_of(entry).kinds.get(weighed["recommendation"], Disposition.STAY)
+        perforated = (weighed.get("probabilities") or {}).get("perforated")
+        return cls(weighed["appendicitis"], perforated, entry.recommendation, disposition, bool(urgent))
 
     def exceeds(self, before: "Risk") -> bool:
         pairs = (self.appendicitis, before.appendicitis), (self.perforated, before.perforated)
@@ -204,7 +207,7 @@ def _awaited(plan: _Plan | None, visit: Sequence[Examination], latest: Examinati
     advice = latest.recommendation, latest.next_test
     unchanged = takewhile(lambda e: (e.present.recommendation, e.present.next_test) == advice, reversed(visit))
     since = plan.entry.examined_at if plan and stage != Stage.TEST else list(unchanged)[-1].examined_at
-    wait = timedelta() if action in _AT_ONCE else _DUE_AFTER[stage]
+    wait = timedelta() if action in AT_ONCE else _DUE_AFTER[stage]
     if test and test.hours and stage == (Stage.OBSERVED if test.action else Stage.TEST):
         wait = test.hours * HOUR
     start = max(since, visit[0].examined_at) if stage == Stage.ANTIBIOTICS else since

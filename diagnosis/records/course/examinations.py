@@ -12,8 +12,9 @@ from django.utils.translation import gettext as _
 
 from accounts.audit import Action, record
 from accounts.models import User
+from diagnosis.calculator.blinding import is_blinded
 from diagnosis.records.ages import completed_years, contradicts
-from diagnosis.records.course import summary
+from diagnosis.records.course import blinding, summary
 from diagnosis.records.course.drafts import Draft, Statement, draft
 from diagnosis.records.course.entries import record_of
 from diagnosis.records.course.snapshot import snapshot
@@ -58,6 +59,8 @@ class Submission:
     """The names of the tests that cannot be had now."""
     external_key: str = ""
     """The patient's, if a record system opened the form."""
+    decision: str = ""
+    """For a study: the action that the physician would take, given with `estimate` before any advice."""
 
 
 def save_examination(author: User, target: Target, submission: Submission, knowledge: Knowledge) -> Examination:
@@ -138,7 +141,7 @@ def _digest(target: Target, submission: Submission) -> str:
             place = target
     typed = {name: text.strip() for name, text in submission.typed.items()}
     content = [place, typed, submission.costs, submission.examined_at, submission.estimate]
-    content += filter(None, [submission.prior, sorted(submission.unavailable)])
+    content += filter(None, [submission.prior, sorted(submission.unavailable), submission.decision])
     return hashlib.sha256(json.dumps(content, sort_keys=True, default=str).encode()).hexdigest()
 
 
@@ -163,10 +166,15 @@ def _add_entry(
     examination.reason = _required(target.reason) if isinstance(target, Correction) else ""
     examination.author, examination.key = author, submission.key.strip()
     examination.digest, examination.estimate = _digest(target, submission), submission.estimate
-    _advise(drafted, submission, knowledge)
+    examination.own_decision = submission.decision
+    blinding.check_own_view(examination, before, knowledge.catalogue)
     is_first = isinstance(target, Identity | Patient)
     examination.episode = _open_episode(author, patient) if is_first else Episode.objects.get(pk=examination.episode_id)
+    ends_wait = blinding.blind(examination, examination.episode)
+    _advise(drafted, submission, knowledge)
     examination.save()
+    if ends_wait:
+        blinding.estimate_given.send(Examination, examination=examination)
     summary.refresh(examination.episode, replace(before.with_entry(examination), birth_date=patient.birth_date))
     return examination
 
@@ -177,8 +185,10 @@ def _check(drafted: Draft, patient: Patient, target: Target, submission: Submiss
         raise InvalidFindings(drafted.errors, drafted.readings)
     # Results may do no more than take a value back, and a correction may change only the time.
     if isinstance(target, AddedResults):
-        # That a test cannot be had, or can be had again, is news too.
-        states_enough = bool(entry.stated) or sorted(submission.unavailable) != target.to.unavailable
+        # That a test cannot be had, or can be had again, is news too, as is the estimate for a study.
+        states_enough = (
+            bool(entry.stated or submission.decision) or sorted(submission.unavailable) != target.to.unavailable
+        )
     else:
         states_enough = bool(entry.typed) or isinstance(target, Correction)
     if not (states_enough and drafted.readings):
@@ -201,10 +211,10 @@ def _advise(drafted: Draft, submission: Submission, knowledge: Knowledge) -> Non
     except ImpossibleEvidence:
         raise Refused(_("The rules exclude this combination of findings, so there is no advice to save.")) from None
     entry.software, entry.language = settings.LEXMED_VERSION, language()
-    entry.findings, entry.advice = drafted.moment.findings, snapshot(briefing)
+    entry.findings, entry.advice = drafted.moment.findings, snapshot(briefing, blinded=entry.blinded)
     entry.sources = {name: str(value.entry.lineage) for name, value in drafted.moment.carried.items()}
-    entry.appendicitis = briefing.advice.appendicitis
-    entry.recommendation, entry.next_test = briefing.advice.recommendation or "", briefing.advice.next_test or ""
+    entry.appendicitis = entry.advice["appendicitis"]
+    entry.recommendation, entry.next_test = entry.advice["recommendation"] or "", entry.advice["next_test"] or ""
 
 
 def _patient_for(author: User, target: Target) -> Patient:
@@ -231,6 +241,8 @@ def _open_episode(owner: User, patient: Patient) -> Episode:
         for_learning=standing.for_learning and not patient.synthetic,
     )
     share_as_usual(owner, episode)
+    if is_blinded(owner):
+        blinding.episode_opened.send(Episode, episode=episode)
     return episode
 
 

@@ -29,6 +29,8 @@ class Result:
     """An outcome or a group of them, if confirmed."""
     basis: str = ""
     diagnosis: str = ""
+    operated: bool = False
+    """With histology: the specimen is from an operation that no action records."""
 
 
 def last_decision(examination: Examination) -> Decision | None:
@@ -75,7 +77,7 @@ def record_outcome(
     episode = Episode.objects.get(pk=episode.pk)
     result = _checked(result)
     last = episode.reports.last() or OutcomeReport(status=Status.OPEN)
-    if result == Result(last.status, last.outcome, last.basis, last.diagnosis):
+    if result == Result(last.status, last.outcome, last.basis, last.diagnosis, last.operated):
         return
     if last.pk != after:
         raise ChangedMeanwhile
@@ -133,4 +135,5 @@ def _checked(result: Result) -> Result:
         raise Refused(_("Choose one of the listed outcomes."), "outcome")
     if result.basis not in Basis.values:
         raise Refused(_("Say what the outcome is based on."), "basis")
-    return Result(Status.CONFIRMED, result.outcome, result.basis, diagnosis)
+    operated = result.operated and result.basis == Basis.HISTOLOGY
+    return Result(Status.CONFIRMED, result.outcome, result.basis, diagnosis, operated)

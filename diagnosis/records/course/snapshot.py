@@ -2,15 +2,28 @@
 
 from typing import Any
 
+from diagnosis.calculator.blinding import gated
 from diagnosis.calculator.page import is_child
 from knowledge.base.catalogue import HOME
 from knowledge.clinical.briefing import Briefing
 
+SEALED = "sealed"
+"""In the advice of a blinded entry: what the board needs to call a patient back. Nobody is ever shown it."""
 
-def snapshot(briefing: Briefing) -> dict[str, Any]:
+
+def snapshot(briefing: Briefing, *, blinded: bool) -> dict[str, Any]:
     """The findings stand beside it, and the rules behind each reason in the knowledge version."""
+    if blinded:
+        whole = briefing.advice.to_json()
+        sealed = {name: whole[name] for name in ("appendicitis", "probabilities", "recommendation")}
+        return {**snapshot(gated(briefing, blinded=True), blinded=False), SEALED: sealed}
     numbers = {name: part for name, part in briefing.advice.to_json().items() if name != "findings"}
     return {**numbers, "note": briefing.note, "shown": _texts(briefing)}
+
+
+def for_programs(advice: dict[str, Any]) -> dict[str, Any]:
+    """Return stored advice as the API gives it."""
+    return {name: part for name, part in advice.items() if name not in ("shown", SEALED)}
 
 
 def _texts(briefing: Briefing) -> dict[str, Any]:

@@ -17,7 +17,8 @@ from diagnosis.records.models import Care, Decision, Disposition, Episode, Exami
 from diagnosis.records.sharing import shares
 
 FOLLOW_UP_AFTER = timedelta(days=7)
-_SUMMARISED = [f.name for f in Episode._meta.fields if f.name not in ("id", "for_review", "for_learning")]
+_SET_ELSEWHERE = ("id", "awaits_estimate", "silent", "for_review", "for_learning")
+_SUMMARISED = [field.name for field in Episode._meta.fields if field.name not in _SET_ELSEWHERE]
 
 
 def refresh(episode: Episode, record: PatientRecord | None = None) -> None:
@@ -90,7 +91,7 @@ def summarise(
 
     standing = standing_decisions(decisions)
     decided = {e: standing[e.lineage] for e in examinations if e.lineage in standing}
-    episode.operated = any(decision.disposition == Disposition.OPERATE for decision in decided.values())
+    episode.operated = report.operated or any(each.disposition == Disposition.OPERATE for each in decided.values())
     known_at = next((report.saved_at for report in reports if report.status == Status.CONFIRMED), None)
     decisive = _decisive(examinations, decided, known_at, history)
     _describe_case(episode, decisive)

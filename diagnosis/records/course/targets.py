@@ -43,6 +43,16 @@ def patient_of(target: Target) -> Patient | None:
     return None
 
 
+def episode_of(target: Target) -> Episode | None:
+    """None for a new one."""
+    match target:
+        case Episode():
+            return target
+        case AddedResults(source) | Correction(source):
+            return source.episode
+    return None
+
+
 def place(entry: Examination, record: PatientRecord, target: Target, moment: datetime | None) -> None:
     """Give a new entry its episode, kind and time. Until a new episode is saved, the entry's own id stands in."""
     if moment and not (moment.year >= EARLIEST_YEAR and moment <= timezone.now() + CLOCK_SLACK):

@@ -16,8 +16,11 @@ from knowledge.wording import percent_or_dash
 
 _COLUMNS = (
     *("episode_id", "stage", "alarm", "since", "due_at", "appendicitis", "next_test", "age", "sex"),
-    *(f"episode__{name}" for name in ("owner_id", "patient_id", "latest_id", "latest_recommendation")),
-    *(f"episode__latest__{name}" for name in ("version_id", "fingerprint")),
+    *(
+        f"episode__{name}"
+        for name in ("owner_id", "patient_id", "latest_id", "latest_recommendation", "awaits_estimate")
+    ),
+    *(f"episode__latest__{name}" for name in ("version_id", "fingerprint", "blinded")),
     *(f"episode__patient__{name}" for name in ("pseudonym", "name")),
 )
 _MINUTE = timedelta(minutes=1)
@@ -55,6 +58,12 @@ def board_of(user: User) -> list[Row]:
     for care in found:
         version = care.episode__latest__version_id, care.episode__latest__fingerprint
         advice, stage = words(*version, care.episode__latest_recommendation, care.next_test, care.stage)
+        if care.episode__latest__blinded and not care.episode__latest_recommendation:
+            advice = (
+                _("Study: estimate and decision are missing")
+                if care.episode__awaits_estimate
+                else _("Hidden for the study")
+            )
         if care.appendicitis is not None:
             advice = with_figure % {"share": percent_or_dash(care.appendicitis), "advice": advice}
         is_overdue = care.due_at <= now

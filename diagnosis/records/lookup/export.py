@@ -1,8 +1,9 @@
 """A physician's archive as a case table, with further columns. `diagnose --file` takes each row's terms from them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
+from uuid import UUID
 
 from django.db.models import F
 from django.utils import timezone
@@ -44,13 +45,18 @@ _ABOUT = (
     "basis",
     "diagnosis",
     "retired_findings",
+    "own_decision",
+    "blinded",
 )
 _IDENTIFIERS = ("name", "birth_date", "record_number")
+
+further_columns: dict[str, Callable[[User], Mapping[UUID, Cell]]] = {}
+"""Other apps add what they store about an owner's episodes: by column, a function that gives it by episode."""
 
 
 def export_archive(owner: User, catalogue: Catalogue, *, kind: str, every: bool, identifiers: bool) -> bytes:
     """Without `every`, each episode gives one row, so that an evaluation counts no patient twice."""
-    extra = (*_ABOUT, *(_IDENTIFIERS if identifiers else ()))
+    extra = (*_ABOUT, *further_columns, *(_IDENTIFIERS if identifiers else ()))
     header = ["id", *(finding.name for finding in catalogue.findings), "outcome", *(f"archive:{n}" for n in extra)]
     content = table_bytes(kind, header, _rows(owner, catalogue, extra, every))
     record(owner, Action.EXPORTED)
@@ -63,13 +69,13 @@ def _rows(owner: User, catalogue: Catalogue, extra: tuple[str, ...], every: bool
         examinations = examinations.filter(episode__decisive=F("pk"))
     decisions = standing_decisions(Decision.objects.filter(episode__owner=owner))
     diagnoses = dict(OutcomeReport.objects.filter(episode__owner=owner).values_list("episode", "diagnosis"))
-    given = _as_given(owner)
+    given, further = _as_given(owner), {name: cells_of(owner) for name, cells_of in further_columns.items()}
     cell = cache(lambda name, text: _cell(catalogue, name, text))
     for saved in examinations.defer("advice", "typed").order_by("examined_at", "saved_at").iterator():
         examination = saved.present
         cells = {name: cell(name, text) for name, text in examination.findings.items()}
         about = _about(examination, decisions.get(examination.lineage) or Decision())
-        about |= given(saved)
+        about |= given(saved) | {name: column.get(saved.episode_id) for name, column in further.items()}
         about["diagnosis"] = diagnoses.get(examination.episode_id, "")
         about["retired_findings"] = "; ".join(f"{n}={t}" for n, t in examination.findings.items() if cells[n] is None)
         values = (cells.get(finding.name) for finding in catalogue.findings)
@@ -129,6 +135,8 @@ def _about(examination: Examination, decision: Decision) -> dict[str, Cell]:
         "recommendation": examination.recommendation,
         "next_test": examination.next_test,
         "own_estimate": examination.estimate,
+        "own_decision": examination.own_decision,
+        "blinded": "yes" if examination.blinded else "no",
         "action": decision.action,
         "action_reason": decision.reason,
         "status": episode.status,

@@ -60,6 +60,8 @@ class Episode(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     remind_on = models.DateField(null=True, help_text="The physician's own choice of day for the follow-up.")
     retired_at = models.DateTimeField(null=True, help_text="When an upgrade found it too old for the board.")
+    awaits_estimate = models.BooleanField(default=False, help_text="A study hides the advice until one is given.")
+    silent = models.BooleanField(default=False, help_text="A study hides the advice for good.")
     for_review = models.BooleanField(default=False)
     for_learning = models.BooleanField(default=False)
 
@@ -124,6 +126,10 @@ class Episode(models.Model):
 
     def __str__(self) -> str:
         return f"episode:{self.pk}"
+
+    @property
+    def blinded(self) -> bool:
+        return self.awaits_estimate or self.silent
 
 
 class StandingRelease(models.Model):

@@ -63,6 +63,8 @@ class Examination(Final):
     software = models.CharField(max_length=40)
     language = models.CharField(max_length=10)
     estimate = models.FloatField(null=True, help_text="The physician's own probability of appendicitis.")
+    own_decision = models.CharField(max_length=80, blank=True, help_text="For a study: the action, without advice.")
+    blinded = models.BooleanField(default=False, help_text="A study hid the advice, so only its alarms are stored.")
     appendicitis = models.FloatField(null=True, help_text="Empty where a guard allowed no figure.")
     recommendation = models.CharField(max_length=80, blank=True)
     next_test = models.CharField(max_length=40, blank=True)
@@ -153,6 +155,7 @@ class OutcomeReport(Final):
     status = models.CharField(max_length=10, choices=Status)
     outcome = models.CharField(max_length=80, blank=True)
     basis = models.CharField(max_length=10, choices=Basis, blank=True)
+    operated = models.BooleanField(default=False, help_text="Histology shows an operation that no action records.")
     diagnosis = models.CharField(max_length=200, blank=True)
     reason = models.TextField(blank=True, help_text="Why it replaces the report before it.")
 

@@ -10,6 +10,7 @@ from django.utils.html import format_html
 from accounts.models import User
 from accounts.roles import Role, has_role
 from accounts.signed_in import user_of
+from diagnosis.calculator.blinding import is_blinded
 from diagnosis.records.course.amendments import advice_differs
 from diagnosis.records.findings import Stored, advice_of, catalogue_of, readings_under
 from diagnosis.records.forms import SaveForm
@@ -66,7 +67,8 @@ def new_patient_form(context: RequestContext) -> SaveForm | None:
     """For the plain calculator, whose view knows nothing of the archive. None for whoever cannot save."""
     if not has_role(context.request.user, Role.PHYSICIAN):
         return None
-    form = SaveForm(unsaved.sent(context.request), new_patient=True)
+    study = versions.live().catalogue if is_blinded(context.request.user) else None
+    form = SaveForm(unsaved.sent(context.request), new_patient=True, study=study)
     if launched := context.get("launched"):
         form.initial.update(launched.fields)
     return form

@@ -68,6 +68,10 @@ def side_by_side(request: HttpRequest) -> HttpResponse:
 @require_GET
 def similar(request: HttpRequest, pk: UUID) -> HttpResponse:
     examination = own_examination(user_of(request), pk)
+    if examination.episode.blinded:
+        # The outcomes of like cases would amount to advice.
+        messages.info(request, _("The study hides the advice, but never an alarm."))
+        return redirect(examination)
     neighbours = most_similar(examination)
     for patient in {examination.episode.patient, *(neighbour.episode.patient for neighbour in neighbours)}:
         record(request, Action.VIEWED, str(patient))
@@ -88,7 +92,7 @@ def today(request: HttpRequest, pk: UUID) -> HttpResponse:
     terms, lacking = terms_under(knowledge.base, examination), unavailable_under(knowledge.base, examination)
     readings = readings_under(knowledge.catalogue, examination.present.findings)
     try:
-        advice = snapshot(brief(knowledge, readings, *terms, unavailable=lacking))
+        advice = snapshot(brief(knowledge, readings, *terms, unavailable=lacking), blinded=examination.episode.blinded)
     except ImpossibleEvidence:
         messages.warning(request, _("Today's rules exclude this combination of findings, so they give no advice."))
         return redirect(examination)

@@ -15,7 +15,7 @@ from diagnosis.records.course.follow_up import record_departure, record_outcome,
 from diagnosis.records.errors import ChangedMeanwhile, Refused
 from diagnosis.records.forms import DepartureForm, OutcomeForm, ReleaseForm, ReminderForm
 from diagnosis.records.lookup import search
-from diagnosis.records.models import Episode, OutcomeReport
+from diagnosis.records.models import Basis, Episode, OutcomeReport
 from diagnosis.records.ownership import own_episode, visible_episode
 from diagnosis.records.privacy.unsaved import keeps_input, sent
 from diagnosis.records.sharing.release import release_episode
@@ -33,10 +33,11 @@ def outcome(request: HttpRequest, pk: UUID) -> HttpResponse:
     initial = {
         "outcome": last.outcome or last.status,
         "basis": last.basis,
+        "operated": ("yes" if last.operated else "no") if last.basis == Basis.HISTOLOGY else None,
         "diagnosis": last.diagnosis,
         "after": last.pk,
     }
-    form = OutcomeForm(sent(request), versions.live().catalogue, episode.status, initial)
+    form = OutcomeForm(sent(request), versions.live().catalogue, episode, initial)
     if request.method == "POST" and form.is_valid():
         try:
             reason = form.cleaned_data.get("reason", "")

@@ -19,6 +19,7 @@ from diagnosis.calculator.availability import as_fields
 from diagnosis.calculator.entry import BASIS_FIELD, Entry
 from diagnosis.calculator.page import calculator_context, live_answer
 from diagnosis.records.course import prefill
+from diagnosis.records.course.blinding import asks_for_estimate, hides_advice
 from diagnosis.records.course.drafts import Statement
 from diagnosis.records.course.examinations import Submission, save_examination, saved_before
 from diagnosis.records.course.targets import AddedResults, Correction, Target, patient_of
@@ -81,7 +82,8 @@ def examine(request: HttpRequest, name: str, pk: UUID | None = None) -> HttpResp
     knowledge, data = versions.live(), sent(request)
     purpose = _purpose(user_of(request), knowledge, name, pk)
     start, correcting = purpose.start, isinstance(purpose.target, Correction)
-    form = SaveForm(data, new_patient=purpose.patient is None, correction=correcting)
+    study = knowledge.catalogue if asks_for_estimate(user_of(request), purpose.target) else None
+    form = SaveForm(data, new_patient=purpose.patient is None, correction=correcting, study=study)
     if data is None:
         form.initial["estimate"] = _as_typed(start.estimate)
         blank = Entry.read(knowledge, as_fields(start.unavailable), start.costs, start.prior)
@@ -109,7 +111,8 @@ def live_advice(request: HttpRequest, name: str, pk: UUID) -> HttpResponse:
     entry = Entry.from_post(request.POST, knowledge)
     statement = statement_in(request.POST, entry, SaveForm(request.POST, new_patient=False).time)
     filled = entry_form(knowledge, purpose.patient, purpose.target, entry, statement, live=True)
-    return JsonResponse(live_answer(knowledge, filled.entry))
+    blinded = hides_advice(user_of(request), purpose.target)
+    return JsonResponse(live_answer(knowledge, replace(filled.entry, blinded=blinded)))
 
 
 def _purpose(user: User, knowledge: Knowledge, name: str, pk: UUID | None) -> Purpose:
@@ -154,6 +157,7 @@ def _save(request: HttpRequest, knowledge: Knowledge, purpose: Purpose, given: S
         ages=statement.ages,
         external_key=form.launched.key if form.launched else "",
         unavailable=entry.unavailable,
+        decision=form.cleaned_data.get("decision", ""),
     )
     if earlier := saved_before(user, target, submission):
         return redirect(earlier)
@@ -215,7 +219,7 @@ def _page(request: HttpRequest, knowledge: Knowledge, purpose: Purpose, given: S
         if isinstance(purpose.target, AddedResults) and not given.statement.examined_at:
             given.form.explain_time(moment.entry)
     context = {
-        **calculator_context(request, knowledge, entry),
+        **calculator_context(request, knowledge, entry, blinded=hides_advice(user_of(request), purpose.target)),
         "form_action": purpose.address,
         "purpose": purpose,
         "patient": patient,

@@ -17,6 +17,7 @@ from django.views.decorators.http import require_GET, require_http_methods
 from accounts.audit import Action, record
 from accounts.signed_in import user_of
 from diagnosis.review import analyses
+from diagnosis.review.evaluation import notes_in
 from diagnosis.review.models import Analysis
 from diagnosis.review.views import reviewers_only
 from diagnosis.review.views.results import earlier, own_analyses, unanswered
@@ -90,7 +91,7 @@ def show(request: HttpRequest, pk: UUID) -> HttpResponse:
     context = {
         "analysis": analysis,
         "subject": _subject(analysis),
-        "notes": result["notes"],
+        "notes": notes_in(result),
         "body": body,
         "version": result["report"]["version"],
     }
@@ -107,7 +108,7 @@ def export(request: HttpRequest, pk: UUID) -> HttpResponse:
     record(request, Action.EXPORTED, str(analysis))
     style, script = (Path(str(finders.find(f"{k}/evaluation.{k}"))).read_text("utf-8") for k in ("css", "js"))
     result = json.loads(analysis.result)
-    page = pages.document(Report.from_json(result["report"]), _subject(analysis), style, script, result["notes"])
+    page = pages.document(Report.from_json(result["report"]), _subject(analysis), style, script, notes_in(result))
     headers = {"Content-Disposition": 'attachment; filename="lexmed-evaluation.html"'}
     return HttpResponse(page, headers=headers)
 

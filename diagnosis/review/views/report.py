@@ -67,6 +67,6 @@ def export(request: HttpRequest, pk: UUID, kind: str) -> HttpResponse:
     if not analysis.result:
         return redirect("review:report_result", pk)
     record(request, Action.EXPORTED, str(analysis))
-    content = table_bytes(kind, *report.exported(rates.in_words(json.loads(analysis.result))))
+    content = table_bytes(kind, *report.exported(json.loads(analysis.result)))
     disposition = f'attachment; filename="lexmed-report.{kind}"'
     return HttpResponse(content, CONTENT_TYPES[kind], headers={"Content-Disposition": disposition})

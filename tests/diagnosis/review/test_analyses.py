@@ -16,6 +16,7 @@ from knowledge.clinical.advice import advise
 from knowledge.clinical.advice_text import Layout
 from knowledge.clinical.values import read_findings
 from tests.support.archive import CLASSIC, MILD, publish_again
+from tests.support.study import start_study
 
 WINTER = datetime(2025, 1, 15, tzinfo=UTC)
 REPLAY = {"first_version": 1, "second_version": 2}
@@ -69,16 +70,24 @@ def test_the_report_matches_a_count_by_hand(treat, reviewer, answered, cast):
     assert answered(reviewer.get("/review/report/?since=20252")).context["total"].tally.seen == 1
 
 
-def test_the_pathway_of_a_large_archive_is_judged_on_its_latest_cases(treat, reviewer, answered, monkeypatch):
-    monkeypatch.setattr("diagnosis.review.pathways.MOST_CASES", 2)
+def test_the_pathway_is_judged_on_every_advised_case_and_exported_as_numbers(
+    treat, cast, reviewer, answered, monkeypatch
+):
+    monkeypatch.setattr("diagnosis.review.pathways.CHUNK", 2)
     monkeypatch.setattr("diagnosis.review.report.ENOUGH", 2)
-    treat(CLASSIC, "operation", "negative", examined_at=WINTER)
-    for outcome in "inflamed", "negative":
-        treat(CLASSIC, "operation", outcome)
-    whole, recent = (answered(reviewer.get(f"/review/report/{period}")) for period in ("", "?since=20252"))
-    assert whole.context["pathways"] == recent.context["pathways"]
-    assert "The latest 2 of" in whole.text
-    assert "The latest" not in recent.text
+    for typed, outcome in (CLASSIC, "negative"), (CLASSIC, "inflamed"), (MILD, "negative"):
+        treat(typed, "operation", outcome)
+    start_study(cast.reviewer, cast.physician, silent=True)
+    treat(CLASSIC, "operation", "inflamed")
+    page = answered(reviewer.get("/review/report/"))
+    assert "a study hid are left out" in page.text
+    english, german = (
+        reviewer.get(f"{page.wsgi_request.path}csv/", headers={"Accept-Language": code}).text for code in ("en", "de")
+    )
+    assert english == german
+    rows = csv.DictReader(english.lstrip("\ufeff").splitlines())
+    ours = {row["column"]: row["value"] for row in rows if (row["by"], row["group"]) == ("pathway", "as_advised")}
+    assert [float(ours[name]) for name in ("cases", "well_operated", "ill_operated")] == [3, 0.5, 1]
 
 
 def test_a_period_that_ends_before_it_begins_is_refused(treat, reviewer):

@@ -1,11 +1,12 @@
 import re
 from datetime import UTC, datetime
+from html import unescape
 
 from diagnosis.records.course.follow_up import record_action
 from diagnosis.records.sharing.release import release_episode
 from diagnosis.review.models import Review
 from diagnosis.review.selection import PAGE_SIZE
-from tests.support.archive import CLASSIC, MILD, publish_again, save
+from tests.support.archive import CLASSIC, MILD, Form, publish_again, save
 
 SPRING = datetime(2025, 3, 31, 23, 59, tzinfo=UTC)
 
@@ -79,7 +80,7 @@ def test_a_case_that_is_taken_back_is_gone(treat, reviewer, cast):
     release_episode(cast.physician, case.episode, for_review=False, for_learning=False)
     assert reviewer.get(f"/review/cases/{case.code}/").status_code == 404
     assert reviewer.post(f"/review/cases/{case.code}/", {"comment": "late"}).status_code == 404
-    assert reviewer.get("/review/compare/", {"case": [other.code, case.code]}).status_code == 404
+    assert "cases" not in reviewer.get("/review/compare/", {"case": [other.code, case.code]}).context
 
 
 def test_a_comment_reaches_its_physician_once_and_as_text(treat, reviewer, cast, client_of):
@@ -100,3 +101,35 @@ def test_a_case_shows_the_actions_that_a_guard_withheld(treat, reviewer):
     assert rows["Withheld"] == [
         "Operation, Emergency operation, Observe at home, Observe in hospital, Specialist review"
     ]
+
+
+def test_a_case_leads_back_to_its_list_also_after_a_long_comment(treat, reviewer):
+    treat(outcome="inflamed")
+    address = unescape(re.search(r'href="(/review/cases/[^"]+)"', reviewer.get("/review/?sex=male").text)[1])
+    comment = "\r\n".join(["Nine long"] * 200)
+    page = reviewer.post(address, {"comment": comment}, follow=True)
+    assert len(Review.objects.get().comment) == 1999
+    assert 'href="/review/?sex=male">Back to the list' in page.text
+    assert reviewer.get(page.wsgi_request.path, {"back": "https://elsewhere.example/"}).context["back"] == "/review/"
+
+
+def test_a_case_that_was_withdrawn_meanwhile_is_explained(treat, cast, reviewer):
+    gone, *kept = (treat(MILD) for _each in range(3))
+    release_episode(cast.physician, gone.episode, for_review=False, for_learning=False)
+    page = reviewer.get("/review/compare/", {"case": [each.code for each in (gone, *kept)]})
+    assert f"left out: {gone.code}" in page.text
+    assert [case.code for case in page.context["cases"]] == [each.code for each in kept]
+    assert "may have withdrawn it" in reviewer.get(f"/review/cases/{gone.code}/").text
+    assert "starts again" in reviewer.get("/review/", {"after": gone.code}).text
+
+
+def test_histology_asks_for_the_operation_which_then_counts_as_needless(treat, cast, client_of, reviewer):
+    examination = treat(MILD, "outpatient_observation")
+    form = Form.at(client_of(cast.physician), f"/patients/episodes/{examination.episode_id}/outcome/")
+    normal = {"outcome": "negative", "basis": "histology"}
+    assert "Say whether there was one" in form.send(normal).text
+    form.send(normal | {"operated": "yes"})
+    (case,) = reviewer.get("/review/?concern=needless").context["cases"]
+    assert (case.action, case.operated_later) == ("Observe at home", True)
+    Form.at(form.client, form.action).send({"operated": "no", "reason": "It was a colonoscopy"})
+    assert reviewer.get("/review/?concern=needless").context["cases"] == []

@@ -22,6 +22,7 @@ def test_the_archive_is_judged_on_its_released_confirmed_cases_beside_the_physic
 
     page = answered(reviewer.post("/review/evaluation/", {"repeats": 1}))
     assert "Released cases: 5. Followed up: 4." in page.text
+    assert "Freigegebene Fälle: 5" in reviewer.get(page.wsgi_request.path, headers={"Accept-Language": "de"}).text
     report = Report.from_json(json.loads(Analysis.objects.get().result)["report"])
     areas = {figures.name: figures.auroc for figures in report.sections[0].contenders}
     assert areas[report.headline] == pytest.approx(roc_auc_score([1, 1, 0, 0], shown))
@@ -38,6 +39,8 @@ def test_an_uploaded_table_is_evaluated_and_not_kept(published, reviewer, answer
     assert "Evaluation on &lt;b&gt;.csv" in page.text
     assert "were not read: “ward”" in page.text
     assert "were not read: “ward”" in reviewer.get(f"{page.wsgi_request.path}export/").text
+    german = reviewer.get(page.wsgi_request.path, headers={"Accept-Language": "de"}).text
+    assert ("were not read" in german, "„ward“" in german) == (False, True)
     assert Analysis.objects.get().table is None
 
 

@@ -91,6 +91,9 @@ def test_the_demo_serves_from_a_directory_of_its_own_and_removes_it(shipped, tmp
             assert all(browser.open(link).status == 200 for link in links.values())
             browser.open(links["reviewer"])
             assert b"Operations cost double" in browser.open(f"http://127.0.0.1:{port}/review/replay/").read()
+            studies = browser.open(f"http://127.0.0.1:{port}/review/study/").read().decode()
+            study = re.search(r'href="(/review/study/[^"]+)"', studies)[1]
+            assert b"Lexmed beside the physician" in browser.open(f"http://127.0.0.1:{port}{study}").read()
         finally:
             demo.terminate()
     assert list(tmp_path.iterdir()) == []

@@ -1,0 +1,46 @@
+"""The demo's finished study. It is run by the site's own steps, and then dated back to its patients' year."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.db.models import Max, Min, QuerySet
+from django.utils import timezone
+
+from accounts.models import User
+from diagnosis.records.models import Episode
+from diagnosis.study import conduct
+from diagnosis.study.models import IndexTest, Study
+from knowledge.base.knowledge_base import Knowledge
+
+
+def begin_study(knowledge: Knowledge, reviewer: User, physicians: Sequence[User]) -> Study:
+    now = timezone.now()
+    study = Study(
+        title="Synthetic patients of the emergency department",
+        version_id=int(knowledge.version),
+        setting=knowledge.base.default_setting,
+        silent=False,
+        starts_at=now,
+        ends_at=now + timedelta(days=1),
+        follow_up_days=30,
+        threshold=0.5,
+        sensitivity=0.85,
+        specificity=0.85,
+        prevalence=0.4,
+        precision=0.1,
+        loss=0.2,
+    )
+    conduct.open_study(reviewer, study)
+    for physician in physicians:
+        conduct.take_part(physician, study)
+    return study
+
+
+def finish_study(study: Study, physicians: Sequence[User]) -> None:
+    for physician in physicians:
+        conduct.leave(physician)
+    episodes = Episode.objects.filter(enrolment__study=study)
+    period = episodes.aggregate(starts_at=Min("examined_at"), ends_at=Max("examined_at"))
+    Study.objects.filter(pk=study.pk).update(**period, closed_at=timezone.now())
+    # The whole history is saved today, which would make every estimate a late one.
+    QuerySet(IndexTest).filter(enrolment__study=study).update(late=False)
