@@ -17,6 +17,7 @@ from knowledge import versions
 from knowledge.base.catalogue import HOME, OPERATE
 from knowledge.base.scale import Floats
 from knowledge.clinical.scores.definitions import SCORES
+from knowledge.clinical.scores.items import ScoreRule
 from knowledge.clinical.scores.scoring import judged_points
 from knowledge.evaluation.metrics import Truth
 from knowledge.evaluation.pathway import rival_courses
@@ -101,7 +102,7 @@ class Report:
         points = judged_points(self._base.catalogue, self._cases, self._setting)
         for rule in SCORES:
             judged = ~np.isnan(points[rule.name])
-            methods = {rule.name: Answers(points[rule.name], rule.bands[-1].start), **self.answers}
+            methods = {rule.name: Answers(points[rule.name], high_risk_from(rule)), **self.answers}
             on_these = {name: answers.of(judged) for name, answers in methods.items()}
             rows = _compared(self.ill[judged], on_these, rule.name) if judged.sum() >= ENOUGH else {}
             yield Block(rule.name, int(judged.sum()), rows)
@@ -123,6 +124,10 @@ class Report:
         ill, kinds = self.ill[rows], self._kinds[method][rows]
         figures = {**_accuracy(ill, self.answers[method].of(rows)), **_pathway(ill, kinds == HOME, kinds == OPERATE)}
         return {name: figures[name] for name in ("sensitivity", "specificity", "auroc", "ill_home", "well_operated")}
+
+
+def high_risk_from(rule: ScoreRule) -> float:
+    return min(band.start for band in rule.bands if band.kind == OPERATE)
 
 
 def groups_to_show(sizes: Mapping[str, int], total: int) -> set[str]:

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from diagnosis.review.report import Figure
 from diagnosis.study import measures
 from diagnosis.study.measures import Measure
-from diagnosis.study.report import DONE, LEAD, LEXMED, PHYSICIAN, Block, Report
+from diagnosis.study.report import DONE, LEAD, LEXMED, PHYSICIAN, Block, Report, high_risk_from
 from knowledge.clinical.scores.definitions import SCORES
 from knowledge.evaluation import metrics
 from knowledge.evaluation.charts import Plot
@@ -107,7 +107,7 @@ def _introduction(table: str) -> tuple[str, str]:
         ),
         "scores": (
             _("Lexmed beside the scores"),
-            _("Each score on the patients who have its items and its age. It is positive in its highest band."),
+            _("Each score on the patients who have its items and its age. It is positive from high risk upwards."),
         ),
         "groups": (
             _("Children, women and the old"),
@@ -130,7 +130,7 @@ def _block_label(name: str) -> str:
 def _method_label(method: str, block: str) -> str:
     rule = next((rule for rule in SCORES if rule.name == block), None)
     if rule and method == rule.name:
-        start = number(rule.bands[-1].start)
+        start = number(high_risk_from(rule))
         return f"{rule.title} ≥\u00a0{with_percent_sign(start) if rule.risk else start}"
     labels = {
         LEXMED: "Lexmed",

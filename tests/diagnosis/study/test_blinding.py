@@ -68,6 +68,8 @@ def urls_with_advice(client, user, examination, traces):
     program = Caller(user).client
     for (namespace, name), args in product(set(routes(get_resolver().url_patterns)), tries):
         name = name if namespace == "root" else f"{namespace}:{name}"
+        if name in ABOUT_NO_PATIENT:
+            continue
         try:
             path = reverse(name, args=args)
         except NoReverseMatch:
@@ -85,7 +87,7 @@ def urls_with_advice(client, user, examination, traces):
             transaction.set_rollback(True)
         if any(traces.search(unescape(each.content.decode(errors="replace"))) for each in responses):
             found.add(name)
-    return found - ABOUT_NO_PATIENT
+    return found
 
 
 @pytest.mark.parametrize("design", ["no study", "open", "silent"])

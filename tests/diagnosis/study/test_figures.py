@@ -125,7 +125,7 @@ def test_every_table_agrees_with_an_independent_calculation(published, drawn):
 
     steps = {m: (c[k] == "home", c[k] == "operate") for m, k in (("lexmed", "advised"), ("physician", "decided"))}
     steps["done"] = c["disposition"] == "home", c["operated"]
-    steps["alvarado"] = c["scored"] & (c["points"] <= 4), c["scored"] & (c["points"] >= 9)
+    steps["alvarado"] = c["scored"] & (c["points"] <= 4), c["scored"] & (c["points"] >= 7)
     for method, (home, operated) in steps.items():
         row = tables["pathway"]["all"][method]
         for kind, done in ("home", home), ("operated", operated):
@@ -135,7 +135,7 @@ def test_every_table_agrees_with_an_independent_calculation(published, drawn):
         assert_share(row["well_among_operated"], ~ill[operated])
 
     scored = c["scored"]
-    assert_accuracy(tables["scores"]["alvarado"]["alvarado"], ill[scored], c["points"][scored], 9)
+    assert_accuracy(tables["scores"]["alvarado"]["alvarado"], ill[scored], c["points"][scored], 7)
     assert_accuracy(tables["scores"]["alvarado"]["lexmed"], ill[scored], methods["lexmed"][scored], 0.4)
     least_age = np.array([int(band.rstrip("+").split("-")[0]) for band in c["age_band"]])
     adult = (least_age >= 16) & (least_age < 66)
