@@ -84,7 +84,7 @@ def test_an_outcome_needs_a_basis_and_its_correction_a_reason(doctor):
 def test_a_second_tab_is_shown_the_first_ones_outcome_before_replacing_it(doctor, signed_in):
     address = reverse("records:outcome", args=[save(doctor).episode_id])
     one, two = Form.at(signed_in, address), Form.at(signed_in, address)
-    one.send({"outcome": "inflamed", "basis": "histology"})
+    one.send({"outcome": "inflamed", "basis": "histology", "operated": "yes"})
     again = two.sent_back({"outcome": "negative", "basis": "follow_up"})
     assert "another window" in again.page
     assert Episode.objects.get().outcome == "inflamed"

@@ -74,7 +74,7 @@ def test_from_the_invitation_to_a_confirmed_outcome_and_a_comparison_of_which_a_
     press(page, "Save")
     expect(page.get_by_role("alert")).to_contain_text("Say what the outcome is based on")
     check_page(page)
-    page.get_by_label("Histology").check()
+    page.get_by_label("Histology", exact=True).check()
     press(page, "Save")
     expect(page.get_by_text("Nobody is waiting")).to_be_visible()
     episode = Episode.objects.get()

@@ -97,7 +97,9 @@ def test_a_rotated_csrf_token_costs_one_more_tap_and_no_findings(computer, docto
 
 def test_an_outcome_sent_after_expiry_comes_back_too(computer, doctor):
     address = reverse("records:outcome", args=[save(doctor).episode_id])
-    resume = sent_after_expiry(computer, doctor, address, {"outcome": "perforated", "basis": "histology"})
+    resume = sent_after_expiry(
+        computer, doctor, address, {"outcome": "perforated", "basis": "histology", "operated": "yes"}
+    )
     sign_in(computer, doctor)
     Form.at(computer, resume).send()
     assert Episode.objects.get().outcome == "perforated"
