@@ -112,8 +112,8 @@ class Report:
         groups = {
             "children": np.isin(bands, _CHILD),
             "women": np.isin(bands, _ADULT) & (sexes == "female"),
-            "men": np.isin(bands, _ADULT) & (sexes == "male"),
             "old": np.isin(bands, _OLD),
+            "men": np.isin(bands, _ADULT) & (sexes == "male"),
         }
         sizes = {name: int(rows.sum()) for name, rows in groups.items()}
         shown = groups_to_show(sizes, len(self.ill))
@@ -131,10 +131,10 @@ def high_risk_from(rule: ScoreRule) -> float:
 
 
 def groups_to_show(sizes: Mapping[str, int], total: int) -> set[str]:
-    """Return the groups that are large enough, and that leave no small rest to be found by subtraction."""
-    shown = sorted((name for name, size in sizes.items() if size >= SMALLEST_AGE_GROUP), key=sizes.__getitem__)
+    """Return the groups that are large enough. If subtraction would give a small rest, the last one is hidden too."""
+    shown = [name for name, size in sizes.items() if size >= SMALLEST_AGE_GROUP]
     rest = total - sum(sizes[name] for name in shown)
-    return set(shown[1:] if 0 < rest < SMALLEST_AGE_GROUP else shown)
+    return set(shown[:-1] if 0 < rest < SMALLEST_AGE_GROUP else shown)
 
 
 def _accuracy(ill: Truth, answers: Answers) -> Row:

@@ -18,7 +18,7 @@ def begin_study(knowledge: Knowledge, reviewer: User, physicians: Sequence[User]
     study = Study(
         title="Synthetic patients of the emergency department",
         version_id=int(knowledge.version),
-        setting=knowledge.base.default_setting,
+        setting=knowledge.base.default_setting or "",
         silent=False,
         starts_at=now,
         ends_at=now + timedelta(days=1),
@@ -27,7 +27,7 @@ def begin_study(knowledge: Knowledge, reviewer: User, physicians: Sequence[User]
         sensitivity=0.85,
         specificity=0.85,
         prevalence=0.4,
-        precision=0.1,
+        precision=0.08,
         loss=0.2,
     )
     conduct.open_study(reviewer, study)

@@ -40,8 +40,8 @@ PEOPLE = {
 EPISODES = 360
 HISTORY = timedelta(days=365)
 _STILL_OPEN = 12
-_STUDIED = 185 / EPISODES
-"""The share of the episodes in the study, which is as large as the one that the original was judged on."""
+_STUDIED = 0.8
+"""The share of the episodes in the study. With fewer, its report could show nothing of the old."""
 _ALWAYS_EXAMINED = ("age", "sex", "pain_rlq", "guarding", "rebound", "temperature", "leukocytes", "ultrasound")
 _OF_LATER_VISITS = ("course", "repeat_ultrasound", "observed_hours", "scan_hours", "alarm_hours")
 _LATE = ("leukocytes", "neutrophils", "crp", "urine", "ultrasound", "ct", "mri")

@@ -174,4 +174,4 @@ def test_no_small_group_is_shown_or_left_to_subtraction():
         shown = [groups[name] for name in groups_to_show(groups, total)]
         assert all(size >= 10 for size in shown)
         assert not shown or not 0 < total - sum(shown) < 10
-    assert groups_to_show({"a": 30, "b": 12, "c": 40, "d": 3}, 85) == {"a", "c"}
+    assert groups_to_show({"a": 30, "b": 12, "c": 40, "d": 3}, 85) == {"a", "b"}
