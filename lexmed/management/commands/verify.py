@@ -4,6 +4,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
+from diagnosis.calculator.blinding import gated_advice
 from diagnosis.records.course.amendments import amended_advice
 from diagnosis.records.course.entries import PatientRecord, record_of
 from diagnosis.records.course.moments import moments
@@ -53,7 +54,7 @@ def _fault(examination: Examination, findings_now: Mapping[str, str] | None) -> 
         advice = advise(knowledge, read_findings(knowledge.catalogue, examination.findings), **examination.terms)
     except InputError:
         advice = None
-    if advice is None or not _same(advice.to_json(), examination.advice):
+    if advice is None or not _same(gated_advice(advice, blinded=examination.blinded).to_json(), examination.advice):
         return _("%(examination)s differs")
     if findings_now is not None and findings_now != present.findings:
         return _("%(examination)s does not have the findings that the patient's entries give")

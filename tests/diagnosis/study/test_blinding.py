@@ -10,10 +10,12 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 from html import unescape
+from io import StringIO
 from itertools import product
 from random import Random
 
 import pytest
+from django.core.management import call_command
 from django.db import transaction
 from django.test import Client
 from django.urls import NoReverseMatch, get_resolver, reverse
@@ -103,6 +105,7 @@ def test_no_url_shows_advice_that_a_study_hides(design, published, cast, client_
     if design == "silent":
         handover.offer(reader, first.episode.patient, reader := cast.colleague)
         handover.answer(reader, first.episode.patient_id, accept=True)
+    call_command("verify", stdout=StringIO())
     found = urls_with_advice(client_of(reader), reader, latest, traces_of_advice(published, UNCLEAR))
 
     of_no_episode = {"calculator:form", "calculator:update", "api:diagnose", "api:diagnose_batch"}
@@ -256,6 +259,7 @@ def test_on_drawn_courses_the_advice_stays_hidden_the_alarms_sound_and_the_index
             tested += 1
             fixed = advise(published, read_findings(published.catalogue, test.examination.findings))
             assert test.appendicitis == pytest.approx(fixed.appendicitis)
+            assert test.advised == fixed.action.disposition
             assert test.examination.version_id == 2
     assert tested >= 2
     assert alarms >= {"", "urgent"}
