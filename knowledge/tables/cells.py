@@ -102,6 +102,8 @@ def quoted(cell: str) -> str:
 
 def is_missing(cell: str) -> bool:
     """Return whether the cell says that there is no value, as `NULL`, `(null)`, `n.d.` or `.a` do."""
+    if cell[:1].isdigit():
+        return False
     text = fold(cell)
     if text[:1] + text[-1:] in _BRACKETS:
         text = text[1:-1]
@@ -118,7 +120,7 @@ def code_and_label(cell: str) -> tuple[str, str] | None:
 
 def without_float_noise(cell: str) -> str:
     """Return 38.1 for 38.099998, which a number becomes in single precision. Otherwise it could miss a band's edge."""
-    number = as_number(cell) if len(cell) > 8 else None
+    number = as_number(cell) if "000" in cell or "999" in cell else None
     if number is None:
         return cell
     short = float(f"{number:.5g}")

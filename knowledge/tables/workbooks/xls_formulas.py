@@ -3,6 +3,7 @@
 The records are those of Microsoft's specification [MS-XLS].
 """
 
+import re
 import struct
 from collections.abc import Iterator
 
@@ -12,6 +13,8 @@ _FORMULA, _BEGIN, _CALCULATION_ENGINE = 0x0006, 0x0809, 0x01C1
 _WORKSHEET = b"\x10\x00"
 _PLACEHOLDERS = (b"\x03\0\0\0\0\0\xff\xff", bytes(8))
 """An empty text and the number 0, which programs that cannot calculate store as each formula's result."""
+_LIKE_A_PLACEHOLDER = re.compile(rb"\x06\x00.{8}(?:%b|%b)" % _PLACEHOLDERS, re.DOTALL)
+"""A formula's record with a placeholder. Searching for it is much quicker than going through all records."""
 
 
 def uncalculated_formulas(stream: bytes) -> dict[int, list[Place]]:
@@ -22,7 +25,7 @@ def uncalculated_formulas(stream: bytes) -> dict[int, list[Place]]:
     """
     found: dict[int, list[Place]] = {}
     sheet = -1
-    for kind, content in _records(stream):
+    for kind, content in _records(stream) if _LIKE_A_PLACEHOLDER.search(stream) else ():
         if kind == _BEGIN:
             sheet += content[2:4] == _WORKSHEET
         elif kind == _CALCULATION_ENGINE or content[6:14] not in _PLACEHOLDERS:
