@@ -1,4 +1,17 @@
-"""Tables of patients as people save them: CSV, TSV, workbooks, C4.5 and Octave text."""
+"""Tables of patients as people save them: CSV, TSV, workbooks, C4.5 and Octave text.
+
+A table is read in these steps.
+
+- `sheet` finds the table in the file, and gives its rows as text. `delimited`, `workbooks` and `frames` know the
+  formats.
+- `structure` finds the headers, and tells the patients from titles, summaries and footers.
+- `plan` decides which columns give which *field*: a finding, the outcome or the id. It goes by the user's `mapping`,
+  and else by the `headers`.
+- `fields` turns those columns' cells into values, and `cross_checks` compares the values of a row.
+- `suspect_cells` looks at whole columns for codes and units that would be misread in silence.
+
+`reader` runs the steps, and `reading` opens a source for it.
+"""
 
 from knowledge.tables.fingerprint import fingerprint
 from knowledge.tables.limits import UnreadableTable

@@ -1,4 +1,4 @@
-"""Every format delivers its cells as text. This is what that text means before any finding is known."""
+"""Cells as text, which is how every format delivers them, and what that text means whatever the column."""
 
 import datetime
 import re
@@ -51,7 +51,7 @@ DASHES = "-–—−"
 
 
 class Texts(dict[Any, str]):
-    """The text of each value that a workbook or a data frame holds, worked out once."""
+    """A cache of the text for each value that a workbook or a DataFrame holds."""
 
     def __missing__(self, value: Any) -> str:
         if len(self) > 100_000:
@@ -77,17 +77,19 @@ class Texts(dict[Any, str]):
 
 
 def figures(number: float) -> str:
+    """Return a stored number as text that reads back as the same number."""
     text = f"{number:.0f}" if 1e15 <= abs(number) < 2**53 else f"{number:.15g}"  # a spreadsheet's own precision
     # A stored number is never ambiguous, but its three decimals could be taken for a group of thousands.
     return text + "0" if text[-4:-3] == "." and "e" not in text else text
 
 
 def shown(cell: str) -> str:
+    """Return the cell as its author saw it, without the mark of a date, a formula or a hidden number."""
     return cell[len(DATE) :] if cell.startswith("\0") else cell.strip()
 
 
 def tidy(cell: str) -> str:
-    """A cell as a label: on one line, and without the byte order mark that joined files leave."""
+    """Return the cell as a label: on one line, and without the byte order mark that joined files leave."""
     return " ".join(shown(cell).replace("\ufeff", "").split())
 
 
@@ -96,7 +98,7 @@ def cell_at(cells: Sequence[str], index: int | None) -> str:
 
 
 def quoted(cell: str) -> str:
-    """As much of a cell as a message repeats."""
+    """Return as much of the cell as a message repeats."""
     return shown(cell)[:MAX_LENGTH]
 
 
@@ -128,18 +130,18 @@ def without_float_noise(cell: str) -> str:
 
 
 def is_ruling(cell: str) -> bool:
-    """A dash or a line, as under a header."""
+    """Return whether the cell is empty or only a line, like the dashes under a header."""
     return not cell.strip(f"{DASHES}=:_()[] ")
 
 
 def as_number(cell: str) -> float | None:
-    """A bare number with a decimal point or comma, as codes and conditions use them."""
+    """Return the number if the cell holds nothing else, with a decimal point or comma. Otherwise return None."""
     text = cell.strip().lower()
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
 
 
 def code_key(cell: str) -> str:
-    """1, 1.0 and 1,0 are one code, whichever program saved it; so are Yes and yes."""
+    """Return the form in which codes are compared. 1, 1.0 and 1,0 are one code, and so are Yes and yes."""
     number = as_number(cell)
     if number is not None:
         return repr(number)
@@ -147,19 +149,21 @@ def code_key(cell: str) -> str:
 
 
 def name_key(header: str) -> str:
-    """A column's name without letter case, spaces, hyphens, underscores and invisible marks."""
+    """Return the form in which names are compared: without letter case, spaces, punctuation and invisible marks."""
     return re.sub(r"[-_.:\u200b\ufeff]", "", fold(header))
 
 
 def guard(text: str) -> str:
-    """Text for a CSV cell that no spreadsheet will run as a formula."""
+    """Return text for a CSV cell, with an apostrophe wherever a spreadsheet would otherwise start a formula."""
     return _FORMULA.sub(r"\1'", text)
 
 
 def unguard(cell: str) -> str:
+    """Return the cell without the apostrophes that `guard` adds."""
     return _GUARDED.sub(r"\1", cell) if "'" in cell else cell
 
 
 def column_letters(index: int) -> str:
+    """Return a column's name in a spreadsheet: A for 0, and AA for 26."""
     ahead, last = divmod(index, 26)
     return (column_letters(ahead - 1) if ahead else "") + chr(ord("A") + last)

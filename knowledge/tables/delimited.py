@@ -23,7 +23,7 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def _encoding(stream: BinaryIO) -> str:
-    """Judged by the first lines that are not ASCII, which may be one name far down."""
+    """Return the file's encoding, judged by the first block that is not ASCII. That may be one name far down."""
     stream.seek(0)
     while (block := stream.read(2**16)) and block.isascii():
         pass
@@ -37,6 +37,7 @@ def _encoding(stream: BinaryIO) -> str:
 
 
 def lines(stream: BinaryIO) -> Iterator[str]:
+    """Yield the decoded lines from the start of the stream, and leave the stream open."""
     text = io.TextIOWrapper(stream, encoding=_encoding(stream), newline="")
     try:
         while line := text.readline(limits.MAX_LINE):
@@ -66,6 +67,7 @@ def without_borders(head: list[str], rest: Iterable[str]) -> Iterable[str]:
 
 
 def headed_rows(text: Iterable[str], separator: str, *, strict: bool = True) -> Rows:
+    """Yield the rows of a CSV file. With `strict`, a quotation mark that is left open is an error."""
     number = 0
     try:
         for number, cells in enumerate(csv.reader(text, delimiter=separator, skipinitialspace=True, strict=strict), 1):
@@ -78,7 +80,10 @@ def headed_rows(text: Iterable[str], separator: str, *, strict: bool = True) -> 
 
 
 def bare_rows(text: Iterable[str], separator: str) -> Rows:
-    """In C4.5 a bar starts a comment and a full stop may end a case. Octave's comments start with #."""
+    """Yield the rows of a file with no header.
+
+    In C4.5 a bar starts a comment and a full stop may end a case. Octave's comments start with #.
+    """
     for number, line in enumerate(text, 1):
         content = "" if line.startswith("#") else line.partition("|")[0].strip(" \r\n").removesuffix(".")
         if separator == SPACES:
@@ -90,7 +95,7 @@ def bare_rows(text: Iterable[str], separator: str) -> Rows:
 
 
 def c45_columns(content: bytes) -> tuple[str, ...]:
-    """The columns that a C4.5 names file declares: its attributes, then the class."""
+    """Return the columns that a C4.5 names file declares: its attributes, then the class."""
     text = "\n".join(line.partition("|")[0] for line in lines(io.BytesIO(content)))
     attributes = [name.strip() for name in re.findall(r"(?m)^([^:\n]+):", text)]
     if not attributes:

@@ -15,19 +15,32 @@ from knowledge.tables.plan import Feed
 from knowledge.tables.statements import looks_like_missing_code, means_missing
 from knowledge.tables.vocabulary import Value, Vocabulary, not_understood
 
-_REMEMBERED = 50_000
-"""A column in which every number differs must not fill the memory."""
+_MOST_CACHED = 50_000
+"""The most distinct cells that are cached, so that a column in which every number differs cannot fill the memory."""
 _HAS_UNIT = re.compile(r"\d[.\s]*[^\d\s.,'’]")
+
+FieldValues = tuple[np.ndarray, np.ndarray, list[tuple[int, int, str]]]
+"""A field's values, the side on which each is censored (-1 for “<5”, 1 for “>5”, else 0), and its bad cells.
+
+A bad cell is given as the index of its row, the index of its column among the field's columns, and a message.
+"""
 
 
 class BadCell(Exception):
+    """A cell that cannot be read. `place` is the index of its column among those of the field."""
+
     def __init__(self, place: int, message: str) -> None:
         super().__init__(message)
         self.place = place
 
 
 class FieldReader(dict[Hashable, int]):
-    """Gives each distinct cell, or tuple of cells, a slot in the lists of what it was read as."""
+    """Reads the cells of one field.
+
+    As a dictionary, it maps each distinct cell, or tuple of cells, to an index into the cached results. `corrections`
+    has the mapping's replacements for each of the field's columns. `guarded` says that cells may have the apostrophe
+    which keeps a spreadsheet from running them as formulas.
+    """
 
     def __init__(
         self, words: Vocabulary, feed: Feed, corrections: Sequence[Mapping[str, str]] = (), *, guarded: bool = False
@@ -49,7 +62,7 @@ class FieldReader(dict[Hashable, int]):
         """How often each bare number has occurred, to five digits."""
         self.first_rows: dict[float, int] = {}
         self.row_units: dict[str, int] = {}
-        """What the column of units says beside bare numbers, each with its first row. It may say nothing."""
+        """The units that the column of units gives to bare numbers, each with its first row. An empty cell gives ""."""
         self._check_mapping()
 
     @property
@@ -71,11 +84,11 @@ class FieldReader(dict[Hashable, int]):
             raise InvalidMapping(_("The mapping of “%(name)s” cannot be used. %(error)s") % details) from None
 
     def _stands_for_itself(self, code: str, meaning: str) -> bool:
-        """This is how a mapping says that 99 is a measurement like any other in the column."""
+        """Return whether a mapping gives a code as its own meaning, which says that 99 is a real measurement."""
         return bool(self.words.scale and meaning) and code_key(code) == code_key(meaning)
 
     def units_in(self, columns: Sequence[Sequence[str]]) -> list[str] | None:
-        """What each row's bare number measures, or nothing. None if the mapping computes the value."""
+        """Return each row's unit for a bare number, which may be "". Return None if the mapping computes the value."""
         if self._source.choices or self._source.factor != 1:
             return None
         if self.feed.units is None:
@@ -86,20 +99,19 @@ class FieldReader(dict[Hashable, int]):
         return self.unit if is_missing(cell) else shown(cell).strip("()[]")
 
     def is_explained(self, code: str) -> bool:
+        """Return whether the mapping or the header says what this code means."""
         return code_key(code) in self._codes or code_key(code) in self._legend
 
     def value_of(self, cell: str) -> Value | None:
-        """One cell of a plain column. Raises `UnreadableValue`."""
+        """Return the value of one cell, for a field with one column. Raises `UnreadableValue`."""
         try:
             return self._value((cell, "") if self.feed.units is not None else (cell,))
         except BadCell as error:
             raise UnreadableValue(str(error)) from None
 
-    def read(
-        self, columns: Sequence[Sequence[str]], rows: Sequence[int]
-    ) -> tuple[np.ndarray, np.ndarray, list[tuple[int, int, str]]]:
-        """The values, on which side each is censored, and for each bad cell its row, its column and why."""
-        if len(self) > _REMEMBERED:
+    def read(self, columns: Sequence[Sequence[str]], rows: Sequence[int]) -> FieldValues:
+        """Read the field's columns, and count their bare numbers for `suspect_cells`. `rows` has the rows' numbers."""
+        if len(self) > _MOST_CACHED:
             for memory in (self, self._results, self._numbers, self._errors):
                 memory.clear()
         keys = columns[0] if len(columns) == 1 else zip(*columns, strict=True)
@@ -109,7 +121,8 @@ class FieldReader(dict[Hashable, int]):
             if (number := self._numbers.get(slot)) is not None:
                 self.numbers[number] += count
                 self.first_rows.setdefault(number, rows[place])
-                if self.feed.units is not None and slot not in self._errors and not np.isnan(self._results[slot][0]):
+                has_unit_column = self.feed.units is not None
+                if has_unit_column and not np.isnan(self._results[slot][0]):
                     self.row_units.setdefault(self._unit(columns[1][place]), rows[place])
         values, sides = np.array([self._results[slot] for slot in used.tolist()])[places].T
         bad = np.flatnonzero(np.isin(slots, list(self._errors))).tolist() if self._errors else []
@@ -141,6 +154,7 @@ class FieldReader(dict[Hashable, int]):
         return tuple(known.get(quoted(cell), cell) for known, cell in zip(self._corrections, cells, strict=True))
 
     def _value(self, written: tuple[str, ...]) -> Value | None:
+        """Return the value of one row's cells. Corrections apply first, then the mapping's codes, then the header's."""
         cells = self._corrected(written)
         is_corrected = cells[0] != written[0]
         cells = tuple(map(unguard, cells)) if self._guarded else cells
@@ -162,6 +176,7 @@ class FieldReader(dict[Hashable, int]):
         raise UnreadableValue(_("“%(text)s” is not a plain number.") % {"text": quoted(cell)})
 
     def _by_legend(self, cell: str) -> str | None:
+        """Return the word that the header gives for this code: "" for not examined, and None if the cell is no code."""
         word = self._legend.get(code_key(cell))
         if word is not None:
             return "" if means_missing(word) and not self.words.reads(word) else word
@@ -174,6 +189,7 @@ class FieldReader(dict[Hashable, int]):
         return None
 
     def _chosen(self, cells: tuple[str, ...]) -> str:
+        """Return the value of the first of the mapping's choices that these cells meet, or "" if they meet none."""
         for place, (cell, allowed) in enumerate(zip(cells, self._source.inputs.values(), strict=True)):
             _require_value(cell, place)
             if not is_missing(cell) and not passes(cell, allowed):
@@ -186,6 +202,7 @@ class FieldReader(dict[Hashable, int]):
 
 
 def _require_value(cell: str, place: int) -> None:
+    """Raise `BadCell` for a workbook's cell that is marked as a date, a hidden number or an uncalculated formula."""
     if cell.startswith(DATE):
         message = _("The spreadsheet holds the date or time %(text)s here. Format the cell as a number and retype it.")
         raise BadCell(place, message % {"text": shown(cell)})

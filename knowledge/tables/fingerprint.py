@@ -15,7 +15,10 @@ Hashes = NDArray[np.uint64]
 
 
 def fingerprint(cases: Cases, catalogue: Catalogue) -> str:
-    """Depends on names and raw values only, so new bands, options or findings in the catalogue do not change it."""
+    """Return a hash of the cases' findings and outcomes, whatever their order.
+
+    It depends on names and raw values only, so new bands, options or findings in the catalogue do not change it.
+    """
     rows = np.zeros(len(cases), dtype=np.uint64)
     for name, column in cases.values.items():
         finding = catalogue.finding(name)

@@ -19,7 +19,7 @@ _PLACEHOLDER = re.compile(r"Unnamed: \d+(_level_\d+)?")
 
 
 class Frame:
-    """Its rows are numbered from 1, whatever its index."""
+    """A DataFrame as a `Document`. Its rows are numbered from 1, whatever its index."""
 
     is_text = False
     columns: tuple[str, ...] = ()
@@ -36,7 +36,7 @@ class Frame:
 
 
 def _with_index(frame: pd.DataFrame, knows: Knows) -> pd.DataFrame:
-    """What the index says about the rows becomes columns: a finding that it is named after, and labels like “mean”."""
+    """Return the frame with its index as columns, where that is named after a field or has labels like “mean”."""
     index, frame = frame.index, frame.copy(deep=False)
     for level, name in enumerate(index.names):
         if isinstance(name, str) and knows(name) and name not in frame.columns:

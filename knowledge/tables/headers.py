@@ -65,10 +65,11 @@ class HeaderReader:
         self.named = lru_cache(maxsize=10_000)(self._named)
 
     def knows(self, header: str) -> bool:
+        """Return whether the header names a field, or the mapping mentions it."""
         return name_key(header) in self._mapped or self.named(header) is not None
 
     def feeds(self, header: str) -> str | None:
-        """The field that the mapping, or else the header itself, gives this column."""
+        """Return the field that the mapping, or else the header itself, gives this column."""
         name = self._feeds.get(name_key(header)) or self.named(header)
         return name if name == ID or name in self.vocabularies else None
 
@@ -116,7 +117,11 @@ class HeaderReader:
         return {index: name for index, name in named.items() if ranks[index] == best[name]}
 
     def _rank(self, name: str, header: str) -> tuple[int, ...]:
-        """The lowest is best. A blood count gives the neutrophils twice, and the percentage needs no other column."""
+        """Return a key by which the best column for a field comes first.
+
+        A blood count gives the neutrophils twice. The percentage is better than the count, since it needs no other
+        column.
+        """
         if name == ID:
             key = name_key(header.rstrip(_FOOTNOTE_MARKS))
             return (_IDS.index(key) if key in _IDS else len(_IDS),)
@@ -124,7 +129,10 @@ class HeaderReader:
         return words.states_count(header), not words.states_share(header), not self._by_own_name(header)
 
     def unit_column(self, header: str, before: str | None) -> str | None:
-        """The measurement whose units this column holds: “CRP unit”, or “Unit” next to the field `before`."""
+        """Return the measurement whose units this column holds, as “CRP unit” does.
+
+        A plain “Unit” belongs to `before`, the field of the column to its left.
+        """
         key = re.sub(r"[()\[\]]|\d+$", "", name_key(header))
         for word in _UNIT_WORDS:
             if key.endswith(word) or key.startswith(word):
@@ -136,26 +144,32 @@ class HeaderReader:
 
 
 def explains(words: Vocabulary, remark: str) -> bool:
-    """Any remark but a unit or codes may change the meaning, as in “temperature (day 2)”, so it is not guessed at."""
+    """Return whether a remark behind a name gives only the unit, the codes or the options.
+
+    Any other remark may change the meaning, as in “temperature (day 2)”, so such a column is not guessed at.
+    """
     remark = remark.strip().strip("()[] ")
     if legend := legend_in(remark):
-        stated = {word for pair in legend.items() for part in pair for word in re.findall(r"\w+", part)}
-        others = [word for word in re.findall(r"[^\s,;()\[\]=:]+", remark) if set(re.findall(r"\w+", word)) - stated]
+        in_legend = set(re.findall(r"\w+", " ".join([*legend, *legend.values()])))
+        pieces = re.findall(r"[^\s,;()\[\]=:]+", remark)
+        others = [piece for piece in pieces if not in_legend.issuperset(re.findall(r"\w+", piece))]
         unit = as_unit(words.scale, " ".join(others)) if words.scale else ""
         return not others or bool(words.scale and unit and unit == unit_in(words.scale, remark))
     if words.scale:
         return bool(as_unit(words.scale, remark))
+    # It may list the options, as in “yes/no”.
     listed = [word for word in re.split(r"[/,;|]| or | oder ", remark) if word.strip()]
     listed = listed if len(listed) > 1 else remark.replace("_", " ").split()
     return len(listed) > 1 and all(map(words.reads, listed))
 
 
-def is_archives(header: str) -> bool:
+def is_archive_column(header: str) -> bool:
+    """Return whether this is one of the columns that the archive's export adds."""
     return fold(header).startswith(ARCHIVE)
 
 
 def column_names(header: Sequence[str]) -> tuple[str, ...]:
-    """The headers. One that is empty or repeated gets its column's letter in brackets."""
+    """Return a distinct name for each column. An empty or repeated header gets its column's letter in brackets."""
     uses = Counter(map(name_key, header))
     return tuple(
         name if name_key(name) and uses[name_key(name)] == 1 else f"{name} [{column_letters(index)}]".lstrip()

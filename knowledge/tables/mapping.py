@@ -28,7 +28,7 @@ class InvalidMapping(InputError):
 
 
 def passes(cell: str, tests: tuple[str, ...]) -> bool:
-    """Whether the cell meets one of the tests: a code, "" for an empty cell, or a comparison such as ">= 6"."""
+    """Return whether the cell meets one of the tests: a code, "" for an empty cell, or a comparison such as ">= 6"."""
     key, number = code_key(cell), as_number(cell)
     for test in tests:
         if comparison := _COMPARISON.fullmatch(test):
@@ -41,6 +41,8 @@ def passes(cell: str, tests: tuple[str, ...]) -> bool:
 
 @dataclass(frozen=True)
 class Choice:
+    """A finding's value, and the cells in which it holds."""
+
     value: str
     when: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """By column, the tests of which its cell must pass one."""
@@ -78,7 +80,10 @@ class Field:
 
 @dataclass(frozen=True)
 class ColumnMapping:
-    """Columns that it does not mention are still read if their header names a finding."""
+    """A user's description of a table.
+
+    Columns that it does not mention are still read if their header names a finding.
+    """
 
     name: str = ""
     labels: Labels = field(default_factory=dict)
@@ -100,6 +105,7 @@ class ColumnMapping:
 
     @property
     def needed(self) -> tuple[str, ...]:
+        """The columns that its fields are read from."""
         return tuple(dict.fromkeys(column for source in self.fields.values() for column in source.columns))
 
 

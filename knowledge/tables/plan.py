@@ -1,4 +1,4 @@
-"""Which columns under a heading feed which finding, and in what unit and codes."""
+"""Which columns under a header give which field (a finding, the outcome or the id), and in what unit and codes."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -7,7 +7,7 @@ from knowledge.base.catalogue import fold
 from knowledge.clinical.values import UnreadableValue, find_unit
 from knowledge.i18n import gettext as _
 from knowledge.tables.cells import code_key, column_letters, is_missing, is_ruling, name_key
-from knowledge.tables.headers import REDCAP_COLUMNS, HeaderReader, explains, is_archives
+from knowledge.tables.headers import REDCAP_COLUMNS, HeaderReader, explains, is_archive_column
 from knowledge.tables.limits import UnreadableTable
 from knowledge.tables.mapping import ID, ColumnMapping, Field
 from knowledge.tables.statements import FACTOR, foreign_unit, legend_in, needs_stating, unit_in
@@ -15,6 +15,7 @@ from knowledge.tables.structure.headings import Heading, Remark
 from knowledge.tables.vocabulary import Vocabulary
 
 _KINDS_OF_CELL = ("text", "zahl", "number", "numeric", "numerisch", "integer", "float", "string", "wert", "value")
+"""Words below a header that only give the column's data type."""
 
 
 @dataclass(frozen=True)
@@ -23,18 +24,21 @@ class Stated:
 
     unit: str = ""
     legend: Mapping[str, str] = field(default_factory=dict)
+    """The word for each code, as in “1=no, 2=yes”."""
     site: str = ""
     """An option of the finding that corrects this one, such as where a temperature was taken."""
 
 
 @dataclass(frozen=True)
 class Feed:
+    """Where the values of one field stand under one header."""
+
     source: Field
     positions: tuple[int, ...]
-    """Where the source's columns stand."""
+    """The indices of the columns that `source` names."""
     stated: Stated = Stated()
     units: int | None = None
-    """The column that gives each row's unit."""
+    """The index of the column that gives each row's unit."""
 
     @property
     def read_positions(self) -> tuple[int, ...]:
@@ -43,6 +47,8 @@ class Feed:
 
 @dataclass(frozen=True)
 class Plan:
+    """The feed of each field under one header."""
+
     feeds: Mapping[str, Feed]
     unused: tuple[int, ...]
     """Columns that neither feed a field nor are left out on purpose."""
@@ -83,10 +89,12 @@ def plan_columns(heading: Heading, headers: HeaderReader, mapping: ColumnMapping
             words, feed = headers.vocabularies[name], feeds[name]
             stated = stated_in(words, heading.names[index], heading.remarks[index], feed.source, heading.row)
             before = earlier.feeds.get(name) if earlier else None
-            feeds[name] = replace(feed, stated=_carried_on(words, replace(feed, stated=stated), before, heading))
+            feeds[name] = replace(
+                feed, stated=_with_earlier_units(words, replace(feed, stated=stated), before, heading)
+            )
 
     used = {index for feed in feeds.values() for index in feed.read_positions} | ignored
-    used |= {i for i, text in enumerate(heading.header) if is_archives(text) or name_key(text) in REDCAP_COLUMNS}
+    used |= {i for i, text in enumerate(heading.header) if is_archive_column(text) or name_key(text) in REDCAP_COLUMNS}
     return Plan(feeds, tuple(index for index in range(len(heading.header)) if index not in used))
 
 
@@ -105,7 +113,11 @@ def _by_header(
 
 
 def stated_in(words: Vocabulary, column: str, remarks: tuple[Remark, ...], source: Field, row: int = 0) -> Stated:
-    """What the header and the rows around it say. What is not understood stops the reading, unless `source` decides."""
+    """Return the unit, codes and site that a column's header and the rows around it state.
+
+    A remark that is not understood raises `UnreadableTable`, unless the mapping's `source` gives the unit or the codes
+    itself.
+    """
     stated, scale = Stated(), words.scale
     is_decided = bool(source.unit or source.factor != 1) if scale else bool(source.codes)
     for place, remark in enumerate((Remark(row, column, is_above=True), *remarks)):
@@ -118,13 +130,16 @@ def stated_in(words: Vocabulary, column: str, remarks: tuple[Remark, ...], sourc
             except UnreadableValue as error:
                 raise _refusal(remark, column, str(error)) from None
         is_filler = is_missing(text) or is_ruling(text) or fold(text) in _KINDS_OF_CELL
-        is_label = remark.is_above and not (scale and FACTOR.fullmatch(text))
-        if not (legend or unit or site or is_filler or is_label or is_decided or explains(words, text)):
+        is_group_label = remark.is_above and not (scale and FACTOR.fullmatch(text))
+        is_understood = legend or unit or site or explains(words, text)
+        if not (is_understood or is_filler or is_group_label or is_decided):
             raise _refusal(
                 remark, column, _("“%(text)s” is neither a unit of it nor a list of its codes.") % {"text": text[:100]}
             )
-        # A mapping names the header with all that it says, and so overrules it knowingly.
-        rivals = [(stated.unit, stated.legend), *([(source.unit, source.codes)] if place else [])]
+        rivals = [(stated.unit, stated.legend)]
+        # A mapping quotes the header, so it may overrule the header. It may not overrule the rows around that.
+        if place > 0:
+            rivals.append((source.unit, source.codes))
         if any(_differ(words, unit, legend, *rival) for rival in rivals):
             raise _refusal(
                 remark, column, _("“%(text)s” contradicts the header or the mapping.") % {"text": text[:100]}
@@ -134,18 +149,19 @@ def stated_in(words: Vocabulary, column: str, remarks: tuple[Remark, ...], sourc
 
 
 def _differ(words: Vocabulary, unit: str, legend: Mapping[str, str], other: str, codes: Mapping[str, str]) -> bool:
+    """Return whether `unit` and `legend` contradict the unit `other` or the `codes`."""
     try:
         if words.scale and unit and other and find_unit(words.scale, unit) != find_unit(words.scale, other):
             return True
     except UnreadableValue:
-        return False  # the mapping's own fault, which is reported as such
+        return False  # The mapping has an unknown unit, which `FieldReader` reports.
     meanings = {code_key(code): meaning for code, meaning in codes.items()}
     pairs = ((word, meanings[code_key(code)]) for code, word in legend.items() if code_key(code) in meanings)
     return any(words.reads(word) and words.reads(own) and words.read(word) != words.read(own) for word, own in pairs)
 
 
-def _carried_on(words: Vocabulary, feed: Feed, before: Feed | None, heading: Heading) -> Stated:
-    """A header that is repeated without its row of units still means them."""
+def _with_earlier_units(words: Vocabulary, feed: Feed, before: Feed | None, heading: Heading) -> Stated:
+    """Return what is stated for the feed. A repeated header that states nothing keeps the earlier unit and codes."""
     if before is None or feed.stated != Stated() or feed.units is not None:
         return feed.stated
     if name_key(before.source.column) == name_key(feed.source.column):
@@ -167,6 +183,7 @@ def _refusal(remark: Remark, column: str, message: str) -> UnreadableTable:
 
 
 def _only(indices: list[int], name: str) -> int:
+    """Return the one index, or raise the error that two columns stand for `name`."""
     if len(indices) > 1:
         raise UnreadableTable(
             _("The columns %(first)s and %(second)s both stand for “%(name)s”. Rename or remove one of them.")

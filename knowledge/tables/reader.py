@@ -4,7 +4,6 @@ import pickle
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from tempfile import SpooledTemporaryFile
 
 import numpy as np
@@ -14,10 +13,10 @@ from knowledge.clinical.cases import Cases
 from knowledge.i18n import gettext as _
 from knowledge.i18n import in_quotes
 from knowledge.tables import limits
-from knowledge.tables.across import contradictions_in, with_counts
-from knowledge.tables.cells import cell_at, code_key, name_key, quoted, shown, unguard
-from knowledge.tables.fields import FieldReader
-from knowledge.tables.headers import ARCHIVE, HeaderReader, is_archives
+from knowledge.tables.cells import code_key, name_key, quoted, shown, unguard
+from knowledge.tables.cross_checks import contradictions_in, with_counts
+from knowledge.tables.fields import FieldReader, FieldValues
+from knowledge.tables.headers import ARCHIVE, HeaderReader, is_archive_column
 from knowledge.tables.limits import UnreadableTable
 from knowledge.tables.mapping import ID, OUTCOME, ColumnMapping
 from knowledge.tables.plan import Feed, Plan, plan_columns
@@ -27,22 +26,25 @@ from knowledge.tables.sheet import Document
 from knowledge.tables.structure.blocks import Layout
 from knowledge.tables.structure.headings import Heading
 from knowledge.tables.structure.patient_rows import Block
+from knowledge.tables.structure.row_faults import refuse_unknown_header, row_fault
 from knowledge.tables.suspect_cells import Doubt, doubts
 
 CHUNK_CELLS = 250_000
 _HELD_IN_MEMORY = 16 * limits.MIB
 _READING = 0.2
-"""Roughly the share of the time that reading takes, beside what is done with the cases."""
+"""Roughly the share of a whole run that reading takes, for the progress bar. The rest goes to using the cases."""
 
 Progress = Callable[[float], None] | None
+Columns = list[tuple[str, ...]]
 
 
 def chunk_size(heading: Heading) -> int:
+    """Return how many rows are converted at a time."""
     return CHUNK_CELLS // max(len(heading.header), 20)
 
 
 class TableReader:
-    """`notes`, `unknown_columns`, `doubts` and `synthetic` are complete once all chunks have been read."""
+    """Reads one table. `notes`, `unknown_columns`, `doubts` and `synthetic` are complete after the last chunk."""
 
     def __init__(self, document: Document, catalogue: Catalogue, mapping: ColumnMapping) -> None:
         self._catalogue, self._mapping = catalogue, mapping
@@ -50,6 +52,7 @@ class TableReader:
         self._sheet = sheet = document.sheet(mapping, self._headers.knows)
         self._layout = Layout(sheet, self._headers, mapping)
         self._masks = np.array([catalogue.outcome_mask(name) for name in (*catalogue.recordable, None)])
+        """The outcomes that each recordable name allows. The last row, at index -1, is for no outcome."""
         self._corrections = {name_key(column): texts for column, texts in mapping.corrections.items()}
         self._readers: dict[str, FieldReader] = {}
         self._columns: dict[str, None] = {}
@@ -78,7 +81,7 @@ class TableReader:
 
     @property
     def readers(self) -> list[FieldReader]:
-        """In the order of their columns. A stored mapping does not keep the order of its fields."""
+        """The fields' readers in the order of their columns, since a stored mapping does not keep its fields' order."""
         return sorted(self._readers.values(), key=lambda reader: reader.feed.positions)
 
     @property
@@ -90,6 +93,7 @@ class TableReader:
         return doubts(self.readers, self._layout.asides, self._headers, list(self._columns))
 
     def chunks(self, progress: Progress = None, *, despite_doubts: bool = False) -> Iterator[Chunk]:
+        """Yield the cases in order. A doubt raises `UnreadableTable`, unless the caller will show the doubts itself."""
         start, done = 0, 0.0
         for blocks in self._batches():
             if not start:
@@ -118,9 +122,10 @@ class TableReader:
             progress(1.0)
 
     def checked_chunks(self, progress: Progress = None) -> Iterator[Chunk]:
-        """None comes before the whole table has been read, since its last row may show the first to be misread.
+        """Yield the chunks only after the whole table has been read, since its last row may show the first to be
+        misread.
 
-        They wait in a file without a name, so that memory does not grow with the table.
+        They wait in a temporary file, so that memory does not grow with the table.
         """
         report, count = progress or (lambda _share: None), 0
         with SpooledTemporaryFile(_HELD_IN_MEMORY) as held:
@@ -140,6 +145,7 @@ class TableReader:
         return batches
 
     def _require_columns(self, headings: Sequence[Heading]) -> None:
+        """Raise an error if the mapping needs a column that none of these headers has."""
         present = {name_key(name) for heading in headings for name in (*heading.header, *heading.names)}
         fields = (source for name, source in self._mapping.fields.items() if name in (ID, *self._headers.vocabularies))
         if lacking := [column for source in fields for column in source.columns if name_key(column) not in present]:
@@ -149,6 +155,7 @@ class TableReader:
             )
 
     def _planned(self, heading: Heading, earlier: Plan | None) -> Plan:
+        """Return the plan for a header, and note the columns that it leaves unread."""
         plan = plan_columns(heading, self._headers, self._mapping, earlier)
         if not plan.feeds.keys() - {ID, OUTCOME}:
             self._require_columns([heading] if earlier is None else [heading, self._layout.first])
@@ -172,7 +179,7 @@ class TableReader:
         return plan
 
     def _reader(self, name: str, feed: Feed, heading: Heading) -> FieldReader:
-        """Blocks that give a field in the same way share a reader, which counts their cells together."""
+        """Return the field's reader. Blocks that give a field alike share one, which counts their cells together."""
         key = repr((name, feed.source, feed.stated, feed.units is None))
         if key not in self._readers:
             corrections = [self._corrections.get(name_key(heading.names[index]), {}) for index in feed.read_positions]
@@ -181,63 +188,73 @@ class TableReader:
         return self._readers[key]
 
     def _convert(self, start: int, block: Block) -> Chunk:
+        """Return the cases of one block. `start` is the number of cases before it."""
         heading, plan = block.heading, self._plan
-        width, problems, grid = len(heading.header), [], []
-        identity = plan.feeds[ID].positions[0] if ID in plan.feeds else None
-        for index, (number, cells) in enumerate(block.rows, start):
-            if len(cells) != width or number in block.unsure or number in block.faults:
-                if fault := block.faults.get(number) or self._row_fault(cells, heading, number in block.unsure):
-                    problems.append(Problem(number, "", "", fault, index))
-                    cells = [cell if place == identity else "" for place, cell in enumerate(cells)]
-                cells = (cells + [""] * width)[:width]
-            grid.append(cells)
-        columns, rows = list(zip(*grid, strict=True)), [number for number, _cells in block.rows]
+        id_column = plan.feeds[ID].positions[0] if ID in plan.feeds else None
+        rows = [number for number, _cells in block.rows]
+        columns, problems = self._columns_of(block, start, id_column)
         # A column with neither a header nor a value is only a stray separator.
         self._unknown |= {heading.names[index]: None for index in plan.unused if any(map(str.strip, columns[index]))}
-
         if block.joined_rows:
             self._notes[_("This is a REDCap export. The rows of each record were read as one patient.")] = None
-        values, censored = {}, {}
-        outcomes = np.zeros((len(rows), self._masks.shape[1]), dtype=bool)
-        readers = {name: self._reader(name, feed, heading) for name, feed in plan.feeds.items() if name != ID}
-        read = {
-            name: readers[name].read([columns[i] for i in plan.feeds[name].read_positions], rows) for name in readers
-        }
-        for name, reader in readers.items():
-            places = plan.feeds[name].read_positions
-            column, sides, bad = read[name]
-            if (
-                reader.words.scale
-                and reader.words.scale.share_of
-                and (units := reader.units_in([columns[i] for i in places]))
-            ):
-                corrections = self._corrections.get(name_key(heading.names[places[0]]), {})
-                column, sides, bad = with_counts(self._catalogue, name, read, columns[places[0]], units, corrections)
-            for row, place, message in bad:
-                text = quoted(columns[places[place]][row])
-                number = block.origins.get((rows[row], places[place]), rows[row])
-                problems.append(Problem(number, heading.names[places[place]], text, message, start + row, name))
-            if name == OUTCOME:
-                outcomes = self._masks[column]
-                continue
-            values[name] = column
-            if sides.any():
-                censored[name] = sides
-        _refuse_unknown_header(problems, block, len(readers))
+
+        fields = self._read_fields(heading, columns, rows)
+        for name, (_values, _sides, bad_cells) in fields.items():
+            for index, place, message in bad_cells:
+                column = plan.feeds[name].read_positions[place]
+                row = block.origins.get((rows[index], column), rows[index])
+                text = quoted(columns[column][index])
+                problems.append(Problem(row, heading.names[column], text, message, start + index, name))
+        refuse_unknown_header(problems, block, len(fields))
+
+        outcome_indices = fields.pop(OUTCOME)[0] if OUTCOME in fields else np.full(len(rows), -1)
+        values = {name: column for name, (column, _sides, _bad_cells) in fields.items()}
+        censored = {name: sides for name, (_column, sides, _bad_cells) in fields.items() if sides.any()}
         self._add_sites(values)
+        cases = Cases(self._ids(start, rows, columns, id_column), values, self._masks[outcome_indices], censored)
+        problems += (Problem(rows[i], "", "", text, start + i) for i, text in contradictions_in(self._catalogue, cases))
+        problems.sort(key=lambda problem: problem.index)
+
         archive = {
             fold(name).removeprefix(ARCHIVE): columns[index]
             for index, name in enumerate(heading.header)
-            if is_archives(name)
+            if is_archive_column(name)
         }
         self.synthetic += sum(code_key(cell) in ("yes", "ja", "true", "1.0") for cell in archive.get("synthetic", ()))
-        cases = Cases(self._ids(start, rows, columns, identity), values, outcomes, censored)
-        problems += (Problem(rows[i], "", "", text, start + i) for i, text in contradictions_in(self._catalogue, cases))
-        problems.sort(key=lambda problem: problem.index)
         return Chunk(start, cases, tuple(problems), rows, archive)
 
+    def _columns_of(self, block: Block, start: int, id_column: int | None) -> tuple[Columns, list[Problem]]:
+        """Return the block's cells by column, and a problem for each faulty row. Such a row keeps only its id."""
+        width, problems, grid = len(block.heading.header), [], []
+        flagged = block.unsure | block.faults.keys()
+        for index, (number, cells) in enumerate(block.rows, start):
+            if len(cells) != width or number in flagged:
+                if fault := row_fault((number, cells), block):
+                    problems.append(Problem(number, "", "", fault, index))
+                    cells = [cell if place == id_column else "" for place, cell in enumerate(cells)]
+                elif any(map(str.strip, cells[width:])):
+                    self._notes[_("Some cells stand to the right of the last column and were not read.")] = None
+                elif self._sheet.is_text and 0 < len(cells) < width:
+                    self._notes[_("Some rows are shorter than the header. Their last columns count as empty.")] = None
+                cells = (cells + [""] * width)[:width]
+            grid.append(cells)
+        return list(zip(*grid, strict=True)), problems
+
+    def _read_fields(self, heading: Heading, columns: Columns, rows: list[int]) -> dict[str, FieldValues]:
+        feeds = {name: feed for name, feed in self._plan.feeds.items() if name != ID}
+        readers = {name: self._reader(name, feed, heading) for name, feed in feeds.items()}
+        cells = {name: [columns[index] for index in feed.read_positions] for name, feed in feeds.items()}
+        fields = {name: reader.read(cells[name], rows) for name, reader in readers.items()}
+        # A percentage may be given as a count, which can be converted only now that the totals have been read.
+        for name, reader in readers.items():
+            is_percentage = reader.words.scale and reader.words.scale.share_of
+            if is_percentage and (units := reader.units_in(cells[name])):
+                corrections = self._corrections.get(name_key(heading.names[feeds[name].positions[0]]), {})
+                fields[name] = with_counts(self._catalogue, name, fields, cells[name][0], units, corrections)
+        return fields
+
     def _add_sites(self, values: dict[str, np.ndarray]) -> None:
-        """“Axillary” over a temperature holds for each row that names no site of its own."""
+        """Enter the site that a header states, as in “axillary”, for each temperature whose row names no site."""
         for name, feed in self._plan.feeds.items():
             scale = self._catalogue.finding(name).scale if feed.stated.site else None
             if scale and scale.correction:
@@ -246,50 +263,22 @@ class TableReader:
                 stated = np.where(np.isnan(values[name]), -1, site.states.index(feed.stated.site))
                 values[site.name] = np.where(own < 0, stated, own).astype(np.int8)
 
-    def _row_fault(self, cells: list[str], heading: Heading, is_unsure: bool) -> str | None:
-        width = len(heading.header)
-        if is_unsure:
-            return _("This row may be a summary, not a patient. Remove it, or give the patient another id.")
-        if not self._sheet.is_text:
-            if any(map(str.strip, cells[width:])):
-                self._notes[_("Some cells stand to the right of the last column and were not read.")] = None
-        elif heading.is_misshapen(cells):
-            return _(
-                "The row has %(found)d cells where %(expected)d are expected, so its values may stand in the "
-                "wrong columns. A value that holds the separator, such as 38,5, needs quotation marks."
-            ) % {"found": len(cells), "expected": width}
-        elif cells and len(cells) < width:
-            self._notes[_("Some rows are shorter than the header. Their last columns count as empty.")] = None
-        return None
-
-    def _ids(self, start: int, rows: list[int], columns: list[tuple[str, ...]], place: int | None) -> tuple[str, ...]:
+    def _ids(self, start: int, rows: list[int], columns: Columns, place: int | None) -> tuple[str, ...]:
+        """Return the ids in the column `place`, or made-up ones if the table has no such column."""
         if place is not None:
-            return tuple(map(shown, map(unguard, columns[place]) if self._sheet.is_text else columns[place]))
+            cells = map(unguard, columns[place]) if self._sheet.is_text else columns[place]
+            return tuple(map(shown, cells))
         numbers = tuple(map(str, range(start + 1, start + len(rows) + 1)))
         if self._is_numbered is None:
-            # Beside the table's own numbers, ours would be taken for other patients'.
-            own = (tuple(cell.strip() for cell in columns[index]) for index in self._plan.unused)
-            self._is_numbered = not self.has_ids and not any(_like_ids(cells) and cells != numbers for cells in own)
+            # If an unknown column holds the real ids, numbering from 1 would give patients each other's ids.
+            unknown = (tuple(map(str.strip, columns[index])) for index in self._plan.unused)
+            has_other_ids = any(_like_ids(cells) and cells != numbers for cells in unknown)
+            self._is_numbered = not self.has_ids and not has_other_ids
         return numbers if self._is_numbered else tuple(f"row {row}" for row in rows)
 
 
-def _refuse_unknown_header(problems: Sequence[Problem], block: Block, fields: int) -> None:
-    """Another word in every column, and none understood: the rows below may have their values in another order."""
-    words: dict[int, set[str]] = {}
-    for problem in problems:
-        if problem.field and problem.text[:1].isalpha():
-            words.setdefault(problem.row, set()).add(problem.text)
-    suspects = {row for row, texts in words.items() if len(texts) == fields > 1}
-    for before, (number, cells) in pairwise(block.rows[:-1] if suspects else ()):
-        is_apart = fields > 3 or not before[1] or before[0] < number - 1
-        if number in suspects and is_apart and not re.search(r"\d", cell_at(cells, block.heading.identity)):
-            raise UnreadableTable(
-                _("Row %(row)d looks like a further header, but names no finding. Rename its cells, or remove it.")
-                % {"row": number}
-            )
-
-
 def _like_ids(cells: tuple[str, ...]) -> bool:
+    """Return whether most cells are distinct whole numbers, perhaps behind some letters."""
     whole = {cell for cell in cells if re.fullmatch(r"[^\W\d]*[-_ ]?\d+", cell)}
     return 2 * len(whole) > len(cells)
 
@@ -298,17 +287,21 @@ def _joined(parts: Sequence[Chunk]) -> Chunk:
     if len(parts) == 1:
         return parts[0]
     names = {name for part in parts for name in part.archive}
+    archive: dict[str, list[str]] = {name: [] for name in names}
+    for part in parts:
+        for name in names:
+            archive[name] += part.archive.get(name, [""] * len(part.rows))
     return replace(
         parts[0],
         cases=Cases.concatenate([part.cases for part in parts]),
         problems=tuple(problem for part in parts for problem in part.problems),
         rows=[row for part in parts for row in part.rows],
-        archive={n: [cell for p in parts for cell in p.archive.get(n, [""] * len(p.rows))] for n in names},
+        archive=archive,
     )
 
 
 def _unknown_fields(mapping: ColumnMapping, catalogue: Catalogue) -> Iterator[str]:
-    """A site may have removed a finding that a shipped mapping fills."""
+    """Yield a note for each field of the mapping that is no finding. A site may have removed one that it fills."""
     for name in mapping.fields:
         try:
             if name not in (ID, OUTCOME):

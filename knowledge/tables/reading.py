@@ -20,14 +20,14 @@ from knowledge.tables.results import Problem, Table
 from knowledge.tables.sheet import Document, File
 
 MAX_PROBLEMS = 10_000
-"""A whole table keeps this many, and counts the rest."""
+"""`read_table` keeps this many problems, and only counts the rest."""
 
 Source = str | Path | BinaryIO | Document
 
 
 @contextmanager
 def open_document(source: Source) -> Iterator[Document]:
-    """For reading one source several times. A C4.5 table is a pair of files, and either may be named."""
+    """Open a source so that it can be read several times. A C4.5 table is a pair of files, and either may be named."""
     if isinstance(source, Document):
         yield source
         return
@@ -73,6 +73,7 @@ def read_table(
 
 
 def repeated_ids(cases: Cases) -> Iterator[str]:
+    """Yield a note if several cases have the same id."""
     given = [identifier for identifier in cases.ids if identifier]
     if repeats := len(given) - len(set(given)):
         yield ngettext(

@@ -11,6 +11,8 @@ from knowledge.tables.limits import UnreadableTable
 
 @dataclass(frozen=True, slots=True)
 class Problem:
+    """A cell or a row that cannot be read."""
+
     row: int
     """As a spreadsheet numbers it."""
     column: str
@@ -31,6 +33,8 @@ class Problem:
 
 @dataclass(frozen=True)
 class Chunk:
+    """Some consecutive cases of a table."""
+
     start: int
     """How many cases came before."""
     cases: Cases
@@ -67,12 +71,13 @@ class Table:
 
 
 def notes_on(table: Table) -> list[str]:
-    """What a reader of figures from this table should know."""
+    """Return the notes to show beside figures that were calculated from this table."""
     synthetic = [_("It holds synthetic patients, who say nothing about real ones.")] if table.synthetic else []
     return [*table.notes, *synthetic]
 
 
 def require_real(synthetic: int) -> None:
+    """Raise an error if any rows are marked as synthetic. `synthetic` is their number."""
     if synthetic:
         raise UnreadableTable(
             _("Nothing is learned from synthetic patients. Remove the rows marked in “archive:synthetic”.")

@@ -21,22 +21,26 @@ SAMPLE_ROWS = 60
 """The header is looked for among this many filled rows."""
 
 Knows = Callable[[str], bool]
+"""Says whether a text is a known name of a column."""
 
 
 @dataclass(frozen=True)
 class Sheet:
+    """The rows of one table, whatever the file's format."""
+
     rows: Rows
-    """They can be read once. A blank row between others comes with no cells."""
+    """The rows can be read only once. A blank row between others comes with no cells."""
     share: Callable[[int], float]
-    """How much has been read, given the last row's number."""
+    """Returns the share of the table that has been read, given the last row's number."""
     is_text: bool = False
-    """Only in text can a cell slip into its neighbour's column."""
+    """Whether it comes from a text file. Only there can a cell slip into its neighbour's column."""
     starts_with_header: bool = False
     name: str = ""
     others: tuple[str, ...] = ()
+    """The names of the workbook's other sheets."""
     comments: tuple[tuple[Place, str], ...] = ()
     legends: tuple[tuple[str, Row], ...] = ()
-    """The first rows of the other sheets, which may explain this one."""
+    """The first rows of the sheets without cases, each with its sheet's name. They may explain this sheet's codes."""
 
 
 @runtime_checkable
@@ -45,7 +49,7 @@ class Document(Protocol):
 
     is_text: bool
     columns: tuple[str, ...]
-    """Those that a C4.5 names file gives."""
+    """The names of the columns, if a C4.5 names file gives them."""
 
     def sheet(self, mapping: ColumnMapping, knows: Knows) -> Sheet: ...
 
@@ -60,7 +64,7 @@ class SeveralSheets(UnreadableTable):
 
 
 class File:
-    """A workbook is unpacked once, however many mappings are tried on it."""
+    """A file as a `Document`. A workbook is unpacked once, however many mappings are tried on it."""
 
     def __init__(self, stream: BinaryIO, columns: tuple[str, ...] = ()) -> None:
         self.stream = stream
@@ -93,11 +97,15 @@ def _in_workbook(pages: Mapping[str, Page], mapping: ColumnMapping, knows: Knows
     if not ranks.keys() & names:
         raise empty()
     name = max((name for name in names if name in ranks), key=ranks.__getitem__)
-    rivals = [other for other, rank in ranks.items() if 2 * rank[0] > ranks[name][0] and len(samples[other]) > 1]
+    # A sheet holds cases if it has rows, and more than half as many known columns as the best sheet.
+    most_known = ranks[name][0]
+    with_cases = [
+        other for other, (known, _words) in ranks.items() if 2 * known > most_known and len(samples[other]) > 1
+    ]
     if not named:
-        if len(rivals) > 1:
-            raise SeveralSheets(rivals, mapping.sheet)
-        name = rivals[0] if rivals else name
+        if len(with_cases) > 1:
+            raise SeveralSheets(with_cases, mapping.sheet)
+        name = with_cases[0] if with_cases else name
     page, others = pages[name], tuple(other for other in pages if other != name)
     return Sheet(
         _trimmed(page.rows(), is_text=False),
@@ -105,11 +113,12 @@ def _in_workbook(pages: Mapping[str, Page], mapping: ColumnMapping, knows: Knows
         name=name,
         others=others,
         comments=tuple(page.comments),
-        legends=tuple((other, row) for other in others if other not in rivals for row in samples[other]),
+        legends=tuple((other, row) for other in others if other not in with_cases for row in samples[other]),
     )
 
 
 def _in_text(stream: BinaryIO, mapping: ColumnMapping, knows: Knows) -> Rows:
+    """Return the rows of a text file, split at the separator that gives the best header."""
     lines = delimited.lines(stream)
     head = _head(lines)
     if mapping.columns:
@@ -128,6 +137,7 @@ def _in_text(stream: BinaryIO, mapping: ColumnMapping, knows: Knows) -> Rows:
 
 
 def _head(lines: Iterator[str]) -> list[str]:
+    """Take and return the first lines, about 64,000 characters of them."""
     head, size = [], 0
     for line in lines:
         head.append(line)
@@ -138,7 +148,7 @@ def _head(lines: Iterator[str]) -> list[str]:
 
 
 def _trimmed(rows: Rows, *, is_text: bool) -> Rows:
-    """Without empty lines and the blank rows at the end."""
+    """Yield the rows without a text file's empty lines, and without the blank rows at the end."""
     blank: list[int] = []
     for number, cells in rows:
         if number > limits.MAX_ROWS + SAMPLE_ROWS:
@@ -159,19 +169,21 @@ def _sample(rows: Rows) -> list[Row]:
 
 
 def header_rank(cells: list[str], knows: Knows) -> tuple[int, int]:
-    """How many known names a row holds, and how many words."""
+    """Return how many known names a row holds, and how many distinct words. The higher, the likelier it is a header."""
     filled = [cell for cell in cells if cell.strip()]
     words = {cell for cell in filled if as_number(cell) is None}
     known = sum(knows(tidy(word)) for word in words)
     # One known word among numbers is a patient's remark, such as “vomiting”.
-    return known if known > 1 or all(cell in words for cell in filled) else 0, len(words)
+    is_header = known > 1 or all(cell in words for cell in filled)
+    return known if is_header else 0, len(words)
 
 
 def best_header(sample: list[Row], knows: Knows) -> tuple[tuple[int, int], int]:
-    """The first row with the most known names, or else the most words: its rank and its place."""
+    """Return the `header_rank` and the index of the row that is likeliest to be the header."""
     ranks = [header_rank(cells, knows) for _row, cells in sample] or [(0, 0)]
     best = max(ranks)
     if not best[0]:
+        # No name is known. The header is then the first row with at least two thirds as many words as any.
         best = next(rank for rank in ranks if 3 * rank[1] >= 2 * best[1])
     return best, ranks.index(best)
 

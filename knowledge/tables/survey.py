@@ -22,9 +22,9 @@ VALUES_SHOWN = 20
 class Column:
     name: str
     first: tuple[str, ...]
-    """Its cells in the first rows."""
+    """The column's cells in the first rows."""
     values: tuple[str, ...]
-    """What its filled cells hold near the top, the commonest first."""
+    """The distinct texts near the top of the column, the commonest first."""
     remarks: tuple[Remark, ...] = ()
 
 
@@ -36,6 +36,7 @@ class Survey:
 
 
 def _first_sheet(file: File, mapping: ColumnMapping, headers: HeaderReader) -> Sheet:
+    """Return the sheet to read. Of several with cases it is the first, since the user can then choose another."""
     try:
         return file.sheet(mapping, headers.knows)
     except SeveralSheets as several:
@@ -43,7 +44,7 @@ def _first_sheet(file: File, mapping: ColumnMapping, headers: HeaderReader) -> S
 
 
 def survey(file: File, catalogue: Catalogue, mapping: ColumnMapping) -> tuple[Survey, ColumnMapping]:
-    """The columns, and the mapping with its sheet and with the columns that their headers explain."""
+    """Return the table's columns, and the mapping with the sheet's name and the fields that the headers name."""
     headers = HeaderReader(catalogue, mapping)
     sheet = _first_sheet(file, mapping, headers)
     layout = Layout(sheet, headers, mapping)
@@ -76,16 +77,18 @@ def survey(file: File, catalogue: Catalogue, mapping: ColumnMapping) -> tuple[Su
         is_stale = is_bare and name_key(source.column) not in found
         if not (is_stale and field in fields):
             fields[field] = source
-    columns = tuple(
-        replace(column, values=tuple(islice((t for t, _n in counts.most_common() if code_key(t)), VALUES_SHOWN)))
-        for column, counts in found.values()
-    )
+    columns = tuple(replace(column, values=_commonest(counts)) for column, counts in found.values())
     sheets = (sheet.name, *sheet.others) if sheet.name else ()
     return Survey(columns, sheets, layout.first.row), replace(mapping, sheet=sheet.name, fields=fields)
 
 
+def _commonest(counts: Counter[str]) -> tuple[str, ...]:
+    filled = (text for text, _count in counts.most_common() if code_key(text))
+    return tuple(islice(filled, VALUES_SHOWN))
+
+
 def lettered_columns(file: File, sheet_name: str) -> tuple[str, ...]:
-    """Names for the columns of a table whose first row is already a patient."""
+    """Return the names A, B, C and so on for the columns of a table whose first row is already a patient."""
     if file.is_text:
         head = list(islice(delimited.lines(file.stream), SAMPLE_ROWS))
 

@@ -15,12 +15,14 @@ from knowledge.tables.vocabulary import BOOLEAN_LETTERS, Value
 from knowledge.wording import plain
 
 MISSING_CODES = (99, 99.9, 99.99, 777, 888, 997, 998, 999, 999.9, 7777, 8888, 9997, 9998, 9999, 9999.9, 99999)
-PILE = 3
-"""So many of one code are a pile, if they also are so many times as common as any number within a tenth of it."""
+SUSPECT_COUNT = 3
+"""A code is suspect from this many cells on, if it is also this many times as common as any number near it."""
 
 
 @dataclass(frozen=True)
 class Doubt:
+    """A reason to think that a column is misread. It stops the reading until the header or a mapping decides."""
+
     field: str
     column: str
     message: str
@@ -42,14 +44,21 @@ class Doubt:
 def doubts(
     readers: Sequence[FieldReader], asides: Sequence[Aside], headers: HeaderReader, columns: Sequence[str]
 ) -> list[Doubt]:
+    """Return the doubts about the columns read so far, at most one for each field and code.
+
+    `asides` are the table's footnotes and the like, and `columns` all its headers.
+    """
     plain_columns = [reader for reader in readers if reader.feed.source.column]
     found = [doubt for aside in asides for doubt in _from_aside(aside, plain_columns, headers, columns)]
     for reader in plain_columns:
         if reader.words.scale:
-            found += (*_piles(reader), *_gaps(reader))
+            found += (*_suspect_codes(reader), *_missing_units(reader))
         else:
-            found += (*_ones(reader, plain_columns), *_lone_f(reader))
-    return list({(doubt.field, doubt.code): doubt for doubt in reversed(found)}.values())[::-1]
+            found += (*_ambiguous_ones(reader, plain_columns), *_ambiguous_f(reader))
+    first_of_each: dict[tuple[str, str], Doubt] = {}
+    for doubt in found:
+        first_of_each.setdefault((doubt.field, doubt.code), doubt)
+    return list(first_of_each.values())
 
 
 def _read(reader: FieldReader, cell: str) -> Value | None:
@@ -59,19 +68,20 @@ def _read(reader: FieldReader, cell: str) -> Value | None:
         return None
 
 
-def _as_written(reader: FieldReader, code: float) -> bool:
-    """Whether the column holds this number, and it is taken for a value although nothing says that it is one."""
+def _is_taken_as_value(reader: FieldReader, code: float) -> bool:
+    """Return whether the column holds this number, and it is read as a value although nothing says that it is one."""
     return code in reader.numbers and not reader.is_explained(plain(code)) and _read(reader, plain(code)) is not None
 
 
-def _piles(reader: FieldReader) -> Iterator[Doubt]:
+def _suspect_codes(reader: FieldReader) -> Iterator[Doubt]:
+    """Yield a doubt for each number such as 999 that is too common, or too odd, to be a measurement."""
     for code in MISSING_CODES:
-        if not _as_written(reader, code):
+        if not _is_taken_as_value(reader, code):
             continue
         count = reader.numbers[code]
         others = {n: times for n, times in reader.numbers.items() if n not in MISSING_CODES}
         nearby = max((times for number, times in others.items() if abs(number - code) <= code / 10), default=0)
-        if count >= PILE * (nearby + 1) or _is_alone_in_its_unit(reader, code, list(others)):
+        if count >= SUSPECT_COUNT * (nearby + 1) or _is_alone_in_its_unit(reader, code, list(others)):
             details = {"column": reader.feed.source.column, "code": plain(code), "row": reader.first_rows[code]}
             message = _(
                 "Column “%(column)s” holds %(code)s, first in row %(row)d; rows in all: %(count)d. "
@@ -83,7 +93,7 @@ def _piles(reader: FieldReader) -> Iterator[Doubt]:
 
 
 def _is_alone_in_its_unit(reader: FieldReader, code: float, others: Sequence[float]) -> bool:
-    """A lone 99 among degrees Celsius is not 99 °F."""
+    """Return whether only this number would need another unit. A lone 99 among degrees Celsius is not 99 °F."""
     scale, factor = reader.words.scale, reader.feed.source.factor
     assert scale
     if reader.unit or reader.feed.units is not None or scale.accepts(code * factor):
@@ -92,8 +102,11 @@ def _is_alone_in_its_unit(reader: FieldReader, code: float, others: Sequence[flo
     return bool(readable) and all(scale.accepts(number * factor) for number in readable)
 
 
-def _gaps(reader: FieldReader) -> Iterator[Doubt]:
-    """A unit that is written once may be meant for the rows below it."""
+def _missing_units(reader: FieldReader) -> Iterator[Doubt]:
+    """Yield a doubt if a column of units has empty cells.
+
+    A unit that is written once may be meant for the rows below.
+    """
     scale, column = reader.words.scale, reader.feed.source.column
     assert scale
     for unit in reader.row_units if "" in reader.row_units else ():
@@ -103,16 +116,19 @@ def _gaps(reader: FieldReader) -> Iterator[Doubt]:
             yield Doubt(reader.words.name, column, message % details)
 
 
-def _ones(reader: FieldReader, readers: Sequence[FieldReader]) -> Iterator[Doubt]:
-    """1 is yes beside 0. Beside 2 it is as often no."""
-    if not _as_written(reader, 1) or 0 in reader.numbers:
+def _ambiguous_ones(reader: FieldReader, readers: Sequence[FieldReader]) -> Iterator[Doubt]:
+    """Yield a doubt if a 1 may not mean yes. It does in a column with 0, but beside 2 it as often means no."""
+    if not _is_taken_as_value(reader, 1) or 0 in reader.numbers:
         return
     details = {"column": reader.feed.source.column, "row": reader.first_rows[1]}
     if 2 in reader.numbers and _read(reader, "2") in (None, _read(reader, "1")):
         message = _("Column “%(column)s” is coded 1 and 2, so the 1 in row %(row)d may mean yes or no.")
         yield Doubt(reader.words.name, reader.feed.source.column, message % details)
-    for other in readers if 2 not in reader.numbers else ():
-        if other.words.reads("1") and not other.words.scale and _read(other, "1") not in (None, other.words.read("1")):
+    if 2 in reader.numbers:
+        return
+    for other in readers:
+        is_yes_or_no = not other.words.scale and other.words.reads("1")
+        if is_yes_or_no and _read(other, "1") not in (None, other.words.read("1")):
             message = _(
                 "In column “%(coded)s”, 1 does not mean yes. So it may not in column “%(column)s”, row %(row)d."
             )
@@ -121,8 +137,8 @@ def _ones(reader: FieldReader, readers: Sequence[FieldReader]) -> Iterator[Doubt
             )
 
 
-def _lone_f(reader: FieldReader) -> Iterator[Doubt]:
-    """Beside `t`, an `f` is false. Beside `j` and `n`, it may be short for “fraglich” or “fehlt”."""
+def _ambiguous_f(reader: FieldReader) -> Iterator[Doubt]:
+    """Yield a doubt if an `f` may not mean false. Beside `j` and `n`, it may be short for “fraglich” or “fehlt”."""
     finding = reader.words.finding
     if "f" not in reader or reader.is_explained("f") or finding is None or "f" in finding.vocabulary:
         return
@@ -136,16 +152,18 @@ def _lone_f(reader: FieldReader) -> Iterator[Doubt]:
 def _from_aside(
     aside: Aside, readers: Sequence[FieldReader], headers: HeaderReader, columns: Sequence[str]
 ) -> Iterator[Doubt]:
+    """Yield a doubt for each column that this text may be about, if it gives other codes, another unit or a site."""
     legend = legend_in(aside.text)
     keys = {name_key(aside.about)} if aside.about else _phrases(aside.text)
     fields = {headers.names.get(key) for key in keys}
-    is_general = (
-        aside.is_near and not aside.about and not keys & ({*map(name_key, columns), *headers.own_names} - {"id"})
-    )
+    column_keys = {*map(name_key, columns), *headers.own_names} - {"id"}
+    is_general = aside.is_near and not aside.about and keys.isdisjoint(column_keys)
+    # A code book's row that starts with a code names no variable, so it may be about any column.
+    is_general = is_general or bool(aside.sheet and legend and aside.text[0] in "-0123456789")
     for reader in readers:
         column = reader.feed.source.column
         is_named = reader.words.name in fields or name_key(column) in keys
-        if not (is_named or is_general or (aside.sheet and legend and aside.text[0] in "-0123456789")):
+        if not (is_named or is_general):
             continue
         codes = [code for code, word in legend.items() if _is_other_meaning(reader, code, word, readers)]
         if (
@@ -164,20 +182,21 @@ def _from_aside(
 
 
 def _phrases(text: str) -> set[str]:
-    """Every run of up to five words, as a name."""
+    """Return every run of up to five words, in the form in which names are compared."""
     words = re.findall(r"\w[\w.-]*", text)
     return {name_key("".join(words[start : start + size])) for start in range(len(words)) for size in range(1, 6)}
 
 
-def _is_open(reader: FieldReader) -> bool:
-    """Whether a measurement has bare numbers on which the mapping has not decided."""
+def _has_undecided_unit(reader: FieldReader) -> bool:
+    """Return whether a measurement has bare numbers whose unit neither the mapping nor a column of units gives."""
     source = reader.feed.source
     return bool(reader.numbers) and not source.unit and source.factor == 1 and reader.feed.units is None
 
 
 def _is_other_unit(reader: FieldReader, text: str, is_named: bool) -> bool:
+    """Return whether the text gives another unit than the column is read in. `is_named`: the text names the column."""
     scale = reader.words.scale
-    if scale is None or not _is_open(reader):
+    if scale is None or not _has_undecided_unit(reader):
         return False
     units = reader.words.units_among(text)
     if reader.unit:
@@ -189,15 +208,17 @@ def _is_other_unit(reader: FieldReader, text: str, is_named: bool) -> bool:
 
 
 def _is_other_site(reader: FieldReader, text: str, readers: Sequence[FieldReader]) -> bool:
+    """Return whether the text names a site, such as “axillary”, that would change the values and is not yet applied."""
     correction = reader.words.scale.correction if reader.words.scale else None
     if correction is None or reader.feed.stated.site or any(each.words.name == correction.finding for each in readers):
         return False
-    return _is_open(reader) and bool(correction.amounts.get(reader.words.site_in(text)))
+    return _has_undecided_unit(reader) and bool(correction.amounts.get(reader.words.site_in(text)))
 
 
 def _is_other_meaning(reader: FieldReader, code: str, word: str, readers: Sequence[FieldReader]) -> bool:
+    """Return whether the column holds the code, and reads it as something other than the legend's `word`."""
     number = as_number(code)
-    if number is None or not _as_written(reader, number):
+    if number is None or not _is_taken_as_value(reader, number):
         return False
     if reader.words.reads(word):
         return reader.words.read(word) != _read(reader, code)

@@ -22,6 +22,8 @@ _FLAGS = (" H", " L", "↑", "↓")
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
+    """Reads single cells of the field `name`, which is a finding or the outcome."""
+
     name: str
     catalogue: Catalogue
     _readable: dict[str, bool] = field(default_factory=dict, repr=False)
@@ -33,7 +35,10 @@ class Vocabulary:
 
     @cached_property
     def scale(self) -> Scale | None:
-        """A percentage may also be stated as a count, which `across` converts."""
+        """The measurement's scale.
+
+        That of a percentage also has the units of a count, which `cross_checks` converts.
+        """
         scale, counted = self.finding.scale if self.finding else None, self._whole
         if scale is None or counted is None:
             return scale
@@ -41,6 +46,7 @@ class Vocabulary:
 
     @property
     def _whole(self) -> Scale | None:
+        """The scale of the finding that this one is a percentage of, such as the leukocytes' for the neutrophils."""
         whole = self.finding and self.catalogue.whole_of(self.finding)
         return whole.scale if whole else None
 
@@ -54,6 +60,7 @@ class Vocabulary:
 
     @cached_property
     def _outcomes(self) -> dict[str, int]:
+        """The index among the recordable outcomes, for each of their names, labels and spellings."""
         names = self.catalogue.recordable
         outcomes = [self.catalogue.outcome(name) for name in reversed(names)]
         words = [(word, each.name) for each in outcomes for word in (*each.spellings, *each.labels.values())]
@@ -114,7 +121,7 @@ class Vocabulary:
         return Reading(state, "", self.finding, value[1]).shown
 
     def units_among(self, text: str) -> list[Unit]:
-        """Each unit that a sentence mentions. Single letters are too often something else."""
+        """Return each of the scale's units that a sentence mentions. Single letters are too often something else."""
         if self.scale is None:
             return []
         if len(self._units) > 10_000:
@@ -127,7 +134,10 @@ class Vocabulary:
         return [unit for word in words if (unit := self._units[word])]
 
     def site_in(self, text: str) -> str:
-        """The option that a text names of the finding which corrects this one, such as a thermometer's site."""
+        """Return the site that a text names, such as “axillary”, or "".
+
+        A site is an option of the finding that corrects this one, as the thermometer's site corrects the temperature.
+        """
         correction = self.scale.correction if self.scale else None
         if correction is None or correction.finding not in self.catalogue:
             return ""
@@ -135,7 +145,7 @@ class Vocabulary:
         return next((known[fold(word)] for word in re.findall(r"[^\W\d_]+", text) if fold(word) in known), "")
 
     def reads(self, text: str) -> bool:
-        """Whether this is a value, as it stands."""
+        """Return whether the text is a value of this field without any mapping. A word for “not examined” is none."""
         if text not in self._readable:
             if len(self._readable) > 10_000:
                 self._readable.clear()

@@ -18,7 +18,7 @@ _FOOTER = re.compile(
 
 def is_footer(text: str) -> bool:
     """Return whether the text counts rows or pages, gives the time of the export, or is a client's prompt."""
-    return " " in text and _FOOTER.match(text) is not None
+    return len(text.split(maxsplit=1)) > 1 and _FOOTER.match(text) is not None
 
 
 def is_sentence_among_ids(text: str, first_id: str) -> bool:

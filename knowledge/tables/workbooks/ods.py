@@ -71,6 +71,8 @@ class _Durations(set[str | None]):
 
 
 class _Sheet:
+    """Collects the rows of one sheet as they are parsed."""
+
     def __init__(self, area: Area, durations: _Durations) -> None:
         self._area, self._durations = area, durations
         self._column_styles: list[str] = []
@@ -89,7 +91,10 @@ class _Sheet:
         self._column_styles += [column.get(_DEFAULT_STYLE, "")] * count
 
     def add(self, row: Element) -> None:
-        """Empty rows and cells are repeated up to the sheet's edge, so only those before others are kept."""
+        """Add a row.
+
+        Empty rows and cells are repeated up to the sheet's edge, so only those before filled ones are kept.
+        """
         cells: list[str] = []
         column = 0
         for cell in row:
@@ -128,7 +133,7 @@ class _Sheet:
         return _value(cell, _paragraphs(cell))
 
     def _hours(self, cell: Element, time: str, column: int) -> str:
-        """Nothing for a time of day."""
+        """Return a duration as text in hours, or "" if the cell is a time of day."""
         span = _DURATION.fullmatch(time)
         if span is None:
             return ""

@@ -34,14 +34,14 @@ class Package:
         return root
 
     def open(self, part: str) -> IO[bytes]:
-        """XML without a document type, and so without entities: safe for the standard library's fast parser."""
+        """Open an XML part, provided that it has no document type. Without entities, the standard parser is safe."""
         with self._zip.open(part) as content:
             if not _ROOT_FIRST.match(content.read(4096)):
                 raise damaged()
         return self._zip.open(part)
 
     def _check_sizes(self) -> None:
-        """zipfile never unpacks more than a part declares, so the declared sizes can be trusted."""
+        """Refuse a workbook that unpacks to too much. zipfile never unpacks more than a part declares."""
         parts = self._zip.infolist()
         check_sheets(sum(_is_sheet(part.filename) for part in parts))
         unpacked = sum(part.file_size for part in parts)
@@ -54,7 +54,7 @@ class Package:
             )
 
     def verify(self, part: str) -> None:
-        """Another library will unpack this part, and may not stop at its declared size."""
+        """Check that a part is no larger than it declares. calamine will unpack it, and may not stop at that size."""
         with self.open(part) as content:
             while content.read(MIB):
                 pass

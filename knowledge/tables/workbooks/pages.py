@@ -18,14 +18,16 @@ Merge = tuple[Place, Place]
 
 @dataclass(frozen=True)
 class Page:
+    """One sheet of a workbook."""
+
     height: int
     cells: Callable[[], Iterable[list[str]]]
-    """A new list for each row, from the sheet's first."""
+    """Returns the rows from the sheet's first, each as a new list."""
     merges: Sequence[Merge] = ()
     comments: Sequence[tuple[Place, str]] = ()
 
     def rows(self) -> Rows:
-        """A merged cell's value stands in all the cells that it covers."""
+        """Yield the numbered rows, with a merged cell's value in all the cells that it covers."""
         waiting = sorted(self.merges, reverse=True)
         running: list[tuple[int, int, list[str]]] = []
         with damage_reported():
@@ -45,7 +47,10 @@ class Page:
 
 
 class Area:
-    """Sheets are held in memory as rectangles, so one stray cell far from the table costs as much as a full sheet."""
+    """Counts the cells of a workbook's sheets against the limit.
+
+    Sheets are held in memory as rectangles, so one stray cell far from the table costs as much as a full sheet.
+    """
 
     def __init__(self) -> None:
         self.left = limits.MAX_CELLS
@@ -81,6 +86,7 @@ def locked() -> UnreadableTable:
 
 @contextmanager
 def damage_reported() -> Iterator[None]:
+    """Turn any error of a workbook library into the message that the workbook is damaged."""
     try:
         yield
     except (InputError, KeyboardInterrupt, SystemExit, GeneratorExit):

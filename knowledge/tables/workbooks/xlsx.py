@@ -20,6 +20,8 @@ _BUILT_IN = {"9": "0%", "10": "0.00%"}
 
 @dataclass
 class _Details:
+    """What a sheet's XML says beyond the values."""
+
     height: int = 0
     width: int = 0
     marks: dict[int, list[tuple[int, NumberFormat | str]]] = field(default_factory=dict)
@@ -50,7 +52,7 @@ def read_xlsx(stream: BinaryIO, package: Package) -> Mapping[str, Page]:
 
 
 def _related(package: Package, part: str, kind: str) -> dict[str, str]:
-    """By id, the parts of one kind that a part refers to."""
+    """Return the paths of the parts of one kind that a part refers to, by their ids."""
     folder, name = posixpath.split(part)
     listing = posixpath.join(folder, "_rels", f"{name}.rels")
     return {
@@ -61,7 +63,7 @@ def _related(package: Package, part: str, kind: str) -> dict[str, str]:
 
 
 def _number_formats(package: Package, main: str) -> dict[str, NumberFormat]:
-    """By style, the formats that change what a number says."""
+    """Return the formats that change what a number says, by the index of their style."""
     found = {}
     for part in _related(package, main, "styles").values():
         styles = package.tree(part)
@@ -93,14 +95,18 @@ def _details(package: Package, part: str, formats: Mapping[str, NumberFormat], s
                     continue
                 line = int(name[len(letters) :]) if name else number
                 found.height, found.width = max(found.height, line), max(found.width, column + 1)
-                lack = _lack(cell, stale) if cell[0].tag == formula else None
+                lack = _uncalculated(cell, stale) if cell[0].tag == formula else None
                 if mark := lack or formats.get(cell.get("s", "0")):
                     found.marks.setdefault(line - 1, []).append((column, mark))
             row.clear()
     return found
 
 
-def _lack(cell: Element, stale: bool) -> str | None:
+def _uncalculated(cell: Element, stale: bool) -> str | None:
+    """Return the marked text for a formula without a result, or else None.
+
+    If the workbook is `stale`, 0 is no result.
+    """
     result = cell.findtext("{*}v")
     is_number = cell.get("t", "n") == "n"  # a formula that gave "" is of the type “str”
     if is_number and (not result or (stale and not float(result))):

@@ -64,6 +64,10 @@ def test_a_footer_is_no_patient(header, footer):
     assert "no patients and were left out" in table.notes[-1]
 
 
+def test_a_footer_moves_with_the_column_of_ids():
+    assert read("age,id\n23,1\n,(1\u00a0row\u00a0affected)\n").cases.ids == ("1",)
+
+
 def test_a_sentence_is_a_patient_only_among_names():
     assert read("id,age\nP1,23\nFor internal use only,\n").cases.ids == ("P1",)
     assert read("id,age\nAnna,23\nBen van Dam,\n").cases.ids == ("Anna", "Ben van Dam")

@@ -150,7 +150,7 @@ def test_the_row_limit_is_exact(monkeypatch):
 def test_chunks_join_up_and_report_progress(monkeypatch):
     monkeypatch.setattr(reader, "CHUNK_CELLS", 2000)
     monkeypatch.setattr(reading, "MAX_PROBLEMS", 3)
-    monkeypatch.setattr(fields, "_REMEMBERED", 150)
+    monkeypatch.setattr(fields, "_MOST_CACHED", 150)
     text = "age\n" + "".join("x\n" if row % 200 == 199 else f"{row / 10}\n" for row in range(1000))
     shares = []
     table = read_table(io.BytesIO(text.encode()), CATALOGUE, progress=shares.append)

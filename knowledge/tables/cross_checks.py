@@ -1,4 +1,4 @@
-"""What only a row's cells together can tell: a count from a percentage, and findings that contradict each other."""
+"""Checks that need several cells of a row: a count given for a percentage, and findings that contradict each other."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
@@ -10,20 +10,22 @@ from knowledge.clinical.cases import Cases
 from knowledge.clinical.implications import contradicted
 from knowledge.clinical.values import Reading, UnreadableValue, contradiction_text, largest_count, read_share
 from knowledge.tables.cells import quoted, unguard
-
-Read = tuple[np.ndarray, np.ndarray, list[tuple[int, int, str]]]
-"""What `FieldReader.read` gives."""
+from knowledge.tables.fields import FieldValues
 
 
 def with_counts(
     catalogue: Catalogue,
     name: str,
-    read: Mapping[str, Read],
+    read: Mapping[str, FieldValues],
     cells: Sequence[str],
     units: Sequence[str],
     corrections: Mapping[str, str],
-) -> Read:
-    """In a column of percentages, each cell that may be a count is read again."""
+) -> FieldValues:
+    """Return the values of the percentage `name`, with counts converted by the row's total.
+
+    `read` holds all the fields as they were first read, and `units` each row's unit for a bare number. A cell that was
+    refused, or is low enough to be a count, is read again.
+    """
     finding = catalogue.finding(name) if name in catalogue else None
     whole = finding and catalogue.whole_of(finding)
     if not (finding and finding.scale and whole):
@@ -31,11 +33,12 @@ def with_counts(
     values, sides, bad = read[name]
     totals = np.full(len(cells), np.nan)
     if whole.name in read:
-        totals = np.where(read[whole.name][1] == 0, read[whole.name][0], np.nan)
-    low = values <= np.where(np.isnan(totals), largest_count(finding.scale, None), totals)
-    low &= np.array(units) == ""
+        whole_values, whole_sides, _bad_cells = read[whole.name]
+        totals = np.where(whole_sides == 0, whole_values, np.nan)
+    largest_counts = np.where(np.isnan(totals), largest_count(finding.scale, None), totals)
+    may_be_count = (values <= largest_counts) & (np.array(units) == "")
     refused = {row: message for row, _place, message in bad}
-    for row in {*refused, *np.flatnonzero(low).tolist()}:
+    for row in {*refused, *np.flatnonzero(may_be_count).tolist()}:
         text = unguard(corrections.get(quoted(cells[row]), cells[row]))
         total = None if np.isnan(totals[row]) else float(totals[row])
         try:
@@ -52,7 +55,7 @@ def with_counts(
 
 
 def contradictions_in(catalogue: Catalogue, cases: Cases) -> Iterator[tuple[int, str]]:
-    """Each row that has one, with the message."""
+    """Yield the index of each case whose findings contradict each other, with a message."""
 
     @cache
     def message(names: tuple[str, ...], values: tuple[float, ...]) -> str:
