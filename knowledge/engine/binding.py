@@ -13,19 +13,24 @@ from knowledge.engine.model import Model
 from knowledge.engine.rules import Rule, variables_of
 
 _ONE_TABLE = 4096
+"""Rules over the same variables share one joint table, if that has at most so many cells."""
 _CLOSE = 2e-6
+"""A value rests on an end of its interval if it is this close to it, in log odds."""
 
 
 @dataclass(frozen=True)
 class RuleValue:
-    """`value` is None where the rule's condition is impossible. A point rule that holds binds at "both" ends."""
+    """A rule's probability in a model, which is None if its condition is impossible, and the end that binds it.
+
+    An end *binds* if the value rests on it. A rule whose interval is one number binds at "both" ends if it holds.
+    """
 
     value: float | None
     binds: Literal["low", "high", "both"] | None
 
 
 def rule_values(model: Model, rules: Sequence[Rule]) -> tuple[RuleValue, ...]:
-    """One for each rule. A disabled rule gets its value too, but never binds."""
+    """Return a value for each rule. A disabled rule gets its value too, but never binds."""
     vocabulary = Vocabulary(model.variables)
     alike: dict[tuple[str, ...], list[int]] = {}
     for index, rule in enumerate(rules):
@@ -36,9 +41,12 @@ def rule_values(model: Model, rules: Sequence[Rule]) -> tuple[RuleValue, ...]:
         if math.prod(vocabulary.sizes[variable] for variable in scope) <= _ONE_TABLE:
             truth, joint = TruthTables(vocabulary, scope), model.joint(names).ravel()
             given = truth.tables([rules[index].given for index in indices])
-            hits = (given & truth.tables([rules[index].event for index in indices])) @ joint
-            shares = zip(indices, hits.tolist(), (given @ joint).tolist(), strict=True)
+            events = truth.tables([rules[index].event for index in indices])
+            hits = (given & events) @ joint
+            totals = given @ joint
+            shares = zip(indices, hits.tolist(), totals.tolist(), strict=True)
             values |= {index: min(1.0, hit / total) for index, hit, total in shares if total > 1e-100}
+    # Rules over many variables, and those with a very rare condition, are asked one by one.
     for index, rule in enumerate(rules):
         if index not in values:
             with suppress(ImpossibleEvidence):

@@ -1,7 +1,6 @@
-"""Exact passes over a tree in logarithms, where nothing underflows.
+"""Variable elimination on a junction tree (see `tree`), exact and in logarithms, so that nothing underflows.
 
-Every table has a last axis for the batch, of patients or of models. It has length 1 where they share the
-table.
+Every table has a last axis for a batch of patients or of models. That axis has length 1 if all share the table.
 """
 
 from collections.abc import Iterable, Sequence
@@ -14,6 +13,7 @@ from knowledge.engine.tree import Scope, Tree
 Array = NDArray[np.float64]
 Indices = NDArray[np.intp]
 LogFactor = tuple[Scope, Array]
+"""Some variables, and a table of logarithms with an axis for each of them and one for the batch."""
 
 LOWEST = -1e300
 """Stands in for log 0 where it is subtracted, so that impossible cells stay at log 0 and never turn NaN."""
@@ -25,12 +25,12 @@ def log(table: Array) -> Array:
 
 
 def sum_by(groups: Indices, values: Array, size: int = 0) -> Array:
-    """The sum of the values in each of at least `size` numbered groups."""
+    """Return the sum of the values in each of at least `size` numbered groups."""
     return np.bincount(groups, values, size).astype(float, copy=False)
 
 
 def log_sum(table: Array) -> Array:
-    """The logarithm of the sum over the first axis."""
+    """Return the logarithm of the sum over the first axis, for a table of logarithms."""
     if table.size < 200:
         return np.logaddexp.reduce(table, axis=0)
     peak = np.maximum(table.max(axis=0), LOWEST)
@@ -38,9 +38,10 @@ def log_sum(table: Array) -> Array:
 
 
 def eliminate(tree: Tree, factors: Iterable[LogFactor], *, maximise: bool = False) -> list[Array]:
-    """Rewrite a product of factors as log P(own variable | separator) at each node, and the rest at the root.
+    """Return a table for each node that together equal the product of the factors.
 
-    With `maximise`, the best completion stands in for the sum over completions.
+    Each is log P(the node's own variable | its separator), and the root's holds what remains. With `maximise`, each
+    variable is maximised out instead of summed out.
     """
     tables = [np.zeros((*shape, 1)) for shape in tree.shapes]
     for scope, table in factors:
@@ -55,7 +56,7 @@ def eliminate(tree: Tree, factors: Iterable[LogFactor], *, maximise: bool = Fals
 
 
 def node_marginals(tree: Tree, conditionals: Sequence[Array]) -> list[Array]:
-    """The joint distribution of each node's scope, in a tree that keeps no variable."""
+    """Return the joint distribution of each node's scope. The tree's root must have no variable."""
     joints = [np.ones(1)] * len(tree.scopes)
     for node in reversed(range(tree.root)):
         parent = tree.parents[node]
@@ -65,7 +66,7 @@ def node_marginals(tree: Tree, conditionals: Sequence[Array]) -> list[Array]:
 
 
 def descend(tree: Tree, conditionals: Sequence[Array], n: int, rng: np.random.Generator | None) -> list[Indices]:
-    """Choose n values for each variable from the root down: at random, or without `rng` the likeliest."""
+    """Return n values for each variable, chosen from the root down: at random, or without `rng` the likeliest."""
     chosen = [np.zeros(n, dtype=np.intp)] * len(tree.sizes)
     for node in reversed(range(tree.root)):
         own, *separator = tree.scopes[node]

@@ -33,7 +33,7 @@ class RuleError(InputError):
         return self.describe()
 
     def describe(self, files: Sequence[str] = ()) -> str:
-        """The reason, then a line for each rule. `files` may say where each of them stands."""
+        """Return the reason, then a line for each rule. `files` may give the name of each rule's file."""
         lines = [self.reason]
         for position, rule in enumerate(self.rules[: self.SHOWN]):
             text = write_rule(rule, notes=False)

@@ -1,4 +1,4 @@
-"""Evidence as callers give it, checked and put in the form that the passes use."""
+"""Evidence as callers give it, by name, and its checked form by position, which inference uses."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -21,22 +21,28 @@ BatchEvidence = Mapping[str, ArrayLike]
 
 
 class Observations(NamedTuple):
-    """By variable, a value's index or (values, n) likelihoods. `ceiling` bounds the log of their product."""
+    """Checked evidence for `n` patients.
+
+    `seen` has, for each examined variable's position, a value's index or a (values, n) array of likelihoods. `ceiling`
+    is an upper bound on the logarithm of the likelihoods' product, which tells whether plain numbers could overflow.
+    """
 
     seen: dict[int, int | Array]
     n: int = 1
     ceiling: float = 0.0
 
     def rows(self, chosen: slice) -> "Observations":
-        """Part of a batch."""
+        """Return the evidence for some patients of a batch."""
         seen = {key: np.ascontiguousarray(np.asarray(part)[:, chosen]) for key, part in self.seen.items()}
-        return Observations(dict(seen), next(iter(seen.values())).shape[1], self.ceiling)
+        count = next(iter(seen.values())).shape[1]
+        return Observations(dict(seen), count, self.ceiling)
 
     def log_factors(self, sizes: Sequence[int]) -> list[LogFactor]:
         return [((key,), log(likelihoods(part, sizes[key]))) for key, part in self.seen.items()]
 
 
 def likelihoods(seen: int | Array, size: int) -> Array:
+    """Return one variable's evidence as a (values, n) array, also where it is a value's index."""
     return (np.arange(size) == seen).astype(float)[:, None] if isinstance(seen, int) else seen
 
 

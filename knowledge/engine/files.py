@@ -18,13 +18,13 @@ _GZIP = b"\x1f\x8b"
 
 
 def read_limited(path: Path) -> bytes:
-    """One byte more than the limit at most, so that a huge file is refused without being read whole."""
+    """Return the file's unpacked content. A huge file is refused without being read whole."""
     with path.open("rb") as file:
         return unpacked(file.read(MAX_FILE_LENGTH + 1), str(path))
 
 
 def unpacked(data: bytes, file: str = "", limit: int = MAX_FILE_LENGTH) -> bytes:
-    """The data itself, unless it is packed with gzip. No more than the limit is ever unpacked."""
+    """Return the data, unpacked if it is in gzip format. No more than the limit is ever unpacked."""
     refuse_if_too_long(data, file, limit)
     if not data.startswith(_GZIP):
         return data
@@ -46,7 +46,7 @@ def refuse_if_too_long(data: bytes | str, file: str, limit: int = MAX_LENGTH) ->
 
 
 def decode(data: bytes | str, file: str = "") -> str:
-    """UTF-8 text without a byte order mark, and with plain line ends."""
+    """Return UTF-8 data as text, without a byte order mark and with plain line ends."""
     try:
         text = data.decode() if isinstance(data, bytes) else data
     except UnicodeDecodeError as error:

@@ -10,7 +10,7 @@ from knowledge.i18n import gettext as _
 
 
 def fit(rule_set: RuleSet, *, progress: Callable[[float], None] | None = None) -> Model:
-    """The distribution that obeys the enabled rules and is otherwise closest to the base rates."""
+    """Return the distribution that obeys the enabled rules and is otherwise closest to the base rates."""
     from knowledge.engine.maxent.problem import enabled_rules
     from knowledge.engine.maxent.solving import solve
 
@@ -27,7 +27,7 @@ def fit(rule_set: RuleSet, *, progress: Callable[[float], None] | None = None) -
 
 
 def bounds(rule_set: RuleSet, query: Query) -> tuple[float, float]:
-    """The least and greatest value of the query over all distributions that obey the rules."""
+    """Return the least and the greatest value of the query over all distributions that obey the rules."""
     from knowledge.engine.maxent.entailment import entailed_bounds
     from knowledge.engine.maxent.problem import enabled_rules
 

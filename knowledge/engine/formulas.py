@@ -14,6 +14,7 @@ from knowledge.engine.tree import MAX_SCOPE, Scope
 Truth = NDArray[np.bool_]
 
 _ONE_TABLE = 1024
+"""A formula over at most so many cells becomes one factor. A larger one is split into its parts."""
 
 
 class TruthTables:
@@ -32,6 +33,7 @@ class TruthTables:
         self._atoms: dict[tuple[str, str], int] = {}
 
     def bits(self, formula: Formula | None) -> int:
+        """Return the formula's truth table as an integer. None is true everywhere."""
         if isinstance(formula, Is):
             key = formula.variable, formula.value
             if key not in self._atoms:
@@ -48,7 +50,7 @@ class TruthTables:
         return result
 
     def tables(self, formulas: Sequence[Formula | None]) -> Truth:
-        """A (formulas, cells) array. None is true everywhere."""
+        """Return the truth tables as a (formulas, cells) array. None is true everywhere."""
         return self.unpacked([self.bits(formula) for formula in formulas])
 
     def unpacked(self, tables: Sequence[int]) -> Truth:
@@ -60,6 +62,7 @@ class TruthTables:
     def _atom(self, atom: Is) -> int:
         position = self._vocabulary.position(atom.variable)
         axis = self._scope.index(position)
+        # In row-major order a value holds for `run` cells in a row, and that pattern repeats every `period` cells.
         run = math.prod(self._shape[axis + 1 :])
         bits = ((1 << run) - 1) << (run * self._vocabulary.value_index(position, atom.value))
         period = run * self._shape[axis]
@@ -82,7 +85,7 @@ class Gates:
         self.factors: list[LogFactor] = []
 
     def add(self, formula: Formula | None) -> int:
-        """The variable that is 1 exactly where the formula holds."""
+        """Return the position of a new variable, the *gate*, that is 1 exactly where the formula holds."""
         scope = self._scope(formula)
         shape = [self.sizes[variable] for variable in scope]
         small = math.prod(shape) <= _ONE_TABLE and len(scope) < MAX_SCOPE // 2
@@ -102,6 +105,7 @@ class Gates:
         return tuple(map(self._vocabulary.position, variables_of(formula)))
 
     def _place(self, formula: Formula) -> int:
+        """Return how early the model's tree eliminates the first of the formula's variables."""
         return min((self._rank[variable] for variable in self._scope(formula)), default=0)
 
     def _gate(self, inputs: Scope, truth: Truth) -> int:

@@ -1,4 +1,4 @@
-"""Execution: one question about a model, compiled once and then answered for any evidence."""
+"""One question about a model, compiled once and then answered for any evidence."""
 
 import math
 from collections.abc import Sequence
@@ -14,17 +14,17 @@ from knowledge.engine.tree import Tree
 
 _SAFE_TOTAL = 1e-150
 _SAFE_CEILING = 100.0
+"""Likelihoods whose product may exceed e to this power are handled in logarithms."""
 _CHUNK_CELLS = 2_000_000
 _CHUNK_ROWS = 2048
 
 
 class Inquiry:
-    """P(the variables that the tree keeps | evidence).
+    """Calculates P(the variables at the tree's root | evidence), by passing messages towards the root.
 
-    The tables are conditional distributions directed away from the root, so a branch without evidence sends
-    exactly 1 and is skipped. The pass multiplies plain numbers and never rescales. No table exceeds 1, so a
-    term that underflows cannot matter beside a total above `_SAFE_TOTAL`; any other case is redone in
-    logarithms.
+    The tables are conditional distributions directed away from the root, so a branch without evidence sends exactly 1
+    and is skipped. The pass multiplies plain numbers and never rescales. No table exceeds 1, so a term that underflows
+    cannot matter beside a total above `_SAFE_TOTAL`. Any other case is redone in logarithms.
     """
 
     def __init__(self, tree: Tree, factors: Sequence[LogFactor]) -> None:
@@ -41,7 +41,7 @@ class Inquiry:
         self._states = math.prod(tree.shapes[-1])
 
     def answer_one(self, observations: Observations) -> Array:
-        """The posterior over the kept variables, flattened, for one model and one set of evidence."""
+        """Return the flattened posterior over the root's variables, for one model and one patient."""
         if observations.ceiling < _SAFE_CEILING:
             joint = self._collect(observations).ravel()
             total = np.add.reduce(joint)
@@ -50,7 +50,7 @@ class Inquiry:
         return self._answer_in_logs(observations)[0].ravel()
 
     def answer_often(self, observations: Observations) -> Array:
-        """As `answer_one`, for a question that is asked often enough to repay a little more compiling."""
+        """Return the same as `answer_one`, for one variable. The first call is slower, and later ones are quicker."""
         if self._transfers and observations.ceiling < _SAFE_CEILING:
             joint = self._transfers.collect(observations)
             total = np.add.reduce(joint)
@@ -63,7 +63,7 @@ class Inquiry:
         return Transfers.if_small(self._tree, [*(node[2] for node in self._nodes), self._root])
 
     def answer(self, observations: Observations) -> tuple[Array, Array]:
-        """The (n, states) posteriors and n log probabilities of the evidence, for n patients or models."""
+        """Return the (n, states) posteriors and the n log probabilities of the evidence, for n patients or models."""
         if observations.n == 1:
             return self._answer_chunk(observations)
         posteriors, logs = np.empty((observations.n, self._states)), np.empty(observations.n)
@@ -91,7 +91,10 @@ class Inquiry:
         return np.exp(joint - totals).T, totals
 
     def _collect(self, observations: Observations) -> Array:
-        """P(kept variables and evidence). A node's own variable is the first axis of all that reaches it."""
+        """Return P(the root's variables and the evidence).
+
+        A node's *inbox* is the product of its children's messages. Its first axis is the node's own variable.
+        """
         evidence = observations.seen
         inboxes: dict[int, Array] = {}
         for node, variable, table, parent, shape in self._nodes:
@@ -105,7 +108,8 @@ class Inquiry:
             elif inbox is None:
                 message = _weigh(table, seen)
             else:
-                message = _sum_product(table, inbox * seen.reshape(len(seen), *[1] * (table.ndim - 2), -1))
+                along_first_axis = seen.reshape(len(seen), *[1] * (table.ndim - 2), -1)
+                message = _sum_product(table, inbox * along_first_axis)
             message = message.reshape(shape)
             inboxes[parent] = inboxes[parent] * message if parent in inboxes else message
         root = len(self._nodes)
@@ -121,5 +125,5 @@ def _sum_product(table: Array, inbox: Array) -> Array:
 
 
 def _weigh(table: Array, seen: Array) -> Array:
-    """Sum out the first axis under (values, n) likelihoods. Either the table or they have no batch."""
+    """Return the table summed over its first axis, weighted by (values, n) likelihoods. Only one may have a batch."""
     return table.reshape(len(seen), -1).T.dot(seen)

@@ -53,7 +53,7 @@ class Explanation:
 
 
 class Model:
-    """Made by `fit`, `Model.from_factors` or `Model.from_bytes`. It never changes, so threads can share."""
+    """A probability distribution, made by `fit`, `from_factors` or `from_bytes`. It is immutable and thread-safe."""
 
     def __init__(self, vocabulary: Vocabulary, tree: Tree, conditionals: Sequence[Array]) -> None:
         self.variables = vocabulary.variables
@@ -66,7 +66,7 @@ class Model:
     def from_factors(
         cls, variables: Sequence[Variable], factors: Sequence[Factor], *, max_cells: int = MAX_MODEL_CELLS
     ) -> "Model":
-        """The normalised product of the factors, such as the tables of a Bayesian network."""
+        """Return the normalised product of the factors, such as the tables of a Bayesian network."""
         vocabulary = Vocabulary(variables)
         checked = [checked_factor(vocabulary, factor) for factor in factors]
         logs = [(scope, log(table[..., None])) for scope, table in checked]
@@ -94,7 +94,7 @@ class Model:
         return self._tree.cells - 1
 
     def conditionals(self) -> tuple[Factor, ...]:
-        """The same distribution as a Bayesian network: P(last name | the other names), parents first."""
+        """Return the same distribution as a Bayesian network: P(last name | the other names), parents first."""
         factors = []
         for (own, *parents), logs in reversed(self._factors):
             table = np.moveaxis(np.exp(logs[..., 0]), 0, -1)
@@ -104,21 +104,23 @@ class Model:
         return tuple(factors)
 
     def posterior(self, target: str, evidence: Evidence | None = None) -> Array:
+        """Return the probability of each of the target's values, given the evidence."""
         inquiry = self._inquiry((self._vocabulary.position(target),))
         return inquiry.answer_often(self._vocabulary.observe(evidence))
 
     def posteriors(self, target: str, batch: BatchEvidence) -> Array:
+        """Return the target's posterior for each patient of the batch, as a (patients, values) array."""
         inquiry = self._inquiry((self._vocabulary.position(target),))
         return inquiry.answer(self._vocabulary.observe_batch(batch))[0]
 
     def joint(self, names: Sequence[str], evidence: Evidence | None = None) -> Array:
-        """The posterior over several variables, with an axis for each, in the order of `names`."""
+        """Return the posterior over several variables, with an axis for each, in the order of `names`."""
         scope = self._vocabulary.scope(names)
         flat = self._inquiry(scope).answer_one(self._vocabulary.observe(evidence))
         return flat.reshape([self._tree.sizes[variable] for variable in scope])
 
     def marginals(self, evidence: Evidence | None = None) -> dict[str, Array]:
-        """The posterior of every variable, from one pass up the tree and one down."""
+        """Return the posterior of every variable, from one pass up the tree and one down."""
         joints = node_marginals(self._tree, self._given(evidence))
         return {
             variable.name: joints[self._tree.rank[position]].reshape(len(variable.values), -1).sum(axis=1)
@@ -132,9 +134,11 @@ class Model:
         return self._inquiry(()).answer(self._vocabulary.observe_batch(batch))[1]
 
     def probability(self, event: Formula, given: Formula | None = None) -> float:
+        """Return P(event | given) for any two formulas. Raises `ImpossibleEvidence` if `given` cannot hold."""
         gates = Gates(self._vocabulary, self._tree.rank)
         asked, condition = gates.add(event), gates.add(given)
-        factors = [*self._factors, *gates.factors, ((condition,), np.array([[-np.inf], [0.0]]))]
+        condition_holds = ((condition,), np.array([[-np.inf], [0.0]]))
+        factors = [*self._factors, *gates.factors, condition_holds]
         joint = eliminate(_plan(gates.sizes, factors, (asked,)), factors)[-1]
         total = log_sum(joint)[0]
         if total == -np.inf:
@@ -142,7 +146,7 @@ class Model:
         return math.exp(joint[1, 0] - total)
 
     def sample(self, n: int, rng: np.random.Generator, evidence: Evidence | None = None) -> dict[str, Indices]:
-        """Exact, independent draws, as the indices of each variable's values."""
+        """Return n exact, independent draws, as the indices of each variable's values."""
         drawn = descend(self._tree, self._given(evidence), n, rng)
         return {variable.name: indices for variable, indices in zip(self.variables, drawn, strict=True)}
 
@@ -153,6 +157,7 @@ class Model:
         return Explanation(values, min(0.0, float(tables[-1][0]) - self.log_evidence(evidence or {})))
 
     def _given(self, evidence: Evidence | None, *, maximise: bool = False) -> list[Array]:
+        """Return the tree's tables conditioned on the evidence, as `eliminate` gives them."""
         observed = self._vocabulary.observe(evidence).log_factors(self._tree.sizes)
         tables = eliminate(self._tree, [*self._factors, *observed], maximise=maximise)
         if tables[-1][0] == -np.inf:
@@ -161,11 +166,15 @@ class Model:
 
 
 class Ensemble:
-    """Models over the same variables. Those that share a tree, as resamples do, answer in one pass."""
+    """Several models over the same variables.
+
+    Those that share a tree, as fits to resampled data do, answer in one pass.
+    """
 
     def __init__(self, models: Iterable[Model]) -> None:
         self.models = tuple(models)
-        if len({tuple((each.name, each.values) for each in model.variables) for model in self.models}) != 1:
+        declarations = {tuple((each.name, each.values) for each in model.variables) for model in self.models}
+        if len(declarations) != 1:
             raise InputError(_("An ensemble needs at least one model, and the same variables in each."))
         self._vocabulary = self.models[0]._vocabulary
         alike: dict[Tree, list[int]] = {}
@@ -173,17 +182,14 @@ class Ensemble:
             alike.setdefault(model._tree, []).append(index)
         self._groups = []
         for tree, members in alike.items():
-            stacked = [
-                (
-                    scope,
-                    np.concatenate([self.models[member]._factors[node][1] for member in members], axis=-1),
-                )
-                for node, scope in enumerate(tree.scopes[:-1])
-            ]
+            stacked = []
+            for node, scope in enumerate(tree.scopes[:-1]):
+                tables = [self.models[member]._factors[node][1] for member in members]
+                stacked.append((scope, np.concatenate(tables, axis=-1)))
             self._groups.append((np.array(members), _inquiries(tree, stacked)))
 
     def posterior(self, target: str, evidence: Evidence | None = None) -> Array:
-        """A row for each model."""
+        """Return the target's posterior in each model, as a (models, values) array."""
         position = self._vocabulary.position(target)
         observations = self._vocabulary.observe(evidence)
         result = np.empty((len(self.models), self._vocabulary.sizes[position]))
@@ -193,7 +199,7 @@ class Ensemble:
 
 
 def _inquiries(tree: Tree, factors: Sequence[LogFactor]) -> Callable[[Scope], Inquiry]:
-    """Compiles the question about some variables on first use, and remembers as many as memory allows."""
+    """Return a function that compiles the question about some variables, and caches as many as memory allows."""
 
     @lru_cache(maxsize=max(2, min(128, _CACHED_CELLS // tree.cells)))
     def inquiry(keep: Scope) -> Inquiry:

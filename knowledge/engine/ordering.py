@@ -20,9 +20,12 @@ _BEYOND_REACH = 10_000
 """No further try makes up for the first three missing the limit by this factor."""
 
 _HOPELESS = 2.0**60
+"""A greedy search gives up at a table of more cells than this."""
 
 
 class Costed(Protocol):
+    """A plan of calculation. `work` is the cells that it computes, and `peak` the most that it holds at once."""
+
     @property
     def work(self) -> float: ...
 
@@ -51,13 +54,15 @@ def improved(
     planned: Callable[[list[int]], Plan],
     limit: float,
 ) -> Plan:
-    """The best of this plan and those `planned` for other orders: within `limit` cells at once, then by least work.
+    """Return the best of `plan` and the plans that `planned` makes for other orders.
 
-    The effort is counted and not timed, so a question gets the same plan on every run.
+    A plan that holds at most `limit` cells at once comes first, and then the one with the least work. The effort of the
+    search is counted and not timed, so a question gets the same plan on every run.
     """
     count = len({variable for scope in scopes for variable in scope} - {*keep})
     orders = greedy_orders(sizes, scopes, keep)
-    for tries in range(1, max(4, min(_MOST_TRIES, _MOST_VISITS // max(count, 1), 2 * count))):
+    most_tries = min(_MOST_TRIES, _MOST_VISITS // max(count, 1), 2 * count)
+    for tries in range(1, max(4, most_tries)):
         cheap = plan.peak <= limit and plan.work <= tries**1.5 * count * _CELLS_PER_TRY
         if cheap or (tries > 3 and plan.peak > _BEYOND_REACH * limit):
             break
@@ -68,7 +73,11 @@ def improved(
 def greedy_orders(
     sizes: Sequence[int], scopes: Iterable[Collection[int]], keep: Collection[int] = ()
 ) -> Iterator[list[int]]:
-    """Endless orders of all variables but `keep`: by weighted minimum fill, by minimum fill, then both with noise."""
+    """Yield orders of all variables but `keep`, without end.
+
+    The first is by weighted minimum fill, and the second by minimum fill. Then both alternate, with random noise. A
+    variable's *fill* is the edges that its elimination adds between its neighbours.
+    """
     graph, rng = graph_of(scopes), random.Random(0)
     weighted = {variable: min(sizes[variable], 24) for variable in graph}
     noise = 0.0
@@ -80,7 +89,7 @@ def greedy_orders(
 
 
 def separators(graph: Graph, order: Iterable[int]) -> Iterator[tuple[int, set[int]]]:
-    """Each variable in turn, with its neighbours at the time of its elimination. The graph is used up."""
+    """Yield each variable in turn, with its neighbours at the time of its elimination. This empties the graph."""
     for variable in order:
         around = graph.pop(variable)
         yield variable, around
@@ -92,11 +101,16 @@ def separators(graph: Graph, order: Iterable[int]) -> Iterator[tuple[int, set[in
 def _greedy(
     sizes: Sequence[int], graph: Graph, keep: Collection[int], weights: dict[int, int], bias: dict[int, float]
 ) -> list[int]:
-    """An edge weighs the product of its ends' weights. A variable has that many bits, so weighing a set is a count."""
+    """Return the order that always eliminates the variable of least fill, multiplied by its `bias`.
+
+    An edge weighs the product of its ends' `weights`. Each variable gets as many bits of an integer as its weight, so
+    the weight of a set of variables is a count of bits.
+    """
     bits, used = {}, 0
     for variable, weight in weights.items():
         bits[variable] = ((1 << weight) - 1) << used
         used += weight
+    # `closed` has the bits of each variable together with those of its neighbours.
     closed = {variable: sum(map(bits.__getitem__, around), bits[variable]) for variable, around in graph.items()}
 
     def cost(variable: int) -> tuple[float, float, int]:
@@ -115,7 +129,7 @@ def _greedy(
     while costs:
         fill, cells, variable = entry = heapq.heappop(queue)
         if costs.get(variable) is not entry:
-            continue
+            continue  # The variable has been queued again with a newer cost.
         if (fill and cells > _HOPELESS) or fill == math.inf:
             return [*order, *costs]
         del costs[variable]

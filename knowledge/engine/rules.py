@@ -39,7 +39,10 @@ Formula = Is | Not | And | Or
 
 @dataclass(frozen=True)
 class Rule:
-    """low ≤ P(event | given) ≤ high. `counts` are the hits and the total that the interval came from."""
+    """The statement low ≤ P(event | given) ≤ high.
+
+    `counts` are the cases that the interval came from: those with the event, and all those with the condition.
+    """
 
     event: Formula
     given: Formula | None
@@ -66,19 +69,19 @@ class RuleSet:
 
 
 def all_of(parts: Iterable[Formula]) -> Formula:
-    """The conjunction, or the part itself if there is just one, which is how the parser would read it."""
+    """Return the conjunction, or the part itself if there is just one, as the parser would read it."""
     found = tuple(parts)
     return found[0] if len(found) == 1 else And(found)
 
 
 def any_of(parts: Iterable[Formula]) -> Formula:
-    """The disjunction, or the part itself if there is just one, which is how the parser would read it."""
+    """Return the disjunction, or the part itself if there is just one, as the parser would read it."""
     found = tuple(parts)
     return found[0] if len(found) == 1 else Or(found)
 
 
 def variables_of(*formulas: Formula | None) -> tuple[str, ...]:
-    """The names of the variables in the formulas, each once, in order of appearance."""
+    """Return the names of the variables in the formulas, each once, in order of appearance."""
     names: dict[str, None] = {}
     pending = list(reversed(formulas))
     while pending:

@@ -1,7 +1,7 @@
-"""The pass for one target on a narrow tree, where numpy's cost for each call outweighs the arithmetic.
+"""A quicker pass for one target on a tree with small tables, where numpy's cost for each call outweighs the arithmetic.
 
-Each node becomes one small matrix, which takes what the node receives to what its parent receives. So a node costs one
-product of a matrix and a vector, with nothing to broadcast or reshape.
+Each node becomes one small *transfer matrix*, which takes the messages that the node receives to the one that it sends.
+So a node costs one product of a matrix and a vector, with nothing to broadcast or reshape.
 """
 
 import math
@@ -14,10 +14,11 @@ from knowledge.engine.evidence import Observations, likelihoods
 from knowledge.engine.tree import Tree
 
 _MEAN_ENTRIES = 3000
+"""The matrices are used only if they have at most so many entries on average."""
 
 
 class Transfers:
-    """`received[node]` is the variables that the node's messages vary with: its own, and its children's separators."""
+    """The matrices of one tree. `received[node]` has the node's own variable and those of its children's separators."""
 
     @classmethod
     def if_small(cls, tree: Tree, tables: Sequence[Array]) -> "Transfers | None":
@@ -33,17 +34,21 @@ class Transfers:
         self._nodes = []
         for node, parent in enumerate(tree.parents):
             (own, *separator), table = tree.scopes[node], tables[node]
-            size, above = len(table), [variable for variable in tree.scopes[parent] if variable in received[parent]]
-            runs = _numbered(tree, above, separator)
-            alone = table.reshape(size, -1).take(runs, axis=1)
+            size = len(table)
+            above = [variable for variable in tree.scopes[parent] if variable in received[parent]]
+            columns = _numbered(tree, above, separator)
+            # `alone` gives the message of a node that has received none, for each of its own values.
+            alone = table.reshape(size, -1).take(columns, axis=1)
             matrix = alone[:, None]
             if len(received[node]) > 1:
-                matrix = np.zeros((size, math.prod([tree.sizes[each] for each in received[node]]) // size, len(runs)))
-                matrix[:, _numbered(tree, separator, received[node])[runs], np.arange(len(runs))] = alone
-            self._nodes.append((node, own, parent, alone, matrix, matrix.reshape(-1, len(runs))))
+                inbox_cells = math.prod([tree.sizes[each] for each in received[node]])
+                inbox_cell_of_column = _numbered(tree, separator, received[node])[columns]
+                matrix = np.zeros((size, inbox_cells // size, len(columns)))
+                matrix[:, inbox_cell_of_column, np.arange(len(columns))] = alone
+            self._nodes.append((node, own, parent, alone, matrix, matrix.reshape(-1, len(columns))))
 
     def collect(self, observations: Observations) -> Array:
-        """P(target and evidence)."""
+        """Return P(target and evidence), for each of the target's values."""
         evidence = observations.seen.get
         inboxes: list[Array | None] = [None] * (len(self._nodes) + 1)
         for node, variable, parent, alone, by_value, matrix in self._nodes:
@@ -53,11 +58,11 @@ class Transfers:
                     continue
                 message = inbox.dot(matrix)
             elif not isinstance(seen, int):
-                message = (
-                    seen.ravel().dot(alone)
-                    if inbox is None
-                    else (inbox.reshape(len(seen), -1) * seen).ravel().dot(matrix)
-                )
+                if inbox is None:
+                    message = seen.ravel().dot(alone)
+                else:
+                    weighted = inbox.reshape(len(seen), -1) * seen
+                    message = weighted.ravel().dot(matrix)
             elif inbox is None:
                 message = alone[seen]
             else:
@@ -70,7 +75,7 @@ class Transfers:
 
 
 def _numbered(tree: Tree, scope: Sequence[int], part: Sequence[int] | set[int]) -> Indices:
-    """For each cell of a table over `scope`, its cell in the table over those variables that are in `part`."""
+    """Return, for each cell of a table over `scope`, its cell in the table over the variables that are in `part`."""
     shape = [tree.sizes[variable] if variable in part else 1 for variable in scope]
     numbers = np.empty([tree.sizes[variable] for variable in scope], dtype=np.intp)
     numbers[...] = np.arange(math.prod(shape)).reshape(shape)

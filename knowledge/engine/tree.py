@@ -17,7 +17,7 @@ MAX_SCOPE = 30
 
 
 class Overflow(Exception):
-    """The tables pass their limit, at a clique of these variables."""
+    """The tables exceed their limit. `clique` has the variables of the table at which that happened."""
 
     def __init__(self, clique: Iterable[int]) -> None:
         self.clique = frozenset(clique)
@@ -41,6 +41,7 @@ class Tree:
 
     @cached_property
     def rank(self) -> dict[int, int]:
+        """The position of each variable in the order of elimination, which is also the number of its node."""
         order = [*(scope[0] for scope in self.scopes[:-1]), *self.scopes[-1]]
         return {variable: position for position, variable in enumerate(order)}
 
@@ -62,15 +63,19 @@ class Tree:
         return sum(map(math.prod, self.shapes))
 
     def home(self, variables: Iterable[int]) -> int:
-        """The node that covers variables which the tree was planned to hold together."""
+        """Return the node whose scope holds all these variables.
+
+        The tree must have been planned to hold them together.
+        """
         return min([self.root, *(self.rank[variable] for variable in variables)])
 
     def aligned(self, variables: Sequence[int], node: int) -> tuple[int, ...]:
+        """Return the shape in which a table over these variables broadcasts against the node's table."""
         return tuple(self.sizes[variable] if variable in variables else 1 for variable in self.scopes[node])
 
 
 def plan_tree(sizes: Sequence[int], groups: Iterable[Scope], limit: int, keep: Scope = ()) -> Tree:
-    """A tree of at most `limit` cells in which each group, and `keep`, lies within one node."""
+    """Return a tree of at most `limit` cells in which each group lies within one node, and `keep` is the root."""
     neighbours: list[set[int]] = [set() for _ in sizes]
     for group in {*groups, keep}:
         if len(group) > MAX_SCOPE or _cells(sizes, group) > limit:
@@ -83,7 +88,7 @@ def plan_tree(sizes: Sequence[int], groups: Iterable[Scope], limit: int, keep: S
 
 
 def search_tree(sizes: Sequence[int], groups: Sequence[Scope], limit: int, keep: Scope = ()) -> Tree:
-    """As `plan_tree`, but other orders are tried before the limit is taken to be too low."""
+    """Return a tree as `plan_tree` does, but try other orders of elimination before raising `Overflow`."""
     try:
         return plan_tree(sizes, groups, limit, keep)
     except Overflow:
@@ -123,7 +128,10 @@ def _tree(sizes: Sequence[int], separators: dict[int, set[int]], keep: Scope) ->
 
 
 def _eliminate(sizes: Sequence[int], neighbours: list[set[int]], limit: int, keep: Scope) -> dict[int, set[int]]:
-    """Greedy minimum fill. Ties go to the lower subtree, as a shallow tree takes fewer passes to fit."""
+    """Return each variable's separator, in the order of greedy minimum fill.
+
+    Ties go to the lower subtree, since a shallow tree takes fewer passes to fit.
+    """
     heights = [0] * len(sizes)
 
     def cost(variable: int) -> tuple[float, int, float, int]:
@@ -142,7 +150,7 @@ def _eliminate(sizes: Sequence[int], neighbours: list[set[int]], limit: int, kee
         entry = heapq.heappop(queue)
         fill, height, cells, variable = entry
         if costs.get(variable) != entry:
-            continue
+            continue  # The variable has been queued again with a newer cost.
         del costs[variable]
         around = separators[variable] = neighbours[variable]
         total += cells

@@ -16,7 +16,7 @@ def write(rule_set: RuleSet) -> str:
 
 
 def write_rule(rule: Rule, *, notes: bool = True) -> str:
-    """One line. Without `notes`, the origin, source, counts and disabled mark are left out."""
+    """Return the rule as one line. Without `notes`, the origin, source, counts and disabled mark are left out."""
     low, high = _number(rule.low), _number(rule.high)
     value = low if rule.low == rule.high else f"[{low}, {high}]"
     return f"{write_query(Query(rule.event, rule.given))} = {value}{_notes(rule) if notes else ''};"

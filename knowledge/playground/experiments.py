@@ -25,7 +25,10 @@ def own_experiment(request: HttpRequest, pk: UUID) -> Experiment:
 
 
 def start(request: HttpRequest, source: bytes, title: str) -> Experiment:
-    """Run the source and keep the result, in place of the oldest if need be. Without a turn, keep it to run later."""
+    """Run the source and store the result, and delete the user's oldest beyond the limit.
+
+    If another run is in progress, the source is stored without a result, for `catch_up`.
+    """
     try:
         fields = _results(source)
     except Busy:
@@ -38,11 +41,12 @@ def start(request: HttpRequest, source: bytes, title: str) -> Experiment:
 
 
 def catch_up(experiment: Experiment) -> None:
+    """Run an experiment that was stored while the playground was busy."""
     Experiment.objects.filter(pk=experiment.pk).update(**_results(bytes(experiment.source)))
 
 
 def ask(experiment: Experiment, query: str) -> None:
-    """Put the answer first among the experiment's answers."""
+    """Answer the query, and store that as the first of the experiment's answers."""
     (answer,) = run(bytes(experiment.source), query).answers
     others = [other for other in json.loads(experiment.answers) if other["query"] != answer["query"]]
     Experiment.objects.filter(pk=experiment.pk).update(answers=json.dumps([answer, *others][: 2 * limits.MAX_QUERIES]))

@@ -1,4 +1,7 @@
-"""The shipped examples at work. They take milliseconds, so they need no turn and no process, and nothing is stored."""
+"""The shipped examples, fitted and answered.
+
+They take milliseconds, so they run within the request, outside `run_queue`, and nothing is stored.
+"""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -40,6 +43,10 @@ def as_bif(key: str) -> str:
 
 @lru_cache
 def _worked(key: str, _language: str) -> Lesson:
+    """Return the example's result.
+
+    `_language` is only part of the cache's key, since the result holds translated text.
+    """
     example = EXAMPLES[key]
     try:
         result = Result.of(solver_process.work(example.text.encode(), ""))

@@ -15,7 +15,8 @@ MEMORY_BYTES = 2 * 2**30
 MAX_LINKED_QUERY = 300
 SMALL_CELLS = 10_000
 SMALL_VALUES = 120
-"""A board within both takes about as long as the calculator's advice, and needs no turn."""
+"""A model within both limits is shown about as quickly as the calculator's advice, and so needs no lock."""
 NICENESS = 5
 """A quarter of a contested core. At the lowest priority, a busy server would let even tiny runs time out."""
 KEPT = 10
+"""So many of each person's experiments are stored."""

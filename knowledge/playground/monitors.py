@@ -1,4 +1,4 @@
-"""Every variable's distribution under the evidence that was clicked, ready for the page."""
+"""The *board*: every variable's distribution under the evidence that was clicked, ready for the page."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -14,7 +14,10 @@ from knowledge.i18n import language
 
 @dataclass(frozen=True)
 class Bar:
-    """`width` and `mark` are percentages for SVG: the probability now, and without evidence."""
+    """One value of a variable.
+
+    `width` and `mark` are percentages for SVG: its probability now, and without evidence.
+    """
 
     value: str
     chosen: bool
@@ -26,6 +29,8 @@ class Bar:
 
 @dataclass(frozen=True)
 class Monitor:
+    """The bars of one variable. `field` is the name of its radio buttons."""
+
     name: str
     field: str
     observed: bool
@@ -34,6 +39,8 @@ class Monitor:
 
 @dataclass(frozen=True)
 class Board:
+    """All monitors. `evidence` is the probability of the evidence, and `problem` says if that is impossible."""
+
     monitors: list[Monitor]
     evidence: str = ""
     problem: str = ""
@@ -41,6 +48,8 @@ class Board:
 
 @dataclass(frozen=True)
 class Answer:
+    """A query's answer as text. `entailed` is the range that the rules alone allow."""
+
     query: str
     figure: str
     entailed: str
@@ -48,7 +57,7 @@ class Answer:
 
 
 def board(model: Model, clicked: Mapping[str, object]) -> Board:
-    """`clicked` has, under v0, v1 and so on, the position of each variable's value, or nothing."""
+    """Return the board. `clicked` has the index of each variable's chosen value, under the keys v0, v1 and so on."""
     evidence = {}
     for position, variable in enumerate(model.variables):
         if choice := clicked.get(f"v{position}"):
@@ -71,13 +80,12 @@ def board(model: Model, clicked: Mapping[str, object]) -> Board:
         marked = likeliest[name] == value and not chosen
         return Bar(value, chosen, shown, f"{100 * share:.1f}", f"{100 * before[name][index]:.1f}", marked)
 
-    monitors = [
-        Monitor(
-            each.name, f"v{position}", each.name in evidence, [bar(each.name, *pair) for pair in enumerate(each.values)]
-        )
-        for position, each in enumerate(model.variables)
-    ]
-    return Board(monitors, _weight(model.log_evidence(evidence)) if evidence and not problem else "", problem)
+    monitors = []
+    for position, variable in enumerate(model.variables):
+        bars = [bar(variable.name, index, value) for index, value in enumerate(variable.values)]
+        monitors.append(Monitor(variable.name, f"v{position}", variable.name in evidence, bars))
+    evidence_probability = _figure_from_log(model.log_evidence(evidence)) if evidence and not problem else ""
+    return Board(monitors, evidence_probability, problem)
 
 
 def answers(found: Iterable[Mapping[str, Any]]) -> list[Answer]:
@@ -93,23 +101,23 @@ def answers(found: Iterable[Mapping[str, Any]]) -> list[Answer]:
 
 
 def figure(probability: float, *, certain: bool) -> str:
-    """Four decimals. It says 0 or 1 only of what is impossible or certain."""
+    """Return a probability to four decimals. It is written as 0 or 1 only if it is impossible or certain."""
     if certain or probability == 0:
         return "1" if certain else "0"
     if probability > 0.9999:
-        return _local(">0.9999")
-    return _local(f"{probability:.1e}" if probability < 0.001 else f"{probability:.4f}")
+        return _localised(">0.9999")
+    return _localised(f"{probability:.1e}" if probability < 0.001 else f"{probability:.4f}")
 
 
 def _ends(low: float, high: float) -> dict[str, str]:
     return {"low": figure(low, certain=low > 1 - 1e-12), "high": figure(high, certain=high > 1 - 1e-12)}
 
 
-def _weight(log_probability: float) -> str:
+def _figure_from_log(log_probability: float) -> str:
     if log_probability < -700:
         return "<1e-300"
     return figure(math.exp(log_probability), certain=log_probability > -1e-15)
 
 
-def _local(text: str) -> str:
+def _localised(text: str) -> str:
     return text.replace(".", ",") if language() == "de" else text

@@ -24,7 +24,10 @@ def page(request: HttpRequest, context: dict[str, Any], status: int = 200) -> Ht
 
 
 def waiting(request: HttpRequest) -> HttpResponse:
-    """The browser repeats a GET by itself. A question is sent again by the page's script, or by its button."""
+    """Return the page that says the playground is busy.
+
+    The browser repeats a GET by itself. A posted query is sent again by the page's script, or by its button.
+    """
     response = render(request, "playground/waiting.html", {"seconds": RETRY_SECONDS}, status=202)
     if request.method == "GET":
         response["Refresh"] = str(RETRY_SECONDS)
@@ -32,7 +35,10 @@ def waiting(request: HttpRequest) -> HttpResponse:
 
 
 def board_context(request: HttpRequest, model: Model, address: str, query: str = "") -> dict[str, Any]:
-    """`here` is the page's address with the evidence and the query, which is all the state that it has."""
+    """Return what the templates need to show every variable's distribution.
+
+    `here` is the page's address with the evidence and the query, which is all the state that the page has.
+    """
     board = monitors.board(model, request.GET)
     evidence = {monitor.field: request.GET[monitor.field] for monitor in board.monitors if monitor.observed}
 

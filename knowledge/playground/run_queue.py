@@ -1,4 +1,7 @@
-"""Whose turn it is. A waiting request would hold a thread that the calculator needs, so its page asks again instead."""
+"""Lets each web process do one heavy piece of work at a time. A request has its *turn* while it holds the lock.
+
+A waiting request would hold a thread that the calculator needs, so it is refused and its page asks again.
+"""
 
 import threading
 from collections.abc import Iterator
@@ -9,7 +12,9 @@ from django.utils.translation import gettext as _
 from knowledge.errors import InputError
 
 RUN = threading.Lock()
+"""Held while rules or a network are fitted, asked or exported."""
 LARGE_BOARD = threading.Lock()
+"""Held while the distributions of a large model are calculated for its page."""
 
 
 class Busy(InputError):

@@ -1,4 +1,4 @@
-"""Runs a source in another process, which can be stopped at its limits where a thread could not."""
+"""Runs a user's rules or network in another process, which can be stopped at its limits where a thread could not."""
 
 import base64
 import json

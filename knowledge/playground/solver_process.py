@@ -35,7 +35,7 @@ from knowledge.playground import limits
 
 
 def work(source: bytes, ask: str) -> dict[str, Any]:
-    """With `ask`, that query is answered in place of the source's own."""
+    """Return the model, the graph and the answers. With `ask`, that query is answered in place of the source's own."""
     network, rule_set = _read(source)
     queries = [parse_query(ask, rule_set.variables)] if ask else rule_set.queries
     model = _whole(network) if network else fit(rule_set)
@@ -57,7 +57,7 @@ def export(source: bytes) -> dict[str, Any]:
 
 
 def _read(source: bytes) -> tuple[Network | None, RuleSet]:
-    """A network comes with a rule set of its variables alone."""
+    """Return the network, if the source is one, and the rule set. A network's rule set has only its variables."""
     network = parse_network(source) if is_network(source) else None
     rule_set = RuleSet(network.variables, ()) if network else parse(decode(source))
     variables = rule_set.variables
@@ -78,6 +78,7 @@ def _read(source: bytes) -> tuple[Network | None, RuleSet]:
 
 
 def _whole(network: Network) -> Model:
+    """Return the network's model as one junction tree, which is the form that can be stored."""
     try:
         return network.model(limits.MAX_CELLS)
     except TooLarge:
@@ -98,7 +99,7 @@ def _answer(model: Model, query: Query, rule_set: RuleSet | None) -> dict[str, A
 
 
 def _arrows(rule_set: RuleSet) -> list[tuple[str, str]]:
-    """From each rule's condition to its event, and along the variables of an event that has several."""
+    """Return the graph's arrows: from each rule's condition to its event, and along the variables of one event."""
     arrows: dict[tuple[str, str], None] = {}
     for rule in rule_set.rules:
         if not rule.disabled:
@@ -118,6 +119,7 @@ def _graph(rule_set: RuleSet, arrows: list[tuple[str, str]]) -> str:
 
 
 def _confine() -> None:
+    """Lower this process's priority, and limit its processor time and memory."""
     if sys.platform != "win32":
         import resource
 

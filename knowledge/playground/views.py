@@ -72,7 +72,7 @@ def export(request: HttpRequest, pk: UUID) -> HttpResponse:
 
 
 def _catch_up(request: HttpRequest, found: Experiment) -> HttpResponse:
-    """The run did not get its turn when it was sent."""
+    """Run an experiment that found the playground busy when it was sent, and show the result."""
     try:
         experiments.catch_up(found)
     except run_queue.Busy:
@@ -108,6 +108,7 @@ def _result(request: HttpRequest, found: Experiment) -> HttpResponse:
 
 
 def _turn_for(model: Model) -> AbstractContextManager[None]:
+    """Return the lock to hold while the model's distributions are calculated. A small model needs none."""
     values = sum(len(variable.values) for variable in model.variables)
     small = model.cells <= limits.SMALL_CELLS and values <= limits.SMALL_VALUES
     return nullcontext() if small else run_queue.turn(run_queue.LARGE_BOARD)
@@ -118,7 +119,7 @@ def _board(request: HttpRequest, found: Experiment, model: Model) -> dict[str, A
 
 
 def _editor(found: Experiment) -> TextForm:
-    """With the source, unless that is too long for the editor or is XML in another encoding."""
+    """Return the text form, filled with the source unless that is too long for it or is XML in another encoding."""
     with suppress(InputError):
         if len(text := decode(bytes(found.source))) <= limits.MAX_TYPED:
             return TextForm(initial={"text": text})

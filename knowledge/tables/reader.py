@@ -20,7 +20,7 @@ from knowledge.tables.headers import ARCHIVE, HeaderReader, is_archive_column
 from knowledge.tables.limits import UnreadableTable
 from knowledge.tables.mapping import ID, OUTCOME, ColumnMapping
 from knowledge.tables.plan import Feed, Plan, plan_columns
-from knowledge.tables.redcap import is_redcap_export, one_row_per_record
+from knowledge.tables.redcap import is_checkbox, is_redcap_export, one_row_per_record
 from knowledge.tables.results import Chunk, Problem
 from knowledge.tables.sheet import Document
 from knowledge.tables.structure.blocks import Layout
@@ -75,9 +75,12 @@ class TableReader:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        names = ", ".join(in_quotes(quoted(name)) for name in self._unknown)
-        unknown = [_("These columns are not understood and were not read: %(columns)s.") % {"columns": names}]
-        return (*(unknown if names else ()), *self._layout.notes, *self._notes)
+        notes = []
+        if names := ", ".join(in_quotes(quoted(name)) for name in self._unknown):
+            notes.append(_("These columns are not understood and were not read: %(columns)s.") % {"columns": names})
+        if any(map(is_checkbox, self._unknown)):
+            notes.append(_("REDCap's checkboxes need a mapping, since an unchecked box may mean no or not examined."))
+        return (*notes, *self._layout.notes, *self._notes)
 
     @property
     def readers(self) -> list[FieldReader]:

@@ -1,5 +1,6 @@
 """REDCap's exports, in which a patient has a row for each event and for each instance of a repeating form."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby
 from operator import attrgetter
@@ -17,6 +18,11 @@ from knowledge.tables.structure.patient_rows import Block
 
 def is_redcap_export(heading: Heading) -> bool:
     return any(name_key(name) in REDCAP_COLUMNS for name in heading.header)
+
+
+def is_checkbox(header: str) -> bool:
+    """Return whether the column is one box of a checkbox field, as `signs___1` and `Signs (choice=Rebound)` are."""
+    return re.search(r"\w___\w+$|\(choice=", header) is not None
 
 
 def one_row_per_record(

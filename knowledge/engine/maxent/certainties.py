@@ -1,8 +1,8 @@
-"""Which certain rules a conflict needs, for all of them at once.
+"""Finds the rules of probability 0 or 1 without which a conflict would end, for all of them at once.
 
-A rule of probability 0 or 1 only excludes worlds. So all that the other rules feel of it is which combinations of their
-own variables are left, and that is a matter of logic: one pass over a tree, with a column for each rule left out. What
-remains for a linear program is those few other rules.
+Such a *certain* rule only excludes combinations of values. It affects the other rules only through which combinations
+of their own variables remain, and that is a matter of logic. One pass over a tree finds it, with a column of the batch
+for each rule that is left out. Only the few other rules then need a linear program.
 """
 
 import itertools
@@ -24,7 +24,10 @@ _CHUNK_CELLS = 4_000_000
 
 
 def indispensable(vocabulary: Vocabulary, rules: Numbered) -> list[int]:
-    """The certain rules without any one of which the rest agree. None is named if the others span many variables."""
+    """Return the certain rules whose removal, each by itself, ends the conflict.
+
+    Return none if the other rules span too many variables for this method.
+    """
     names = variables_of(*(formula for rule in rules.values() for formula in (rule.event, rule.given)))
     vocabulary = Vocabulary([vocabulary.variables[position] for position in vocabulary.scope(names)])
     certain = {index: rule for index, rule in rules.items() if rule.high == 0 or rule.low == 1}
@@ -50,17 +53,20 @@ def indispensable(vocabulary: Vocabulary, rules: Numbered) -> list[int]:
     found: list[int] = []
     numbers, step = np.arange(len(certain)), max(1, _CHUNK_CELLS // tree.cells)
     for left_out in np.split(numbers, numbers[step::step]):
-        factors = (
-            _exclusion(tree.scopes[node], given & (event == (rule.high == 0)) & (left_out != number))
-            for number, (node, (given, event), rule) in enumerate(zip(homes, truths, certain.values(), strict=True))
-        )
-        tables = eliminate(tree, factors, maximise=True)
+        # Each column of the batch leaves one rule out. In the others, that rule excludes the cells that break it.
+        factors = []
+        for number, (node, (given, event), rule) in enumerate(zip(homes, truths, certain.values(), strict=True)):
+            breaks_rule = given & (event == (rule.high == 0))
+            factors.append((tree.scopes[node], breaks_rule, left_out != number))
+        exclusions = (_exclusion(scope, breaks_rule & applies) for scope, breaks_rule, applies in factors)
+        tables = eliminate(tree, exclusions, maximise=True)
         left = np.isfinite(tables[-1]).reshape(-1, len(left_out)).T.tolist()
         root = np.stack([possible(tuple(column)) for column in left], axis=-1)
         cells = _possible_cells(tree, tables, root.reshape(tables[-1].shape))
         agree = root.any(axis=0)
         for number, (node, (given, _event)) in enumerate(zip(homes, truths, strict=True)):
-            agree &= (cells[node] & given).reshape(-1, len(left_out)).any(axis=0) | (left_out == number)
+            condition_is_possible = (cells[node] & given).reshape(-1, len(left_out)).any(axis=0)
+            agree &= condition_is_possible | (left_out == number)
         found += np.array(list(certain))[left_out[agree]].tolist()
     return found
 
@@ -70,12 +76,13 @@ def _exclusion(scope: Scope, excluded: Mask) -> LogFactor:
 
 
 def _possible_combinations(vocabulary: Vocabulary, rules: list[Rule], keep: Scope, left: tuple[bool, ...]) -> Mask:
-    """Those of the combinations `left` that the rules allow a probability above 0; none, if they then conflict."""
+    """Return which of the combinations `left` the rules allow a probability above 0. If they conflict, none is."""
     if not rules or not any(left):
         return np.array(left)
     variables = [vocabulary.variables[position] for position in keep]
-    combinations = map(And, itertools.product(*([Is(each.name, value) for value in each.values] for each in variables)))
-    # A rule that allows anything is stranded just where its condition is impossible.
+    atoms = [[Is(each.name, value) for value in each.values] for each in variables]
+    combinations = map(And, itertools.product(*atoms))
+    # A rule with the interval [0, 1] fails only if its condition is impossible, so it tests one combination.
     probes = [
         Rule(each, each, 0, 1) if is_left else Rule(each, None, 0, 0)
         for each, is_left in zip(combinations, left, strict=True)
@@ -87,6 +94,7 @@ def _possible_combinations(vocabulary: Vocabulary, rules: list[Rule], keep: Scop
 
 
 def _possible_cells(tree: Tree, tables: list[Array], root: Mask) -> list[Mask]:
+    """Return which cells of each node can be positive, given which of the root's can."""
     cells = [root] * len(tree.scopes)
     for node in reversed(range(tree.root)):
         parent = tree.parents[node]

@@ -21,14 +21,19 @@ MAX_SECONDS = 60
 
 @dataclass(frozen=True)
 class Support:
-    """The cells that can be positive, the rules whose condition cannot, and those the proof rests on."""
+    """What the rules leave possible. They conflict exactly if `stranded` is not empty."""
 
     possible: Mask
+    """Whether each cell can be positive."""
     stranded: Indices
+    """The rules whose condition cannot have a positive probability."""
     used: Indices
+    """The rules on which the linear program's proof rests."""
 
 
 class Cone:
+    """The constraints of one problem, with each cell measured in a unit of its own (see `_ceilings`)."""
+
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self._units = _ceilings(problem)
@@ -39,7 +44,10 @@ class Cone:
         """`limits @ cells <= 0` says that the rules hold, `agreement @ cells == 0` that the tables agree."""
 
     def support(self) -> Support:
-        """Each cell is split into a part of at most 1, whose sum is maximised, and the rest."""
+        """Find all cells that can be positive, in one linear program.
+
+        Each cell is split into a part of at most 1 and the rest, and the sum of the first parts is maximised.
+        """
         problem, cells = self.problem, self.problem.layout.cells
         result = _solve(
             np.repeat([-1.0, 0.0], cells),
@@ -55,7 +63,10 @@ class Cone:
         return Support(possible, problem.indices[~reachable], problem.indices[used])
 
     def allows_all(self, cells: Mask) -> bool:
-        """Whether these cells can all be positive. With half the unknowns, this is much quicker than `support`."""
+        """Return whether these cells can all be positive.
+
+        With half the unknowns, this is much quicker than `support`.
+        """
         if not self._units[cells].all():
             return False
         bounds = np.column_stack([cells, np.full(len(cells), np.inf)])
@@ -63,7 +74,7 @@ class Cone:
         return bool(_attempt(np.ones(len(cells)), self.limits, self.agreement, totals, bounds, presolve=True).success)
 
     def extremes(self, index: int) -> tuple[float, float]:
-        """The least and the greatest probability of a rule whose condition is possible."""
+        """Return the least and the greatest probability of a rule whose condition is possible."""
         problem = self.problem
         entries = problem.indices[problem.entry_rows] == index
         condition, event = np.zeros((2, problem.layout.cells))
@@ -74,17 +85,19 @@ class Cone:
         # With the condition scaled to 1, the conditional probability is linear (Charnes and Cooper).
         equations = sparse.vstack([self.agreement, sparse.csr_array(condition[None])])
         totals = np.append(np.zeros(self.agreement.shape[0]), 1)
-        low, high = (event @ _solve(sign * event, self.limits, equations, totals, (0, None)).x for sign in (1, -1))
+        least, greatest = (_solve(sign * event, self.limits, equations, totals, (0, None)).x for sign in (1, -1))
+        low, high = event @ least, event @ greatest
         low = min(1.0, max(0.0, float(low)))
         return low, min(1.0, max(low, float(high)))
 
     def _at(self, bounds: Array) -> sparse.csr_array:
+        """Return the matrix of P(event and condition) - bound · P(condition), with a row for each rule."""
         problem = self.problem
         places = (problem.entry_rows, problem.entry_cells)
         return sparse.csr_array((problem.coefficients(bounds), places), shape=(problem.rows, problem.layout.cells))
 
     def _scaled(self, matrix: sparse.csr_array) -> sparse.csr_array:
-        """With each cell in its own unit, and the largest coefficient of each row 1."""
+        """Return the matrix with each cell in its own unit, and each row scaled so that its largest coefficient is 1."""
         entries = matrix.tocoo()
         values, largest = entries.data * self._units[entries.col], np.full(matrix.shape[0], 1e-300)
         np.maximum.at(largest, entries.row, np.abs(values))
@@ -92,9 +105,9 @@ class Cone:
 
 
 def _ceilings(problem: Problem) -> Array:
-    """An upper bound on each cell, by passing simple bounds between rules and tables until they settle.
+    """Return an upper bound on each cell, by passing simple bounds between rules and tables until they settle.
 
-    Measured in any other unit, a very rare event would look impossible to the solver.
+    The bound serves as the cell's unit. In any larger unit, a very rare event would look impossible to the solver.
     """
     layout, rows, cells, hits = problem.layout, problem.entry_rows, problem.entry_cells, problem.entry_hits
     low, high = problem.low, problem.high
@@ -115,7 +128,10 @@ def _ceilings(problem: Problem) -> Array:
 
 
 def _agreement(problem: Problem) -> sparse.csr_array:
-    """Each run adds up to its port. Runs at the root's port add up to the same total as the last of them."""
+    """Return the equations that make neighbouring tables agree: each run adds up to its port.
+
+    The root's port has no cells, so its runs are made to add up to the same total as the last of them.
+    """
     layout = problem.layout
     last = np.flatnonzero(layout.run_of_cell == layout.runs - 1)
     ports = np.concatenate([layout.link_ports, np.full(len(last), layout.ports - 1)])

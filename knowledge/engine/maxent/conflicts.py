@@ -11,6 +11,7 @@ from knowledge.engine.maxent.problem import Numbered, compile_part
 from knowledge.i18n import gettext as _
 
 _FEW_RULES = 8
+"""Up to so many rules are narrowed down by halving alone."""
 
 
 def support_of(vocabulary: Vocabulary, rules: Numbered) -> Support:
@@ -20,7 +21,11 @@ def support_of(vocabulary: Vocabulary, rules: Numbered) -> Support:
 def minimal_conflict(
     vocabulary: Vocabulary, rules: Numbered, support: Support, report: Callable[[float], None] = lambda share: None
 ) -> Conflict:
-    """`support` is that of all the rules, and has some stranded. `report` gets the share of the rules decided."""
+    """Return the error that names a minimal set of conflicting rules.
+
+    `support` is that of all the rules, which must conflict. `report` is called with the share of the rules that are
+    decided.
+    """
     decided = 0
 
     def decide(count: int) -> None:
@@ -43,7 +48,7 @@ def minimal_conflict(
         of_second = needed(kept + first, second, True)
         return needed(kept + of_second, first, bool(of_second)) + of_second
 
-    # A rule that only lost its condition comes last, so that the rules which clash by themselves are named.
+    # The stranded rule comes last, so that rules which conflict without it are named in preference.
     suspects = list(dict.fromkeys([*sorted(support.used.tolist()), int(support.stranded.min())]))
     if not clash(suspects):
         suspects = list(rules)

@@ -1,9 +1,9 @@
-"""Linear systems in the covariance of the rows, which is the Hessian of log Z.
+"""Solves Newton's linear systems. Their matrix H is the Hessian of log Z, which is the covariance of the rows.
 
-That matrix is dense, but the tree gives it a sparse form. Let d be a step in the multipliers. To first order
-a cell's log probability changes by its rows' share of d, plus one unknown for its run and one for each of its
-ports: the messages that reach it. Requiring parent and children to agree at each port makes a sparse
-symmetric system.
+H is dense, but the tree gives it a sparse form. Let d be a step in the multipliers. To first order, a cell's log
+probability changes by its rows' share of d, plus one unknown for its run and one for each of its ports: the messages
+that reach it. Requiring parent and children to agree at each port makes a sparse symmetric system. `flat_tables.Layout`
+defines runs and ports.
 """
 
 import math
@@ -18,12 +18,16 @@ from knowledge.engine.maxent.flat_tables import Beliefs
 from knowledge.engine.maxent.problem import Mask, Problem
 
 _DIRECT_WORK = 2e8
+"""The system is factorised if that takes fewer multiplications than this, and else solved iteratively."""
 _DENSE_COLUMN = 2000
 
 
 class Curvature(Protocol):
     def solve(self, free: Mask, pull: Array, forced: Array, damping: float) -> tuple[Array, Array]:
-        """The d with (H + damping · diag) d = pull in the free rows and d = forced elsewhere; and H d."""
+        """Return a step d, and H d.
+
+        In the `free` rows, (H + damping · diag H) d = pull. In the others, d = forced.
+        """
 
 
 class Curvatures:
@@ -35,7 +39,8 @@ class Curvatures:
         self.direct = _direct_work(problem) < _DIRECT_WORK
         if not self.direct:
             return
-        # The unknowns: rows, runs, then for each port but the root's a message and a belief.
+        # The unknowns are numbered in this order: the rows, the runs, a message for each port but the root's, and a
+        # belief for each such port. `runs`, `messages` and `beliefs` are the first number of each kind.
         runs, ports = problem.rows, layout.ports - 1
         messages = runs + layout.runs
         beliefs = messages + ports
@@ -44,6 +49,7 @@ class Curvatures:
         self.unknowns = np.concatenate([problem.entry_rows, runs + layout.run_of_cell, messages + layout.link_ports])
         order = np.argsort(self.unknowns, kind="stable")
         self.cells, self.unknowns = self.cells[order], self.unknowns[order]
+        # The ties are the matrix entries that make a parent and its children agree at each port.
         inner = np.flatnonzero(layout.port_of_run < ports)
         each, above = np.arange(ports), layout.port_of_run[inner]
         senders = np.concatenate([runs + inner, messages + each])
@@ -54,7 +60,7 @@ class Curvatures:
         self.port_of_unknown = np.concatenate([layout.port_of_run, each, each])
 
     def at(self, beliefs: Beliefs, coefficients: Array, moving: Mask) -> Curvature:
-        """The curvature in the `moving` rows, whose entries have these coefficients."""
+        """Return the curvature at these beliefs, in the `moving` rows, whose entries have these coefficients."""
         problem = self.problem
         coefficients = coefficients * moving[problem.entry_rows]
         squares = np.bincount(problem.entry_rows, coefficients**2 * beliefs.cells[problem.entry_cells], problem.rows)
@@ -63,6 +69,8 @@ class Curvatures:
 
 
 class _Direct:
+    """Sparse LU factorisation. `spreads` are the rows' standard deviations, by which the system is scaled."""
+
     def __init__(self, plan: Curvatures, beliefs: Beliefs, coefficients: Array, spreads: Array) -> None:
         rows = self._rows = plan.problem.rows
         self._spreads = spreads
@@ -92,7 +100,8 @@ class _Direct:
         number = np.cumsum(solved) - 1
         kept = solved[self._at] & solved[self._to]
         at, to = self._at[kept], self._to[kept]
-        values = self._values[kept] + damping * ((at == to) & self._is_row[at])
+        is_damped = (at == to) & self._is_row[at]
+        values = self._values[kept] + damping * is_damped
         matrix = csc_array((values, (number[at], number[to])), shape=(number[-1] + 1,) * 2)
         # Minimum degree is quadratic in the dense column of a variable with many children. COLAMD sets it aside.
         ordering: Any = "COLAMD" if np.diff(matrix.indptr).max() > _DENSE_COLUMN else "MMD_AT_PLUS_A"
@@ -133,7 +142,7 @@ class _Iterative:
 
 
 def _direct_work(problem: Problem) -> float:
-    """Roughly the multiplications in one sparse factorisation."""
+    """Return roughly the number of multiplications in one sparse factorisation."""
     tree = problem.layout.tree
     widths = np.array([math.prod(shape[1:]) for shape in tree.shapes], dtype=float)
     for separator in {scope[1:] for scope in tree.scopes}:
@@ -148,4 +157,5 @@ def _inverse(spreads: Array) -> Array:
 
 
 def _pointers(sorted_rows: Indices, size: int) -> Indices:
+    """Return where each row starts, as a sparse matrix in CSR format needs it."""
     return np.searchsorted(sorted_rows, np.arange(size + 1))

@@ -1,7 +1,8 @@
 """The dual of the maximum entropy problem: log Z, a convex function of one signed multiplier for each rule.
 
-A multiplier is positive where its rule's lower end binds, negative where the upper end does, and 0 where the rule
-holds by itself.
+The multipliers give each combination of values a weight, and Z is the sum of those weights. The fit is at the minimum
+of log Z. There a multiplier is positive if its rule rests on the lower end of its interval, negative if it rests on the
+upper end, and 0 if the rule holds by itself.
 """
 
 from dataclasses import dataclass, replace
@@ -20,7 +21,10 @@ TARGET = 1e-9
 
 @dataclass(frozen=True)
 class Point:
-    """A distribution on the way. By row, `hits` is P(event and condition) and `misses` P(condition, no event)."""
+    """The distribution at some multipliers.
+
+    By row, `hits` is P(event and condition) and `misses` P(condition, no event).
+    """
 
     problem: Problem
     multipliers: Array
@@ -29,17 +33,19 @@ class Point:
     misses: Array
 
     def slopes(self, bounds: Array) -> Array:
-        """The gradient of log Z, if each row is held to this bound."""
+        """Return the gradient of log Z, if each row is held to this bound."""
         return (1 - bounds) * self.hits - bounds * self.misses
 
     @cached_property
     def signs(self) -> Array:
         """1 where the lower end binds or is broken, -1 where the upper end is, else 0."""
-        broken = 1.0 * (self.slopes(self.problem.low) < 0) - (self.slopes(self.problem.high) > 0)
+        too_low, too_high = self.slopes(self.problem.low) < 0, self.slopes(self.problem.high) > 0
+        broken = 1.0 * too_low - too_high
         return np.where(self.multipliers == 0, broken, np.sign(self.multipliers))
 
     @cached_property
     def bounds(self) -> Array:
+        """For each row, the end of its interval that `signs` points to."""
         return np.where(self.signs > 0, self.problem.low, self.problem.high)
 
     @cached_property
@@ -77,11 +83,15 @@ class Dual:
         return Point(problem, multipliers, beliefs, sums[problem.rows :], sums[: problem.rows])
 
     def rescaled(self, point: Point) -> Point:
-        """If a condition is too rare for a double, each row's sums get a unit of their own. Its error stays true."""
+        """Return the point with each row's sums in a unit of their own, if a condition is too rare for a double.
+
+        A row's error depends only on the ratio of its sums, so it stays correct.
+        """
         if (point.hits + point.misses).min(initial=1) > 1e-250:
             return point
         problem = self.problem
-        logs, peaks = problem.layout.log_cells(point.beliefs)[problem.entry_cells], np.full(problem.rows, LOWEST)
+        logs = problem.layout.log_cells(point.beliefs)[problem.entry_cells]
+        peaks = np.full(problem.rows, LOWEST)
         np.maximum.at(peaks, problem.entry_rows, logs)
         places = problem.entry_rows + problem.rows * problem.entry_hits
         sums = sum_by(places, np.exp(logs - peaks[problem.entry_rows]), 2 * problem.rows)

@@ -9,6 +9,7 @@ from knowledge.engine.rules import Query
 from knowledge.i18n import gettext as _
 
 _QUERY = -1
+"""The index under which the query is added to the rules."""
 
 
 def entailed_bounds(vocabulary: Vocabulary, rules: Numbered, query: Query) -> tuple[float, float]:

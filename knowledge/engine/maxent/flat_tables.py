@@ -26,6 +26,8 @@ class Level:
 
 @dataclass(frozen=True)
 class Beliefs:
+    """The result of one propagation: log Z, each cell's log probability within its run, and the probabilities."""
+
     log_total: float
     log_conditionals: Array
     cells: Array
@@ -33,12 +35,12 @@ class Beliefs:
 
 
 class Layout:
-    """Numbers the parts of a tree that keeps no variable, deepest level first.
+    """Numbers the parts of a junction tree whose root has no variable, deepest level first.
 
     - A *cell* is one entry of a node's table.
     - A *run* is the cells of a node that share their separator's values. They lie side by side.
-    - A *port* is one combination of a separator's values at the parent, shared by all children with that
-      separator. The last port is the root's.
+    - A *port* is one combination of a separator's values at the parent, shared by all children with that separator. The
+      last port is the root's.
     - A *link* joins a port to each of the parent's cells that agree with it.
     """
 
@@ -64,12 +66,12 @@ class Layout:
         self.link_ports = np.concatenate([level.link_ports + level.ports_below.start for level in levels])
 
     def axes(self, node: int) -> tuple[int, ...]:
-        """A node's variables in the order of its cells: the separator, then its own."""
+        """Return a node's variables in the order of its cells: the separator, then its own."""
         own, *separator = self.tree.scopes[node]
         return (*separator, own)
 
     def tables(self, flat: Array) -> list[Array]:
-        """The cells as a table for each node, in the form that a model holds."""
+        """Return the cells as a table for each node, in the form that a model holds."""
         tables = []
         for node, shape in enumerate(self.tree.shapes[:-1]):
             cells = flat[self.starts[node] : self.starts[node] + math.prod(shape)]
@@ -98,7 +100,7 @@ class Layout:
         return Beliefs(float(messages[0]), logs, cells, ports)
 
     def log_cells(self, beliefs: Beliefs) -> Array:
-        """The logarithms of the cells' probabilities, which are exact where those underflow."""
+        """Return the logarithms of the cells' probabilities, which stay accurate where those underflow."""
         logs, ports = beliefs.log_conditionals.copy(), np.full(self.ports, -np.inf)
         ports[-1] = 0
         for level in reversed(self.levels):
@@ -108,7 +110,7 @@ class Layout:
         return logs
 
     def response(self, beliefs: Beliefs, change: Array) -> Array:
-        """To first order, how the cells' probabilities follow a change in their log weights."""
+        """Return, to first order, how the cells' probabilities follow a change in their log weights."""
         conditionals, result = np.exp(beliefs.log_conditionals), change.copy()
         messages: Array = np.zeros(0)
         for level in self.levels:
@@ -127,6 +129,7 @@ class Layout:
         return result
 
     def _lay_out(self, nodes: list[int]) -> Level:
+        """Give the next numbers to the cells, runs and ports of one level, and link it to the level below."""
         tree = self.tree
         first_cell, first_run, first_port = self.cells, self.runs, self.ports
         below, self._separators = self._separators, {}
@@ -163,7 +166,7 @@ class Layout:
 
 
 def _projection(shape: tuple[int, ...], separator_shape: tuple[int, ...]) -> Indices:
-    """For each cell of a node, the combination of a child's separator that agrees with it."""
+    """Return, for each cell of a node, the combination of a child's separator that agrees with it."""
     numbered = np.empty(shape, dtype=np.intp)
     numbered[...] = np.arange(math.prod(separator_shape)).reshape(separator_shape)
     return numbered.reshape(shape[0], -1).T.ravel()

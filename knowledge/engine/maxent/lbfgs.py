@@ -1,6 +1,7 @@
 """Cheap quasi-Newton steps (L-BFGS) that come near the solution and find most of the rules that bind.
 
-Each costs one propagation, about a tenth of a Newton step. Nothing depends on how far they get.
+Each costs one propagation, about a tenth of a Newton step. They only save time: Newton's method goes on from wherever
+they end.
 """
 
 from collections import deque
@@ -20,6 +21,7 @@ Pair = tuple[Array, Array, float]
 
 
 def approach(dual: Dual, point: Point) -> Point:
+    """Return a point that is nearer to the solution, or this one if no step helps."""
     problem = dual.problem
     if not TARGET < point.error < np.inf:
         return point
@@ -30,14 +32,15 @@ def approach(dual: Dual, point: Point) -> Point:
         slopes = point.slopes(point.bounds) * moving
         totals = point.hits + point.misses
         halfway = (point.hits / totals + point.bounds) / 2
-        step = _direction(slopes, moving / (totals * halfway * (1 - halfway) + 1e-100), pairs)
+        variances = totals * halfway * (1 - halfway) + 1e-100
+        step = _direction(slopes, moving / variances, pairs)
         candidate = _descend(dual, point, np.clip(step, -_LONGEST_MOVE, _LONGEST_MOVE), point.signs * intervals)
         if candidate is None:
             break
         moved = candidate.multipliers - point.multipliers
-        bend = (candidate.slopes(point.bounds) - slopes) * (moved != 0)
-        if (product := float(moved @ bend)) > 0:
-            pairs.append((moved, bend, product))
+        slope_change = (candidate.slopes(point.bounds) - slopes) * (moved != 0)
+        if (product := float(moved @ slope_change)) > 0:
+            pairs.append((moved, slope_change, product))
         gain, point = point.beliefs.log_total - candidate.beliefs.log_total, candidate
         if gain < _SMALL_GAIN:
             break
@@ -45,19 +48,23 @@ def approach(dual: Dual, point: Point) -> Point:
 
 
 def _direction(slopes: Array, inverse_variances: Array, pairs: deque[Pair]) -> Array:
-    """The two-loop recursion, starting from each row's own variance."""
+    """Return the next step by L-BFGS's two-loop recursion. The first guess at the Hessian is the rows' variances."""
     step, shares = -slopes, []
-    for moved, bend, product in reversed(pairs):
+    for moved, slope_change, product in reversed(pairs):
         shares.append(moved @ step / product)
-        step -= shares[-1] * bend
+        step -= shares[-1] * slope_change
     scale = pairs[-1][2] / (pairs[-1][1] ** 2 @ inverse_variances + 1e-100) if pairs else 0.3
     step *= scale * inverse_variances
-    for moved, bend, product in pairs:
-        step += (shares.pop() - bend @ step / product) * moved
+    for moved, slope_change, product in pairs:
+        step += (shares.pop() - slope_change @ step / product) * moved
     return step * (inverse_variances > 0)
 
 
 def _descend(dual: Dual, point: Point, step: Array, signs: Array) -> Point | None:
+    """Return the point after the longest part of the step that lowers log Z, or None.
+
+    No multiplier changes its sign.
+    """
     for length in (1, 1 / 3, 1 / 9, 1 / 27):
         multipliers = point.multipliers + length * step
         multipliers[multipliers * signs < 0] = 0

@@ -1,6 +1,6 @@
-"""Which rules a conflict needs because they alone link its parts, as each rule of a chain does.
+"""Finds the rules that a conflict needs because they alone connect its parts, as each rule of a chain does.
 
-Parts that share no variable cannot clash with each other, and whatever lies within rules that agree agrees too. So
+Parts that share no variable cannot conflict with each other, and any subset of consistent rules is consistent too. So
 once the largest parts have been tried, the others need no linear program.
 """
 
@@ -14,11 +14,15 @@ _MOST_RULES = 1000
 
 
 def needed_links(rules: Numbered, clash: Callable[[list[int]], bool]) -> list[int]:
-    """Rules without any one of which the rest fall into parts that agree. It ends at the first part that clashes."""
+    """Return rules whose removal, each by itself, splits the rest into parts that are all consistent.
+
+    `clash` says whether some rules conflict. The search ends at the first part that does.
+    """
     if len(rules) > _MOST_RULES:
         return []
     names = {index: variables_of(rule.event, rule.given) for index, rule in rules.items()}
-    splits = {index: parts for index in rules if len(parts := list(_parts(names, index))) > 1}
+    parts_without = ((index, list(_parts(names, index))) for index in rules)
+    splits = {index: parts for index, parts in parts_without if len(parts) > 1}
     agreeing: list[set[int]] = []
     found: list[int] = []
     for index in sorted(splits, key=lambda index: max(map(len, splits[index])), reverse=True):
@@ -32,6 +36,7 @@ def needed_links(rules: Numbered, clash: Callable[[list[int]], bool]) -> list[in
 
 
 def _parts(names: dict[int, tuple[str, ...]], without: int) -> Iterator[set[int]]:
+    """Yield the connected sets of rules that remain without one rule. `names` has each rule's variables."""
     holding: dict[str, list[int]] = {}
     for index, own in names.items():
         for name in own if index != without else ():

@@ -15,12 +15,16 @@ from knowledge.engine.maxent.problem import Mask, Problem
 from knowledge.engine.maxent.scaling import sweep
 
 _LARGEST_CHANGE = 8.0
-"""In any cell's log probability, in one step: log Z hardly notices when the cells of a rare condition overshoot."""
+"""The most that one step may change a cell's log probability.
+
+log Z alone would not limit the step, since it hardly changes when the cells of a rare condition overshoot.
+"""
 
 _NEGLIGIBLE = -50.0
 """Changes below this log probability do not count."""
 
 _EXCHANGES = 8
+"""A multiplier that is held at 0 may be released again in so many rounds. The limit prevents cycling."""
 _LEAST_DAMPING = 1e-11
 
 
@@ -29,12 +33,12 @@ class Search:
 
     def __init__(self, problem: Problem, log_base: Array) -> None:
         self._dual = Dual(problem, log_base)
-        self._fixed_points = (problem.low == problem.high) & (problem.low > 0) & (problem.low < 1)
+        self._point_rules = (problem.low == problem.high) & (problem.low > 0) & (problem.low < 1)
         self.best = self.point = approach(self._dual, sweep(self._dual))
         self._last_change: float | None = None
 
     def run(self, steps: int, report: Callable[[float], None]) -> bool:
-        """Whether the target was reached."""
+        """Take at most so many steps, and return whether the target was reached."""
         for _ in range(steps):
             hopeless = self.point.error == math.inf or self.point.beliefs.log_total < self._dual.floor
             if self.point.error <= TARGET or hopeless or not self._step():
@@ -45,7 +49,7 @@ class Search:
         return self.best.error <= TARGET
 
     def last_change(self) -> float:
-        """The most that the last step changed, or a first would change, the log of a cell's conditional."""
+        """Return the largest change in a cell's log conditional that the last step made, or that a first would make."""
         if self._last_change is not None:
             return self._last_change
         step = self._direction(*self._curvature(), _LEAST_DAMPING)
@@ -56,11 +60,13 @@ class Search:
         return Curvatures(self._dual.problem)
 
     def _curvature(self) -> tuple[Curvature, Mask]:
+        """Return the curvature at the current point, and the rows whose multipliers may move."""
         point = self.point
-        moving = (point.signs != 0) | self._fixed_points
+        moving = (point.signs != 0) | self._point_rules
         return self._curvatures.at(point.beliefs, point.problem.coefficients(point.bounds), moving), moving
 
     def _step(self) -> bool:
+        """Take one step, with more and more damping until one helps. Return whether any did."""
         point = self.point
         curvature, moving = self._curvature()
         # Rules that repeat each other make the Hessian singular. Damping that fades with the error keeps the pace.
@@ -73,14 +79,17 @@ class Search:
         return False
 
     def _direction(self, curvature: Curvature, moving: Mask, damping: float) -> Array | None:
-        """Newton's step, with multipliers that it would take through 0 held there (a primal-dual active set)."""
+        """Return Newton's step, or None if it finds none that descends.
+
+        A multiplier that the step would take through 0 is held there (a primal-dual active set method).
+        """
         point, free = self.point, moving.copy()
-        slopes, signs = point.slopes(point.bounds), point.signs * ~self._fixed_points
+        slopes, signs = point.slopes(point.bounds), point.signs * ~self._point_rules
         for exchange in itertools.count():
-            step, bend = curvature.solve(free, -slopes, -point.multipliers, damping)
+            step, slope_change = curvature.solve(free, -slopes, -point.multipliers, damping)
             crossing = free & (signs * (point.multipliers + step) < 0)
-            released = moving & ~free & (signs * (slopes + bend) < 0) & (exchange < _EXCHANGES)
-            if not crossing.any() and step @ (slopes + bend / 2) < 0:
+            released = moving & ~free & (signs * (slopes + slope_change) < 0) & (exchange < _EXCHANGES)
+            if not crossing.any() and step @ (slopes + slope_change / 2) < 0:
                 return step
             if not (crossing | released).any():
                 break
@@ -88,7 +97,7 @@ class Search:
         return None
 
     def _advance(self, step: Array) -> bool:
-        """Move along the step as far as pays."""
+        """Shorten the step until it lowers log Z enough, and take it. Return whether any length did."""
         point = self.point
         descent = step @ point.slopes(point.bounds)
         length = 1.0
@@ -117,7 +126,7 @@ class Search:
             return reached
         for doublings in range(1, 20):
             multipliers = start.multipliers + 2**doublings * step
-            if (multipliers * start.signs * ~self._fixed_points < 0).any():
+            if (multipliers * start.signs * ~self._point_rules < 0).any():
                 break
             candidate = self._dual.at(multipliers)
             if not (candidate.error < 0.9999 * reached.error and step @ candidate.slopes(start.bounds) < 0):

@@ -1,4 +1,4 @@
-"""Rules compiled to linear rows over the cells of a junction tree."""
+"""Rules as linear constraints, called *rows*, on the cells of a junction tree."""
 
 import math
 from collections.abc import Sequence
@@ -48,16 +48,16 @@ class Problem:
         return len(self.indices)
 
     def coefficients(self, bounds: Array) -> Array:
-        """By entry, the row P(event and condition) - bound · P(condition)."""
+        """Return each entry's coefficient in its row, P(event and condition) - bound · P(condition)."""
         return self.entry_hits - bounds[self.entry_rows]
 
     def excluded(self) -> Mask:
-        """The cells that a rule of probability 0 or 1 forbids outright."""
+        """Return which cells a rule of probability 0 or 1 forbids outright."""
         forbidden = np.where(self.entry_hits, self.high[self.entry_rows] == 0, self.low[self.entry_rows] == 1)
         return np.bincount(self.entry_cells[forbidden], minlength=self.layout.cells) > 0
 
     def log_base(self) -> Array:
-        """The cells' log weights under the base rates alone."""
+        """Return the cells' log weights under the base rates alone."""
         tree, logs = self.layout.tree, np.empty(self.layout.cells)
         for node, start in self.layout.starts.items():
             variable = self.vocabulary.variables[tree.scopes[node][0]]
@@ -127,12 +127,12 @@ def compile_part(vocabulary: Vocabulary, rules: Numbered) -> Problem:
 
 
 def open_rule(query: Query | Rule) -> Rule:
-    """A rule that allows any probability, which gives a question a row of its own."""
+    """Return a rule that allows any probability. It constrains nothing, but gives a query a row of its own."""
     return Rule(query.event, query.given, 0.0, 1.0)
 
 
 def _groups(givens: list[int], events: list[int], first_row: int) -> list[int]:
-    """For each rule at one node, the first row of its group. The formulas come as bits."""
+    """Return, for each rule at one node, the first row of its group. The formulas come as `TruthTables.bits`."""
     groups = []
     latest: dict[int, tuple[int, int]] = {}
     for row, (given, event) in enumerate(zip(givens, events, strict=True), first_row):
@@ -145,6 +145,7 @@ def _groups(givens: list[int], events: list[int], first_row: int) -> list[int]:
 
 
 def _scopes(vocabulary: Vocabulary, rules: Numbered) -> dict[Scope, list[int]]:
+    """Return the rules' indices, grouped by the variables that they mention."""
     by_names: dict[Sequence[str], list[int]] = {}
     for index, rule in rules.items():
         by_names.setdefault(variables_of(rule.event, rule.given), []).append(index)
@@ -152,7 +153,7 @@ def _scopes(vocabulary: Vocabulary, rules: Numbered) -> dict[Scope, list[int]]:
 
 
 def _too_large(rules: Numbered, scopes: dict[Scope, list[int]], clique: frozenset[int]) -> TooLarge:
-    """Blames the rules within the clique, and those that tie it together by way of other variables."""
+    """Return the error that names the rules within the clique, and those that connect it by way of other variables."""
     joining = [scope for scope in scopes if len(scope) > 1]
     blamed = {scope for scope in joining if clique.issuperset(scope)}
     if not any(len(scope) == len(clique) for scope in blamed):
@@ -167,7 +168,7 @@ def _too_large(rules: Numbered, scopes: dict[Scope, list[int]], clique: frozense
 
 
 def _bridges(scopes: list[Scope], clique: frozenset[int]) -> set[Scope]:
-    """The scopes in each connected part outside the clique that touches it at two variables or more."""
+    """Return the scopes of each connected part outside the clique that touches it at two variables or more."""
     touching: dict[int, list[Scope]] = {}
     for scope in scopes:
         for variable in set(scope) - clique:

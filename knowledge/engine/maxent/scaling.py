@@ -2,7 +2,7 @@
 
 A group is rules with one condition and events that exclude each other, such as a row of a conditional table. Where the
 rules form a Bayesian network, a group depends only on those below it, so a sweep for each generation ends the fit.
-Elsewhere the sweeps soon stop paying, and nothing depends on how far they got.
+Elsewhere the sweeps soon stop helping, and their result is discarded.
 """
 
 import numpy as np
@@ -17,7 +17,7 @@ _LEFT = 0.9
 
 
 def sweep(dual: Dual) -> Point:
-    """A point that meets the target, or else the one with no multipliers."""
+    """Return a point that meets the target, or else the starting point, at which all multipliers are 0."""
     problem = dual.problem
     start = point = dual.at(np.zeros(problem.rows))
     if not TARGET < point.error < np.inf:

@@ -41,15 +41,23 @@ def solve(vocabulary: Vocabulary, rules: Numbered, report: Callable[[float], Non
 
 
 def _cells_may_be_vanishing(search: Search) -> bool:
-    """Cells that several rules together force to 0 keep shrinking, or have sunk as far as rounding lets them."""
+    """Return whether the rules together may force cells to 0, which the search can only approach.
+
+    Such cells keep shrinking, or have sunk as far as rounding lets them.
+    """
     beliefs = search.best.beliefs
-    if ((beliefs.log_conditionals > -np.inf) & (beliefs.log_conditionals < -18)).any():
+    has_sunk = (beliefs.log_conditionals > -np.inf) & (beliefs.log_conditionals < -18)
+    if has_sunk.any():
         return True
-    return bool(((beliefs.cells > 0) & (beliefs.cells < 1e-6)).any()) and search.last_change() > 1e-3
+    is_small = (beliefs.cells > 0) & (beliefs.cells < 1e-6)
+    return bool(is_small.any()) and search.last_change() > 1e-3
 
 
 def _refuse_evident_conflict(point: Point, rules: Numbered, report: Callable[[float], None]) -> None:
-    """The multipliers of clashing rules grow without end, so a small program over the largest often settles it."""
+    """Raise `Conflict` if the rules with the largest multipliers conflict.
+
+    The multipliers of conflicting rules grow without end, so a small linear program over those often settles it.
+    """
     from knowledge.engine.maxent.conflicts import minimal_conflict, support_of
 
     problem = point.problem
@@ -63,6 +71,10 @@ def _refuse_evident_conflict(point: Point, rules: Numbered, report: Callable[[fl
 
 
 def _search_possible_cells(search: Search, rules: Numbered, report: Callable[[float], None]) -> Search:
+    """Find the impossible cells by linear programming, and return a finished search without them.
+
+    Raises `Conflict` or `NotConverged` if there is no solution, or none is found.
+    """
     from knowledge.engine.maxent.cone import Cone
     from knowledge.engine.maxent.conflicts import minimal_conflict
 

@@ -14,13 +14,17 @@ from knowledge.engine.model import Model
 from knowledge.engine.rules import Rule
 
 _MARGIN = 0.001
+"""How far an interval is widened beyond the least that ends a conflict."""
 _EXTREME = 0.01
+"""A probability this close to 0 or 1 counts as driven to that end."""
 _STEP = 2
 """The factor on the odds by which the rules of a conflict give way in one round."""
 _MOST_FACTOR = 1000
+"""The largest factor on its odds by which a rule gives way over all rounds."""
 
 
 def widen(vocabulary: Vocabulary, rules: Numbered, fixed: Collection[int]) -> Numbered:
+    """Return the rules that must change, in their new form. `fitting.smallest_widening` describes the method."""
     try:
         current = _one_by_one(vocabulary, rules, fixed)
     except NotConverged:
@@ -30,7 +34,10 @@ def widen(vocabulary: Vocabulary, rules: Numbered, fixed: Collection[int]) -> Nu
 
 
 def _one_by_one(vocabulary: Vocabulary, rules: Numbered, fixed: Collection[int]) -> Numbered | None:
-    """None once conflicts that return to a rule drive it to 0 or 1, as they would then do with the next."""
+    """Return all rules, with each conflict mended by the one rule that has to move least.
+
+    Return None if repeated conflicts drive a rule to 0 or 1. The method would then do the same to the next rule.
+    """
     current = dict(rules)
     while conflict := _conflict_among(vocabulary, current):
         index, rule = _cheapest_remedy(vocabulary, conflict, fixed)
@@ -42,7 +49,10 @@ def _one_by_one(vocabulary: Vocabulary, rules: Numbered, fixed: Collection[int])
 
 
 def _shared(vocabulary: Vocabulary, rules: Numbered, fixed: Collection[int]) -> Numbered:
-    """All rules of a conflict give way alike. Then each is drawn back to the value that the fit gave it."""
+    """Return all rules, after those of each conflict have given way alike.
+
+    Each is then narrowed again, as far as the value that it has in the resulting fit allows.
+    """
     current, factors = dict(rules), dict[int, float]()
     while conflict := _conflict_among(vocabulary, current):
         movable = [index for index in conflict.indices if index not in fixed and factors.get(index, 1) < _MOST_FACTOR]
@@ -64,7 +74,7 @@ def _shared(vocabulary: Vocabulary, rules: Numbered, fixed: Collection[int]) -> 
 
 
 def _loosened(rule: Rule) -> Rule:
-    """Both ends move by the same odds ratio, so neither reaches 0 or 1."""
+    """Return the rule with both ends moved outwards by the same odds ratio, so that neither reaches 0 or 1."""
 
     def raised(share: float) -> float:
         share = max(share, _MARGIN)
@@ -74,7 +84,7 @@ def _loosened(rule: Rule) -> Rule:
 
 
 def _without_needless(vocabulary: Vocabulary, rules: Numbered, current: Numbered) -> Numbered:
-    """A later change may have mended an earlier conflict too."""
+    """Return `current` with each change undone that a later change has made unnecessary."""
     changed = [index for index in sorted(rules) if current[index] != rules[index]]
     for index in changed if len(changed) > 1 else ():
         restored = {**current, index: rules[index]}
@@ -96,7 +106,10 @@ def _conflict_among(vocabulary: Vocabulary, rules: Numbered) -> Conflict | None:
 
 
 def _cheapest_remedy(vocabulary: Vocabulary, conflict: Conflict, fixed: Collection[int]) -> tuple[int, Rule]:
-    """Of equal remedies, the one for the last rule: that is most often the one just added."""
+    """Return the index and the new form of the rule that has to move least.
+
+    Of equal remedies it is that for the last rule, which is most often the one just added.
+    """
     rules = dict(zip(conflict.indices, conflict.rules, strict=True))
     remedies = {index: _remedy(vocabulary, rules, index) for index in reversed(rules) if index not in fixed}
     if not remedies:
@@ -111,7 +124,7 @@ def _cheapest_remedy(vocabulary: Vocabulary, conflict: Conflict, fixed: Collecti
 
 
 def _remedy(vocabulary: Vocabulary, rules: Numbered, index: int) -> Rule:
-    """The rule stretched until it meets what the others entail; disabled, if they rule out its condition."""
+    """Return the rule widened until it meets what the others entail, or disabled if they rule out its condition."""
     rule = rules[index]
     cone = Cone(compile_part(vocabulary, {**rules, index: open_rule(rule)}))
     free = cone.support()
@@ -127,6 +140,7 @@ def _remedy(vocabulary: Vocabulary, rules: Numbered, index: int) -> Rule:
 
 
 def _stretched(rule: Rule, least: float, most: float, margin: float) -> Rule:
+    """Return the rule with one end moved into the entailed range from `least` to `most`, by the margin."""
     low, high = _rounded(most - margin, math.floor), _rounded(least + margin, math.ceil)
     if least - rule.high >= rule.low - most and rule.high < 1:
         return replace(rule, high=min(1.0, max(rule.high, high)))
@@ -134,7 +148,7 @@ def _stretched(rule: Rule, least: float, most: float, margin: float) -> Rule:
 
 
 def _rounded(probability: float, outward: Callable[[float], int]) -> float:
-    """To four decimals, or to three digits of its distance from 0 or 1 where that takes more."""
+    """Round `outward` to four decimals, or to three digits of the distance from 0 or 1 where that takes more."""
     distance = max(1e-10, min(probability, 1 - probability))
     scale: int = 10 ** max(4, 2 - math.floor(math.log10(distance)))
     return outward(round(probability * scale, 6)) / scale

@@ -11,7 +11,7 @@ from knowledge.engine.tree import MAX_SCOPE
 from knowledge.i18n import gettext as _
 
 MAX_ROWS = 1_000_000
-"""A row takes far more memory than the four characters that can spell one."""
+"""The most rows in all tables together. A row takes far more memory than the four characters that can spell one."""
 
 COMMENT = r"//[^\n]*+|/\*(?:[^*]|\*(?!/))*+(?:\*/)?"
 _WORD = r'(?:[^\s,;(){}\[\]|"/]|/(?![/*]))++'
@@ -34,20 +34,25 @@ def read_bif(text: str, file: str) -> Network:
         scanner.expect("{")
         _skip_properties(scanner)
         scanner.expect("}")
-    room = MAX_ROWS
+    rows_left = MAX_ROWS
     while scanner.next != END:
         if scanner.skip("VARIABLE"):
             if not _plain_variable(scanner, assembly):
                 _variable(scanner, assembly)
         elif scanner.skip("PROBABILITY"):
-            assembly.add(table := _plain_table(scanner, assembly, room) or _table(scanner, room))
-            room -= len(table.rows) if table.checked is None or not table.parents else table.checked[..., 0].size
+            table = _plain_table(scanner, assembly, rows_left) or _table(scanner, rows_left)
+            assembly.add(table)
+            if table.checked is not None and table.parents:
+                rows_left -= table.checked[..., 0].size
+            else:
+                rows_left -= len(table.rows)
         else:
             scanner.unexpected("“variable” / “probability”")
     return assembly.network(0)
 
 
 def _plain_variable(scanner: Scanner, assembly: Assembly[int]) -> bool:
+    """Read a declaration in one piece if it is written plainly, and return whether it was."""
     match = scanner.ahead(_PLAIN_VARIABLE)
     if not match or len(values := _listed(match[3])) != int(match[2]):
         return False
@@ -56,12 +61,13 @@ def _plain_variable(scanner: Scanner, assembly: Assembly[int]) -> bool:
     return True
 
 
-def _plain_table(scanner: Scanner, assembly: Assembly[int], room: int) -> Table[int] | None:
+def _plain_table(scanner: Scanner, assembly: Assembly[int], rows_left: int) -> Table[int] | None:
+    """Read a table in one piece if it is written plainly. Otherwise return None, and take no token."""
     if not (match := scanner.ahead(_PLAIN_TABLE)):
         return None
     child, parents = match[1], _listed(match[2] or "")
     declared = [values for name in (*parents, child) if (values := assembly.values_of(name))]
-    if not len(parents) < len(declared) <= MAX_SCOPE or match[3].count(";") > room:
+    if not len(parents) < len(declared) <= MAX_SCOPE or match[3].count(";") > rows_left:
         return None
     if (rows := plain_rows(match[3], declared[:-1], len(declared[-1]))) is None:
         return None
@@ -100,7 +106,7 @@ def _variable(scanner: Scanner, assembly: Assembly[int]) -> None:
 
 
 def _values(scanner: Scanner, count: int, closing: str) -> list[str]:
-    """Spaces part the values, unless the count shows that only commas do, as in `very low, high`."""
+    """Read a list of values. Spaces separate them, unless `count` shows that only commas do, as in `very low, high`."""
     groups: list[list[str]] = [[]]
     while not scanner.skip(closing):
         if groups[-1] and scanner.skip(","):
@@ -112,7 +118,7 @@ def _values(scanner: Scanner, count: int, closing: str) -> list[str]:
     return [word for group in groups for word in group]
 
 
-def _table(scanner: Scanner, room: int) -> Table[int]:
+def _table(scanner: Scanner, rows_left: int) -> Table[int]:
     scanner.expect("(")
     place = scanner.place
     table = Table(scanner.name(), [], place, child_slowest=True)
@@ -128,7 +134,7 @@ def _table(scanner: Scanner, room: int) -> Table[int]:
         elif not table.default and scanner.skip("DEFAULT"):
             table.default = scanner.numbers(",")
         elif scanner.skip("("):
-            if len(table.rows) == room:
+            if len(table.rows) == rows_left:
                 scanner.fail(_("The tables have more than %(limit)d rows in all.") % {"limit": MAX_ROWS})
             table.rows.append((_values(scanner, len(table.parents), ")"), scanner.numbers(",")))
         else:

@@ -1,4 +1,7 @@
-"""Variable elimination in logarithms, where nothing underflows, and the way back for draws and explanations."""
+"""Bucket elimination in logarithms, where nothing underflows. It also gives draws and most probable explanations.
+
+A variable's *bucket* holds the tables in which it is the first to be eliminated.
+"""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,7 +17,7 @@ from knowledge.engine.tree import Scope
 
 @dataclass(frozen=True)
 class Plan:
-    """`work` is in cells, and `peak` the most that are held at once."""
+    """An order of elimination. `work` is the cells that it computes, and `peak` the most that it holds at once."""
 
     order: list[int]
     work: float
@@ -22,7 +25,10 @@ class Plan:
 
 
 def plan(sizes: Sequence[int], scopes: Sequence[Scope], order: list[int], keep: Scope) -> Plan:
-    """Every message is held to the end. Making one takes three tables of its size."""
+    """Return the cost of this order.
+
+    Every message is held to the end, and making one takes three tables of its size.
+    """
     work, messages = 0, [math.prod(sizes[variable] for variable in keep)]
     for variable, around in separators(graph_of(scopes), order):
         if len(around) > MAX_AXES:
@@ -36,7 +42,7 @@ def plan(sizes: Sequence[int], scopes: Sequence[Scope], order: list[int], keep: 
 def fill(
     sizes: Sequence[int], logs: Iterable[Table], order: Sequence[int], keep: Scope, *, maximise: bool = False
 ) -> tuple[dict[int, list[Table]], Array]:
-    """The tables in each variable's bucket, and the logarithm of the sum, or the maximum, over all but `keep`."""
+    """Return each variable's bucket, and the logarithm of the sum, or the maximum, over all variables but `keep`."""
     last = len(order)
     rank = {variable: position for position, variable in enumerate([*order, *keep])}
     buckets: list[list[Table]] = [[] for _ in range(last + 1)]
@@ -57,7 +63,10 @@ def fill(
 def choose(
     own: int, logs: Iterable[Table], chosen: Mapping[int, Indices], n: int, rng: np.random.Generator | None
 ) -> Indices:
-    """n values of a variable, given those of all others in its tables: at random, or without `rng` the likeliest."""
+    """Return n values of the variable `own`: drawn at random, or without `rng` the likeliest.
+
+    `logs` are its tables, and `chosen` has the values of all other variables in them.
+    """
     weights = np.zeros((n, 1))
     for scope, table in logs:
         rows = np.moveaxis(table, scope.index(own), -1)

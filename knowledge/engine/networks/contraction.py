@@ -11,9 +11,10 @@ from knowledge.engine.elimination import Array
 from knowledge.engine.tree import MAX_SCOPE, Scope
 
 Table = tuple[Scope, Array]
+"""Some variables, and an array with an axis for each."""
 
 MAX_AXES = 52
-"""As many as einsum can name."""
+"""A table has at most as many axes as numpy's einsum can name."""
 
 _SMALL = 4000
 """Up to this many cells, one call of einsum costs less than planning it."""
@@ -33,7 +34,10 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
-    """Each step's result takes the next number. `work` is in cells, and `peak` the most that are held at once."""
+    """Steps that refer to tables by number. The given tables come first, and each step's result takes the next number.
+
+    `work` is the cells that it computes, and `peak` the most that it holds at once.
+    """
 
     steps: list[Step]
     work: float
@@ -41,7 +45,7 @@ class Plan:
 
 
 def sum_out_small(sizes: Sequence[int], tables: Iterable[Table], order: Sequence[int], keep: Scope) -> list[Table]:
-    """Sum out the variables of `order` that need only a small table. The rest, and `keep`, are left to a plan."""
+    """Return the tables after summing out those variables of `order` that need only a small table."""
     last = len(order)
     rank = dict(zip(order, range(last), strict=True)) | dict.fromkeys(keep, last)
     buckets: list[list[Table]] = [[] for _ in range(last + 1)]
@@ -66,7 +70,7 @@ def sum_out_small(sizes: Sequence[int], tables: Iterable[Table], order: Sequence
 
 
 def plan(sizes: Sequence[int], scopes: Sequence[Scope], order: Iterable[int], keep: Scope) -> Plan:
-    """The last step multiplies what is left, over `keep`."""
+    """Return a step for each variable of `order`, and a last one that multiplies what is left, over `keep`."""
 
     def cells(variables: Iterable[int]) -> int:
         return math.prod(map(sizes.__getitem__, variables))
@@ -83,8 +87,9 @@ def plan(sizes: Sequence[int], scopes: Sequence[Scope], order: Iterable[int], ke
         if not (bucket := set(holding.get(variable, ()))):
             continue
         largest, *others = sorted(bucket, key=counts.__getitem__, reverse=True)
-        left, right, left_scope, right_scope = [largest], [], sets[largest], set[int]()
-        left_cells, right_cells = counts[largest], 1
+        # Each further table joins the side whose product then stays smaller.
+        left, left_scope, left_cells = [largest], sets[largest], counts[largest]
+        right, right_scope, right_cells = list[int](), set[int](), 1
         for number in others:
             to_left = left_cells * cells(sets[number] - left_scope)
             to_right = right_cells * cells(sets[number] - right_scope)
@@ -117,7 +122,7 @@ def plan(sizes: Sequence[int], scopes: Sequence[Scope], order: Iterable[int], ke
 
 
 def contract(sizes: Sequence[int], tables: Sequence[Table], steps: Sequence[Step], keep: Scope) -> Array:
-    """The product of the tables, summed over all variables but `keep`."""
+    """Return the product of the tables, summed over all variables but `keep`."""
     held = dict(enumerate(tables))
     for number, step in enumerate(steps, len(tables)):
         held[number] = _joined(
@@ -130,14 +135,14 @@ def contract(sizes: Sequence[int], tables: Sequence[Table], steps: Sequence[Step
 
 
 def aligned(table: Table, scope: Sequence[int]) -> Array:
-    """A view that broadcasts against a table over `scope`."""
+    """Return a view of the table that broadcasts against a table over `scope`."""
     own, array = table
     array = array.transpose([own.index(variable) for variable in scope if variable in own])
     return array[tuple([slice(None) if variable in own else None for variable in scope])]
 
 
 def _product(tables: list[Table]) -> Table:
-    """They come largest first, and the smallest are multiplied first."""
+    """Return the product of tables that are listed largest first. The smallest are multiplied first."""
     scope, array = tables.pop() if tables else ((), np.ones(()))
     while tables:
         larger, other = tables.pop()
@@ -147,12 +152,15 @@ def _product(tables: list[Table]) -> Table:
 
 
 def _joined(sizes: Sequence[int], left: Table, right: Table, kept: set[int]) -> Table:
+    """Return the product of two tables, summed over all variables but `kept`, as a batch of matrix products."""
     left, right = _summed(left, kept, right[0]), _summed(right, kept, left[0])
     if not right[0]:
         return left[0], left[1] * right[1]
     shared = [variable for variable in left[0] if variable in right[0]]
-    batch, inner = [each for each in shared if each in kept], [each for each in shared if each not in kept]
+    batch = [each for each in shared if each in kept]
+    inner = [each for each in shared if each not in kept]
     rows, columns = ([variable for variable in side[0] if variable not in shared] for side in (left, right))
+    # There are b products of an m × k matrix and a k × n matrix.
     b, k, m, n = (math.prod([sizes[variable] for variable in part]) for part in (batch, inner, rows, columns))
 
     def arranged(table: Table, variables: list[int], *shape: int) -> Array:
@@ -170,6 +178,7 @@ def _joined(sizes: Sequence[int], left: Table, right: Table, kept: set[int]) -> 
 
 
 def _summed(table: Table, kept: set[int], needed: Scope) -> Table:
+    """Return the table summed over the variables that are neither `kept` nor `needed` by the other table."""
     scope, array = table
     axes = [axis for axis, variable in enumerate(scope) if variable in kept or variable in needed]
     if len(axes) == len(scope):

@@ -46,7 +46,10 @@ class Element:
 
 
 class Dialect(ABC):
-    """One format. It is told of each element as it opens and closes, and `KEPT` says which children stay with it."""
+    """The reader of one XML format, which is told of each element as it opens and closes.
+
+    `KEPT` lists, by tag, the children that an element keeps. All others are dropped, to save memory.
+    """
 
     KEPT: Mapping[str, Sequence[str]]
 
@@ -80,7 +83,7 @@ class Dialect(ABC):
 
 
 def read_xml(data: bytes | str, file: str, dialects: Mapping[str, type[Dialect]]) -> Network:
-    """`dialects` has the format for each outermost tag."""
+    """Return the network in an XML file. `dialects` has the reader for each outermost tag."""
     return _Reader(file, dialects).read(data)
 
 

@@ -23,20 +23,20 @@ def portable(network: Network) -> Network:
     """
     originals = [variable.name for variable in network.variables]
     names = dict(zip(originals, _plain(originals), strict=True))
-    variables = tuple(
-        Variable(
-            names[each.name], _plain(each.values if len(each.values) > 1 else (each.values[0], f"not_{each.values[0]}"))
-        )
-        for each in network.variables
-    )
+    variables = []
+    for variable in network.variables:
+        first, *others = variable.values
+        values = variable.values if others else (first, f"not_{first}")
+        variables.append(Variable(names[variable.name], _plain(values)))
     factors = []
     for factor in network.factors:
         table = np.asarray(factor.table)
+        # A parent's added value repeats the rows of its only one. The child's has the probability 0.
         padding = [(0, int(size == 1)) for size in table.shape]
         table = np.pad(table, [*padding[:-1], (0, 0)], mode="edge")
         table = np.pad(table, [*[(0, 0)] * (table.ndim - 1), padding[-1]])
         factors.append(Factor(tuple(names[name] for name in factor.names), table))
-    return Network(variables, tuple(factors))
+    return Network(tuple(variables), tuple(factors))
 
 
 def write_bif(network: Network) -> str:
@@ -58,19 +58,21 @@ def _lines(original: Network, plain: Network) -> Iterator[str]:
         table = np.asarray(factor.table)
         for row in np.ndindex(table.shape[:-1]):
             label = ", ".join(values[parent][index] for parent, index in zip(parents, row, strict=True))
-            yield f"  {f'({label})' if parents else 'table'} {', '.join(map(repr, table[row].tolist()))};"
+            numbers = ", ".join(map(repr, table[row].tolist()))
+            yield f"  ({label}) {numbers};" if parents else f"  table {numbers};"
         yield "}"
 
 
 def _plain(names: Sequence[str]) -> tuple[str, ...]:
-    """Names that are plain already stay as they are; the others are kept apart from them and from each other."""
+    """Return a distinct plain name for each name. Those that are plain already stay as they are."""
     kept = {name for name in names if _PLAIN.fullmatch(name) and name not in _KEYWORDS}
     taken, result = set(kept), []
     for position, name in enumerate(names):
         new = name
         if name not in kept:
             letters = unicodedata.normalize("NFKD", name.translate(_SPELLED))
-            new = re.sub(r"[^A-Za-z0-9_]+", "_", "".join(c for c in letters if not unicodedata.combining(c)))
+            unaccented = "".join(letter for letter in letters if not unicodedata.combining(letter))
+            new = re.sub(r"[^A-Za-z0-9_]+", "_", unaccented)
             if not _PLAIN.fullmatch(new) or new in _KEYWORDS:
                 new = f"x{new}"
             while new in taken:

@@ -46,7 +46,7 @@ def _class(scanner: Scanner, assembly: Assembly[int]) -> None:
 
 
 def _element(scanner: Scanner, assembly: Assembly[int]) -> bool:
-    """Whether a node or a potential came next."""
+    """Read a node or a potential (Hugin's word for a table), and return whether one came next."""
     discrete = scanner.skip("DISCRETE")
     if scanner.next.lower() in _UNSUPPORTED:
         scanner.fail(_("Only discrete chance nodes can be read, not “%(kind)s”.") % {"kind": scanner.next})
@@ -62,7 +62,7 @@ def _element(scanner: Scanner, assembly: Assembly[int]) -> bool:
 
 
 def _attributes(scanner: Scanner) -> Iterator[str]:
-    """The names in a block of `name = value;`. The caller reads or skips each value."""
+    """Yield the names in a block of `name = value;`. The caller reads or skips each value."""
     scanner.expect("{")
     while not scanner.skip("}"):
         name = scanner.name()

@@ -13,7 +13,7 @@ from knowledge.errors import InputError
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Each variable has one factor: P(its last name | its other names)."""
+    """A Bayesian network. Each variable has one factor, which is P(the factor's last name | its other names)."""
 
     variables: tuple[Variable, ...]
     factors: tuple[Factor, ...]
@@ -28,7 +28,10 @@ class Network:
         return {factor.names[-1]: factor.names[:-1] for factor in self.factors}
 
     def model(self, max_cells: int | None = None) -> Model:
-        """With `max_cells`, the whole junction tree is built now, within that limit, however large the network."""
+        """Return the model that answers questions about the network.
+
+        With `max_cells`, the whole junction tree is built now, or `TooLarge` is raised if it has more cells than that.
+        """
         if max_cells is not None:
             return Model.from_factors(self.variables, self.factors, max_cells=max_cells)
         model = PruningModel(self.variables, self.factors)
@@ -37,7 +40,7 @@ class Network:
     def d_separated(
         self, first: str | Collection[str], second: str | Collection[str], given: str | Collection[str] = ()
     ) -> bool:
-        """Whether the graph makes the two independent once `given` is known. Each is a name, or several."""
+        """Return whether the graph makes the two independent once `given` is known. Each is a name, or several."""
         sources, targets, known = (self._names(names) for names in (first, second, given))
         children: dict[str, list[str]] = {name: [] for name in self.parents}
         for child, parents in self.parents.items():

@@ -8,7 +8,7 @@ from knowledge.engine.tree import MAX_SCOPE, Scope
 
 
 class Outline:
-    """`cells` is the size of the junction tree that the order gives."""
+    """An elimination order for the whole network. `cells` is the size of the junction tree that it gives."""
 
     def __init__(self, sizes: Sequence[int], scopes: Sequence[Scope]) -> None:
         order = next(greedy_orders(sizes, scopes))
@@ -28,6 +28,7 @@ class Outline:
         Only those on the path from there to the old root change places. Variables that the network lacks come last.
         """
         rank, last = dict(self.rank), len(self.rank)
+        # Ranks from `last` upwards are free. The variables on the path take them, those nearest to `keep` the highest.
         node = next((variable for variable in keep if variable in rank), None)
         place = 2 * last
         while node is not None and (around := self._separators.get(node)):

@@ -1,6 +1,7 @@
 """Reads a whole BIF table at once, if it is written as bnlearn and most tools write it.
 
-It knows no errors. Anything unusual or faulty gives None, and is then read token by token, which finds the place.
+It raises no errors. Anything unusual or faulty gives None, and `bif` then reads it token by token, which finds the
+place.
 """
 
 import itertools
@@ -18,12 +19,16 @@ _PLAIN_VALUES = re.compile(r"[\w.+\-<>=]++(?:,[\w.+\-<>=]++)*+")
 
 
 def plain_rows(body: str, parents: Sequence[Sequence[str]], size: int) -> Array | None:
-    """`body` is what stands between the table's braces, and `parents` has each parent's values."""
+    """Return the table with an axis for each parent and one for the child, which has `size` values.
+
+    `body` is what stands between the table's braces, and `parents` has each parent's values.
+    """
     *rows, rest = body.split(";")
     shape = [len(values) for values in parents]
     if rest.strip() or len(rows) != math.prod(shape) or not all(map(_are_plain, parents)):
         return None
-    labels, _signs, numbers = zip(*[row.partition(")" if parents else "table ") for row in rows], strict=True)
+    end_of_label = ")" if parents else "table "
+    labels, _signs, numbers = zip(*[row.partition(end_of_label) for row in rows], strict=True)
     order = _order([label.strip() for label in labels], parents)
     joined = ",".join(numbers)
     if order is None or {row.count(",") for row in numbers} != {size - 1} or not _NUMBERS.fullmatch(joined):
@@ -44,7 +49,7 @@ def _are_plain(values: Sequence[str]) -> bool:
 
 
 def _order(labels: list[str], parents: Sequence[Sequence[str]]) -> list[int] | None:
-    """The row of each combination of the parents' values, with the last parent varying fastest."""
+    """Return the row of each combination of the parents' values, with the last parent varying fastest."""
     if not parents:
         return [0] if labels == [""] else None
     rows = dict(zip(labels, itertools.count()))

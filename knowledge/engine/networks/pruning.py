@@ -32,7 +32,10 @@ _CELLS_PER_VARIABLE = 160
 
 
 class PruningModel(Model):
-    """The whole junction tree is built only to store the model, or where one pass over it saves many questions."""
+    """Answers each question from the tables of the asked and observed variables and their ancestors.
+
+    The whole junction tree is built only to store the model, or where one pass over it saves many questions.
+    """
 
     def __init__(self, variables: Sequence[Variable], factors: Sequence[Factor]) -> None:
         self._vocabulary = vocabulary = Vocabulary(variables)
@@ -91,7 +94,7 @@ class PruningModel(Model):
         return np.array([self._question(seen).log_evidence() for seen in self._rows(batch)])
 
     def probability(self, event: Formula, given: Formula | None = None) -> float:
-        """A gate is one more variable of the network, with its inputs as parents."""
+        """Return P(event | given). A compound formula becomes one more variable, with its inputs as parents."""
         vocabulary = self._vocabulary
         seen: dict[int, int | Array] = {}
         gates = Gates(vocabulary, self._outline.rank)
@@ -113,7 +116,7 @@ class PruningModel(Model):
         return float(question.posterior()[value])
 
     def sample(self, n: int, rng: np.random.Generator, evidence: Evidence | None = None) -> dict[str, Indices]:
-        """The evidence's ancestors are drawn given the evidence, and every other variable given its parents."""
+        """Return n draws. The evidence's ancestors are drawn given the evidence, and the rest given their parents."""
         chosen = self._question(self._vocabulary.observe(evidence)).choose(n, rng)[0]
         for variable in self._parents_first:
             if variable not in chosen:
@@ -132,7 +135,10 @@ class PruningModel(Model):
         return Question(self._vocabulary.sizes, self._tables, self._outline, needed, observations.seen, keep)
 
     def _rows(self, batch: BatchEvidence) -> Iterator[Observations]:
-        """Each row without its unexamined variables, and with certain values as such, so that both are pruned."""
+        """Yield each patient's evidence, without unexamined variables and with certain values as indices.
+
+        Both let the question leave out more of the network.
+        """
         observations = self._vocabulary.observe_batch(batch)
         for row in range(observations.n):
             seen: dict[int, int | Array] = {}

@@ -7,6 +7,7 @@ import numpy as np
 
 from knowledge.engine.elimination import Array, Indices, log
 from knowledge.engine.errors import ImpossibleEvidence, TooLarge
+from knowledge.engine.evidence import likelihoods
 from knowledge.engine.networks import buckets, contraction
 from knowledge.engine.networks.contraction import Table
 from knowledge.engine.networks.outline import Outline
@@ -23,7 +24,10 @@ _ALL = slice(None)
 
 
 class Question:
-    """The tables of the `needed` variables, cut down to the values that were seen. `tables[v]` is P(v | parents)."""
+    """The tables of the `needed` variables, cut down to the values that were `seen`.
+
+    `tables[v]` is P(v | parents), and `keep` has the variables that are asked about.
+    """
 
     def __init__(
         self,
@@ -45,10 +49,9 @@ class Question:
                 index = tuple([fixed.get(each, _ALL) for each in scope])
                 table = tuple([each for each in scope if each not in fixed]), array[index]
             self._tables.append(table)
+        # Evidence that cannot be cut out of the tables becomes a table of likelihoods.
         self._soft: list[Table] = [
-            ((key,), 1.0 * (np.arange(sizes[key]) == given) if isinstance(given, int) else given[:, 0])
-            for key, given in seen.items()
-            if key not in fixed
+            ((key,), likelihoods(given, sizes[key])[:, 0]) for key, given in seen.items() if key not in fixed
         ]
 
     def posterior(self) -> Array:
@@ -75,7 +78,10 @@ class Question:
         return joint / joint.sum(), float(logs.max() + np.log(joint.sum()))
 
     def choose(self, n: int, rng: np.random.Generator | None) -> tuple[dict[int, Indices], float]:
-        """n draws of the needed variables; or without `rng` their likeliest values, with their log probability."""
+        """Return n draws of the needed variables, and the log probability of the evidence.
+
+        Without `rng`, return their likeliest values, and the log probability of those together with the evidence.
+        """
         filled, total = self._in_logs(maximise=rng is None)
         chosen = {variable: np.full(n, value, dtype=np.intp) for variable, value in self.fixed.items()}
         for variable, bucket in reversed(filled.items()):

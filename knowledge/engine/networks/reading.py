@@ -33,7 +33,7 @@ def read_network(path: str | Path) -> Network:
 
 
 def is_network(data: bytes | str) -> bool:
-    """Whether it begins as a network file does. No rule file does."""
+    """Return whether the data begins as a network file does, in any known format. No rule file does."""
     return _format(unpacked(data) if isinstance(data, bytes) else data) is not None
 
 

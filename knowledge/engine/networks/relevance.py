@@ -11,7 +11,7 @@ _ALL = slice(None)
 
 
 def ancestry(tables: Sequence[Table], variables: Iterable[int]) -> set[int]:
-    """The variables and their ancestors. The table of any other sums to 1, and so cannot change an answer."""
+    """Return the variables and their ancestors. The table of any other sums to 1, and so cannot change an answer."""
     found = set(variables)
     fresh = found
     while fresh:
@@ -21,9 +21,10 @@ def ancestry(tables: Sequence[Table], variables: Iterable[int]) -> set[int]:
 
 
 def without_unconnected(tables: Sequence[Table], keep: Scope) -> list[Table]:
-    """Tables that nothing joins to `keep` only scale the answer, unless they make the evidence impossible.
+    """Return the tables that a posterior over `keep` needs.
 
-    So each such part is left out once some values are found for it that have a weight above 0.
+    Tables that nothing connects to `keep` only scale the answer, unless they make the evidence impossible. So each such
+    part is left out once some values are found for it that have a weight above 0.
     """
     holding: dict[int, list[int]] = {}
     for number, (scope, _array) in enumerate(tables):
@@ -40,7 +41,8 @@ def without_unconnected(tables: Sequence[Table], keep: Scope) -> list[Table]:
                     pending += tables[number][0]
         return [tables[number] for number in numbers]
 
-    kept = part(keep) + [table for table in tables if not table[0] and not table[1] > 0]
+    zero_constants = [(scope, array) for scope, array in tables if not scope and not array > 0]
+    kept = part(keep) + zero_constants
     while holding:
         if not _evidently_possible(found := part([next(iter(holding))])):
             kept += found
@@ -48,7 +50,10 @@ def without_unconnected(tables: Sequence[Table], keep: Scope) -> list[Table]:
 
 
 def _evidently_possible(tables: Iterable[Table]) -> bool:
-    """Each table in turn, the sparsest first, gives the variables that have no value yet their heaviest."""
+    """Return whether a greedy search finds values that have a weight above 0 in all tables.
+
+    Each table in turn, the sparsest first, gives its variables that have no value yet the values of the largest weight.
+    """
     chosen: dict[int, int] = {}
     for scope, array in sorted(tables, key=lambda table: np.count_nonzero(table[1]) / table[1].size):
         rest = array[tuple([chosen.get(variable, _ALL) for variable in scope])]

@@ -12,7 +12,7 @@ from knowledge.i18n import gettext as _
 
 
 class Scanner(Cursor):
-    """A place is an offset into the text. `comment` and `word` are regular expressions."""
+    """A cursor over a text. `place` is the next token's offset, and `comment` and `word` are regular expressions."""
 
     def __init__(self, text: str, file: str, comment: str, word: str) -> None:
         self._text, self._file = text, file
@@ -38,7 +38,7 @@ class Scanner(Cursor):
         return taken
 
     def ahead(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        """The match that starts at the next token. Nothing is taken."""
+        """Return the match that starts at the next token, without taking anything."""
         return pattern.match(self._text, self.place)
 
     def move_past(self, match: re.Match[str]) -> None:
@@ -56,7 +56,7 @@ class Scanner(Cursor):
         return unicodedata.normalize("NFC", re.sub(r'\\(["\\])', r"\1", name[1:-1]) if name[0] == '"' else name)
 
     def numbers(self, *between: str) -> Numbers[int]:
-        """The numbers up to a semicolon, passing over the signs that may stand between them."""
+        """Read the numbers up to a semicolon, passing over the signs `between` them."""
         start, values, places = self.place, array("d"), array("q")
         while self._token != ";":
             if self._token not in between:

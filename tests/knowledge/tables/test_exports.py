@@ -146,6 +146,13 @@ def test_redcaps_repeating_forms_are_joined_wherever_their_rows_stand():
     assert [(problem.row, problem.column, problem.index) for problem in table.problems] == [(6, "crp", 1)]
 
 
+def test_redcaps_checkboxes_are_read_only_through_a_mapping():
+    text = "age,Signs (choice=Rebound)\n23,Checked\n31,Unchecked\n"
+    assert "checkboxes need a mapping" in read(text).notes[1]
+    mapping = 'fields.rebound = { column = "Signs (choice=Rebound)", codes = { Checked = "yes", Unchecked = "no" } }'
+    assert [patient["rebound"] for patient in patients(read(text, mapping))] == ["yes", "no"]
+
+
 def test_redcaps_id_may_have_any_name_and_its_columns_their_labels():
     table = read("Screening,Repeat Instrument,Repeat Instance,MRN,Age,CRP\n1,,,A7,23,\n1,Labs,1,,,48\n")
     assert (table.cases.ids, patients(table)) == (("A7",), [{"age": 23, "crp": 48}])
