@@ -7,24 +7,30 @@ from functools import cached_property
 
 from django.utils.translation import gettext as _
 
+from diagnosis.integrations.fhir.gaps import ANYTHING, Gap
 from diagnosis.integrations.fhir.resources import (
+    MAX_ENTRIES,
     BadBundle,
     Bundle,
     Container,
     Event,
+    Observation,
     Patient,
     Reference,
     Resource,
+    Specimen,
     Typed,
     parse,
     refuse_modifiers,
 )
-from diagnosis.integrations.fhir.times import span_of
+from diagnosis.integrations.fhir.times import Span, span_of
 from diagnosis.integrations.fhir.unpacking import unpack
 
 KINDS = ("Patient", "Observation", "DiagnosticReport", "Specimen", "Condition", "Procedure", "Encounter")
 _RESTFUL = re.compile(r"(?P<base>https?://.+/)?(?P<local>[A-Z][A-Za-z]+/[^/]+)")
 MAX_NESTING = 10
+MAX_MEMBERS = 2 * MAX_ENTRIES
+"""In all panels and reports together. A result may be listed by one of each."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +52,14 @@ class Entry:
     @cached_property
     def event(self) -> Event:
         return parse(Event, self.resource, self.place)
+
+    @cached_property
+    def observation(self) -> Observation:
+        return parse(Observation, self.resource, self.place)
+
+    @cached_property
+    def specimen(self) -> Specimen:
+        return parse(Specimen, self.resource, self.place)
 
     def is_meant_by(self, reference: str, source: "Entry") -> bool:
         """Two servers may use one id for different people, so their addresses must agree where both are known."""
@@ -70,6 +84,12 @@ class Contents:
     def __init__(self, bundle: Bundle) -> None:
         unpacked = unpack(bundle)
         self.entries = [entry for each in unpacked.resources for entry in _entries(*each)]
+        for entry in self.entries:
+            unpacked.count(entry.resource.get("component"))
+        lists = (entry.resource.get(name) for entry in self.entries for name in ("result", "hasMember", "specimen"))
+        if sum(len(each) for each in lists if isinstance(each, list)) > MAX_MEMBERS:
+            problem = _("A Bundle's reports can list at most %(limit)d results.") % {"limit": MAX_MEMBERS}
+            raise BadBundle("entry", problem)
         self.patient_entry = _only_patient(
             [entry for entry in self.entries if entry.kind == "Patient" and not entry.container]
         )
@@ -78,7 +98,9 @@ class Contents:
         self.gaps = unpacked.gaps
         """Why the Bundle is known to be only a part of the record."""
         if any(link.type == "replaced-by" for link in self.patient.link):
-            self.gaps.append(_("another Patient has replaced this one"))
+            self.gaps.append(Gap(_("another Patient has replaced this one"), ANYTHING))
+        self.times: dict[Entry, tuple[Span | None, Span | None]] = {}
+        """The effective time and the sample's, as far as worked out. Each result of a report asks for the report's."""
         self._identifiers = {identifier for identifier in self.patient.identifier if identifier.value}
 
     def lineage(self, entry: Entry) -> list[Entry]:
