@@ -97,7 +97,7 @@ class Cone:
         return sparse.csr_array((problem.coefficients(bounds), places), shape=(problem.rows, problem.layout.cells))
 
     def _scaled(self, matrix: sparse.csr_array) -> sparse.csr_array:
-        """Return the matrix with each cell in its own unit, and each row scaled so that its largest coefficient is 1."""
+        """Return the matrix with each cell in its own unit, and each row scaled to a largest coefficient of 1."""
         entries = matrix.tocoo()
         values, largest = entries.data * self._units[entries.col], np.full(matrix.shape[0], 1e-300)
         np.maximum.at(largest, entries.row, np.abs(values))

@@ -29,6 +29,8 @@ _COMPARISONS = {
     "=": operator.eq,
     "<>": operator.ne,
 }
+_GENERAL = re.compile(r"(?:G/)?[^\W\d]*")
+"""The default format, which some programs store under its name in their language, such as Standard."""
 _MINUS_SIGNS = "-−() "
 
 
@@ -96,7 +98,9 @@ class NumberFormat:
 @lru_cache(maxsize=256)
 def parse_number_format(code: str) -> NumberFormat | None:
     """Return the format, or None if it shows every number as it is."""
-    sections = _sections(code or "General")[:3]  # A fourth is for text.
+    if _GENERAL.fullmatch(code):
+        return None
+    sections = _sections(code)[:3]  # A fourth is for text.
     if len(sections) > 1 and sections[-1].groups == ("@",):
         sections.pop()
     if all(section.is_plain for section in sections):
