@@ -120,10 +120,11 @@ class _Joiner:
         events = dict.fromkeys(map(self._event, sorted(timed)))
         if len(events) < 2 or self._chosen_events:
             return ""
+        own_columns = [name for name in self._heading.header if name_key(name) in REDCAP_COLUMNS]
         return _(
             "This patient has findings from several REDCap events: %(events)s. Name those of one examination as "
-            "“events” in a mapping, or remove the column “%(column)s” to read each row as a patient."
-        ) % {"events": ", ".join(events), "column": cell_at(self._heading.header, self._event_column)}
+            "“events” in a mapping, or remove these columns to read each row as a patient: %(columns)s."
+        ) % {"events": ", ".join(events), "columns": ", ".join(own_columns)}
 
     def _several_values(self, sources: dict[str, list[Row]]) -> str:
         for name, rows in sources.items():

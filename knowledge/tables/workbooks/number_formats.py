@@ -30,7 +30,7 @@ _COMPARISONS = {
     "<>": operator.ne,
 }
 _GENERAL = re.compile(r"(?:G/)?[^\W\d]*")
-"""The default format, which some programs store under its name in their language, such as Standard."""
+"""The default format, which some programs store under its name in their language, such as G/標準."""
 _MINUS_SIGNS = "-−() "
 
 
