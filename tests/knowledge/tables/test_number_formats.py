@@ -5,6 +5,7 @@ import io
 import pytest
 import xlwt
 
+from knowledge.tables.workbooks.number_formats import parse_number_format
 from tests.knowledge.tables.saving import CATALOGUE, read, workbook
 from tests.knowledge.tables.test_workbook_formats import ods_file
 
@@ -17,7 +18,6 @@ SHOWN = [
     ("crp", -5, '0;"<"0', "<5"),
     ("crp", 0, '0;-0;"n.d."', "n.d."),
     ("crp", 48, '_-* #,##0.00_-;\\-* #,##0.00_-;_-* "-"??_-;_-@_-', "48.00"),
-    ("crp", 48, "G/標準", "48"),
     ("leukocytes", 14200, '0.0,"k"', "14.2k"),
     ("temperature", 382, '00"."0', "38.2"),
     ("neutrophils", 82, '0"%"', "82%"),
@@ -67,6 +67,11 @@ def test_a_format_neither_rounds_a_number_nor_drops_its_sign_nor_hides_it_in_sil
     assert read(saved("crp", 4.6, "0", "5")).cases.values["crp"].tolist() == [4.6]
     assert "“-5 mg/l” is out of range" in read(saved("crp", -5, '0;(0)" mg/l"', "(5) mg/l")).problems[0].message
     assert "format hides" in read(saved("crp", 0, "0;-0;;@", "")).problems[0].message
+
+
+def test_a_format_that_changes_only_the_look_is_not_applied():
+    codes = ("", "General", "G/標準", "@", "0.00E+00", "# ?/?", "[$-409]0.0", "#,##0.00_);[Red](#,##0.00)")
+    assert [code for code in codes if parse_number_format(code)] == []
 
 
 def test_an_xls_formula_gives_an_empty_text_only_in_a_workbook_that_was_calculated():
