@@ -64,6 +64,10 @@ def test_a_footer_is_no_patient(header, footer):
     assert "no patients and were left out" in table.notes[-1]
 
 
+def test_a_footer_moves_with_the_column_of_ids():
+    assert read("age,id\n23,1\n,(1\u00a0row\u00a0affected)\n").cases.ids == ("1",)
+
+
 def test_a_sentence_is_a_patient_only_among_names():
     assert read("id,age\nP1,23\nFor internal use only,\n").cases.ids == ("P1",)
     assert read("id,age\nAnna,23\nBen van Dam,\n").cases.ids == ("Anna", "Ben van Dam")
@@ -140,6 +144,13 @@ def test_redcaps_repeating_forms_are_joined_wherever_their_rows_stand():
     assert patients(table) == patients(frame) == [{"age": 23, "crp": 48}, {"age": 31}]
     assert (table.cases.ids, outcomes(table), table.unknown_columns) == (("101", "102"), ["inflamed", "other"], ())
     assert [(problem.row, problem.column, problem.index) for problem in table.problems] == [(6, "crp", 1)]
+
+
+def test_redcaps_checkboxes_are_read_only_through_a_mapping():
+    text = "age,Signs (choice=Rebound)\n23,Checked\n31,Unchecked\n"
+    assert "checkboxes need a mapping" in read(text).notes[1]
+    mapping = 'fields.rebound = { column = "Signs (choice=Rebound)", codes = { Checked = "yes", Unchecked = "no" } }'
+    assert [patient["rebound"] for patient in patients(read(text, mapping))] == ["yes", "no"]
 
 
 def test_redcaps_id_may_have_any_name_and_its_columns_their_labels():
