@@ -9,6 +9,7 @@ from knowledge.base.files import PRIOR, RULE_FILES, VARIABLES, write_base
 from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
 from knowledge.changes.checks import check_draft
 from knowledge.changes.rule_edits import Move, can_adapt
+from knowledge.clinical.checks.workload import workload
 from knowledge.editing import drafts
 from knowledge.editing.fit_report import Effect, FitReport
 from knowledge.editing.preview import compare_on_drawn, telling_source
@@ -51,7 +52,7 @@ def fit_draft(run: Run) -> None:
     except (TooLarge, NotConverged) as error:
         report = FitReport(trouble=_TROUBLES[type(error)], rules=error.indices)
     else:
-        report = _trouble_in_differential(knowledge) or _judged(run, live, knowledge)
+        report = _trouble_in_differential(knowledge) or _too_slow(knowledge) or _judged(run, live, knowledge)
         arrays = None if report.trouble else knowledge.model.to_bytes()
     with run.finishing():
         drafts.write(draft, arrays=arrays, report=report.to_json())
@@ -73,6 +74,22 @@ def _trouble_in_differential(knowledge: Knowledge) -> FitReport | None:
     except (Conflict, TooLarge, NotConverged) as error:
         return FitReport(trouble=_TROUBLES[type(error)], rules=error.indices, of_differential=True)
     return None
+
+
+def _too_slow(knowledge: Knowledge) -> FitReport | None:
+    """It is asked before the checks, which advise thousands of patients."""
+    found = workload(knowledge)
+    if not found.too_slow:
+        return None
+    if found.too_many_results:
+        return FitReport(trouble="too_many_results", results=found.results)
+    tying = {
+        index: rule
+        for index, rule in enumerate(knowledge.base.rule_set().rules)
+        if not rule.disabled and len(found.tied.intersection(variables_of(rule.event, rule.given))) > 1
+    }
+    local = tuple(index for index, rule in tying.items() if rule.origin == "admin")
+    return FitReport(trouble="too_tied", rules=local or tuple(tying), results=found.results)
 
 
 def _judged(run: Run, live: Knowledge, knowledge: Knowledge) -> FitReport:

@@ -42,7 +42,7 @@ class FitReport:
     checks: tuple[StoredCheck, ...] = ()
     preview: Preview | None = None
     trouble: str = ""
-    """conflict, impossible, too_large or not_converged."""
+    """conflict, impossible, too_large or not_converged; or, for advice that is too slow, too_tied or too_many_results."""
     rules: tuple[int, ...] = ()
     """Their positions in the fitted rule set."""
     widenings: Mapping[str, list[RuleMove]] = field(default_factory=dict)
@@ -50,6 +50,8 @@ class FitReport:
     """The trouble is in its rules, and the positions are among those."""
     effects: Sequence[Effect] = ()
     """For each local rule that the smallest widening moves."""
+    results: Mapping[str, int] = field(default_factory=dict)
+    """Where the advice is too slow: for each test that it weighs, the number of its results."""
 
     @property
     def broken(self) -> list[StoredCheck]:
@@ -73,4 +75,5 @@ class FitReport:
             record.get("widenings", {}),
             record.get("of_differential", False),
             record.get("effects", ()),
+            record.get("results", {}),
         )

@@ -22,6 +22,8 @@ def obstacle(draft: Draft) -> str:
     """Why the draft cannot be published as it stands, if there is a reason."""
     if draft.based_on_id != versions.live_number():
         return _("A newer version is live. Carry the draft over to it first.")
+    if draft.fit_report.results:
+        return _("A draft cannot be published while its advice is too slow.")
     if draft.arrays is None:
         return _("A draft can be published once it has been fitted.")
     parent = draft.based_on

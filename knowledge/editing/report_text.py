@@ -1,5 +1,6 @@
 """A draft's report, put into words for the page on which it is reviewed."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,10 +8,12 @@ from django.utils.translation import gettext as _
 
 from knowledge.base.catalogue import HOME, OPERATE
 from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
+from knowledge.base.workup import DiagnosticTest
 from knowledge.changes import describe
 from knowledge.changes.checks import StoredCheck
 from knowledge.changes.rule_edits import can_adapt, fitted_keys, keyed
 from knowledge.clinical.checks.clinical_sense import Check
+from knowledge.clinical.checks.workload import MOST_RESULTS
 from knowledge.editing.fit_report import FitReport, Preview
 from knowledge.editing.rule_list import Row
 from knowledge.editing.workspace import DifferentialRules, Workspace
@@ -41,6 +44,13 @@ class Trouble:
     widenings: list[Widening]
     adaptable: bool
     of_differential: bool = False
+    tests: tuple[tuple[DiagnosticTest, int], ...] = ()
+    """Where the advice is too slow: those that it weighs, each with the number of its results, the largest first."""
+    most_results = MOST_RESULTS
+
+    @property
+    def results(self) -> int:
+        return sum(count for _test, count in self.tests)
 
     @property
     def advised(self) -> str:
@@ -82,7 +92,8 @@ def trouble_of(base: KnowledgeBase, report: FitReport) -> Trouble:
             for name in ("others", "smallest")
             if name in offers
         ],
-        can_adapt(base) and any(each.rule.origin == "induced" for each in rows),
+        can_adapt(base) and any(each.rule.origin == "induced" for each in rows) and not report.results,
+        tests=tuple((base.test(name), count) for name, count in Counter(report.results).most_common()),
     )
 
 

@@ -30,9 +30,8 @@ class Likelihoods:
         self._variables = {
             test: [str(self._catalogue.finding(name).variable) for name in names] for test, names in reveals.items()
         }
-        scopes = _scopes_of_rules(knowledge)
         # A test is weighed only while its first finding is not entered, so that one is no tie.
-        self._ties = {test: _linked(scopes, own) - {own[0]} for test, own in self._variables.items()}
+        self._ties = {test: tied_to(knowledge, own) - {own[0]} for test, own in self._variables.items()}
         self._all_ties = set[str]().union(*self._ties.values())
         self._passed_on = {
             variable
@@ -89,9 +88,9 @@ def _scopes_of_rules(knowledge: Knowledge) -> set[frozenset[str]]:
     return {frozenset(variables_of(rule.event, rule.given)) - {outcome} for rule in rules}
 
 
-def _linked(scopes: set[frozenset[str]], variables: Iterable[str]) -> set[str]:
+def tied_to(knowledge: Knowledge, variables: Iterable[str]) -> set[str]:
     """Return these variables, and all that a chain of rules ties to them."""
-    linked = set(variables)
+    scopes, linked = knowledge.derived(_scopes_of_rules), set(variables)
     while touching := [scope for scope in scopes if scope & linked and not scope <= linked]:
         linked.update(*touching)
     return linked

@@ -2,6 +2,7 @@ import csv
 import io
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import filterfalse
 
 import pytest
 from django.db.models import QuerySet
@@ -12,7 +13,7 @@ from diagnosis.records.models import Episode, Examination
 from diagnosis.records.privacy.erasure import erase_patient
 from diagnosis.records.sharing.release import release_episode, set_standing_release
 from diagnosis.review.models import Analysis, ChangedAdvice
-from knowledge.appendicitis.reference_patient import FINDINGS, YOUNG_MAN
+from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import advise
 from knowledge.clinical.advice_text import Layout
 from knowledge.clinical.values import read_findings
@@ -128,15 +129,20 @@ def test_a_replay_lists_exactly_the_cases_whose_advice_differs(treat, reviewer, 
 
 
 def test_a_replay_follows_a_new_default_setting_unless_the_physician_chose_one(treat, reviewer, answered, published):
-    patients = [FINDINGS | YOUNG_MAN | {"leukocytes": str(count)} for count in (5, 7, 9, 16)]
-    cases = [treat(typed) for typed in patients]
-    for typed in patients:
-        treat(typed, prior="community_children")
-    sides = published, publish_again(default_setting="surgical")
-    advice = [[Layout(advise(k, read_findings(k.catalogue, typed))).headline for k in sides] for typed in patients]
-    expected = {case.code for case, (one, other) in zip(cases, advice, strict=True) if one != other}
+    surgical = Knowledge(replace(published.base, default_setting="surgical"), published.model)
+
+    def differs(typed):
+        readings = read_findings(published.catalogue, typed)
+        return Layout(advise(published, readings)).headline != Layout(advise(surgical, readings)).headline
+
+    patients = [dict(patient.findings) for patient in published.base.test_patients]
+    moved, unmoved = next(filter(differs, patients)), next(filterfalse(differs, patients))
+    expected = {treat(moved).code}
+    treat(unmoved)
+    treat(moved, prior="community_children")
+    publish_again(default_setting="surgical")
     page = answered(reviewer.post("/review/replay/", REPLAY))
-    assert {row[0].code for row in page.context["rows"]} == expected != set()
+    assert {row[0].code for row in page.context["rows"]} == expected
 
 
 def test_a_replay_of_a_version_against_itself_is_refused(published, reviewer):
