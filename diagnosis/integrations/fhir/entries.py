@@ -12,6 +12,8 @@ from diagnosis.integrations.fhir.resources import (
     MAX_ENTRIES,
     BadBundle,
     Bundle,
+    Coded,
+    Concept,
     Container,
     Event,
     Observation,
@@ -52,6 +54,10 @@ class Entry:
     @cached_property
     def event(self) -> Event:
         return parse(Event, self.resource, self.place)
+
+    @cached_property
+    def code(self) -> Concept:
+        return parse(Coded, self.resource, self.place).code
 
     @cached_property
     def observation(self) -> Observation:

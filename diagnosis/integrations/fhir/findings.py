@@ -16,6 +16,7 @@ from diagnosis.integrations.fhir.selection import Observed, Selection, select
 from diagnosis.integrations.fhir.times import days_of
 from diagnosis.integrations.fhir.vocabulary import Vocabulary
 from diagnosis.records.ages import completed_years, contradicts
+from knowledge.base.catalogue import Catalogue
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import advise
 from knowledge.clinical.incomplete_record import Doubt
@@ -39,9 +40,9 @@ class Case:
         return text % {"findings": ", ".join(self.older)} if self.older else ""
 
 
-def read_record(knowledge: Knowledge, contents: Contents, occasion: Occasion) -> Selection:
+def read_record(catalogue: Catalogue, contents: Contents, occasion: Occasion) -> Selection:
     """Return what the resources say of the findings, and every doubt about it."""
-    vocabulary = Vocabulary(knowledge.catalogue)
+    vocabulary = Vocabulary(catalogue)
     selection = select(vocabulary, contents, occasion)
     add_history(vocabulary, contents, occasion, selection)
     doubt_suspects(selection, occasion)
@@ -53,7 +54,7 @@ def read_case(knowledge: Knowledge, contents: Contents, occasion: Occasion) -> C
     catalogue = knowledge.catalogue
     if contents.died_by(occasion.at):
         raise BadBundle(f"{contents.patient_entry.place}.deceased", _("The record says that the patient has died."))
-    selection = read_record(knowledge, contents, occasion)
+    selection = read_record(catalogue, contents, occasion)
     observed = selection.used
     notes = []
     if harmless := reasons_of(gap for gap in contents.gaps if not gap.hides):

@@ -16,6 +16,7 @@ from diagnosis.integrations.fhir.measurements import (
     reading_of,
     thermometer_site,
 )
+from diagnosis.integrations.fhir.phrases import words_of
 from diagnosis.integrations.fhir.resources import (
     MAX_SHOWN,
     BadBundle,
@@ -116,7 +117,7 @@ def candidates_in(vocabulary: Vocabulary, contents: Contents, entry: Entry) -> I
     suspected = [
         (number, finding)
         for number, code in parts.items()
-        if number not in known and not (number is None and coded.component and not _has_own_value(entry))
+        if number not in known
         for finding in suggested_in(vocabulary, contents, entry, code, number)
     ]
     if not (known or suspected):
@@ -139,8 +140,9 @@ def candidates_in(vocabulary: Vocabulary, contents: Contents, entry: Entry) -> I
             # Older knowledge cannot turn a count into a percentage.
             readable = not loinc & codes.COUNTS or bool(vocabulary.catalogue.whole_of(finding))
             yield Candidate(finding, code, lineage, number, when, issued, readable, part)
+    in_components = any(number is not None for number in (*known, *dict(suspected)))
     for number, finding in suspected:
-        if not _has_members_in(contents, entry):
+        if number is not None or not _is_mere_heading(vocabulary, contents, entry, in_components):
             yield Candidate(finding, parts[number], lineage, number, when, issued, certain=False)
 
 
@@ -148,21 +150,22 @@ def suspects_in_report(vocabulary: Vocabulary, contents: Contents, entry: Entry)
     """A DiagnosticReport that is named after a finding may be all that the Bundle has of its result."""
     code = parse(Codes, entry.resource, entry.place).code
     findings = vocabulary.stated_by(code) or suggested_in(vocabulary, contents, entry, code, None)
-    if findings and entry.resource.get("status") not in VOID and not _has_members_in(contents, entry):
+    if findings and entry.resource.get("status") not in VOID and not _is_mere_heading(vocabulary, contents, entry):
         when, issued = _times_if_readable(contents, [entry])
         yield from (Candidate(finding, code, [entry], None, when, issued, certain=False) for finding in findings)
 
 
-def _has_own_value(entry: Entry) -> bool:
-    return any(name.startswith("value") for name in entry.resource)
-
-
-def _has_members_in(contents: Contents, entry: Entry) -> bool:
-    """A panel says nothing that its members do not, if all of them are there."""
-    if _has_own_value(entry) or not {"result", "hasMember"} & entry.resource.keys():
+def _is_mere_heading(vocabulary: Vocabulary, contents: Contents, entry: Entry, in_components: bool = False) -> bool:
+    """A panel adds nothing to its results, if they are all there and do not need its name to be recognised."""
+    if any(name.startswith("value") for name in entry.resource):
         return False
-    members = (*entry.event.result, *entry.event.hasMember)
-    return bool(members) and all(contents.resolve(member, entry) for member in members)
+    if in_components or not {"result", "hasMember"} & entry.resource.keys():
+        return in_components
+    members = [contents.resolve(member, entry) for member in (*entry.event.result, *entry.event.hasMember)]
+    named = (each.code for each in members if each)
+    return all(members) and any(
+        names_a_finding(vocabulary, code) or vocabulary.suggested_by(code, words_of(code.texts)) for code in named
+    )
 
 
 def _times_if_readable(contents: Contents, lineage: list[Entry]) -> tuple[Span, Span]:
@@ -214,6 +217,9 @@ def latest_of(rivals: list[Candidate]) -> list[Candidate]:
     """Those that no other is known to follow, the most exactly dated first. The order in the Bundle means nothing."""
     begun = max(rival.when.first for rival in rivals)
     latest = [rival for rival in rivals if rival.when.last >= begun]
+    if len(latest) > MAX_COMPARED:
+        problem = _("More than %(limit)d results of one finding have the same time.")
+        raise BadBundle(latest[0].place, problem % {"limit": MAX_COMPARED})
     # An order that still waits for its result does not hide the result of the same time.
     if any(rival.answered and rival.when.first == begun for rival in latest):
         latest = [rival for rival in latest if rival.answered or rival.status != "registered"]
@@ -235,9 +241,6 @@ def latest_of(rivals: list[Candidate]) -> list[Candidate]:
 
 def agreed(catalogue: Catalogue, latest: list[Candidate]) -> tuple[Reading | None, str | None]:
     first, *others = latest
-    if len(latest) > MAX_COMPARED:
-        problem = _("More than %(limit)d results of one finding have the same time.")
-        raise BadBundle(first.place, problem % {"limit": MAX_COMPARED})
     value = _value(catalogue, first)
     for other in others:
         if _value(catalogue, other) != value:

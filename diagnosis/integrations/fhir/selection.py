@@ -32,6 +32,8 @@ from knowledge.clinical.values import Reading, UnreadableValue, read_share
 PREGNANT, YES = "pregnant", "yes"
 PREGNANCY = timedelta(weeks=44)
 """Longer than any lasts."""
+MAX_PRESENT = 10_000
+"""So many results of the last five days are weighed against each other."""
 
 
 @dataclass(frozen=True)
@@ -118,7 +120,11 @@ def _gather(
     """Return the candidates that state a finding, by its name, and put the suspects aside in the selection."""
     readers = {"Observation": candidates_in, "DiagnosticReport": suspects_in_report}
     offered: dict[str, list[Candidate]] = defaultdict(list)
+    present = 0
     for entry in contents.entries:
+        if present > MAX_PRESENT:
+            problem = _("A Bundle can hold at most %(limit)d results of the present illness.")
+            raise BadBundle("entry", problem % {"limit": MAX_PRESENT})
         if entry.kind not in KINDS:
             selection.unused[_("a kind of resource that is not read")].append(entry.place)
         for found in readers[entry.kind](vocabulary, contents, entry) if entry.kind in readers else ():
@@ -128,6 +134,7 @@ def _gather(
                 selection.unused[_("after the time of the assessment")].append(found.place)
             else:
                 offered[found.finding.name].append(found)
+                present += found.when.last >= selection.episode.possibly_since
     candidates: dict[str, list[Candidate]] = defaultdict(list)
     for name, rivals in offered.items():
         for rival in add_parts(rivals):

@@ -120,7 +120,7 @@ def _could_be_filled(gaps: list[Gap]) -> bool:
 def _doubts(contents: Contents) -> list[str]:
     """Return what the part of the record that came with the call leaves open. The launch reads the rest."""
     try:
-        selection = read_record(versions.live(), contents, Occasion(timezone.now(), fetched=True))
+        selection = read_record(versions.live().catalogue, contents, Occasion(timezone.now(), fetched=True))
     except Problem as problem:
         return [str(problem)]
     return [doubt.text for doubt in selection.doubts]

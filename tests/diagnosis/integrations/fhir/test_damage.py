@@ -125,5 +125,7 @@ def test_entries_count_in_all_nested_bundles_and_values_before_they_are_parsed(a
     monkeypatch.setattr("diagnosis.integrations.fhir.entries.MAX_MEMBERS", 100)
     assert "at most 100 results" in str(assess(anyone, bundle(leukocytes(6, hasMember=101 * [{}])), 422))
     assert "the same time" in str(assess(anyone, bundle(*101 * [leukocytes(6)]), 422))
+    monkeypatch.setattr("diagnosis.integrations.fhir.selection.MAX_PRESENT", 10)
+    assert "at most 10 results" in str(assess(anyone, bundle(*12 * [leukocytes(6)]), 422))
     sent = b'{"resourceType":"Bundle","unread":[' + b"{}," * 1_000_000 + b"{}]}"
     assert anyone.client.post("/api/v1/fhir/risk-assessment", sent, "application/fhir+json").status_code == 413

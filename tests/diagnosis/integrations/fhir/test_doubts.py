@@ -1,8 +1,6 @@
 """What may be one of our findings is read, or else is a doubt. It is never passed over."""
 
-from dataclasses import replace
 from datetime import UTC, datetime
-from types import SimpleNamespace
 
 import pytest
 
@@ -10,7 +8,7 @@ from diagnosis.integrations.fhir.entries import Contents
 from diagnosis.integrations.fhir.findings import read_case, read_record
 from diagnosis.integrations.fhir.illness import Occasion
 from diagnosis.integrations.fhir.resources import Bundle
-from knowledge.base.record_terms import RecordTerms
+from knowledge.base.formats import read_as_stored
 from tests.diagnosis.integrations.fhir.bundles import (
     CRP,
     NOON,
@@ -35,6 +33,7 @@ from tests.diagnosis.integrations.fhir.test_present_illness import (
     pregnancy,
     procedure,
 )
+from tests.support.released import released_files
 
 NOW = datetime(2020, 6, 14, 18, tzinfo=UTC)
 LOINC, ICD = "http://loinc.org", "http://hl7.org/fhir/sid/icd-10-cm"
@@ -114,6 +113,9 @@ def test_an_answer_of_three_days_ago_hides_no_pregnancy(outcome, newer, expected
         ("crp", {**named(""), "code": {"coding": [{"code": CRP}]}}, DOUBT),
         ("crp", {**named("CRP"), "resourceType": "DiagnosticReport"}, DOUBT),
         ("crp", named("Panel", component=[{"code": {"text": "hsCRP"}}]), DOUBT),
+        ("crp", named("CRP", component=[{"code": {"text": "Result"}}]), DOUBT),
+        ("crp", named("CRP", hasMember=[{"reference": "#r"}], contained=[named("Result", id="r")]), DOUBT),
+        ("crp", named("CRP", hasMember=[{"reference": "#r"}], contained=[measured(CRP, 9, "mg/L", LATER, id="r")]), 9),
         ("crp", named("CRP", "2020-06-14T08:00:00Z", valueString="120 mg/L"), 3),
         ("crp", named("CRP", NOON, valueString="0.3 mg/dL"), 3),
         ("crp", named("CRP", status="entered-in-error"), 3),
@@ -227,23 +229,19 @@ def test_a_doubt_withholds_home_and_an_operation_and_says_why(anyone):
     assert is_operated(assess(anyone, bundle(*ILL, suppressed("Dental findings are not released to this app."))))
 
 
-def test_knowledge_that_lacks_today_s_codes_and_names_reads_them_all_the_same(shipped):
-    def earlier(finding):
-        scale = finding.scale and replace(finding.scale, share_of=None)
-        return replace(finding, loinc=finding.loinc[:1], record=RecordTerms(), report_names=(), scale=scale)
-
-    old = SimpleNamespace(
-        catalogue=replace(shipped.catalogue, findings=tuple(map(earlier, shipped.catalogue.findings)))
-    )
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_knowledge_of_an_earlier_release_reads_today_s_codes_and_names(release):
+    old = read_as_stored(released_files(release))
     sent = bundle(
         measured("48421-2", 120, "mg/L"),
         measured("19080-1", 900, "[IU]/L"),
         stated("Procedure", coded("http://www.ama-assn.org/go/cpt", "44950")),
         named("WBC"),
-        measured("751-8", 9, "10*9/L"),
+        measured("769-0", 70, "%"),
+        observation("8310-5", valueQuantity={"value": 38, "unit": "degC"}),
         patient=WOMAN,
     )
-    selection = read_record(old, Contents(Bundle.model_validate(sent)), Occasion(NOW))
+    selection = read_record(old.catalogue, Contents(Bundle.model_validate(sent)), Occasion(NOW))
     values = {name: each.reading.value for name, each in selection.used.items()}
-    assert values == {"crp": 120, "pregnant": "yes", "appendectomy": "yes"}
+    assert values == {"crp": 120, "pregnant": "yes", "appendectomy": "yes", "temperature": 38}
     assert [doubt.text.split(" (")[0] for doubt in selection.doubts] == ["Leukocytes", "Neutrophils"]
