@@ -28,8 +28,10 @@ class RecordTerms:
     """By system, the codes that may be about the finding, and so raise a doubt."""
     names: tuple[str, ...] = ()
     """Phrases that raise a doubt under an unknown code, as `report_names` do. A star stands for any letters."""
+    abbreviations: tuple[str, ...] = ()
+    """Names that raise a doubt only as the whole name of a result: HR is a pulse, but not in “24 hr urine”."""
     other_names: tuple[str, ...] = ()
-    """Phrases that contain one of those names and mean something else."""
+    """Phrases that contain one of the names and mean something else. One may run on into a result given in words."""
     parts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The LOINC codes of each part, where the parts of one sample add up to the finding."""
     threshold: Threshold | None = None

@@ -76,6 +76,7 @@ UCUM_SPELLINGS = {
     "10*6/L": "/µl",
     "10*3/mL": "/µl",
     "10*6/mL": "/nl",
+    **dict.fromkeys(("ug/mL", "mcg/mL", "µg/mL"), "mg/L"),
     "1": "fraction",
     "wk": "weeks",
 }

@@ -16,7 +16,7 @@ from knowledge.clinical.values import Reading, UnreadableValue, find_unit, read_
 _ANNOTATION = re.compile(r"\{[^{}]*\}")
 _WRITTEN = re.compile(r"\s*[<>≤≥]?=?\s*[\d.,]+\s*(?P<unit>.*)", re.DOTALL)
 _CONCENTRATION = re.compile(r"\s*(?P<relation>[<>]=?)?\s*(?P<number>\d{1,9}(?:[.,]\d\d?)?)\s*(?P<unit>[^\d.,].*)")
-_DEGREES = re.compile(r"^\[?(?:deg(?:rees?)?|grad)[ ._]*([cf])(?:elsius|ahrenheit)?\]?$", re.IGNORECASE)
+_DEGREES = re.compile(r"^\[?(?:deg(?:rees?)?|grad|o)[ ._]*([cf])(?:elsius|ahrenheit)?\]?$", re.IGNORECASE)
 _AXILLARY = re.compile(r"\b(axill|armpit|achsel)", re.IGNORECASE)
 
 

@@ -11,11 +11,13 @@ from functools import lru_cache
 
 MAX_TEXT = 500
 MAX_TEXTS = 20
+MAX_NAME = 40
 _FILLERS = {"of", "the", "der", "des"}
 _ACCENT = re.compile("[\u0300-\u036f]")
 _WORD = re.compile(r"[^\W\d_]+")
 _WORD_WITH_STARS = re.compile(r"(?:[^\W\d_]|\*)+")
-_DENOMINATOR = re.compile(r"(?:/|\bper\b|\bpro\b) ?(?:100 ?)?(?:leu[ck]o\w*|wbcs?\b)")
+_POINT_BETWEEN_INITIALS = re.compile(r"(?<=\b[^\W\d_])\.(?=[^\W\d_]\b)")
+_DENOMINATOR = re.compile(r"(?:/|\bper\b|\bpro\b|% ?of\b) ?(?:100 ?)?(?:leu[ck]o\w*|wbcs?\b)")
 """“Lymphocytes/100 leukocytes” is no count of leukocytes."""
 
 
@@ -28,7 +30,13 @@ def words_of(texts: Iterable[str]) -> str:
 @lru_cache(maxsize=1024)
 def _words(text: str, word: re.Pattern[str] = _WORD) -> str:
     plain = _ACCENT.sub("", unicodedata.normalize("NFKD", text)[:MAX_TEXT].casefold())
-    return " ".join(each for each in word.findall(_DENOMINATOR.sub(" ", plain)) if each not in _FILLERS)
+    plain = _DENOMINATOR.sub(" ", _POINT_BETWEEN_INITIALS.sub("", plain))
+    return " ".join(each for each in word.findall(plain) if each not in _FILLERS)
+
+
+def whole_names(texts: Iterable[str]) -> set[str]:
+    """Return the letters and digits of each text. The digits stay, since T4 is not T."""
+    return {"".join(filter(str.isalnum, text)).casefold() for text in texts if len(text) < MAX_NAME}
 
 
 class Phrases:

@@ -13,6 +13,7 @@ from diagnosis.integrations.fhir.vocabulary import Vocabulary
 from knowledge.base.catalogue import Finding
 
 _TAG = re.compile(r"<[^<>]*>")
+_BEFORE_NUMBER = re.compile(r"\b((?:[^\W\d_]{1,30}[ -]){0,2}[^\W\d_]{1,30})[ :=<>]{1,4}\d")
 
 
 class Note(Element):
@@ -50,17 +51,31 @@ def suggested_in(
         return []
     try:
         result = parse(_Result, stated, entry.place)
-        if found and (specimen := words_of(_of_specimen(contents, entry, result))):
-            found = vocabulary.suggested_by(code, words, specimen)
+        specimen = words_of(_of_specimen(contents, entry, result))
     except Problem:
         return found
-    # A question such as “Past surgery” has the finding for its answer.
     answer = result.valueCodeableConcept
-    if not (answer.coding or answer.text or result.valueString):
-        return found
-    answered = vocabulary.stated_by(answer)
-    answered += vocabulary.suggested_by(answer, words_of([result.valueString, *answer.texts]))
-    return list({finding.name: finding for finding in (*found, *(f for f in answered if not f.scale))}.values())
+    said = (result.valueString or answer.shown)[:MAX_TEXT]
+    if found and (specimen or said):
+        # Only a test strip gives “Leukocytes: negative”, so a measurement's name is read on into its result.
+        # A remark after that may name another specimen without being about one.
+        start = " ".join(said.split()[:2])
+        in_context = words_of(f"{text[:MAX_TEXT]} {start}" for text in code.texts[:MAX_TEXTS])
+        fitting = vocabulary.suggested_by(code, in_context, specimen)
+        found = [finding for finding in found if not finding.scale or finding in fitting]
+    if said:
+        found += _in_answer(vocabulary, answer, result.valueString, f"{words} | {specimen}")
+    return list({finding.name: finding for finding in found}.values())
+
+
+def _in_answer(vocabulary: Vocabulary, answer: Concept, text: str, specimen: str) -> list[Finding]:
+    """“Past surgery” has a finding for its answer, and “Blood count” may have “WBC 19.2, Hb 13”."""
+    named = [*vocabulary.stated_by(answer), *vocabulary.suggested_by(answer, words_of([text, *answer.texts]))]
+    found = [finding for finding in named if not finding.scale]
+    if labels := _BEFORE_NUMBER.findall(text[:MAX_TEXT]) if len(found) < len(named) else []:
+        measured = vocabulary.suggested_by(Concept(), words_of(labels), f"{specimen} | {words_of([text])}")
+        found += [finding for finding in measured if finding.scale]
+    return found
 
 
 def _of_specimen(contents: Contents, entry: Entry, result: _Result) -> Iterator[str]:

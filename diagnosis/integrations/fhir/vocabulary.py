@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from diagnosis.integrations.fhir import codes
-from diagnosis.integrations.fhir.phrases import Phrases
+from diagnosis.integrations.fhir.phrases import Phrases, whole_names
 from diagnosis.integrations.fhir.resources import Concept
 from knowledge.appendicitis import shipped_base
 from knowledge.base.catalogue import SAMPLE, Catalogue, Finding
@@ -15,23 +15,11 @@ from knowledge.base.scale import Scale
 CodeLists = Mapping[str, tuple[str, ...]]
 
 _OTHER_SPECIMEN = Phrases(
-    *(
-        "urin*",
-        "UA",
-        "ur",
-        "harn",
-        "harnsediment",
-        "sediment",
-        "dipstick",
-        "test strip",
-        "HPF",
-        "LPF",
-        "stool",
-        "stuhl",
-    ),
+    *("urin*", "UA", "ur", "harn", "harnsediment", "sediment", "dipstick", "test strip", "*stix", "teststreifen"),
+    *("U leu*", "leukozyten U", "HPF", "LPF", "stool", "stuhl"),
     *("fecal", "faecal", "CSF", "liquor", "fluid", "fld", "ascites", "punktat", "semen", "sputum", "swab", "marrow"),
 )
-_BLOOD = Phrases("blood", "bld", "*blut", "serum", "plasma", unless=["white blood"])
+_BLOOD = Phrases("blood", "bld", "*blut", "serum", "plasma", "u. Diff*", unless=["white blood"])
 
 
 class Vocabulary:
@@ -55,6 +43,7 @@ class Vocabulary:
         self._names = {
             f.name: Phrases(*f.report_names, *f.record.names, unless=f.record.other_names) for f in self.findings
         }
+        self._abbreviations = {f.name: whole_names(f.record.abbreviations) for f in self.findings}
 
     @property
     def loinc(self) -> list[str]:
@@ -72,11 +61,12 @@ class Vocabulary:
         # A code that has lost its system still looks like itself.
         bare = {code for system, code in concept.pairs if not system or "loinc" in system.lower()}
         local = {code for scheme, code in coded if not scheme}
+        whole = whole_names(concept.texts)
         found = []
         for finding in self.findings:
             stating = self._stating[finding.name]
             by_code = _is_listed(coded, finding.record.possible_codes) or _resembles(bare, local, stating)
-            by_name = self._names[finding.name].found_in(words)
+            by_name = bool(whole & self._abbreviations[finding.name]) or self._names[finding.name].found_in(words)
             if by_code or (by_name and not (finding.holds == SAMPLE and _is_other_specimen(f"{words} | {specimen}"))):
                 found.append(finding)
         return found
@@ -139,6 +129,7 @@ def _joined(own: Finding, shipped: Finding, taken: set[str]) -> Finding:
         codes=_union(own.record.codes, shipped.record.codes),
         possible_codes=_union(own.record.possible_codes, shipped.record.possible_codes),
         names=(*own.record.names, *shipped.record.names, *shipped.report_names),
+        abbreviations=(*own.record.abbreviations, *shipped.record.abbreviations),
         other_names=(*own.record.other_names, *shipped.record.other_names),
         parts=_union(own.record.parts, shipped.record.parts),
         threshold=own.record.threshold or shipped.record.threshold,

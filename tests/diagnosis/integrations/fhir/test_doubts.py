@@ -130,6 +130,17 @@ def test_an_answer_of_three_days_ago_hides_no_pregnancy(outcome, newer, expected
         ("neutrophils", named("Neutrophils, absolute", NOON, valueQuantity=quantity(3, "10*9/L")), 50),
         ("temperature", named("Körpertemperatur"), DOUBT),
         ("temperature", named("Troponin T"), None),
+        ("temperature", named("T", valueString="39 °C"), DOUBT),
+        ("pulse", named("HR", valueString="130"), DOUBT),
+        ("systolic", named("BP", valueString="80/40"), DOUBT),
+        ("systolic", observation("85354-9", LATER, valueString="80/40"), DOUBT),
+        ("crp", named("C.R.P.", valueString="120"), DOUBT),
+        ("crp", named("CRP", valueString="negative"), DOUBT),
+        ("crp", named("Comment", valueString="Phoned to the ward: CRP 120 mg/L"), DOUBT),
+        ("leukocytes", named("Blood count", valueString="WBC: 19.2, Hb: 13"), DOUBT),
+        ("leukocytes", named("WBC", valueString="clotted"), DOUBT),
+        ("leukocytes", named("WBC", valueString="19.2, haemolysed by pleural fluid?"), DOUBT),
+        ("neutrophils", named("GRAN%", valueString="91"), DOUBT),
     ],
 )
 def test_no_older_result_stands_in_for_one_that_may_be_newer(outcome, name, newer, expected):
@@ -172,6 +183,9 @@ def test_segmented_neutrophils_count_only_with_the_bands_of_their_sample(outcome
         (stated("Procedure", {"text": "Laparoscopy"}, note=[{"text": "with appendectomy"}]), DOUBT),
         (stated("Condition", {"text": "Z.n. Appendektomie"}), DOUBT),
         (stated("Condition", coded(ICD, "Z90.49")), DOUBT),
+        (stated("Condition", {"text": "Z.n. AE"}), DOUBT),
+        (stated("Procedure", {"text": "Appendix-OP"}), DOUBT),
+        (stated("Procedure", coded("http://fhir.de/CodeSystem/bfarm/ops", "5-455.41")), DOUBT),
         (named("Past surgery", OLD, valueCodeableConcept=coded(SNOMED, "80146002")), DOUBT),
         (stated("Procedure", {"text": "Appendectomy"}, status="not-done"), None),
         (stated("Condition", {"text": "Appendicitis"}, note=[{"text": "Consider appendectomy"}]), None),
@@ -180,6 +194,31 @@ def test_segmented_neutrophils_count_only_with_the_bands_of_their_sample(outcome
 )
 def test_an_appendectomy_is_found_however_it_is_written(outcome, sent, expected):
     assert outcome("appendectomy", sent) == expected
+
+
+ORDINARY = {
+    **dict.fromkeys(("T4", "24 hr urine volume", "Lymphocytes % of WBC", "Neutrophil/lymphocyte ratio"), "12"),
+    **dict.fromkeys(("Diastolic blood pressure", "RV systolic pressure", "Gestational age at birth"), "39"),
+    **dict.fromkeys(("U-Leukozyten", "Immature granulocytes", "Oxygen saturation by Pulse oximetry"), "99"),
+    "pCO2 adjusted to patient's actual temperature": "40",
+    "White blood cells": "0-2 /hpf",
+    "Leukocytes": "Negative",
+    "Urinalysis": "WBC 3, RBC 0",
+    "WBC morphology": "normal",
+    "Pulse rhythm": "regular",
+    "Pedal pulse": "2+",
+    "Temperature route": "oral",
+    "BP location": "left arm",
+    "Chest film": "Bands of atelectasis. Nodule of 5 mm.",
+    "Contraception": "to prevent pregnancy",
+}
+
+
+def test_an_ordinary_record_raises_no_doubt(outcome):
+    pressures = [{"code": coded(LOINC, c), "valueQuantity": quantity(110, "mm[Hg]")} for c in ("8480-6", "8462-4")]
+    others = [named(name, valueString=value) for name, value in ORDINARY.items()]
+    others += [observation("85354-9", component=pressures), stated("Condition", {"text": "History of gestational DM"})]
+    assert outcome("leukocytes", leukocytes(6), *others) == 6
 
 
 def test_a_result_dated_hours_ahead_overrides_nothing(shipped):
