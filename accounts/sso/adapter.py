@@ -1,6 +1,7 @@
 """Where allauth's single sign-on departs from its defaults."""
 
 import logging
+import time
 from typing import Any, NoReturn, cast
 
 from allauth.core.exceptions import ImmediateHttpResponse
@@ -17,7 +18,7 @@ from django.utils.translation import gettext as _
 from accounts.audit import Action, record
 from accounts.models import User
 from accounts.signed_in import user_of
-from accounts.sso.identities import follow_roles, free_username, identities_of, username_for
+from accounts.sso.identities import FRESH, follow_roles, free_username, identities_of, username_for
 from accounts.sso.options import PROVIDER_ID, SingleSignOn
 
 logger = logging.getLogger(__name__)
@@ -53,7 +54,7 @@ class SingleSignOnAdapter(DefaultSocialAccountAdapter):
         if not roles:
             record(None, Action.SIGN_IN_FAILED, reference)
             _refuse(request, _no_role(), _why_no_role(options, data["id_token"], data["userinfo"]))
-        cast(Any, request).sso_authenticated = (sociallogin.account.uid, _asked_at(sociallogin))
+        cast(Any, request).sso_authenticated = (sociallogin.account.uid, _asked_at(request, sociallogin))
         if not known:
             user = sociallogin.user
             if User.objects.filter(username=user.username).exists() and not state.get("data", {}).get("separate"):
@@ -137,17 +138,18 @@ def _why_no_role(options: SingleSignOn, token: dict[str, Any], info: dict[str, A
     return f"no value of the claim {options.claim} is in LEXMED_OIDC_ROLES"
 
 
-def _asked_at(sociallogin: SocialLogin) -> float:
+def _asked_at(request: HttpRequest, sociallogin: SocialLogin) -> float:
     """Return when the provider last asked for credentials, or 0 if it does not say.
 
     That Lexmed asked it to proves nothing, since whoever is at the screen can take that out of the address.
     """
     stated = sociallogin.account.extra_data["id_token"].get("auth_time")
-    if isinstance(stated, int | float):
-        return stated
-    if sociallogin.state.get("data", {}).get("again"):
-        logger.warning("The ID token has no auth_time, so this single sign-on does not count as fresh")
-    return 0
+    asked_at = stated if isinstance(stated, int | float) else 0
+    if sociallogin.state.get("data", {}).get("again") and time.time() - asked_at >= FRESH.total_seconds():
+        cause = "an old auth_time" if asked_at else "no auth_time"
+        logger.warning("The ID token has %s, so this single sign-on does not count as fresh", cause)
+        messages.error(request, _("Your organisation did not confirm a fresh sign-in. Ask whoever runs Lexmed."))
+    return asked_at
 
 
 def _no_role() -> str:

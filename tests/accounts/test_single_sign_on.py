@@ -227,6 +227,7 @@ def test_a_provider_that_remembers_the_browser_gives_no_fresh_sign_in(person, ve
         client.get(back_from_provider(client, sub))
         refused = client.post("/api/tokens/", form)
         assert (refused.context["secret"], "Sign in again" in refused.text) == (None, True)
+    assert "did not confirm a fresh sign-in" in refused.text
     assert "prompt" not in Client().post("/accounts/sso/start/").context["url"]
     asked = client.post("/accounts/sso/start/").context["url"]
     assert ("prompt=login" in asked, "max_age=0" in asked) == (True, True)

@@ -33,6 +33,8 @@ _RESTFUL = re.compile(r"(?P<base>https?://.+/)?(?P<local>[A-Z][A-Za-z]+/[^/]+)")
 MAX_NESTING = 10
 MAX_MEMBERS = 2 * MAX_ENTRIES
 """In all panels and reports together. A result may be listed by one of each."""
+MAX_STATEMENTS = 10_000
+"""Conditions and Procedures. Their words are read whatever their age."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +97,9 @@ class Contents:
         lists = (entry.resource.get(name) for entry in self.entries for name in ("result", "hasMember", "specimen"))
         if sum(len(each) for each in lists if isinstance(each, list)) > MAX_MEMBERS:
             problem = _("A Bundle's reports can list at most %(limit)d results.") % {"limit": MAX_MEMBERS}
+            raise BadBundle("entry", problem)
+        if sum(entry.kind in ("Condition", "Procedure") for entry in self.entries) > MAX_STATEMENTS:
+            problem = _("A Bundle can hold at most %(limit)d Conditions and Procedures.") % {"limit": MAX_STATEMENTS}
             raise BadBundle("entry", problem)
         self.patient_entry = _only_patient(
             [entry for entry in self.entries if entry.kind == "Patient" and not entry.container]

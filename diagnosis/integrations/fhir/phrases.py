@@ -31,7 +31,7 @@ def words_of(texts: Iterable[str]) -> str:
 def _words(text: str, word: re.Pattern[str] = _WORD) -> str:
     plain = _ACCENT.sub("", unicodedata.normalize("NFKD", text)[:MAX_TEXT].casefold())
     plain = _DENOMINATOR.sub(" ", _POINT_BETWEEN_INITIALS.sub("", plain))
-    return " ".join(each for each in word.findall(plain) if each not in _FILLERS)
+    return " ".join([each for each in word.findall(plain) if each not in _FILLERS])
 
 
 def whole_names(texts: Iterable[str]) -> set[str]:

@@ -3,7 +3,7 @@
 from typing import Annotated, Any, Literal, TypeVar
 
 from django.utils.translation import gettext as _
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from diagnosis.api.problems import Problem, place_of
 from diagnosis.integrations.fhir import codes
@@ -11,6 +11,8 @@ from diagnosis.integrations.fhir import codes
 MEDIA_TYPE = "application/fhir+json"
 MAX_ENTRIES = 50_000
 MAX_ADDRESS = 2000
+MAX_ELEMENTS = 200
+"""In one object. FHIR defines far fewer for any."""
 MAX_SHOWN = 80
 """So much of a text is quoted."""
 
@@ -19,6 +21,7 @@ Address = Annotated[str, Field(max_length=MAX_ADDRESS)]
 System = Annotated[Address, AfterValidator(codes.canonical)]
 
 # Every list has a limit and stops at its first fault, since each item and each error costs far more than its bytes.
+# Where every entry needs a default, it comes from a factory, since pydantic makes a slow copy of any other.
 Item = TypeVar("Item")
 Few = Annotated[list[Item], Field(max_length=100, fail_fast=True)]
 Many = Annotated[list[Item], Field(max_length=5000, fail_fast=True)]
@@ -40,7 +43,7 @@ class Coding(Element):
 
 
 class Concept(Element):
-    coding: Few[Coding] = []
+    coding: Few[Coding] = Field(default_factory=list)
     text: str = ""
 
     @property
@@ -97,8 +100,21 @@ class Timing(Element):
 
 
 class Modifiable(Element):
-    modifierExtension: Few[Any] = []
+    modifierExtension: Few[Any] = Field(default_factory=list)
     implicitRules: str = ""
+
+
+class Open(Modifiable):
+    """An element that keeps what is not named here, to see which form of value[x] or abatement[x] it has."""
+
+    model_config = ConfigDict(extra="allow")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_few_elements(cls, stated: object) -> object:
+        if isinstance(stated, dict) and len(stated) > MAX_ELEMENTS:
+            raise ValueError(_("An object can have at most %(limit)d elements.") % {"limit": MAX_ELEMENTS})
+        return stated
 
 
 class PatientLink(Element):
@@ -123,10 +139,8 @@ class Patient(Modifiable):
     link: Many[PatientLink] = []
 
 
-class Measurement(Modifiable):
+class Measurement(Open):
     """An Observation, or one of its components."""
-
-    model_config = ConfigDict(extra="allow")
 
     code: Concept
     valueQuantity: Quantity | None = None
@@ -176,10 +190,8 @@ class Specimen(Element):
     receivedTime: str = ""
 
 
-class Statement(Modifiable):
+class Statement(Open):
     """A Condition or a Procedure."""
-
-    model_config = ConfigDict(extra="allow")
 
     code: Concept = Field(default_factory=Concept)
     status: str = ""
@@ -215,7 +227,7 @@ class Coded(Element):
 class Codes(Coded):
     """A resource's codes alone. One that Lexmed does not read is not validated further."""
 
-    component: Many[Coded] = []
+    component: Many[Coded] = Field(default_factory=list)
 
 
 class Typed(Element):
@@ -224,15 +236,15 @@ class Typed(Element):
 
 class Container(Element):
     id: Address = ""
-    contained: Many[Resource] = []
+    contained: Many[Resource] = Field(default_factory=list)
 
 
 class BundleEntry(Element):
     fullUrl: Address = ""
     resource: Resource | None = Field(None, description="Any resource, or a Bundle of them.")
-    search: Resource = {}
-    request: Resource = {}
-    response: Resource = {}
+    search: Resource = Field(default_factory=dict)
+    request: Resource = Field(default_factory=dict)
+    response: Resource = Field(default_factory=dict)
 
 
 class BundleLink(Element):

@@ -13,6 +13,8 @@ from knowledge.base.record_terms import CLASSIFICATIONS, RecordTerms
 from knowledge.base.scale import Scale
 
 CodeLists = Mapping[str, tuple[str, ...]]
+Pair = tuple[str, str]
+"""A system and one of its codes."""
 
 _OTHER_SPECIMEN = Phrases(
     *("urin*", "UA", "ur", "harn", "harnsediment", "sediment", "dipstick", "test strip", "*stix", "teststreifen"),
@@ -44,24 +46,26 @@ class Vocabulary:
             f.name: Phrases(*f.report_names, *f.record.names, unless=f.record.other_names) for f in self.findings
         }
         self._abbreviations = {f.name: whole_names(f.record.abbreviations) for f in self.findings}
+        # A long record has the same few hundred names again and again.
+        self._suggested = lru_cache(maxsize=2048)(self._suggest)
 
-    @property
-    def loinc(self) -> list[str]:
-        """Every LOINC code that is worth fetching."""
-        lists = (*self._stating.values(), *(finding.record.possible_codes for finding in self.findings))
-        return list(dict.fromkeys(code for each in lists for code in each.get("loinc", ())))
+    def loinc_of(self, finding: Finding) -> list[str]:
+        """Return every LOINC code that is worth fetching for a finding."""
+        return [*self._stating[finding.name]["loinc"], *finding.record.possible_codes.get("loinc", ())]
 
     def stated_by(self, concept: Concept) -> list[Finding]:
-        coded = _by_scheme(concept)
+        coded = _by_scheme(concept.pairs)
         return [finding for finding in self.findings if _is_listed(coded, self._stating[finding.name])]
 
     def suggested_by(self, concept: Concept, words: str, specimen: str = "") -> list[Finding]:
         """Return the findings that a concept may be about, by a code or by the words that go with it."""
-        coded = _by_scheme(concept)
+        return list(self._suggested(frozenset(concept.pairs), frozenset(whole_names(concept.texts)), words, specimen))
+
+    def _suggest(self, pairs: frozenset[Pair], whole: frozenset[str], words: str, specimen: str) -> list[Finding]:
+        coded = _by_scheme(pairs)
         # A code that has lost its system still looks like itself.
-        bare = {code for system, code in concept.pairs if not system or "loinc" in system.lower()}
+        bare = {code for system, code in pairs if not system or "loinc" in system.lower()}
         local = {code for scheme, code in coded if not scheme}
-        whole = whole_names(concept.texts)
         found = []
         for finding in self.findings:
             stating = self._stating[finding.name]
@@ -74,10 +78,10 @@ class Vocabulary:
 
 def is_listed(concept: Concept, lists: CodeLists) -> bool:
     """Whether one of the concept's codes is in the list for its system."""
-    return _is_listed(_by_scheme(concept), lists)
+    return _is_listed(_by_scheme(concept.pairs), lists)
 
 
-def _is_listed(coded: Iterable[tuple[str, str]], lists: CodeLists) -> bool:
+def _is_listed(coded: Iterable[Pair], lists: CodeLists) -> bool:
     for scheme, code in coded:
         listed = lists.get(scheme, ())
         if code in listed:
@@ -87,8 +91,8 @@ def _is_listed(coded: Iterable[tuple[str, str]], lists: CodeLists) -> bool:
     return False
 
 
-def _by_scheme(concept: Concept) -> list[tuple[str, str]]:
-    return [(codes.scheme_of(system), code) for system, code in concept.pairs]
+def _by_scheme(pairs: Iterable[Pair]) -> list[Pair]:
+    return [(codes.scheme_of(system), code) for system, code in pairs]
 
 
 def _resembles(bare: set[str], local: set[str], stating: CodeLists) -> bool:

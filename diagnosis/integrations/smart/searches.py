@@ -8,12 +8,12 @@ from diagnosis.api.problems import Problem
 from diagnosis.integrations.client import FhirServer, unreadable
 from diagnosis.integrations.fhir.entries import Contents
 from diagnosis.integrations.fhir.gaps import HIDDEN_IN, NOTHING, Gap, Hidden
-from diagnosis.integrations.fhir.illness import EPISODE
+from diagnosis.integrations.fhir.illness import EPISODE, lasts
 from diagnosis.integrations.fhir.resources import Bundle, Resource, parse
 from diagnosis.integrations.fhir.selection import PREGNANCY
 from diagnosis.integrations.fhir.unpacking import unpack
 from diagnosis.integrations.fhir.vocabulary import Vocabulary
-from knowledge.base.catalogue import Catalogue
+from knowledge.base.catalogue import SAMPLE, Catalogue
 
 
 @dataclass(frozen=True)
@@ -32,16 +32,25 @@ def searches_for(catalogue: Catalogue, patient: Resource, now: datetime) -> list
     def since(age: timedelta, hides: Hidden, **parameters: str) -> Search:
         # The server may take a date to be in another time zone.
         day = (now - age - timedelta(days=1)).date()
-        return Search("Observation", {**parameters, "date": f"ge{day}"}, hides, for_unknown_codes=True)
+        return Search("Observation", {**parameters, "date": f"ge{day}"}, hides, "code" not in parameters)
+
+    vocabulary = Vocabulary(catalogue)
+    undated: list[str] = []
+    vital_signs: list[str] = []
+    for finding in vocabulary.findings:
+        (undated if lasts(finding) or finding.holds == SAMPLE else vital_signs).extend(vocabulary.loinc_of(finding))
 
     results = HIDDEN_IN["Observation"]
     # Without their system, codes are found however the server spells it. Without a date, so are undated results.
     searches = [
         Search("Condition", {}, HIDDEN_IN["Condition"]),
         Search("Procedure", {}, HIDDEN_IN["Procedure"]),
-        Search("Observation", {"code": ",".join(Vocabulary(catalogue).loinc)}, results),
+        Search("Observation", {"code": ",".join(undated)}, results),
+        # One earlier stay on a monitor leaves more vital signs than a launch has time to fetch.
+        since(EPISODE, results, code=",".join(vital_signs)),
         *(since(EPISODE, results, category=category) for category in ("laboratory", "vital-signs")),
     ]
+    searches = [search for search in searches if search.parameters.get("code") != ""]
     if patient.get("gender") != "male":
         searches += [since(PREGNANCY, Hidden.STATES, category=each) for each in ("social-history", "laboratory")]
     # This finds results without a category. Many servers refuse a search that names neither a code nor a category.

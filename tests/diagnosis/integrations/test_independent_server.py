@@ -46,6 +46,8 @@ def test_a_launch_finds_results_by_code_by_category_and_by_date(medplum, shipped
         leukocytes(14, ago(2)),
         leukocytes(3, ago(1), subject={"reference": "Patient/other"}),
         measured(CRP, 3, "mg/L", ago(9)),
+        measured("8867-4", 88, "/min", ago(1)),
+        measured("8480-6", 120, "mm[Hg]", ago(24 * 30)),
         uncoded("CRP, bedside", 1, "laboratory", valueString="120 mg/L"),
         uncoded("Temp", 1, None, valueString="39 C"),
         uncoded("hCG", 24 * 30, "laboratory", valueString="positive"),
@@ -62,6 +64,7 @@ def test_a_launch_finds_results_by_code_by_category_and_by_date(medplum, shipped
     system = RecordSystem(name="Medplum", fhir_url=medplum, client_id="lexmed")
     found = prefill(shipped, system, Grant(medplum, "token", "p", None))
     values = {each.reading.finding.name: each.reading.value for each in found.filled if each.origin != "Birth date"}
-    assert values == {"sex": "female", "appendectomy": "yes", "leukocytes": 14}
+    assert values == {"sex": "female", "appendectomy": "yes", "leukocytes": 14, "pulse": 88}
+    assert not found.older
     assert sorted(warning.split(" (")[0] for warning in found.warnings) == ["CRP", "Pregnant", "Temperature"]
     assert found.origin.grave

@@ -13,7 +13,7 @@ from diagnosis.api.problems import Problem
 from diagnosis.integrations.fhir.entries import Contents
 from diagnosis.integrations.fhir.findings import read_case
 from diagnosis.integrations.fhir.illness import Occasion
-from diagnosis.integrations.fhir.resources import Bundle, Codes, Element, Modifiable, Observation
+from diagnosis.integrations.fhir.resources import Bundle, Codes, Element, Modifiable, Observation, Statement
 from knowledge.errors import InputError
 from tests.diagnosis.integrations.fhir.bundles import (
     NOON,
@@ -113,7 +113,7 @@ def test_every_list_that_is_validated_has_a_limit():
     def lists_in(schema):
         return [node for path in paths(schema) if isinstance(node := node_at(schema, path), dict) and "items" in node]
 
-    for model in (*Element.__subclasses__(), *Modifiable.__subclasses__(), Observation, Codes):
+    for model in (*Element.__subclasses__(), *Modifiable.__subclasses__(), Statement, Observation, Codes):
         assert all("maxItems" in each for each in lists_in(model.model_json_schema())), model
 
 
@@ -125,6 +125,9 @@ def test_entries_count_in_all_nested_bundles_and_values_before_they_are_parsed(a
     monkeypatch.setattr("diagnosis.integrations.fhir.entries.MAX_MEMBERS", 100)
     assert "at most 100 results" in str(assess(anyone, bundle(leukocytes(6, hasMember=101 * [{}])), 422))
     assert "the same time" in str(assess(anyone, bundle(*101 * [leukocytes(6)]), 422))
+    assert "at most 200 elements" in str(assess(anyone, bundle(leukocytes(6, **{f"a{n}": 1 for n in range(200)})), 422))
+    monkeypatch.setattr("diagnosis.integrations.fhir.entries.MAX_STATEMENTS", 2)
+    assert "at most 2 Conditions" in str(assess(anyone, bundle(*3 * [{"resourceType": "Procedure"}]), 422))
     monkeypatch.setattr("diagnosis.integrations.fhir.selection.MAX_PRESENT", 10)
     assert "at most 10 results" in str(assess(anyone, bundle(*12 * [leukocytes(6)]), 422))
     sent = b'{"resourceType":"Bundle","unread":[' + b"{}," * 1_000_000 + b"{}]}"
