@@ -13,6 +13,7 @@ from threading import Thread
 from knowledge.base.catalogue import OPERATE
 from knowledge.base.files import fingerprint
 from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 from lexmed.cli import serve
 from lexmed.cli.progress import progress
@@ -20,14 +21,25 @@ from lexmed.operations import exposure
 
 # Everything else that configures a site is dropped, so that a variable added later is dropped too.
 _SITE_VARIABLES = ("LEXMED_", "CELERY_", "DATABASE_URL", "BROKER_URL")
+# The latest patients still await their outcome, and the finished study needs some before them.
+_FEWEST_PATIENTS = 30
 _KEPT = ("LEXMED_LANGUAGE", "LEXMED_TIME_ZONE")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     serve.add_arguments(parser)
+    parser.add_argument(
+        "--patients",
+        type=int,
+        default=360,
+        metavar="N",
+        help=_("the number of past patients to draw; with fewer it starts sooner (default: %(default)s)"),
+    )
 
 
 def run(args: Namespace) -> int:
+    if args.patients < _FEWEST_PATIENTS:
+        raise InputError(_("The demo needs at least %(count)d patients.") % {"count": _FEWEST_PATIENTS})
     signal.signal(signal.SIGTERM, lambda *_details: sys.exit(0))  # so that the directory is removed then, too
     with TemporaryDirectory(prefix="lexmed-demo-", ignore_cleanup_errors=True) as home:
         for name in [name for name in os.environ if name.startswith(_SITE_VARIABLES) and name not in _KEPT]:
@@ -36,7 +48,7 @@ def run(args: Namespace) -> int:
         exposure.check_address(args.host)
         address = f"http://{exposure.with_port(args.host, args.port)}"
         record_system = _start_record_system(address, Path(home))
-        _set_up(address)
+        _set_up(address, args.patients)
         print(_("A stand-in record system is at %(address)s") % {"address": f"{record_system}/"}, file=sys.stderr)
         return serve.run(args)
 
@@ -59,7 +71,7 @@ def _start_record_system(lexmed: str, home: Path) -> str:
     return stand_in.address
 
 
-def _set_up(address: str) -> None:
+def _set_up(address: str, patients: int) -> None:
     import django
     from django.core.management import call_command
 
@@ -79,7 +91,7 @@ def _set_up(address: str) -> None:
     sign_in_links.offered.extend(physicians)
     with progress(_("Drawing synthetic patients")) as report:
         reviewer = next(person for person in people if person.is_reviewer)
-        draw_history(versions.live(), physicians, progress=report, reviewer=reviewer)
+        draw_history(versions.live(), physicians, patients, progress=report, reviewer=reviewer)
         draw_shift(versions.live(), physicians)
     print(_("This demo is erased when you stop it. Open a link to sign in:"), file=sys.stderr)
     for person in people:

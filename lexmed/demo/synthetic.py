@@ -37,7 +37,6 @@ PEOPLE = {
     "reviewer": Role.REVIEWER,
     "account-manager": Role.ACCOUNT_MANAGER,
 }
-EPISODES = 360
 HISTORY = timedelta(days=365)
 _STILL_OPEN = 12
 _STUDIED = 0.8
@@ -56,7 +55,7 @@ def create_people() -> list[User]:
 def draw_history(
     knowledge: Knowledge,
     physicians: Sequence[User],
-    count: int = EPISODES,
+    count: int,
     progress: Callable[[float], None] | None = None,
     reviewer: User | None = None,
 ) -> None:

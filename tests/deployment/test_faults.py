@@ -10,6 +10,7 @@ from uuid import uuid4
 
 import psycopg
 import pytest
+import requests
 
 from tests.support.clinician import NO_ANSWER, Browser, signed_in_physicians
 from tests.support.processes import HOST, SERVICES, Installation, kill, wait_until
@@ -64,13 +65,13 @@ def request_publication(site):
 
 
 @contextmanager
-def clinicians(site, work):
+def clinicians(site, work, pause=0.1):
     """Each repeats `work` on one of the web hosts. An error of theirs fails the test."""
     stop, deadline = threading.Event(), time.monotonic() + 240
 
     def repeat(number, session):
         browser = Browser(HOST, site.webs[number % 2].port, session)
-        while not stop.wait(0.1) and time.monotonic() < deadline:
+        while not stop.wait(pause) and time.monotonic() < deadline:
             work(browser)
 
     with ThreadPoolExecutor(len(site.sessions)) as pool:
@@ -121,6 +122,13 @@ def test_the_compose_commands_make_a_healthy_site(site):
     site.run("sh", "-c", SERVICES["worker"]["healthcheck"]["test"][1].replace("$$", "$"))
 
 
+def test_a_chunked_body_arrives(site):
+    body = json.dumps({"findings": {}, "misspelt": 1}).encode()
+    address = f"http://127.0.0.1:{site.webs[0].port}/api/v1/diagnose"
+    response = requests.post(address, iter([body[:9], body[9:]]), headers={"Host": HOST, "X-Forwarded-Proto": "https"})
+    assert list(response.json()["errors"]) == ["misspelt"]
+
+
 def test_a_killed_workers_build_is_taken_up_again_and_every_process_changes_over_at_once(site):
     seen = []
 
@@ -130,7 +138,8 @@ def test_a_killed_workers_build_is_taken_up_again_and_every_process_changes_over
 
     old, before = Browser(HOST, site.webs[0].port).advice(PATIENT)
     request_publication(site)
-    with clinicians(site, consult):
+    # They go on through a worker's start and a whole fit, from which they would otherwise take the processor.
+    with clinicians(site, consult, pause=0.5):
         wait_until(lambda: last_job(site)[2] > 0)
         kill(site.worker)
         assert last_job(site)[:2] == ("running", 1)
@@ -212,10 +221,11 @@ def test_a_backup_taken_during_saves_is_whole_and_holds_all_that_came_before(sit
         site.run("lexmed", "backup", tmp_path / "backup")
     copy = Installation(tmp_path / "copy")
     copy.run("lexmed", "restore", tmp_path / "backup")
-    assert "examinations are reproduced" in copy.run("lexmed", "verify").stdout
     patients, examinations = copy.python("""
-import json
+import json, sys
+from django.core.management import call_command
 from diagnosis.records.models import Examination, Patient
+call_command("verify", stdout=sys.stderr)  # It fails unless every examination is reproduced.
 print(json.dumps([Patient.objects.count(), [str(pk) for pk in Examination.objects.values_list("pk", flat=True)]]))
 """)
     assert before <= set(examinations)

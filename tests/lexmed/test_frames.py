@@ -92,8 +92,8 @@ def test_what_cannot_be_used_raises(columns, options, cause):
 
 @pytest.mark.slow
 def test_an_evaluation_is_the_commands(capsys):
-    assert main(["evaluate", str(EXAMPLES), "--json", "--no-rivals", "--without", "crp"]) == 0
-    report = lexmed.evaluate(pd.read_csv(EXAMPLES), rivals=False, without="crp")
+    assert main(["evaluate", str(EXAMPLES), "--json", "--no-rivals", "--without", "crp", "--folds", "2"]) == 0
+    report = lexmed.evaluate(pd.read_csv(EXAMPLES), rivals=False, without="crp", folds=2)
     assert json.loads(json.dumps(report.to_json())) == json.loads(capsys.readouterr().out)
     with pytest.raises(lexmed.InputError, match="Row 1, column “age”"):
         lexmed.evaluate(pd.DataFrame({"age": ["old"], "outcome": ["other"]}))

@@ -16,8 +16,9 @@ HERE = Path(__file__).parent
 RELEASES = sorted(path.stem for path in HERE.glob("*.backup"))
 
 USE_IT = f"""
-import json
+import io, json
 from django.apps import apps
+from django.core.management import call_command
 from django.test import Client
 from accounts.models import User
 from diagnosis.records.course.follow_up import record_action
@@ -54,7 +55,8 @@ notices = ["changed-by-upgrade" in client.get("/patients/").text]
 for episode in flagged:
     record_action(episode.owner, episode.latest, "transfer")
 notices.append("changed-by-upgrade" in client.get("/patients/").text)
-print(json.dumps([offered, counts, pages, bases, saved, given, flags, notices]))
+call_command("verify", stdout=(verified := io.StringIO()))
+print(json.dumps([offered, counts, pages, bases, saved, given, flags, notices, verified.getvalue()]))
 """
 
 
@@ -78,7 +80,7 @@ def test_a_released_installation_opens_whole(release, form, tmp_path):
         stored = {table["model"]: table["rows"] for table in json.loads(zip_file.read("manifest.json"))["tables"]}
         examinations, episodes = (rows_in(zip_file, f"records.{name}") for name in ("examination", "episode"))
 
-    offered, counts, pages, bases, saved, given, flags, notices = site.python(USE_IT)
+    offered, counts, pages, bases, saved, given, flags, notices, verified = site.python(USE_IT)
     # Newer shipped knowledge is offered by a job. Only the newest release can have the knowledge of this one.
     assert offered or release == RELEASES[-1]
     assert counts["knowledge.job"] >= stored.pop("knowledge.job") + offered
@@ -92,4 +94,4 @@ def test_a_released_installation_opens_whole(release, form, tmp_path):
     assert {model: counts[model] for model in stored} == stored
     assert pages == [True] * stored["records.examination"]
     assert bases == [True] * 5
-    assert f"All {len(pages)} examinations are reproduced" in site.run("lexmed", "verify").stdout
+    assert f"All {len(pages)} examinations are reproduced" in verified

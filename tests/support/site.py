@@ -32,7 +32,8 @@ def shipped():
 def _as_stored(shipped):
     """The shipped knowledge with its files and fits written out once, and not for each of a thousand tests."""
     fits = [SimpleNamespace(to_bytes=cache(fit.to_bytes)) for fit in shipped.fits]
-    return SimpleNamespace(fits=fits), write_base(shipped.base)
+    files = write_base(shipped.base)
+    return SimpleNamespace(fits=fits), files, hash_files(files)
 
 
 @pytest.fixture
@@ -40,8 +41,8 @@ def published(db, _as_stored):
     """The shipped knowledge as version 1."""
     from knowledge import versions
 
-    knowledge, files = _as_stored
-    versions.publish(knowledge, after=0, by=None, reason="", shipped_fingerprint=hash_files(files), files=files)
+    knowledge, files, fingerprint = _as_stored
+    versions.publish(knowledge, after=0, by=None, reason="", shipped_fingerprint=fingerprint, files=files)
     return versions.live()
 
 
@@ -117,6 +118,14 @@ def _flush_past_the_audit_triggers():
     operations.execute_sql_flush = flush_all
     yield
     operations.execute_sql_flush = flush
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_model_permissions():
+    """Roles are fields of the account. Django would still make its unused permissions anew after each flush."""
+    from django.db.models.signals import post_migrate
+
+    assert post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
 
 
 @pytest.fixture(autouse=True)

@@ -26,20 +26,20 @@ def test_erasure_leaves_nothing_in_any_table_or_in_the_database_file(doctor, cas
     if connection.vendor == "sqlite":
         # It misses about one row in some thousands. Without it, what removes those must remove everything.
         connection.cursor().execute("PRAGMA secure_delete=OFF")
-    first = save(doctor, Identity("zqx-pseudonym", "zqx-first-name", record_number="zqx-number"))
+    first = save(doctor, Identity("zqxjw-pseudonym", "zqxjw-first-name", record_number="zqxjw-number"))
     patient = first.episode.patient
-    change_identity(doctor, patient, Identity(name="zqx-second-name", record_number="zqx-number"), revision=1)
-    corrected = save(doctor, Correction(first, "zqx-correction"), {**CLASSIC, "crp": "123.4567"})
-    record_action(doctor, corrected, "transfer", "zqx-action")
-    withdraw_examination(doctor, save(doctor, first.episode), "zqx-withdrawal")
-    confirm(doctor, first, "other", diagnosis="zqx-diagnosis")
+    change_identity(doctor, patient, Identity(name="zqxjw-second-name", record_number="zqxjw-number"), revision=1)
+    corrected = save(doctor, Correction(first, "zqxjw-correction"), {**CLASSIC, "crp": "123.4567"})
+    record_action(doctor, corrected, "transfer", "zqxjw-action")
+    withdraw_examination(doctor, save(doctor, first.episode), "zqxjw-withdrawal")
+    confirm(doctor, first, "other", diagnosis="zqxjw-diagnosis")
     handover.offer(doctor, patient, cast.colleague)
     for address in (reverse("records:details", args=[patient.pk]), reverse("records:new")):
         expired = client_of(doctor)
         form = Form.at(expired, address)
         expired.logout()
-        form.send({"record-record_number": "zqx-number"})
-    signed_in.post("/patients/", {"query": "zqx-second-name"})
+        form.send({"record-record_number": "zqxjw-number"})
+    signed_in.post("/patients/", {"query": "zqxjw-second-name"})
 
     erase = reverse("records:erase", args=[patient.pk])
     signed_in.post(erase, {"understood": ""})
@@ -47,7 +47,7 @@ def test_erasure_leaves_nothing_in_any_table_or_in_the_database_file(doctor, cas
     signed_in.post(erase, {"understood": "on"})
 
     assert not [model for model in apps.get_app_config("records").get_models() if model.objects.exists()]
-    assert "zqx" not in repr(dict(signed_in.session))
+    assert "zqxjw" not in repr(dict(signed_in.session))
     if connection.vendor == "sqlite":
         assert not traces()
         connection.close()
@@ -56,13 +56,13 @@ def test_erasure_leaves_nothing_in_any_table_or_in_the_database_file(doctor, cas
 def traces():
     database = Path(connection.settings_dict["NAME"])
     # In another process: closing the file here would drop SQLite's locks on it.
-    search = subprocess.run(["grep", "-qE", r"zqx|123\.4567", *database.parent.glob(f"{database.name}*")])
+    search = subprocess.run(["grep", "-qE", r"zqxjw|123\.4567", *database.parent.glob(f"{database.name}*")])
     return {0: True, 1: False}[search.returncode]
 
 
 @pytest.mark.django_db(transaction=True)
 def test_an_erasure_during_a_stalled_backup_lets_saves_through_and_is_finished_by_a_chore(doctor):
-    patient = save(doctor, Identity("zqx")).episode.patient
+    patient = save(doctor, Identity("zqxjw")).episode.patient
     if connection.vendor != "sqlite":
         erase_patient(doctor, patient)
         assert not PendingScrub.objects.exists()
@@ -86,7 +86,7 @@ def test_a_large_file_is_rewritten_at_the_next_start_and_only_within_its_folder(
     monkeypatch.setattr(scrubbing, "AT_ONCE_BYTES", 0)
     # Without it every row leaves a stray copy, as one in some thousands does with it.
     connection.cursor().execute("PRAGMA secure_delete=OFF")
-    erase_patient(doctor, save(doctor, Identity("zqx")).episode.patient)
+    erase_patient(doctor, save(doctor, Identity("zqxjw")).episode.patient)
     database = Path(connection.settings_dict["NAME"])
     assert Path(f"{database}-wal").stat().st_size == 0
     assert traces()

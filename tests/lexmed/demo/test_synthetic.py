@@ -54,7 +54,7 @@ def test_the_demo_shows_a_team_in_mid_shift_and_signs_in_to_save_without_a_passw
 
 def test_a_real_site_gets_no_synthetic_history_and_honours_no_demo_link(published, cast, client):
     with pytest.raises(RuntimeError):
-        draw_history(published, [cast.physician])
+        draw_history(published, [cast.physician], 1)
     assert client.get(sign_in_path(cast.physician)).status_code == 404
     assert "/patients/demo/" not in client.get("/accounts/sign-in/").text
 
@@ -75,7 +75,7 @@ def test_the_demo_serves_from_a_directory_of_its_own_and_removes_it(shipped, tmp
         "BROKER_URL": f"redis+socket://{tmp_path}/real.sock",
         "TMPDIR": str(tmp_path),
     }
-    command = [sys.executable, "-m", "lexmed", "demo", "--port", str(port)]
+    command = [sys.executable, "-m", "lexmed", "demo", "--port", str(port), "--patients", "100"]
     output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     with subprocess.Popen(command, env=os.environ | site, cwd=ROOT, **output) as demo:
         try:
@@ -87,7 +87,7 @@ def test_the_demo_serves_from_a_directory_of_its_own_and_removes_it(shipped, tmp
             browser = build_opener(ProxyHandler({}), HTTPCookieProcessor(CookieJar()))
             assert browser.open(f"http://127.0.0.1:{port}/patients/").read().count(b"/patients/demo/") == 3
             assert b"Synthetic, bay 1" in browser.open(links["physician"]).read()
-            assert b"Synthetic 360" in browser.open(f"http://127.0.0.1:{port}/patients/").read()
+            assert b"Synthetic 100" in browser.open(f"http://127.0.0.1:{port}/patients/").read()
             assert all(browser.open(link).status == 200 for link in links.values())
             browser.open(links["reviewer"])
             assert b"Operations cost double" in browser.open(f"http://127.0.0.1:{port}/review/replay/").read()
