@@ -1,9 +1,12 @@
 """What the frame around every page shows."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from django.conf import settings
+from django.db import connection
+from django.db.models import Value
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -70,6 +73,21 @@ def _links(request: HttpRequest) -> list[Link]:
 
 
 def _waiting(physician: User) -> int:
+    with connection.cursor() as cursor:
+        cursor.execute(*_waiting_query(physician.pk))
+        return int(cursor.fetchone()[0])
+
+
+@lru_cache(maxsize=1000)
+def _waiting_query(physician_id: int) -> tuple[str, tuple[Any, ...]]:
+    """Return the SQL that counts what waits for a physician, with its parameters.
+
+    Building it takes far longer than running it, so it is kept. None of the lists may therefore depend on the time.
+    """
+    physician = User(pk=physician_id)
     declined = handover.offers_by(physician).filter(declined=True)
     lists = handover.offers_to(physician), declined, comments.unseen_by(physician), comments.unseen_about(physician)
-    return sum(each.count() for each in lists)
+    # The lists are of different models, so each row stands as a 1 in their union.
+    first, *others = (each.order_by().values_list(Value(1)) for each in lists)
+    sql, parameters = first.union(*others, all=True).query.sql_with_params()
+    return f"SELECT COUNT(*) FROM ({sql}) AS waiting", parameters
