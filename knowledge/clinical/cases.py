@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -176,8 +177,14 @@ def likelihoods(finding: Finding, cases: Cases) -> Floats:
     """For each patient, how well each state fits what was entered. All fit where nothing was."""
     if finding.scale:
         return finding.scale.memberships(*cases.limits(finding))
-    column = cases.values.get(finding.name, np.full(len(cases), -1))[:, None]
-    return ((column == np.arange(len(finding.states))) | (column < 0)).astype(np.float64)
+    column = cases.values[finding.name] if finding.name in cases.values else np.full(len(cases), -1)
+    return _rows_by_option(len(finding.states)).take(column, axis=0)
+
+
+@cache
+def _rows_by_option(count: int) -> Floats:
+    """The last row is for a finding that is not examined, whose index is -1."""
+    return np.vstack([np.eye(count), np.ones(count)])
 
 
 def supposed_row(finding: Finding, state: int | np.ndarray) -> Floats:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import reduce
+from operator import and_
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,12 +38,14 @@ class Implied:
         self._catalogue = catalogue
         self._left: dict[str, Mask] = {}
         for contradiction in catalogue.contradictions:
-            usable = (n for n, options in contradiction.items() if n in entered.values or MISSING in options)
+            usable = [n for n, options in contradiction.items() if n in entered.values or MISSING in options]
+            if len(usable) < len(contradiction) - 1:
+                continue
             known = {name: _holds(catalogue, entered, name, contradiction[name]) for name in usable}
             for name, options in contradiction.items():
                 others = [holds for other, holds in known.items() if other != name]
                 if len(others) == len(contradiction) - 1 and {ENTERED, MISSING}.isdisjoint(options):
-                    self._exclude(name, options, np.logical_and.reduce(others) & ~entered.examined(name))
+                    self._exclude(name, options, reduce(and_, others, ~entered.examined(name)))
         for name, report in catalogue.completions.items():
             rows = ~entered.examined(name) & (self._left[name].all(axis=1) if name in self._left else True)
             for other in report.keys() - {name}:
@@ -56,7 +60,7 @@ class Implied:
         """With each finding filled in that has one option left. Guards and scores read these."""
 
     def _exclude(self, name: str, options: tuple[str, ...], rows: Mask) -> None:
-        if rows.any():
+        if np.count_nonzero(rows):
             states = self._catalogue.finding(name).states
             left = self._left.setdefault(name, np.ones((len(rows), len(states)), dtype=bool))
             left &= ~(rows[:, None] & np.array([state in options for state in states]))

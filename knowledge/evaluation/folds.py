@@ -14,7 +14,7 @@ from knowledge.clinical.synthetic import with_presumed
 from knowledge.engine import fit
 from knowledge.evaluation.metrics import Question
 from knowledge.evaluation.pathway import Course, course_as_recorded, course_step_by_step
-from knowledge.evaluation.report import AS_RECORDED, STEP_BY_STEP, Options
+from knowledge.evaluation.report import AS_RECORDED, LINEAR_SCORE, STEP_BY_STEP, Options
 from knowledge.learning.counts import CohortCounts, count
 from knowledge.learning.induction import induce
 
@@ -73,11 +73,14 @@ def cross_validate(
     progress: Callable[[float], None],
 ) -> list[Answers]:
     """Ours, then the rivals on the same folds."""
-    from knowledge.evaluation.rivals import LINEAR_SCORE, Rivals
-
     catalogue, shape = base.catalogue, (options.repeats, len(cases))
     questions = {target: Question.about(target, catalogue, cases) for target in targets(catalogue)}
-    rivals = Rivals(catalogue, cases) if options.rivals else None
+    rivals = None
+    if options.rivals:
+        # Loading scikit-learn takes a second.
+        from knowledge.evaluation.rivals import Rivals
+
+        rivals = Rivals(catalogue, cases)
     ours = {target: np.full(shape, np.nan) for target in targets(catalogue)}
     choices = np.full(shape, -1)
     courses = {

@@ -11,6 +11,8 @@ from knowledge.i18n import Labels
 from knowledge.i18n import gettext as _
 
 AS_IS, CROSS_VALIDATED, OTHER_COHORTS, IN_SAMPLE = "as_is", "cross_validated", "other_cohorts", "in_sample"
+LINEAR_SCORE = "linear_score"
+"""A rival that ranks patients, but gives no probability."""
 PHYSICIANS = "physicians"
 AS_RECORDED, STEP_BY_STEP, AS_ADVISED, IMAGE_EVERYONE = "as_recorded", "step_by_step", "as_advised", "image_everyone"
 MAX_FOLDS, MAX_REPEATS = 20, 20

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import sklearn
 from scipy.special import expit
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
@@ -22,9 +23,8 @@ from knowledge.base.catalogue import Catalogue
 from knowledge.base.scale import Floats
 from knowledge.clinical.cases import Cases, band_indices
 from knowledge.evaluation.metrics import Truth
+from knowledge.evaluation.report import LINEAR_SCORE
 
-LINEAR_SCORE = "linear_score"
-"""It ranks patients, but gives no probability."""
 MAX_TRAINING = 10_000
 INNER_FOLDS = 3
 _FLOOR = 0.001
@@ -56,7 +56,10 @@ class Rivals:
         known, new = prepare.fit_transform(self._features[train]), prepare.transform(self._features[test])
         yield LINEAR_SCORE, LinearRegression().fit(known, truth[train]).predict(new)
         for name, model in _classifiers(seed).items():
-            with warnings.catch_warnings(action="ignore"):  # the network stops at its limit of steps on purpose
+            # The network stops at its limit of steps on purpose. The imputer has left only finite numbers, which
+            # scikit-learn would otherwise check again for each tree and each point of a grid.
+            unchecked = sklearn.config_context(assume_finite=True, skip_parameter_validation=True)
+            with warnings.catch_warnings(action="ignore"), unchecked:
                 model.fit(known.astype(float), truth[train])
             yield name, model.predict_proba(new.astype(float))[:, 1].clip(_FLOOR, 1 - _FLOOR)
 

@@ -18,7 +18,10 @@ class Stated:
         self._outcome = base.catalogue.outcome_variable
         self._states = {variable.name: variable.values for variable in base.catalogue.variables()}
         self._rules: dict[tuple[str, ...], list[Rule]] = {}
+        # Induction asks the same of every finding in each of its trials.
+        self._covered: dict[tuple[str, bytes], Mask] = {}
         self._single: dict[str, Mask] = {}
+        self._rows: dict[str, list[Row]] = {}
         for rule in base.rules:
             if rule.origin != "induced" and not rule.disabled and not base.retired_in(rule):
                 findings = tuple(name for name in variables_of(rule.event, rule.given) if name != self._outcome)
@@ -33,8 +36,10 @@ class Stated:
         name = finding.name
         if name not in self._single:
             self._single[name] = np.array([self._stated(finding, state) for state in np.eye(len(event), dtype=bool)])
-        single = self._single[name]
-        return self._stated(finding, event) | single[event].all(axis=0) | single[~event].all(axis=0)
+        if (key := (name, event.tobytes())) not in self._covered:
+            single = self._single[name]
+            self._covered[key] = self._stated(finding, event) | single[event].all(axis=0) | single[~event].all(axis=0)
+        return self._covered[key]
 
     def open_outcomes(self, finding: Finding) -> Mask:
         """For each outcome, whether any of the finding's events is left to induction."""
@@ -65,8 +70,10 @@ class Stated:
         So a rule on one band neither clashes with the induced rules on the other bands nor makes them void.
         """
         variable = str(finding.variable)
-        states = self._over(self._outcome, variable)
-        return project(table, shares, [Row.of(rule, states) for rule in self._rules.get((variable,), ())])
+        if variable not in self._rows:
+            states = self._over(self._outcome, variable)
+            self._rows[variable] = [Row.of(rule, states) for rule in self._rules.get((variable,), ())]
+        return project(table, shares, self._rows[variable])
 
     def _over(self, *variables: str) -> States:
         return {name: self._states[name] for name in variables}

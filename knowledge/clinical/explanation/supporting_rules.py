@@ -63,6 +63,16 @@ class Ground:
 class _Index:
     alone: list[Ground] = field(default_factory=list)
     paired: list[Ground] = field(default_factory=list)
+    _by_states: dict[tuple[int, ...], tuple[list[Ground], list[Ground]]] = field(default_factory=dict)
+
+    def touching(self, variable: str, states: tuple[int, ...]) -> tuple[list[Ground], list[Ground]]:
+        """Return those of `alone` and those of `paired` that bear on these states of the index's variable."""
+        if states not in self._by_states:
+            self._by_states[states] = (
+                [ground for ground in self.alone if not ground.touched[variable].isdisjoint(states)],
+                [ground for ground in self.paired if not ground.touched[variable].isdisjoint(states)],
+            )
+        return self._by_states[states]
 
 
 def grounds_for(knowledge: Knowledge, evidence: Mapping[str, Floats]) -> dict[str, tuple[Ground, ...]]:
@@ -79,8 +89,7 @@ def grounds_for(knowledge: Knowledge, evidence: Mapping[str, Floats]) -> dict[st
     found = {}
     for variable, entered in states.items():
         index = indexes[variable]
-        alone = [ground for ground in index.alone if not ground.touched[variable].isdisjoint(entered)]
-        paired = [ground for ground in index.paired if not ground.touched[variable].isdisjoint(entered)]
+        alone, paired = index.touching(variable, tuple(entered))
         tied = [ground for ground in paired if all_entered(ground)]
         own = alone or index.alone
         found[variable] = tuple(own + tied or paired or index.paired)

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from knowledge.base.catalogue import ENTERED, MISSING, NOT_EXAMINED, Catalogue, Finding, UnknownFinding, fold
 from knowledge.base.scale import DIGITS, Scale, Unit
@@ -266,7 +267,7 @@ def lacks_unit(text: str) -> bool:
 def _unit_named(scale: Scale, text: str) -> Unit | None:
     wanted = _fold_unit(text)
     for unit in scale.units:
-        if any(wanted == _fold_unit(spelling) for spelling in (unit.name, *unit.labels.values(), *unit.spellings)):
+        if any(wanted == _folded_spelling(each) for each in (unit.name, *unit.labels.values(), *unit.spellings)):
             return unit
     return None
 
@@ -279,6 +280,12 @@ def find_unit(scale: Scale, text: str) -> Unit:
         _("“%(text)s” is not a unit of this finding. Give one number, in: %(units)s.")
         % {"text": text.strip(), "units": ", ".join(names)}
     )
+
+
+@lru_cache(maxsize=1000)
+def _folded_spelling(spelling: str) -> str:
+    """The catalogue's spellings are compared with every text that may be a unit, so they are folded once."""
+    return _fold_unit(spelling)
 
 
 def _fold_unit(text: str) -> str:
