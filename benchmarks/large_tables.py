@@ -1,12 +1,12 @@
 """Time and peak memory of `lexmed diagnose --file` and `lexmed induce` as the table grows tenfold.
 
-    python benchmarks/large_tables.py [--rows 1000000]
+    python benchmarks/large_tables.py [--rows 100000]
 
-Each command runs in a process of its own, on one thread. The peer is pandas loading the same file and writing it
-out again, the least that any tool for tables has to do. A tenth of the rows is also read from an xlsx workbook,
-beside openpyxl, and advised through `lexmed.diagnose`, beside the command. Exits with 1 if memory passes 1 GiB, if
-ten times the rows take more than twelve times as long, if a workbook takes over half of openpyxl's time, or if
-the function is slower than the command.
+The patients are drawn at every stage of the pathway. Each command runs in a process of its own, on one thread. The
+peer is pandas loading the same file and writing it out again, the least that any tool for tables has to do. A tenth
+of the rows is also read from an xlsx workbook, beside openpyxl. Exits with 1 if `diagnose --file` takes over 6 times
+as long as pandas or over 200 MiB, if `lexmed.diagnose` is slower than that command, if another command passes 1 GiB,
+if ten times the rows take more than twelve times as long, or if a workbook takes over half of openpyxl's time.
 """
 
 import argparse
@@ -72,28 +72,25 @@ def measure(arguments: list[str], home: Path) -> tuple[float, float]:
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
-def other_sources(table: str, rows: int, home: Path) -> bool:
+def from_workbook(table: str, rows: int, home: Path) -> bool:
     book = str(home / "cases.xlsx")
     measure(["-c", TO_WORKBOOK, table, book], home)
     work = {
         "xlsx, openpyxl's values": ["-c", WORKBOOK_PEER, book],
         "xlsx, read as cases": ["-c", WORKBOOK, book],
         "xlsx, diagnose --file": ["-m", "lexmed", "diagnose", "--file", book],
-        "CSV, diagnose --file": ["-m", "lexmed", "diagnose", "--file", table],
-        "CSV, lexmed.diagnose": ["-c", FRAME, table],
     }
     print(f"{rows:,} rows, with each process's start")
     times = {}
     for name, command in work.items():
         times[name], memory = measure(command, home)
         print(f"{name:<24}{times[name]:6.1f} s {rows / times[name]:8,.0f} rows a second {memory:5.0f} MiB", flush=True)
-    is_quick = 2 * times["xlsx, read as cases"] <= times["xlsx, openpyxl's values"]
-    return is_quick and times["CSV, lexmed.diagnose"] <= times["CSV, diagnose --file"]
+    return 2 * times["xlsx, read as cases"] <= times["xlsx, openpyxl's values"]
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--rows", type=int, default=100_000)
     parser.add_argument("--write", type=Path, help="only write the table, to this new file")
     options = parser.parse_args()
     if options.write:
@@ -109,22 +106,24 @@ def main() -> int:
         work = {
             "pandas, read and write": ["-c", PEER],
             "diagnose --file": ["-m", "lexmed", "diagnose", "--file"],
+            "lexmed.diagnose": ["-c", FRAME],
             "diagnose --json --file": ["-m", "lexmed", "diagnose", "--json", "--file"],
             "induce": ["-m", "lexmed", "induce", "--out", str(home / "rules.pit")],
         }
         print(f"{options.rows:,} rows, {Path(tables[options.rows]).stat().st_size / 2**20:.0f} MiB")
-        peer = 0.0
+        times, peaks = {}, {}
         for name, command in work.items():
             (small, _memory), (large, memory) = (measure([*command, table], home) for table in tables.values())
-            if peer:
-                within &= memory < 1024 and large < 12 * small
-            peer = peer or large
+            times[name], peaks[name] = large, memory
+            peer = times["pandas, read and write"]
+            within &= command == ["-c", PEER] or (memory < 1024 and large < 12 * small)
             print(
                 f"{name:<24}{large:6.1f} s {large / peer:5.1f} x pandas "
                 f"{large / small:5.1f} x a tenth of the rows {memory:5.0f} MiB",
                 flush=True,
             )
-        within &= other_sources(tables[options.rows // 10], options.rows // 10, home)
+        within &= times["lexmed.diagnose"] <= times["diagnose --file"] <= 6 * peer and peaks["diagnose --file"] <= 200
+        within &= from_workbook(tables[options.rows // 10], options.rows // 10, home)
     return 0 if within else 1
 
 

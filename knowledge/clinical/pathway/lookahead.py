@@ -106,7 +106,8 @@ class Lookahead:
         pricing = self.pricing
         options = pricing.options(Rulings(self._rulebook, patients.signatures))
         expected = _expected(pricing.action_costs, patients.weights)
-        is_allowed = options.actions[:, :, None]
+        too_likely = pricing.too_likely_for_home(expected, options.has_other_than_home[:, None])
+        is_allowed = options.actions[:, :, None] & ~too_likely
         least = np.where(is_allowed, expected, np.inf).min(axis=0)
         # Where only tests are left, the last resort stands in for them, since the look-ahead has to end somewhere.
         least = np.where(least < np.inf, least, expected[pricing.last_resort])

@@ -4,11 +4,26 @@ from diagnosis.records.patients import Identity
 from diagnosis.records.sharing import handover
 from diagnosis.records.sharing.release import release_episode
 from diagnosis.review.comments import mark_reviewed
+from lexmed.navigation import frame
 from tests.support.archive import CLASSIC, confirm, save
 
 
 def waiting(client):
     return sum(link.waiting for link in client.get("/").context["navigation"]())
+
+
+def test_the_navigation_counts_each_offer_and_a_declined_one_in_a_single_query(
+    published, cast, rf, django_assert_num_queries
+):
+    patients = [save(cast.physician, Identity(name, name)).episode.patient for name in ("zqx", "wvu", "tsr")]
+    for patient in patients:
+        handover.offer(cast.physician, patient, cast.colleague)
+    handover.answer(cast.colleague, patients[0].pk, accept=False)
+    for user, expected in ((cast.physician, 1), (cast.colleague, 2)):
+        request = rf.get("/")
+        request.user = user
+        with django_assert_num_queries(1):
+            assert sum(link.waiting for link in frame(request)["navigation"]()) == expected
 
 
 def test_a_comment_reaches_the_owner_and_the_examiner_who_learns_nothing_recorded_since(published, cast, client_of):

@@ -89,8 +89,10 @@ def test_a_batch_gives_each_row_its_own_answer(seed, n):
     del batch[case.names[seed % 2]]
     posteriors, logs = case.model.posteriors("V0", batch), case.model.log_evidences(batch)
     assert (posteriors.shape, logs.shape) == ((n, case.sizes[0]), (n,))
+    joints = case.model.joints(["V1", "V0"], batch)
     for row in {*range(min(n, 3)), *range(n - 1, 0, -1000)}:
         evidence = {name: table[row] for name, table in batch.items()}
+        np.testing.assert_allclose(joints[row], case.joint(["V1", "V0"], evidence), atol=1e-12)
         np.testing.assert_allclose(posteriors[row], case.joint(["V0"], evidence), atol=1e-12)
         assert logs[row] == pytest.approx(math.log(case.weighed(evidence).sum()))
 

@@ -7,6 +7,9 @@ from itertools import compress, product
 import numpy as np
 import pytest
 
+from knowledge.base.criteria import Condition
+from knowledge.base.guards import Guard
+from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import advise, advise_cases, rule_on
 from knowledge.clinical.briefing import brief
 from knowledge.clinical.cases import Cases, evidence_of
@@ -26,6 +29,7 @@ REVEALS = {
 RESULTS = tuple(name for names in REVEALS.values() for name in names)
 SIGNS = {"sex": "male", "pain_hours": "20", "pain_rlq": "yes", "guarding": "local", "rebound": "no", "migration": "no"}
 SIGNS |= {"temperature": "37.6", "leukocytes": "11", "crp": "20"}
+HOME, OBSERVE = "outpatient_observation", "inpatient_observation"
 UNSEEN = {"ultrasound": "no", "appendix_seen": "no"}
 
 
@@ -36,7 +40,7 @@ def once_done(typed, test):
     return typed | {name: str(float(text) + 6) for name, text in durations.items()}
 
 
-def costs_by_recursion(knowledge, typed):
+def costs_by_recursion(knowledge, typed, keeps_from_home=True):
     base, catalogue, matrix = knowledge.base, knowledge.catalogue, knowledge.base.cost_matrix()
     findings = {name: catalogue.finding(name) for name in RESULTS}
     bedside = {name: text for name, text in typed.items() if name not in RESULTS}
@@ -76,8 +80,11 @@ def costs_by_recursion(knowledge, typed):
         return found
 
     def least(known, depth):
-        acting = [mass(known) @ list(matrix.costs[action].values()) for action in options(known)[0]]
-        return min([*acting, *tests(known, depth).values()])
+        actions, open_tests = options(known)
+        cost = {action: mass(known) @ list(row.values()) for action, row in matrix.costs.items()}
+        if keeps_from_home and cost[HOME] > cost[OBSERVE] and (actions - {HOME} or open_tests):
+            actions = actions - {HOME} or {"specialist_review"}
+        return min([*(cost[action] for action in actions), *tests(known, depth).values()])
 
     return {name: cost / mass(typed).sum() for name, cost in tests(typed, 2).items()}
 
@@ -112,6 +119,17 @@ def test_so_it_does_where_a_sites_rule_ties_its_result_to_another_finding(shippe
     costs = weighed(tied, typed)[1]
     assert costs == pytest.approx(costs_by_recursion(tied, typed))
     assert costs != pytest.approx(weighed(shipped, typed)[1], rel=1e-4)
+
+
+def test_a_result_that_leaves_too_much_risk_for_home_is_not_valued_as_if_the_patient_went_home(shipped):
+    no_beds = Guard(
+        "no_beds", {"en": "No beds."}, withholds=(f"action:{OBSERVE}",), all_of=(Condition("age", "entered"),)
+    )
+    knowledge = Knowledge(replace(shipped.base, guards=(no_beds,)), shipped.model)
+    typed = SIGNS | {"age": "30"}
+    costs = weighed(knowledge, typed)[1]
+    assert costs == pytest.approx(costs_by_recursion(knowledge, typed))
+    assert costs["ultrasound"] > costs_by_recursion(knowledge, typed, keeps_from_home=False)["ultrasound"] + 1
 
 
 def test_a_patient_costs_the_same_alone_as_among_many_who_are_looked_at_in_batches(shipped, monkeypatch):
