@@ -38,7 +38,7 @@ def with_two_tests_of_ten_results(base: KnowledgeBase) -> KnowledgeBase:
     """Return the base with two invented tests that are cheap, open to everyone and tied to each other."""
     names, section = ("first", "second"), base.catalogue.finding("ct").section
     options = tuple(Option(f"grade{grade}", {"en": f"grade {grade}"}) for grade in range(10))
-    findings = [Finding(name, {"en": name}, section=section, variable=name, options=options) for name in names]
+    findings = [Finding(name, labels={"en": name}, section=section, variable=name, options=options) for name in names]
     tests = [DiagnosticTest(name, {"en": name}, reveals=(name,)) for name in names]
     matrix = base.cost_matrix()
     base = replace(
