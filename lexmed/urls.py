@@ -4,8 +4,12 @@ from django.views.decorators.http import require_POST
 from django.views.i18n import set_language
 
 from knowledge.editing.views import synopsis
+from lexmed import failures
 from lexmed.demo import sign_in_links
 from lexmed.operations import health
+
+handler400 = failures.bad_request
+handler500 = failures.server_error
 
 urlpatterns = [
     path("", include("diagnosis.calculator.urls")),

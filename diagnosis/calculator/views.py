@@ -7,19 +7,25 @@ from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils import timezone
+from django.utils.translation import gettext as _
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
+from accounts.allowance import Allowance, too_many_requests
 from accounts.policy import may_calculate, open_unless_site_requires_sign_in
 from diagnosis.calculator.entry import SETTING_FIELD, Entry
 from diagnosis.calculator.language import switches_language
 from diagnosis.calculator.page import as_seen_by, calculator_context, live_answer
-from diagnosis.calculator.units import as_entered
+from diagnosis.calculator.proposals import proposals_context
 from knowledge import i18n, versions
-from knowledge.clinical.values.lab_report import read_report
+from knowledge.clinical.values.lab_report import MAX_LENGTH
 from knowledge.errors import InputError
 
 RECHECK_WITHIN = timedelta(hours=24)
+# The box asks after each pause in typing, so one sentence can take a few dozen requests.
+PASTES = Allowance("paste", per_minute=300)
+CHARACTERS_PER_PASTE = 500
+"""So many characters of a report count as one more request."""
 
 # These views change nothing, so a forged request gains nothing. A token, though, goes stale with every sign-in,
 # and refusing it would throw away what was typed.
@@ -54,16 +60,14 @@ def update(request: HttpRequest) -> HttpResponse:
 @require_POST
 def report(request: HttpRequest) -> HttpResponse:
     """What a pasted laboratory report says, for the physician to confirm."""
-    catalogue = versions.live().catalogue
+    text = request.POST.get("report", "")
+    if not PASTES.spend(request, 1 + min(len(text), MAX_LENGTH) // CHARACTERS_PER_PASTE):
+        problem = _("Too many reports were pasted just now. Paste it again in a minute, or type the values.")
+        return too_many_requests(render(request, "calculator/_proposals.html", {"error": problem}))
     try:
-        lines = read_report(catalogue, request.POST.get("report", ""))
+        context = proposals_context(versions.live().catalogue, text)
     except InputError as error:
-        return render(request, "calculator/_proposals.html", {"error": str(error)})
-    rows = [(line, *(as_entered(catalogue, line.reading) if line.reading else ("", ""))) for line in lines]
-    found = {line.finding.name for line in lines if line.reading}
-    # The form may still hold the neutrophils of an earlier sample, which do not belong to these leukocytes.
-    shares = (f for f in catalogue.findings if (whole := catalogue.whole_of(f)) and whole.name in found)
-    context = {"rows": rows, "found": len(found), "emptied": [f for f in shares if f.name not in found]}
+        context = {"error": str(error)}
     return render(request, "calculator/_proposals.html", context)
 
 

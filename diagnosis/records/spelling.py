@@ -5,6 +5,8 @@ import unicodedata
 from contextlib import suppress
 from datetime import date
 
+from knowledge.unicode import normalize
+
 _WITHOUT_ACCENT = str.maketrans({"ı": "i", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "æ": "ae", "œ": "oe", "þ": "th"})
 _WRITTEN_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 _PUNCTUATION = str.maketrans("‐‑–—", "----", "'’‘ʼ`´′")
@@ -30,7 +32,7 @@ _DATES = re.compile(
 
 def spellings(text: str) -> list[str]:
     """Without case, accents and apostrophes; and with umlauts written out, where that differs."""
-    lower = unicodedata.normalize("NFC", text.casefold()).translate(_PUNCTUATION)
+    lower = normalize("NFC", text.casefold()).translate(_PUNCTUATION)
     return list(dict.fromkeys([_bare(lower), _bare(lower.translate(_WRITTEN_OUT))]))
 
 
@@ -51,7 +53,7 @@ def terms_of(query: str) -> list[list[str]]:
 
 
 def _bare(text: str) -> str:
-    letters = unicodedata.normalize("NFKD", text.translate(_WITHOUT_ACCENT))
+    letters = normalize("NFKD", text.translate(_WITHOUT_ACCENT))
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 

@@ -1,7 +1,6 @@
 """The findings that can be entered, the outcomes and the actions. All of it is data in a knowledge version."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -21,6 +20,7 @@ from knowledge.engine import Variable
 from knowledge.errors import InputError
 from knowledge.i18n import Labels, pick
 from knowledge.i18n import gettext as _
+from knowledge.unicode import normalize
 from knowledge.wording import nearest, with_suggestion
 
 HOME, STAY, OPERATE = KINDS = ("home", "stay", "operate")
@@ -43,7 +43,7 @@ class UnknownFinding(InputError):
 
 def fold(text: str) -> str:
     """Text without the differences that carry no meaning: case, spaces, and look-alike characters."""
-    return "".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return "".join(normalize("NFKC", text).casefold().split())
 
 
 @dataclass(frozen=True)
@@ -166,6 +166,8 @@ class Finding:
     record: RecordTerms = field(default_factory=RecordTerms)
     report_names: tuple[str, ...] = ()
     """What laboratory reports call it."""
+    report_parts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """For a percentage that reports may split: the names of each part. The first may stand for all of them."""
     column_names: tuple[str, ...] = ()
     """What else the header of a case table may call it."""
     contradictions: tuple[Mapping[str, tuple[str, ...]], ...] = ()

@@ -99,6 +99,8 @@ def finding_lines(catalogue: Catalogue, finding: Finding) -> Iterator[str]:
         yield fact(_("Cannot hold together"), "; ".join(f"{n} = {'/'.join(o)}" for n, o in contradiction.items()))
     if finding.report_names:
         yield fact(_("Names in laboratory reports"), ", ".join(finding.report_names))
+    for part, names in finding.report_parts.items():
+        yield fact(_("Names in laboratory reports"), f"{part} = {', '.join(names)}")
 
 
 def action_labels(catalogue: Catalogue, names: tuple[str, ...]) -> str:

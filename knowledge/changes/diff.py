@@ -46,7 +46,7 @@ KINDS = {
     "induced": gettext_noop("Cohorts and the rules induced from them"),
 }
 _WORDED = re.compile(
-    r"(name|section|labels|hints|variable|folded|ask_when|report_names|contradictions"
+    r"(name|section|labels|hints|variable|folded|ask_when|report_names|report_parts|contradictions"
     r"|options\.\w+\.(name|labels)|scale\.(edges|minimum|maximum))[.:]"
 )
 

@@ -1,7 +1,6 @@
 """Changes to the findings, guards, costs and test patients of a knowledge base."""
 
 import re
-import unicodedata
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Protocol, TypeVar
@@ -14,6 +13,7 @@ from knowledge.base.knowledge_base import KnowledgeBase, TestPatient
 from knowledge.changes.rebanding import rebanded
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
+from knowledge.unicode import normalize
 
 
 class HasName(Protocol):
@@ -28,7 +28,7 @@ _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss"})
 
 def name_for(label: str, taken: Collection[str], kind: str) -> str:
     """A free name that can be typed on a command line. `kind` stands in where the label gives no letter."""
-    letters = unicodedata.normalize("NFKD", label.lower().translate(_UMLAUTS))
+    letters = normalize("NFKD", label.lower().translate(_UMLAUTS))
     stem = "_".join(re.sub(r"[^a-z0-9\s]", "", re.sub(r"[-_]", " ", letters)).split())[:30].strip("_")
     if not stem[:1].isalpha():
         stem = f"{kind}_{stem}"[:34].strip("_")

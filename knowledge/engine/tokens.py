@@ -2,7 +2,6 @@
 
 import json
 import re
-import unicodedata
 from abc import ABC, abstractmethod
 from itertools import islice
 from typing import NoReturn
@@ -13,6 +12,7 @@ from knowledge.engine.names import BARE, WORD
 from knowledge.engine.suggestions import shortened
 from knowledge.i18n import gettext as _
 from knowledge.i18n import in_quotes
+from knowledge.unicode import normalize
 
 _TOKEN = re.compile(rf'//[^\n]*|({WORD}|"(?:[^"\\\n]|\\.)*+"?|\S)')
 NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
@@ -83,7 +83,7 @@ class Tokens(Cursor):
         if token.startswith('"'):
             name = self._unquote(token)
         elif BARE.match(token):
-            name = unicodedata.normalize("NFC", token)
+            name = normalize("NFC", token)
         else:
             self.unexpected(_("a name (in double quotes, if it holds spaces or signs)"))
         self.position += 1

@@ -4,7 +4,38 @@ for (const box of document.querySelectorAll("[data-report]")) {
   const proposals = box.querySelector(".proposals");
   let request = null;
   let timer = null;
-  const fieldOf = (item) => document.getElementById(`input-${item.dataset.proposes}`);
+  const fieldOf = (finding) => document.getElementById(`input-${finding}`);
+  const all = (selector) => [...proposals.querySelectorAll(selector)];
+  const chosen = () => all("[data-offers][aria-pressed='true']").map((offer) => offer.dataset);
+
+  function emptied() {
+    const taken = chosen();
+    const others = taken.flatMap(({ empties }) => empties.split(" ").filter(Boolean));
+    return others.filter((finding) => fieldOf(finding)?.value && !taken.some(({ offers }) => offers === finding));
+  }
+
+  function showWhatTakingDoes() {
+    const count = chosen().length;
+    for (const note of all("[data-emptied]")) note.hidden = !emptied().includes(note.dataset.emptied);
+    for (const label of all("[data-count]")) label.hidden = Number(label.dataset.count) !== count;
+    for (const button of all("[data-take]")) button.hidden = !count;
+  }
+
+  function choose(offer) {
+    const wasChosen = offer.getAttribute("aria-pressed") === "true";
+    for (const other of all("[data-offers]")) {
+      if (other.dataset.offers === offer.dataset.offers) other.setAttribute("aria-pressed", other === offer && !wasChosen);
+    }
+    showWhatTakingDoes();
+  }
+
+  function enter(finding, value, unit) {
+    const input = fieldOf(finding);
+    input.value = value;
+    for (const choice of document.getElementsByName(`${finding}-unit`)) choice.checked = choice.value === unit;
+    unfoldAround(input);
+    input.dispatchEvent(new Event("input", { bubbles: true }));
+  }
 
   async function propose() {
     const mine = (request = new AbortController());
@@ -12,11 +43,11 @@ for (const box of document.querySelectorAll("[data-report]")) {
     try {
       const body = new URLSearchParams({ report: text.value });
       const response = await fetch(box.dataset.report, { method: "POST", body, redirect: "manual", signal: mine.signal });
-      if (!response.ok) throw new Error(response.status);
+      if (!response.ok && response.status !== 429) throw new Error(response.status);
       const html = await response.text();
       if (request !== mine) return;
       proposals.innerHTML = html;
-      for (const item of proposals.querySelectorAll("[data-text='']")) item.hidden = !fieldOf(item).value;
+      showWhatTakingDoes();
     } catch {
       if (request === mine) proposals.textContent = box.dataset.failed;
     } finally {
@@ -32,15 +63,11 @@ for (const box of document.querySelectorAll("[data-report]")) {
   });
 
   proposals.addEventListener("click", ({ target }) => {
+    const offer = target.closest("[data-offers]");
+    if (offer) choose(offer);
     if (!target.closest("[data-take]")) return;
-    for (const item of proposals.querySelectorAll("[data-proposes]")) {
-      const { dataset } = item;
-      const input = fieldOf(item);
-      input.value = dataset.text;
-      for (const unit of document.getElementsByName(`${dataset.proposes}-unit`)) unit.checked = unit.value === dataset.unit;
-      unfoldAround(input);
-      input.dispatchEvent(new Event("input", { bubbles: true }));
-    }
+    for (const finding of emptied()) enter(finding, "");
+    for (const taken of chosen()) enter(taken.offers, taken.text, taken.unit);
     text.value = "";
     proposals.textContent = box.dataset.taken;
     proposals.focus({ preventScroll: true });

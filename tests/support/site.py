@@ -8,6 +8,7 @@ import pytest
 from django.test import Client
 from django.utils import translation
 
+from accounts.allowance import COUNTS
 from knowledge.base.files import hash_files, write_base
 
 PASSWORD = "correct horse battery staple"
@@ -117,6 +118,12 @@ def _flush_past_the_audit_triggers():
     operations.execute_sql_flush = flush_all
     yield
     operations.execute_sql_flush = flush
+
+
+@pytest.fixture(autouse=True)
+def _fresh_allowances():
+    """All tests send from one address."""
+    COUNTS.clear()
 
 
 @pytest.fixture(autouse=True)

@@ -5,9 +5,10 @@ words such as “of” do not count.
 """
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
+
+from knowledge.unicode import normalize
 
 MAX_TEXT = 500
 MAX_TEXTS = 20
@@ -27,7 +28,7 @@ def words_of(texts: Iterable[str]) -> str:
 
 @lru_cache(maxsize=1024)
 def _words(text: str, word: re.Pattern[str] = _WORD) -> str:
-    plain = _ACCENT.sub("", unicodedata.normalize("NFKD", text)[:MAX_TEXT].casefold())
+    plain = _ACCENT.sub("", normalize("NFKD", text)[:MAX_TEXT].casefold())
     return " ".join(each for each in word.findall(_DENOMINATOR.sub(" ", plain)) if each not in _FILLERS)
 
 

@@ -1,5 +1,7 @@
 """The page that hands a form back when it cannot be saved. It needs no database, which may be what failed."""
 
+from enum import StrEnum, auto
+
 from django.db import DatabaseError, InterfaceError
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.template.loader import render_to_string
@@ -16,10 +18,19 @@ _BOOKKEEPING = {"csrfmiddlewaretoken", "record-stamp", "record-launch", "after",
 _BOOKKEEPING |= {SETTING_FIELD, VERSION_FIELD, ORIGIN_FIELD, CHECKED_FIELD, BASIS_FIELD, OPENED_WITH, TOUCHED}
 
 
-def hand_back(request: HttpRequest, *, gone: bool) -> HttpResponse:
-    """It shows only what was sent. `gone` is for a record that is erased or no longer this person's."""
+class Cause(StrEnum):
+    GONE = auto()
+    """The record is erased or no longer this person's."""
+    BUSY = auto()
+    """Too many forms wait for a sign-in."""
+    FAILED = auto()
+
+
+def hand_back(request: HttpRequest, cause: Cause) -> HttpResponse:
+    """It shows only what was sent."""
+    gone = cause is Cause.GONE
     context = {
-        "gone": gone,
+        "cause": cause,
         "address": request.get_full_path(),
         "fields": request.POST.items(),
         "typed": _in_words(request.POST),

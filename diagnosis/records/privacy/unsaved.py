@@ -5,6 +5,8 @@ are: the middleware only notices that a stamped form never reached its view. Not
 the form is shown again, filled in.
 """
 
+import json
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
@@ -12,9 +14,12 @@ from functools import wraps
 from typing import Any
 from uuid import UUID, uuid4
 
+from django.conf import settings
 from django.contrib import messages
 from django.core import signing
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db import OperationalError
+from django.db.models import Exists, OuterRef, Q, QuerySet, Sum, TextField
+from django.db.models.functions import Cast, Length
 from django.http import Http404, HttpRequest, HttpResponseForbidden, QueryDict
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
@@ -22,12 +27,13 @@ from django.urls import Resolver404, resolve
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from accounts.allowance import Allowance, too_many_requests
 from accounts.models import User
 from accounts.roles import View
 from accounts.signed_in import user_of
 from diagnosis.records.models import Patient, UnsavedForm
 from diagnosis.records.ownership import visible_patients
-from diagnosis.records.privacy.not_saved import hand_back
+from diagnosis.records.privacy.not_saved import Cause, hand_back
 
 STAMP = "record-stamp"
 SENT_AT = "record-sent_at"
@@ -35,9 +41,17 @@ KEPT_FOR = timedelta(hours=24)
 # Nothing says who typed these, so they wait only as long as signing in takes, and only in that browser.
 KEPT_WITHOUT_A_NAME_FOR = timedelta(minutes=10)
 MAX_BYTES = 64_000
+BYTES_WITHOUT_A_NAME = Allowance("sign-in-to-save", per_minute=120_000)
+LEAST_BYTES = 4000
+"""A smaller form counts as this large."""
+MAX_BYTES_WITHOUT_A_NAME = 2_000_000
+"""For all such forms together, from any number of addresses."""
+
+logger = logging.getLogger(__name__)
 
 _SALT = "diagnosis.records.privacy.unsaved"
-_SESSION_KEY = "unsaved_form"
+# A session would be one more row in the database, and would outlast the form by a day.
+_COOKIE = "unsaved_form"
 _SENT = "records_sent"
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
@@ -96,15 +110,14 @@ def keeps_input(view: View) -> View:
 def keep_refused_input(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponseBase:
         response = get_response(request)
-        if (
-            response.status_code < 500
-            and _turned_away(request)
-            and (stamp := stamp_in(request.POST))
-            and (form := _keep(request, stamp))
-        ):
-            return redirect("records:resume", form.pk)
+        if response.status_code < 500 and _turned_away(request) and (stamp := stamp_in(request.POST)):
+            try:
+                return _keep(request, stamp) or response
+            except OperationalError:
+                logger.exception("A form could not be kept")
+                return hand_back(request, Cause.FAILED)
         if response.status_code in (404, 500, 503) and _is_kept_form(request) and stamp_in(request.POST):
-            return hand_back(request, gone=response.status_code == 404)
+            return hand_back(request, Cause.GONE if response.status_code == 404 else Cause.FAILED)
         return response
 
     return middleware
@@ -118,7 +131,7 @@ def waiting_for(user: User) -> QuerySet[UnsavedForm]:
 
 def claim(request: HttpRequest, pk: UUID) -> UnsavedForm | None:
     user, now = user_of(request), timezone.now()
-    if request.session.pop(_SESSION_KEY, None) == str(pk):
+    if request.get_signed_cookie(_COOKIE, None, salt=_SALT) == str(pk):
         UnsavedForm.objects.filter(pk=pk, typist=None, expires_at__gt=now).update(
             typist=user, expires_at=now + KEPT_FOR
         )
@@ -147,16 +160,22 @@ def _is_kept_form(request: HttpRequest) -> bool:
     )
 
 
-def _keep(request: HttpRequest, stamp: Stamp) -> UnsavedForm | None:
+def _keep(request: HttpRequest, stamp: Stamp) -> HttpResponseBase | None:
+    """Return the way on to the kept form, or None if the stamp is of someone who may not have it back."""
     typist = User.objects.filter(pk=stamp.typist, is_active=True).first() if stamp.typist else None
     if stamp.typist and not typist:
         return None
     if stamp.patient and not (typist and visible_patients(typist).filter(pk=stamp.patient).exists()):
         return None
-    purge_expired()
     # PostgreSQL cannot store a NUL. The replacement character makes the form show an error there.
     fields = {name: str(text).replace("\0", "\ufffd") for name, text in request.POST.items() if "\0" not in name}
     fields.pop("csrfmiddlewaretoken", None)
+    size = len(json.dumps(fields))
+    if not typist and not BYTES_WITHOUT_A_NAME.spend(request, max(size, LEAST_BYTES)):
+        return too_many_requests(hand_back(request, Cause.BUSY))
+    purge_expired()
+    if not typist and _bytes_without_a_name() + size > MAX_BYTES_WITHOUT_A_NAME:
+        return too_many_requests(hand_back(request, Cause.BUSY))
     now = timezone.now()
     form, _created = UnsavedForm.objects.update_or_create(
         key=stamp.key,
@@ -169,9 +188,16 @@ def _keep(request: HttpRequest, stamp: Stamp) -> UnsavedForm | None:
             "expires_at": now + (KEPT_FOR if stamp.typist else KEPT_WITHOUT_A_NAME_FOR),
         },
     )
+    response = redirect("records:resume", form.pk)
     if stamp.typist is None:
-        request.session[_SESSION_KEY] = str(form.pk)
-    return form
+        secure = settings.SESSION_COOKIE_SECURE
+        response.set_signed_cookie(_COOKIE, str(form.pk), salt=_SALT, secure=secure, httponly=True, samesite="Lax")
+    return response
+
+
+def _bytes_without_a_name() -> int:
+    length = Length(Cast("fields", TextField()))
+    return int(UnsavedForm.objects.filter(typist=None).aggregate(size=Sum(length, default=0))["size"])
 
 
 def _given_back(request: HttpRequest) -> QueryDict | None:

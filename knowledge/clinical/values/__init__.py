@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -12,6 +11,7 @@ from knowledge.base.scale import DIGITS, Scale, Unit
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 from knowledge.i18n import in_quotes
+from knowledge.unicode import normalize
 from knowledge.wording import number, plain
 
 MAX_LENGTH = 100
@@ -221,7 +221,7 @@ def read_share(
     try:
         count = read_value(whole, text, unit)
     except UnreadableValue:
-        if stated and whole.scale and _unit_named(whole.scale, stated):
+        if stated and whole.scale and unit_named(whole.scale, stated):
             raise
         count = None
     scale = finding.scale
@@ -264,7 +264,7 @@ def lacks_unit(text: str) -> bool:
     return match is not None and not match["unit"].strip()
 
 
-def _unit_named(scale: Scale, text: str) -> Unit | None:
+def unit_named(scale: Scale, text: str) -> Unit | None:
     wanted = _fold_unit(text)
     for unit in scale.units:
         if any(wanted == _folded_spelling(each) for each in (unit.name, *unit.labels.values(), *unit.spellings)):
@@ -273,7 +273,7 @@ def _unit_named(scale: Scale, text: str) -> Unit | None:
 
 
 def find_unit(scale: Scale, text: str) -> Unit:
-    if unit := _unit_named(scale, text):
+    if unit := unit_named(scale, text):
         return unit
     names = [scale.unit_label, *(unit.label for unit in scale.other_units)]
     raise UnreadableValue(
@@ -297,7 +297,7 @@ def _fold_unit(text: str) -> str:
 
 def _measurement_in(text: str) -> re.Match[str] | None:
     # Only spaces are normalised here: the full normal form would turn 10³ into 103.
-    return _MEASUREMENT.fullmatch(" ".join(unicodedata.normalize("NFC", text).lower().split()))
+    return _MEASUREMENT.fullmatch(" ".join(normalize("NFC", text).lower().split()))
 
 
 def _read_measurement(finding: Finding, scale: Scale, typed: str, column_unit: str | None) -> Reading:

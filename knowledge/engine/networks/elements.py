@@ -1,7 +1,6 @@
 """What the XML formats share. They are read with expat itself, which knows where each element stands."""
 
 import re
-import unicodedata
 from abc import ABC, abstractmethod
 from array import array
 from collections.abc import Mapping, Sequence
@@ -15,6 +14,7 @@ from knowledge.engine.networks.network import Network
 from knowledge.engine.suggestions import shortened
 from knowledge.engine.tokens import NUMBER
 from knowledge.i18n import gettext as _
+from knowledge.unicode import normalize
 
 Place = tuple[int, int]
 
@@ -36,10 +36,10 @@ class Element:
 
     @property
     def text(self) -> str:
-        return unicodedata.normalize("NFC", "".join(self.pieces).strip())
+        return normalize("NFC", "".join(self.pieces).strip())
 
     def attribute(self, name: str) -> str:
-        return unicodedata.normalize("NFC", self.attributes.get(name, "").strip())
+        return normalize("NFC", self.attributes.get(name, "").strip())
 
     def all(self, tag: str) -> list["Element"]:
         return [child for child in self.children if child.tag == tag]

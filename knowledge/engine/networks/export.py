@@ -10,6 +10,7 @@ import numpy as np
 from knowledge.engine.model import Factor
 from knowledge.engine.networks.network import Network
 from knowledge.engine.rules import Variable
+from knowledge.unicode import normalize
 
 _PLAIN = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
 _KEYWORDS = {"network", "variable", "probability", "property", "type", "discrete", "table", "default"}
@@ -70,7 +71,7 @@ def _plain(names: Sequence[str]) -> tuple[str, ...]:
     for position, name in enumerate(names):
         new = name
         if name not in kept:
-            letters = unicodedata.normalize("NFKD", name.translate(_SPELLED))
+            letters = normalize("NFKD", name.translate(_SPELLED))
             unaccented = "".join(letter for letter in letters if not unicodedata.combining(letter))
             new = re.sub(r"[^A-Za-z0-9_]+", "_", unaccented)
             if not _PLAIN.fullmatch(new) or new in _KEYWORDS:

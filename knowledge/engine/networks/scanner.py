@@ -1,7 +1,6 @@
 """Reads BIF and Hugin text one token at a time, so that memory goes only to what is kept."""
 
 import re
-import unicodedata
 from array import array
 from typing import NoReturn
 
@@ -9,6 +8,7 @@ from knowledge.engine.errors import ParseError
 from knowledge.engine.networks.assembly import Numbers
 from knowledge.engine.tokens import END, NUMBER, Cursor
 from knowledge.i18n import gettext as _
+from knowledge.unicode import normalize
 
 
 class Scanner(Cursor):
@@ -53,7 +53,7 @@ class Scanner(Cursor):
         if not self._is_name:
             self.unexpected(_("a name"))
         name = self.take()
-        return unicodedata.normalize("NFC", re.sub(r'\\(["\\])', r"\1", name[1:-1]) if name[0] == '"' else name)
+        return normalize("NFC", re.sub(r'\\(["\\])', r"\1", name[1:-1]) if name[0] == '"' else name)
 
     def numbers(self, *between: str) -> Numbers[int]:
         """Read the numbers up to a semicolon, passing over the signs `between` them."""

@@ -65,7 +65,7 @@ def test_units_are_chosen_and_a_report_is_taken_with_one_tap(page):
         "WBC 15.1 H K/uL 4-11\nNeutrophils 12 L % 40-75\nCRP 4.5 mg/dL <0.5\nUrine\nWBC 8 <img src=x>"
     )
     expect(page.locator(".proposals li")).to_have_count(4)
-    expect(page.locator(".proposals li").last).to_contain_text("<img src=x>")
+    expect(page.locator(".proposals li").nth(1)).to_contain_text("<img src=x>")
     expect(page.locator("#input-leukocytes")).to_have_value("13")
     check_page(page)
     page.get_by_role("button", name="Take 3 values").tap()
@@ -77,10 +77,23 @@ def test_a_repeat_count_without_neutrophils_empties_those_of_the_first(page):
     for report, button in ("WBC 8 K/uL\nANC 6.4 K/uL", "Take 2 values"), ("WBC 16 K/uL", "Take 1 value"):
         page.get_by_label("Paste a laboratory report").fill(report)
         expect(page.get_by_role("button", name=button)).to_be_visible()
-        expect(page.get_by_text("will be emptied")).to_have_count(int(button == "Take 1 value"))
+        expect(page.get_by_text("will be emptied").filter(visible=True)).to_have_count(int(button == "Take 1 value"))
         page.get_by_role("button", name=button).tap()
     expect(page.locator("#summary-text")).to_contain_text("Leukocytes: 16.0")
     expect(page.locator("#input-neutrophils")).to_have_value("")
+
+
+def test_a_line_in_doubt_enters_only_the_value_that_is_chosen(page):
+    page.locator("#section-laboratory summary").tap()
+    page.get_by_label("Paste a laboratory report").fill("WBC 8.1 14.2 K/uL\nANC 11.36 K/uL\nCRP 4.8")
+    expect(page.locator(".offer")).to_have_count(5)
+    expect(page.locator("[data-take]")).to_be_hidden()
+    for name in "Leukocytes: 8.1", "Leukocytes: 14.2", "Neutrophils: 11.", "CRP: 48 mg/L", "CRP: 48 mg/L":
+        page.get_by_role("button", name=name).tap()
+    expect(page.locator(".offer[aria-pressed=true]")).to_have_count(2)
+    page.get_by_role("button", name="Take 2 values").tap()
+    expect(page.locator("#summary-text")).to_contain_text("Leukocytes: 14.2 × 10⁹/L; Neutrophils: 80%")
+    expect(page.locator("#input-crp")).to_have_value("")
 
 
 def test_one_tap_says_that_a_test_cannot_be_had_and_one_takes_that_back(page):

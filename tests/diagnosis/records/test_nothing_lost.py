@@ -22,15 +22,35 @@ def hand_over(doctor, colleague, patient):
     handover.answer(colleague, patient.pk, accept=True)
 
 
-@pytest.mark.parametrize("refused", [("INSERT", "UPDATE"), ""], ids=["writes", "everything"])
-def test_a_save_that_the_database_refuses_can_be_sent_again(signed_in, refused):
+def full_disk(refused):
     def full(execute, sql, *details):
         if sql.startswith(refused):
             raise OperationalError("database or disk is full")
         return execute(sql, *details)
 
+    return connection.execute_wrapper(full)
+
+
+@pytest.mark.parametrize("refused", [("INSERT", "UPDATE"), 'UPDATE "django_session"', ""])
+def test_a_patients_page_says_that_the_disk_may_be_full(doctor, client_of, cast, refused):
+    address, client = reverse("records:examination", args=[save(doctor).pk]), client_of(cast.physician)
+    client.raise_request_exception = False
+    with full_disk(refused):
+        page = client.get(address)
+    assert (page.status_code, "disk may be full" in page.text) == (503, True)
+
+
+def test_sign_in_to_save_hands_the_findings_back_on_a_full_disk(published, client):
+    form = Form.at(client, "/")
+    with full_disk("INSERT"):
+        page = form.send({"leukocytes": "13.7"}, to="/patients/new/")
+    assert (page.status_code, "<td>13.7 × 10⁹/L</td>" in page.text) == (503, True)
+
+
+@pytest.mark.parametrize("refused", [("INSERT", "UPDATE"), ""], ids=["writes", "everything"])
+def test_a_save_that_the_database_refuses_can_be_sent_again(signed_in, refused):
     form, signed_in.raise_request_exception = Form.at(signed_in, "/patients/new/"), False
-    with connection.execute_wrapper(full):
+    with full_disk(refused):
         page = form.send({"leukocytes": "13.7"})
     assert (page.status_code, Examination.objects.count()) == (503, 0)
     page.status_code = 200

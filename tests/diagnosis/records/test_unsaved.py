@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 from django.conf import settings
+from django.contrib.sessions.models import Session
 from django.shortcuts import resolve_url
 from django.test import Client
 from django.urls import reverse
@@ -110,3 +111,25 @@ def test_nothing_is_kept_from_another_site_or_without_a_stamp(computer):
     form.send(CLASSIC, to=NEW, headers={"Sec-Fetch-Site": "cross-site"})
     form.send({**CLASSIC, "record-stamp": "made up"}, to=NEW)
     assert not UnsavedForm.objects.exists()
+
+
+def test_one_address_can_have_only_so_many_forms_kept_and_loses_none(published):
+    form = Form.at(Client(), "/")
+    allowed = unsaved.BYTES_WITHOUT_A_NAME.per_minute // 50_000
+    answers = [form.send({"crp": "48", "x": "y" * 50_000}, to="/patients/new/") for _ in range(allowed + 1)]
+    assert [answer.status_code for answer in answers] == [302] * allowed + [429]
+    assert "CRP</th><td>48 mg/L</td>" in answers[-1].text
+    assert form.send(to="/patients/new/", REMOTE_ADDR="192.0.2.1").status_code == 302
+    assert not Session.objects.exists()
+
+
+def test_forms_without_a_name_take_only_so_much_of_the_database(published, monkeypatch):
+    monkeypatch.setattr(unsaved, "MAX_BYTES_WITHOUT_A_NAME", 100_000)
+
+    def send(number):
+        form = Form.at(Client(), "/")
+        return form.send({"x": "y" * 40_000}, to="/patients/new/", REMOTE_ADDR=f"192.0.2.{number}").status_code
+
+    assert [send(number) for number in range(3)] == [302, 302, 429]
+    UnsavedForm.objects.update(expires_at=timezone.now())
+    assert (send(3), UnsavedForm.objects.count()) == (302, 1)

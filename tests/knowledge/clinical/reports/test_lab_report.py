@@ -16,7 +16,7 @@ Leukozyten          13,2  +   /nl      4,0 - 10,0
 Erythrozyten         4,6      /pl      4,1 - 5,1
 Neutrophile         82,0  ++  %        40 - 75
 Neutrophile abs.    10,8  +   /nl      1,8 - 7,7
-Stabkernige Neutrophile  4    %        0 - 5
+Unreife Neutrophile    4      %        0 - 5
 Harnstoff             30      mg/dl    17 - 43
 CRP                  4,5  +   mg/dl    < 0,5
 Urinstatus
@@ -114,8 +114,6 @@ def test_where_the_ranges_come_first_so_does_the_limit_of_crp(result, shown):
         "Leukozyten\t/nl\t7,1\t16,4\nNeutrophile\t%\t55\t",
         "Eingang 28.12.2026 08:00  31.12.2026 09:00\nCRP mg/l 12",
         "Eingang 08:00\nCRP 3 mg/l\nEingang 18:00\nLeukozyten 13,2 /nl",
-        "Report 30.12.2026\nCRP 12 mg/l\nReport 31.12.2026\nLeukozyten 13,2 /nl",
-        "Bei Aufnahme\nCRP 3 mg/l\nAktuell\nLeukozyten 13,2 /nl",
         "Leukozyten /nl 4,0-10,0 8,1 13,2",
         "WBC 13.2 (8.1) K/uL",
         "CRP mg/l <5 45",
@@ -127,7 +125,6 @@ def test_where_the_ranges_come_first_so_does_the_limit_of_crp(result, shown):
         "Datum 5.1. 6.1.\nCRP 12 mg/l",
         "Tag 1  Tag 2\nCRP 12 mg/l",
         "Test Result Previous\nCRP  12 mg/L",
-        "2026-12-30\nCRP 12 mg/L\n2026-12-31\nWBC 13.2 K/uL",
         "WBC 8.1 K/uL\nWBC 13.2 K/uL",
         "WBC 8.1 K/uL\nWBC 13.2 K/uL clotted",
         # Units
@@ -135,7 +132,6 @@ def test_where_the_ranges_come_first_so_does_the_limit_of_crp(result, shown):
         "Neutrophils 10.7",
         "Neutrophils 10.7 K/uL",
         "WBC 13.2 mg/dl",
-        "WBC 13.2, CRP 45 mg/L",
     ],
 )
 def test_where_in_doubt_nothing_is_proposed(text):
@@ -143,13 +139,32 @@ def test_where_in_doubt_nothing_is_proposed(text):
     assert all(line.doubt for line in read_report(CATALOGUE, text))
 
 
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Report 30.12.2026", "Report 31.12.2026"),
+        ("Bei Aufnahme", "Aktuell"),
+        ("2026-12-30", "2026-12-31"),
+        ("Dec 31", "Jan 1"),
+    ],
+)
+def test_of_two_samples_only_the_earlier_is_in_doubt(first, second):
+    assert proposed(f"{first}\nCRP 12 mg/l\n{second}\nWBC 13.2 K/uL") == {"leukocytes": ALL["leukocytes"]}
+    assert proposed(f"{second}\nCRP 45 mg/l\n{first}\nWBC 8.1 K/uL") == {"crp": ALL["crp"]}
+
+
+def test_an_ldt_file_is_refused_by_its_name():
+    with pytest.raises(InputError, match="LDT"):
+        read_report(CATALOGUE, "0128410CRP\n011842036\n0138421mg/l")
+
+
 def test_each_proposal_comes_with_its_line():
     lines = read_report(CATALOGUE, GERMAN)
     assert [(line.text.split()[:2], bool(line.reading)) for line in lines] == [
         (["Leukozyten", "13,2"], True),
+        (["Leukozyten", "500"], False),
         (["Neutrophile", "82,0"], True),
         (["CRP", "4,5"], True),
-        (["Leukozyten", "500"], False),
     ]
 
 
@@ -166,3 +181,9 @@ def test_the_order_of_the_columns_does_not_matter(tenths, columns, gap):
 def test_a_text_past_the_limit_is_refused():
     with pytest.raises(InputError, match="at most"):
         read_report(CATALOGUE, "1" * (MAX_LENGTH + 1))
+
+
+@pytest.mark.parametrize("text", ["CRP 48 mg/L" + " H" * 100, "CRP 48 mg/L\n" + "1 " * 700, "CRP 48 mg/L" + " x" * 800])
+def test_a_row_that_is_too_long_to_be_weighed_is_only_offered(text):
+    [line] = read_report(CATALOGUE, text)
+    assert (line.reading, [each.value for each in line.candidates]) == (None, [48])
