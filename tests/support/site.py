@@ -8,6 +8,7 @@ import pytest
 from django.test import Client
 from django.utils import translation
 
+from accounts.allowance import COUNTS
 from knowledge.base.files import hash_files, write_base
 
 PASSWORD = "correct horse battery staple"
@@ -126,6 +127,12 @@ def _no_model_permissions():
     from django.db.models.signals import post_migrate
 
     assert post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
+
+
+@pytest.fixture(autouse=True)
+def _fresh_allowances():
+    """All tests send from one address."""
+    COUNTS.clear()
 
 
 @pytest.fixture(autouse=True)
