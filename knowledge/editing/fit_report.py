@@ -42,7 +42,7 @@ class FitReport:
     checks: tuple[StoredCheck, ...] = ()
     preview: Preview | None = None
     trouble: str = ""
-    """conflict, impossible, too_large or not_converged; or, for advice that is too slow, too_tied or too_many_results."""
+    """conflict, impossible, too_large, not_converged, too_tied or too_many_results."""
     rules: tuple[int, ...] = ()
     """Their positions in the fitted rule set."""
     widenings: Mapping[str, list[RuleMove]] = field(default_factory=dict)
