@@ -129,18 +129,18 @@ def test_a_replay_lists_exactly_the_cases_whose_advice_differs(treat, reviewer, 
 
 
 def test_a_replay_follows_a_new_default_setting_unless_the_physician_chose_one(treat, reviewer, answered, published):
-    surgical = Knowledge(replace(published.base, default_setting="surgical"), published.model)
+    later = Knowledge(replace(published.base, default_setting="community_children"), published.model)
 
     def differs(typed):
         readings = read_findings(published.catalogue, typed)
-        return Layout(advise(published, readings)).headline != Layout(advise(surgical, readings)).headline
+        return Layout(advise(published, readings)).headline != Layout(advise(later, readings)).headline
 
     patients = [dict(patient.findings) for patient in published.base.test_patients]
     moved, unmoved = next(filter(differs, patients)), next(filterfalse(differs, patients))
     expected = {treat(moved).code}
     treat(unmoved)
-    treat(moved, prior="community_children")
-    publish_again(default_setting="surgical")
+    treat(moved, prior="surgical")
+    publish_again(default_setting="community_children")
     page = answered(reviewer.post("/review/replay/", REPLAY))
     assert {row[0].code for row in page.context["rows"]} == expected
 

@@ -27,7 +27,7 @@ def with_graded_tests(base, grades, **fields):
     options = tuple(Option(f"grade{grade}", {"en": f"grade {grade}"}) for grade in range(grades))
     findings = [Finding(name, labels={"en": name}, section=section, variable=name, options=options) for name in names]
     *_others, matrix = base.cost_matrices.values()
-    priced = replace(matrix, tests={**matrix.tests, "first": 50, "second": 50})
+    priced = replace(matrix, tests={**base.cost_matrix().tests, "first": 50, "second": 50})
     return replace(
         base,
         catalogue=replace(base.catalogue, findings=(*base.catalogue.findings, *findings)),
