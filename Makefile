@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run demo test quick lint install dev translations
+.PHONY: run demo test quick lint install dev translations docs
 
 run: install
 	$(BIN)/lexmed serve $(ARGS)
@@ -25,6 +25,9 @@ lint: dev
 	LEXMED_HOME=.venv/home $(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/deptry --no-ansi .
+
+docs: dev
+	$(BIN)/pytest tests/manual --write-docs $(ARGS)
 
 translations: install
 	LEXMED_HOME=.venv/home $(BIN)/lexmed makemessages --locale de --no-location --no-obsolete --no-wrap --ignore tests --ignore benchmarks

@@ -23,6 +23,7 @@ USUAL_SECONDS = {"server": 5, "browser": 4, "slow": 3, "database": 0.2}
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail a test that skips, unless for missing outside data")
+    parser.addoption("--write-docs", action="store_true", help="write the generated tables and pictures into docs/")
 
 
 @pytest.hookimpl(optionalhook=True)

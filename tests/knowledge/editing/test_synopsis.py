@@ -1,6 +1,5 @@
 """The pathway on one page, and the tables of the docs that are written from it."""
 
-from dataclasses import replace
 
 import pytest
 
@@ -13,11 +12,10 @@ from knowledge.changes import edits
 from knowledge.clinical.advice import advise
 from knowledge.clinical.values import read_findings
 from knowledge.engine import fit
-from knowledge.synopsis import manual, turning_advice
+from knowledge.synopsis import turning_advice
 from knowledge.synopsis.outline import outline
 from knowledge.synopsis.threshold_table import threshold_table
 from knowledge.synopsis.turning_advice import courses
-from tests.conftest import ROOT
 from tests.knowledge.editing.desk import words
 from tests.support.browser import check_page
 from tests.support.released import released_files
@@ -62,12 +60,6 @@ def test_the_knowledge_of_a_release_has_its_page_too(release, shipped):
     assert sum(len(box.guards) for box in outline(base).boxes) == len(base.guards)
     gone = {guard.text for guard in base.guards if guard.name not in [each.name for each in shipped.base.guards]}
     assert gone <= {entry.title for entry in outline(shipped.base, base).removed}
-
-
-def test_the_tables_in_the_docs_are_those_of_the_shipped_knowledge(shipped):
-    page = (ROOT / "docs/pathway.md").read_text(encoding="utf-8")
-    assert page == manual.with_tables(page, shipped), "Run: python -m knowledge.synopsis.manual docs/pathway.md"
-    assert page != manual.with_tables(page, Knowledge(replace(shipped.base, default_costs="lexmed"), shipped.model))
 
 
 def test_the_form_leads_to_the_page_whose_figures_are_worked_out_once(published, client, monkeypatch):
