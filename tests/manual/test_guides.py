@@ -1,19 +1,22 @@
 """Each test follows a guide's steps in the browser. With `--write-docs` it also takes the guide's pictures."""
 
+import re
 from io import BytesIO
 
 import pytest
 from PIL import Image
 
+from diagnosis.records.course.follow_up import Result, record_action, record_outcome
+from diagnosis.records.models import Basis, Status
 from lexmed.demo.shift import draw_shift
 from lexmed.demo.synthetic import create_people, draw_history
 from tests.manual.markdown import DOCS
-from tests.support.archive import ago
+from tests.support.archive import MILD, ago, save
 from tests.support.browser import next_page
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
-WINDOW = {"width": 1100, "height": 720}
+WINDOW = {"width": 1280, "height": 720}
 
 
 @pytest.fixture
@@ -108,16 +111,16 @@ def test_a_physician_follows_a_boy_from_triage_through_observation_to_theatre(
     advised(page, "Observe in hospital")
     press(page, "Save")
     press(page, "As advised")
-    picture(page, "observation")
+    picture(page, "observation", height=640)
     examination = page.url
 
     page.goto("/patients/board/")
     expect(page.locator("ol.board")).to_contain_text("bay 9")
-    picture(page, "board", "ol.board", height=460)
+    picture(page, "board", "ol.board", height=380)
 
     page.goto(examination)
     press(page, "Re-examine")
-    enter(page, course="worse", pain_rlq="yes", guarding="local", rebound="yes", temperature="38.3", leukocytes="15.8")
+    enter(page, course="worse", pain_rlq="yes", guarding="local", rebound="no", temperature="38.1", leukocytes="13.8")
     advised(page, "Repeat ultrasound")
     enter(page, repeat_ultrasound="inflamed")
     advised(page, "Operation")
@@ -141,46 +144,51 @@ def test_an_admin_adds_a_rule_previews_it_and_publishes(
     page.goto("/knowledge/")
     page.get_by_label("What is it about?").fill("Rebound audit")
     press(page, "Start a draft")
-    draft = page.url
-    page.goto(f"{draft}rules/edit/")
+    draft = re.search(r"/knowledge/drafts/\d+/", page.url)[0]
+    run_jobs()
+    press(page, "Add a rule")
     with next_page(page):
         page.get_by_role("link", name="Rebound tenderness").click()
     page.get_by_label("Inflamed appendix").check()
     page.get_by_label("yes", exact=True).check()
     page.get_by_label("often").check()
-    picture(page, "rule", "main")
+    picture(page, "rule")
     press(page, "Save in the draft")
     run_jobs()
 
     page.goto(f"{draft}synopsis/")
-    picture(page, "pathway", "main")
+    picture(page, "pathway")
     page.goto(draft)
     expect(page.locator("#preview")).to_contain_text("of 500")
-    picture(page, "draft", "main", height=900)
+    picture(page, "draft", height=900)
     page.get_by_label("Why is this published?").fill("Our audit found rebound more often")
     expect(page.get_by_role("button", name="Publish")).to_be_visible()
 
 
 def test_a_reviewer_finds_a_needless_operation_comments_and_reads_the_report(
-    open_browser, people, physicians, published, run_jobs, picture
+    open_browser, people, physicians, published, run_jobs, picture, pytestconfig
 ):
-    draw_history(published, physicians, count=30)
+    # The report gives a rate from 20 cases on, and only its picture needs one.
+    draw_history(published, physicians, count=240 if pytestconfig.getoption("--write-docs") else 2)
+    operated = save(physicians[0], typed=MILD)
+    record_action(physicians[0], operated, "operation")
+    record_outcome(physicians[0], operated.episode, Result(Status.CONFIRMED, "negative", Basis.HISTOLOGY))
     page = open_browser(people["reviewer"], viewport=WINDOW)
     page.goto("/review/")
-    picture(page, "cases", "main", height=520)
+    picture(page, "cases", height=600)
     page.get_by_label("Concern").select_option(label="Needless operations")
     press(page, "Filter")
     with next_page(page):
         page.locator("tbody a").first.click()
     page.get_by_label("Comment for the physician").fill("Was there a reason against imaging first?")
-    picture(page, "case", "main", height=620)
+    picture(page, "case", height=620)
     press(page, "Mark as reviewed")
 
     press(page, "Report", "link")
     run_jobs()
     page.reload()
     expect(page.locator("tr.total").first).to_be_visible()
-    picture(page, "report", "main", height=620)
+    picture(page, "report", height=620)
 
 
 def test_a_manager_invites_a_physician_and_finds_it_in_the_audit_log(open_browser, people, picture):
@@ -188,11 +196,11 @@ def test_a_manager_invites_a_physician_and_finds_it_in_the_audit_log(open_browse
     page.goto("/accounts/people/")
     page.locator("main [type=text]").fill("New registrar")
     page.get_by_label("Physician").check()
-    picture(page, "people", "main")
+    picture(page, "people", height=900)
     press(page, "Make an invitation link")
     expect(page.locator("main")).to_contain_text("New registrar")
     page.goto("/accounts/people/")
     press(page, "surgeon", "link")
-    picture(page, "person", "main", height=560)
+    picture(page, "person", height=560)
     page.goto("/accounts/audit/")
     expect(page.locator("tbody")).to_contain_text("account-manager")
