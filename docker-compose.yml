@@ -1,4 +1,4 @@
-# docs/operations.md says how to start this, and how to put HTTPS in front.
+# docs/guides/operator.md says how to start this, and how to put HTTPS in front.
 x-lexmed: &lexmed
   build: .
   environment: &environment

@@ -110,7 +110,7 @@ OTHER_CAUSES = (
 """Of a `Verdict` too. A table words them apart, since they vary apart from the rest."""
 
 TERMS = (
-    Member("cost_matrix", str, lambda advice: advice.costs),
+    Member("cost_matrix", str, lambda advice: advice.costs, "The name of the cost matrix that was used."),
     Member(
         "prior",
         float | None,
@@ -118,7 +118,9 @@ TERMS = (
         "The probability of appendicitis that the answer started from.",
         None,
     ),
-    Member("setting", str | None, lambda advice: advice.prior.name or None, default=None),
+    Member(
+        "setting", str | None, lambda advice: advice.prior.name or None, "The name of that prior, if it has one.", None
+    ),
     Member("unavailable", list[str], lambda advice: list(advice.unavailable), "The tests that could not be had.", []),
     Member("knowledge", str, lambda advice: advice.version, "The version that answered."),
 )

@@ -93,15 +93,16 @@ def stages(knowledge):
 
 def guards(knowledge):
     base = knowledge.base
-    return table(
-        ("Guard", "Stage", "Conditions and effects", "Text"),
-        (
-            (code(guard.name), code(stage.name), "<br>".join(pathway_words.guard_lines(base, guard)), guard.text)
-            for stage in base.stages
+
+    def section(stage):
+        rows = (
+            (code(guard.name), "<br>".join(pathway_words.guard_lines(base, guard)), guard.text)
             for guard in base.guards
             if guard.stage == stage.name
-        ),
-    )
+        )
+        return f"## {stage.label}\n\n{table(('Guard', 'Conditions and effects', 'Text'), rows)}"
+
+    return "\n\n".join(map(section, base.stages))
 
 
 def situations(knowledge):
@@ -115,7 +116,9 @@ def laws(knowledge):
 
 def costs(knowledge):
     catalogue, matrix = knowledge.catalogue, knowledge.base.cost_matrix()
-    rows = [(code(name), catalogue.action(name).label, row) for name, row in matrix.costs.items()]
+    # The action that names a test costs what that test does.
+    actions = (action for action in catalogue.actions if action.name != knowledge.base.workup_action)
+    rows = [(code(action.name), action.label, matrix.costs[action.name]) for action in actions]
     rows.append(("", "Each hour of delay", matrix.delay))
     return table(
         ("Action", "Label", *map(code, catalogue.outcome_names)),
@@ -174,7 +177,9 @@ def diseases(knowledge):
 
 
 def rule_counts(knowledge):
-    main, other = (Counter(rule.origin for rule in part.rules) for part in (knowledge.base, knowledge.base.differential))
+    main, other = (
+        Counter(rule.origin for rule in part.rules) for part in (knowledge.base, knowledge.base.differential)
+    )
     rows = ((code(origin), main[origin], other[origin]) for origin in sorted(main | other))
     return table(("Origin", "Rules of the model", "Rules of the differential"), rows)
 

@@ -21,7 +21,11 @@ def options():
         for action in parser._actions:
             if action.dest != "help" and action.help != SUPPRESS:
                 value = [] if action.nargs == 0 else [action.metavar or action.dest.upper()]
-                yield code(command), code(" ".join([*action.option_strings, *value])), (action.help or "") % vars(action)
+                yield (
+                    code(command),
+                    code(" ".join([*action.option_strings, *value])),
+                    (action.help or "") % vars(action),
+                )
 
     return table(("Command", "Argument", "Means"), (row for command in COMMANDS for row in rows(command)))
 

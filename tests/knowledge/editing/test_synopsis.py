@@ -1,6 +1,5 @@
 """The pathway on one page, and the tables of the docs that are written from it."""
 
-
 import pytest
 
 from knowledge.appendicitis.reference_patient import BY_SEX, FINDINGS, IMAGING
