@@ -7,10 +7,11 @@ from django.urls import include, path
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 from django.views.generic import RedirectView
 
-from accounts.views import activity, custody, links, people
+from accounts.views import activity, custody, links, people, presence
 
 own = [
     path("", activity.profile, name="profile"),
+    path("who/", presence.who, name="who"),
     path("archive-code/", custody.archive_code, name="archive_code"),
     path("deputy/", custody.deputy, name="deputy"),
     path("sealed/", custody.sealed, name="sealed"),

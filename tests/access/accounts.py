@@ -9,6 +9,7 @@ def declare(cast):
     person = (cast.physician.pk,)
     return {
         "profile": Url(SIGNED_IN),
+        "who": Url(SIGNED_IN),
         "archive_code": Url(PHYSICIANS, "GET POST"),
         "deputy": Url(PHYSICIANS, "GET POST"),
         "sealed": Url(SIGNED_IN, "GET POST"),

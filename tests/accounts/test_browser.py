@@ -94,3 +94,31 @@ def test_a_second_click_while_the_first_is_under_way_does_not_find_the_link_spen
             "button => { button.click(); setTimeout(() => button.click(), 400); }"
         )
     assert "/join/" not in page.url
+
+
+def test_an_open_page_is_hidden_when_its_sign_in_ends_and_returns_only_for_the_same_person(
+    open_browser, published, cast, client_of, live_server
+):
+    page = open_browser(cast.physician)
+    page.clock.install()
+    page.goto("/")
+    pseudonym, cover = page.get_by_label("Pseudonym"), page.get_by_text("This page is hidden")
+    pseudonym.fill("bay 9")
+
+    def a_minute_later(person):
+        page.context.clear_cookies()
+        if person:
+            cookies = client_of(person).cookies.values()
+            page.context.add_cookies([{"name": c.key, "value": c.value, "url": live_server.url} for c in cookies])
+        with page.expect_request("**/accounts/who/") as asked:
+            page.clock.fast_forward(61_000)
+        assert "x-background" in asked.value.headers, "asking must not keep the sign-in alive"
+
+    for stranger in (None, cast.colleague):
+        a_minute_later(stranger)
+        expect(cover).to_be_visible()
+        expect(pseudonym).to_be_hidden()
+        a_minute_later(cast.physician)
+        expect(pseudonym).to_be_visible()
+        expect(cover).to_be_hidden()
+    expect(pseudonym).to_have_value("bay 9")

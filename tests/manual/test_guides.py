@@ -100,6 +100,7 @@ def test_a_physician_follows_a_boy_from_triage_through_observation_to_theatre(
     enter(page, leukocytes="12.5", crp="12")
     advised(page, "Ultrasound")
     picture(page, "next-test", "#advice .card")
+    picture(page, "calculator", height=600)
     page.get_by_label("Pseudonym").fill("bay 9")
     set_time(page, hours_ago=7)
     press(page, "Save")
