@@ -3,6 +3,7 @@ import shlex
 
 import pytest
 
+from knowledge.engine import fit, parse
 from tests.conftest import ROOT
 from tests.manual.markdown import DOCS, PAGES, anchors, links, read
 
@@ -46,3 +47,20 @@ def test_the_readmes_diagnoses_run(lexmed):
         result = lexmed(*(ROOT / word if word.startswith("examples/") else word for word in shlex.split(command)))
         assert result.returncode == 0, result.stderr
         assert "operation" in result.stdout.lower()
+
+
+def test_the_readmes_figures_are_the_model_cards():
+    def figures(page, row):
+        line = next(line for line in read(page).replace("*", "").splitlines() if line.startswith(f"| {row}"))
+        return [re.search(r"[\d.]+", cell)[0] for cell in line.split("|")[2:7]]
+
+    for row in ("AIR", "Alvarado", "Image everyone"):
+        assert figures(README, row) == figures(DOCS / "model-card.md", row)
+    assert figures(README, "Lexmed") == figures(DOCS / "model-card.md", "Lexmed, step by step")
+
+
+def test_the_worked_example_of_maximum_entropy_is_what_the_engine_answers():
+    [text] = re.findall(r"(?s)```\n(.*?)```", read(DOCS / "how-it-works.md"))
+    without_last_rule = re.sub(r".*Appendicitis=no.*", "", text)
+    for rules, expected in ((without_last_rule, 30 / 60), (text, 30 / 42)):
+        assert fit(parse(rules)).posterior("Appendicitis", {"Rebound": "yes"})[0] == pytest.approx(expected)
