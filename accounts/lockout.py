@@ -8,6 +8,7 @@ from datetime import timedelta
 from allauth.core.internal import ratelimit
 from django.conf import settings
 from django.core.cache import cache
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
@@ -46,6 +47,14 @@ def remember_browser(request: HttpRequest, response: HttpResponse, user: User) -
     )
     KnownBrowser.objects.filter(user=user, last_used__lte=timezone.now() - KNOWN_FOR).delete()
     KnownBrowser.objects.update_or_create(user=user, digest=_digest(secret), defaults={"last_used": timezone.now()})
+
+
+def users_of_browser(request: HttpRequest) -> QuerySet[User]:
+    """Return everybody who has signed in with the browser that sent the request."""
+    secret = request.get_signed_cookie(_COOKIE, "")
+    if not secret:
+        return User.objects.none()
+    return User.objects.filter(pk__in=KnownBrowser.objects.filter(digest=_digest(secret)).values("user"))
 
 
 def _digest(secret: str) -> str:

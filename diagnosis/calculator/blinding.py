@@ -7,9 +7,12 @@ from dataclasses import replace
 
 from django.contrib.auth.base_user import AbstractBaseUser
 from django.contrib.auth.models import AnonymousUser
+from django.db.models import QuerySet
+from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from accounts.lockout import users_of_browser
 from accounts.models import User
 from knowledge.clinical.advice import Advice
 from knowledge.clinical.briefing import Briefing
@@ -24,6 +27,22 @@ def is_blinded(user: AbstractBaseUser | AnonymousUser) -> bool:
     if not (isinstance(user, User) and user.blinded_from and user.blinded_until):
         return False
     return user.blinded_from <= timezone.now() < user.blinded_until
+
+
+def any_is_blinded(users: QuerySet[User]) -> bool:
+    now = timezone.now()
+    return users.filter(blinded_from__lte=now, blinded_until__gt=now).exists()
+
+
+def reader_is_blinded(request: HttpRequest) -> bool:
+    """Return whether a page must hide the advice from whoever asks for it.
+
+    A physician whose sign-in has expired would otherwise see the advice first, and sign in to give the estimate after
+    it. So a signed-out browser is blinded if somebody who takes part has signed in with it before.
+    """
+    if request.user.is_authenticated:
+        return is_blinded(request.user)
+    return any_is_blinded(users_of_browser(request))
 
 
 def gated(briefing: Briefing, *, blinded: bool) -> Briefing:

@@ -13,7 +13,7 @@ from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
 from accounts.policy import may_calculate
-from diagnosis.calculator.blinding import gated, is_blinded
+from diagnosis.calculator.blinding import gated, reader_is_blinded
 from diagnosis.calculator.entry import SETTING_FIELD, Entry
 from diagnosis.calculator.findings_form import (
     checked_choices,
@@ -39,7 +39,7 @@ from knowledge.engine import ImpossibleEvidence
 
 def as_seen_by(request: HttpRequest, entry: Entry) -> Entry:
     """Return the entry of a patient who has no episode yet, blinded if its reader takes part in a study."""
-    return replace(entry, blinded=True) if is_blinded(request.user) else entry
+    return replace(entry, blinded=True) if reader_is_blinded(request) else entry
 
 
 def calculator_context(

@@ -23,7 +23,7 @@ _PENDING = Q(job__state__in=Job.PENDING)
 
 @transaction.atomic
 def ask(reviewer: User, kind: Analysis.Kind, question: dict[str, Any], **more: Any) -> Analysis:
-    """A repeated question gets the job that is already running."""
+    """Start an analysis in the background. If the reviewer is already waiting for the same one, return that."""
     waiting = Analysis.objects.filter(_PENDING, reviewer=reviewer, kind=kind, discarded=False).defer("table")
     if earlier := next((analysis for analysis in waiting if analysis.question == question), None):
         return earlier
@@ -35,6 +35,7 @@ def ask(reviewer: User, kind: Analysis.Kind, question: dict[str, Any], **more: A
 
 
 def asked_in(run: Run) -> Analysis:
+    """Return the analysis that the job is to answer. If it was discarded or deleted meanwhile, end the job."""
     analysis = Analysis.objects.filter(pk=run.input["analysis"], discarded=False).first()
     if analysis is None:
         run.finish()
@@ -44,19 +45,23 @@ def asked_in(run: Run) -> Analysis:
 
 @contextmanager
 def answering(run: Run, result: Any) -> Iterator[bool]:
-    """Stores the result unless a case was withdrawn meanwhile, and says whether it did."""
+    """Store the result and finish the job, in one transaction with the body of the `with` statement.
+
+    It yields False, and stores nothing, if the analysis was discarded while the job ran.
+    """
     with run.finishing():
         wanted = Analysis.objects.filter(pk=run.input["analysis"], discarded=False)
         yield bool(wanted.update(result=json.dumps(result), table=None))
 
 
 def discard_results(**signal: Any) -> None:
-    """A case was taken out of review or erased, and nothing derived from it may stay."""
+    """Discard every result that rests on the archive, since one of its cases was taken out of review or erased."""
     Analysis.objects.filter(of_archive=True, discarded=False).update(discarded=True, result="")
     ChangedAdvice.objects.all().delete()
 
 
 def purge() -> None:
+    """Delete old analyses with their jobs, and every uploaded table that no job is still waiting to read."""
     Analysis.objects.filter(asked_at__lt=timezone.now() - KEPT_FOR).delete()
     # A failed job's message may quote cells of an uploaded table.
     Job.objects.filter(kind__startswith="review_").exclude(pk__in=Analysis.objects.values("job")).delete()

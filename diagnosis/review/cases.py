@@ -20,6 +20,8 @@ from diagnosis.review.models import Review
 from knowledge.wording import percent_or_dash
 
 NONE = "–"
+_MAIN_ADVICE_ROWS = 2
+"""The first rows of `comparison.advice_rows`: the recommendation and the probability of appendicitis."""
 
 
 @dataclass(frozen=True)
@@ -44,11 +46,12 @@ class Case:
 
 
 def released_episode(code: str) -> Episode | None:
-    """The one way from a code to an episode. One that is no longer released does not exist."""
+    """Return the episode with this case code, or None if there is none or it is no longer released."""
     return with_examinations(released_for_review()).filter(case_code__code=code).first() if code.isalnum() else None
 
 
 def with_examinations(episodes: QuerySet[Episode]) -> QuerySet[Episode]:
+    """Return the episodes with all that `cases_from` reads, so that a list needs no query for each case."""
     return (
         episodes.select_related("decisive__amendment", "advised")
         .prefetch_related("decisions")
@@ -87,6 +90,7 @@ def _case(episode: Episode, code: str, physician: str, reviewed: bool) -> Case:
 
 
 def side_by_side(episodes: Sequence[Episode], cases: Sequence[Case]) -> list[tuple[str, list[Row]]]:
+    """Return the titled sections of a table that has a column for each case."""
     examinations, given = [_decisive(episode) for episode in episodes], list(map(advice_given, episodes))
 
     def row(label: str, field: str) -> Row:
@@ -102,20 +106,21 @@ def side_by_side(episodes: Sequence[Episode], cases: Sequence[Case]) -> list[tup
         row(_("Basis"), "basis"),
     ]
     advice = comparison.advice_rows([(base_of(e), e.advice) for e in given])
-    as_given, corrected = advice[:2], comparison.advice_rows([(base_of(e), e.advice) for e in examinations])
+    corrected = comparison.advice_rows([(base_of(e), e.advice) for e in examinations])[:_MAIN_ADVICE_ROWS]
+    correction_matters = corrected != advice[:_MAIN_ADVICE_ROWS]
     if set(withheld.cells) != {NONE}:
         advice.insert(1, withheld)
     return [
         (_("Case"), [row(_("Quarter"), "quarter"), row(_("Physician"), "physician"), row(_("Age group"), "age")]),
         (_("Advice"), advice),
-        *([(_("Advice from the corrected findings"), corrected[:2])] if corrected[:2] != as_given else []),
+        *([(_("Advice from the corrected findings"), corrected)] if correction_matters else []),
         (_("Course"), course),
         (_("Findings"), comparison.finding_rows(examinations, without={"age"})),
     ]
 
 
 def _withheld(examination: Examination) -> str:
-    """Otherwise advice that a guard changed would look like the model's mistake."""
+    """Return the actions that guards withheld. Without them, a guard's doing would look like the model's mistake."""
     labels = action_labels(catalogue_of(examination))
     return ", ".join(labels[name] for name in examination.advice["withheld"]) or NONE
 

@@ -20,6 +20,7 @@ def physician_codes(physicians: Collection[Any]) -> dict[Any, str]:
 
 
 def _codes(model: type[Any], keys: Collection[Any], length: int) -> dict[Any, str]:
+    """Return the code of each key, and first store a new one for each key that has none."""
     while True:
         found = dict(model.objects.filter(pk__in=keys).values_list("pk", "code"))
         if not (missing := set(keys) - found.keys()):

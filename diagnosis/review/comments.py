@@ -13,7 +13,7 @@ from diagnosis.review.models import Review
 
 @transaction.atomic
 def mark_reviewed(reviewer: User, episode: Episode, comment: str) -> None:
-    # The lock makes the second click of two see the first one's row.
+    # After a double click, the lock makes the second request wait and find the review that the first one saved.
     Episode.objects.select_for_update().filter(pk=episode.pk).values_list("pk").first()
     last = episode.reviews.last()
     if last is None or (last.reviewer_id, last.comment) != (reviewer.pk, comment):
@@ -29,7 +29,7 @@ def unseen_by(owner: User) -> QuerySet[Review]:
 
 
 def about(physician: User) -> QuerySet[Review]:
-    """Comments on cases that the physician examined, whose patients are a colleague's and which are still released."""
+    """Return the comments on released cases that the physician examined and that now belong to a colleague."""
     examined = Episode.objects.filter(pk=OuterRef("episode"), physician=physician, for_review=True)
     return Review.objects.filter(Exists(examined.exclude(owner=physician))).exclude(comment="")
 
@@ -51,6 +51,7 @@ def unseen_about(physician: User) -> QuerySet[Review]:
 
 
 def note_as_seen(patient: Patient, **_signal: object) -> None:
+    """Mark the patient's reviews as read, since the owner has just been shown the page that holds them."""
     reviews = Review.objects.filter(episode__patient=patient)
     _set(reviews, "seen")
     _set(reviews.filter(episode__physician=patient.owner_id), "seen_by_physician")

@@ -28,13 +28,14 @@ from knowledge.tables import read_table
 from knowledge.tables.results import notes_on
 
 SMALLEST_AGE_GROUP = 10
-"""The evaluation's age groups cut across the reviewers' bands, so a tiny one would narrow down a patient's age."""
+"""A smaller age group is hidden. Together with the age bands in the list of cases, it could reveal a patient's age."""
 
 Notes = dict[str, list[str]]
-"""By language, since a result may be opened in another one than it was asked for in."""
+"""The notes by language, since a result may be opened in another one than it was asked for in."""
 
 
 def answer(run: Run) -> None:
+    """Run the evaluation that a reviewer asked for, and store its result."""
     analysis, knowledge = analyses.asked_in(run), versions.live()
     question = analysis.question
     options = Options(repeats=question["repeats"], without=tuple(question["without"]))
@@ -57,7 +58,8 @@ def _of_archive(knowledge: Knowledge, options: Options, run: Run) -> tuple[Repor
     )
     cases = cases_from(knowledge.catalogue, (r.findings for r in rows), None, [r.outcome or None for r in rows])
     estimates = np.array([row.estimate for row in rows], dtype=float)
-    # Counts do not show which cases are in the local cohort, so assume that these are.
+    # The knowledge may have learnt from released cases, and its counts do not say from which. Assume that it learnt
+    # from these, so that the evaluation does not take them for unseen patients.
     report = evaluate(
         knowledge, cases, options, counted=[released_cases.NAME], estimates=estimates, progress=run.progress
     )
@@ -79,7 +81,7 @@ def _of_table(
 ) -> tuple[Report, Notes]:
     catalogue = with_estimate(knowledge.catalogue)
     mapping = find_mapping(question["mapping"]) if question["mapping"] else None
-    # Without a header, nothing but the reviewer's word says what the columns are.
+    # A mapping that lists `columns` is for a file without a header, and is used only if the reviewer chooses it.
     if mapping is None and (known := recognise(content, catalogue)) and not known.columns:
         mapping = known
     table = read_table(content, catalogue, mapping)
@@ -91,7 +93,7 @@ def _of_table(
     def notes() -> Iterator[str]:
         if mapping and not question["mapping"]:
             yield _("Its columns are those of the mapping “%(name)s”, which is used.") % {"name": mapping.name}
-        # The reader words its notes as it goes, so a table that has any is read again.
+        # The table reader writes its notes in the active language, so another language means reading it again.
         is_worded = language() == read_in or not table.notes
         yield from notes_on(table if is_worded else read_table(BytesIO(content.getvalue()), catalogue, mapping))
         yield from in_percent(table.cases)[1]
@@ -108,6 +110,6 @@ def _in_each_language(notes: Callable[[], Iterator[str]]) -> Notes:
 
 
 def notes_in(result: Mapping[str, Any]) -> list[str]:
-    """Return them in the reader's language. A result of an earlier release has them in only one."""
+    """Return the notes in the reader's language. A result of an earlier release has them in only one."""
     notes = result["notes"]
     return notes if isinstance(notes, list) else notes[language()]

@@ -22,7 +22,11 @@ CHUNK = 5000
 
 
 def count_pathways(base: KnowledgeBase, episodes: QuerySet[Episode]) -> dict[str, Any]:
-    """An episode counts by its decisive advice, and with every test that any of its examinations was advised."""
+    """Return the figures of Lexmed's advice and of each score, or an empty dict if there are no episodes.
+
+    An episode counts with the recommendation of its decisive examination, and with every test that was advised at any
+    of its examinations.
+    """
     # Where a study hid the advice none was given, which must not count as advice to keep the patient.
     episodes = episodes.exclude(advised__blinded=True)
     stored = episodes.values_list(CASE_FINDINGS, "outcome", "pk", "version", "recommendation").iterator(CHUNK)
@@ -37,10 +41,9 @@ def count_pathways(base: KnowledgeBase, episodes: QuerySet[Episode]) -> dict[str
     tested = Examination.objects.current().filter(episode__in=episodes.values("pk")).exclude(next_test="")
     asked = set(tested.values_list("episode", "next_test"))
     tests = dict.fromkeys([*(test.name for test in base.tests), *sorted(name for _episode, name in asked)])
-    ours = Course(
-        np.array([kinds[number].get(action, "") for number, action in zip(numbers, advised, strict=True)]),
-        {name: np.array([(key, name) in asked for key in keys]) for name in tests},
-    )
+    dispositions = [kinds[number].get(action, "") for number, action in zip(numbers, advised, strict=True)]
+    had_test = {name: np.array([(key, name) in asked for key in keys]) for name in tests}
+    ours = Course(np.array(dispositions), had_test)
     cases = Cases.concatenate(parts)
     courses = [(AS_ADVISED, ours), *rival_courses(base, cases)]
     return {

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from django.db.models import Count
+from django.utils.translation import gettext as _
 
 from diagnosis.records import periods
 from diagnosis.records.labels import action_labels
@@ -26,6 +27,7 @@ _GROUPED_BY = (
     "version",
     "advised__setting",
     "advised__prior",
+    "advised__blinded",
     "recommendation",
     "action",
     "disposition",
@@ -33,36 +35,49 @@ _GROUPED_BY = (
     "status",
     "outcome",
 )
+_HIDDEN = "hidden_by_study"
+"""It stands in for the recommendation where a study hid the advice, which is not the same as Lexmed having none."""
 
 
 @dataclass
 class Tally:
+    """The counts behind one line of the report. Those from `operated` on are among the followed-up cases."""
+
     label: str
     seen: int = 0
     released: int = 0
     followed_up: int = 0
+    """Released cases with a confirmed outcome."""
     lost: int = 0
     operated: int = 0
     needless: int = 0
+    """Operated on without having appendicitis."""
     appendicitis: int = 0
     missed: int | None = None
     """Appendicitis that was sent home. None in a result from before it was counted."""
     expected: float = 0.0
     """How many of those followed up would have appendicitis by the prior that each was advised under."""
     graded: int = 0
+    """Appendicitis of which it is known whether it was perforated."""
     perforated: int = 0
     costed: int = 0
+    """Cases whose action and outcome have a cost in the matrix. `cost` is the sum of those costs."""
     cost: float = 0.0
     advised: int = 0
+    """The costed cases that had a recommendation. `cost_as_advised` is what following it would have cost."""
     cost_as_advised: float = 0.0
 
 
 def count_report(since: int | None, until: int | None) -> dict[str, Any]:
+    """Return the report from one quarter to another, as JSON can store it. None leaves that end of the period open."""
     knowledge = versions.live()
     base, catalogue = knowledge.base, knowledge.catalogue
     episodes = in_period(Episode.objects.filter(decisive__isnull=False), since, until)
     groups: list[dict[str, Any]] = list(episodes.values(*_GROUPED_BY).annotate(cases=Count("pk")).order_by())
     released = [group for group in groups if group["for_review"]]
+    for group in released:
+        if group["advised__blinded"] and not group["recommendation"]:
+            group["recommendation"] = _HIDDEN
     # A physician who released nothing is in the totals of cases seen, and nowhere else.
     codes = physician_codes({group["physician"] for group in released})
     priors = {
@@ -96,7 +111,7 @@ def count_report(since: int | None, until: int | None) -> dict[str, Any]:
 
 
 def in_words(result: Mapping[str, Any]) -> dict[str, Any]:
-    """A result is stored with names, so that it reads in whichever language it is opened."""
+    """Return the stored result with labels in the reader's language in place of its names."""
     base = versions.load(int(result["version"])).base
     advice, actions, outcomes = _labels(base.catalogue)
     sides = {
@@ -116,11 +131,14 @@ def in_words(result: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _labels(catalogue: Catalogue) -> tuple[Mapping[str, str], Mapping[str, str], Mapping[str, str]]:
+    """Return the labels of the recommendations, of the actions taken and of the outcomes, each by name."""
     actions = action_labels(catalogue)
-    return actions | {"": advice_label(catalogue, "")}, actions, catalogue.recorded_labels
+    advice = actions | {"": advice_label(catalogue, ""), _HIDDEN: _("Hidden for the study")}
+    return advice, actions, catalogue.recorded_labels
 
 
 def _start_of(group: Mapping[str, Any]) -> tuple[int, str, float | None]:
+    """Return what decides the prior that these cases were advised under: the version, the setting or a number."""
     return group["version"], group["advised__setting"], group["advised__prior"]
 
 
@@ -131,6 +149,7 @@ def _add(
     costs: Mapping[tuple[str, str], float],
     priors: Mapping[tuple[int, str, float | None], float],
 ) -> None:
+    """Add a group of episodes, which agree in every field of `_GROUPED_BY`, to the tally."""
     cases, outcome, catalogue = group["cases"], group["outcome"], base.catalogue
     tally.seen += cases
     if not group["for_review"]:
@@ -152,14 +171,18 @@ def _add(
         return
     tally.costed += cases
     tally.cost += cases * costs[group["action"], outcome]
-    # Among the same cases, as the two costs stand side by side.
+    # The report compares the two costs, so the advice is costed only where the action was.
     if (group["recommendation"], outcome) in costs:
         tally.advised += cases
         tally.cost_as_advised += cases * costs[group["recommendation"], outcome]
 
 
 def _costs(base: KnowledgeBase) -> dict[tuple[str, str], float]:
-    """By action and outcome, under today's default matrix. A coarse outcome is shared out as in the prior."""
+    """Return the cost of each action and outcome under the default matrix.
+
+    An outcome may be recorded as a group, such as appendicitis of unknown grade. Its cost is then the average of the
+    group's members, weighted by the prior.
+    """
     catalogue = base.catalogue
     table = base.cost_matrix(None).table(catalogue)
     return {
@@ -172,6 +195,7 @@ def _costs(base: KnowledgeBase) -> dict[tuple[str, str], float]:
 def _crossed(
     groups: Iterable[Mapping[str, Any]], down: str, rows: Mapping[str, str], across: str, columns: Mapping[str, str]
 ) -> dict[str, Any]:
+    """Return a cross table of the fields `down` and `across`. Its rows and columns follow the order of the labels."""
     cells: Counter[tuple[str, str]] = Counter()
     for group in groups:
         cells[group[down], group[across]] += group["cases"]

@@ -17,9 +17,12 @@ ENOUGH = 20
 
 @dataclass(frozen=True)
 class Figure:
+    """One cell of a report, in words."""
+
     value: str
-    """Empty if there are too few cases to tell."""
+    """It is empty if there are too few cases to tell."""
     basis: str
+    """What the value rests on: its counts, its interval or both."""
     remark: str = ""
 
 
@@ -30,6 +33,7 @@ class Line:
 
 
 def line(record: Mapping[str, Any]) -> Line:
+    """Return a stored tally with its figures, in the order of the report's columns."""
     tally = Tally(**record)
     figures = (
         _rate(tally.needless, tally.operated),
@@ -68,7 +72,7 @@ def _mean(total: float, cases: int) -> Figure:
 
 
 def exported(result: Mapping[str, Any]) -> tuple[list[str], list[list[Any]]]:
-    """A rate of too few cases is left empty, as on the page; its counts are there."""
+    """Return the export's header and rows. A rate of too few cases is left empty, but its counts are given."""
     records = [*_records(result), *_cells(result)]
     header = list(dict.fromkeys([*records[0], "column", "value"]))
     common = {"cost_matrix": result["matrix"], "synthetic": "yes" if settings.LEXMED_DEMO else "no"}
@@ -76,7 +80,7 @@ def exported(result: Mapping[str, Any]) -> tuple[list[str], list[list[Any]]]:
 
 
 def _cells(result: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    """The further tables, a row for each cell. Names and numbers read the same in every language."""
+    """Yield a row for each cell of the cross tables and the pathways, with names that no language changes."""
     for by in ("advice_action", "advice_outcome", "action_outcome"):
         for name, counts in result[by]["rows"]:
             for column, count in zip(result[by]["columns"], counts, strict=True):
@@ -90,15 +94,15 @@ def _cells(result: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
 
 
 def _interval(name: str, hits: int | None, total: int) -> dict[str, float | None]:
-    low, high = (
-        (round(float(end), 4) for end in wilson(hits / total, total))
-        if hits is not None and total >= ENOUGH
-        else (None, None)
-    )
-    return {f"{name}_low": low, f"{name}_high": high}
+    if hits is None or total < ENOUGH:
+        return {f"{name}_low": None, f"{name}_high": None}
+    low, high = wilson(hits / total, total)
+    return {f"{name}_low": round(float(low), 4), f"{name}_high": round(float(high), 4)}
 
 
 def _records(result: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """Yield a row for the total, for each quarter and for each physician."""
+
     def ratio(part: float, whole: int) -> float | None:
         return round(part / whole, 4) if whole >= ENOUGH else None
 
@@ -124,6 +128,7 @@ def _records(result: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
                 "realised_cost": ratio(tally.cost, tally.costed),
                 "cases_with_advice": tally.advised,
                 "cost_as_advised": ratio(tally.cost_as_advised, tally.advised),
+                # These two keep their places among the columns. `exported` fills them in for every row.
                 "cost_matrix": None,
                 "synthetic": None,
                 "missed_appendicitis": tally.missed,

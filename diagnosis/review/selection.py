@@ -16,6 +16,8 @@ PAGE_SIZE = 25
 
 @dataclass(frozen=True)
 class Selection:
+    """The filters of the list of cases. An empty one admits every case. `since` and `until` are quarters."""
+
     concern: str = ""
     since: int | None = None
     until: int | None = None
@@ -54,6 +56,7 @@ def selected(selection: Selection, catalogue: Catalogue) -> QuerySet[Episode]:
 
 
 def _concerns(catalogue: Catalogue) -> dict[str, Q]:
+    """Return the condition for each kind of case that went wrong, or would have if the advice had been followed."""
     ill_names = catalogue.names_within(catalogue.target)
     ill, well = Q(outcome__in=ill_names), Q(outcome__in=[n for n in catalogue.recordable if n not in ill_names])
 
@@ -69,7 +72,7 @@ def _concerns(catalogue: Catalogue) -> dict[str, Q]:
 
 
 def page_after(episodes: QuerySet[Episode], last: Episode | None) -> tuple[list[Episode], bool]:
-    """The latest first, and whether there are more."""
+    """Return the page of episodes that follows `last`, the latest first, and whether there are more."""
     if last:
         episodes = episodes.filter(examined_at__lte=last.examined_at).exclude(
             examined_at=last.examined_at, pk__lte=last.pk

@@ -15,7 +15,7 @@ from knowledge.models import Version
 @transaction.atomic
 def open_study(reviewer: User, study: Study) -> None:
     """Save the protocol. It names the version that its author was shown, which must still be the live one."""
-    # Two reviewers take turns at this row, as there may be no study yet to lock.
+    # There may be no study to lock yet, so a lock on the first version keeps two reviewers from each opening one.
     Version.objects.select_for_update(no_key=True).filter(number=1).values_list("pk").first()
     if Study.objects.not_over().exists():
         raise Refused(_("Another study is open. Only one can recruit at a time."))
@@ -28,7 +28,7 @@ def open_study(reviewer: User, study: Study) -> None:
 
 @transaction.atomic
 def take_part(physician: User, study: Study) -> None:
-    # A save locks the physician before the study, so this does too.
+    # Saving an examination locks the physician and then the study. The same order here avoids a deadlock.
     _blind(physician, study)
     if not Study.objects.select_for_update().not_over().filter(pk=study.pk).first():
         raise Refused(_("This study has stopped recruiting."))
@@ -37,13 +37,13 @@ def take_part(physician: User, study: Study) -> None:
 
 @transaction.atomic
 def leave(physician: User) -> None:
-    """The episodes that are enrolled stay so, and stay blinded."""
+    """End the physician's participation. Their enrolled episodes stay in the study, and stay blinded."""
     _blind(physician, None)
     record(physician, Action.LEFT_STUDY)
 
 
 def takes_part(physician: User) -> bool:
-    """Unlike `is_blinded`, this holds before the study's first day too."""
+    """Return whether the physician has joined a study that is recruiting or has yet to start."""
     return physician.blinded_until is not None and physician.blinded_until > timezone.now()
 
 
@@ -55,7 +55,7 @@ def stop_recruiting(reviewer: User, study: Study) -> None:
         # With nobody enrolled there is nobody to follow up.
         Study.objects.filter(pk=study.pk, enrolled=0).update(closed_at=now)
         record(reviewer, Action.CHANGED, str(study))
-    # Outside the transaction, which would otherwise take its locks in the opposite order to a save.
+    # Inside the transaction this would lock the physicians after the study, and could deadlock with their saves.
     User.objects.filter(blinded_from=study.starts_at).update(blinded_from=None, blinded_until=None)
 
 
@@ -70,5 +70,6 @@ def close(reviewer: User, study: Study) -> None:
 
 
 def _blind(physician: User, study: Study | None) -> None:
+    """Copy the study's period to the account, where each page can read it without a query. None clears it."""
     physician.blinded_from, physician.blinded_until = (study.starts_at, study.ends_at) if study else (None, None)
     physician.save(update_fields=["blinded_from", "blinded_until"])

@@ -1,11 +1,11 @@
-"""What a study does while a physician saves. Both steps run in the save's transaction."""
+"""Enrols a new episode, and records its index test. Both run in the transaction that saves the examination."""
 
 from collections.abc import Callable, Mapping
 from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
-from django.db.models import F, Min
+from django.db.models import F, Min, QuerySet
 from django.utils import timezone
 
 from accounts.models import User
@@ -13,14 +13,14 @@ from diagnosis.records.course.care import Risk
 from diagnosis.records.course.prefill import unavailable_under
 from diagnosis.records.findings import catalogue_of, readings_under
 from diagnosis.records.models import Episode, Examination, Status
-from diagnosis.study.models import Enrolment, IndexTest, Study
+from diagnosis.study.models import Enrolment, IndexTest, Phase, Study
 from knowledge import versions
 from knowledge.clinical.advice import advise_cases
 from knowledge.clinical.cases import Cases
 from knowledge.engine import ImpossibleEvidence
 
 ESTIMATE_WITHIN = timedelta(hours=24)
-"""Of the episode's first examination. After that the course of the illness has told too much."""
+"""How long after the first examination an estimate still counts. Later, the illness has revealed too much."""
 
 
 def enrol(episode: Episode, **signal: object) -> None:
@@ -48,6 +48,13 @@ def record_index_test(examination: Examination, **signal: object) -> None:
     )
 
 
+def awaiting_estimate(owner: User) -> QuerySet[Episode]:
+    """Return the physician's episodes that lack an estimate in a study which has not closed, the latest first."""
+    running = [study for study in Study.objects.all() if study.phase != Phase.CLOSED]
+    waiting = Episode.objects.filter(owner=owner, awaits_estimate=True, enrolment__study__in=running)
+    return waiting.filter(latest__isnull=False).order_by("-last_examined_at")
+
+
 def _answer_of(study: Study, examination: Examination) -> tuple[float | None, str]:
     """Return the probability and the disposition under the study's version and setting, whatever is live by now."""
     knowledge = versions.load(study.version_id)
@@ -61,6 +68,7 @@ def _answer_of(study: Study, examination: Examination) -> tuple[float | None, st
 
 
 def _is_late(examination: Examination) -> bool:
+    """Return whether the physician may have known the outcome when they gave the estimate."""
     episode = examination.episode
     # Every entry counts, so that correcting a time cannot bring an estimate back into the period.
     began = episode.examinations.aggregate(first=Min("examined_at"))["first"]
@@ -69,6 +77,7 @@ def _is_late(examination: Examination) -> bool:
 
 
 def _column(field: str) -> Callable[[User], Mapping[UUID, Any]]:
+    """Return a function that gives this field for each of a physician's enrolled episodes."""
     return lambda owner: dict(Enrolment.objects.filter(episode__owner=owner).values_list("episode", field))
 
 
@@ -77,4 +86,4 @@ EXPORTED = {
     "study_estimate": _column("index_test__examination__estimate"),
     "study_decision": _column("index_test__examination__own_decision"),
 }
-"""For the export of a physician's archive. Lexmed's answer is not among them, since it may be hidden advice."""
+"""The columns that a study adds to a physician's export. Lexmed's answer is left out, since it may be hidden advice."""

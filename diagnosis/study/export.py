@@ -34,6 +34,7 @@ def exported(study: Study, flow: Flow, tables: Mapping[str, Sequence[Block]]) ->
 
 
 def _plain(table: str, group: str | None, name: str, value: Cell) -> list[Cell]:
+    """Return the row of a value that has neither a method nor an interval."""
     return [table, group, None, name, value, None, None, None, None]
 
 

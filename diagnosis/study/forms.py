@@ -76,7 +76,7 @@ class ProtocolForm(RecordForm):
 
     @property
     def study(self) -> Study:
-        """The protocol, not saved yet."""
+        """The study that the form describes, not saved yet."""
         given = self.cleaned_data
         return Study(
             title=given["title"],

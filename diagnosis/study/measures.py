@@ -12,11 +12,15 @@ from knowledge.evaluation.metrics import Truth
 from knowledge.learning.wilson import Z, wilson
 
 SHARE, POINTS, NUMBER, DIFFERENCE = "share", "points", "number", "difference"
+"""How a value is shown: as a percentage, in percentage points, as a plain number, or as a number with its sign."""
+
 _EDGE = 1e-9
 
 
 @dataclass(frozen=True)
 class Measure:
+    """A figure that rests on `total` patients. For a share, `hits` is its numerator."""
+
     unit: str
     total: int
     value: float | None = None
@@ -25,7 +29,7 @@ class Measure:
 
 
 def share(hit: Truth, among: Truth) -> Measure:
-    """With Wilson's interval."""
+    """Return the share of the patients in `among` for whom `hit` holds, with Wilson's interval."""
     hits, total = int((hit & among).sum()), int(among.sum())
     if total < ENOUGH:
         return Measure(SHARE, total, hits=hits)
@@ -33,7 +37,10 @@ def share(hit: Truth, among: Truth) -> Measure:
 
 
 def share_difference(ours: Truth, theirs: Truth, among: Truth) -> Measure:
-    """With Bonett and Price's interval for paired shares, which adds one patient to each discordant cell."""
+    """Return our share minus theirs, on the same patients.
+
+    The interval is Bonett and Price's for paired shares, which adds one patient to each discordant cell.
+    """
     total = int(among.sum())
     if total < ENOUGH:
         return Measure(POINTS, total)
@@ -69,7 +76,10 @@ def brier(ill: Truth, probabilities: Floats) -> Measure:
 
 
 def calibration_intercept(ill: Truth, probabilities: Floats) -> Measure:
-    """With the slope held at 1, and Wald's interval."""
+    """Return the intercept of a logistic regression of the outcome on the logits, with the slope held at 1.
+
+    The interval is Wald's.
+    """
     if not has_both_classes(ill):
         return Measure(DIFFERENCE, len(ill))
     value = metrics.calibration_intercept(ill, probabilities)
@@ -78,11 +88,13 @@ def calibration_intercept(ill: Truth, probabilities: Floats) -> Measure:
 
 
 def calibration_slope(ill: Truth, probabilities: Floats) -> Measure:
-    """With Wald's interval."""
+    """Return the slope of a logistic regression of the outcome on the logits, with Wald's interval."""
     value = metrics.calibration_slope(ill, probabilities) if has_both_classes(ill) else None
     if value is None:
         return Measure(NUMBER, len(ill))
     logits = _logits(probabilities)
+    # The slope's variance needs the fitted intercept, at which the expected and observed numbers of ill are equal.
+    # Beyond `far` every fitted probability is practically 0 or 1, so that intercept lies within it.
     far = abs(value) * np.abs(logits).max() + 30
     intercept = scipy.optimize.brentq(lambda a: scipy.special.expit(a + value * logits).sum() - ill.sum(), -far, far)
     weights = _variances(intercept + value * logits)

@@ -22,12 +22,12 @@ class Phase(models.TextChoices):
 
 class StudyQuerySet(models.QuerySet):
     def not_over(self) -> Self:
-        """Those that recruit now or will. There is at most one."""
+        """Return the studies that are recruiting or have yet to start. There is at most one."""
         return self.filter(ends_at__gt=timezone.now(), stopped_at=None)
 
 
 class Study(models.Model):
-    """The protocol is written once. Only the last three fields ever change."""
+    """A study's protocol, which is written once. Only `enrolled`, `stopped_at` and `closed_at` ever change."""
 
     id = models.UUIDField(primary_key=True, default=uuid4)
     title = models.CharField(max_length=100)
@@ -67,7 +67,7 @@ class Study(models.Model):
 
     @property
     def closes_at(self) -> datetime:
-        """Outcomes that are recorded later do not count, so the report stays as it is."""
+        """The end of the follow-up. Estimates, actions and outcomes that are recorded later do not count."""
         return self.closed_at or (self.stopped_at or self.last_day) + timedelta(days=self.follow_up_days)
 
     @property
@@ -85,6 +85,8 @@ class Study(models.Model):
 
 
 class Enrolment(models.Model):
+    """An episode that belongs to a study. It is deleted when the patient is erased."""
+
     episode = models.OneToOneField(Episode, models.CASCADE, primary_key=True, related_name="enrolment")
     study = models.ForeignKey(Study, models.PROTECT, related_name="enrolments")
 
@@ -93,7 +95,10 @@ class Enrolment(models.Model):
 
 
 class IndexTest(Final):
-    """The physician's answer and Lexmed's, on the same findings and at the same moment."""
+    """The physician's answer and Lexmed's, on the same findings and at the same moment.
+
+    “Index test” is the usual term for the test whose accuracy a study measures.
+    """
 
     enrolment = models.OneToOneField(Enrolment, models.CASCADE, primary_key=True, related_name="index_test")
     examination = models.OneToOneField(Examination, models.CASCADE, related_name="+", help_text="It has the estimate.")

@@ -10,9 +10,9 @@ from diagnosis.records.findings import cases_from
 from diagnosis.review.evaluation import SMALLEST_AGE_GROUP
 from diagnosis.review.report import ENOUGH
 from diagnosis.study import measures
-from diagnosis.study.flow import Participant
 from diagnosis.study.measures import Measure, share
 from diagnosis.study.models import Study
+from diagnosis.study.participants import Participant
 from knowledge import versions
 from knowledge.base.catalogue import HOME, OPERATE
 from knowledge.base.scale import Floats
@@ -23,6 +23,8 @@ from knowledge.evaluation.metrics import Truth
 from knowledge.evaluation.pathway import rival_courses
 
 LEXMED, PHYSICIAN, LEAD, DONE = "lexmed", "physician", "lead", "done"
+"""The rows of a table, beside those of the scores. LEAD is Lexmed minus its rival, and DONE is what was really done."""
+
 # The groups are made of the reviewers' age bands, so that none tells more of an age than the list of cases does.
 _CHILD, _ADULT, _OLD = AGE_BANDS[:3], AGE_BANDS[3:-1], AGE_BANDS[-1:]
 
@@ -31,17 +33,17 @@ Row = Mapping[str, Measure]
 
 @dataclass(frozen=True)
 class Block:
-    """Several methods on the same patients."""
+    """A part of a table, in which several methods of diagnosis are judged on the same patients."""
 
     name: str
     patients: int
     rows: Mapping[str, Row]
-    """By method. There are none where the patients are too few to show."""
+    """The measures of each method. It is empty where the patients are too few to show."""
 
 
 @dataclass(frozen=True, eq=False)
 class Answers:
-    """What one method says of each patient."""
+    """One method's probability or points for each patient, and the value from which that counts as positive."""
 
     scores: Floats
     cut_off: float
@@ -50,34 +52,40 @@ class Answers:
     def positive(self) -> Truth:
         return self.scores >= self.cut_off
 
-    def of(self, rows: Truth) -> "Answers":
+    def among(self, rows: Truth) -> "Answers":
         return Answers(self.scores[rows], self.cut_off)
 
 
 class Report:
-    def __init__(self, study: Study, analysed: Sequence[Participant]) -> None:
-        self._patients, self._setting = analysed, study.setting
+    """The figures for the participants with a confirmed outcome.
+
+    Accuracy needs a probability, so most tables leave out the patients for whom Lexmed gives none. It does advise
+    those patients, and they are among the hardest, so the table of pathways includes them.
+    """
+
+    def __init__(self, study: Study, verified: Sequence[Participant]) -> None:
+        self._verified, self._setting = verified, study.setting
+        self._analysed = [each for each in verified if each.appendicitis is not None]
         self._base = versions.load(study.version_id).base
-        self._cases = cases_from(self._base.catalogue, (each.findings for each in analysed))
         self.ill: Truth = self._column("ill")
         self.answers = {
             LEXMED: Answers(self._column("appendicitis"), study.threshold),
             PHYSICIAN: Answers(self._column("estimate"), study.threshold),
         }
-        self._kinds = {LEXMED: self._column("advised"), PHYSICIAN: self._column("decided")}
+        self._dispositions = {LEXMED: self._column("advised"), PHYSICIAN: self._column("decided")}
 
     def tables(self) -> dict[str, list[Block]]:
         everyone = len(self.ill)
         return {
             "accuracy": [Block("all", everyone, _compared(self.ill, self.answers, PHYSICIAN))],
             "calibration": [Block("all", everyone, self._calibration())],
-            "pathway": [Block("all", everyone, self._pathways())],
+            "pathway": [Block("all", len(self._verified), self._pathways())],
             "scores": list(self._scores()),
             "groups": list(self._groups()),
         }
 
     def _column(self, field: str) -> np.ndarray:
-        return np.array([getattr(each, field) for each in self._patients])
+        return _column_of(self._analysed, field)
 
     def _calibration(self) -> dict[str, Row]:
         rows: dict[str, Row] = {}
@@ -94,16 +102,22 @@ class Report:
         return rows
 
     def _pathways(self) -> dict[str, Row]:
-        rivals = {name: course.kinds for name, course in rival_courses(self._base, self._cases, self._setting)}
-        rows = {name: _pathway(self.ill, k == HOME, k == OPERATE) for name, k in (self._kinds | rivals).items()}
-        return rows | {DONE: _pathway(self.ill, self._column("disposition") == HOME, self._column("operated"))}
+        patients = self._verified
+        cases = cases_from(self._base.catalogue, (each.findings for each in patients))
+        dispositions = {LEXMED: _column_of(patients, "advised"), PHYSICIAN: _column_of(patients, "decided")}
+        dispositions |= {name: course.kinds for name, course in rival_courses(self._base, cases, self._setting)}
+        ill = _column_of(patients, "ill")
+        rows = {method: _pathway(ill, chosen == HOME, chosen == OPERATE) for method, chosen in dispositions.items()}
+        rows[DONE] = _pathway(ill, _column_of(patients, "disposition") == HOME, _column_of(patients, "operated"))
+        return rows
 
     def _scores(self) -> Iterator[Block]:
-        points = judged_points(self._base.catalogue, self._cases, self._setting)
+        cases = cases_from(self._base.catalogue, (each.findings for each in self._analysed))
+        points = judged_points(self._base.catalogue, cases, self._setting)
         for rule in SCORES:
             judged = ~np.isnan(points[rule.name])
             methods = {rule.name: Answers(points[rule.name], high_risk_from(rule)), **self.answers}
-            on_these = {name: answers.of(judged) for name, answers in methods.items()}
+            on_these = {name: answers.among(judged) for name, answers in methods.items()}
             rows = _compared(self.ill[judged], on_these, rule.name) if judged.sum() >= ENOUGH else {}
             yield Block(rule.name, int(judged.sum()), rows)
 
@@ -118,23 +132,36 @@ class Report:
         sizes = {name: int(rows.sum()) for name, rows in groups.items()}
         shown = groups_to_show(sizes, len(self.ill))
         for name, rows in groups.items():
-            yield Block(name, sizes[name], {m: self._within(m, rows) for m in self.answers} if name in shown else {})
+            methods = self.answers if name in shown else ()
+            yield Block(name, sizes[name], {method: self._within(method, rows) for method in methods})
 
     def _within(self, method: str, rows: Truth) -> Row:
-        ill, kinds = self.ill[rows], self._kinds[method][rows]
-        figures = {**_accuracy(ill, self.answers[method].of(rows)), **_pathway(ill, kinds == HOME, kinds == OPERATE)}
+        ill, chosen = self.ill[rows], self._dispositions[method][rows]
+        figures = {
+            **_accuracy(ill, self.answers[method].among(rows)),
+            **_pathway(ill, chosen == HOME, chosen == OPERATE),
+        }
         return {name: figures[name] for name in ("sensitivity", "specificity", "auroc", "ill_home", "well_operated")}
 
 
 def high_risk_from(rule: ScoreRule) -> float:
+    """Return the lowest result at which the score advises an operation. From there on it counts as positive."""
     return min(band.start for band in rule.bands if band.kind == OPERATE)
 
 
 def groups_to_show(sizes: Mapping[str, int], total: int) -> set[str]:
-    """Return the groups that are large enough. If subtraction would give a small rest, the last one is hidden too."""
+    """Return the groups that are large enough to show.
+
+    The figures of the hidden patients follow from the total by subtraction. If those patients are only a few, the last
+    group that is large enough is hidden with them.
+    """
     shown = [name for name, size in sizes.items() if size >= SMALLEST_AGE_GROUP]
     rest = total - sum(sizes[name] for name in shown)
     return set(shown[:-1] if 0 < rest < SMALLEST_AGE_GROUP else shown)
+
+
+def _column_of(patients: Sequence[Participant], field: str) -> np.ndarray:
+    return np.array([getattr(each, field) for each in patients])
 
 
 def _accuracy(ill: Truth, answers: Answers) -> Row:
@@ -149,6 +176,7 @@ def _accuracy(ill: Truth, answers: Answers) -> Row:
 
 
 def _compared(ill: Truth, methods: Mapping[str, Answers], rival: str) -> dict[str, Row]:
+    """Return the accuracy of each method, and a last row with the difference between Lexmed and `rival`."""
     ours, theirs = methods[LEXMED], methods[rival]
     lead = {
         "sensitivity": measures.share_difference(ours.positive, theirs.positive, ill),

@@ -9,11 +9,13 @@ from knowledge.learning.wilson import Z
 @dataclass(frozen=True)
 class SampleSize:
     ill: int
-    """With appendicitis, for the sensitivity."""
+    """The patients with appendicitis that the sensitivity needs."""
     well: int
-    """Without it, for the specificity."""
+    """The patients without it that the specificity needs."""
     analysed: int
+    """The patients among whom both numbers are reached, at the expected prevalence."""
     enrolled: int
+    """The patients to enrol, so that enough are left after the expected loss."""
 
 
 def sample_size(sensitivity: float, specificity: float, prevalence: float, precision: float, loss: float) -> SampleSize:

@@ -12,11 +12,10 @@ from accounts.audit import Action, record
 from accounts.policy import current_policy
 from accounts.signed_in import user_of
 from diagnosis.records.errors import Refused
-from diagnosis.records.models import Episode
 from diagnosis.records.views import form_methods, physicians_only
 from diagnosis.review.report import ENOUGH
 from diagnosis.review.views import reviewers_only
-from diagnosis.study import conduct, words
+from diagnosis.study import conduct, enrolment, words
 from diagnosis.study.export import HEADER, exported
 from diagnosis.study.flow import Flow, flow_of
 from diagnosis.study.forms import ProtocolForm
@@ -31,7 +30,7 @@ MOST_LISTED = 50
 @reviewers_only
 @form_methods
 def home(request: HttpRequest) -> HttpResponse:
-    """The protocol is shown with its sample size first, and opened by a second press."""
+    """List the studies and offer a new one. Its protocol and sample size are shown for confirmation before it opens."""
     knowledge = versions.live()
     form = ProtocolForm(request.POST or None, knowledge)
     context: dict[str, Any] = {"form": form}
@@ -72,6 +71,7 @@ def show(request: HttpRequest, pk: UUID) -> HttpResponse:
             "ill": int(report.ill.sum()),
             "well": int((~report.ill).sum()),
             "alarmed": sum(each.alarmed for each in flow.analysed),
+            "without_figure": len(flow.verified) - len(flow.analysed),
         }
     return render(request, "study/study.html", context)
 
@@ -108,8 +108,7 @@ def take_part(request: HttpRequest) -> HttpResponse:
         except Refused as error:
             messages.warning(request, str(error))
         return redirect("study:take_part")
-    waiting = Episode.objects.filter(owner=user, awaits_estimate=True, enrolment__isnull=False, latest__isnull=False)
-    listed = list(waiting.select_related("patient").order_by("-last_examined_at")[:MOST_LISTED])
+    listed = list(enrolment.awaiting_estimate(user).select_related("patient")[:MOST_LISTED])
     if listed:
         record(request, Action.VIEWED, "archive")
     context = {"takes_part": conduct.takes_part(user), "waiting": listed, **(_protocol(study) if study else {})}
@@ -117,11 +116,15 @@ def take_part(request: HttpRequest) -> HttpResponse:
 
 
 def _report(study: Study, flow: Flow) -> Report | None:
-    """There are no interim figures: they would sway the study, and two of them would give away a single patient."""
-    return Report(study, flow.analysed) if study.phase == Phase.CLOSED and len(flow.analysed) >= ENOUGH else None
+    """Return the report once the study has closed with enough patients.
+
+    Interim figures would sway the physicians, and the difference between two of them could reveal a single patient.
+    """
+    return Report(study, flow.verified) if study.phase == Phase.CLOSED and len(flow.analysed) >= ENOUGH else None
 
 
 def _protocol(study: Study) -> dict[str, Any]:
+    """Return the context of `study/_protocol.html` and `study/_open_calculator.html`."""
     base = versions.load(study.version_id).base
     return {
         "study": study,

@@ -18,6 +18,8 @@ from knowledge.wording import number, percent, percent_range, with_percent_sign
 
 @dataclass(frozen=True)
 class Part:
+    """A `Block` in words. Each row has its label, and a figure or None for each column of the table."""
+
     title: str
     patients: int
     rows: list[tuple[str, list[Figure | None]]]
@@ -57,18 +59,16 @@ def charts(report: Report) -> str:
 
 def _table(name: str, blocks: Sequence[Block]) -> Table:
     columns = list(dict.fromkeys(column for block in blocks for row in block.rows.values() for column in row))
-    parts = [
-        Part(
-            _block_label(block.name),
-            block.patients,
-            [
-                (_method_label(method, block.name), [_figure(row[c]) if c in row else None for c in columns])
-                for method, row in block.rows.items()
-            ],
-        )
-        for block in blocks
-    ]
+    parts = [_part(block, columns) for block in blocks]
     return Table(name, *_introduction(name), [_measure_label(column) for column in columns], parts)
+
+
+def _part(block: Block, columns: Sequence[str]) -> Part:
+    rows = []
+    for method, row in block.rows.items():
+        figures = [_figure(row[column]) if column in row else None for column in columns]
+        rows.append((_method_label(method, block.name), figures))
+    return Part(_block_label(block.name), block.patients, rows)
 
 
 def _figure(measure: Measure) -> Figure:
@@ -85,6 +85,7 @@ def _figure(measure: Measure) -> Figure:
 
 
 def _introduction(table: str) -> tuple[str, str]:
+    """Return the table's title and its legend."""
     return {
         "accuracy": (
             _("Lexmed beside the physician"),
@@ -100,9 +101,9 @@ def _introduction(table: str) -> tuple[str, str]:
         "pathway": (
             _("Home or operate"),
             _(
-                "What each would have done at the moment of the estimate. All other patients stay, for a test or "
-                "observation. A score images its middle band and those whom it cannot judge. The last row is the "
-                "whole episode."
+                "What each would have done at the moment of the estimate. “Ill” means with appendicitis, and “well” "
+                "without. Whoever is neither sent home nor operated on stays, for a test or observation: with a "
+                "score, its middle band and those whom it cannot judge. The last row covers the whole episode."
             ),
         ),
         "scores": (
@@ -111,7 +112,10 @@ def _introduction(table: str) -> tuple[str, str]:
         ),
         "groups": (
             _("Children, women and the old"),
-            _("A group under 10 patients is not shown, nor one from which subtraction would give it."),
+            _(
+                "To protect the patients, a group of fewer than 10 is not shown. If its figures would follow from "
+                "the others by subtraction, a second group is hidden with it."
+            ),
         ),
     }[table]
 
@@ -135,7 +139,7 @@ def _method_label(method: str, block: str) -> str:
     labels = {
         LEXMED: "Lexmed",
         PHYSICIAN: _("Physician"),
-        LEAD: _("Lexmed less the score") if rule else _("Lexmed less the physician"),
+        LEAD: _("Lexmed minus the score") if rule else _("Lexmed minus the physician"),
         DONE: _("What was done"),
     }
     return labels.get(method) or contender_label(method)
@@ -155,7 +159,7 @@ def _measure_label(name: str) -> str:
         "brier": _("Brier"),
         "ill_home": _("Ill sent home"),
         "well_home": _("Well sent home"),
-        "ill_among_home": _("Ill among those home"),
+        "ill_among_home": _("Ill among those sent home"),
         "ill_operated": _("Ill operated"),
         "well_operated": _("Well operated"),
         "well_among_operated": _("Negative appendectomy rate"),

@@ -18,12 +18,14 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_GET, require_http_methods
 
 from accounts import audit
+from accounts.models import User
 from accounts.policy import open_unless_site_requires_sign_in
 from accounts.roles import Role, View, has_role
 from accounts.signed_in import user_of
 from diagnosis.api import limits
 from diagnosis.api.problems import Problem
 from diagnosis.calculator import views as calculator
+from diagnosis.calculator.blinding import any_is_blinded
 from diagnosis.calculator.entry import Entry
 from diagnosis.calculator.language import switches_language
 from diagnosis.calculator.page import calculator_context
@@ -31,6 +33,7 @@ from diagnosis.integrations.client import system_at
 from diagnosis.integrations.smart import authorization, launch_state
 from diagnosis.integrations.smart.prefill import prefill
 from diagnosis.records.launches import Launched, external_key, last_episode
+from diagnosis.records.models import Status
 from knowledge import versions
 
 
@@ -124,6 +127,8 @@ def form(request: HttpRequest, key: UUID) -> HttpResponseBase:
     known = last_episode(user_of(request), launched.key) if may_look_up else None
     if known:
         audit.record(request, audit.Action.VIEWED, str(known.patient))
+    if _study_hides_advice(request, launched):
+        entry = replace(entry, blinded=True)
     context = {
         **calculator_context(request, knowledge, entry),
         "form_action": request.path,
@@ -134,6 +139,15 @@ def form(request: HttpRequest, key: UUID) -> HttpResponseBase:
         "known": known,
     }
     return render(request, "integrations/smart/form.html", context)
+
+
+def _study_hides_advice(request: HttpRequest, launched: Launched) -> bool:
+    """Return whether the patient is blinded, or may become so. The calculator itself sees to a blinded reader."""
+    if not request.user.is_authenticated:
+        # A frame often gets no cookies, so its reader could be any of the site's physicians.
+        return any_is_blinded(User.objects.all())
+    episode = last_episode(user_of(request), launched.key)
+    return bool(episode and episode.blinded and episode.status == Status.OPEN)
 
 
 def _redirect_uri(request: HttpRequest) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from diagnosis.records.course.entries import standing_decisions
+from diagnosis.records.course.snapshot import SEALED
 from diagnosis.records.findings import catalogue_of, readings_under
 from diagnosis.records.labels import action_labels, result_label
 from diagnosis.records.models import Decision, Examination
@@ -49,18 +50,21 @@ def advice_rows(answers: Sequence[tuple[KnowledgeBase, Mapping[str, Any]]]) -> l
     """Each answer is advice as JSON, with the knowledge that it was given under."""
     outcomes = {outcome.name: outcome.label for base, _advice in answers for outcome in base.catalogue.outcomes}
     shares = [shares_shown(base.catalogue, advice["probabilities"] or {}) for base, advice in answers]
-    names = [":".join(filter(None, [a["recommendation"], a.get("next_test")])) for _base, a in answers]
     return [
-        Row(
-            _("Recommendation"),
-            [advice_labels(base)[name] for (base, _advice), name in zip(answers, names, strict=True)],
-        ),
+        Row(_("Recommendation"), [_recommendation(base, advice) for base, advice in answers]),
         Row(_("Appendicitis"), [percent_or_dash(advice["appendicitis"]) for _base, advice in answers]),
         *(Row(label, [p.get(name, "–") for p in shares]) for name, label in outcomes.items()),
         Row(_("Prior"), [percent(advice.get("prior", base.prevalence)) for base, advice in answers]),
         Row(_("Knowledge version"), [advice["knowledge"] for _base, advice in answers]),
         Row(_("Cost matrix"), [advice["cost_matrix"] for _base, advice in answers]),
     ]
+
+
+def _recommendation(base: KnowledgeBase, advice: Mapping[str, Any]) -> str:
+    if SEALED in advice and not advice["recommendation"]:
+        return _("Hidden for the study")
+    name = ":".join(filter(None, [advice["recommendation"], advice.get("next_test")]))
+    return advice_labels(base)[name]
 
 
 def course_rows(examinations: Sequence[Examination]) -> list[Row]:

@@ -37,7 +37,9 @@ def home(request: HttpRequest) -> HttpResponse:
         cases = cases_from(episodes)
         context |= {"cases": cases, "after": cases[-1].code if more and cases else ""}
         record(request, Action.VIEWED, "released cases")
-    ticked, listed = list(dict.fromkeys(request.GET.getlist("case"))), {case.code for case in context.get("cases", ())}
+    # Cases that were ticked for comparison on another page of the list are carried along.
+    ticked = list(dict.fromkeys(request.GET.getlist("case")))
+    listed = {case.code for case in context.get("cases", ())}
     context |= {"ticked": ticked, "ticked_elsewhere": [code for code in ticked if code not in listed]}
     return render(request, "review/cases.html", context)
 
@@ -67,7 +69,8 @@ def case(request: HttpRequest, code: str) -> HttpResponse:
 def compare(request: HttpRequest) -> HttpResponse:
     codes = list(dict.fromkeys(request.GET.getlist("case")))
     found = {code: released_episode(code) for code in codes} if FEWEST <= len(codes) <= MOST else {}
-    gone, episodes = [code for code, episode in found.items() if not episode], list(filter(None, found.values()))
+    gone = [code for code, episode in found.items() if not episode]
+    episodes = [episode for episode in found.values() if episode]
     query = request.GET.copy()
     query.setlist("case", [code for code in codes if code not in gone])
     context: dict[str, Any] = {"gone": gone, "back": reverse("review:home", query=query)}

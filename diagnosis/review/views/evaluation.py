@@ -82,12 +82,11 @@ def ask(request: HttpRequest) -> HttpResponse:
 @reviewers_only
 @require_GET
 def show(request: HttpRequest, pk: UUID) -> HttpResponse:
-
     analysis = get_object_or_404(own_analyses(request, kind=Analysis.Kind.EVALUATION), pk=pk)
     if not analysis.result:
         return unanswered(request, analysis)
     result = json.loads(analysis.result)
-    body = mark_safe(pages.body(Report.from_json(result["report"])))  # it escapes every text itself
+    body = mark_safe(pages.body(Report.from_json(result["report"])))  # `pages.body` escapes every text.
     context = {
         "analysis": analysis,
         "subject": _subject(analysis),
@@ -101,7 +100,6 @@ def show(request: HttpRequest, pk: UUID) -> HttpResponse:
 @reviewers_only
 @require_GET
 def export(request: HttpRequest, pk: UUID) -> HttpResponse:
-
     analysis = get_object_or_404(own_analyses(request, kind=Analysis.Kind.EVALUATION), pk=pk)
     if not analysis.result:
         return redirect("review:evaluation_result", pk)

@@ -21,7 +21,7 @@ from knowledge.tables.writing import CONTENT_TYPES, table_bytes
 @reviewers_only
 @require_GET
 def count(request: HttpRequest) -> HttpResponse:
-    """Opening the report counts it afresh, so it is never older than the click."""
+    """Start counting the report and go to its page. Each visit counts anew, so the figures are never out of date."""
     form = PeriodForm(request.GET)
     if not form.is_valid():
         return render(request, "review/report.html", {"form": form})
@@ -35,6 +35,7 @@ def show(request: HttpRequest, pk: UUID) -> HttpResponse:
     if not analysis.result:
         return unanswered(request, analysis)
     result = rates.in_words(json.loads(analysis.result))
+    counted = result.get("pathways")
     context = {
         "analysis": analysis,
         "form": PeriodForm(initial=analysis.question),
@@ -45,9 +46,7 @@ def show(request: HttpRequest, pk: UUID) -> HttpResponse:
             (_("By quarter"), _("Quarter"), [report.line(tally) for tally in reversed(result["quarters"])]),
             (_("By physician"), _("Physician"), [report.line(tally) for tally in result["physicians"]]),
         ],
-        "pathways": pathways_grid(counted)
-        if (counted := result.get("pathways")) and counted["cases"] >= report.ENOUGH
-        else None,
+        "pathways": pathways_grid(counted) if counted and counted["cases"] >= report.ENOUGH else None,
         "pathways_legend": pathways_legend(),
         "crossings": [
             (_("Advice (rows) against action taken"), result["advice_action"]),

@@ -21,11 +21,13 @@ def own_analyses(request: HttpRequest, **conditions: Any) -> QuerySet[Analysis]:
 
 
 def earlier(request: HttpRequest, kind: Analysis.Kind) -> QuerySet[Analysis]:
+    """Return the reviewer's latest analyses of this kind."""
     return own_analyses(request, kind=kind, discarded=False).defer("result").order_by("-asked_at")[:10]
 
 
 def unanswered(request: HttpRequest, analysis: Analysis) -> HttpResponse:
     """The page while there is no result: it is being worked out, it failed, or it was discarded."""
+    # The page links to the form that asks the same again, so the stored question is turned back into its fields.
     question = analysis.question
     if analysis.kind == Analysis.Kind.REPLAY:
         sides = zip(("first", "second"), question.get("sides", ()), strict=False)

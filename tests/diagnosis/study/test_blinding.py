@@ -17,9 +17,11 @@ from random import Random
 import pytest
 from django.core.management import call_command
 from django.db import transaction
-from django.test import Client
+from django.http import HttpResponse
+from django.test import Client, RequestFactory
 from django.urls import NoReverseMatch, get_resolver, reverse
 
+from accounts.lockout import remember_browser
 from diagnosis.records.course.examinations import withdraw_examination
 from diagnosis.records.course.follow_up import last_decision, record_action
 from diagnosis.records.course.targets import AddedResults, Correction
@@ -27,6 +29,8 @@ from diagnosis.records.errors import Refused
 from diagnosis.records.lookup.board import board_of
 from diagnosis.records.models import Care, Episode, Examination
 from diagnosis.records.sharing import handover
+from diagnosis.review.codes import case_codes
+from diagnosis.review.rates import count_report, in_words
 from diagnosis.study import conduct
 from diagnosis.study.models import IndexTest
 from knowledge.clinical.advice import advise
@@ -35,7 +39,7 @@ from knowledge.clinical.values import InvalidFindings, read_findings
 from tests.diagnosis.api.calling import Caller, answer
 from tests.diagnosis.integrations.fhir import bundles
 from tests.diagnosis.integrations.test_smart import launch
-from tests.support.archive import CLASSIC, MILD, Form, publish_again, save
+from tests.support.archive import CLASSIC, MILD, Form, confirm, publish_again, save
 from tests.support.study import start_study
 from tests.test_access import HANDLER, routes
 
@@ -133,6 +137,44 @@ def test_fhir_and_the_form_of_a_record_system_give_a_participant_no_advice(liste
     assert sees_figures() == (True, True)
     start_study(cast.reviewer, cast.physician)
     assert sees_figures() == (False, False)
+
+
+def test_signed_out_a_participant_s_browser_and_any_launch_give_only_alarms(listed, cast, client):
+    def sees_advice(browser):
+        return 'id="appendicitis"' in browser.post("/advice/", CLASSIC).json()["html"]
+
+    def launch_gives_advice():
+        return 'id="blinded"' not in launch(Client(), listed).text
+
+    ward_computer, response = Client(), HttpResponse()
+    remember_browser(RequestFactory().get("/"), response, cast.physician)
+    ward_computer.cookies.update(response.cookies)
+    study = start_study(cast.reviewer)
+    assert (sees_advice(ward_computer), launch_gives_advice()) == (True, True)
+    conduct.take_part(cast.physician, study)
+    assert (sees_advice(ward_computer), launch_gives_advice(), sees_advice(client)) == (False, False, True)
+    assert "sign in to see the advice" in ward_computer.get("/").text
+    conduct.stop_recruiting(cast.reviewer, study)
+    assert (sees_advice(ward_computer), launch_gives_advice()) == (True, True)
+
+
+def test_a_launch_for_a_silent_patient_stays_blinded_after_recruitment(listed, cast, client_of):
+    study, doctor = start_study(cast.reviewer, cast.physician, silent=True), client_of(cast.physician)
+    key = launch(doctor, listed).context["launched"].key
+    examination = save(cast.physician, external_key=key, **OWN_VIEW)
+    conduct.stop_recruiting(cast.reviewer, study)
+    assert 'id="blinded"' in launch(doctor, listed).text
+    assert 'id="blinded"' not in launch(doctor, listed, "old-values").text
+    confirm(cast.physician, examination)
+    assert 'id="blinded"' not in launch(doctor, listed).text
+
+
+def test_reviewers_are_told_that_advice_was_hidden_and_not_that_there_was_none(published, cast, client_of):
+    start_study(cast.reviewer, cast.physician, silent=True)
+    episode = save(cast.physician, **OWN_VIEW).episode_id
+    page = client_of(cast.reviewer).get(f"/review/cases/{case_codes([episode])[episode]}/").text
+    assert ("Hidden for the study" in page, "No recommendation" in page) == (True, False)
+    assert in_words(count_report(None, None))["advice_action"]["rows"] == [["Hidden for the study", [1]]]
 
 
 def test_an_open_form_stays_blinded_when_its_sign_in_expires(published, cast, client_of, client):

@@ -18,9 +18,11 @@ from diagnosis.records.models import Episode
 from diagnosis.records.privacy.erasure import erase_patient
 from diagnosis.records.sharing.release import release_episode
 from diagnosis.study import conduct
+from diagnosis.study.enrolment import awaiting_estimate
 from diagnosis.study.flow import Arm, flow_of
 from diagnosis.study.forms import ProtocolForm
 from diagnosis.study.models import Enrolment, IndexTest, Study
+from diagnosis.study.report import Report
 from lexmed.operations.backup.making import write_backup
 from tests.support.archive import CLASSIC, MILD, ago, confirm, publish_again, save
 from tests.support.study import finish_study, start_study
@@ -118,6 +120,7 @@ def test_the_flow_accounts_for_everyone_and_a_finished_report_stays_as_it_is(pub
     for examination in operated, known, save(doctor, typed=MILD, examined_at=ago(25)):
         save(doctor, AddedResults(examination), {}, **OWN_VIEW)
 
+    assert list(awaiting_estimate(doctor)) == [silent.episode]
     export = f"{study.get_absolute_url()}csv/"
     interim = reviewer.get(study.get_absolute_url()).text
     assert ("Lexmed positive" in interim, "Sensitivity" in interim, reviewer.get(export).status_code) == (
@@ -146,11 +149,35 @@ def test_the_flow_accounts_for_everyone_and_a_finished_report_stays_as_it_is(pub
     # So a reviewer who compares two visits learns nothing of any of these.
     for examination in still_open, private:
         confirm(doctor, examination)
+    assert not awaiting_estimate(doctor)
     save(doctor, AddedResults(silent), {}, **OWN_VIEW)
+    record_action(doctor, analysed[1], "operation")
+    record_action(doctor, analysed[3], "outpatient_observation")
     publish_again()
     assert rows_of(reviewer.get(export, headers={"Accept-Language": "de"})) == report
     release_episode(doctor, analysed[0].episode, for_review=False, for_learning=False)
     assert len(flow_of(study).analysed) == 3
+
+
+def test_the_pathway_counts_a_return_visit_and_a_patient_without_a_figure(published, cast):
+    doctor, study = cast.physician, start_study(cast.reviewer, cast.physician)
+    sent_home = {"estimate": 0.1, "decision": "outpatient_observation"}
+    returned = save(doctor, typed=MILD, examined_at=ago(20), **sent_home)
+    record_action(doctor, returned, "outpatient_observation")
+    record_action(doctor, save(doctor, returned.episode, CLASSIC), "operation")
+    mistaken = save(doctor, typed=CLASSIC, examined_at=ago(2), **OWN_VIEW)
+    record_action(doctor, slip := save(doctor, mistaken.episode, CLASSIC), "operation")
+    withdraw_examination(doctor, slip, "Another patient's")
+    week_of_pain = save(doctor, typed=MILD | {"pain_hours": "168"}, **sent_home)
+    for examination in returned, mistaken, week_of_pain:
+        confirm(doctor, examination, "appendicitis", "follow_up")
+
+    flow = flow_of(finish_study(study))
+    tables = Report(study, flow.verified).tables()
+    assert (len(flow.analysed), tables["accuracy"][0].patients, tables["pathway"][0].patients) == (2, 2, 3)
+    rows = tables["pathway"][0].rows
+    counts = {name: (rows[name]["ill_home"].hits, rows[name]["ill_operated"].hits) for name in ("physician", "done")}
+    assert counts == {"physician": (2, 1), "done": (1, 1)}
 
 
 def test_a_few_patients_get_neither_figures_nor_their_own_results_in_the_flow(published, cast, client_of):

@@ -9,8 +9,8 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from diagnosis.records.ages import AGE_BANDS
 from diagnosis.study import measures, words
-from diagnosis.study.flow import Participant
 from diagnosis.study.models import Study
+from diagnosis.study.participants import Participant
 from diagnosis.study.report import Report, groups_to_show
 from diagnosis.study.sample_size import SampleSize, sample_size
 
