@@ -102,8 +102,9 @@ def _introduction(table: str) -> tuple[str, str]:
             _("Home or operate"),
             _(
                 "What each would have done at the moment of the estimate. “Ill” means with appendicitis, and “well” "
-                "without. Whoever is neither sent home nor operated on stays, for a test or observation: with a "
-                "score, its middle band and those whom it cannot judge. The last row covers the whole episode."
+                "without. Whoever is neither sent home nor operated on stays, for a test or observation. A score "
+                "sends its low band home, operates on its high band, and follows the ultrasound, if there was one, "
+                "for everyone else. The last row covers the whole episode."
             ),
         ),
         "scores": (

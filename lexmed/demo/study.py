@@ -40,7 +40,11 @@ def finish_study(study: Study, physicians: Sequence[User]) -> None:
     for physician in physicians:
         conduct.leave(physician)
     episodes = Episode.objects.filter(enrolment__study=study)
-    period = episodes.aggregate(starts_at=Min("examined_at"), ends_at=Max("examined_at"))
-    Study.objects.filter(pk=study.pk).update(**period, closed_at=timezone.now())
+    first, last = episodes.aggregate(first=Min("examined_at"), last=Max("examined_at")).values()
+    # The outcomes were saved just now, so the dates are chosen for the follow-up to end, as planned, at this moment.
+    now = timezone.now()
+    days = (now - last).days
+    ends_at = now - timedelta(days=days) + timedelta(seconds=1)
+    Study.objects.filter(pk=study.pk).update(starts_at=first, ends_at=ends_at, follow_up_days=days)
     # The whole history is saved today, which would make every estimate a late one.
     QuerySet(IndexTest).filter(enrolment__study=study).update(late=False)

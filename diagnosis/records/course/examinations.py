@@ -186,9 +186,8 @@ def _check(drafted: Draft, patient: Patient, target: Target, submission: Submiss
     # Results may do no more than take a value back, and a correction may change only the time.
     if isinstance(target, AddedResults):
         # That a test cannot be had, or can be had again, is news too, as is the estimate for a study.
-        states_enough = (
-            bool(entry.stated or submission.decision) or sorted(submission.unavailable) != target.to.unavailable
-        )
+        for_study = submission.decision or (submission.estimate is not None and target.to.episode.awaits_estimate)
+        states_enough = bool(entry.stated or for_study) or sorted(submission.unavailable) != target.to.unavailable
     else:
         states_enough = bool(entry.typed) or isinstance(target, Correction)
     if not (states_enough and drafted.readings):

@@ -219,7 +219,7 @@ def test_the_api_gives_the_advice_in_answer_to_the_estimate_and_the_decision(pub
     first = answer(caller.save({"findings": CLASSIC}), 201)
     assert (first["blinded"], first["awaits_estimate"], first["appendicitis"]) == (True, True, None)
     more = {"findings": {}, "adds_to": first["id"]}
-    for half, lacking in ({"decision": "operation"}, "estimate"), ({"estimate": 0.7, "findings": MILD}, "decision"):
+    for half, lacking in ({"decision": "operation"}, "estimate"), ({"estimate": 0.7}, "decision"):
         assert list(answer(caller.save(more | half), 422)["errors"]) == [lacking]
     assert list(answer(caller.save(more | OWN_VIEW | {"decision": "wait"}), 422)["errors"]) == ["decision"]
     second = answer(caller.save(more | OWN_VIEW), 201)
