@@ -2,15 +2,16 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from knowledge.base.catalogue import ENTERED, MISSING, NOT_EXAMINED, Catalogue, Finding, UnknownFinding, fold
 from knowledge.base.scale import DIGITS, Scale, Unit
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 from knowledge.i18n import in_quotes
+from knowledge.unicode import normalize
 from knowledge.wording import number, plain
 
 MAX_LENGTH = 100
@@ -220,7 +221,7 @@ def read_share(
     try:
         count = read_value(whole, text, unit)
     except UnreadableValue:
-        if stated and whole.scale and _unit_named(whole.scale, stated):
+        if stated and whole.scale and unit_named(whole.scale, stated):
             raise
         count = None
     scale = finding.scale
@@ -263,22 +264,28 @@ def lacks_unit(text: str) -> bool:
     return match is not None and not match["unit"].strip()
 
 
-def _unit_named(scale: Scale, text: str) -> Unit | None:
+def unit_named(scale: Scale, text: str) -> Unit | None:
     wanted = _fold_unit(text)
     for unit in scale.units:
-        if any(wanted == _fold_unit(spelling) for spelling in (unit.name, *unit.labels.values(), *unit.spellings)):
+        if any(wanted == _folded_spelling(each) for each in (unit.name, *unit.labels.values(), *unit.spellings)):
             return unit
     return None
 
 
 def find_unit(scale: Scale, text: str) -> Unit:
-    if unit := _unit_named(scale, text):
+    if unit := unit_named(scale, text):
         return unit
     names = [scale.unit_label, *(unit.label for unit in scale.other_units)]
     raise UnreadableValue(
         _("“%(text)s” is not a unit of this finding. Give one number, in: %(units)s.")
         % {"text": text.strip(), "units": ", ".join(names)}
     )
+
+
+@lru_cache(maxsize=1000)
+def _folded_spelling(spelling: str) -> str:
+    """The catalogue's spellings are compared with every text that may be a unit, so they are folded once."""
+    return _fold_unit(spelling)
 
 
 def _fold_unit(text: str) -> str:
@@ -290,7 +297,7 @@ def _fold_unit(text: str) -> str:
 
 def _measurement_in(text: str) -> re.Match[str] | None:
     # Only spaces are normalised here: the full normal form would turn 10³ into 103.
-    return _MEASUREMENT.fullmatch(" ".join(unicodedata.normalize("NFC", text).lower().split()))
+    return _MEASUREMENT.fullmatch(" ".join(normalize("NFC", text).lower().split()))
 
 
 def _read_measurement(finding: Finding, scale: Scale, typed: str, column_unit: str | None) -> Reading:
