@@ -205,6 +205,16 @@ def test_an_alarm_shows_on_the_form_in_the_api_and_on_the_board(published, cast,
     assert [row.due for row in board_of(cast.physician)] == ["Urgent: act now", "Call back now"]
 
 
+def test_a_blinded_patient_gets_the_sheet_by_the_action_and_not_by_the_hidden_advice(published, cast, client_of):
+    start_study(cast.reviewer, cast.physician, silent=True)
+    doctor = client_of(cast.physician)
+    for typed in WELL, UNCLEAR:
+        examination = save(cast.physician, typed=typed, **OWN_VIEW)
+        assert "Print a sheet" not in doctor.get(examination.get_absolute_url()).text
+        record_action(cast.physician, examination, "outpatient_observation")
+        assert "Print a sheet for the patient" in doctor.get(examination.get_absolute_url()).text
+
+
 def test_the_board_orders_blinded_patients_by_their_time_alone(published, cast):
     start_study(cast.reviewer, cast.physician, silent=True)
     saved = [save(cast.physician, typed=typed, **OWN_VIEW).episode_id for typed in (WELL, CLASSIC, UNCLEAR)]
