@@ -110,9 +110,9 @@ def test_the_published_knowledge_is_used_only_on_request(published, transactiona
     assert (advice.attrs["knowledge"], lexmed.diagnose(frame).attrs["knowledge"]) == ("1", "shipped")
 
 
-def test_the_example_in_the_manual_runs(capsys):
-    [example] = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(encoding="utf-8"))
-    exec(example, {})
+def test_the_examples_in_the_manual_run(capsys):
+    examples = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(encoding="utf-8"))
+    exec("\n".join(examples), {})
     assert "recommendation" in capsys.readouterr().out
 
 
