@@ -22,6 +22,8 @@ from knowledge.wording import percent, plain
 QUADRANTS = ("pain_ruq", "pain_luq", "pain_rlq", "pain_llq")
 # A phone's number pad has no letters and no “<”, which these seldom need.
 PLAIN_NUMBERS = ("age", "pain_hours", "temperature", "leukocytes", "neutrophils", "appendix_diameter")
+MOST_BUTTONS = 7
+"""A finding with more options is chosen from a drop-down list."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,12 @@ class Field:
     asked: bool = False
 
     @property
+    def listed(self) -> list[Choice]:
+        """The choices of a drop-down list, by label. It is empty where they are few enough for buttons."""
+        many = len(self.choices) > MOST_BUTTONS
+        return sorted(self.choices, key=lambda choice: fold(choice.option.label)) if many else []
+
+    @property
     def number_pad(self) -> bool:
         """Mending a refused value may take a unit."""
         return self.finding.name in PLAIN_NUMBERS and not self.error
@@ -70,6 +78,8 @@ class Part:
     shortcut: Mapping[str, str]
     on_request: bool
     asked: bool
+    fold: tuple[Field, ...]
+    """The fields under its “More findings”. When one is asked, it moves to the part that has it among its `fields`."""
 
     @property
     def open(self) -> bool:
@@ -94,9 +104,8 @@ class Part:
 
     @property
     def folded_rows(self) -> list[tuple[str, str]]:
-        """The name of each field that can be folded, and its HTML if it is folded now."""
-        foldable = (each for each in self.fields if each.foldable)
-        return [(each.finding.name, "" if each.asked else _html(self.knowledge, each)) for each in foldable]
+        """The name of each field of its fold, and its HTML if it is folded now."""
+        return [(each.finding.name, "" if each.asked else _html(self.knowledge, each)) for each in self.fold]
 
 
 def _blank_fields(_knowledge: Knowledge) -> dict[tuple[str, str, str], str]:
@@ -146,8 +155,33 @@ def parts_of(knowledge: Knowledge, entry: Entry, asked: Collection[str], questio
         quadrants = tuple(replace(fields.pop(name), quadrant=True) for name in QUADRANTS) if drawn else ()
         if findings:
             listed = tuple(fields.values())
-            parts.append(Part(knowledge, section, listed, quadrants, shortcut, on_request, section.name in asked))
-    return parts
+            fold = tuple(each for each in listed if each.foldable)
+            parts.append(Part(knowledge, section, listed, quadrants, shortcut, on_request, section.name in asked, fold))
+    return _with_further_questions(knowledge, parts)
+
+
+def _with_further_questions(knowledge: Knowledge, parts: list[Part]) -> list[Part]:
+    """Gather the folded findings of the open sections after the core, so that it is as short for every patient.
+
+    Those of the first section, which say who the patient is, and one that corrects a measurement come out in place.
+    """
+    fold = tuple(field for part in parts if not part.on_request for field in part.fold)
+    if not fold:
+        return parts
+    scales = (finding.scale for finding in knowledge.catalogue.findings if finding.scale)
+    in_place = {scale.correction.finding for scale in scales if scale.correction}
+    in_place |= {field.finding.name for field in parts[0].fields}
+    moved = {field.finding.name: field for field in fold if field.finding.name not in in_place}
+    section = Section("after_the_core", {language(): _("Further questions")})
+    further = Part(knowledge, section, tuple(moved.values()), (), {}, on_request=False, asked=False, fold=fold)
+    end = 1 + max(place for place, part in enumerate(parts) if not part.on_request or part.takes_report)
+    shortened = [
+        part
+        if part.on_request
+        else replace(part, fields=tuple(each for each in part.fields if each.finding.name not in moved), fold=())
+        for part in parts
+    ]
+    return [*shortened[:end], further, *shortened[end:]]
 
 
 def sections_asked(briefing: Briefing) -> list[str]:

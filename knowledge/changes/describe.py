@@ -80,6 +80,10 @@ def _edges_words(scale: Scale) -> str:
     return _("split at %(edges)s") % {"edges": scale.with_unit("; ".join(map(exact, scale.edges)))}
 
 
+def cue_words(cue: Mapping[str, tuple[str, ...]]) -> str:
+    return "; ".join(f"{name} = {'/'.join(values)}" for name, values in cue.items())
+
+
 def finding_lines(catalogue: Catalogue, finding: Finding) -> Iterator[str]:
     yield fact(_("Label"), " / ".join(finding.labels.values()))
     yield fact(_("Section"), next(each.label for each in catalogue.sections if each.name == finding.section))
@@ -94,9 +98,9 @@ def finding_lines(catalogue: Catalogue, finding: Finding) -> Iterator[str]:
     if finding.folded:
         yield _("Folded away on the form")
     for cue in finding.ask_when:
-        yield fact(_("Asked on the form when"), "; ".join(f"{name} = {'/'.join(cue[name])}" for name in cue))
+        yield fact(_("Asked on the form when"), cue_words(cue))
     for contradiction in finding.contradictions:
-        yield fact(_("Cannot hold together"), "; ".join(f"{n} = {'/'.join(o)}" for n, o in contradiction.items()))
+        yield fact(_("Cannot hold together"), cue_words(contradiction))
     if finding.report_names:
         yield fact(_("Names in laboratory reports"), ", ".join(finding.report_names))
 

@@ -7,7 +7,7 @@
   const examples = document.getElementById("examples");
   const KEPT_FOR = 12 * 3600 * 1000;
   const owner = `${form.dataset.owner} ${location.pathname}`;
-  const filled = () => [...form.querySelectorAll("[data-finding] :is(.choices :checked, [type=text])")].some((input) => input.value);
+  const filled = () => [...form.querySelectorAll("[data-finding] :is(.choices :checked, [type=text], select)")].some((input) => input.value);
   const isExample = () => new URL(location).searchParams.has("example");
 
   // What a record filled in is read afresh, since it may have changed. Only what was touched is laid over it.
@@ -22,7 +22,7 @@
   }
 
   function keep() {
-    const inputs = [...form.querySelectorAll("[data-finding] :is([type=text], [type=radio]:checked)")];
+    const inputs = [...form.querySelectorAll("[data-finding] :is([type=text], [type=radio]:checked, select)")];
     const own = inputs.filter((input) => !fromRecord || touched.has(input.closest("[data-finding]").dataset.finding));
     remember({ owner, at: Date.now(), values: own.map((input) => [input.name, input.value]) });
   }
@@ -37,9 +37,9 @@
     }
     const changed = [];
     for (const [name, value] of kept.values) {
-      const input = [...document.getElementsByName(name)].find((each) => each.type === "text" || each.value === value);
+      const input = [...document.getElementsByName(name)].find((each) => each.type !== "radio" || each.value === value);
       if (!input || (!fromRecord && form.elements[name].value === value)) continue;
-      input.type === "text" ? (input.value = value) : (input.checked = true);
+      input.type === "radio" ? (input.checked = true) : (input.value = value);
       if (value && !name.endsWith("-unit")) unfoldAround(input);
       changed.push(input);
     }

@@ -27,7 +27,7 @@
 
   function markShortcuts() {
     for (const button of form.querySelectorAll(".shortcut")) {
-      button.setAttribute("aria-pressed", choicesOf(button).every((choice) => choice.checked));
+      button.setAttribute("aria-pressed", choicesOf(button).every((choice) => choice.matches(":checked")));
     }
   }
   form.addEventListener("input", markShortcuts);
@@ -36,10 +36,11 @@
   form.addEventListener("click", ({ target }) => {
     const button = target.closest("[data-tick]");
     for (const choice of button ? choicesOf(button) : []) {
+      const control = choice.closest("select") ?? choice;
       // A slip of the finger must not wipe out an abnormal finding.
-      if (button.matches(".shortcut") && form.elements[choice.name].value && !choice.checked) continue;
-      choice.checked = true;
-      choice.dispatchEvent(new Event("input", { bubbles: true }));
+      if (button.matches(".shortcut") && form.elements[control.name].value && !choice.matches(":checked")) continue;
+      form.elements[control.name].value = choice.value;
+      control.dispatchEvent(new Event("input", { bubbles: true }));
     }
   });
 })();

@@ -91,7 +91,7 @@
     const mine = (request = new AbortController());
     const patience = setTimeout(() => mine.abort(), PATIENCE);
     const body = new URLSearchParams();
-    for (const input of form.querySelectorAll("[data-finding] input")) {
+    for (const input of form.querySelectorAll("[data-finding] :is(input, select)")) {
       if (input.value && (input.type !== "radio" || input.checked)) body.append(input.name, input.value);
     }
     let response;
@@ -152,8 +152,11 @@
   window.addEventListener("offline", watch);
   window.addEventListener("pageshow", (event) => event.persisted && update());
   // Something may have been typed before this script arrived.
-  const touched = (input) => (input.type === "radio" ? input.checked !== input.defaultChecked : input.value !== input.defaultValue);
-  if ([...form.querySelectorAll("[data-finding] input")].some(touched)) update();
+  function touched(input) {
+    if (input.matches("option")) return input.selected !== input.defaultSelected;
+    return input.type === "radio" ? input.checked !== input.defaultChecked : input.value !== input.defaultValue;
+  }
+  if ([...form.querySelectorAll("[data-finding] :is(input, option)")].some(touched)) update();
 
   advice.addEventListener("click", async (event) => {
     const link = event.target.closest('a[href^="#finding-"]');
@@ -162,7 +165,7 @@
       event.preventDefault();
       unfoldAround(finding);
       finding.scrollIntoView({ block: "center" });
-      finding.querySelector("input:checked, input[type=text]").focus({ preventScroll: true });
+      finding.querySelector("input:checked, input[type=text], select").focus({ preventScroll: true });
     }
 
     const copy = event.target.closest("[data-copy]");

@@ -15,7 +15,7 @@
   // The header's link would leave the typed findings behind.
   document.addEventListener("click", (event) => {
     const link = event.target.closest(".site-header a");
-    const entered = form.querySelectorAll("[data-finding] :is(.choices :checked, input[type=text])");
+    const entered = form.querySelectorAll("[data-finding] :is(.choices :checked, input[type=text], select)");
     if (signIn && link?.pathname === signIn.dataset.signIn && [...entered].some((input) => input.value)) {
       event.preventDefault();
       signIn.click();

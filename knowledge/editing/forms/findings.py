@@ -13,6 +13,7 @@ from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.scale import Scale
 from knowledge.base.validation import InvalidKnowledge, require_name
 from knowledge.changes import edits
+from knowledge.editing.forms.cues import CuesField
 from knowledge.editing.forms.fields import EditForm, NumberField, read_number, typed_number
 from knowledge.i18n import language, pick
 from knowledge.learning.counts import cohorts_of
@@ -62,6 +63,7 @@ class FindingForm(EditForm):
         self.fields["folded"] = forms.BooleanField(
             label=_("Fold it away on the form"), required=False, initial=bool(item and item.folded)
         )
+        self.fields["cues"] = CuesField(self.catalogue, item.ask_when if item else ())
         self.fields["holds"] = forms.ChoiceField(
             label=_("In a later examination"),
             choices=[
@@ -166,6 +168,7 @@ class FindingForm(EditForm):
             options=options,
             scale=self._scale() if self.kind == "measurement" else None,
             folded=data["folded"],
+            ask_when=data["cues"],
             hints=self.texts("hint"),
             holds=data["holds"],
             holds_hours=data["hours"],

@@ -11,6 +11,7 @@ from knowledge.base.catalogue import Finding, Section, fold
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.scale import Unit
 from knowledge.changes import pathway_edits
+from knowledge.editing.forms.choice_list import choice_list
 from knowledge.editing.forms.fields import EditForm, NumberField
 
 
@@ -29,12 +30,34 @@ class SectionForm(EditForm):
         self.fields["folded"] = forms.BooleanField(
             label=_("Fold it away on the form"), required=False, initial=bool(item and item.folded)
         )
+        findings = self.catalogue.in_section(item.name) if item else ()
+        answers = {f"{f.name}:{option.name}": f"{f.label}: {option.label}" for f in findings for option in f.options}
+        if item and answers:
+            self.add_texts("button", _("Button that answers with one tap"), item.shortcut_labels)
+            self.fields["answers"] = choice_list(
+                answers.items(),
+                _("The button enters"),
+                filter(answers.__contains__, map(":".join, item.shortcut.items())),
+                _("It never replaces what is already entered."),
+            )
+
+    def clean_answers(self) -> dict[str, str]:
+        answers = dict(each.split(":") for each in self.cleaned_data["answers"])
+        if len(answers) < len(self.cleaned_data["answers"]):
+            raise forms.ValidationError(_("Choose one answer for each finding."))
+        return answers
 
     def clean(self) -> None:
         self.clean_labels()
+        if self.cleaned_data.get("answers"):
+            self.require_text("button")
+        elif self.texts("button") and not self.has_error("answers"):
+            self.add_error("answers", _("Choose what the button enters, or empty its labels."))
 
     def changed_base(self) -> KnowledgeBase:
-        section = self.named(Section, folded=self.cleaned_data["folded"])
+        data = self.cleaned_data
+        shortcut = {"shortcut": data.get("answers", {}), "shortcut_labels": self.texts("button")}
+        section = self.named(Section, folded=data["folded"], **shortcut)
         return pathway_edits.put_section(self.base, section, self.cleaned_data["before"])
 
 

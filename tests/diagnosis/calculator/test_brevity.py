@@ -69,7 +69,16 @@ def test_a_classic_patient_gets_advice_in_8_taps_and_2_numbers(page):
 def test_the_core_of_a_work_up_fits_two_screens(open_browser, published, locale):
     page = open_browser(viewport=PHONE, locale=locale)
     page.goto("/")
-    page.locator("#section-laboratory > summary").click()
+    # She brings out the most questions: on pregnancy, vomiting, fever and guarding.
+    tap = {"sex": "female", "nausea": "yes", "guarding": "local", "pregnant": "yes", "vomiting": "yes"}
+    for name, value in tap.items():
+        page.locator(f"input[name={name}][value={value}]").check()
+    page.locator("#section-laboratory").evaluate("section => section.open = true")
+    for name, value in {"age": "28", "pain_hours": "20", "temperature": "38.6", "leukocytes": "13"}.items():
+        page.locator(f"#input-{name}").fill(value)
+    expect(page.locator("#note-leukocytes")).to_contain_text("13")
+    expect(page.locator("#section-abdomen #finding-thermometer")).to_be_visible()
+    expect(page.locator("#finding-pulse")).to_be_visible()
     # From the top of the page to the end of the blood values.
     assert top(page, "#finding-urine") <= 2 * PHONE["height"]
 
@@ -98,6 +107,16 @@ def test_a_question_comes_and_goes_with_the_patient_and_one_tap_overwrites_nothi
     expect(page.locator("#finding-diarrhoea")).to_be_hidden()
     expect(page.locator("#summary-text")).to_contain_text("Guarding: none; Rebound tenderness: yes")
     expect(page.get_by_role("button", name="Abdomen soft")).to_have_attribute("aria-pressed", "false")
+
+
+def test_a_long_list_of_options_is_a_drop_down_that_is_sent_and_survives_a_reload(page):
+    page.locator("#section-cross_section > summary").click()
+    tap_in(page, {"age": 50, "ct": "other_disease"})
+    page.get_by_label("Other disease shown").select_option(label="Diverticulitis")
+    expect(page.locator("#summary-text")).to_contain_text("Other disease shown: Diverticulitis")
+    page.reload()
+    expect(page.get_by_label("Other disease shown")).to_have_value("diverticulitis")
+    expect(page.locator("#summary-text")).to_contain_text("Other disease shown: Diverticulitis")
 
 
 def test_a_folded_question_that_the_advice_waits_for_comes_out(shipped):

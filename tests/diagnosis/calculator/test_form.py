@@ -36,6 +36,15 @@ def test_a_section_opens_when_the_advice_asks_for_it_or_it_holds_a_value(client,
     assert open_sections(client.post("/", {"mri": "normal", "shock": "yes"}).text) == ["cross_section"]
 
 
+def test_every_finding_stands_once_on_the_form_and_an_asked_one_after_the_core(client, published):
+    html = client.post("/", {**MAN, "nausea": "yes", "other_diagnosis": "cystitis"}).text
+    shown = re.findall(r'id="finding-(\w+)"', html)
+    names = [finding.name for finding in published.catalogue.findings]
+    assert sorted(name for name in shown if name in names) == sorted(names)
+    assert shown.index("crp") < shown.index("vomiting") < shown.index("cough") < shown.index("ultrasound")
+    assert '<option value="cystitis" selected>' in html
+
+
 def test_a_chosen_unit_counts_survives_the_page_and_yields_to_a_typed_one(client, published):
     sent = {"age": "18", "age-unit": "months", "pain_hours": "30 h", "pain_hours-unit": "days", "crp-unit": "mg/dL"}
     assert client.post("/advice/", sent).json()["notes"] == {
