@@ -8,6 +8,7 @@ from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
 from diagnosis.calculator.entry import SETTING_FIELD, Entry
+from diagnosis.calculator.questions import findings_awaited
 from diagnosis.calculator.units import UnitChoice, parted, unit_choices
 from knowledge.base.catalogue import SAMPLE, Catalogue, Finding, Option, Section, fold
 from knowledge.base.guards import Guard
@@ -188,7 +189,7 @@ def sections_asked(briefing: Briefing) -> list[str]:
     """Those of the advised test, and of the findings that a guard is waiting for."""
     advice = briefing.advice
     revealed = map(advice.catalogue.finding, advice.verdict.test.reveals if advice.verdict.test else ())
-    return sorted({finding.section for finding in (*revealed, *advice.verdict.to_examine)})
+    return sorted({finding.section for finding in (*revealed, *findings_awaited(advice.verdict))})
 
 
 def _field(catalogue: Catalogue, finding: Finding, entry: Entry, alarms: Mapping[str, Guard]) -> Field:

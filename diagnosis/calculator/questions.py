@@ -1,8 +1,9 @@
 """Which of the folded questions could matter for this patient."""
 
 from diagnosis.calculator.entry import Entry
-from knowledge.base.catalogue import ENTERED, MISSING, SPAN, Catalogue
+from knowledge.base.catalogue import ENTERED, MISSING, SPAN, Catalogue, Finding
 from knowledge.clinical.briefing import Briefing
+from knowledge.clinical.pathway.verdicts import Verdict
 from knowledge.clinical.values import Reading
 
 
@@ -11,14 +12,19 @@ def questions_asked(catalogue: Catalogue, entry: Entry, briefing: Briefing | Non
     wanted = {*entry.typed, *entry.readings, *entry.notes, *entry.errors}
     if briefing:
         verdict = briefing.advice.verdict
-        awaited = (*verdict.to_examine, *(finding for caution in verdict.cautions for finding in caution.missing))
-        wanted |= {finding.name for finding in awaited} - set(verdict.assumed)
+        wanted |= {finding.name for finding in findings_awaited(verdict)}
         wanted |= set(verdict.test.reveals if verdict.test else ())
     for finding in catalogue.findings:
         for cue in finding.ask_when:
             if all(any(_fits(entry.readings.get(name), each) for each in values) for name, values in cue.items()):
                 wanted.add(finding.name)
     return [finding.name for finding in catalogue.findings if finding.folded and finding.name in wanted]
+
+
+def findings_awaited(verdict: Verdict) -> list[Finding]:
+    """Return the blank findings that the advice or a caution asks for. Those that it assumes are not among them."""
+    named = (*verdict.to_examine, *(finding for caution in verdict.cautions for finding in caution.missing))
+    return [finding for finding in named if finding.name not in verdict.assumed]
 
 
 def _fits(reading: Reading | None, wanted: str) -> bool:

@@ -23,6 +23,7 @@ from knowledge.clinical.pathway.decision import decide, discounted
 from knowledge.clinical.pathway.elapsed import awaiting_result
 from knowledge.clinical.pathway.rulebook import Rulebook
 from knowledge.clinical.pathway.rulings import Rulings
+from knowledge.clinical.pathway.statements import alarms_said
 from knowledge.i18n import gettext as _
 from knowledge.i18n import pick
 from knowledge.wording import cost, percent, percents_together
@@ -214,9 +215,11 @@ class _Supposed:
         decided = decide(knowledge, knowledge.base.cost_matrix(costs), rulings, posteriors, batch)
         self._has_figure = as_mask(rulings.with_figure, total)
         urgent: list[tuple[Guard, ...]] = [()] * total
-        for entry, patients in rulings.urgent.items():
-            if entry not in patient.rulings.urgent:
-                for row in np.flatnonzero(as_mask(patients, total)).tolist():
+        risks = posteriors @ catalogue.outcome_mask(catalogue.complication)
+        for entry, patients in alarms_said(rulings, decided, risks).items():
+            is_said = as_mask(patients, total)
+            if not is_said[0]:
+                for row in np.flatnonzero(is_said).tolist():
                     urgent[row] += (entry.guard,)
         base = knowledge.base
         at_bedside = np.array([*(not test.reveals for test in base.tests), False])[decided.tests]

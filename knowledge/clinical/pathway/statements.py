@@ -99,6 +99,12 @@ def statements_on(rulings: Rulings, decisions: Decisions, risks: Floats) -> Stat
     return Statements(_Advised(rulings, decisions, risks).statements(), len(rulings))
 
 
+def alarms_said(rulings: Rulings, decisions: Decisions, risks: Floats) -> dict[Entry, PatientSet]:
+    """Return by urgent guard the patients whose verdict has its text. That it applies to them is not enough."""
+    advised = _Advised(rulings, decisions, risks)
+    return {entry: patients & advised.spoken_to(entry) for entry, patients in rulings.urgent.items()}
+
+
 def must_not_miss(rulings: Rulings, statements: Statements, ranked: Mapping[str, PatientSet]) -> Statements:
     """Return the dangerous causes. `ranked` says by disease in whose differential it stands.
 
@@ -197,7 +203,7 @@ class _Advised:
         at_bedside = {index: self._named[index] for index, test in enumerate(self._base.tests) if not test.reveals}
         for entry, patients in rulings.applying.items():
             guard = entry.guard
-            if not (spoken_to := patients & self._at_its_risk(entry) & self._true_of(entry)):
+            if not (spoken_to := patients & self.spoken_to(entry)):
                 continue
             yield (Kind.GUARD, guard.name), spoken_to
             for name in (*entry.asks_for, *guard.assumes):
@@ -209,6 +215,10 @@ class _Advised:
         for name, patients in self._ranges():
             yield (Kind.FINDING_WITH_RANGE, name), patients & ~self._overriding
             yield (Kind.FINDING_TO_EXAMINE, name), patients & union(at_bedside.values())
+
+    def spoken_to(self, entry: Entry) -> PatientSet:
+        """Return the patients who are told this guard's text, if it applies to them."""
+        return self._at_its_risk(entry) & self._true_of(entry)
 
     def _at_its_risk(self, entry: Entry) -> PatientSet:
         guard = entry.guard

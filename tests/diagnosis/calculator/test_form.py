@@ -45,6 +45,12 @@ def test_every_finding_stands_once_on_the_form_and_an_asked_one_after_the_core(c
     assert '<option value="cystitis" selected>' in html
 
 
+def test_after_an_ultrasound_for_the_gallbladder_the_form_asks_what_it_showed(client, published):
+    typed = {**MAN, "pain_rlq": "no", "pain_ruq": "yes", "rebound": "no", "leukocytes": "13", "appendix_seen": "yes"}
+    answer = client.post("/advice/", {**typed, "ultrasound": "no"}).json()
+    assert ("cross_section" in answer["asked"], "other_diagnosis" in answer["questions"]) == (True, True)
+
+
 def test_a_chosen_unit_counts_survives_the_page_and_yields_to_a_typed_one(client, published):
     sent = {"age": "18", "age-unit": "months", "pain_hours": "30 h", "pain_hours-unit": "days", "crp-unit": "mg/dL"}
     assert client.post("/advice/", sent).json()["notes"] == {

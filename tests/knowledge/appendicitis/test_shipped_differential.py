@@ -192,6 +192,7 @@ def test_what_a_scan_showed_stands_first_and_sets_the_advice_if_it_is_serious(sh
         ("age=74 sex=male shock=yes", ["aneurysm"]),
         ("age=74 sex=male shock=yes ct=normal", []),
         ("age=74 sex=male rigidity=yes", []),
+        ("age=58 sex=male guarding=general pulse=135 temperature=39", []),
         ("age=25 sex=female systolic=80", ["ectopic"]),
         ("age=25 pregnant=yes gestation_weeks=8 shock=yes", ["ectopic"]),
         ("age=25 pregnant=yes gestation_weeks=30 shock=yes", []),
@@ -211,12 +212,34 @@ def test_the_alarm_for_shock_names_the_bleeding_that_this_patient_could_have(shi
         ("age=24 sex=female pregnant=no", "ultrasound", ["ovaries"]),
         ("age=24 sex=male appendix_seen=no ultrasound=no", "ct", ["dose"]),
         ("age=70 sex=male", "ct", []),
+        ("age=46 sex=female pregnant=no pain_ruq=yes pain_rlq=no", "ultrasound", ["gallbladder"]),
+        ("age=24 sex=male flank_pain=yes", "ultrasound", ["kidneys"]),
     ],
 )
 def test_the_request_for_a_scan_is_worded_for_this_patient(shipped, patient, test, said):
-    briefing = brief(shipped, readings(shipped, f"{patient} pain_rlq=yes guarding=local leukocytes=13"))
+    site = "" if "pain_rlq" in patient else "pain_rlq=yes"
+    briefing = brief(shipped, readings(shipped, f"{patient} {site} guarding=local leukocytes=13"))
+    request = " ".join([briefing.layout.description, *briefing.layout.cautions])
     assert briefing.advice.verdict.test.name == test
-    assert [word for word in ("women", "ovaries", "dose") if word in briefing.layout.instructions] == said
+    assert [word for word in ("women", "ovaries", "dose", "gallbladder", "kidneys") if word in request] == said
+
+
+SOFT = "guarding=none rebound=no pain_hours=20 leukocytes=18"
+
+
+@pytest.mark.parametrize(
+    ("words", "phrase", "is_said"),
+    [
+        (f"age=5 sex=male cough=yes temperature=39.4 pain_rlq=yes {SOFT}", "examine the chest", True),
+        (f"age=5 sex=male cough=yes temperature=39.4 pain_rlq=yes {SOFT} ct=uncomplicated", "the chest", False),
+        (f"age=14 sex=male vomiting=yes pain_rlq=no {SOFT}", "blood glucose", True),
+        (f"age=14 {CLASSIC}", "blood glucose", False),
+        ("age=71 ct=other_disease other_diagnosis=bowel_obstruction", "decide today", False),
+        (f"{WELL_CHILD.replace('age=9', 'age=38')} flank_pain=yes sudden_onset=yes", "will want a CT", False),
+    ],
+)
+def test_the_cautions_name_the_bedside_check_and_do_not_contradict_the_advice(shipped, words, phrase, is_said):
+    assert (phrase in " ".join(told(shipped, words)["cautions"])) == is_said
 
 
 def test_going_home_names_the_re_check_once(shipped):

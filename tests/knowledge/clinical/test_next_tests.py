@@ -202,6 +202,20 @@ def test_a_result_that_calls_for_urgent_review_says_so():
     ]
 
 
+@pytest.mark.parametrize("limit", [{"when_advised": ("action:operation",)}, {"risk_from": 0.05}])
+def test_a_result_raises_an_alarm_only_if_entering_it_does(shipped, limit):
+    counted = (Condition("leukocytes", "from", 4),)
+    alarm = Guard("own_alarm", {"en": "Own alarm."}, all_of=counted, urgent=True, **limit)
+    knowledge = replace(shipped, base=replace(shipped.base, guards=(*shipped.base.guards, alarm)))
+    typed = {"age": "23", "sex": "male", "pain_rlq": "yes", "guarding": "local", "rebound": "no", "leukocytes": "13"}
+    promised, said = [], []
+    for result in brief(knowledge, read_findings(knowledge.catalogue, typed)).outlook.plan.results:
+        entered = {**typed, **{name: state for name, (state,) in result.states.items()}}
+        promised.append(alarm.text in result.advice_text)
+        said.append(alarm.text in brief(knowledge, read_findings(knowledge.catalogue, entered)).layout.urgent)
+    assert (promised, set(said)) == (said, {True, False})
+
+
 def test_the_chances_of_a_plan_add_up_to_100(shipped):
     for leukocytes in range(8, 18):
         typed = {**CORE, "age": "15", "guarding": "local", "leukocytes": str(leukocytes)}
