@@ -149,7 +149,8 @@ def test_the_card_keeps_to_100_words_and_to_every_alarm_and_loses_no_caution(shi
     awkward = [{name: each.value for name, each in cases.readings(shipped.catalogue, row).items()} for row in range(30)]
     with translation.override(language), i18n.override(language):
         for typed in TODDLER, MANY_ALARMS, *awkward, *drawn_patients(40):
-            context = context_for(shipped, typed)
+            # The form refuses a low number of neutrophils without a unit, since it could be a count.
+            context = context_for(shipped, {**typed, "neutrophils-unit": "%"})
             glance = context["glance"]
             assert count_words(context["card"]) <= 100, typed
             for caution in context["briefing"].advice.cautions:

@@ -202,7 +202,7 @@ def test_a_result_that_calls_for_urgent_review_says_so():
     ]
 
 
-@pytest.mark.parametrize("limit", [{"when_advised": ("action:operation",)}, {"risk_from": 0.05}])
+@pytest.mark.parametrize("limit", [{"when_advised": ("action:operation",)}, {"risk_below": 0.05}])
 def test_a_result_raises_an_alarm_only_if_entering_it_does(shipped, limit):
     counted = (Condition("leukocytes", "from", 4),)
     alarm = Guard("own_alarm", {"en": "Own alarm."}, all_of=counted, urgent=True, **limit)
