@@ -189,7 +189,9 @@ def sections_asked(briefing: Briefing) -> list[str]:
     """Those of the advised test, and of the findings that a guard is waiting for."""
     advice = briefing.advice
     revealed = map(advice.catalogue.finding, advice.verdict.test.reveals if advice.verdict.test else ())
-    return sorted({finding.section for finding in (*revealed, *findings_awaited(advice.verdict))})
+    # A question that a caution brings out of its fold would stay unseen in a closed section.
+    brought_out = (finding for finding in findings_awaited(advice.verdict) if finding.folded)
+    return sorted({finding.section for finding in (*revealed, *advice.verdict.to_examine, *brought_out)})
 
 
 def _field(catalogue: Catalogue, finding: Finding, entry: Entry, alarms: Mapping[str, Guard]) -> Field:
