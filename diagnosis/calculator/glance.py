@@ -61,7 +61,8 @@ class Glance:
         # One reason to keep the patient says as much as five, so the others go before any instruction does.
         texts = [*self.bars[:0:-1], self.unusual, self.close_call, *self.bars[:1]]
         instructions = [text for text in reversed(self.cautions) if text not in self.bars]
-        for cut in (*cuts, *texts, {"dangers": ()}, *instructions, self.description):
+        steps: list[dict[str, Any] | str] = [*cuts, *texts, {"dangers": ()}, *instructions, self.description]
+        for cut in steps:
             before, shorter = shorter, shorter._folding(cut) if isinstance(cut, str) else replace(shorter, **cut)
             if shorter != before:
                 yield shorter
