@@ -1,6 +1,6 @@
 """The parts of a knowledge base in words, a line for each fact."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
