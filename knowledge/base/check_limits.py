@@ -80,7 +80,7 @@ class CheckLimits:
     def check(self, catalogue: Catalogue) -> None:
         """A misspelt name would switch a check off unnoticed."""
         for name in (*self.signs, *self.ordered, *(name for limit in self.limits for name in limit.named)):
-            require_known(name, [finding.name for finding in catalogue.findings], "checks.toml")
+            require_known(name, catalogue.finding_names, "checks.toml")
         for name, states in self.signs.items():
             for state in states:
                 require_known(state, catalogue.finding(name).states, "checks.toml")

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from knowledge.base.catalogue import Catalogue, Finding, Outcome, OutcomeGroup
 from knowledge.base.criteria import Criteria, narrowed
@@ -43,7 +43,8 @@ class Clue:
         return replace(finding, variable=self.name, scale=scale, part_of=None)
 
     def variable_in(self, catalogue: Catalogue) -> Variable:
-        states = self.finding_in(catalogue).states
+        finding = catalogue.finding(self.name)
+        states = self.finding_in(catalogue).states if finding.scale else finding.states
         for state in self.usual:
             require_known(state, states, self.name)
         rest, others = 1 - sum(self.usual.values()), len(states) - len(self.usual)
@@ -80,10 +81,14 @@ class Differential(Criteria):
         for disease in self.diseases:
             disease.check_criteria(catalogue, situations, disease.name)
         states = {variable.name: variable.values for variable in self.variables(catalogue)}
-        for rule in self.rules:
-            for atom in _atoms(rule):
-                require_known(atom.variable, states, "differential.toml")
-                require_known(atom.value, states[atom.variable], atom.variable)
+        for atom in self._named:
+            require_known(atom.variable, states, "differential.toml")
+            require_known(atom.value, states[atom.variable], atom.variable)
+
+    @cached_property
+    def _named(self) -> tuple[Is, ...]:
+        """Each state that a rule names. Every change to a knowledge base checks them again."""
+        return tuple(dict.fromkeys(atom for rule in self.rules for atom in _atoms(rule)))
 
     def variables(self, catalogue: Catalogue) -> tuple[Variable, ...]:
         """Return the variables of its model, the disease first."""

@@ -126,7 +126,7 @@ def read_base(files: Mapping[str, str]) -> KnowledgeBase:
         parsed = _parse(files, path, variables)
         if parsed.variables != variables:
             raise InvalidKnowledge(_("%(file)s: var and base lines belong in rules/variables.pit.") % {"file": path})
-        rules += [replace(rule, origin=rule.origin or origin) for rule in parsed.rules]
+        rules += [rule if rule.origin else replace(rule, origin=origin) for rule in parsed.rules]
     if declared.rules:
         raise InvalidKnowledge(_("%(file)s can hold only var and base lines.") % {"file": VARIABLES})
     guards: _Guards = _read(_Guards, files, "guards.toml")
@@ -248,13 +248,13 @@ def _prior(parsed: RuleSet, catalogue: Catalogue) -> dict[str, float]:
 def _differential(files: Mapping[str, str], catalogue: Catalogue) -> Differential:
     differential = Differential(**vars(_read(_Differential, files, "differential.toml")))
     for clue in differential.clues:
-        require_known(clue.name, [finding.name for finding in catalogue.findings], "differential.toml")
+        require_known(clue.name, catalogue.finding_names, "differential.toml")
     variables, rules = differential.variables(catalogue), list[Rule]()
     for path, origin in ((COUNTED, "induced"), (STATED, "estimate")):
         parsed = _parse(files, path, variables)
         if parsed.variables != variables:
             raise InvalidKnowledge(_("%(file)s can hold only rules.") % {"file": path})
-        rules += [replace(rule, origin=rule.origin or origin) for rule in parsed.rules]
+        rules += [rule if rule.origin else replace(rule, origin=origin) for rule in parsed.rules]
     return replace(differential, rules=tuple(rules))
 
 

@@ -128,6 +128,6 @@ class Guard(Criteria, RiskRange):
         for name in self.tests:
             require_known(name, tests, self.name)
         for name, options in (*((name, (option,)) for name, option in self.assumes.items()), *self.discounts.items()):
-            require_known(name, [finding.name for finding in catalogue.findings], self.name)
+            require_known(name, catalogue.finding_names, self.name)
             for option in options:
                 require_known(option, [each.name for each in catalogue.finding(name).options], self.name)

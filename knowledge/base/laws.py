@@ -70,7 +70,7 @@ class Laws:
         for law in self.laws:
             law.check_criteria(catalogue, names, law.name)
             for name in (*law.findings, *(name for report in law.completions for name in report)):
-                require_known(name, [finding.name for finding in catalogue.findings], law.name)
+                require_known(name, catalogue.finding_names, law.name)
             for name, option in (pair for report in law.completions for pair in report.items()):
                 require_known(option, catalogue.finding(name).states, law.name)
             for clause in law.clauses:

@@ -92,7 +92,7 @@ class DiagnosticTest(Named, Criteria):
         if self.action:
             require_known(self.action, catalogue.action_names, self.name)
         for name in self.reveals:
-            require_known(name, [finding.name for finding in catalogue.findings], self.name)
+            require_known(name, catalogue.finding_names, self.name)
         findings = [catalogue.finding(name) for name in self.reveals]
         if math.prod(len(finding.states) for finding in findings) > MAX_RESULTS:
             message = _("The test “%(name)s” can have at most %(limit)d different results.")

@@ -191,6 +191,7 @@ def lines(base: KnowledgeBase, key: Key, value: Any, *, every_field: bool = Fals
         case "setting":
             return [
                 base.prior_for(value.name).label,
+                _("It keeps its share when the prior changes.") if value.prevalence else _("It follows the prior."),
                 *filter(None, [value.source]),
                 *(value.labels.values() if every_field else ()),
             ]

@@ -12,8 +12,10 @@ from django.utils.translation import gettext as _
 from knowledge import versions
 from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
 from knowledge.changes.differential_edits import rules_as_base, with_rules_from
+from knowledge.clinical.checks.workload import workload
 from knowledge.editing import drafts
 from knowledge.editing.models import Draft
+from knowledge.engine import Conflict, NotConverged, TooLarge, fit
 from knowledge.models import Version
 
 
@@ -56,11 +58,18 @@ class Workspace:
             return versions.load(self.stored.pk)
         return drafts.knowledge_of(self.draft)
 
-    def with_earlier_fit(self) -> Knowledge | None:
-        """Return the base with the fit of the version that it builds on, unless their variables differ."""
-        earlier = versions.load(self.draft.based_on_id if self.draft else self.stored.pk)
-        same = earlier.catalogue.variables() == self.base.catalogue.variables()
-        return Knowledge(self.base, earlier.model) if same else None
+    def fitted_now(self) -> Knowledge | None:
+        """Return it without waiting for the draft's job, unless its rules are about to change or cannot be used."""
+        if self.knowledge or self.draft is None:
+            return self.knowledge
+        if self.draft.adapting or self.draft.fit_report.trouble:
+            return None
+        earlier, rule_set = versions.load(self.draft.based_on_id), self.base.rule_set()
+        try:
+            knowledge = Knowledge(self.base, earlier.model if rule_set == earlier.base.rule_set() else fit(rule_set))
+        except (Conflict, NotConverged, TooLarge):
+            return None
+        return None if workload(knowledge).too_slow else knowledge
 
     @cached_property
     def live_number(self) -> int:

@@ -191,7 +191,7 @@ def part_form(request: HttpRequest, space: Workspace) -> HttpResponse:
         messages.error(request, _("Not saved: what this belongs to has been deleted."))
         return redirect(space.url(kind.tab))
     if kind.form is ThresholdsForm:
-        if (knowledge := space.knowledge or space.with_earlier_fit()) is None:
+        if (knowledge := space.fitted_now()) is None:
             messages.error(request, _("Thresholds can be entered once the draft has been fitted."))
             return redirect(space.url(kind.tab))
         parts.append(knowledge)

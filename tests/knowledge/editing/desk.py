@@ -1,12 +1,12 @@
 """An admin at work on one draft, through the pages."""
 
+import re
 from html import unescape
 from html.parser import HTMLParser
 from urllib.parse import urlencode
 
 from django.http import QueryDict
 from django.urls import reverse
-from django.utils.html import strip_tags
 
 from knowledge.changes import rule_edits
 from knowledge.editing import drafts
@@ -19,7 +19,7 @@ RARE_REBOUND = {"finding": "Losl2", "outcomes": ["inflamed"], "states": ["yes"],
 
 
 def words(response):
-    return " ".join(unescape(strip_tags(response.content.decode())).split())
+    return " ".join(unescape(re.sub("<[^>]*>", "", response.content.decode())).split())
 
 
 def saved_untouched(form_class, base, *parts):

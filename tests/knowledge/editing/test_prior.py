@@ -36,6 +36,7 @@ def test_typed_shares_are_shown_and_used_and_each_source_keeps_its_figure(site, 
     found = advise(Knowledge(desk.base, desk.fitted_model()), {}).probabilities
     assert list(found.values()) == pytest.approx([0.2, 0.05, 0.625, 0.125], abs=1e-5)
     assert "Inflamed appendix: 20%" in words(desk.browse("prior"))
+    assert "prevalence:" not in words(desk.review())
     assert (desk.base.prior_for().label, cited(desk.base)) == ("This site (25%)", cited(shipped.base))
 
 

@@ -55,6 +55,13 @@ def test_other_patients_turn_at_the_figure_that_is_typed_and_shown(desk, shipped
     assert desk.open(*FORM)["home"] == ["15"]
 
 
+def test_a_threshold_that_is_typed_before_a_new_prior_is_fitted_holds_afterwards(desk):
+    desk.set_prior("20", "5", "62.5", "12.5")
+    desk.save(*FORM, home="15")
+    fitted = Knowledge(desk.base, desk.fitted_model())
+    assert fitted.derived(Thresholds).of("standard", "home").median == pytest.approx(0.15, abs=0.0005)
+
+
 def test_without_tests_and_with_two_outcomes_it_is_where_the_lines_of_the_costs_cross(shipped):
     rows = {HOME: (9000, 0), "operation": (0, 6000)}
     costs = {
