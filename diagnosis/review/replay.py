@@ -27,9 +27,11 @@ Start = tuple[int, str, float | None]
 
 
 def replay(run: Run) -> None:
+    """Advise every released case under both sides, and store the totals and the cases whose advice differs."""
     analysis = analyses.asked_in(run)
     choices = analysis.question["sides"]
     knowledges = [versions.load(choice["version"]) for choice in choices]
+    # A reviewer who is also a physician would otherwise read here the advice that a study hides from them.
     episodes = released_for_review().exclude(pk__in=blinded_for(analysis.reviewer)).order_by("-examined_at", "id")
     expected = episodes.count()
     keys: list[UUID] = []
