@@ -11,7 +11,7 @@ from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import advise_cases
 from knowledge.clinical.synthetic import draw_cases
 from knowledge.errors import InputError
-from knowledge.evaluation import Options, Report, counted_in, evaluate, folds, pages, words
+from knowledge.evaluation import Options, Report, charts, counted_in, evaluate, folds, pages, words
 from knowledge.evaluation.rivals import Rivals
 from knowledge.learning.counts import count
 from knowledge.tables import read_table
@@ -61,6 +61,13 @@ def test_new_patients_judge_the_knowledge_as_it_is(shipped, cases, inductions):
     assert report.sections[0].actions["operation"]["negative"] == needless.sum()
     assert sum(each.cases for each in report.sections if each.target == "appendicitis" and "age" in each.group) == 240
     assert Report.from_json(json.loads(json.dumps(report.to_json(), allow_nan=False))) == report
+
+    # A score that could judge only some of the patients says so beside its curve.
+    everyone = report.sections[0]
+    score = next(each for each in everyone.contenders if each.kind == "score" and each.roc)
+    for judged, is_said in (63, True), (240, False):
+        section = replace(everyone, contenders=(everyone.contenders[0], replace(score, cases=judged)))
+        assert (f"(on {judged} of 240)" in charts.roc_chart(section)) == is_said
 
 
 @pytest.mark.slow
