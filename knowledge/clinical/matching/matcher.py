@@ -1,4 +1,8 @@
-"""Which patients meet criteria. Guards, tests, the differential and the laws are all matched here."""
+"""Which patients meet criteria. Guards, tests, the differential and the laws are all matched here.
+
+A `Match` is one list of sets of patients: first a set for each condition, then for each situation, then for each of the
+criteria. An index into that list is a *place*. Each set is worked out from sets at earlier places.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -25,10 +29,12 @@ class Match:
 
     surely: list[PatientSet]
     possibly: list[PatientSet]
-    """With those who have a range such as “<10”, of which only some values would meet it."""
+    """These, and also the patients with a range such as “<10” of which only some values would meet it."""
 
 
 class Matcher:
+    """Some criteria, prepared once for being matched against any patients."""
+
     def __init__(
         self,
         base: KnowledgeBase,
@@ -36,7 +42,10 @@ class Matcher:
         criteria: Sequence[Criteria],
         further_conditions: Iterable[Condition] = (),
     ) -> None:
-        """`situations` are those that the criteria can name, each after the ones that it builds on."""
+        """`situations` are those that the criteria can name, each after the ones that it builds on.
+
+        `further_conditions` get a row in the signature although no criteria use them.
+        """
         used = _used_situations(situations, criteria)
         ordered = [*used, *criteria]
         own_conditions = [condition for each in ordered for condition in each.conditions]
@@ -65,6 +74,7 @@ class Matcher:
     def rows_read_by(self, criteria: Criteria) -> set[int]:
         """Return the rows of the conditions that these criteria depend on, directly or through situations."""
         first, reached = len(self.conditions), {self.place(criteria)}
+        # Parts stand before what is made of them, so one pass backwards reaches them all.
         for place in range(self.place(criteria), first - 1, -1):
             if place in reached:
                 reached.update(*self._parts[place - first])
@@ -75,6 +85,7 @@ class Matcher:
         surely = as_sets(signatures.truth[0])
         possibly = as_sets(signatures.truth[1]) if len(signatures.truth) > 1 else surely
         if possibly == surely:
+            # No range leaves a condition undecided, so one pass is enough.
             for parts in self._parts:
                 surely.append(_meeting(parts, everyone, surely, surely))
             return Match(surely, surely)
@@ -108,6 +119,7 @@ def _meeting(parts: _Parts, patients: PatientSet, met: list[PatientSet], excepte
 
 
 def _used_situations(situations: Sequence[Situation], criteria: Sequence[Criteria]) -> list[Situation]:
+    """Return the situations that the criteria name, directly or through other situations, in their given order."""
     names = {name for each in criteria for name in each.situations}
     for situation in reversed(situations):
         if situation.name in names:

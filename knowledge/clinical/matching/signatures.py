@@ -1,7 +1,11 @@
 """A patient's signature says which conditions hold, such as “age is under 18” or “CT is not entered”.
 
-Guards and tests see a patient through it alone. To suppose a result is therefore only to exchange the conditions on
-that finding, which is how the look-ahead and the plan advise patients who do not exist yet.
+It is a column of truth values, with a row for each condition that the knowledge mentions. Guards and tests see nothing
+else of a patient. To ask “what if the CT were normal?” is therefore only to overwrite the rows on that finding.
+
+A measurement has endless values, so its scale is cut into *cells* at every limit that a band or a condition names.
+All values in one cell give the same signature. Shapes are given in words: “conditions by patients” is an array with a
+row for each condition and a column for each patient.
 """
 
 from collections.abc import Collection, Iterable, Sequence
@@ -62,6 +66,8 @@ class Results:
 
 @dataclass(frozen=True, eq=False)
 class Signatures:
+    """The signatures of many patients."""
+
     truth: Mask
     """Layers by conditions by patients. The first layer says what surely holds, and the last what possibly does.
 
@@ -74,6 +80,7 @@ class Signatures:
         return int(self.truth.shape[2])
 
     def take(self, patients: Indices) -> "Signatures":
+        """Return a copy that holds only these patients."""
         return Signatures(self.truth.take(patients, axis=2), self.lacking)
 
     def with_each(self, results: Results) -> "Signatures":
@@ -85,12 +92,16 @@ class Signatures:
 
     @staticmethod
     def concatenate(parts: Sequence["Signatures"]) -> "Signatures":
-        """The parts must stem from the same signatures."""
+        """Return the patients of all parts in turn. The parts must have the same layers and lack the same tests."""
         return replace(parts[0], truth=np.concatenate([part.truth for part in parts], axis=2))
 
 
 class FindingConditions:
-    """The conditions on one finding, which stand together in a signature."""
+    """The conditions on one finding, which stand together in a signature.
+
+    Each is held as a range of values, so that one comparison settles them all. “Is not” and “missing” are the negation
+    of a range, and hold while the finding is not entered.
+    """
 
     def __init__(self, finding: Finding, conditions: Sequence[Condition], first_row: int) -> None:
         self.finding, self.conditions = finding, conditions
@@ -103,7 +114,10 @@ class FindingConditions:
         """A column that says which of them hold while the finding is not entered."""
 
     def _range_of(self, condition: Condition) -> tuple[float, float]:
-        """Return from which value and below which the condition holds, or its opposite. An option is its index."""
+        """Return the range that the condition tests: its first value, and the first one past it.
+
+        An option counts as the number that is its index.
+        """
         if condition.value is None:
             return -inf, inf
         if isinstance(condition.value, str):
@@ -111,7 +125,9 @@ class FindingConditions:
             return index, index + 1
         if condition.test == "below":
             return -inf, condition.value
-        return condition.value if condition.test == "from" else nextafter(condition.value, inf), inf
+        if condition.test == "from":
+            return condition.value, inf
+        return nextafter(condition.value, inf), inf
 
     def truth_of(self, cases: Cases) -> Mask:
         """Return conditions by patients, with a first axis for the two layers if anyone has a range."""
@@ -124,15 +140,17 @@ class FindingConditions:
             return surely
         # With the ends exchanged, the comparison asks whether any value of the range meets the condition.
         possibly = self._truth_between(high, low)
+        # A condition marked `by_range` counts as met as soon as a range reaches it.
         return np.stack([np.where(self._is_by_range, possibly, surely), possibly])
 
     def _truth_between(self, low: Floats, high: Floats) -> Mask:
+        """Return conditions by patients, for values from `low` to `high`. A value that is not entered is NaN."""
         is_inside = (low >= self._from) & (high < self._below)
         return is_inside ^ self._is_negated
 
     @cached_property
     def _by_option(self) -> Mask:
-        """The last column is for a finding that is not entered, whose index is -1."""
+        """Conditions by options. The last column is for a finding that is not entered, whose index is -1."""
         return np.hstack([self.by_cell, self.blank])
 
     @cached_property
@@ -170,6 +188,7 @@ class Conditions:
                 by_finding[condition.finding].append(condition)
         ordered = list(self._unobtainable)
         self.on: dict[str, FindingConditions] = {}
+        """By the name of a finding, the conditions on it."""
         for finding in base.catalogue.findings:
             self.on[finding.name] = FindingConditions(finding, by_finding[finding.name], 1 + len(ordered))
             ordered += by_finding[finding.name]
@@ -180,7 +199,7 @@ class Conditions:
         self._blank = np.zeros((1 + len(ordered), 1), dtype=bool)
         for own in self.on.values():
             self._blank[own.rows] = own.blank
-        # A pathway without a last resort has nothing to say until the model has.
+        # These findings set `HAS_FINDINGS`. Without a last resort, only those count that the model knows.
         self._informative = {each.name for each in base.catalogue.findings if each.variable or base.last_resort}
         self._results: dict[tuple[str, ...], Results] = {}
 
@@ -191,7 +210,9 @@ class Conditions:
         return self._ordered[row - 1].finding
 
     def signatures_of(self, cases: Cases, unavailable: Collection[str] = ()) -> Signatures:
-        truth = np.tile(self._blank, (2 if cases.censored else 1, 1, len(cases)))
+        """Return these patients' signatures. `unavailable` names the tests that cannot be had now."""
+        layers = 2 if cases.censored else 1
+        truth = np.tile(self._blank, (layers, 1, len(cases)))
         for name in cases.values.keys() & self.on.keys():
             if self.on[name].conditions:
                 truth[:, self.on[name].rows] = self.on[name].truth_of(cases)
@@ -199,6 +220,7 @@ class Conditions:
             if truth[0, HAS_FINDINGS].all():
                 break
             truth[:, HAS_FINDINGS] |= cases.examined(name)
+        # A presumed finding has no value, but no guard is to ask for it.
         for name in cases.presumed - cases.values.keys():
             if name in self.missing_rows:
                 truth[:, self.missing_rows[name]] = False
@@ -209,19 +231,21 @@ class Conditions:
         return Signatures(truth, lacking)
 
     def blank_signature(self) -> Signatures:
-        """Return that of one patient of whom nothing is entered."""
+        """Return the signature of one patient of whom nothing is entered."""
         return self.signatures_of(Cases.from_readings(self._base.catalogue, [{}]))
 
     def results_of(self, names: tuple[str, ...]) -> Results:
+        """Return every way in which the findings with these names can turn out together."""
         if names not in self._results:
             self._results[names] = self._combined([self.on[name] for name in names])
         return self._results[names]
 
     def _combined(self, findings: list[FindingConditions]) -> Results:
         cells = list(product(*(own.cells for own in findings)))
-        places = np.array(list(product(*(range(len(own.cells)) for own in findings))))
+        # This is results by findings: which of each finding's cells the result has.
+        cell_indices = np.array(list(product(*(range(len(own.cells)) for own in findings))))
         rows = [row for own in findings for row in range(own.rows.start, own.rows.stop)]
-        truth = [own.by_cell[:, column] for own, column in zip(findings, places.T, strict=True)]
+        truth = [own.by_cell[:, column] for own, column in zip(findings, cell_indices.T, strict=True)]
         if any(own.finding.name in self._informative for own in findings):
             rows.append(HAS_FINDINGS)
             truth.append(np.ones((1, len(cells)), dtype=bool))

@@ -2,8 +2,11 @@
 
     cost(test) = price + delay + Σ P(result) × min(cost of each allowed action, cost of each further test)
 
-Each result of each test makes a supposed patient, on whom the guards rule as on a real one. All the supposed patients
-who are the same number of tests ahead are ruled on together.
+A *supposed patient* is a real one with one possible result of a test filled in. The guards rule on them as on a real
+one, so a test is never valued for leading to an action that would then be withheld.
+
+All the supposed patients who are the same number of tests ahead are ruled on together. Shapes are given in words:
+“tests by patients” is an array with a row for each test and a column for each patient.
 """
 
 from dataclasses import dataclass
@@ -21,12 +24,15 @@ from knowledge.clinical.pathway.rulebook import Rulebook
 from knowledge.clinical.pathway.rulings import Rulings
 
 DEPTH = 2
+"""How many tests in a row are supposed."""
 _MOST_AT_ONCE = 60_000
 """How many supposed patients of one step are in memory at one time, if every test is weighed for everyone."""
 
 
 @dataclass(frozen=True, eq=False)
 class _Patients:
+    """Real or supposed patients: what the guards see of them, and what the model does."""
+
     signatures: Signatures
     weights: Floats
     """Outcomes by patients by variants: the probability of the outcome together with the results supposed so far.
@@ -35,6 +41,7 @@ class _Patients:
     are worked out from these weights are already multiplied by the chance of getting this far, so they just add up.
     """
     evidence: Evidence
+    """Only the findings that a rule ties to some test, since no others change how likely a result is."""
 
     @staticmethod
     def concatenate(parts: list["_Patients"]) -> "_Patients":
@@ -46,7 +53,7 @@ class _Patients:
 
 
 class Lookahead:
-    """For one version and one cost matrix."""
+    """Works out what tests cost, for one version of the knowledge and one cost matrix."""
 
     def __init__(self, knowledge: Knowledge, pricing: Pricing) -> None:
         self._rulebook, self.pricing = knowledge.derived(Rulebook), pricing
@@ -73,19 +80,28 @@ class Lookahead:
         return options.prices[:, :, None] * weights.sum(axis=0) + _expected(self.pricing.delay_costs, weights)
 
     def _costs_after(self, patients: _Patients, tried: Mask, tests_left: int) -> Floats:
-        """Return the expected cost of what follows each test, or infinity for the tests that are not `tried`."""
-        costs = np.full((*tried.shape, patients.weights.shape[2]), np.inf)
+        """Return the expected cost of what follows each test, as tests by patients by variants.
+
+        `tried` is tests by patients, and the cost is infinite where it is false. After the test, `tests_left` more
+        may be done.
+        """
+        variants = patients.weights.shape[2]
+        costs = np.full((*tried.shape, variants), np.inf)
         tested = np.flatnonzero(tried.any(axis=0))
-        step = max(1, _MOST_AT_ONCE // (self._all_results * patients.weights.shape[2]))
-        for start in range(0, len(tested), step):
-            batch = tested[start : start + step]
-            rows_by_test = {test: rows for test in self._waits if len(rows := batch[tried[test, batch]])}
+        batch_size = max(1, _MOST_AT_ONCE // (self._all_results * variants))
+        for start in range(0, len(tested), batch_size):
+            batch = tested[start : start + batch_size]
+            candidates = {test: batch[tried[test, batch]] for test in self.pricing.priced}
+            rows_by_test = {test: rows for test, rows in candidates.items() if len(rows)}
             supposed = [self._with_each_result(patients, test, rows) for test, rows in rows_by_test.items()]
             least = self._least_costs(_Patients.concatenate(supposed), tests_left)
+            # The costs come back in one array, in which each test's supposed patients stand together.
+            first = 0
             for (test, rows), part in zip(rows_by_test.items(), supposed, strict=True):
-                own, least = least[: len(part.signatures)], least[len(part.signatures) :]
-                by_result = own.reshape(-1, len(rows), own.shape[1])
+                end = first + len(part.signatures)
+                by_result = least[first:end].reshape(-1, len(rows), variants)
                 costs[test, rows] = by_result.sum(axis=0)
+                first = end
         return costs
 
     def _with_each_result(self, patients: _Patients, test: int, rows: Indices) -> _Patients:
@@ -93,6 +109,7 @@ class Lookahead:
         signatures = patients.signatures.take(rows)
         self._waits[test].let_pass(signatures)
         likelihoods = self._likelihoods.of(test, patients.evidence, rows)
+        # Bayes' rule without the division: P(outcome and result) = P(result | outcome) × P(outcome).
         weights = likelihoods[:, :, :, None] * patients.weights.take(rows, axis=1)[:, None]
         outcomes, _results, _rows, variants = weights.shape
         return _Patients(

@@ -1,6 +1,15 @@
 """A ruling is what the guards make of a patient's findings, stage by stage. No probability or cost has a say in it.
 
 Either a guard sets the advice, or the actions that no guard withholds are left to be weighed by their costs.
+It is reached in four steps:
+
+1. Find the guards whose criteria the patient meets, and the tests that the patient can still have.
+2. Collect the *restrictions*. A guard *bars* an action outright, or *defers* it until a test is done.
+3. Go through the *proposals*, the advice that guards would set, in their order. The first that is not barred wins.
+4. Where none wins, allow every action that is not barred.
+
+Many patients are ruled on at once. A `PatientSet` has a bit for each, so `a & b` are those in both sets, `a | b` those
+in either, and `a & ~b` those in the first alone. An `Entry` is a guard as the `Rulebook` has prepared it.
 """
 
 from collections import defaultdict
@@ -25,7 +34,7 @@ class _Restriction(NamedTuple):
 
 
 class Rulings:
-    """The rulings on many patients. Each attribute says of which patients something is true.
+    """The rulings on many patients. Most attributes hold the set of patients of whom something is true.
 
     Lists are in the order of the version's actions or tests.
     """
@@ -39,9 +48,12 @@ class Rulings:
         self.applying = {entry: surely[entry.place] for entry in rulebook.entries.values() if surely[entry.place]}
         """By guard, the patients who meet its criteria. Guards that apply to nobody are left out."""
         self.doubted = self._doubted()
-        """By guard, the patients whose range reaches it. It withholds until the value is known, and says nothing."""
+        """By guard, the patients who may or may not meet it, because a value is entered as a range such as “<10”.
+
+        Such a guard withholds its actions until the exact value is known, but gives no advice.
+        """
         self.open_tests = [self._open_to(test) for test in rulebook.base.tests]
-        """The patients whom a test is for, who have not had it, and who can have it."""
+        """By test, the patients who meet its criteria, who have not had it, and who can have it."""
         self._restrictions = list(self._all_restrictions())
         self._bars = [each for each in self._restrictions if each.until == NO_TEST]
 
@@ -50,11 +62,14 @@ class Rulings:
         self.blocking: dict[Entry, PatientSet] = defaultdict(int)
         """By guard, the patients from whom it withheld what another guard would have advised."""
         self._standing: dict[Proposal, PatientSet] = {}
+        """By proposal, the patients to whom it is made and for whom no guard bars it. An earlier one may still win."""
         self.winning: dict[Proposal, PatientSet] = {}
-        self._hear_proposals()
+        """By proposal, the patients whose advice it is."""
+        self._choose_among_proposals()
         self.allowed = self._allowed()
-        """The action that a guard has set, or else those that can be weighed."""
+        """By action, the patients for whom a guard has set it, or for whom it can be weighed."""
         self.advisable = union(self.allowed) & (self.has_findings | self.set_by_guard)
+        """The patients who get advice at all. The others have no finding entered, or no action left."""
 
     def __len__(self) -> int:
         return len(self.signatures)
@@ -71,8 +86,12 @@ class Rulings:
         surely, possibly = self.match.surely, self.match.possibly
         if possibly is surely:
             return {}
-        undecided = (entry for entry in self.rulebook.entries.values() if possibly[entry.place] != surely[entry.place])
-        return {entry: possibly[entry.place] & ~surely[entry.place] for entry in undecided if entry.guard.decides}
+        doubted = {}
+        for entry in self.rulebook.entries.values():
+            undecided = possibly[entry.place] & ~surely[entry.place]
+            if undecided and entry.guard.decides:
+                doubted[entry] = undecided
+        return doubted
 
     def _open_to(self, test: DiagnosticTest) -> PatientSet:
         if test.name in self.signatures.lacking:
@@ -92,8 +111,11 @@ class Rulings:
     def _all_restrictions(self) -> Iterator[_Restriction]:
         for entry, patients in self.applying.items():
             if entry.withheld_actions:
-                for test, own in self._by_first_open(entry.tests if entry.guard.defers else (), patients):
+                # A guard that defers its actions bars them for a patient who can have none of its tests.
+                awaited_tests = entry.tests if entry.guard.defers else ()
+                for test, own in self._by_first_open(awaited_tests, patients):
                     yield _Restriction(entry, own, test)
+        # What settles a range is to examine the patient again and enter the exact value.
         examination = [] if self.rulebook.examination == NO_TEST else [self.rulebook.examination]
         for entry, patients in self.doubted.items():
             if entry.withheld_actions:
@@ -101,29 +123,36 @@ class Rulings:
                     yield _Restriction(entry, own, test)
 
     def _proposals(self) -> Iterator[tuple[Proposal, PatientSet]]:
+        """Yield the advice that each guard would set, with the patients for whom it would."""
         for entry, patients in self.applying.items():
             if entry.proposals:
                 needs_no_findings = entry.guard.urgent or entry.guard.no_figure
-                heard = patients if needs_no_findings else patients & self.has_findings
-                for test, own in self._by_first_open(entry.tests, heard):
+                addressed = patients if needs_no_findings else patients & self.has_findings
+                for test, own in self._by_first_open(entry.tests, addressed):
                     if test in entry.proposals:
                         yield entry.proposals[test], own
 
-    def _hear_proposals(self) -> None:
+    def _choose_among_proposals(self) -> None:
         """Give each patient the first proposal that no guard bars."""
         for proposal, patients in sorted(self._proposals()):
             barred = NOBODY
             for bar in self._bars:
-                if (blocked := patients & bar.patients) and self._binds(bar.entry, proposal):
+                blocked = patients & bar.patients
+                if blocked and self._binds(bar.entry, proposal):
                     barred |= blocked
                     self.blocking[bar.entry] |= blocked & ~self.set_by_guard
-            standing = self._standing[proposal] = patients & ~barred
-            if winning := standing & ~self.set_by_guard:
+            self._standing[proposal] = patients & ~barred
+            winning = self._standing[proposal] & ~self.set_by_guard
+            if winning:
                 self.winning[proposal] = winning
                 self.set_by_guard |= winning
 
     def _binds(self, entry: Entry, proposal: Proposal) -> bool:
-        """A guard cannot withhold the advice of an earlier stage, unless that stage yields or the advice is home."""
+        """Return whether this guard's restriction holds against that proposal.
+
+        A guard cannot withhold the advice of an earlier stage, unless that stage is marked `yields` or the advice
+        is to send the patient home.
+        """
         if proposal.action not in entry.withheld_actions:
             return False
         yields = self.rulebook.base.stages[proposal.stage].yields or proposal.action in self.rulebook.home
@@ -135,6 +164,7 @@ class Rulings:
         for bar in self._bars:
             for action in bar.entry.withheld_actions:
                 barred[action] |= bar.patients
+        # An action that consists of a test, as observation does of a re-examination, needs that test to be on offer.
         for test, action in rulebook.own_tests.items():
             if rulebook.base.tests[test].name in self.signatures.lacking:
                 barred[action] = self.everyone
@@ -166,7 +196,8 @@ class Rulings:
         demanded: dict[int, PatientSet] = defaultdict(int)
         for proposal, patients in self._agreeing.items():
             if proposal.test != NO_TEST:
-                demanded[proposal.test] |= patients & ~union(demanded.values())
+                with_earlier_test = union(demanded.values())
+                demanded[proposal.test] |= patients & ~with_earlier_test
         return dict(demanded)
 
     @cached_property
@@ -193,14 +224,17 @@ class Rulings:
     def waiting(self) -> list[dict[int, PatientSet]]:
         """By action and then by test, the patients who must have that test before the action is advised."""
         waiting: list[dict[int, PatientSet]] = [defaultdict(int) for _action in self.allowed]
-        unclaimed = list(self.allowed)
+        not_yet_waiting = list(self.allowed)
         deferrals = [each for each in self._restrictions if each.until != NO_TEST]
-        for entry, patients, test in sorted(deferrals, key=lambda each: self.rulebook.test_ranks[each.until]):
+        # A patient for whom several tests are due waits for the one that is done first.
+        deferrals.sort(key=lambda each: self.rulebook.test_ranks[each.until])
+        for entry, patients, test in deferrals:
             exempt = union(own for proposal, own in self.winning.items() if not self._binds(entry, proposal))
             for action in entry.withheld_actions:
-                if claimed := patients & unclaimed[action] & ~exempt:
-                    waiting[action][test] |= claimed
-                    unclaimed[action] ^= claimed
+                deferred = patients & not_yet_waiting[action] & ~exempt
+                if deferred:
+                    waiting[action][test] |= deferred
+                    not_yet_waiting[action] &= ~deferred
         return waiting
 
     @cached_property
@@ -211,4 +245,5 @@ class Rulings:
 
     @cached_property
     def urgent(self) -> dict[Entry, PatientSet]:
+        """By guard that raises an alarm, the patients who meet its criteria."""
         return {entry: patients for entry, patients in self.applying.items() if entry.guard.urgent}
