@@ -18,8 +18,10 @@ import sys
 import tempfile
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
+from urllib.parse import urlencode
 
 ROOT = Path(__file__).resolve().parent.parent
 PLAIN_PAGE = "/accounts/password/"
@@ -70,12 +72,13 @@ def serve(patients: list[dict[str, str]], rule: str) -> dict[str, float]:
     physician, student = Client(SERVER_NAME="localhost"), Client(SERVER_NAME="localhost")
     physician.force_login(User.objects.create_user("physician", "only for this benchmark", is_physician=True))
     student.force_login(User.objects.create_user("student", "only for this benchmark"))
+    as_the_form_does = partial(physician.post, content_type="application/x-www-form-urlencoded")
     times: dict[str, list[float]] = {"plain": [], "physician": [], "advice": []}
     for findings in patients:
         requests = {
             "plain": (student.get, PLAIN_PAGE, {}),
             "physician": (physician.get, PLAIN_PAGE, {}),
-            "advice": (physician.post, "/advice/", findings),
+            "advice": (as_the_form_does, "/advice/", urlencode(findings)),
         }
         for name, (send, url, data) in requests.items():
             start = time.process_time()

@@ -1,11 +1,11 @@
 """The card above the details: what to do, how soon, why, and what would change it, in at most 100 words."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 from django.template.loader import render_to_string
-from django.utils.html import strip_tags
 
 from knowledge.base.catalogue import HOME, Finding
 from knowledge.base.guards import TEST
@@ -19,6 +19,7 @@ from knowledge.wording import percent
 MOST_WORDS = 100
 SETTLED = 0.99
 """From this probability, no further sign is suggested on the card."""
+_TAG = re.compile(r"<[^>]*>")
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,9 @@ def card_context(base: KnowledgeBase, briefing: Briefing, context: dict[str, Any
 
 
 def count_words(html: str) -> int:
-    return sum(any(map(str.isalnum, word)) for word in strip_tags(html.replace("<", " <")).split())
+    """The HTML must come from a template, in which every angle bracket that is text has been escaped."""
+    words = _TAG.sub(" ", html).split()
+    return sum(any(map(str.isalnum, word)) for word in words)
 
 
 def _glance(base: KnowledgeBase, briefing: Briefing) -> Glance:

@@ -86,8 +86,8 @@ def answer_context(knowledge: Knowledge, entry: Entry) -> dict[str, Any]:
     briefing = in_doubt(knowledge, gated(briefing, blinded=entry.blinded), entry.origin.doubts if entry.origin else ())
     if entry.blinded:
         return {**context, **_alarms_only(briefing)}
-    explanations = {"why": briefing.explanation, "why_perforated": briefing.perforation}
-    charts = {name: waterfall(explanation) for name, explanation in explanations.items() if explanation}
+    explanations = {"why": briefing.explanation, "perforation": briefing.perforation}
+    charts = {name: waterfall(explanation, name) for name, explanation in explanations.items() if explanation}
     layout = briefing.layout
     bar = {"summary": layout.summary, "tone": "urgent" if layout.urgent else layout.kind}
     # The share stands apart, so that a narrow bar cuts off words and never the figure.

@@ -3,9 +3,11 @@
 import math
 from dataclasses import dataclass
 from functools import lru_cache
+from html import escape
 from itertools import accumulate, pairwise
 
 from django.template.loader import render_to_string
+from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 
 from knowledge.clinical.explanation.contributions import Explanation, Ground, Reason
@@ -25,14 +27,19 @@ class Step:
     after: str
     rules: str
 
-    @property
-    def cells(self) -> tuple[str, ...]:
-        """Flat, since looking up attributes is most of what a template costs, and an answer has dozens of steps."""
+    def html(self, chart: str) -> str:
+        """Return the step's row. An answer has dozens, and in a template they take a tenth of all its time."""
         reason = self.reason
         label, side = reason.label + " *" * reason.estimated, "for" if reason.step > 0 else "against"
-        bar = side, self.left, self.width, self.end
         hint = f"{reason.remark} {reason.basis}".strip()
-        return reason.finding.name, label, *bar, reason.effect, self.after, hint, self.rules
+        bar = f'<rect class="{side}" x="{self.left}" width="{self.width}" y="20%" height="60%"/>'
+        link = f'<line x1="{self.end}" x2="{self.end}" y1="20%" y2="120%"/>'
+        return (
+            f'<details id="{chart}-{escape(reason.finding.name)}">\n'
+            f'<summary class="step"><span>{escape(label)}</span><svg aria-hidden="true">{bar}{link}</svg>'
+            f"<span>{escape(reason.effect)}</span><span>{escape(self.after)}</span></summary>\n"
+            f'<p class="hint">{escape(hint)}</p>{self.rules}\n</details>\n'
+        )
 
 
 @dataclass(frozen=True)
@@ -56,13 +63,15 @@ class Waterfall:
     result: Tick
     ticks: tuple[Tick, ...]
     overlap: Overlap | None
+    name: str
+    """It begins the id of each row, which keeps the rows of two charts apart."""
 
     @property
-    def rows(self) -> list[tuple[str, ...]]:
-        return [step.cells for step in self.steps]
+    def rows(self) -> SafeString:
+        return SafeString("".join(step.html(self.name) for step in self.steps))
 
 
-def waterfall(explanation: Explanation) -> Waterfall:
+def waterfall(explanation: Explanation, name: str = "why") -> Waterfall:
     reasons = explanation.reasons
     stations = list(accumulate((reason.step for reason in reasons), initial=_log_odds(explanation.prior)))
     last, result = stations[-1], stations[-1] + explanation.overlap
@@ -94,6 +103,7 @@ def waterfall(explanation: Explanation) -> Waterfall:
         result=Tick(x(result), percent(explanation.result)),
         ticks=tuple(Tick(x(_log_odds(tick)), percent(tick)) for tick in ticks if low <= _log_odds(tick) <= high),
         overlap=overlap if overlap.effect else None,
+        name=name,
     )
 
 

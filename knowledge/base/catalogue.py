@@ -342,6 +342,10 @@ class Catalogue:
         kinds = {disposition.name: disposition.kind for disposition in self.dispositions}
         return {action.name: kinds[action.disposition] for action in self.actions}
 
+    @cached_property
+    def finding_names(self) -> tuple[str, ...]:
+        return tuple(finding.name for finding in self.findings)
+
     @property
     def action_sets(self) -> dict[str, str]:
         """The label of each name that `actions_in` takes."""

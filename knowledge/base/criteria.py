@@ -53,7 +53,7 @@ class Condition:
         )
 
     def check(self, catalogue: Catalogue, user: str) -> None:
-        require_known(self.finding, [finding.name for finding in catalogue.findings], user)
+        require_known(self.finding, catalogue.finding_names, user)
         finding = catalogue.finding(self.finding)
         if self.test in (OPTION_TESTS if finding.scale else NUMBER_TESTS):
             raise self._misfit()

@@ -30,6 +30,7 @@ DECISIVE = 5.0
 
 _STEPS = 200
 _SETTLED = 1e-10
+_LEVEL_REACHED = 1e-14
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +65,11 @@ def estimate_margin(pool: Pool, finding: Finding) -> Floats | None:
     level = pool.shares @ np.tensordot(weights, _softmax(logits), axes=1)
     table = _softmax(np.tensordot(weights, logits, axes=1))
     for _sweep in range(_STEPS):
-        table = table * level / (pool.shares @ table)
+        factors = level / (pool.shares @ table)
+        table = table * factors
         table /= table.sum(axis=1, keepdims=True)
+        if np.abs(factors - 1).max() < _LEVEL_REACHED:
+            break
     return table
 
 

@@ -40,7 +40,10 @@ def truth(formula: Formula | None, states: States) -> Mask:
     if formula is None:
         return np.ones(shape, dtype=bool)
     if isinstance(formula, Is):
-        return np.indices(shape)[list(states).index(formula.variable)] == states[formula.variable].index(formula.value)
+        holds = np.zeros(shape, dtype=bool)
+        earlier_axes = [slice(None)] * list(states).index(formula.variable)
+        holds[*earlier_axes, states[formula.variable].index(formula.value)] = True
+        return holds
     if isinstance(formula, Not):
         return ~truth(formula.part, states)
     parts = np.array([truth(part, states) for part in formula.parts])
@@ -49,17 +52,24 @@ def truth(formula: Formula | None, states: States) -> Mask:
 
 def project(table: Floats, shares: Floats, rows: Sequence[Row], sweeps: int = 200) -> Floats:
     """Scale the cells for one rule after another. `shares`, the outcomes' frequencies, stay as they are."""
+    if not rows:
+        return table
+    # A product with this gives the probability of each rule's hits and of its misses.
+    cells = np.array([(row.hits, row.misses) for row in rows])
+    weights = (cells * shares[:, None]).reshape(len(rows), 2, -1)
+    sums = (weights @ table.ravel()).tolist()
     for _sweep in range(sweeps):
         moved = False
-        for row in rows:
-            joint = shares[:, None] * table
-            if not (joint[row.hits].any() and joint[row.misses].any()):
+        for index, row in enumerate(rows):
+            hits, misses = sums[index]
+            if not (hits and misses):
                 continue
-            value = row.value(joint)
+            value = hits / (hits + misses)
             wanted = min(max(value, row.low), max(row.high, _LEAST), 1 - _LEAST)
             if abs(wanted - value) > _SETTLED and 0 < value < 1:
                 table = table * np.where(row.hits, wanted / value, np.where(row.misses, (1 - wanted) / (1 - value), 1))
                 table, moved = table / table.sum(axis=1, keepdims=True), True
+                sums = (weights @ table.ravel()).tolist()
         if not moved:
             break
     return table

@@ -15,6 +15,7 @@ from knowledge.base.catalogue import Finding
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.scale import Floats
 from knowledge.engine import Model
+from knowledge.learning.independence import groups_given
 from knowledge.learning.pooling import Mask, Pool
 from knowledge.learning.stated import Stated
 
@@ -29,13 +30,13 @@ class Shape:
         self, base: KnowledgeBase, pool: Pool, stated: Stated, model: Model, tables: Mapping[str, Floats]
     ) -> None:
         """`model` has the counted dependence, and `tables` each finding's P(state | outcome)."""
-        catalogue = self._catalogue = base.catalogue
-        self._model, self._findings = model, [catalogue.finding(name) for name in tables]
+        catalogue = base.catalogue
+        self._findings = [catalogue.finding(name) for name in tables]
         against = base.checks.against
         reference = catalogue.outcome_names.index(against) if against else int((pool.shares * ~catalogue.ill).argmax())
         count = len(pool.shares)
-        self._weights = {catalogue.outcome_variable: np.eye(count)[[reference] * count]}
-        self._weights |= {str(f.variable): np.ones_like(tables[f.name]) for f in self._findings}
+        self._groups = groups_given(model, catalogue.outcome_variable, reference)
+        self._weights = {str(f.variable): np.ones_like(tables[f.name]) for f in self._findings}
         self._stated, self._shares = stated, pool.shares
         self._free = {f.name: stated.open_outcomes(f) for f in self._findings}
         diseases = np.arange(count) != reference if against else catalogue.ill
@@ -61,13 +62,20 @@ class Shape:
 
     def table(self, finding: Finding) -> Floats:
         """P(state | outcome)."""
-        return self._model.posteriors(str(finding.variable), self._weights)
+        return self._given_weights([str(finding.variable)])
 
     def joint(self, first: Finding, second: Finding) -> Floats:
         """P(both states | outcome)."""
         names = [str(first.variable), str(second.variable)]
-        rows = range(len(self._catalogue.outcomes))
-        return np.array([self._model.joint(names, {v: w[row] for v, w in self._weights.items()}) for row in rows])
+        if self._groups[names[0]] is self._groups[names[1]]:
+            return self._given_weights(names)
+        return self.table(first)[:, :, None] * self.table(second)[:, None, :]
+
+    def _given_weights(self, names: list[str]) -> Floats:
+        """Return the distribution of some variables of one group, with a first axis for the outcomes."""
+        group = self._groups[names[0]]
+        weights = {each.name: self._weights[each.name] for each in group.variables if each.name in self._weights}
+        return group.joints(names, weights)
 
     def _settle(self, wanted: Callable[[Finding, Floats], Floats], rising: Callable[[Finding], Mask]) -> None:
         """Iterative proportional fitting of the weights, with isotonic regression for those that must rise."""

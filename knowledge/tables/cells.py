@@ -19,7 +19,7 @@ HIDDEN = "\0h"
 
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.ASCII)
 # A spreadsheet set to another separator starts a new cell after a semicolon or a tab.
-_FORMULA = re.compile(r"(^|[;\t])(?=[\s\"]*[=+\-@'＝＋－＠])")
+_FORMULA = re.compile(r"[;\t](?=[\s\"]*[=+\-@'＝＋－＠])")
 _GUARDED = re.compile(r"(^|[;\t])'(?=[\s\"]*[=+\-@'＝＋－＠])")
 
 # What people and export programs write into a cell for which they have no value, as `fold` gives it, without stops.
@@ -155,7 +155,8 @@ def name_key(header: str) -> str:
 
 def guard(text: str) -> str:
     """Return text for a CSV cell, with an apostrophe wherever a spreadsheet would otherwise start a formula."""
-    return _FORMULA.sub(r"\1'", text)
+    # With a separator put in front, the start of the text needs no pattern of its own, and the search is far quicker.
+    return _FORMULA.sub(r"\g<0>'", ";" + text)[1:]
 
 
 def unguard(cell: str) -> str:

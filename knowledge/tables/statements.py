@@ -7,7 +7,7 @@ import re
 
 from knowledge.base.catalogue import fold
 from knowledge.base.scale import Scale, Unit
-from knowledge.clinical.values import UnreadableValue, find_unit
+from knowledge.clinical.values import unit_named
 from knowledge.tables.cells import is_missing
 
 LONGEST = 400
@@ -64,13 +64,8 @@ def as_unit(scale: Scale, text: str) -> str:
     """Return the text as a spelling that `find_unit` accepts for this scale, or "" if it is none of its units."""
     text = text.strip().strip("()[] ").removeprefix("in ")
     dative = text.removesuffix("n") if len(text) > 4 else text  # “in Tagen”
-    for spelling in (text, text.replace("_per_", "/").replace("_", "/"), "/" + text.removeprefix("per_"), dative):
-        try:
-            find_unit(scale, spelling)
-        except UnreadableValue:
-            continue
-        return spelling
-    return ""
+    spellings = (text, text.replace("_per_", "/").replace("_", "/"), "/" + text.removeprefix("per_"), dative)
+    return next((spelling for spelling in dict.fromkeys(spellings) if unit_named(scale, spelling)), "")
 
 
 def unit_in(scale: Scale, text: str) -> str:

@@ -255,7 +255,8 @@ class _Supposed:
         variables, model = [finding.variable for finding in self.findings[group]], self._knowledge.model
         if not (all(variables) and self._has_figure[0]):
             return {}
-        if len(variables) > 1:
+        # One pass gives every single variable, which pays only where there are several examinations.
+        if len(variables) > 1 or len(self.findings) == 1:
             joint = model.joint(list(map(str, variables)), self._evidence)
         else:
             self._marginals = self._marginals or model.marginals(self._evidence)

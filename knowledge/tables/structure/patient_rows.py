@@ -117,6 +117,8 @@ class RowFilter:
         """Return the row as a sentence. A code and its meaning in cells of their own are joined, as in “0=no”."""
         joined: list[str] = []
         filled = list(filter(None, map(tidy, cells)))
+        if not any(map(str.isdigit, filled)):
+            return sentence(filled)
         first_part = next((cell for cell in filled if cell.isdigit() or self._is_meaning(cell)), "")
         is_word_first = not first_part.isdigit()
         for cell in filled:
