@@ -306,10 +306,6 @@ class Catalogue:
     def _by_name(self) -> Mapping[str, Finding]:
         return {finding.name: finding for finding in self.findings}
 
-    @property
-    def finding_names(self) -> Collection[str]:
-        return self._by_name.keys()
-
     @cached_property
     def by_variable(self) -> Mapping[str, Finding]:
         return {finding.variable: finding for finding in self.findings if finding.variable}
