@@ -8,6 +8,7 @@ from PIL import Image
 
 from diagnosis.records.course.follow_up import Result, record_action, record_outcome
 from diagnosis.records.models import Basis, Status
+from knowledge import versions
 from lexmed.demo.shift import draw_shift
 from lexmed.demo.synthetic import create_people, draw_history
 from tests.manual.markdown import DOCS
@@ -164,7 +165,9 @@ def test_an_admin_adds_a_rule_previews_it_and_publishes(
     expect(page.locator("#preview")).to_contain_text("of 500")
     picture(page, "draft", height=900)
     page.get_by_label("Why is this published?").fill("Our audit found rebound more often")
-    expect(page.get_by_role("button", name="Publish")).to_be_visible()
+    press(page, "Publish")
+    run_jobs()
+    assert versions.live_number() == 2
 
 
 def test_a_reviewer_finds_a_needless_operation_comments_and_reads_the_report(
