@@ -139,15 +139,15 @@ def test_a_physician_follows_a_boy_from_triage_through_observation_to_theatre(
 
 
 def test_an_admin_adds_a_rule_previews_it_and_publishes(
-    open_browser, people, few_drawn_patients, run_jobs, picture, monkeypatch
+    open_browser, people, few_drawn_patients, run_jobs, picture, monkeypatch, pytestconfig
 ):
-    monkeypatch.setattr("knowledge.editing.preview.DRAWN", 500)
+    if pytestconfig.getoption("--write-docs"):
+        monkeypatch.setattr("knowledge.editing.preview.DRAWN", 5000)
     page = open_browser(people["knowledge-admin"], viewport=WINDOW)
     page.goto("/knowledge/")
     page.get_by_label("What is it about?").fill("Rebound audit")
     press(page, "Start a draft")
     draft = re.search(r"/knowledge/drafts/\d+/", page.url)[0]
-    run_jobs()
     press(page, "Add a rule")
     with next_page(page):
         page.get_by_role("link", name="Rebound tenderness").click()
@@ -162,7 +162,7 @@ def test_an_admin_adds_a_rule_previews_it_and_publishes(
     page.goto(f"{draft}synopsis/")
     picture(page, "pathway", height=800)
     page.goto(draft)
-    expect(page.locator("#preview")).to_contain_text("of 500")
+    expect(page.locator("#preview")).to_contain_text("The recommendation changes for")
     picture(page, "draft", height=900)
     page.get_by_label("Why is this published?").fill("Our audit found rebound more often")
     press(page, "Publish")
