@@ -16,7 +16,7 @@ def groups_given(model: Model, outcome: str, state: int) -> dict[str, Model]:
         touched = [group for group in groups if not group.isdisjoint(factor.names)]
         groups = [group for group in groups if group not in touched]
         groups.append(set(factor.names).union(*touched))
-    models = {}
+    models: dict[str, Model] = {}
     for group in filter(None, groups):
         variables = [variable for variable in model.variables if variable.name in group]
         own_factors = [factor for factor in factors if not group.isdisjoint(factor.names)]

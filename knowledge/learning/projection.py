@@ -41,8 +41,8 @@ def truth(formula: Formula | None, states: States) -> Mask:
         return np.ones(shape, dtype=bool)
     if isinstance(formula, Is):
         holds = np.zeros(shape, dtype=bool)
-        earlier_axes = [slice(None)] * list(states).index(formula.variable)
-        holds[*earlier_axes, states[formula.variable].index(formula.value)] = True
+        own_axis_first = holds.swapaxes(0, list(states).index(formula.variable))
+        own_axis_first[states[formula.variable].index(formula.value)] = True
         return holds
     if isinstance(formula, Not):
         return ~truth(formula.part, states)
