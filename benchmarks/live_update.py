@@ -3,8 +3,9 @@
     python benchmarks/live_update.py [--patients 1000] [--release FOLDER]
 
 Requests go in turn through the whole middleware of one process on SQLite, and their processor times are compared.
-The peer is one of the lightest pages, the form for changing one's password. No patient is sent twice. The same
-patients are then advised after a rule that ties MRI to CT, and by the checkout of a release in FOLDER.
+The peer is one of the lightest pages, the form for changing one's password. Each patient is new when sent
+with “Why” and “Scores” closed, as the form begins, and is sent again with both open. The same patients are then
+advised after a rule that ties MRI to CT, and by the checkout of a release in FOLDER.
 
 Exits with 1 if the 99th percentile passes three times the median, if the rule doubles the median, if the median is
 above the release's, or if a physician's navigation takes more than one query.
@@ -72,13 +73,15 @@ def serve(patients: list[dict[str, str]], rule: str) -> dict[str, float]:
     physician, student = Client(SERVER_NAME="localhost"), Client(SERVER_NAME="localhost")
     physician.force_login(User.objects.create_user("physician", "only for this benchmark", is_physician=True))
     student.force_login(User.objects.create_user("student", "only for this benchmark"))
-    as_the_form_does = partial(physician.post, content_type="application/x-www-form-urlencoded")
-    times: dict[str, list[float]] = {"plain": [], "physician": [], "advice": []}
+    unfolded = partial(physician.post, content_type="application/x-www-form-urlencoded")
+    as_the_form_does = partial(unfolded, headers={"X-Closed-Folds": "why scores"})
+    times: dict[str, list[float]] = {"plain": [], "physician": [], "advice": [], "unfolded": []}
     for findings in patients:
         requests = {
             "plain": (student.get, PLAIN_PAGE, {}),
             "physician": (physician.get, PLAIN_PAGE, {}),
             "advice": (as_the_form_does, "/advice/", urlencode(findings)),
+            "unfolded": (unfolded, "/advice/", urlencode(findings)),
         }
         for name, (send, url, data) in requests.items():
             start = time.process_time()
@@ -122,6 +125,7 @@ def main() -> int:
     for name, run in runs.items():
         print(
             f"{name:<11} median {run['advice']:5.1f} ms, {ratios[name]:4.1f} x a plain page; "
+            f"with the folds open {run['unfolded'] / run['plain']:4.1f} x; "
             f"99th percentile {run['slow'] / run['advice']:4.1f} x the median; "
             f"a physician's plain page {run['physician'] / run['plain']:3.1f} x, queries added: {run['queries']}"
         )

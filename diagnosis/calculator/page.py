@@ -1,7 +1,8 @@
 """The findings form with its advice, for the calculator and for the pages that save an examination."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -87,7 +88,8 @@ def answer_context(knowledge: Knowledge, entry: Entry) -> dict[str, Any]:
     if entry.blinded:
         return {**context, **_alarms_only(briefing)}
     explanations = {"why": briefing.explanation, "perforation": briefing.perforation}
-    charts = {name: waterfall(explanation, name) for name, explanation in explanations.items() if explanation}
+    # The template calls these, and so draws a chart only if it shows it.
+    charts = {name: partial(waterfall, explanation, name) for name, explanation in explanations.items() if explanation}
     layout = briefing.layout
     bar = {"summary": layout.summary, "tone": "urgent" if layout.urgent else layout.kind}
     # The share stands apart, so that a narrow bar cuts off words and never the figure.
@@ -97,12 +99,17 @@ def answer_context(knowledge: Knowledge, entry: Entry) -> dict[str, Any]:
     return {**context, **charts, **card_context(knowledge.base, briefing, context), "asked": sections_asked(briefing)}
 
 
-def live_answer(knowledge: Knowledge, entry: Entry) -> dict[str, Any]:
-    """What the form's script is sent after each change."""
+def closed_folds(request: HttpRequest) -> list[str]:
+    """Return the ids of the long folds that the reader has not opened, as the form's script names them."""
+    return request.headers.get("X-Closed-Folds", "").split()
+
+
+def live_answer(knowledge: Knowledge, entry: Entry, left_out: Collection[str] = ()) -> dict[str, Any]:
+    """What the form's script is sent after each change. The folds in `left_out` come without their content."""
     # Django is slow to tell the language, and an answer asks for it some hundred times.
     with i18n.override(i18n.language()):
         context = answer_context(knowledge, entry)
-        html = render_to_string("calculator/_answer.html", context)
+        html = render_to_string("calculator/_answer.html", {**context, "left_out": left_out})
         notes = {name: echo_of(entry, name) for name in (*entry.typed, *entry.notes)}
     # A value that counts is never out of sight, even if it reached the record after the form was opened.
     unseen = {reading.finding.section for name, reading in entry.readings.items() if name not in entry.typed}

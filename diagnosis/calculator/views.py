@@ -15,7 +15,7 @@ from accounts.allowance import Allowance, too_many_requests
 from accounts.policy import may_calculate, open_unless_site_requires_sign_in
 from diagnosis.calculator.entry import SETTING_FIELD, Entry
 from diagnosis.calculator.language import switches_language
-from diagnosis.calculator.page import as_seen_by, calculator_context, live_answer
+from diagnosis.calculator.page import as_seen_by, calculator_context, closed_folds, live_answer
 from diagnosis.calculator.proposals import proposals_context
 from knowledge import i18n, versions
 from knowledge.clinical.values.lab_report import MAX_LENGTH
@@ -52,7 +52,8 @@ def form(request: HttpRequest) -> HttpResponse:
 @require_POST
 def update(request: HttpRequest) -> HttpResponse:
     knowledge = versions.live()
-    return JsonResponse(live_answer(knowledge, as_seen_by(request, Entry.from_post(request.POST, knowledge))))
+    entry = as_seen_by(request, Entry.from_post(request.POST, knowledge))
+    return JsonResponse(live_answer(knowledge, entry, closed_folds(request)))
 
 
 @csrf_exempt

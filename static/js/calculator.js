@@ -6,6 +6,8 @@
   const TYPING_PAUSE = 250;
   const PATIENCE = 8000;
   const WATCH_EVERY = 10000;
+  // These are most of an answer's length, so the server sends their content only while they are open.
+  const LONG_FOLDS = ["why", "scores"];
 
   const unfolded = new Map();
   let request = null;
@@ -15,6 +17,7 @@
   // "toggle" does not bubble.
   advice.addEventListener("toggle", ({ target }) => {
     if (target.id) unfolded.set(target.id, target.open);
+    if (target.open && target.querySelector("[data-left-out]")) update();
   }, true);
 
   function show(content) {
@@ -94,9 +97,11 @@
     for (const input of form.querySelectorAll("[data-finding] :is(input, select)")) {
       if (input.value && (input.type !== "radio" || input.checked)) body.append(input.name, input.value);
     }
+    const headers = { "X-Closed-Folds": LONG_FOLDS.filter((id) => !unfolded.get(id)).join(" ") };
     let response;
     try {
-      response = await fetch(form.dataset.update, { method: "POST", body, redirect: "manual", signal: mine.signal });
+      const options = { method: "POST", body, headers, redirect: "manual", signal: mine.signal };
+      response = await fetch(form.dataset.update, options);
       if (!response.ok) throw new Error(response.status);
       const answer = await response.json();
       if (request !== mine) return;

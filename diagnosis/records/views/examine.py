@@ -17,7 +17,7 @@ from accounts.models import User
 from accounts.signed_in import user_of
 from diagnosis.calculator.availability import as_fields
 from diagnosis.calculator.entry import BASIS_FIELD, Entry
-from diagnosis.calculator.page import calculator_context, live_answer
+from diagnosis.calculator.page import calculator_context, closed_folds, live_answer
 from diagnosis.records.course import prefill
 from diagnosis.records.course.blinding import asks_for_estimate, hides_advice
 from diagnosis.records.course.drafts import Statement
@@ -112,7 +112,7 @@ def live_advice(request: HttpRequest, name: str, pk: UUID) -> HttpResponse:
     statement = statement_in(request.POST, entry, SaveForm(request.POST, new_patient=False).time)
     filled = entry_form(knowledge, purpose.patient, purpose.target, entry, statement, live=True)
     blinded = hides_advice(user_of(request), purpose.target)
-    return JsonResponse(live_answer(knowledge, replace(filled.entry, blinded=blinded)))
+    return JsonResponse(live_answer(knowledge, replace(filled.entry, blinded=blinded), closed_folds(request)))
 
 
 def _purpose(user: User, knowledge: Knowledge, name: str, pk: UUID | None) -> Purpose:

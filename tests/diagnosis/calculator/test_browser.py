@@ -151,6 +151,19 @@ def test_a_reason_opens_its_rules_and_stays_open_as_the_findings_change(page):
     expect(tie).to_be_visible()
 
 
+def test_a_long_fold_is_fetched_for_the_present_findings_when_it_is_opened(page):
+    load(page, "Classic")
+    choose(page, "Loss of appetite", "yes")
+    caught_up(page)
+    expect(page.locator("[data-left-out]")).to_have_count(2)
+    page.locator("#why > summary").click()
+    expect(page.locator("#why-anorexia")).to_be_visible()
+    expect(page.locator("#why > summary")).to_be_focused()
+    page.locator("#scores > summary").click()
+    expect(page.locator("#score-alvarado")).to_be_visible()
+    expect(page.locator("[data-left-out]")).to_have_count(0)
+
+
 def test_the_note_is_copied_and_the_fullest_report_fits_one_page(page):
     load(page, "Reassuring")
     page.get_by_role("button", name="Copy for the notes").click()
