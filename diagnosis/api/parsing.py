@@ -10,6 +10,9 @@ from ninja.parser import Parser
 
 from diagnosis.api.problems import Problem
 
+MAX_KEYS = 10_000
+"""The most keys in one object. Validation copies an object several times, so a huge one is refused before that."""
+
 
 class StrictParser(Parser):
     def parse_body(self, request: HttpRequest) -> Any:
@@ -24,6 +27,8 @@ def _refuse_constant(name: str) -> NoReturn:
 
 
 def _with_distinct_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(pairs) > MAX_KEYS:
+        raise Problem(422, _("An object can have at most %(limit)d elements.") % {"limit": MAX_KEYS})
     members = dict(pairs)
     if len(members) < len(pairs):
         [(key, _count)] = Counter(key for key, _value in pairs).most_common(1)

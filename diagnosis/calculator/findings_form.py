@@ -249,7 +249,7 @@ def setting_choices(base: KnowledgeBase, entry: Entry) -> list[Term]:
 
 def checked_choices(entry: Entry) -> list[Term]:
     """None unless the record that filled the form in left something open."""
-    if not (entry.origin and entry.origin.doubtful):
+    if not (entry.origin and entry.origin.warnings):
         return []
     checked = entry.origin.checked
     return [Term("no", _("not yet"), not checked), Term("yes", _("yes, and the form is up to date"), checked)]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from django.core import signing
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from knowledge.clinical.incomplete_record import Doubt
@@ -15,10 +16,11 @@ CHECKED_FIELD = "filled-checked"
 
 @dataclass(frozen=True)
 class Origin:
-    doubtful: bool = False
+    warnings: int = 0
+    """How many things the record left open."""
     grave: bool = False
     measured: Mapping[str, tuple[str, float]] = field(default_factory=dict)
-    """Each measurement as it was filled in, and how many hours old it then was."""
+    """Each measurement as it was filled in, and when it was taken, in seconds since 1970."""
     checked: bool = False
     """The physician has looked up what was in doubt."""
 
@@ -28,27 +30,28 @@ class Origin:
             return None
         checked = typed.get(CHECKED_FIELD) == "yes"
         try:
-            doubtful, grave, measured = signing.loads(typed[ORIGIN_FIELD], salt=__name__)
+            warnings, grave, measured = signing.loads(typed[ORIGIN_FIELD], salt=__name__)
         except signing.BadSignature:
-            return cls(doubtful=True, grave=True, checked=checked)
-        return cls(doubtful, grave, measured, checked)
+            return cls(warnings=1, grave=True, checked=checked)
+        return cls(warnings, grave, measured, checked)
 
     @property
     def signed(self) -> str:
-        return signing.dumps([self.doubtful, self.grave, self.measured], salt=__name__)
+        return signing.dumps([self.warnings, self.grave, self.measured], salt=__name__)
 
     @property
     def doubts(self) -> list[Doubt]:
         text = _("The record leaves something open. Look it up, then answer “Checked in the record”.")
-        return [Doubt(text, self.grave)] if self.doubtful and not self.checked else []
+        return [Doubt(text, self.grave)] if self.warnings and not self.checked else []
 
     def before_the_pain(self, readings: Mapping[str, Reading]) -> dict[str, str]:
         """An error for each value that is still the record's and is older than the pain."""
         pain = readings.get("pain_hours")
         if pain is None or pain.censored > 0:
             return {}
+        onset = timezone.now().timestamp() - 3600 * float(pain.value)
         return {
             name: _("This value is from before the pain began. Clear it, or correct the duration of pain.")
-            for name, (value, hours) in self.measured.items()
-            if name in readings and readings[name].canonical == value and hours > float(pain.value)
+            for name, (value, taken_at) in self.measured.items()
+            if name in readings and readings[name].canonical == value and taken_at < onset
         }

@@ -44,6 +44,10 @@ class Remote:
         self._authorization = authorization
         self._deadline = time.monotonic() + (seconds or SECONDS)
         self._bytes_left, self._values_left = MAX_RECORD_BYTES, MAX_RECORD_VALUES
+        # One session keeps the connection open, which saves a TLS handshake for each page of a search.
+        self._session = requests.Session()
+        self._options: dict[str, dict[str, Any]] = {}
+        """By origin, the proxy and the certificates that the environment names. Looking them up is slow."""
 
     def ask(self, url: str, form: Mapping[str, str] | None = None, accept: str = "application/json") -> dict[str, Any]:
         """A JSON object, by GET or for a posted form. A form holds secrets, and follows no redirect."""
@@ -70,14 +74,15 @@ class Remote:
         raise unreadable()
 
     def _send(self, url: str, form: Mapping[str, str] | None, accept: str) -> requests.Response:
-        # A Session would read the whole body of a redirect, outside the allowance, even when told not to follow it.
         headers = {"Accept": accept, "Accept-Encoding": "gzip", "Cache-Control": "no-cache"}
         if self._authorization:
             headers["Authorization"] = self._authorization
         request = requests.Request("GET" if form is None else "POST", url, headers, data=form).prepare()
-        with requests.Session() as session:
-            options: dict[str, Any] = {**session.merge_environment_settings(url, {}, True, None, None)}
-            return session.get_adapter(url).send(request, timeout=self._seconds_left(), **options)
+        origin = origin_of(url)
+        if origin not in self._options:
+            self._options[origin] = {**self._session.merge_environment_settings(url, {}, True, None, None)}
+        # `Session.send` would read the whole body of a redirect, outside the allowance, even without following it.
+        return self._session.get_adapter(url).send(request, timeout=self._seconds_left(), **self._options[origin])
 
     def _read(self, response: requests.Response) -> bytes:
         """By whatever has arrived, so that a trickle cannot outlast the deadline."""
@@ -103,6 +108,27 @@ def unreadable() -> Unavailable:
 
 def _too_large() -> Unavailable:
     return Unavailable(_("The record is too large to be read."))
+
+
+class DistinctEntries:
+    """Collects the entries of Bundles, and keeps the first of those whose resources are equal."""
+
+    def __init__(self) -> None:
+        self._entries: dict[str, Resource] = {}
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    @property
+    def listed(self) -> list[Resource]:
+        return list(self._entries.values())
+
+    def add(self, entry: Resource) -> None:
+        resource = entry["resource"] or {}
+        first = self._entries.setdefault(f"{resource.get('resourceType')}/{resource.get('id')}", entry)
+        if first["resource"] != entry["resource"]:
+            # An id may be missing or used twice. Only then is the content the key, since writing it out is slow.
+            self._entries.setdefault(json.dumps(resource, sort_keys=True), entry)
 
 
 class FhirServer:
@@ -143,18 +169,19 @@ class FhirServer:
     def _pages(self, kind: str, **parameters: str) -> Resource:
         """All pages as one Bundle, which keeps the server's `total` and its remarks."""
         url = f"{self.base}/{kind}?{urlencode({**parameters, '_count': PAGE_SIZE})}"
-        entries: dict[str, Resource] = {}
+        entries = DistinctEntries()
         total = 0
         for _page in range(MAX_PAGES):
             page = parse(Bundle, self._remote.ask(url, accept=MEDIA_TYPE), kind)
             total = max(total, page.total or 0)
             # If pages shift while they are read, an entry that comes twice must not make up for one that was lost.
-            entries |= {json.dumps(entry.resource, sort_keys=True): dict(entry) for entry in page.entry}
+            for entry in page.entry:
+                entries.add(vars(entry))
             if len(entries) > MAX_ENTRIES:
                 break
             following = next((link.url for link in page.link if link.relation == "next"), None)
             if following is None:
-                return {"resourceType": "Bundle", "total": total, "entry": list(entries.values())}
+                return {"resourceType": "Bundle", "total": total, "entry": entries.listed}
             try:
                 url = urljoin(url, following)
             except ValueError:

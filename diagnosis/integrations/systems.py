@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 
-SCOPE = "patient/Patient.read patient/Observation.read patient/Condition.read patient/Procedure.read"
+SCOPE = " ".join(f"patient/{kind}.read" for kind in ("Patient", "Observation", "Condition", "Procedure", "Encounter"))
 _PORTS = {"http": 80, "https": 443}
 
 

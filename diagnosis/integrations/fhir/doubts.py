@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from diagnosis.integrations.fhir.gaps import Gap, Hidden
 from diagnosis.integrations.fhir.illness import Occasion, Standing, lasts
 from diagnosis.integrations.fhir.observations import MAX_COMPARED, Candidate
-from diagnosis.integrations.fhir.selection import PREGNANCY, YES, Selection
+from diagnosis.integrations.fhir.selection import NO, PREGNANCY, YES, Selection
 from diagnosis.integrations.fhir.vocabulary import Vocabulary
 from knowledge.clinical.incomplete_record import Doubt
 
@@ -50,7 +50,8 @@ def _may_differ(suspect: Candidate, selection: Selection) -> bool:
         overtaken = used is not None and not finding.for_life
         return suspect.apparent_value == YES or (suspect.apparent_value is None and not overtaken)
     if used is None:
-        return True
+        # A finding that is left unanswered is treated with at least the caution of a no.
+        return suspect.apparent_value != NO
     # Beside a value of its own moment, a result in another unit is a further line of the same report.
     same_moment = not lasts(finding) and when.first == when.last == used.when.first == used.when.last
     return suspect.apparent_value != used.reading.value and not (same_moment and suspect.apparent_value is None)
@@ -62,16 +63,19 @@ def doubt_gaps(vocabulary: Vocabulary, gaps: list[Gap], selection: Selection) ->
         text = _("This is only a part of the record (%(reasons)s), so newer values may be missing.")
         selection.doubts.insert(0, Doubt(text % {"reasons": reasons}, grave=True))
         return
-    still_open = {
-        finding.label: Hidden.OPERATIONS if finding.for_life else Hidden.STATES
-        for finding in vocabulary.findings
-        if YES in finding.states and not (selection.is_yes(finding.name) or selection.is_ruled_out(finding.name))
-    }
-    hiding = [gap for gap in gaps if any(kind in gap.hides for kind in still_open.values())]
-    if hiding:
-        labels = [label for label, kind in still_open.items() if any(kind in gap.hides for gap in hiding)]
+    reasons_to_doubt: list[Gap] = []
+    labels = []
+    for finding in vocabulary.findings:
+        is_settled = selection.is_yes(finding.name) or selection.is_ruled_out(finding.name)
+        if is_settled or YES not in finding.states or not vocabulary.has_codes_for(finding):
+            continue
+        kind = Hidden.OPERATIONS if finding.for_life else Hidden.STATES
+        if hiding := [gap for gap in gaps if kind in gap.hides]:
+            reasons_to_doubt += hiding
+            labels.append(finding.label)
+    if labels:
         text = _("This is only a part of the record (%(reasons)s), so it may not show: %(findings)s.")
-        facts = {"reasons": reasons_of(hiding), "findings": ", ".join(labels)}
+        facts = {"reasons": reasons_of(reasons_to_doubt), "findings": ", ".join(labels)}
         selection.doubts.insert(0, Doubt(text % facts, grave=True))
 
 

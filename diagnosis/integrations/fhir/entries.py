@@ -28,7 +28,7 @@ from diagnosis.integrations.fhir.resources import (
 from diagnosis.integrations.fhir.times import Span, span_of
 from diagnosis.integrations.fhir.unpacking import unpack
 
-KINDS = ("Patient", "Observation", "DiagnosticReport", "Specimen", "Condition", "Procedure", "Encounter")
+KINDS = ("Patient", "Observation", "DiagnosticReport", "Specimen", "Condition", "Procedure", "Encounter", "Flag")
 _RESTFUL = re.compile(r"(?P<base>https?://.+/)?(?P<local>[A-Z][A-Za-z]+/[^/]+)")
 MAX_NESTING = 10
 MAX_MEMBERS = 2 * MAX_ENTRIES

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from diagnosis.integrations.fhir.doubts import doubt_gaps, doubt_suspects, reasons_of
 from diagnosis.integrations.fhir.entries import Contents
+from diagnosis.integrations.fhir.gaps import ANYTHING, Gap
 from diagnosis.integrations.fhir.history import add_history
 from diagnosis.integrations.fhir.illness import Occasion
 from diagnosis.integrations.fhir.resources import BadBundle
@@ -46,7 +47,11 @@ def read_record(catalogue: Catalogue, contents: Contents, occasion: Occasion) ->
     selection = select(vocabulary, contents, occasion)
     add_history(vocabulary, contents, occasion, selection)
     doubt_suspects(selection, occasion)
-    doubt_gaps(vocabulary, contents.gaps, selection)
+    selection.drop_doubted_denials()
+    gaps = list(contents.gaps)
+    if vocabulary.left_text_unread:
+        gaps.append(Gap(_("it has more free text than is read"), ANYTHING))
+    doubt_gaps(vocabulary, gaps, selection)
     return selection
 
 

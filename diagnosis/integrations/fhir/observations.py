@@ -28,7 +28,7 @@ from diagnosis.integrations.fhir.resources import (
     parse,
     refuse_modifiers,
 )
-from diagnosis.integrations.fhir.suggestions import suggested_in
+from diagnosis.integrations.fhir.suggestions import suggested_by_result
 from diagnosis.integrations.fhir.times import UNDATED, UNKNOWN, Span, ends_of, span_between, span_of, times_of
 from diagnosis.integrations.fhir.vocabulary import Vocabulary
 from knowledge.base.catalogue import Catalogue, Finding
@@ -56,6 +56,8 @@ class Candidate:
     """The part of the finding that it measures, if not the whole."""
     total: Quantity | None = None
     """The sum of this part and the others of its sample."""
+    excerpt: str = ""
+    """The words that suggest the finding, if they stand in the value of a result that has another name."""
 
     @property
     def entry(self) -> Entry:
@@ -86,6 +88,8 @@ class Candidate:
     @property
     def quoted(self) -> str:
         """Its name and its value, as the record has them."""
+        if self.excerpt:
+            return f"{self.code.shown}: {self.excerpt}"
         try:
             stated = self.measurement
         except Problem:
@@ -115,10 +119,10 @@ def candidates_in(vocabulary: Vocabulary, contents: Contents, entry: Entry) -> I
     parts |= {number: part.code for number, part in enumerate(coded.component)}
     known = {number: code for number, code in parts.items() if names_a_finding(vocabulary, code)}
     suspected = [
-        (number, finding)
+        (number, mention)
         for number, code in parts.items()
         if number not in known
-        for finding in suggested_in(vocabulary, contents, entry, code, number)
+        for mention in suggested_by_result(vocabulary, contents, entry, code, number).values()
     ]
     if not (known or suspected):
         yield _("no code that Lexmed reads")
@@ -141,15 +145,17 @@ def candidates_in(vocabulary: Vocabulary, contents: Contents, entry: Entry) -> I
             readable = not loinc & codes.COUNTS or bool(vocabulary.catalogue.whole_of(finding))
             yield Candidate(finding, code, lineage, number, when, issued, readable, part)
     in_components = any(number is not None for number in (*known, *dict(suspected)))
-    for number, finding in suspected:
+    for number, mention in suspected:
         if number is not None or not _is_mere_heading(vocabulary, contents, entry, in_components):
-            yield Candidate(finding, parts[number], lineage, number, when, issued, certain=False)
+            code = parts[number]
+            yield Candidate(mention.finding, code, lineage, number, when, issued, certain=False, excerpt=mention.words)
 
 
 def suspects_in_report(vocabulary: Vocabulary, contents: Contents, entry: Entry) -> Iterator[Candidate]:
     """A DiagnosticReport that is named after a finding may be all that the Bundle has of its result."""
     code = parse(Codes, entry.resource, entry.place).code
-    findings = vocabulary.stated_by(code) or suggested_in(vocabulary, contents, entry, code, None)
+    mentions = suggested_by_result(vocabulary, contents, entry, code, None)
+    findings = vocabulary.stated_by(code) or [mention.finding for mention in mentions.values()]
     if findings and entry.resource.get("status") not in VOID and not _is_mere_heading(vocabulary, contents, entry):
         when, issued = _times_if_readable(contents, [entry])
         yield from (Candidate(finding, code, [entry], None, when, issued, certain=False) for finding in findings)

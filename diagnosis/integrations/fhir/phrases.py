@@ -51,6 +51,10 @@ class Phrases:
             words = other.sub("|", words) if stem in words else words
         return any(pattern.search(words) for pattern in patterns)
 
+    def has_exception_in(self, words: str) -> bool:
+        """Return whether the words hold one of the phrases of `unless`."""
+        return any(stem in words and other.search(words) for stem, other in self._others)
+
 
 @lru_cache(maxsize=256)
 def _compiled(phrases: tuple[str, ...]) -> list[tuple[str, re.Pattern[str]]]:

@@ -191,7 +191,7 @@ class Specimen(Element):
 
 
 class Statement(Open):
-    """A Condition or a Procedure."""
+    """A Condition, Procedure, Encounter, Flag or DiagnosticReport, as far as it says that and when something held."""
 
     code: Concept = Field(default_factory=Concept)
     status: str = ""
@@ -201,7 +201,11 @@ class Statement(Open):
     onsetPeriod: Period | None = None
     performedDateTime: str = ""
     performedPeriod: Period | None = None
+    effectiveDateTime: str = ""
+    effectivePeriod: Period | None = None
+    period: Period | None = None
     recordedDate: str = ""
+    issued: str = ""
     abatementDateTime: str = ""
 
     @property

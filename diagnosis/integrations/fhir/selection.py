@@ -29,7 +29,7 @@ from knowledge.base.catalogue import Catalogue, Finding
 from knowledge.clinical.incomplete_record import Doubt
 from knowledge.clinical.values import Reading, UnreadableValue, read_share
 
-PREGNANT, YES = "pregnant", "yes"
+PREGNANT, YES, NO = "pregnant", "yes", "no"
 PREGNANCY = timedelta(weeks=44)
 """Longer than any lasts."""
 MAX_PRESENT = 10_000
@@ -57,6 +57,8 @@ class Selection:
     """By reason, the places of the resources that were passed over."""
     older: dict[str, str] = field(default_factory=dict)
     doubts: list[Doubt] = field(default_factory=list)
+    doubted: set[str] = field(default_factory=set)
+    """The names of the findings that the doubts are about."""
     earlier: dict[str, Observed] = field(default_factory=dict)
     """The last word, from before this illness, on findings that last."""
     suspects: dict[str, list[Candidate]] = field(default_factory=lambda: defaultdict(list))
@@ -79,7 +81,15 @@ class Selection:
             self.older.setdefault(finding.name, named(finding, when))
 
     def doubt(self, wording: str, finding: Finding, when: Span, grave: bool = False, text: str = "") -> None:
+        """Add a doubt about a finding. `wording` has the placeholder `finding`, and may have `text`."""
         self.doubts.append(Doubt(wording % {"finding": named(finding, when), "text": text}, grave))
+        self.doubted.add(finding.name)
+
+    def drop_doubted_denials(self) -> None:
+        """Leave unanswered each finding whose “no” is in doubt, so that the advice and the form ask for it."""
+        for name in self.doubted & self.used.keys():
+            if self.used[name].reading.value == NO:
+                del self.used[name]
 
 
 def named(finding: Finding, when: Span) -> str:

@@ -1,7 +1,6 @@
 """What the record says of the present illness, for the form."""
 
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -44,7 +43,7 @@ class Prefill:
         """Return the origin for a form that is sent back. A doubt that arose since it opened is not yet checked."""
         if sent is None:
             return self.origin
-        if self.origin.doubtful > sent.doubtful or self.origin.grave > sent.grave:
+        if self.origin.warnings > sent.warnings or self.origin.grave > sent.grave:
             return replace(self.origin, measured=sent.measured)
         return sent
 
@@ -61,30 +60,39 @@ def prefill(knowledge: Knowledge, system: RecordSystem, grant: Grant) -> Prefill
     warnings += [doubt.text for doubt in case.doubts]
     readings = [each.reading for each in filled]
     grave = any(doubt.grave for doubt in case.doubts)
-    origin = Origin(bool(warnings), grave, _measured(case, readings, now))
-    typed = {ORIGIN_FIELD: origin.signed, **_fields(knowledge.catalogue, readings)}
+    origin = Origin(len(warnings), grave, _measured(case, readings))
+    typed = {ORIGIN_FIELD: origin.signed, **_fields(knowledge.catalogue, case, readings)}
     return Prefill(
         _name(contents.patient), contents.patient.birthDate, filled, warnings, case.older_text, typed, origin
     )
 
 
-def _measured(case: Case, readings: list[Reading], now: datetime) -> dict[str, tuple[str, float]]:
-    return {
-        name: (reading.canonical, (now - case.observed[name].when.last) / timedelta(hours=1))
-        for reading in readings
-        if (name := reading.finding.name) in case.observed and reading.finding.scale and not lasts(reading.finding)
-    }
+def _measured(case: Case, readings: list[Reading]) -> dict[str, tuple[str, float]]:
+    """Return the value and the time of each measurement, as `Origin.measured` holds them."""
+    measured = {}
+    for reading in readings:
+        finding = reading.finding
+        if finding.name in case.observed and finding.scale and not lasts(finding):
+            measured[finding.name] = (reading.canonical, case.observed[finding.name].when.last.timestamp())
+    return measured
 
 
-def _fields(catalogue: Catalogue, readings: list[Reading]) -> dict[str, str]:
+def _fields(catalogue: Catalogue, case: Case, readings: list[Reading]) -> dict[str, str]:
     fields = {}
     for reading in readings:
         name = reading.finding.name
-        if reading.finding.scale:
+        if name in case.observed and (number := _in_fahrenheit(case.observed[name].reading)):
+            fields[name] = number
+        elif reading.finding.scale:
             fields[name], fields[unit_field(name)] = as_entered(catalogue, reading)
         else:
             fields[name] = reading.canonical
     return fields
+
+
+def _in_fahrenheit(reading: Reading) -> str:
+    """Return the number of a reading in °F, or nothing. The form reads 98.4 as °F, and 36.888888889 would puzzle."""
+    return reading.typed.removesuffix(" °F") if reading.typed.endswith(" °F") else ""
 
 
 def _cannot_be_overtaken(reading: Reading) -> bool:

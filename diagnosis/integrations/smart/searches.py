@@ -1,11 +1,10 @@
 """What a launch fetches from the record."""
 
-import json
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from diagnosis.api.problems import Problem
-from diagnosis.integrations.client import FhirServer, unreadable
+from diagnosis.integrations.client import DistinctEntries, FhirServer, unreadable
 from diagnosis.integrations.fhir.entries import Contents
 from diagnosis.integrations.fhir.gaps import HIDDEN_IN, NOTHING, Gap, Hidden
 from diagnosis.integrations.fhir.illness import EPISODE, lasts
@@ -27,25 +26,30 @@ class Search:
 
 
 def searches_for(catalogue: Catalogue, patient: Resource, now: datetime) -> list[Search]:
-    """Return the searches in the order of their weight, since they share one allowance of time."""
+    """Return the searches, the most important first, since they share one allowance of time."""
 
     def since(age: timedelta, hides: Hidden, **parameters: str) -> Search:
         # The server may take a date to be in another time zone.
         day = (now - age - timedelta(days=1)).date()
-        return Search("Observation", {**parameters, "date": f"ge{day}"}, hides, "code" not in parameters)
+        return Search(
+            "Observation", {**parameters, "date": f"ge{day}"}, hides, for_unknown_codes="code" not in parameters
+        )
 
     vocabulary = Vocabulary(catalogue)
-    undated: list[str] = []
+    of_any_date: list[str] = []
     vital_signs: list[str] = []
     for finding in vocabulary.findings:
-        (undated if lasts(finding) or finding.holds == SAMPLE else vital_signs).extend(vocabulary.loinc_of(finding))
+        if lasts(finding) or finding.holds == SAMPLE:
+            of_any_date += vocabulary.loinc_of(finding)
+        else:
+            vital_signs += vocabulary.loinc_of(finding)
 
     results = HIDDEN_IN["Observation"]
     # Without their system, codes are found however the server spells it. Without a date, so are undated results.
     searches = [
         Search("Condition", {}, HIDDEN_IN["Condition"]),
         Search("Procedure", {}, HIDDEN_IN["Procedure"]),
-        Search("Observation", {"code": ",".join(undated)}, results),
+        Search("Observation", {"code": ",".join(of_any_date)}, results),
         # One earlier stay on a monitor leaves more vital signs than a launch has time to fetch.
         since(EPISODE, results, code=",".join(vital_signs)),
         *(since(EPISODE, results, category=category) for category in ("laboratory", "vital-signs")),
@@ -53,8 +57,10 @@ def searches_for(catalogue: Catalogue, patient: Resource, now: datetime) -> list
     searches = [search for search in searches if search.parameters.get("code") != ""]
     if patient.get("gender") != "male":
         searches += [since(PREGNANCY, Hidden.STATES, category=each) for each in ("social-history", "laboratory")]
-    # This finds results without a category. Many servers refuse a search that names neither a code nor a category.
-    return [*searches, since(EPISODE, NOTHING)]
+    # The last two may fail without a doubt, or many sites would have one for every patient. The first finds results
+    # without a category, and many servers refuse such a search. The second needs a scope that a site may not grant.
+    visits = Search("Encounter", {"date": f"ge{(now - PREGNANCY).date()}"}, NOTHING)
+    return [*searches, since(EPISODE, NOTHING), visits]
 
 
 def fetch_record(server: FhirServer, catalogue: Catalogue, patient_id: str, now: datetime) -> Contents:
@@ -62,7 +68,8 @@ def fetch_record(server: FhirServer, catalogue: Catalogue, patient_id: str, now:
     patient = server.read(f"Patient/{patient_id}")
     if patient.get("id") != patient_id:
         raise unreadable()
-    entries: dict[str, Resource] = {"": {"fullUrl": f"{server.base}/Patient/{patient_id}", "resource": patient}}
+    entries = DistinctEntries()
+    entries.add({"fullUrl": f"{server.base}/Patient/{patient_id}", "resource": patient})
     gaps = []
     for search in searches_for(catalogue, patient, now):
         try:
@@ -73,13 +80,10 @@ def fetch_record(server: FhirServer, catalogue: Catalogue, patient_id: str, now:
         else:
             missed = found.gaps
             for resource, _place, url in found.resources:
-                entries.setdefault(json.dumps(resource, sort_keys=True), {"fullUrl": url, "resource": resource})
-        gaps += [
-            replace(
-                gap, reason=f"{search.kind}: {gap.reason}", cuts_short=gap.cuts_short and not search.for_unknown_codes
-            )
-            for gap in missed
-        ]
-    contents = Contents(parse(Bundle, {"resourceType": "Bundle", "entry": list(entries.values())}, "Bundle"))
+                entries.add({"fullUrl": url, "resource": resource})
+        for gap in missed:
+            cuts_short = gap.cuts_short and not search.for_unknown_codes
+            gaps.append(replace(gap, reason=f"{search.kind}: {gap.reason}", cuts_short=cuts_short))
+    contents = Contents(parse(Bundle, {"resourceType": "Bundle", "entry": entries.listed}, "Bundle"))
     contents.gaps += gaps
     return contents

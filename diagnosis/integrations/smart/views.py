@@ -91,6 +91,10 @@ def callback(request: HttpRequest) -> HttpResponse:
     pending = launch_state.pending_of(request, key)
     if not (pending and (system := system_at(pending.fhir_url))):
         raise _expired()
+    if request.GET.get("error") == "invalid_scope":
+        raise Problem(
+            400, _("The record system does not grant what Lexmed asks for: %(scope)s") % {"scope": system.scope}
+        )
     if not (code := request.GET.get("code")):
         raise Problem(400, _("The record system did not allow access."))
     limits.spend(request)

@@ -153,7 +153,10 @@ def _with_stated(before: Moment, entry: Examination, stated: Mapping[str, str]) 
     new = {}
     for name, text in stated.items():
         at = datetime.fromisoformat(entry.times[name]) if name in entry.times else entry.examined_at
-        if (reading := reading_in(entry, name, text)) and not (name in old and old[name].at > at):
+        # A record system's value may be older than one that was entered here, even if that one has lapsed since.
+        last = old.get(name) or before.lapsed.get(name)
+        is_overtaken = last is not None and last.at > at and (name in old or last.text != text)
+        if (reading := reading_in(entry, name, text)) and not is_overtaken:
             new[name] = Value(reading, text, at, entry, visit)
     # Of the courses, only “worse” outlasts its visit, and whoever is the same as then is still worse.
     if COURSE in old.keys() & new.keys() and old[COURSE].visit < visit and new[COURSE].text == SAME:

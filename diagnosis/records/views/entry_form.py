@@ -3,9 +3,10 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
 
 from django.http import QueryDict
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from diagnosis.calculator.entry import Entry
@@ -13,13 +14,13 @@ from diagnosis.records.course.drafts import Draft, Statement, draft
 from diagnosis.records.course.entries import record_of
 from diagnosis.records.course.prefill import fields_at
 from diagnosis.records.course.targets import Target
-from diagnosis.records.course.values import DURATIONS, HOUR
+from diagnosis.records.course.values import DURATIONS
 from diagnosis.records.errors import Refused
 from diagnosis.records.findings import reading_in
 from diagnosis.records.forms import OPENED_WITH, TOUCHED
 from diagnosis.records.labels import time_label
 from diagnosis.records.models import Patient
-from knowledge.base.catalogue import IMAGING, SAMPLE, Finding
+from knowledge.base.catalogue import IMAGING, PATIENT, SAMPLE, Finding
 from knowledge.base.knowledge_base import Knowledge
 
 
@@ -41,11 +42,22 @@ def statement_in(data: QueryDict, entry: Entry, examined_at: datetime | None) ->
     typed |= dict.fromkeys(opened.keys() - entry.typed.keys(), "")
     measured = entry.origin.measured if entry.origin else {}
     ages = {
-        name: hours * HOUR
-        for name, (value, hours) in measured.items()
+        name: timezone.now() - datetime.fromtimestamp(taken_at, UTC)
+        for name, (value, taken_at) in measured.items()
         if name in entry.readings and entry.readings[name].canonical == value
     }
     return Statement(typed, examined_at, ages)
+
+
+def without_contrary_denials(knowledge: Knowledge, patient: Patient, target: Target, statement: Statement) -> Statement:
+    """Return a statement that comes from a launch, less each “no” to what the archive knows the patient to have.
+
+    A record system's “not pregnant” is filled in at every launch, also after the physician has found otherwise.
+    """
+    known = draft(knowledge, record_of(patient), target, Statement()).offered.readings
+    affirmed = {name for name, reading in known.items() if reading.finding.holds == PATIENT and reading.value == "yes"}
+    kept = {name: text for name, text in statement.typed.items() if not (name in affirmed and text == "no")}
+    return replace(statement, typed=kept)
 
 
 def entry_form(

@@ -37,7 +37,7 @@ from diagnosis.records.ownership import (
 from diagnosis.records.patients import Identity
 from diagnosis.records.privacy.unsaved import SENT_AT, keeps_input, sent, stamp_in
 from diagnosis.records.views import form_methods, physicians_only
-from diagnosis.records.views.entry_form import entry_form, statement_in
+from diagnosis.records.views.entry_form import entry_form, statement_in, without_contrary_denials
 from knowledge import versions
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.values import InvalidFindings
@@ -92,7 +92,10 @@ def examine(request: HttpRequest, name: str, pk: UUID | None = None) -> HttpResp
         form.resend_with("examined_at", data[SENT_AT])
     entry = Entry.from_post(data, knowledge)
     # The form of a patient who was handed over can be saved for a new one, who has no record to carry anything from.
-    given = Sent(entry, statement_in(data if purpose.patient else QueryDict(), entry, form.time), form)
+    statement = statement_in(data if purpose.patient else QueryDict(), entry, form.time)
+    if purpose.patient and entry.origin and CONTINUE in data:
+        statement = without_contrary_denials(knowledge, purpose.patient, purpose.target, statement)
+    given = Sent(entry, statement, form)
     if request.method == "POST" and "update" not in data and CONTINUE not in data and form.is_valid():
         return _save(request, knowledge, purpose, given)
     return _page(request, knowledge, purpose, given)

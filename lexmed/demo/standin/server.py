@@ -170,8 +170,9 @@ class StandIn:
 
 def _fits(resource: Resource, query: dict[str, str]) -> bool:
     """It knows the parameters `code`, `category` and `date=ge…`."""
-    for name, concepts in {"code": [resource["code"]], "category": resource.get("category", [])}.items():
+    for name, concepts in {"code": [resource.get("code", {})], "category": resource.get("category", [])}.items():
         held = {coding["code"] for concept in concepts for coding in concept.get("coding", [])}
         if name in query and held.isdisjoint(query[name].split(",")):
             return False
-    return str(resource.get("effectiveDateTime", "")) >= query.get("date", "").removeprefix("ge")
+    when = resource.get("effectiveDateTime") or resource.get("period", {}).get("start", "")
+    return str(when) >= query.get("date", "").removeprefix("ge")

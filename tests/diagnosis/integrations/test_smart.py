@@ -3,6 +3,7 @@
 import re
 import time
 from base64 import b64encode
+from datetime import datetime, timedelta
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -11,6 +12,7 @@ from django.core.cache import cache
 from django.http import HttpResponse, HttpResponseRedirect, JsonResponse
 from django.test import Client
 from django.urls import reverse
+from django.utils import timezone
 
 from accounts.models import Policy
 from diagnosis.integrations.systems import RecordSystem, origin_of, read_systems
@@ -18,7 +20,7 @@ from diagnosis.records.models import Patient
 from knowledge.base.catalogue import HOME, OPERATE
 from knowledge.errors import InputError
 from lexmed.demo.standin.server import StandIn
-from tests.diagnosis.integrations.fhir.bundles import suppressed, validate
+from tests.diagnosis.integrations.fhir.bundles import bundle, measured, observation, suppressed, validate
 from tests.support.archive import Form
 from tests.support.browser import check_page
 from tests.support.record_system import record_system
@@ -165,8 +167,23 @@ def test_a_gap_is_judged_by_what_it_could_hide(client, listed):
     assert "newer values may be missing" in warnings_with("Observation", refusing({"category"}))
 
 
-def test_a_doubt_that_arises_while_the_form_is_open_withholds_advice_too(client, listed):
-    opened = launch(client, listed)
+def test_the_reason_for_the_visit_is_read_if_the_server_gives_it(client, listed):
+    visit = {"resourceType": "Encounter", "status": "arrived", "reasonCode": [{"text": "Pain, s/p appendectomy"}]}
+    page = {"resourceType": "Bundle", "entry": [{"resource": visit}]}
+    listed.instead["/fhir/Encounter"] = lambda request: JsonResponse(page)
+    assert "“Pain, s/p appendectomy”" in launch(client, listed).text
+    listed.instead["/fhir/Encounter"] = lambda request: HttpResponse(status=403)
+    assert launch(client, listed).context["record"].warnings == []
+
+
+def test_a_scope_that_is_not_granted_is_named(client, listed):
+    back = authorize(client, listed, "acute")
+    assert "patient/Encounter.read" in client.get(f"{back}&error=invalid_scope").text
+
+
+@pytest.mark.parametrize("patient", ["acute", "uncoded"])
+def test_a_doubt_that_arises_while_the_form_is_open_withholds_advice_too(client, listed, patient):
+    opened = launch(client, listed, patient)
     listed.instead["/fhir/Procedure"] = lambda request: HttpResponse(status=403)
     again = client.post(opened.request["PATH_INFO"], sent_with(opened, {"filled-checked": "yes"}))
     assert [doubt.grave for doubt in again.context["entry"].origin.doubts] == [True]
@@ -187,6 +204,42 @@ def test_a_doubt_goes_along_into_a_known_patient_s_record(listed, cast, client_o
         refusal = form.send({"rebound": "yes"})
         assert "leaves something open" in str(refusal.context["form"].errors)
         assert "show: Earlier appendectomy" in refusal.text
+
+
+def test_a_second_launch_undoes_nothing_that_the_physician_has_found_since(listed, cast, client_of):
+    chart = listed.charts()["acute"]
+    hour_ago = (timezone.now() - timedelta(hours=1)).isoformat()
+    results = [observation("82810-3", hour_ago, valueString="no"), measured("8310-5", 98.4, "[degF]", hour_ago)]
+    page = bundle(*({**each, "subject": None} for each in results), patient=None)
+    listed.instead["/fhir/Patient/acute"] = lambda request: JsonResponse({**chart.patient, "gender": "female"})
+    listed.instead["/fhir/Observation"] = lambda request: JsonResponse(page)
+    physician = client_of(cast.physician)
+    first = Form(physician, launch(physician, listed))
+    assert (first.values["pregnant"], first.values["temperature"]) == ("no", "98.4")
+    first.send({"pregnant": "yes", "temperature": "39.1"}, to="/patients/new/")
+
+    episode = Patient.objects.get().episodes.get()
+    for address in (
+        reverse("records:re_examine", args=[episode.pk]),
+        reverse("records:add_results", args=[episode.latest_id]),
+    ):
+        again = Form(physician, launch(physician, listed)).sent_back({"record-continue": ""}, to=address)
+        assert again.send({"rebound": "yes"}).status_code == 302
+        findings = Patient.objects.get().episodes.get().latest.present.findings
+        assert findings["pregnant"] == "yes"
+        assert findings.get("temperature") in (None, "39.1 °C")
+
+
+def test_a_value_keeps_its_time_however_long_the_form_was_open(listed, cast, client_of, monkeypatch):
+    physician = client_of(cast.physician)
+    earlier = timezone.now() - timedelta(minutes=20)
+    with monkeypatch.context() as patch:
+        patch.setattr(timezone, "now", lambda: earlier)
+        opened = launch(physician, listed)
+    [shown] = [each.time for each in opened.context["record"].filled if each.reading.finding.name == "crp"]
+    Form(physician, opened).send(to="/patients/new/")
+    saved = datetime.fromisoformat(Patient.objects.get().episodes.get().latest.times["crp"])
+    assert f"{timezone.localtime(saved):%Y-%m-%d %H:%M}" == shown
 
 
 def test_the_audience_is_the_issuer_as_it_was_sent(client, listed):

@@ -185,7 +185,9 @@ def test_blood_values_stay_for_some_hours(doctor, hours, stays):
 
 
 def test_a_value_from_the_record_system_is_as_old_as_its_sample(doctor, signed_in):
-    origin = Origin(measured={"leukocytes": ("14 × 10⁹/L", 13), "crp": ("5 mg/L", 13)})
+    origin = Origin(
+        measured={"leukocytes": ("14 × 10⁹/L", ago(13).timestamp()), "crp": ("5 mg/L", ago(13).timestamp())}
+    )
     Form.at(signed_in, "/patients/new/").send({"leukocytes": "14", "crp": "50", ORIGIN_FIELD: origin.signed})
     again = save(doctor, Episode.objects.get(), {"rebound": "no"})
     assert ("leukocytes" in again.findings, "crp" in again.findings) == (False, True)

@@ -48,6 +48,7 @@ def outcome(shipped):
     def read(name, *resources):
         case = read_case(shipped, Contents(Bundle.model_validate(bundle(*resources, patient=WOMAN))), Occasion(NOW))
         if any(doubt.grave and shipped.catalogue.finding(name).label in doubt.text for doubt in case.doubts):
+            assert name not in case.readings or case.readings[name].value != "no"
             return DOUBT
         assert not case.doubts
         return case.readings[name].value if name in case.readings else None
@@ -211,6 +212,10 @@ ORDINARY = {
     "BP location": "left arm",
     "Chest film": "Bands of atelectasis. Nodule of 5 mm.",
     "Contraception": "to prevent pregnancy",
+    "Fever": "no",
+    "Yellow fever IgG": "12",
+    "Pregnancy test": "negative",
+    "Triage note": "No fever for 2 days, denies pregnancy, no appendectomy. Troponin T 14. Urine: WBC 3, RBC 0",
 }
 
 
@@ -219,6 +224,91 @@ def test_an_ordinary_record_raises_no_doubt(outcome):
     others = [named(name, valueString=value) for name, value in ORDINARY.items()]
     others += [observation("85354-9", component=pressures), stated("Condition", {"text": "History of gestational DM"})]
     assert outcome("leukocytes", leukocytes(6), *others) == 6
+
+
+def visit(at=LATER, **elements):
+    return {"resourceType": "Encounter", "status": "in-progress", "period": {"start": at}, **elements}
+
+
+def places_for(text, at=LATER):
+    """One resource for each element in which record systems keep free text."""
+    return [
+        named("Triage note", at, valueString=f"{'Seen at the desk. ' * 40}{text}"),
+        named("Complaint", at, valueCodeableConcept={"text": text}),
+        visit(at, reasonCode=[{"text": text}]),
+        visit(at, reasonReference=[{"reference": "Condition/9", "display": text}]),
+        visit(at, diagnosis=[{"condition": {"display": text}}]),
+        stated("Condition", {"text": "Abdominal pain"}, note=[{"text": text}], recordedDate=at),
+        stated("Procedure", {"text": "Ultrasound"}, reasonCode=[{"text": text}], performedDateTime=at),
+        stated("DiagnosticReport", {"text": "Ultrasound"}, conclusion=text, effectiveDateTime=at),
+        stated("Flag", {"text": text}, status="active", period={"start": at}),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "if_old"),
+    [
+        ("pregnant", "Abdominal pain, 9 weeks pregnant", "no"),
+        ("appendectomy", "Schmerzen, Z.n. AE", DOUBT),
+        ("temperature", "Fever: 39 °C", 36.8),
+        ("temperature", "Fieber bis 39,5", 36.8),
+        ("temperature", "102.6°F at home", 36.8),
+        ("pulse", "Vitals: HR 130", None),
+        ("leukocytes", "WBC (19.2), urine clear", 6),
+        ("crp", "Urine dip neg. CRP120", None),
+    ],
+)
+def test_a_finding_in_free_text_is_a_doubt_wherever_it_stands(outcome, name, text, if_old):
+    reassuring = [NOT_PREGNANT, leukocytes(6), measured("8310-5", 36.8, "Cel")]
+    assert {outcome(name, *reassuring, place) for place in places_for(text)} == {DOUBT}
+    assert {outcome(name, *reassuring, place) for place in places_for(text, OLD)} == {if_old}
+
+
+def test_a_fever_is_a_doubt_under_any_name(outcome):
+    assert outcome("temperature", named("Fever", valueBoolean=True)) == DOUBT
+    assert outcome("temperature", named("Tympanic", valueQuantity=quantity(39, "Cel"))) == DOUBT
+    assert outcome("temperature", named("Fever", valueBoolean=False), named("Room", valueString="21 °C")) is None
+
+
+def test_a_prenatal_visit_is_a_doubt_until_the_pregnancy_has_ended(outcome):
+    prenatal = visit("2020-02-01", reasonCode=[coded(SNOMED, "72892002")])
+    delivered = stated("Condition", coded(SNOMED, "72892002"), abatementDateTime="2020-05-01")
+    assert outcome("pregnant", NOT_PREGNANT, prenatal) == DOUBT
+    assert outcome("pregnant", NOT_PREGNANT, prenatal, delivered) == "no"
+    assert outcome("pregnant", NOT_PREGNANT, {**prenatal, "status": "entered-in-error"}) == "no"
+
+
+def test_the_physician_s_no_settles_an_appendectomy_that_is_named_in_passing(outcome):
+    denied = observation("appendectomy", valueBoolean=False)
+    assert outcome("appendectomy", denied, visit(reasonCode=[{"text": "For appendectomy"}])) == "no"
+    assert outcome("appendectomy", denied, stated("Procedure", {"text": "Appendectomy"})) == DOUBT
+
+
+def test_a_transplant_withholds_home_until_the_physician_has_judged_it(anyone):
+    transplant = stated("Condition", coded(ICD, "Z94.0"))
+    unasked = [each for each in WELL if "immunosuppressed" not in str(each)]
+    assert goes_home(assess(anyone, bundle(*unasked)))
+    assert not goes_home(assess(anyone, bundle(*unasked, transplant)))
+    assert goes_home(assess(anyone, bundle(*unasked, transplant, observation("immunosuppressed", valueBoolean=False))))
+    assert is_operated(assess(anyone, bundle(*ILL, transplant)))
+
+
+@pytest.mark.parametrize(
+    ("kind", "code", "expected"),
+    [
+        *(("Procedure", code, "yes") for code in ("47.01", "4719")),
+        *(("Condition", code, None) for code in ("470", "471.9", "4719")),
+    ],
+)
+def test_a_nasal_polyp_is_no_appendectomy_although_icd_9_has_the_same_digits(outcome, kind, code, expected):
+    assert outcome("appendectomy", stated(kind, coded("http://hl7.org/fhir/sid/icd-9-cm", code))) == expected
+
+
+def test_free_text_beyond_the_limit_is_a_doubt(shipped, monkeypatch):
+    monkeypatch.setattr("diagnosis.integrations.fhir.vocabulary.MAX_LOOK_UPS", 20)
+    contents = Contents(Bundle.model_validate(bundle(places_for("WBC 19")[0])))
+    [doubt] = read_record(shipped.catalogue, contents, Occasion(NOW)).doubts
+    assert (doubt.grave, "more free text" in doubt.text) == (True, True)
 
 
 def test_a_result_dated_hours_ahead_overrides_nothing(shipped):

@@ -207,7 +207,9 @@ def test_only_a_present_pregnancy_is_one(anyone, resources, pregnant):
 
 def test_a_test_that_denies_an_active_pregnancy_leaves_a_doubt(anyone):
     sent = bundle(*ILL, condition("72892002", onsetDateTime="2020-02-01"), pregnancy("60001007"), patient=WOMAN)
-    assert assess(anyone, sent)["mitigation"].startswith("No recommendation: Pregnant (2020-02-01)")
+    advice = assess(anyone, sent)["mitigation"]
+    assert advice.startswith("Further work-up: Pregnancy test")
+    assert "Pregnant (2020-02-01) is in the record, and a later answer denies it" in advice
 
 
 @pytest.mark.parametrize(
