@@ -45,7 +45,12 @@ class AccountAdapter(DefaultAccountAdapter):
         # allauth counts wrong codes by itself, under this key.
         stage = get_pending_stage(self.request)
         counter = self._counter or f"mfa-auth-user-{(stage.login if stage else self.request).user.pk}"
-        wait = timedelta(minutes=max(1, ceil(lockout.seconds_locked(self.request, counter) / 60)))
+        seconds = lockout.seconds_locked(self.request, counter)
+        if not seconds:
+            # allauth also refuses an attempt that it could not count, and Django's cache hides the database's error.
+            problem = _("The server could not record this attempt. Try again. If it fails again, the disk may be full.")
+            return ValidationError(problem, code=code)
+        wait = timedelta(minutes=ceil(seconds / 60))
         now = timezone.now()
         problem = _("Too many failed attempts. Try again in %(time)s.") % {"time": timeuntil(now + wait, now)}
         return ValidationError(problem, code=code)

@@ -1,5 +1,6 @@
 """Puts what Django and allauth do into the audit log, and tells people of resets and reassignments."""
 
+import time
 from datetime import timedelta
 from typing import Any
 
@@ -7,21 +8,26 @@ from allauth.account.signals import password_changed
 from allauth.mfa.signals import authentication_failed, authenticator_added, authenticator_removed, authenticator_reset
 from django.contrib import messages
 from django.contrib.auth.signals import user_logged_in, user_logged_out, user_login_failed
+from django.core.cache import cache
 from django.dispatch import receiver
 from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.audit import Action, record
+from accounts.middleware import LAST_ACTIVE
 from accounts.models import AuditEntry, User
 
 # The notice cannot be dismissed, or whoever misused a reset would dismiss it.
 RESET_SHOWN_FOR = timedelta(days=30)
+# The audit log is never pruned, and anyone can try any number of names.
+UNKNOWN_NAMES_LOGGED_EVERY = timedelta(minutes=15)
 
 
 @receiver(user_logged_in)
 def signed_in(request: HttpRequest, user: User, **details: Any) -> None:
     record(user, Action.SIGNED_IN)
+    request.session[LAST_ACTIVE] = time.time()
     request.just_signed_in = True  # type: ignore[attr-defined]
     _tell_of_resets(request, user)
     moves = AuditEntry.objects.filter(action=Action.REASSIGNED, subject__startswith=f"{user.reference} ")
@@ -63,7 +69,8 @@ def signed_out(user: User | None, **details: Any) -> None:
 def wrong_password(credentials: dict[str, str], **details: Any) -> None:
     # An unknown name is not written down: it is often a password typed into the wrong field.
     user = User.objects.filter(username=credentials.get("username", "").lower()).first()
-    record(None, Action.SIGN_IN_FAILED, user.reference if user else "")
+    if user or cache.add("unknown-name-logged", value=True, timeout=UNKNOWN_NAMES_LOGGED_EVERY.total_seconds()):
+        record(None, Action.SIGN_IN_FAILED, user.reference if user else "")
 
 
 @receiver(authentication_failed)

@@ -10,10 +10,16 @@ from django.conf import settings
 from django.core.cache import cache
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 from accounts.models import KnownBrowser, User
 
 KNOWN_FOR = timedelta(days=180)
+COUNTERS_FOR_UNKNOWN_NAMES = 20_000
+"""Names without an account share so many counters, which stay well below the size of the cache.
+
+They are locked like any other name, or a lock would reveal that an account exists.
+"""
 _COOKIE = "known_browser"
 
 
@@ -22,7 +28,8 @@ def counter_for(request: HttpRequest, username: str) -> str:
     name = User.normalize_username(username).lower()
     user = User.objects.filter(username=name).first()
     if user is None:
-        return f"login:{name}"
+        digest = salted_hmac(__name__, name, algorithm="sha256").hexdigest()
+        return f"unknown-login:{int(digest, 16) % COUNTERS_FOR_UNKNOWN_NAMES}"
     browser = _digest(request.get_signed_cookie(_COOKIE, "") or "")
     known = KnownBrowser.objects.filter(user=user, digest=browser, last_used__gt=timezone.now() - KNOWN_FOR).exists()
     return f"login:{name}:{user.password}:{browser if known else ''}"

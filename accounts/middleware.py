@@ -1,5 +1,6 @@
 """Idle expiry, required two-factor codes, known browsers, and the audit of refusals."""
 
+import logging
 import time
 from collections.abc import Callable
 from typing import Any
@@ -8,6 +9,9 @@ from uuid import UUID
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import logout
+from django.contrib.auth.models import AnonymousUser
+from django.contrib.sessions.backends.base import UpdateError
+from django.db import OperationalError, transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, resolve_url
 from django.utils.deprecation import MiddlewareMixin
@@ -31,6 +35,8 @@ BEFORE_SECOND_FACTOR = {
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
+logger = logging.getLogger(__name__)
+
 
 class SignInPolicy(MiddlewareMixin):
     def process_view(self, request: HttpRequest, *view: Any) -> HttpResponse | None:
@@ -39,12 +45,11 @@ class SignInPolicy(MiddlewareMixin):
         policy, now = current_policy(), time.time()
         idle = now - request.session.setdefault(LAST_ACTIVE, now)
         if idle > 60 * policy.idle_minutes:
-            record(request, Action.EXPIRED)
-            logout(request)
+            _expire(request)
             return None
         # Polling requests are marked, or they would keep an abandoned screen signed in.
         if idle > NOTE_EVERY_SECONDS and "X-Background" not in request.headers:
-            request.session[LAST_ACTIVE] = now
+            _note_activity(request, now)
         name = request.resolver_match.view_name if request.resolver_match else ""
         if name not in BEFORE_SECOND_FACTOR and lacks_second_factor(user_of(request), policy):
             if not messages.get_messages(request):
@@ -54,6 +59,27 @@ class SignInPolicy(MiddlewareMixin):
         if name.startswith("records:") and user_of(request).is_physician and user_of(request).sealed_at:
             return redirect("accounts:sealed")
         return None
+
+
+def _expire(request: HttpRequest) -> None:
+    """Sign the user out. On a full disk the request goes on without a user, and the next request tries again."""
+    try:
+        with transaction.atomic():
+            record(request, Action.EXPIRED)
+            logout(request)
+    except OperationalError:
+        logger.exception("An expired sign-in could not be ended")
+        request.user, request.session.modified = AnonymousUser(), False
+
+
+def _note_activity(request: HttpRequest, now: float) -> None:
+    """Store the time at once. If that were left until after the view, a full disk would fail every page."""
+    request.session[LAST_ACTIVE] = now
+    try:
+        request.session.save()
+    except UpdateError:
+        logger.exception("The time of a session's last request could not be stored")
+    request.session.modified = False
 
 
 def remember_browsers(get_response: Handler) -> Handler:

@@ -3,11 +3,13 @@
 import math
 import time
 
+from django.db import transaction
 from django.db.models import F
 from django.http import HttpRequest
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
+from accounts.allowance import CALLERS_PER_PROXY, address_of
 from diagnosis.api.models import Usage
 from diagnosis.api.problems import Problem
 
@@ -28,10 +30,23 @@ BYTES_PER_REQUEST = 1_000_000
 def spend(request: HttpRequest, requests: int = 1) -> None:
     """Limits are per account: more tokens do not raise them, and users behind one IP address do not share them."""
     if request.user.is_authenticated:
-        caller, allowance = f"account:{request.user.pk}", PER_MINUTE
-    else:
-        address = request.META.get("REMOTE_ADDR", "")
-        caller, allowance = salted_hmac(__name__, address, algorithm="sha256").hexdigest(), PER_MINUTE_WITHOUT_TOKEN
+        _spend(f"account:{request.user.pk}", PER_MINUTE, requests)
+        return
+    address, proxy = address_of(request), request.META.get("REMOTE_ADDR", "")
+    if address == proxy:
+        _spend(_digest(address), PER_MINUTE_WITHOUT_TOKEN, requests)
+        return
+    # A refusal by either count undoes both, so it costs the other callers nothing and leaves no row.
+    with transaction.atomic():
+        _spend(_digest(f"proxy {proxy}"), CALLERS_PER_PROXY * PER_MINUTE_WITHOUT_TOKEN, requests)
+        _spend(_digest(address), PER_MINUTE_WITHOUT_TOKEN, requests)
+
+
+def _digest(address: str) -> str:
+    return salted_hmac(__name__, address, algorithm="sha256").hexdigest()
+
+
+def _spend(caller: str, allowance: int, requests: int) -> None:
     minute, second = divmod(time.time(), 60)
     usage, _created = Usage.objects.get_or_create(caller=caller, minute=int(minute))
     room = allowance - requests

@@ -68,6 +68,9 @@ class TableReader:
         self.has_ids = ID in self._plan.feeds
         self._is_numbered: bool | None = None
         self.synthetic = 0
+        """How many rows are marked as made up."""
+        self.joined_into: dict[int, int] = {}
+        """For each further row of a REDCap record, the number of the row under which the record is read."""
 
     @property
     def unknown_columns(self) -> tuple[str, ...]:
@@ -198,7 +201,8 @@ class TableReader:
         columns, problems = self._columns_of(block, start, id_column)
         # A column with neither a header nor a value is only a stray separator.
         self._unknown |= {heading.names[index]: None for index in plan.unused if any(map(str.strip, columns[index]))}
-        if block.joined_rows:
+        if block.joined_into:
+            self.joined_into |= block.joined_into
             self._notes[_("This is a REDCap export. The rows of each record were read as one patient.")] = None
 
         fields = self._read_fields(heading, columns, rows)

@@ -83,6 +83,7 @@ class _Joiner:
         """Append the record to the block as one row, which has the number of its first."""
         if misshapen := [row for row in rows if self._heading.is_misshapen(row[1])]:
             block.rows.append(misshapen[0])  # The reader reports it, and so reads nothing of this patient.
+            block.joined_into |= {row[0]: misshapen[0][0] for row in rows if row is not misshapen[0]}
             return
         number = rows[0][0]
         cells = [cell_at(rows[0][1], index) for index in range(len(self._heading.header))]
@@ -98,7 +99,7 @@ class _Joiner:
         if fault := self._several_events(sources) or self._several_values(sources):
             block.faults[number] = fault
         block.rows.append((number, cells))
-        block.joined_rows += len(rows) - 1
+        block.joined_into |= {later: number for later, _cells in rows[1:]}
 
     def _event(self, row: Row) -> str:
         return quoted(cell_at(row[1], self._event_column))

@@ -55,6 +55,7 @@ def diagnose(
     document, knowledge = _document(frame), _knowledge(published)
     adviser = TableAdviser(knowledge, costs, float(prior) if isinstance(prior, Real) else prior, _names(unavailable))
     columns, parts, has_ids = AdviceColumns(knowledge), [], False
+    joined_into: Mapping[int, int] = {}
     numeric = {*columns.figures, *(finding.name for finding in knowledge.catalogue.findings if finding.scale)}
     if len(frame):
         with open_table(document, knowledge.catalogue, _mapping(document, knowledge.catalogue, mapping)) as table:
@@ -63,11 +64,17 @@ def diagnose(
                     cells = dict(zip(columns.names, columns.advice(part), strict=True))
                     cells = cells | columns.findings(part.advice.cases) | cells
                     parts.append(_typed(cells, numeric, [chunk.rows[place] - 1 for place in part.places]))
-        has_ids = table.has_ids
+        has_ids, joined_into = table.has_ids, table.joined_into
         _warn([*table.notes, *adviser.notes])
     advice = pd.concat(parts) if parts else _typed(dict.fromkeys(columns.names, Column.of(())), numeric, [])
     result = advice.reindex(range(len(frame)))
     result.loc[~result.index.isin(advice.index), "error"] = _("This row is no patient.")
+    if joined_into:
+        # The reader numbers a frame's rows from 1.
+        later, first = (np.fromiter(rows, int) - 1 for rows in (joined_into.keys(), joined_into.values()))
+        message = _("This row continues a REDCap record. Its values are in the advice at index %(index)s.")
+        result.loc[later, "error"] = [message % {"index": label} for label in frame.index[first]]
+        result.loc[later, ID] = result[ID].to_numpy()[first]
     if not has_ids:
         result[ID] = list(map(str, frame.index))
     result.index = frame.index

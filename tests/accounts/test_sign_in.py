@@ -3,11 +3,13 @@ import time
 import pytest
 from allauth.mfa.models import Authenticator
 from django.core.exceptions import ValidationError
+from django.db import connection
 from django.test import Client
 
-from accounts import links, people
+from accounts import links, lockout, people
 from accounts.middleware import LAST_ACTIVE
 from accounts.models import AuditEntry, Policy
+from tests.support.full_disk import full_disk
 from tests.support.site import PASSWORD
 
 
@@ -135,3 +137,31 @@ def test_the_code_page_names_the_wait_and_can_be_cancelled(cast, client):
     client.post("/accounts/sign-out/")
     assert client.get("/accounts/sign-in/").status_code == 200
     assert client.get("/accounts/sign-in/code/").status_code == 302
+
+
+def test_unknown_names_are_locked_like_known_ones_and_add_few_rows(db, client, monkeypatch):
+    assert ["Too many failed" in sign_in(client, "nobody").text for _ in range(6)] == [False] * 5 + [True]
+    monkeypatch.setattr(lockout, "COUNTERS_FOR_UNKNOWN_NAMES", 2)
+    for number in range(20):
+        sign_in(client, f"nobody{number}")
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT COUNT(*) FROM rate_limits")
+        # Each of the three counters has a row for each of two rates, and one row spaces out the audit entries.
+        assert cursor.fetchone()[0] <= 3 * 2 + 1
+    assert AuditEntry.objects.count() == 1
+
+
+@pytest.mark.parametrize(("idle_minutes", "is_signed_in"), [(0, True), (5, True), (600, False)])
+def test_the_calculator_works_on_a_full_disk(published, cast, client_of, idle_minutes, is_signed_in):
+    client = client_of(cast.physician)
+    let_time_pass(client, idle_minutes)
+    with full_disk():
+        page = client.get("/")
+        assert (page.status_code, page.wsgi_request.user.is_authenticated) == (200, is_signed_in)
+        assert client.post("/advice/", {"age": "20"}).status_code == 200
+        assert is_signed_in or client.get("/accounts/").url.startswith("/accounts/sign-in/")
+
+
+def test_a_full_disk_is_not_blamed_on_failed_attempts(cast, client):
+    with full_disk():
+        assert "the disk may be full" in sign_in(client, "physician").text

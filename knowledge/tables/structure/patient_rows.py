@@ -53,8 +53,8 @@ class Block:
     """By row number, why a patient's several rows could not be joined."""
     origins: dict[tuple[int, int], int] = field(default_factory=dict)
     """By row number and column, the row from which a cell of a joined row came."""
-    joined_rows: int = 0
-    """How many rows have become part of an earlier one."""
+    joined_into: dict[int, int] = field(default_factory=dict)
+    """For each row that has become part of another, the number of that other row."""
 
 
 class UnusualCells(dict[str, bool]):

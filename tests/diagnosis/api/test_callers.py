@@ -108,6 +108,17 @@ def test_without_a_token_the_rate_is_limited_by_an_address_that_is_not_stored(an
     assert "127.0.0" not in str(list(Usage.objects.values()))
 
 
+def test_behind_a_proxy_each_address_has_a_limit_and_all_have_one_together(published, clock, settings):
+    settings.PUBLIC = True
+
+    def status(host):
+        return Caller(HTTP_X_FORWARDED_FOR=f"192.0.2.{host}").get("catalogue").status_code
+
+    assert [status(0) for _ in range(5)] == [200, 200, 429, 429, 429]
+    assert [status(host) for host in range(1, 22)] == [200] * 18 + [429] * 3
+    assert Usage.objects.count() == 1 + 19
+
+
 def test_a_batch_counts_by_its_size(physician, clock):
     answer(physician.post("diagnose/batch", {"patients": [{"findings": {}}] * 30}))
     answer(physician.get("catalogue"), 429)

@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 from django.urls import reverse
 
+from accounts.allowance import CALLERS_PER_PROXY, Allowance
 from diagnosis.calculator.proposals import proposals_context
 from diagnosis.calculator.units import joined
 from diagnosis.calculator.views import CHARACTERS_PER_PASTE, PASTES
@@ -45,3 +46,16 @@ def test_long_pastes_use_up_the_allowance_of_their_sender_alone(published, clien
     assert "type the values" in answers[-1].text
     assert client.post(address, longest, REMOTE_ADDR="192.0.2.1").status_code == 200
     assert client_of(cast.physician).post(address, longest).status_code == 200
+
+
+@pytest.mark.parametrize("is_public", [True, False])
+def test_behind_a_proxy_one_sender_cannot_lock_out_the_others(rf, settings, is_public):
+    settings.PUBLIC, allowance = is_public, Allowance(f"test-{is_public}", per_minute=1)
+
+    def is_admitted(forwarded):
+        return allowance.spend(rf.get("/", headers={"X-Forwarded-For": forwarded}), 1)
+
+    assert [is_admitted(f"198.51.100.{claimed}, 192.0.2.1") for claimed in range(20)] == [True] + [False] * 19
+    assert [is_admitted(f"2001:db8::{host}") for host in (1, 2)] == [is_public, False]
+    admitted = sum(is_admitted(f"192.0.2.{host}") for host in range(2, 40))
+    assert admitted == (CALLERS_PER_PROXY - 2 if is_public else 0)

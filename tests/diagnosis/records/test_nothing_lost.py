@@ -3,7 +3,7 @@ from datetime import date
 from uuid import uuid4
 
 import pytest
-from django.db import OperationalError, connection
+from django.db import connection
 from django.urls import reverse
 
 from accounts.models import Link
@@ -14,6 +14,7 @@ from diagnosis.records.sharing.release import release_episode
 from diagnosis.review.codes import case_codes
 from diagnosis.review.models import Review
 from tests.support.archive import Form, save
+from tests.support.full_disk import full_disk
 from tests.support.site import PASSWORD
 
 
@@ -22,16 +23,7 @@ def hand_over(doctor, colleague, patient):
     handover.answer(colleague, patient.pk, accept=True)
 
 
-def full_disk(refused):
-    def full(execute, sql, *details):
-        if sql.startswith(refused):
-            raise OperationalError("database or disk is full")
-        return execute(sql, *details)
-
-    return connection.execute_wrapper(full)
-
-
-@pytest.mark.parametrize("refused", [("INSERT", "UPDATE"), 'UPDATE "django_session"', ""])
+@pytest.mark.parametrize("refused", [("INSERT", "UPDATE"), ""])
 def test_a_patients_page_says_that_the_disk_may_be_full(doctor, client_of, cast, refused):
     address, client = reverse("records:examination", args=[save(doctor).pk]), client_of(cast.physician)
     client.raise_request_exception = False
