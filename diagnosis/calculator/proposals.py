@@ -42,7 +42,13 @@ def _with_shipped_names(finding: Finding) -> Finding:
         return finding
     known = shipped.finding(finding.name)
     names = (*finding.report_names, *known.report_names)
-    return replace(finding, report_names=names, report_parts=finding.report_parts or known.report_parts)
+    return replace(
+        finding,
+        report_names=names,
+        report_parts=finding.report_parts or known.report_parts,
+        ambiguous_names=finding.ambiguous_names or known.ambiguous_names,
+        count_names=finding.count_names or known.count_names,
+    )
 
 
 def _readings(line: Line) -> tuple[Reading, ...]:

@@ -168,6 +168,10 @@ class Finding:
     """What laboratory reports call it."""
     report_parts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """For a percentage that reports may split: the names of each part. The first may stand for all of them."""
+    ambiguous_names: tuple[str, ...] = ()
+    """Those of its report names that also mean something else, as TLC is the total lung capacity."""
+    count_names: tuple[str, ...] = ()
+    """For a percentage: the names under which reports and tables give it as a count."""
     column_names: tuple[str, ...] = ()
     """What else the header of a case table may call it."""
     contradictions: tuple[Mapping[str, tuple[str, ...]], ...] = ()

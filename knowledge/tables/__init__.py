@@ -6,9 +6,15 @@ A table is read in these steps.
   formats.
 - `structure` finds the headers, and tells the patients from titles, summaries and footers.
 - `plan` decides which columns give which *field*: a finding, the outcome or the id. It goes by the user's `mapping`,
-  and else by the `headers`.
-- `fields` turns those columns' cells into values, and `cross_checks` compares the values of a row.
-- `suspect_cells` looks at whole columns for codes and units that would be misread in silence.
+  and else by the `headers`. A field's columns, with their unit and codes, are its *feed*.
+- `redcap` joins the several rows that REDCap exports for one patient.
+- `fields` turns those columns' cells into values by the field's `vocabulary`, and `cross_checks` compares the values
+  of a row.
+- `suspect_cells` looks at whole columns for codes and units that would be misread in silence. `statements`
+  finds what headers and footnotes say about them.
+
+A cell or row that cannot be read is a *problem*, and the other rows are still read. A column that may be misread as a
+whole is a *doubt*, which stops the reading.
 
 `reader` runs the steps, and `reading` opens a source for it.
 """

@@ -13,16 +13,18 @@ Row = tuple[int, list[str]]
 Rows = Iterator[Row]
 
 # No table's text holds a NUL, so it can mark the workbook cells that have no usable value.
+# The mark is followed by what the cell shows or holds.
 DATE = "\0d"
 UNCALCULATED = "\0f"
 HIDDEN = "\0h"
+"""The mark of a number that the cell's format does not show."""
 
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.ASCII)
 # A spreadsheet set to another separator starts a new cell after a semicolon or a tab.
 _FORMULA = re.compile(r"(^|[;\t])(?=[\s\"]*[=+\-@'＝＋－＠])")
 _GUARDED = re.compile(r"(^|[;\t])'(?=[\s\"]*[=+\-@'＝＋－＠])")
 
-# What people and export programs write into a cell for which they have no value, as `fold` gives it, without stops.
+# What people and export programs write into a cell for which they have no value, in lower case and without stops.
 _MISSING = frozenset(
     fold(word).replace(".", "")
     for words in (
@@ -129,7 +131,7 @@ def without_float_noise(cell: str) -> str:
     return figures(short) if 0 < abs(number - short) <= abs(number) * 2**-23 else cell
 
 
-def is_ruling(cell: str) -> bool:
+def is_blank_or_line(cell: str) -> bool:
     """Return whether the cell is empty or only a line, like the dashes under a header."""
     return not cell.strip(f"{DASHES}=:_()[] ")
 

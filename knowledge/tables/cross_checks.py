@@ -20,11 +20,14 @@ def with_counts(
     cells: Sequence[str],
     units: Sequence[str],
     corrections: Mapping[str, str],
+    *,
+    is_count: bool,
 ) -> FieldValues:
     """Return the values of the percentage `name`, with counts converted by the row's total.
 
     `read` holds all the fields as they were first read, and `units` each row's unit for a bare number. A cell that was
-    refused, or is low enough to be a count, is read again.
+    refused, or is low enough to be a count, is read again. `is_count` says that the header names a count, as “ANC”
+    does, so that no bare number is a percentage.
     """
     finding = catalogue.finding(name) if name in catalogue else None
     whole = finding and catalogue.whole_of(finding)
@@ -36,13 +39,13 @@ def with_counts(
         whole_values, whole_sides, _bad_cells = read[whole.name]
         totals = np.where(whole_sides == 0, whole_values, np.nan)
     largest_counts = np.where(np.isnan(totals), largest_count(finding.scale, None), totals)
-    may_be_count = (values <= largest_counts) & (np.array(units) == "")
+    may_be_count = (values <= (np.inf if is_count else largest_counts)) & (np.array(units) == "")
     refused = {row: message for row, _place, message in bad}
     for row in {*refused, *np.flatnonzero(may_be_count).tolist()}:
         text = unguard(corrections.get(quoted(cells[row]), cells[row]))
         total = None if np.isnan(totals[row]) else float(totals[row])
         try:
-            reading = read_share(finding, text, whole, total, units[row] or None)
+            reading = read_share(finding, text, whole, total, units[row] or None, is_count=is_count)
         except UnreadableValue as error:
             values[row], sides[row] = np.nan, 0
             # A date or a formula is marked by an unprintable character, and has a message of its own.

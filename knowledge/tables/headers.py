@@ -39,8 +39,8 @@ _IN_BRACKETS = re.compile(r"\s*\(([^()]+)\)")
 class HeaderReader:
     """Recognises the header of a column: a name for a field, perhaps with a unit or codes behind it.
 
-    A finding's own names are its name, its labels and its variable. Its synonyms are the `column_names` and the
-    `report_names` in the knowledge. All are compared as `name_key` gives them.
+    A finding's own names are its name, its labels and its variable. Its synonyms are the `column_names`,
+    `count_names` and `report_names` in the knowledge. All are compared as `name_key` gives them.
     """
 
     def __init__(self, catalogue: Catalogue, mapping: ColumnMapping) -> None:
@@ -58,7 +58,9 @@ class HeaderReader:
         self.own_names = dict.fromkeys(_IDS, ID) | aliases | {name_key(catalogue.outcome_variable): OUTCOME} | own
         # In a report, “T 38.1” is plain from its number. As a header, one or two letters could be anything.
         reported = {name_key(word): each.name for each in catalogue.findings for word in each.report_names}
-        listed = {name_key(word): each.name for each in catalogue.findings for word in each.column_names}
+        listed = {
+            name_key(word): each.name for each in catalogue.findings for word in (*each.column_names, *each.count_names)
+        }
         self.names = {key: name for key, name in reported.items() if len(key) > 2} | listed | self.own_names
         self.starts = {key[:2] for key in (*self.names, *self._mapped, *_NEUTRAL_PREFIXES)}
         """The first two letters of the known headers, by which most cells are quickly told from a header."""

@@ -15,14 +15,14 @@ MAX_UNPACKED = 2048 * MIB
 MAX_SHARED_TEXT = 128 * MIB
 """A workbook's table of texts is held in memory."""
 MAX_OTHER_PART = 16 * MIB
-"""So are its styles and its list of sheets."""
+"""The limit for other parts that are held in memory, such as the styles and the list of sheets."""
 MAX_PACKING = 100
-"""Sheets of real data shrink to about a tenth."""
+"""How many times its own size a workbook may unpack to. Sheets of real data unpack to about ten times."""
 MAX_PACKING_ODS = 300
-"""Its XML is three times as wordy."""
+"""The same for ods, whose XML is three times as long."""
 MAX_SHEETS = 100
 MAX_CELLS = 50_000_000
-"""In the rectangles that a workbook's sheets fill."""
+"""The most cells, empty ones included, in the rectangles that a workbook's sheets fill."""
 
 
 class UnreadableTable(InputError):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from knowledge.base.catalogue import fold
 from knowledge.clinical.values import UnreadableValue, find_unit
 from knowledge.i18n import gettext as _
-from knowledge.tables.cells import code_key, column_letters, is_missing, is_ruling, name_key
+from knowledge.tables.cells import code_key, column_letters, is_blank_or_line, is_missing, name_key
 from knowledge.tables.headers import REDCAP_COLUMNS, HeaderReader, explains, is_archive_column
 from knowledge.tables.limits import UnreadableTable
 from knowledge.tables.mapping import ID, ColumnMapping, Field
@@ -77,7 +77,8 @@ def plan_columns(heading: Heading, headers: HeaderReader, mapping: ColumnMapping
         for index, text in enumerate(heading.header)
         if index not in mapped and (index not in ignored or headers.named(text) in mapping.fields)
     }
-    feeds |= _by_header(heading, headers, mapping, {i: n for i, n in headers.preferred(free).items() if n not in feeds})
+    named = {index: name for index, name in headers.preferred(free).items() if name not in feeds}
+    feeds |= _by_header(heading, headers, mapping, named)
 
     by_place = {feed.positions[0]: name for name, feed in feeds.items() if feed.source.column}
     for index, text in enumerate(heading.header):
@@ -89,9 +90,8 @@ def plan_columns(heading: Heading, headers: HeaderReader, mapping: ColumnMapping
             words, feed = headers.vocabularies[name], feeds[name]
             stated = stated_in(words, heading.names[index], heading.remarks[index], feed.source, heading.row)
             before = earlier.feeds.get(name) if earlier else None
-            feeds[name] = replace(
-                feed, stated=_with_earlier_units(words, replace(feed, stated=stated), before, heading)
-            )
+            stated = _with_earlier_units(words, replace(feed, stated=stated), before, heading)
+            feeds[name] = replace(feed, stated=stated)
 
     used = {index for feed in feeds.values() for index in feed.read_positions} | ignored
     used |= {i for i, text in enumerate(heading.header) if is_archive_column(text) or name_key(text) in REDCAP_COLUMNS}
@@ -104,6 +104,7 @@ def _by_header(
     """Return a feed for each column in `named`, which holds the field that the column's header names."""
     feeds = {}
     for index, name in named.items():
+        # Two columns for one field are an error.
         _only([other for other in named if named[other] == name], name)
         # Under another name, a measurement keeps the codes that the mapping gave it.
         is_renamed = name in mapping.fields and name != ID and headers.vocabularies[name].scale
@@ -119,6 +120,7 @@ def stated_in(words: Vocabulary, column: str, remarks: tuple[Remark, ...], sourc
     itself.
     """
     stated, scale = Stated(), words.scale
+    # Whether the mapping itself gives a measurement's unit, or another finding's codes.
     is_decided = bool(source.unit or source.factor != 1) if scale else bool(source.codes)
     for place, remark in enumerate((Remark(row, column, is_above=True), *remarks)):
         text = remark.text
@@ -129,7 +131,7 @@ def stated_in(words: Vocabulary, column: str, remarks: tuple[Remark, ...], sourc
                 find_unit(scale, foreign_unit(text))
             except UnreadableValue as error:
                 raise _refusal(remark, column, str(error)) from None
-        is_filler = is_missing(text) or is_ruling(text) or fold(text) in _KINDS_OF_CELL
+        is_filler = is_missing(text) or is_blank_or_line(text) or fold(text) in _KINDS_OF_CELL
         is_group_label = remark.is_above and not (scale and FACTOR.fullmatch(text))
         is_understood = legend or unit or site or explains(words, text)
         if not (is_understood or is_filler or is_group_label or is_decided):

@@ -51,10 +51,11 @@ class TableReader:
         self._headers = HeaderReader(catalogue, mapping)
         self._sheet = sheet = document.sheet(mapping, self._headers.knows)
         self._layout = Layout(sheet, self._headers, mapping)
-        self._masks = np.array([catalogue.outcome_mask(name) for name in (*catalogue.recordable, None)])
+        self._outcome_masks = np.array([catalogue.outcome_mask(name) for name in (*catalogue.recordable, None)])
         """The outcomes that each recordable name allows. The last row, at index -1, is for no outcome."""
         self._corrections = {name_key(column): texts for column, texts in mapping.corrections.items()}
         self._readers: dict[str, FieldReader] = {}
+        # These three dictionaries serve as sets that keep their order.
         self._columns: dict[str, None] = {}
         self._unknown: dict[str, None] = {}
         self._notes = dict.fromkeys(_unknown_fields(mapping, catalogue))
@@ -67,6 +68,7 @@ class TableReader:
         self._heading, self._plan = self._layout.first, self._planned(self._layout.first, None)
         self.has_ids = ID in self._plan.feeds
         self._is_numbered: bool | None = None
+        """Whether cases without an id are numbered from 1, or else named by their row. The first chunk decides."""
         self.synthetic = 0
         """How many rows are marked as made up."""
         self.joined_into: dict[int, int] = {}
@@ -179,7 +181,7 @@ class TableReader:
             self._notes[text % {"row": heading.row, "names": ", ".join(gone)}] = None
         for name, feed in plan.feeds.items():
             if name != ID:
-                self._reader(name, feed, heading)
+                self._reader(name, feed, heading)  # Making the reader checks the field's mapping.
         self._columns |= dict.fromkeys(filter(None, heading.header))
         self._unknown |= {heading.names[index]: None for index in plan.unused if heading.header[index]}
         return plan
@@ -218,7 +220,8 @@ class TableReader:
         values = {name: column for name, (column, _sides, _bad_cells) in fields.items()}
         censored = {name: sides for name, (_column, sides, _bad_cells) in fields.items() if sides.any()}
         self._add_sites(values)
-        cases = Cases(self._ids(start, rows, columns, id_column), values, self._masks[outcome_indices], censored)
+        outcomes = self._outcome_masks[outcome_indices]
+        cases = Cases(self._ids(start, rows, columns, id_column), values, outcomes, censored)
         problems += (Problem(rows[i], "", "", text, start + i) for i, text in contradictions_in(self._catalogue, cases))
         problems.sort(key=lambda problem: problem.index)
 
@@ -256,8 +259,12 @@ class TableReader:
         for name, reader in readers.items():
             is_percentage = reader.words.scale and reader.words.scale.share_of
             if is_percentage and (units := reader.units_in(cells[name])):
-                corrections = self._corrections.get(name_key(heading.names[feeds[name].positions[0]]), {})
-                fields[name] = with_counts(self._catalogue, name, fields, cells[name][0], units, corrections)
+                header = heading.names[feeds[name].positions[0]]
+                corrections = self._corrections.get(name_key(header), {})
+                is_count = reader.words.states_count(header)
+                fields[name] = with_counts(
+                    self._catalogue, name, fields, cells[name][0], units, corrections, is_count=is_count
+                )
         return fields
 
     def _add_sites(self, values: dict[str, np.ndarray]) -> None:
@@ -291,6 +298,7 @@ def _like_ids(cells: tuple[str, ...]) -> bool:
 
 
 def _joined(parts: Sequence[Chunk]) -> Chunk:
+    """Return consecutive chunks as one."""
     if len(parts) == 1:
         return parts[0]
     names = {name for part in parts for name in part.archive}

@@ -55,6 +55,7 @@ class _Joiner:
         self._id_feed = self._feeds.pop(ID, None)
         keys = list(map(name_key, heading.header))
         self._event_column = next((index for index, key in enumerate(keys) if key in REDCAP_EVENT), None)
+        self._form_column = next((index for index, key in enumerate(keys) if key.endswith("repeatinstrument")), None)
         self._chosen_events = set(map(name_key, mapping.events))
         self._timeless = {name for name in self._feeds if _is_timeless(headers.vocabularies[name].finding)}
 
@@ -71,7 +72,10 @@ class _Joiner:
         return list(records.values())
 
     def _record_column(self, rows: Sequence[Row]) -> int | None:
-        """REDCap's own id is the first column, under any name. Another id may stand in only one of a record's rows."""
+        """Return the column that says which record a row belongs to.
+
+        REDCap's own id is the first column, under any name. Another id may stand in only one of a record's rows.
+        """
         named = self._id_feed.positions[0] if self._id_feed else None
         if all(cell_at(cells, named).strip() for _number, cells in rows):
             return named
@@ -96,7 +100,7 @@ class _Joiner:
                     block.origins[number, column] = origin
         if self._id_feed and (identity := _first_filled(rows, self._id_feed.positions[0])):
             cells[self._id_feed.positions[0]] = identity[1]
-        if fault := self._several_events(sources) or self._several_values(sources):
+        if fault := self._several_events(sources) or self._several_values(sources) or self._several_instances(sources):
             block.faults[number] = fault
         block.rows.append((number, cells))
         block.joined_into |= {later: number for later, _cells in rows[1:]}
@@ -116,7 +120,11 @@ class _Joiner:
         return chosen or (filled if name in self._timeless else [])
 
     def _several_events(self, sources: dict[str, list[Row]]) -> str:
-        """A CRP from the day after the operation must not fill the gap in the first examination."""
+        """Return a message if the findings come from several events, and else "".
+
+        A CRP from the day after the operation must not fill the gap in the first examination. `sources` has the rows
+        that give each field.
+        """
         timed = (row for name, rows in sources.items() if name not in self._timeless for row in rows)
         events = dict.fromkeys(map(self._event, sorted(timed)))
         if len(events) < 2 or self._chosen_events:
@@ -127,7 +135,23 @@ class _Joiner:
             "“events” in a mapping, or remove these columns to read each row as a patient: %(columns)s."
         ) % {"events": ", ".join(events), "columns": ", ".join(own_columns)}
 
+    def _several_instances(self, sources: dict[str, list[Row]]) -> str:
+        """Return a message if a repeating form gives its findings only over several instances, and else ""."""
+        forms: dict[str, dict[int, set[str]]] = {}
+        for name in sources.keys() - self._timeless:
+            for number, cells in sources[name]:
+                if form := cell_at(cells, self._form_column).strip():
+                    forms.setdefault(form, {}).setdefault(number, set()).add(name)
+        for form, findings_by_row in sorted(forms.items()):
+            if set.union(*findings_by_row.values()) not in findings_by_row.values():
+                return _(
+                    "Rows %(rows)s repeat the REDCap form “%(form)s” with different findings, which may be from "
+                    "different times. Keep the values of one examination, in one row."
+                ) % {"rows": ", ".join(map(str, sorted(findings_by_row)[:10])), "form": quoted(form)}
+        return ""
+
     def _several_values(self, sources: dict[str, list[Row]]) -> str:
+        """Return a message if two of a record's rows differ in a field, and else ""."""
         for name, rows in sources.items():
             for column in self._feeds[name].read_positions if len(rows) > 1 else ():
                 cells = {number: cell_at(row, column) for number, row in rows}

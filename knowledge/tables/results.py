@@ -14,7 +14,7 @@ class Problem:
     """A cell or a row that cannot be read."""
 
     row: int
-    """As a spreadsheet numbers it."""
+    """The row's number as a spreadsheet shows it."""
     column: str
     """Empty if the row as a whole cannot be read."""
     text: str
@@ -57,9 +57,9 @@ class Table:
     notes: tuple[str, ...]
     """What the user should be told, in sentences: the unknown columns, other sheets, skipped titles."""
     synthetic: int
-    """The rows that are marked as made up. Nothing may be learned from them."""
+    """How many rows are marked as made up. Nothing may be learned from them."""
     has_outcome: bool
-    """Whether any column gives it."""
+    """Whether any column gives the outcome."""
 
     def require_readable(self) -> None:
         if self.problems:

@@ -49,7 +49,13 @@ def survey(file: File, catalogue: Catalogue, mapping: ColumnMapping) -> tuple[Su
     sheet = _first_sheet(file, mapping, headers)
     layout = Layout(sheet, headers, mapping)
     blocks = next(layout.batches(chunk_size(layout.first)))
-    top = [(block.heading.names, cells) for block in blocks for _number, cells in block.rows[:ROWS_SHOWN] if cells]
+    # The first rows, each with its cells by the name of their column.
+    top = [
+        dict(zip(block.heading.names, cells, strict=False))
+        for block in blocks
+        for _number, cells in block.rows[:ROWS_SHOWN]
+        if cells
+    ]
     found: dict[str, tuple[Column, Counter[str]]] = {}
     fields: dict[str, Field] = {}
 
@@ -62,7 +68,7 @@ def survey(file: File, catalogue: Catalogue, mapping: ColumnMapping) -> tuple[Su
             cells = Counter(cell_at(row, index) for _number, row in block.rows)
             if not (heading.header[index] or any(map(str.strip, cells))):
                 continue
-            first = (text(cell_at(row, names.index(name))) if name in names else "" for names, row in top[:ROWS_SHOWN])
+            first = (text(row.get(name, "")) for row in top[:ROWS_SHOWN])
             column = Column(name, tuple(first), (), heading.remarks[index])
             counts = found.setdefault(name_key(name), (column, Counter()))[1]
             for cell, count in cells.items():

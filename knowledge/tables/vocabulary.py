@@ -51,8 +51,10 @@ class Vocabulary:
         return whole.scale if whole else None
 
     def states_count(self, header: str) -> bool:
-        """Return whether the header of a percentage, such as the neutrophils', gives the unit of a count."""
-        return bool(self._whole and unit_in(self._whole, header))
+        """Return whether the header of a percentage, such as the neutrophils', gives the unit or a name of a count."""
+        if not (self._whole and self.finding):
+            return False
+        return bool(unit_in(self._whole, header)) or name_key(header) in map(name_key, self.finding.count_names)
 
     def states_share(self, header: str) -> bool:
         """Return whether the header of a percentage says that it is one."""
@@ -145,7 +147,7 @@ class Vocabulary:
         return next((known[fold(word)] for word in re.findall(r"[^\W\d_]+", text) if fold(word) in known), "")
 
     def reads(self, text: str) -> bool:
-        """Return whether the text is a value of this field without any mapping. A word for “not examined” is none."""
+        """Return whether the text is a value of this field without any mapping. “Not examined” is no value."""
         if text not in self._readable:
             if len(self._readable) > 10_000:
                 self._readable.clear()

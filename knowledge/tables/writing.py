@@ -51,7 +51,7 @@ class CsvWriter:
 
     @staticmethod
     def line(fields: Iterable[str]) -> str:
-        """Each of the fields must come from `field`."""
+        """Return one line of CSV. Each of the fields must come from `field`, which quotes it."""
         return ",".join(fields) + "\r\n"
 
 
@@ -61,7 +61,7 @@ def csv_lines(rows: Iterable[Sequence[Cell]]) -> Iterator[str]:
 
 
 def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bytes:
-    """With a byte order mark, without which Excel garbles umlauts."""
+    """Return a CSV file. It has a byte order mark, without which Excel garbles umlauts."""
     return "".join(csv_lines(chain([header], rows))).encode("utf-8-sig")
 
 
@@ -91,7 +91,7 @@ def xlsx_bytes(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bytes:
 
 
 def table_bytes(kind: str, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bytes:
-    """`kind` is a key of `CONTENT_TYPES`, and the file's extension."""
+    """Return the table as a file. `kind` is a key of `CONTENT_TYPES`, and the file's extension."""
     return {"csv": csv_bytes, "xlsx": xlsx_bytes}[kind](header, rows)
 
 

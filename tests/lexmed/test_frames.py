@@ -136,3 +136,11 @@ def test_rows_that_the_index_calls_summaries_get_no_advice():
     with pytest.warns(lexmed.TableWarning, match="left out: 3 .“mean”., 4"):
         advice = lexmed.diagnose(pd.concat([frame, frame.agg(["mean", "max"])]))
     assert advice["appendicitis"].notna().tolist() == [True, True, False, False]
+
+
+def test_a_joined_redcap_row_says_where_its_advice_is():
+    text = "record_id,redcap_repeat_instrument,age,crp\n7,,23,\n8,,31,\n7,labs,,48\n"
+    with pytest.warns(frames.TableWarning, match="REDCap"):
+        advice = lexmed.diagnose(pd.read_csv(io.StringIO(text)).set_axis(["a", "b", "c"]))
+    assert advice.loc["c", "error"] == "This row continues a REDCap record. Its values are in the advice at index a."
+    assert (advice.loc["a", "crp"], advice.loc["c", "id"]) == (48, "7")

@@ -1,4 +1,7 @@
-"""The one reader of values as people type them, shared by the form, the command line, tables and the API."""
+"""The one reader of values as people type them, shared by the form, the command line, tables and the API.
+
+The modules named `lab_` find such values in a pasted laboratory report. They begin at `lab_report`.
+"""
 
 import math
 import re
@@ -55,6 +58,8 @@ class InvalidFindings(InputError):
 
 @dataclass(frozen=True)
 class Reading:
+    """A finding's value as it was understood, with the text that it was read from."""
+
     value: str | float
     """An option's name, or a number in the scale's unit. For “<5” it is the nearest number allowed."""
     typed: str = field(compare=False)
@@ -62,9 +67,9 @@ class Reading:
     censored: int = 0
     """-1 if the true value is `value` or less, +1 if it is `value` or more."""
     correction: float = field(default=0.0, compare=False)
-    """What another finding, such as the thermometer's site, adds to it."""
+    """What another finding, such as the thermometer's site, adds to the value."""
     implied: tuple[str, ...] = field(default=(), compare=False)
-    """If it was not entered but follows from other findings: the options that they leave."""
+    """For a finding that was not entered but follows from others, the options that those leave open."""
 
     @property
     def _limit(self) -> tuple[str, float]:
@@ -121,7 +126,7 @@ class Reading:
 
 
 def read_findings(catalogue: Catalogue, raw: Mapping[str, str] | Iterable[tuple[str, str]]) -> dict[str, Reading]:
-    """The findings that were examined, in the catalogue's order. Names may be in any letter case."""
+    """Return the findings that were examined, in the catalogue's order. Names may be in any letter case."""
     readings: dict[str, Reading] = {}
     errors: dict[str, str] = {}
     seen = set()
@@ -141,16 +146,15 @@ def read_findings(catalogue: Catalogue, raw: Mapping[str, str] | Iterable[tuple[
             errors[name] = str(error)
     for finding, text, whole in shares:
         total = readings.get(whole.name)
+        exact_total = float(total.value) if total and not total.censored else None
         try:
-            if reading := read_share(
-                finding, text, whole, float(total.value) if total and not total.censored else None
-            ):
+            if reading := read_share(finding, text, whole, exact_total):
                 readings[finding.name] = reading
         except UnreadableValue as error:
             errors.setdefault(finding.name, str(error))
     readings = with_corrections(catalogue, {name: r for name, r in readings.items() if name not in errors})
     unread = set(errors)
-    # Both sides stay among the readings: either may be a red flag.
+    # Findings that contradict each other stay among the readings, since either may be a warning sign.
     for names in contradictions_among(catalogue, readings):
         if unread.isdisjoint(names):
             errors.setdefault(names[0], contradiction_text(readings[name] for name in names if name in readings))
@@ -178,7 +182,7 @@ def contradiction_text(readings: Iterable[Reading]) -> str:
 
 
 def with_corrections(catalogue: Catalogue, readings: Mapping[str, Reading]) -> dict[str, Reading]:
-    """The readings in the catalogue's order, each knowing what the others add to it."""
+    """Return the readings in the catalogue's order, each with the `correction` that the others give it."""
     ordered = {f.name: readings[f.name] for f in catalogue.findings if f.name in readings}
     for name, reading in ordered.items():
         if (amount := correction_of(reading.finding, ordered)) != reading.correction:
@@ -194,7 +198,7 @@ def correction_of(finding: Finding, readings: Mapping[str, Reading]) -> float:
 
 
 def read_value(finding: Finding, text: str, unit: str | None = None) -> Reading | None:
-    """None means not examined. `unit` is the unit of a number typed without one, as a column may state it."""
+    """Return the reading of a text, or None for not examined. `unit` is that of a number typed without one."""
     if len(text) > MAX_LENGTH:
         raise UnreadableValue(_("A value can have at most %(limit)d characters.") % {"limit": MAX_LENGTH})
     typed = text.strip()
@@ -213,15 +217,19 @@ def read_value(finding: Finding, text: str, unit: str | None = None) -> Reading 
 
 
 def read_share(
-    finding: Finding, text: str, whole: Finding, total: float | None, unit: str | None = None
+    finding: Finding, text: str, whole: Finding, total: float | None, unit: str | None = None, *, is_count: bool = False
 ) -> Reading | None:
-    """A percentage of `whole`, or a count in its units. `total` is the value of `whole`, if that is known exactly."""
+    """Return the percentage that a text gives, either as such or as a count in the units of the finding `whole`.
+
+    `total` is the value of `whole`, if that is known exactly. With `is_count`, a number without a unit is a count.
+    """
     match = _measurement_in(text)
     stated = (match["unit"].strip() or unit) if match else None
     try:
         count = read_value(whole, text, unit)
     except UnreadableValue:
-        if stated and whole.scale and unit_named(whole.scale, stated):
+        has_unit_of_count = stated and whole.scale and unit_named(whole.scale, stated)
+        if has_unit_of_count or (is_count and not stated):
             raise
         count = None
     scale = finding.scale
@@ -229,7 +237,9 @@ def read_share(
         return read_value(finding, text, unit)
     amount = float(count.value)
     facts = {"text": count.typed, "unit": whole.scale.unit_label, "whole": whole.label, "count": count.shown}
-    if match and not stated and min(_numbers_meant(match)) == round(amount, DIGITS):
+    # A number such as 11600 was converted from cells per microlitre, and so cannot be a percentage.
+    is_unconverted = match and min(_numbers_meant(match)) == round(amount, DIGITS)
+    if is_unconverted and not (stated or is_count):
         if amount > largest_count(scale, total):
             return read_value(finding, text)
         raise UnreadableValue(
@@ -242,19 +252,22 @@ def read_share(
     share = round(100 * amount / total, DIGITS)
     if not scale.accepts(share):
         raise _out_of_range(scale, scale.show(share))
-    strict = amount != round(amount, DIGITS)
-    return Reading(
-        math.nextafter(share, count.censored * math.inf) if strict else share, count.typed, finding, count.censored
-    )
+    # “<5” is stored as the nearest number below 5, and its percentage must exclude the limit in the same way.
+    if amount != round(amount, DIGITS):
+        share = math.nextafter(share, count.censored * math.inf)
+    return Reading(share, count.typed, finding, count.censored)
 
 
 def largest_count(scale: Scale, total: float | None) -> float:
-    """Up to here, a number without a unit may be a count. Without the total, that is any unusually low percentage."""
+    """Return the largest number without a unit that may be a count, and not a percentage.
+
+    That is the total. Without one, it is the lower end of the usual percentages.
+    """
     return float(scale.bounds[0]) if total is None else total
 
 
 def may_be_count(reading: Reading) -> bool:
-    """Whether a percentage needs its unit to be read back as one."""
+    """Return whether a percentage needs its unit to be read back as one."""
     scale = reading.finding.scale
     return bool(scale and scale.share_of and float(reading.value) <= largest_count(scale, None))
 
@@ -289,9 +302,14 @@ def _folded_spelling(spelling: str) -> str:
 
 
 def _fold_unit(text: str) -> str:
-    """× 10⁹/L, x10^9/l and 10E9/L are one unit, and so are µl, mcl and mm³, or °C and C."""
+    """Return the form in which units are compared.
+
+    × 10⁹/L, x10^9/l and 10E9/L are one unit, and so are µl, mcl and mm³, or °C and C.
+    """
     folded = fold(text.replace("º", "°").replace("˚", "°")).replace("μ", "u")
-    bare = re.sub(r"^[x×*·]|[\^*°]|(?<=10)(?:e\+?|~)|(?<=[a-z])\.|\.$", "", re.sub(r"10\((\d)\)", r"10\1", folded))
+    without_brackets = re.sub(r"10\((\d)\)", r"10\1", folded)
+    # The signs for times, powers and degrees go, and so do the stops of abbreviations.
+    bare = re.sub(r"^[x×*·]|[\^*°]|(?<=10)(?:e\+?|~)|(?<=[a-z])\.|\.$", "", without_brackets)
     return re.sub(r"(?:/|per|pro)(?:ul|mcl|microl(?:it(?:er|re))?|mm3|cu?mm)$", "/ul", bare)
 
 
@@ -335,7 +353,7 @@ def _out_of_range(scale: Scale, typed: str) -> UnreadableValue:
 
 
 def _numbers_meant(match: re.Match[str]) -> list[float]:
-    """A point or comma may mark decimals or thousands, whatever the language. The range decides later."""
+    """Return each number that the digits may mean, since a point or comma may mark decimals or thousands."""
     digits = re.sub(r"[ '’]", "", match["digits"]).rstrip(".")
     spellings = []
     if len(re.findall(r"[.,]", digits)) <= 1:
@@ -348,6 +366,10 @@ def _numbers_meant(match: re.Match[str]) -> list[float]:
 
 
 def _without_unit(scale: Scale, numbers: list[float], typed: str) -> set[float]:
+    """Return the values that numbers without a unit may mean.
+
+    The scale's own unit comes first. Out of its range, another unit is taken only if its `bare` is “assume”.
+    """
     own = scale.units[0]
     if values := {value for value in map(own.convert, numbers) if scale.accepts(value)}:
         return values
@@ -366,7 +388,7 @@ def _without_unit(scale: Scale, numbers: list[float], typed: str) -> set[float]:
 
 
 def accepted(scale: Scale) -> str:
-    """The range that is accepted without a unit, in words."""
+    """Return the range that is accepted without a unit, in words."""
     ends = {"low": number(scale.minimum), "high": scale.with_unit(number(scale.maximum))}
     if scale.minimum_excluded:
         return _("above %(low)s, up to %(high)s") % ends

@@ -2,15 +2,18 @@
 
 import math
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import product
 
 from knowledge.base.catalogue import SAMPLE, Catalogue, Finding
 from knowledge.base.scale import Unit
 from knowledge.clinical.values import Reading, UnreadableValue, read_value, unit_named
 from knowledge.clinical.values.lab_results import Figure, Layout, Result, result_of
-from knowledge.clinical.values.lab_rows import FOREIGN, Row, has
+from knowledge.clinical.values.lab_rows import Row
 from knowledge.clinical.values.lab_samples import Specimen
-from knowledge.clinical.values.lab_tokens import Kind, Name
+from knowledge.clinical.values.lab_tokens import FOREIGN, Kind, Name, has, is_among
 from knowledge.i18n import gettext as _
 
 _PER_FIELD = re.compile(r"/ ?(?:[hl]pf|gf)")
@@ -18,23 +21,29 @@ _PER_FIELD = re.compile(r"/ ?(?:[hl]pf|gf)")
 
 @dataclass(frozen=True)
 class Mention:
+    """A place where the report gives a finding. Its `candidates` are the values that it may mean."""
+
     name: Name
     text: str
     candidates: tuple[Reading, ...]
     doubt: str = ""
     lacks_unit: bool = False
-    """The candidates differ only in the unit that is supposed."""
+    """Whether the candidates differ only in the unit that is supposed."""
     is_rival: bool = True
-    """It may be a result of this finding in blood, so no other line can be trusted to be the only one."""
+    """Whether it may be a result of this finding in blood. If so, a different result elsewhere is in doubt."""
 
     def doubted(self, doubt: str) -> "Mention":
+        """Return the mention with this doubt, unless it has one already."""
         return replace(self, doubt=self.doubt or doubt)
 
 
 def mention_of(
     catalogue: Catalogue, row: Row, text: str, layout: Layout, specimen: Specimen, *, in_company: bool
 ) -> Mention | None:
-    """Return None for a name that is only spoken of. `in_company` says that the report has other findings too."""
+    """Return what a row says of its finding, or None if the name is only spoken of.
+
+    `in_company` says that the report has other findings too.
+    """
     finding, result = row.name.finding, result_of(row, layout)
     whole = catalogue.whole_of(finding)
     readings, problem = [], ""
@@ -56,12 +65,46 @@ def mention_of(
     doubt = result.doubt if candidates else problem or _("No result is recognised in this line.")
     if len(candidates) > 1 and has_unit:
         doubt = doubt or _("More than one number in this line could be the result.")
-    mention = Mention(row.name, text, candidates, doubt, len(candidates) > 1 and not has_unit, not result.may_be_legend)
+    lacks_unit = len(candidates) > 1 and not has_unit
+    mention = Mention(row.name, text, candidates, doubt, lacks_unit=lacks_unit, is_rival=not result.may_be_legend)
     if finding.holds != SAMPLE:
-        return mention.doubted(_correction_in(catalogue, row))
+        return mention.doubted(_site_reminder(catalogue, row))
     if _may_not_be_blood(row, result, specimen, is_share=bool(whole), in_company=in_company):
         return replace(mention, doubt=_("This may not be a blood value."), is_rival=False)
+    if _may_name_something_else(row, result, in_company=in_company):
+        return mention.doubted(_("This may be the result of another test."))
     return mention
+
+
+def with_correction(catalogue: Catalogue, mention: Mention, numbers: Sequence[str], comment: str) -> Mention:
+    """Return the mention in doubt, and with the `numbers` that a comment gives in its place as further candidates.
+
+    It stays as it is if none of the numbers can be a value of its finding.
+    """
+    whole = catalogue.whole_of(mention.name.finding)
+    readings = []
+    for text in numbers:
+        # A number without a unit is in that of the result which it corrects.
+        units = {"" if " " in text else each.typed.partition(" ")[2] for each in mention.candidates} or {""}
+        for finding, unit in product(filter(None, (mention.name.finding, whole)), sorted(units)):
+            with suppress(UnreadableValue):
+                readings.append(_read(finding, f"{text} {unit}".strip(), is_part=bool(mention.name.part)))
+    candidates = tuple(dict.fromkeys((*mention.candidates, *readings)))
+    if candidates == mention.candidates:
+        return mention
+    doubt = _("A comment may correct this result.")
+    return replace(mention, text=f"{mention.text}\n{comment}", candidates=candidates, doubt=doubt, lacks_unit=False)
+
+
+def _may_name_something_else(row: Row, result: Result, *, in_company: bool) -> bool:
+    """Return whether the row has only an ambiguous name, such as TLC, and nothing else shows what that means."""
+    names = [token for token in row.qualifiers if token.name]
+    if not all(is_among(name, row.name.finding.ambiguous_names) for name in names):
+        return False
+    # “L” is the flag for a low result, but also stands for litres.
+    may_be_litres = any(token.text == "l" for token in row.tokens[1:2])
+    has_unit = any(figure.unit for figure in result.figures)
+    return not has_unit and (may_be_litres or not (in_company or result.normal))
 
 
 def _units(row: Row, result: Result, figure: Figure, whole: Finding | None) -> list[tuple[Finding, str]]:
@@ -74,7 +117,7 @@ def _units(row: Row, result: Result, figure: Figure, whole: Finding | None) -> l
     if not whole or not whole.scale:
         return shares
     counts = [(whole, _spelled(unit)) for unit in whole.scale.units]
-    if any(re.match(r"#|abs", token.text) for token in row.qualifiers):
+    if any(re.match(r"#|abs", token.text) or is_among(token, finding.count_names) for token in row.qualifiers):
         return counts
     if result.normal and not row.name.part:
         # No laboratory's normal percentage ends as low as its normal count does.
@@ -91,7 +134,7 @@ def _spelled(unit: Unit) -> str:
 
 
 def _read(finding: Finding, text: str, *, is_part: bool) -> Reading:
-    """A part may be smaller than the whole ever is, and even 0."""
+    """Return the reading of a number with its unit. A part, such as the bands, may be below the finding's minimum."""
     try:
         reading = read_value(finding, text)
     except UnreadableValue:
@@ -103,7 +146,7 @@ def _read(finding: Finding, text: str, *, is_part: bool) -> Reading:
 
 
 def _distinct(readings: list[Reading], finding: Finding, *, prefers_share: bool) -> tuple[Reading, ...]:
-    """A result that is printed twice counts once: 38.1 °C and 100.6 °F, or a percentage and its count."""
+    """Return the readings without those that repeat another: 100.6 °F beside 38.1 °C, or a percentage's count."""
     own = [reading for reading in readings if reading.finding is finding]
     kept: list[Reading] = []
     for reading in own if own and prefers_share else readings:
@@ -123,18 +166,24 @@ def _may_not_be_blood(row: Row, result: Result, specimen: Specimen, *, is_share:
     assert scale
     if row.has(Kind.SPECIMEN) or any(_PER_FIELD.search(figure.unit) for figure in result.figures):
         return True
-    # Blood always holds cells, and it is normal for other specimens to have none. Urine is tested for nothing else.
+    # A finding that can be 0, such as CRP, is no count of cells, and urine is not tested for it.
     if scale.minimum == 0:
         return specimen is Specimen.OTHER
+    # Only in blood does the normal number of cells start above 0.
     if result.normal and result.normal[0] > 0:
         return False
-    if specimen > Specimen.MENTIONED or is_share or scale.unit == "%":
-        return specimen > Specimen.MENTIONED
+    if specimen > Specimen.MENTIONED:
+        return True
+    if is_share or scale.unit == "%":
+        return False
     return any(_may_be_urine(row, result, figure, specimen, in_company=in_company) for figure in result.figures)
 
 
 def _may_be_urine(row: Row, result: Result, figure: Figure, specimen: Specimen, *, in_company: bool) -> bool:
-    """Cells in urine are graded by a dipstick, or counted per microlitre and mostly in hundreds."""
+    """Return whether a count of cells looks like one in urine.
+
+    There, cells are graded by a dipstick (25, 75, 500), or counted per microlitre and mostly in hundreds.
+    """
     scale = row.name.finding.scale
     assert scale
     if figure.unit:
@@ -150,7 +199,7 @@ def _may_be_urine(row: Row, result: Result, figure: Figure, specimen: Specimen, 
     return specimen is Specimen.MENTIONED or bool(result.normal)
 
 
-def _correction_in(catalogue: Catalogue, row: Row) -> str:
+def _site_reminder(catalogue: Catalogue, row: Row) -> str:
     """Return a reminder if the row names what corrects the value, such as the thermometer's site."""
     correction = row.name.finding.scale.correction if row.name.finding.scale else None
     if correction is None:

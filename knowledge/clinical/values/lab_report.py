@@ -1,32 +1,46 @@
-"""Results from the pasted text of a laboratory report. A line that is in doubt offers what it could mean."""
+"""Results from the pasted text of a laboratory report. A line that is in doubt offers what it could mean.
+
+A report is read in these steps.
+
+- `lab_hl7` and `lab_columns` rewrite other layouts as ordinary lines, and `lab_tokens` splits each line into tokens.
+- `lab_rows` gathers the tokens that belong to each name of a finding into a *row*.
+- `lab_results` picks the row's figures that may be its result, and `lab_candidates` reads them as values. That gives
+  a *mention* of the finding, with one or more *candidates*.
+- `lab_samples`, `lab_patients` and `lab_comments` find reasons for doubt in the rest of the text.
+- `lab_percentages` turns counts into percentages, and adds up the parts of a differential count.
+- A value is *proposed* if all mentions of its finding agree and one is free of doubt. Otherwise the candidates are
+  *offered*, and the physician chooses.
+"""
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice, product
+from itertools import islice
 
 from knowledge.base.catalogue import SAMPLE, Catalogue, Finding
-from knowledge.clinical.values import Reading, UnreadableValue, largest_count, read_share, read_value
-from knowledge.clinical.values.lab_candidates import Mention, mention_of
+from knowledge.clinical.values import Reading
+from knowledge.clinical.values.lab_candidates import Mention, mention_of, with_correction
+from knowledge.clinical.values.lab_columns import by_test
+from knowledge.clinical.values.lab_comments import Comment, comments_on
 from knowledge.clinical.values.lab_hl7 import printed_lines
+from knowledge.clinical.values.lab_lines import PrintedLine
+from knowledge.clinical.values.lab_patients import has_several_patients
+from knowledge.clinical.values.lab_percentages import as_shares, with_sums
 from knowledge.clinical.values.lab_results import Layout
-from knowledge.clinical.values.lab_rows import FIGURES, Row, rows_of
+from knowledge.clinical.values.lab_rows import rows_of
 from knowledge.clinical.values.lab_samples import Specimen, maybe_earlier, specimens
-from knowledge.clinical.values.lab_tokens import Kind, Scanner
+from knowledge.clinical.values.lab_tokens import FIGURES, MAX_LINE, Kind, Lines, Scanner
 from knowledge.errors import InputError
 from knowledge.i18n import gettext as _
 from knowledge.unicode import normalize
 
 MAX_LENGTH = 50_000
-MAX_LINE = 1500
 MAX_ROWS = 100
-MAX_SUMS = 6
-SAME_SHARE = 3
-"""Percentage points by which rounding lets a count differ from the percentage that is printed beside it."""
 
 _INVISIBLE = re.compile(r"[\u00ad\u200b-\u200f\u2060\ufeff]")
 _LDT = re.compile(r"^\d{3}84(?:10|11|20)", re.MULTILINE)
+"""A line of the German laboratory format LDT: its length, then the code for a test's id, name or result."""
+_OF_A_BLOOD_COUNT = ("hb", "hgb", "hemoglobin", "haemoglobin", "plt", "platelets", "lymph", "lymphocytes")
 
 
 @dataclass(frozen=True)
@@ -48,22 +62,26 @@ def read_report(catalogue: Catalogue, text: str) -> list[Line]:
     if len(_LDT.findall(text)) > 1:
         raise InputError(_("This is an LDT file, which cannot be read here. Paste the report as it is displayed."))
     visible = normalize("NFC", _INVISIBLE.sub("", text))
-    mentions = _mentions(catalogue, [line.strip() for line in visible.splitlines() if line.strip()])
+    pasted = [line for line in visible.splitlines() if line.strip()]
+    scanner = Scanner(catalogue)
+    mentions = _mentions(catalogue, scanner, pasted)
+    if mentions and has_several_patients(scanner, pasted):
+        problem = _("This text may be about more than one patient.")
+        mentions = [replace(mention, doubt=f"{problem} {mention.doubt}".strip()) for mention in mentions]
     lines: dict[str, list[Line]] = {}
     # A total comes first, since a count is read as a share of it.
     for finding in sorted(catalogue.findings, key=lambda each: catalogue.whole_of(each) is not None):
         own = [mention for mention in mentions if mention.name.finding is finding]
         if own and (whole := catalogue.whole_of(finding)):
-            own = _as_shares(own, whole, lines[whole.name])
-        lines[finding.name] = _settled(finding, _with_sums(finding, own))
+            own = as_shares(own, whole, _exact(lines[whole.name]), keeps_counts=_has_offers(lines[whole.name]))
+        lines[finding.name] = _settled(finding, with_sums(finding, own))
     in_order = sorted(catalogue.findings, key=lambda each: each.holds != SAMPLE)
     return [line for finding in in_order for line in lines[finding.name]]
 
 
-def _mentions(catalogue: Catalogue, pasted: list[str]) -> list[Mention]:
-    scanner = Scanner(catalogue)
-    printed = list(printed_lines(catalogue, scanner, pasted))
-    lines = [scanner.scan(line.text[:MAX_LINE]) for line in printed]
+def _mentions(catalogue: Catalogue, scanner: Scanner, pasted: list[str]) -> list[Mention]:
+    printed = list(by_test(scanner, list(printed_lines(catalogue, scanner, pasted))))
+    lines = [scanner.scan(line.text) for line in printed]
     rows = list(islice(rows_of(lines), MAX_ROWS + 1))
     if len(rows) > MAX_ROWS:
         raise InputError(_("This text holds too many results. Paste the newest report alone."))
@@ -71,138 +89,62 @@ def _mentions(catalogue: Catalogue, pasted: list[str]) -> list[Mention]:
     if not rows:
         return []
     layout, mentions = Layout.of(lines), []
-    has_blood_gas = any(token.text in ("pco2", "po2") for line in lines for token in line)
-    of = dict(zip(rows, specimens(lines, rows), strict=True))
-    earlier = maybe_earlier(lines, rows, [row for row in rows if of[row] <= Specimen.MENTIONED])
+    # The temperature in a blood gas analysis is the one that the gases were corrected to, often 37 °C by default.
+    has_blood_gas = _has_word(lines, ("pco2", "po2"))
+    has_blood_count = _has_word(lines, _OF_A_BLOOD_COUNT)
+    specimen_of = dict(zip(rows, specimens(lines, rows), strict=True))
+    earlier = maybe_earlier(lines, rows, [row for row in rows if specimen_of[row] <= Specimen.MENTIONED])
+    comments = comments_on(lines, rows)
     for row, is_earlier in zip(rows, earlier, strict=True):
         source = printed[row.line]
-        text = "\n".join(line.pasted[:MAX_LINE] for line in printed[row.line : row.line + 1 + len(row.below)])
-        mention = mention_of(catalogue, row, text, layout, of[row], in_company=_has_company(row, rows))
+        text = "\n".join(_shown(line) for line in printed[row.line : row.line + 1 + len(row.below)])
+        in_company = has_blood_count or any(other.name.finding is not row.name.finding for other in rows)
+        mention = mention_of(catalogue, row, text, layout, specimen_of[row], in_company=in_company)
         if mention is None:
             continue
         if row.is_cut or len(source.text) > MAX_LINE:
             mention = mention.doubted(_("This line is too long to be read whole."))
-        if source.foreign_code or (has_blood_gas and row.name.finding.holds != SAMPLE):
+        if source.doubt:
+            mention = replace(mention, doubt=source.doubt)
+        if comment := comments.get(row):
+            mention = _commented(catalogue, mention, comment, _shown(printed[comment.line]))
+        if has_blood_gas and row.name.finding.holds != SAMPLE:
             mention = mention.doubted(_("This may be the result of another test."))
         mentions.append(mention.doubted(_("This may be of an earlier sample.")) if is_earlier else mention)
     return mentions
 
 
-def _has_company(row: Row, rows: Sequence[Row]) -> bool:
-    return any(other.name.finding is not row.name.finding for other in rows)
+def _shown(line: PrintedLine) -> str:
+    return line.pasted.strip()[:MAX_LINE]
 
 
-def _as_shares(mentions: list[Mention], whole: Finding, totals: list[Line]) -> list[Mention]:
-    """Return the mentions with their counts as percentages, and without the counts that only repeat one."""
-    total = next((float(line.reading.value) for line in totals if line.reading and not line.reading.censored), None)
-    is_offered = any(line.candidates for line in totals)
-    shares = [_as_share(mention, whole, total, keeps_counts=is_offered) for mention in mentions]
-    percentages = [each for each, printed in zip(shares, mentions, strict=True) if _is_percentage(printed, whole)]
-
-    def repeats(count: Mention) -> bool:
-        if total is None:
-            return any(each.name == count.name or not count.name.part for each in percentages)
-        alike = [each for each in percentages if count.name.part in (None, each.name.part)]
-        return any(all(_agrees(each, candidate) for candidate in count.candidates) for each in alike)
-
-    return [share for share in shares if share in percentages or not (share.is_rival and repeats(share))]
+def _has_word(lines: Lines, words: Sequence[str]) -> bool:
+    return any(token.text in words for line in lines for token in line)
 
 
-def _is_percentage(mention: Mention, whole: Finding) -> bool:
-    return mention.is_rival and any(each.finding is not whole for each in mention.candidates[:1])
+def _commented(catalogue: Catalogue, mention: Mention, comment: Comment, text: str) -> Mention:
+    if comment.numbers:
+        return with_correction(catalogue, mention, comment.numbers, text)
+    shown = mention.text if text in mention.text else f"{mention.text}\n{text}"
+    return replace(mention, text=shown, doubt=_("The laboratory may not stand by this result."))
 
 
-def _agrees(mention: Mention, reading: Reading) -> bool:
-    return any(abs(float(each.value) - float(reading.value)) <= SAME_SHARE for each in mention.candidates)
+def _exact(lines: list[Line]) -> float | None:
+    """Return the value that is proposed in these lines, unless there is none or it is a limit such as “>100”."""
+    return next((float(line.reading.value) for line in lines if line.reading and not line.reading.censored), None)
 
 
-def _as_share(mention: Mention, whole: Finding, total: float | None, *, keeps_counts: bool) -> Mention:
-    candidates, problem, scale = [], "", mention.name.finding.scale
-    assert scale
-    if mention.lacks_unit and len({each.typed.split()[0] for each in mention.candidates}) == 1:
-        # As in the form, a number without a unit is a percentage if it is too large for a count.
-        first = mention.candidates[0]
-        if (
-            first.finding is not whole
-            and first.typed.endswith("%")
-            and float(first.value) > largest_count(scale, total)
-        ):
-            return replace(mention, candidates=(first,), lacks_unit=False)
-    for candidate in mention.candidates:
-        try:
-            if candidate.finding.name != whole.name:
-                candidates.append(candidate)
-            elif mention.name.part and total:
-                share = 100 * float(candidate.value) / total
-                candidates += [Reading(share, candidate.typed, mention.name.finding)] * (share <= 100)
-            else:
-                candidates += filter(None, [read_share(mention.name.finding, candidate.typed, whole, total)])
-        except UnreadableValue as error:
-            problem = str(error)
-            if total is None and keeps_counts and not mention.name.part:
-                candidates.append(candidate)
-    if len(candidates) == 1 and total and mention.lacks_unit:
-        return replace(mention, candidates=tuple(candidates), lacks_unit=False)
-    is_lost = not candidates or any(each.finding.name == whole.name for each in candidates)
-    return replace(mention, candidates=tuple(candidates), doubt=mention.doubt or problem * is_lost)
-
-
-def _with_sums(finding: Finding, mentions: list[Mention]) -> list[Mention]:
-    """Return the mentions with the parts of a differential count added up."""
-    main, *further = [*finding.report_parts, None]
-    rivals = [mention for mention in mentions if mention.is_rival]
-    others = [mention for mention in mentions if not mention.is_rival and mention.name.part in (None, main)]
-    wholes = [mention for mention in rivals if mention.name.part is None]
-    mains = [mention for mention in rivals if main and mention.name.part == main]
-    added = [[mention for mention in rivals if mention.name.part == part] for part in further if part]
-    added = [part for part in added if part]
-    if not added:
-        # Beside the whole, a smaller first part says nothing new.
-        largest = max((float(each.value) for whole in wholes for each in whole.candidates), default=0)
-        mains = [m for m in mains if not (wholes and all(float(c.value) <= largest for c in m.candidates))]
-        return [*wholes, *mains, *others]
-    if mains:
-        sums = [_sum(finding, terms) for terms in islice(product(mains, *added), MAX_SUMS)]
-        news = [each for each in sums if not any(_agrees(w, c) for w in wholes for c in each.candidates)]
-        return [*wholes, *news, *others]
-    if not wholes:
-        problem = _("This is only a part of “%(finding)s”.") % {"finding": finding.label}
-        return [*(replace(each, candidates=(), doubt=problem) for part in added for each in part), *others]
-    # Some laboratories count the further parts into the whole, and others print them beside it.
-    problem = _("The report does not say whether the first line includes the second.")
-    choices = []
-    for whole, *parts in islice(product(wholes, *added), MAX_SUMS):
-        summed = _sum(finding, (whole, *parts))
-        candidates = tuple(dict.fromkeys((*whole.candidates, *summed.candidates)))
-        is_settled = candidates == whole.candidates and all(part.candidates and not part.doubt for part in parts)
-        choices.append(whole if is_settled else replace(summed, candidates=candidates, doubt=whole.doubt or problem))
-    return [*choices, *wholes[MAX_SUMS:], *others]
-
-
-def _sum(finding: Finding, terms: Sequence[Mention]) -> Mention:
-    sums = []
-    for readings in islice(product(*(term.candidates for term in terms)), MAX_SUMS):
-        if all(each.finding.name == finding.name for each in readings):
-            with suppress(UnreadableValue):
-                sums.append(read_value(finding, f"{round(sum(float(each.value) for each in readings), 1):g} %"))
-    doubt = next((term.doubt for term in terms if term.doubt), "")
-    if not sums or any(each.censored for term in terms for each in term.candidates):
-        doubt = doubt or _("These lines cannot be added up.")
-    return replace(
-        terms[0],
-        text="\n".join(dict.fromkeys(term.text for term in terms)),
-        candidates=tuple(dict.fromkeys(filter(None, sums))) or terms[0].candidates,
-        doubt=doubt,
-        lacks_unit=any(term.lacks_unit for term in terms),
-    )
+def _has_offers(lines: list[Line]) -> bool:
+    return any(line.candidates for line in lines)
 
 
 def _settled(finding: Finding, mentions: list[Mention]) -> list[Line]:
-    """A value is proposed only if no other line may hold a different result."""
+    """Return a line for each mention. A value is proposed only if no other line may hold a different result."""
+    # A mention without candidates holds a result that could not be read, for which None stands.
     offered = {each for mention in mentions if mention.is_rival for each in mention.candidates or [None]}
     lines: list[Line] = []
     for mention in mentions:
-        doubt = mention.doubt or _("The unit is missing.") * mention.lacks_unit
+        doubt = mention.doubt or (_("The unit is missing.") if mention.lacks_unit else "")
         if not doubt and len(offered) > 1:
             doubt = _("The report has more than one result for this.")
         if doubt:

@@ -6,14 +6,17 @@ from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
 from knowledge.base.catalogue import SAMPLE
-from knowledge.clinical.values.lab_rows import FIGURES, FOREIGN, Row, has
-from knowledge.clinical.values.lab_samples import Lines, names_previous_column
-from knowledge.clinical.values.lab_tokens import EMPTY_CELL, Kind, Token, numbers_in
+from knowledge.clinical.values.lab_rows import Row
+from knowledge.clinical.values.lab_samples import names_previous_column
+from knowledge.clinical.values.lab_tokens import EMPTY_CELL, FIGURES, FOREIGN, Kind, Lines, Token, has, numbers_in
 from knowledge.i18n import gettext as _
 
 MOST_FIGURES = 12
+_HIGHEST_UPPER_LIMIT = 10
+"""Laboratories put the upper limit of CRP at 10 mg/L or lower, so in “CRP - 48” the dash is only a separator."""
 _LEADS_TO_A_RESULT = (Kind.CHANGE, Kind.EARLIER, Kind.LATER)
 _RELATIONS = {r"<.*=|≤": "<=", r">.*=|≥": ">=", r"<|less|below|under|unter|kleiner|bis|up": "<", "": ">"}
+"""The sign for each way of writing a limit. The first pattern that matches wins, and the last matches anything."""
 
 
 @dataclass(frozen=True)
@@ -22,27 +25,32 @@ class Layout:
 
     has_references: bool
     references_first: bool
+    """Whether reference ranges stand to the left of their results."""
     has_previous_column: bool
+    """Whether earlier results are printed beside the current ones, each with its date."""
     starts_with_a_figure: bool
-    """Then results may stand above their names."""
+    """Whether the report begins with a figure. If so, results may stand above their names."""
 
     @classmethod
     def of(cls, lines: Lines) -> "Layout":
-        orders = set()
+        range_is_first = set()
         for line in lines:
             kinds = [token.kind for token in line if token.kind in (Kind.NUMBER, Kind.RANGE)]
             if len(kinds) == len(set(kinds)) == 2:
-                orders.add(kinds[0] is Kind.RANGE)
+                range_is_first.add(kinds[0] is Kind.RANGE)
         return cls(
             has_references=any(map(_shows_a_reference, lines)),
-            references_first=orders == {True},
+            references_first=range_is_first == {True},
             has_previous_column=names_previous_column(lines),
             starts_with_a_figure=has(lines[0][:1], *FIGURES),
         )
 
 
 def _shows_a_reference(line: list[Token]) -> bool:
-    """So does a line that starts with a number, which may be the result that belongs to a limit above it."""
+    """Return whether the line shows that the report prints reference ranges.
+
+    A line that starts with a number counts, since that may be the result which belongs to a limit above it.
+    """
     has_both = has(line, Kind.LIMIT) and has(line, Kind.NUMBER) and not has(line, Kind.NAME)
     return has_both or has(line, Kind.RANGE, Kind.REFERENCE) or has(line[:1], Kind.NUMBER)
 
@@ -50,17 +58,20 @@ def _shows_a_reference(line: list[Token]) -> bool:
 @dataclass(frozen=True)
 class Figure:
     number: str
-    """With its relation, if it has one."""
+    """The number as printed, behind its sign if it is a limit such as “<5”."""
     unit: str = ""
 
 
 @dataclass(frozen=True)
 class Result:
+    """What a row may give as its result. With one figure and no doubt, that is certain."""
+
     figures: tuple[Figure, ...]
     doubt: str = ""
     normal: tuple[float, ...] = ()
     """The ends of the reference range. The lower is 0 where only an upper limit is printed."""
     may_be_legend: bool = False
+    """Whether the row may only explain values, as “CRP < 1: low risk” does."""
 
 
 def result_of(row: Row, layout: Layout) -> Result:
@@ -104,6 +115,7 @@ class _Figures:
         self.tokens = tokens
         self.numbers: list[Token] = []
         self.limits: list[Token] = []
+        """Limits such as “<5” that may be either the result or the reference."""
         self.references: list[Token] = []
         self.unclear: list[Token] = []
         """Those that are a result only if the row has no other, and then in doubt."""
@@ -132,15 +144,16 @@ class _Figures:
 
     @property
     def normal(self) -> tuple[float, ...]:
+        """The ends of the reference range, if the row has one."""
         upper_limits = [token for token in self.limits if self.numbers and _relation(token).startswith("<")]
         sizes = next((_sizes(token) for token in (*self.references, *upper_limits)), [])
         return tuple(sizes if len(sizes) != 1 else [0, *sizes])
 
     def unit_after(self, token: Token) -> str:
+        """Return the unit that follows a figure before the next number does, or ""."""
         after = self.tokens[self.tokens.index(token) + 1 :]
-        return next(
-            (each.text * (each.kind is Kind.UNIT) for each in after if each.kind in (Kind.UNIT, Kind.NUMBER)), ""
-        )
+        before_next = takewhile(lambda each: each.kind is not Kind.NUMBER, after)
+        return next((each.text for each in before_next if each.kind is Kind.UNIT), "")
 
 
 def _choose(row: Row, figures: _Figures, layout: Layout) -> tuple[list[Token], str]:
@@ -168,6 +181,7 @@ def _choose(row: Row, figures: _Figures, layout: Layout) -> tuple[list[Token], s
 
 
 def _choose_limit(row: Row, figures: _Figures, layout: Layout) -> tuple[list[Token], str]:
+    """Return what `_choose` does, for a row whose only figures are limits and ranges."""
     limits, scale = figures.limits, row.name.finding.scale
     if len(limits) == 2 and not figures.references:
         value, limit = reversed(limits) if layout.references_first else limits
@@ -206,7 +220,10 @@ def _doubt_of_place(row: Row, results: list[Token], figures: _Figures, layout: L
     if not has_reference and result.kind is Kind.NUMBER:
         is_announced = has(before, Kind.REFERENCE)
         is_bracketed = last in ("(", "[") and not row.before
-        if is_announced or is_bracketed or last == EMPTY_CELL or (last in "-–—−" and scale and scale.minimum == 0):
+        # A dash may mark the upper limit of a finding that can be 0, as in “CRP - 5”.
+        is_dashed = last in "-–—−" and scale and scale.minimum == 0
+        may_be_limit = layout.has_references or _sizes(result)[0] <= _HIGHEST_UPPER_LIMIT
+        if is_announced or is_bracketed or last == EMPTY_CELL or (is_dashed and may_be_limit):
             return _("This may be the reference range.")
     is_below = result not in row.tokens
     is_loose = is_below and (layout.starts_with_a_figure or not (has_unit or has_reference))
@@ -220,7 +237,7 @@ def _doubt_of_place(row: Row, results: list[Token], figures: _Figures, layout: L
 
 
 def _has_letter_for_digit(result: Token, last: Token, after: Sequence[Token]) -> bool:
-    """Text recognition turns 14.2 into “l4.2”, and 105 into “1O5”."""
+    """Return whether a letter touches the result. Text recognition turns 14.2 into “l4.2”, and 105 into “1O5”."""
     if last.end == result.start and re.search(r"^[lio]$", last.text):
         return True
     return any(token.start == result.end and re.fullmatch(r"[oi]+\d*|l\d+", token.text) for token in after[:1])
@@ -239,7 +256,7 @@ def _may_be_legend(row: Row, results: list[Token]) -> bool:
 
 
 def _without_scale_labels(row: Row) -> list[Token]:
-    """Patient portals draw the reference range as a bar, whose ends are copied as numbers of their own."""
+    """Return the row's tokens without the ends of the bar as which patient portals draw the reference range."""
     tokens = row.all_tokens
     reference = next((token for token in tokens if token.kind in (Kind.RANGE, Kind.LIMIT)), None)
     if reference is None or not row.has(Kind.REFERENCE):
@@ -252,7 +269,10 @@ def _without_scale_labels(row: Row) -> list[Token]:
 
 
 def _units_of(figure: Token, tokens: Sequence[Token]) -> list[str]:
-    """A row's only unit holds for all its figures. Of several, each follows its figure, unless one leads the row."""
+    """Return the units that a figure may be in, or [""] if the row has none.
+
+    A row's only unit holds for all its figures. Of several, each follows its figure, unless one leads the row.
+    """
     units = list(dict.fromkeys(token.text for token in tokens if token.kind is Kind.UNIT))[:3]
     if len(units) > 1 and figure in tokens:
         first = next(token for token in tokens if token.kind in (Kind.UNIT, Kind.NUMBER, Kind.LIMIT, Kind.RANGE))
@@ -262,6 +282,7 @@ def _units_of(figure: Token, tokens: Sequence[Token]) -> list[str]:
 
 
 def _numbers(token: Token) -> list[str]:
+    """Return each result that a figure may stand for. What looks like a range may be two results."""
     if token.kind is Kind.LIMIT:
         return [_relation(token) + numbers_in(token)[0]]
     if token.kind is Kind.RANGE:

@@ -5,28 +5,27 @@
 A row ends where a sentence ends or another test begins. It goes on in the lines below while these name no test.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, pairwise, takewhile
 
 from knowledge.clinical.values import unit_named
-from knowledge.clinical.values.lab_tokens import Kind, Name, Token
+from knowledge.clinical.values.lab_tokens import FIGURES, FOREIGN, Kind, Lines, Name, Token, has
 
-FIGURES = (Kind.NUMBER, Kind.LIMIT, Kind.RANGE)
-FOREIGN = (Kind.WORD, Kind.OTHER_TEST, Kind.SPECIMEN)
-"""The kinds of word that may name another test."""
 _BELOW_A_NAME = (*FIGURES, Kind.UNIT, Kind.FLAG, Kind.REFERENCE, Kind.FILLER, Kind.MARK, Kind.WARNING, Kind.LATER)
 _MOST_LINES_BELOW = 10
 _MOST_TOKENS = 60
 """Far more than any result needs. Weighing a row's figures against each other takes quadratic time."""
 _WITH = ("with", "w/", "mit")
 _COMMA = Token(Kind.MARK, ",")
+"""A comma that the reader inserts. It is told from a printed one by identity, and always ends a name."""
 
 
 @dataclass(eq=False)
 class Row:
     name: Name
     line: int
+    """The index of the line in which the name stands."""
     before: list[Token]
     """What stands before the name in its line."""
     qualifiers: list[Token]
@@ -36,7 +35,9 @@ class Row:
     rest: list[Token] = field(default_factory=list)
     """What follows in the same sentence."""
     below: list[list[Token]] = field(default_factory=list)
+    """The lines below that name no test, and so continue this row."""
     is_cut: bool = False
+    """Whether tokens were dropped because there were too many."""
 
     @property
     def all_tokens(self) -> list[Token]:
@@ -46,11 +47,7 @@ class Row:
         return any(token.kind in kinds for token in self.all_tokens)
 
 
-def has(tokens: Sequence[Token], *kinds: Kind) -> bool:
-    return any(token.kind in kinds for token in tokens)
-
-
-def rows_of(lines: Sequence[list[Token]]) -> Iterator[Row]:
+def rows_of(lines: Lines) -> Iterator[Row]:
     for number, line in enumerate(lines):
         tokens, place = _names_first(line), 0
         while place < len(tokens):
@@ -64,6 +61,7 @@ def rows_of(lines: Sequence[list[Token]]) -> Iterator[Row]:
 
 
 def _within_limit(row: Row) -> Row:
+    """Return the row with no more than `_MOST_TOKENS` after its name."""
     sizes = list(accumulate(map(len, row.below), initial=len(row.tokens)))
     if sizes[-1] <= _MOST_TOKENS:
         return row
@@ -83,10 +81,7 @@ def _row_at(tokens: list[Token], start: int, line: int) -> tuple[Row, int]:
     parts = {name.part for name in names if name.part}
     name = Name(first.finding, parts.pop() if len(parts) == 1 else None)
     row = Row(name, line, tokens[:start], [*_leading(tokens[:start]), *tokens[start:place]])
-    sentence = list(takewhile(lambda token: token.text != ".", tokens[place:]))
-    # The full stop of an abbreviation, as in “Ref. 4-10”, ends no sentence.
-    while place + len(sentence) + 1 < len(tokens) and sentence and sentence[-1].kind in (Kind.REFERENCE, Kind.FILLER):
-        sentence += [_COMMA, *takewhile(lambda token: token.text != ".", tokens[place + len(sentence) + 1 :])]
+    sentence = _first_sentence(tokens[place:])
     own = list(takewhile(lambda token: token.kind is not Kind.NAME, sentence))
     if own and own[0].kind in FIGURES:
         row.tokens = _until_another_test([_as_unit(token, name) for token in own])
@@ -94,13 +89,28 @@ def _row_at(tokens: list[Token], start: int, line: int) -> tuple[Row, int]:
     return row, place + len(row.tokens)
 
 
+def _first_sentence(tokens: list[Token]) -> list[Token]:
+    """Return the tokens before the first full stop. That of an abbreviation, as in “Ref. 4-10”, becomes a comma."""
+    sentence: list[Token] = []
+    for token in tokens:
+        if token.text != ".":
+            sentence.append(token)
+        elif token is not tokens[-1] and has(sentence[-1:], Kind.REFERENCE, Kind.FILLER):
+            sentence.append(_COMMA)
+        else:
+            break
+    return sentence
+
+
 def _ends_name(tokens: list[Token], place: int, first: Name) -> bool:
+    """Return whether the token at `place` is no longer a part of the name that began with `first`."""
     token = tokens[place]
     if token is _COMMA:
         return True
     if token.name:
-        scale = first.finding.scale
-        return token.name.finding is not first.finding and token.name.finding.name != (scale and scale.share_of)
+        # In “neutrophils/leukocytes” the second name only says what the first is a percentage of.
+        total = first.finding.scale.share_of if first.finding.scale else None
+        return token.name.finding.name not in (first.finding.name, total)
     # In “mostly neutrophils, 10% lymphocytes” the number is another test's.
     ahead = tokens[place + 1 : place + 4]
     is_anothers = len(ahead) == 3 and ahead[1].text == "%" and _names_a_share(ahead[2])
@@ -121,14 +131,17 @@ def _leading(before: list[Token]) -> list[Token]:
 
 
 def _as_unit(token: Token, name: Name) -> Token:
-    """A word such as “k” or “percent” is a unit only for the finding that spells one so."""
+    """Return a word such as “k” or “percent” as a unit, if the finding has a unit of that spelling."""
     scale = name.finding.scale
     is_unit = token.kind in (Kind.WORD, Kind.FILLER) and scale and unit_named(scale, token.text)
     return Token(Kind.UNIT, token.text, token.start) if is_unit else token
 
 
 def _until_another_test(tokens: list[Token]) -> list[Token]:
-    """An unknown word begins another test if a number or a comma comes with it. Else it is a remark."""
+    """Return the tokens before the next test.
+
+    An unknown word begins another test if a comma precedes it or a number follows it. Otherwise it is a remark.
+    """
     for place, token in enumerate(tokens):
         if token.kind in FOREIGN:
             after_comma = any(each.text in (",", ";") for each in tokens[:place])
@@ -137,7 +150,10 @@ def _until_another_test(tokens: list[Token]) -> list[Token]:
 
 
 def _names_no_test(line: list[Token]) -> bool:
-    """A figure may be followed by a remark, but “25-OH vitamin D 30” and “12% lymphocytes” are other tests."""
+    """Return whether the line holds only what can follow a test's name.
+
+    A flagged result may be followed by a remark, but “25-OH vitamin D 30” and “12% lymphocytes” are other tests.
+    """
     known = list(takewhile(lambda token: token.kind in _BELOW_A_NAME, line))
     remark = line[len(known) :]
     if not remark:
@@ -163,6 +179,7 @@ def _names_first(tokens: list[Token]) -> list[Token]:
 
 
 def _precedes_its_name(tokens: list[Token], start: int) -> bool:
+    """Return whether the percentage at `start` belongs to the name after it, since none before it can claim it."""
     if not any(map(_names_a_share, tokens[start + 2 : start + 3])):
         return False
     for token in reversed(tokens[:start]):
@@ -172,5 +189,6 @@ def _precedes_its_name(tokens: list[Token], start: int) -> bool:
 
 
 def _names_a_share(token: Token) -> bool:
+    """Return whether the token may name a test that is given as a percentage, as any unknown word may."""
     scale = token.name.finding.scale if token.name else None
     return token.kind in FOREIGN or bool(scale and scale.unit == "%")

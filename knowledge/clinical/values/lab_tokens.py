@@ -1,6 +1,7 @@
 """The tokens of a laboratory report, in English or German. The names of the findings come from the knowledge."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
@@ -9,7 +10,7 @@ from knowledge.base.catalogue import SAMPLE, Catalogue, Finding
 
 class Kind(StrEnum):
     NAME = auto()
-    """Of a finding, or of one of its parts."""
+    """The name of a finding, or of one of its parts."""
     NUMBER = auto()
     LIMIT = auto()
     """A number after a relation. It may be a result or the reference."""
@@ -18,12 +19,15 @@ class Kind(StrEnum):
     STAMP = auto()
     """A date, a time, or both."""
     FLAG = auto()
+    """A mark for an abnormal result, such as “H” or “↑”."""
     REFERENCE = auto()
     """A word that announces the reference range."""
     FILLER = auto()
     """A word or code that does not change what is measured."""
     EARLIER = auto()
+    """A word such as “previous”, which puts a result in the past."""
     LATER = auto()
+    """A word such as “now”."""
     CHANGE = auto()
     """A word that can lead from one result of a test to another."""
     WARNING = auto()
@@ -33,16 +37,25 @@ class Kind(StrEnum):
     SPECIMEN = auto()
     """A word that speaks of another specimen than blood."""
     BLOOD = auto()
+    """A word that speaks of blood, such as “serum” or “CBC”."""
     OTHER_TEST = auto()
     """A word that makes a finding's name that of another test, as in “immature neutrophils”."""
     WORD = auto()
+    """Any other word. It may be the name of a test that the knowledge does not have."""
     MARK = auto()
+    """Punctuation."""
+
+
+FIGURES = (Kind.NUMBER, Kind.LIMIT, Kind.RANGE)
+FOREIGN = (Kind.WORD, Kind.OTHER_TEST, Kind.SPECIMEN)
+"""The kinds of word that may name another test."""
 
 
 @dataclass(frozen=True)
 class Name:
     finding: Finding
     part: str | None = None
+    """A key of the finding's `report_parts`, such as the bands among the neutrophils. None is the whole finding."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +70,22 @@ class Token:
         return self.start + len(self.text)
 
 
+Lines = Sequence[list[Token]]
+
+
+def has(tokens: Sequence[Token], *kinds: Kind) -> bool:
+    return any(token.kind in kinds for token in tokens)
+
+
+def is_among(name: Token, names: Sequence[str]) -> bool:
+    """Return whether a token is one of these names, whatever its spaces, stops and hyphens."""
+    return "".join(_words_of(name.text)) in ("".join(_words_of(each)) for each in names)
+
+
+MAX_LINE = 1500
+"""Only so many characters of a line are scanned."""
 EMPTY_CELL = "¦"
+"""This mark is put where two tabs show that the result's cell is empty."""
 DIGITS = r"\d+(?:[.,'’]\d+)*"
 _LETTER = "a-zß-öø-ÿµμ"
 _END = rf"(?![{_LETTER}])"
@@ -108,7 +136,11 @@ _PATTERNS = (
     (Kind.WARNING, r"(?<=[a-z:)] )(?:-{2,}|\*{3,}|x{3,}|n/a|n\.[abd]\.)(?= |$)"),
     (Kind.BLOOD, rf"(?:blood (?:count|picture)|klinische chemie|sedimentation){_END}"),
     (Kind.SPECIMEN, rf"(?:u-?sti[a-z]+|u(?=-[a-z])|spe[cz][a-z]*\.? (?:gravity|gewicht)){_END}"),
-    (Kind.CHANGE, r"-+>|=>|→"),
+    (
+        Kind.CHANGE,
+        r"-+>|=>|→|(?:(?:in|de)creased|rose|risen|rising|fell|fallen|falling|dropped|up|down|(?:an|ge)?stieg(?:en)?) "
+        rf"(?:to|auf){_END}",
+    ),
     (Kind.RANGE, rf"{DIGITS}(?:(?: ?%)? *(?:{_DASH}{{1,2}}(?!>)|\.{{2,3}}|…|to|bis) *{DIGITS})+"),
     (
         Kind.LIMIT,
@@ -158,28 +190,43 @@ _WORDS = {
 }
 _WORD_KINDS = re.compile("|".join(f"(?P<{kind}>{words})" for kind, words in _WORDS.items()))
 _GAP = r"[\s.-]*"
+_PERSON = (
+    r"(?:(?:dr|prof|med|mrs?|herrn?|frau)(?:\. ?| )|(?:patient(?:in)?|arzt|ärztin|einsender|physician) ?: ?)"
+    r"(?:(?:dr|med)\.? )*(?:[a-z]\. )?"
+)
+"""What announces a surname. “Dr. Neu” is no count of neutrophils."""
 
 
 class Scanner:
+    """Splits lines into tokens. It knows the names of one catalogue's findings."""
+
     def __init__(self, catalogue: Catalogue) -> None:
         self._names: dict[tuple[str, ...], Name] = {}
         for finding in catalogue.findings:
             if finding.scale and finding.report_names:
                 labels = finding.labels.values() if finding.holds == SAMPLE else ()
-                for part, names in ((None, (*labels, *finding.report_names)), *finding.report_parts.items()):
+                names_by_part = [(None, (*labels, *finding.report_names)), *finding.report_parts.items()]
+                for part, names in names_by_part:
                     self._names |= {words: Name(finding, part) for name in names if (words := _words_of(name))}
         longest_first = sorted(self._names, key=lambda words: -len("".join(words)))
         self._by_letters = {"".join(words): name for words, name in self._names.items()}
         any_name = "|".join(_GAP.join(map(re.escape, words)) for words in longest_first) or "(?!)"
         # T3 and T12 are not a temperature, and in “25 Leu/µl” the name is part of a unit.
-        no_code, no_unit = r"(?![a-z]\d\d?(?![.,]?\d))", rf"(?:(?<!\d)(?<!\d )|(?![a-z]+ ?{_PER}))"
-        patterns = [(Kind.NAME, rf"{no_code}{no_unit}(?:{any_name}){_END}"), *_PATTERNS]
+        no_code = r"(?![a-z]\d\d?(?![.,]?\d))"
+        no_unit = rf"(?:(?<!\d)(?<!\d )|(?![a-z]+ ?{_PER}))"
+        surnames = [name for finding in catalogue.findings for name in finding.ambiguous_names]
+        any_surname = "|".join(re.escape(name.lower()) for name in surnames) or "(?!)"
+        patterns = [
+            (Kind.WORD, rf"{_PERSON}(?:{any_surname}){_END}"),
+            (Kind.NAME, rf"{no_code}{no_unit}(?:{any_name}){_END}"),
+            *_PATTERNS,
+        ]
         self._kinds = [kind for kind, _pattern in patterns]
         self._token = re.compile("|".join(f"({pattern})" for _kind, pattern in patterns).replace(r"\d", "[0-9]"))
 
     def scan(self, line: str) -> list[Token]:
         tokens = []
-        for match in self._token.finditer(_plain(line)):
+        for match in self._token.finditer(_plain(line[:MAX_LINE])):
             kind, text = self._kinds[(match.lastindex or 1) - 1], match[0]
             if kind is Kind.WORD and (known := _WORD_KINDS.fullmatch(text)):
                 kind = Kind(str(known.lastgroup))
@@ -191,7 +238,9 @@ class Scanner:
 def _plain(line: str) -> str:
     """Return the line in lower case, with each gap as one space."""
     marked = re.sub(r"\t\t(?=[<≤])|(/[a-zµ]{1,4}|%)\t\t(?=\d)", rf"\1 {EMPTY_CELL} ", line.lower())
-    return re.sub(r"\s+", " ", re.sub(r"(?<=[0-9])[\u2009\u202f](?=[0-9]{3}\b)", "'", marked)).strip()
+    # A thin space groups thousands, and must not split the number.
+    grouped = re.sub(r"(?<=[0-9])[\u2009\u202f](?=[0-9]{3}\b)", "'", marked)
+    return re.sub(r"\s+", " ", grouped).strip()
 
 
 def numbers_in(token: Token) -> list[str]:

@@ -75,11 +75,12 @@ class Layout:
     def batches(self, size: int) -> Iterator[list[Block]]:
         """Yield the blocks, with about `size` rows in each batch. A long block is continued in the next batch."""
         done: list[Block] = []
-        block, count, is_marked = Block(self.first), 0, self._unusual.__getitem__
+        block, count, is_unusual = Block(self.first), 0, self._unusual.__getitem__
+        # The numbers of the rows that need a closer look, since they may be no patients.
         marked: set[int] = set()
         for row in self._remaining():
             number, cells = row
-            if any(map(is_marked, cells)) or (cells and _may_be_text(cells)):
+            if any(map(is_unusual, cells)) or (cells and _may_be_text(cells)):
                 if self._starts_block(row, block):
                     heading = self._next_heading(row, block)
                     done.append(self._row_filter.patients_only(block, marked))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-from knowledge.tables.cells import Row, as_number, cell_at, is_ruling, name_key
+from knowledge.tables.cells import Row, as_number, cell_at, is_blank_or_line, name_key
 from knowledge.tables.headers import HeaderReader, column_names, explains
 from knowledge.tables.mapping import ID
 from knowledge.tables.statements import as_unit, foreign_unit, legend_in, unit_in
@@ -108,7 +108,7 @@ class HeadingReader:
         if _is_numbering(cells) and len(cells) == len(heading.header):
             return True
         filled = {index: text for index, text in enumerate(cells) if text}
-        if filled and all(map(is_ruling, filled.values())):
+        if filled and all(map(is_blank_or_line, filled.values())):
             return heading.id_column is not None or all(len(text) > 1 for text in filled.values())
         if len(set(filled.values())) == 1 and 0 in filled and len(heading.header) > 1:
             # A line of text starts in the first column, whatever it is about.

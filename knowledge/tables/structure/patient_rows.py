@@ -16,10 +16,10 @@ from knowledge.tables.structure.headings import Heading, HeadingReader
 
 _MOST_ASIDES = 500
 """So many remarks on patients are kept, and as many titles and footnotes again."""
-_FIRST = 50
+_LEGEND_ROWS = 50
 """A legend beside the patients is looked for in so many rows."""
 _LEGEND_HEADERS = ("", "code", "codes", "key", "legend", "legende", "kodierung", "codierung", "meaning", "bedeutung")
-_LAST = 8
+_SUMMARY_ROWS = 8
 """So many rows at the end of a block are compared with those above."""
 _COMMENTS = ("# ", "```")
 _LIKE_A_STATEMENT = re.compile(r"=|^(# |```)|^\D.*[a-zµ] ?/ ?[dmµun]?[lL]\b|^\W*[/°]|\d ?: ?[^\W\d]|gramm? ")
@@ -75,10 +75,10 @@ class UnusualCells(dict[str, bool]):
     def __missing__(self, cell: str) -> bool:
         if len(self) > 200_000:
             self.clear()
-        marked = self[cell] = not cell.isdigit() and self._is_marked(cell[:LONGEST])
-        return marked
+        is_unusual = self[cell] = not cell.isdigit() and self._is_unusual(cell[:LONGEST])
+        return is_unusual
 
-    def _is_marked(self, cell: str) -> bool:
+    def _is_unusual(self, cell: str) -> bool:
         key = name_key(cell)
         if key in self.names or key.strip("()[]") in self._units or _LIKE_A_STATEMENT.search(cell):
             return True
@@ -95,8 +95,8 @@ class RowFilter:
     `left_out` collects their labels by row number, and `asides` the texts that may bear on the values.
     """
 
-    def __init__(self, headers: HeaderReader, marks: UnusualCells, *, is_text: bool, has_header: bool) -> None:
-        self._vocabularies, self._headings, self._unusual = headers.vocabularies, HeadingReader(headers), marks
+    def __init__(self, headers: HeaderReader, unusual: UnusualCells, *, is_text: bool, has_header: bool) -> None:
+        self._vocabularies, self._headings, self._unusual = headers.vocabularies, HeadingReader(headers), unusual
         self._is_text, self._has_header = is_text, has_header
         self.left_out: dict[int, str] = {}
         self.asides: dict[tuple[str, str], Aside] = {}
@@ -134,14 +134,18 @@ class RowFilter:
         return len(text) > 1 and text[0].isalpha() and (means_missing(text) or any(w.reads(text) for w in options))
 
     def leave_out(self, row: Row) -> None:
+        """Record a row that is no patient, and keep what it may say about units and codes."""
         self.set_aside(Aside(row[0], self.as_legend(row[1])))
         if not row[1][0].startswith(_COMMENTS):
             self.left_out[row[0]] = sentence(row[1])[:40]
 
     def patients_only(self, block: Block, marked: set[int]) -> Block:
         """Return the block without the rows that are no patients. `marked` has the numbers of the rows to look at."""
-        heading, rows, labels, dropped = block.heading, block.rows, {}, set()
-        self._note_legend_beside(rows[:_FIRST], heading)
+        heading, rows = block.heading, block.rows
+        # Both go by a row's index in the block: the labels that may name a summary, and the rows to remove.
+        labels: dict[int, str] = {}
+        dropped: set[int] = set()
+        self._note_legend_beside(rows[:_LEGEND_ROWS], heading)
         for place, row in enumerate(rows if marked else ()):
             if row[0] not in marked:
                 continue
@@ -154,15 +158,15 @@ class RowFilter:
             number, cells = rows[place]
             labels_nearby = {labels.get(near) for near in range(place - 2, place + 3)} - {None}
             rows_above = (above for _number, above in reversed(rows[max(place - 5, 0) : place]) if above)
-            before = self._label(next(rows_above, []), heading)
+            label_above = self._label(next(rows_above, []), heading)
             # “Max” may be a name, but not next to “Min” or below a numbered patient.
-            is_certain = summaries.is_summary(label) or len(labels_nearby) > 1 or re.search(r"\d", before)
+            is_certain = summaries.is_summary(label) or len(labels_nearby) > 1 or re.search(r"\d", label_above)
             if self._has_words(cells, heading):
                 block.unsure.add(number)
             elif is_certain:
                 self.left_out[number] = quoted(label)
                 dropped.add(place)
-            elif not len(label) == len(before) == 1:  # Among patients named by letters, “n” is one of them.
+            elif not len(label) == len(label_above) == 1:  # Among patients named by letters, “n” is one of them.
                 block.unsure.add(number)
         block.unsure.update(self._evident_summaries(block, dropped))
         # The blank rows above a summary or a footer go with it.
@@ -188,7 +192,7 @@ class RowFilter:
         """
         heading, rows, has_begun = block.heading, block.rows, False
         measured = [i for i, name in heading.feeds.items() if name != ID and self._vocabularies[name].scale]
-        for place in range(max(len(rows) - _LAST, 2), len(rows)):
+        for place in range(max(len(rows) - _SUMMARY_ROWS, 2), len(rows)):
             number, cells = rows[place]
             filled = [index for index in measured if cell_at(cells, index).strip()]
             has_begun = has_begun or (place in dropped and bool(filled))

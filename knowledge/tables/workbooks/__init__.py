@@ -13,7 +13,7 @@ def is_workbook(start: bytes) -> bool:
 
 
 def read_workbook(stream: BinaryIO) -> Mapping[str, Page]:
-    """The visible sheets, by name. Each reader is imported only for a file of its format."""
+    """Return the visible sheets, by name. Each reader is imported only for a file of its format."""
     stream.seek(0)
     with damage_reported():
         if stream.read(4) == _COMPOUND_FILE:

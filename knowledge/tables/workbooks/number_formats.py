@@ -45,7 +45,7 @@ class _Section:
 
     @property
     def _factor(self) -> float:
-        """Each comma after the last digit divides the number by a thousand."""
+        """What the number is multiplied by. Each comma after the last digit divides it by a thousand."""
         commas = len(self.groups[-1]) - len(self.groups[-1].rstrip(","))
         return (100 if self.is_percentage else 1) / 1000.0 ** min(commas, 9)
 
@@ -70,7 +70,7 @@ class _Section:
         return f"{before}{self._digits(number * self._factor)} {after}".strip()
 
     def _digits(self, number: float) -> str:
-        """Texts may stand between the digits, as in `00"."0`, which shows 382 as 38.2."""
+        """Return the digits with any texts that stand between them. The format `00"."0` shows 382 as 38.2."""
         if len(self.groups) == 1:
             return figures(number).zfill(self._padded_width)
         if not number.is_integer() or "." in "".join(self.groups):

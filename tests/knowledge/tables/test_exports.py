@@ -195,3 +195,17 @@ def test_events_give_one_examination_and_the_outcome_from_any():
 def test_another_format_is_named(content, cause):
     with pytest.raises(UnreadableTable, match=cause):
         read(content)
+
+
+@pytest.mark.parametrize("header", ["ANC", "Neut #", "Absolute neutrophils"])
+def test_a_column_that_is_named_as_a_count_is_never_a_percentage(header):
+    table = read(f"WBC,{header}\n10,8\n10000,8000\n,40\n1,80\n10,0.05\n")
+    assert [patient.get("neutrophils") for patient in patients(table)] == [80, 80, None, None, None]
+    assert [problem.row for problem in table.problems] == [4, 5, 6]
+
+
+def test_instances_of_a_repeating_form_do_not_fill_each_others_gaps():
+    header = "record_id,redcap_repeat_instrument,redcap_repeat_instance,wbc,crp\n"
+    table = read(header + "1,labs,1,9,\n1,labs,2,,200\n2,count,1,9,\n2,chemistry,1,,3\n3,labs,1,9,3\n3,labs,2,9,\n")
+    assert patients(table) == [{}, {"leukocytes": 9, "crp": 3}, {"leukocytes": 9, "crp": 3}]
+    assert "Rows 2, 3 repeat the REDCap form “labs”" in table.problems[0].message

@@ -119,3 +119,11 @@ def test_any_shuffle_of_real_pieces_gives_lines_or_a_message():
         assert all(bool(line.reading) != bool(line.doubt) for line in lines), text
         proposed = [line.finding.name for line in lines if line.reading]
         assert len(proposed) == len(set(proposed)), text
+
+
+def test_columns_that_cannot_be_matched_say_so_for_each_finding():
+    lines = read_report(CATALOGUE, LAYOUTS["columns that have lost an empty cell"][1])
+    assert [(line.finding.name, "side by side" in line.doubt) for line in lines] == [
+        ("leukocytes", True),
+        ("crp", True),
+    ]
