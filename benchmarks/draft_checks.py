@@ -23,7 +23,7 @@ from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
 from knowledge.base.workup import DiagnosticTest
 from knowledge.changes.checks import check_draft
 from knowledge.clinical.briefing import brief
-from knowledge.clinical.checks.law_search import search_draft
+from knowledge.clinical.checks.workload import workload
 from knowledge.engine import fit, parse
 
 PATIENTS = 200
@@ -70,11 +70,10 @@ def main() -> int:
     }
     fitted = {name: Knowledge(base, fit(base.rule_set())) for name, base in drafts.items()}
     cases = at_every_stage(fitted["shipped"], PATIENTS, np.random.default_rng(1))
-    checks, laws = {}, {}
-    for name, knowledge in fitted.items():
-        # The checks find the search done, so its time is counted once.
-        laws[name] = seconds(partial(knowledge.derived, search_draft))
-        checks[name] = laws[name] + seconds(partial(check_draft, knowledge))
+    checks = {
+        name: seconds(partial(check_draft, knowledge, fitted["shipped"], lambda share: None))
+        for name, knowledge in fitted.items()
+    }
     advice: dict[str, list[float]] = {name: [] for name in fitted}
     for row in range(PATIENTS):
         for name, knowledge in fitted.items():
@@ -82,7 +81,7 @@ def main() -> int:
     ratios = {name: median(taken) / median(advice["shipped"]) for name, taken in advice.items()}
     for name, taken in advice.items():
         print(
-            f"{name:<24} checks {checks[name]:4.1f} s, of which the laws {laws[name]:4.1f} s; advice: median "
+            f"{name:<24} checks {checks[name]:4.1f} s; {workload(fitted[name]).pairs:5.0f} pairs; advice: median "
             f"{1000 * median(taken):5.1f} ms, {ratios[name]:3.1f} x shipped, slowest {1000 * max(taken):4.0f} ms"
         )
     return int(max(checks.values()) > MOST_SECONDS or ratios["one rule ties MRI to CT"] > 2)

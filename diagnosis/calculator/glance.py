@@ -1,11 +1,11 @@
 """The card above the details: what to do, how soon, why, and what would change it, in at most 100 words."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 from django.template.loader import render_to_string
-from django.utils.html import strip_tags
 
 from knowledge.base.catalogue import HOME, Finding
 from knowledge.base.guards import TEST
@@ -19,6 +19,7 @@ from knowledge.wording import percent
 MOST_WORDS = 100
 SETTLED = 0.99
 """From this probability, no further sign is suggested on the card."""
+_TAG = re.compile(r"<[^>]*>")
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,8 @@ class Glance:
         # One reason to keep the patient says as much as five, so the others go before any instruction does.
         texts = [*self.bars[:0:-1], self.unusual, self.close_call, *self.bars[:1]]
         instructions = [text for text in reversed(self.cautions) if text not in self.bars]
-        for cut in (*cuts, *texts, {"dangers": ()}, *instructions, self.description):
+        steps: list[dict[str, Any] | str] = [*cuts, *texts, {"dangers": ()}, *instructions, self.description]
+        for cut in steps:
             before, shorter = shorter, shorter._folding(cut) if isinstance(cut, str) else replace(shorter, **cut)
             if shorter != before:
                 yield shorter
@@ -88,7 +90,9 @@ def card_context(base: KnowledgeBase, briefing: Briefing, context: dict[str, Any
 
 
 def count_words(html: str) -> int:
-    return sum(any(map(str.isalnum, word)) for word in strip_tags(html.replace("<", " <")).split())
+    """The HTML must come from a template, in which every angle bracket that is text has been escaped."""
+    words = _TAG.sub(" ", html).split()
+    return sum(any(map(str.isalnum, word)) for word in words)
 
 
 def _glance(base: KnowledgeBase, briefing: Briefing) -> Glance:

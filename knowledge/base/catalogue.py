@@ -346,10 +346,18 @@ class Catalogue:
         kinds = {disposition.name: disposition.kind for disposition in self.dispositions}
         return {action.name: kinds[action.disposition] for action in self.actions}
 
+    @cached_property
+    def finding_names(self) -> tuple[str, ...]:
+        return tuple(finding.name for finding in self.findings)
+
     @property
     def action_sets(self) -> dict[str, str]:
         """The label of each name that `actions_in` takes."""
         return {each.name: each.label for each in self.dispositions} | {SINGLE + a.name: a.label for a in self.actions}
+
+    @cached_property
+    def action_set_names(self) -> tuple[str, ...]:
+        return tuple(self.action_sets)
 
     def actions_in(self, names: Collection[str]) -> tuple[Action, ...]:
         """A kind's name covers all its dispositions, so that neither a new action nor a new disposition escapes."""

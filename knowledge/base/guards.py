@@ -122,12 +122,12 @@ class Guard(Criteria, RiskRange):
         self.check_criteria(catalogue, situations, self.name)
         require_known(self.stage, stages, self.name)
         for name in self.when_advised + self.withholds:
-            require_known(name, [*catalogue.action_sets, *(TEST + test for test in tests)], self.name)
+            require_known(name, [*catalogue.action_set_names, *(TEST + test for test in tests)], self.name)
         for name in filter(None, (self.advises, self.otherwise)):
             require_known(name, catalogue.action_names, self.name)
         for name in self.tests:
             require_known(name, tests, self.name)
         for name, options in (*((name, (option,)) for name, option in self.assumes.items()), *self.discounts.items()):
-            require_known(name, [finding.name for finding in catalogue.findings], self.name)
+            require_known(name, catalogue.finding_names, self.name)
             for option in options:
                 require_known(option, [each.name for each in catalogue.finding(name).options], self.name)

@@ -70,19 +70,19 @@ class Laws:
         for law in self.laws:
             law.check_criteria(catalogue, names, law.name)
             for name in (*law.findings, *(name for report in law.completions for name in report)):
-                require_known(name, [finding.name for finding in catalogue.findings], law.name)
+                require_known(name, catalogue.finding_names, law.name)
             for name, option in (pair for report in law.completions for pair in report.items()):
                 require_known(option, catalogue.finding(name).states, law.name)
             for clause in law.clauses:
                 clause.check_range(law.name)
                 clause.check_criteria(catalogue, names, law.name)
                 for name in clause.expects + clause.forbids:
-                    require_known(name, [*catalogue.action_names, *catalogue.action_sets], law.name)
+                    require_known(name, [*catalogue.action_names, *catalogue.action_set_names], law.name)
 
     def fitted_to(self, catalogue: Catalogue) -> "Laws":
         """Return the laws without what speaks of findings, options or actions that are gone."""
         situations = narrowed_situations(self.situations, catalogue)
-        names, actions = [each.name for each in situations], {*catalogue.action_names, *catalogue.action_sets}
+        names, actions = [each.name for each in situations], {*catalogue.action_names, *catalogue.action_set_names}
 
         def fitted_clause(clause: Clause) -> Clause | None:
             expects, forbids = (tuple(filter(actions.__contains__, each)) for each in (clause.expects, clause.forbids))

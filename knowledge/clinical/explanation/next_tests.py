@@ -23,6 +23,7 @@ from knowledge.clinical.pathway.decision import decide, discounted
 from knowledge.clinical.pathway.elapsed import awaiting_result
 from knowledge.clinical.pathway.rulebook import Rulebook
 from knowledge.clinical.pathway.rulings import Rulings
+from knowledge.clinical.pathway.statements import alarms_said
 from knowledge.i18n import gettext as _
 from knowledge.i18n import pick
 from knowledge.wording import cost, percent, percents_together
@@ -214,9 +215,11 @@ class _Supposed:
         decided = decide(knowledge, knowledge.base.cost_matrix(costs), rulings, posteriors, batch)
         self._has_figure = as_mask(rulings.with_figure, total)
         urgent: list[tuple[Guard, ...]] = [()] * total
-        for entry, patients in rulings.urgent.items():
-            if entry not in patient.rulings.urgent:
-                for row in np.flatnonzero(as_mask(patients, total)).tolist():
+        risks = posteriors @ catalogue.outcome_mask(catalogue.complication)
+        for entry, patients in alarms_said(rulings, decided, risks).items():
+            is_said = as_mask(patients, total)
+            if not is_said[0]:
+                for row in np.flatnonzero(is_said).tolist():
                     urgent[row] += (entry.guard,)
         base = knowledge.base
         at_bedside = np.array([*(not test.reveals for test in base.tests), False])[decided.tests]
@@ -255,7 +258,8 @@ class _Supposed:
         variables, model = [finding.variable for finding in self.findings[group]], self._knowledge.model
         if not (all(variables) and self._has_figure[0]):
             return {}
-        if len(variables) > 1:
+        # One pass gives every single variable, which pays only where there are several examinations.
+        if len(variables) > 1 or len(self.findings) == 1:
             joint = model.joint(list(map(str, variables)), self._evidence)
         else:
             self._marginals = self._marginals or model.marginals(self._evidence)

@@ -2,6 +2,7 @@ import csv
 import io
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import filterfalse
 
 import pytest
 from django.db.models import QuerySet
@@ -12,6 +13,7 @@ from diagnosis.records.models import Episode, Examination
 from diagnosis.records.privacy.erasure import erase_patient
 from diagnosis.records.sharing.release import release_episode, set_standing_release
 from diagnosis.review.models import Analysis, ChangedAdvice
+from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.advice import advise
 from knowledge.clinical.advice_text import Layout
 from knowledge.clinical.values import read_findings
@@ -124,6 +126,23 @@ def test_a_replay_lists_exactly_the_cases_whose_advice_differs(treat, reviewer, 
     assert {case.code: (one, other) for case, one, _p, other, _q in page.context["rows"]} == expected
     needless = [sum(pair[side].action.disposition == "operate" for pair in advice) for side in (0, 1)]
     assert [side["needless"] for side in page.context["result"]["sides"]] == needless
+
+
+def test_a_replay_follows_a_new_default_setting_unless_the_physician_chose_one(treat, reviewer, answered, published):
+    later = Knowledge(replace(published.base, default_setting="community_children"), published.model)
+
+    def differs(typed):
+        readings = read_findings(published.catalogue, typed)
+        return Layout(advise(published, readings)).headline != Layout(advise(later, readings)).headline
+
+    patients = [dict(patient.findings) for patient in published.base.test_patients]
+    moved, unmoved = next(filter(differs, patients)), next(filterfalse(differs, patients))
+    expected = {treat(moved).code}
+    treat(unmoved)
+    treat(moved, prior="surgical")
+    publish_again(default_setting="community_children")
+    page = answered(reviewer.post("/review/replay/", REPLAY))
+    assert {row[0].code for row in page.context["rows"]} == expected
 
 
 def test_a_replay_of_a_version_against_itself_is_refused(published, reviewer):
