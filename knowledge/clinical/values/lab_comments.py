@@ -10,6 +10,8 @@ from knowledge.clinical.values.lab_tokens import FIGURES, Kind, Lines, Token, ha
 
 _MOST_COMMENTS = 50
 _MOST_FIGURES = 4
+_MOST_TOKENS = 100
+_MOST_LINES_BETWEEN = 30
 _RESULT = r"(?:results?|values?|report|wert|befund|ergebnis)"
 # “Corrected calcium” and “corrected WBC” are tests, so the adjective alone does not count.
 _CORRECTS = re.compile(
@@ -47,12 +49,12 @@ def comments_on(lines: Lines, rows: Sequence[Row]) -> dict[Row, Comment]:
         (number, match) for number, text in enumerate(texts) for each in patterns if (match := each.search(text))
     )
     for number, match in islice(matches, _MOST_COMMENTS):
-        line, before = lines[number], match.string[: match.start()]
+        line, before = lines[number][:_MOST_TOKENS], match.string[: match.start()]
         named = {token.name.finding.name for token in line if token.name}
         meant = [row for row in rows if not named or row.name.finding.name in named]
         if match.re is _CORRECTS:
             numbers = _new_numbers(line)
-            corrected = [row for row in meant if numbers and _may_correct(lines, number, row)]
+            corrected = [row for row in meant if numbers and _may_correct(line, lines[row.line : number], row)]
             found |= dict.fromkeys(corrected, Comment(number, numbers))
             continue
         is_of_these_rows = match.re is _OF_ANOTHER_PATIENT or named or not _names_another_test(line, match)
@@ -81,15 +83,18 @@ def _introduces_old_result(words: list[Token]) -> bool:
     return any(word.kind is Kind.EARLIER or word.text == "from" for word in words)
 
 
-def _may_correct(lines: Lines, comment: int, row: Row) -> bool:
-    """Return whether the row stands above the comment, and the comment names it, has its unit or follows it."""
-    if row.line >= comment:
+def _may_correct(comment: list[Token], above: Lines, row: Row) -> bool:
+    """Return whether the row stands above the comment, and the comment names it, has its unit or follows it.
+
+    `above` has the lines from the row's own down to the one before the comment.
+    """
+    if not above:
         return False
-    if has(lines[comment], Kind.NAME):
+    if has(comment, Kind.NAME):
         return True
-    units = {token.text for token in lines[comment] if token.kind is Kind.UNIT}
+    units = {token.text for token in comment if token.kind is Kind.UNIT}
     has_its_unit = any(token.text in units for token in row.all_tokens)
-    between = lines[row.line + 1 + len(row.below) : comment]
+    between = above[1 + len(row.below) : _MOST_LINES_BETWEEN]
     return has_its_unit or not any(has(line, Kind.NUMBER, Kind.LIMIT) for line in between)
 
 
