@@ -21,7 +21,7 @@ def by_test(scanner: Scanner, lines: Sequence[PrintedLine]) -> Iterator[PrintedL
         below = scanned[number + 1 : number + 1 + _MOST_ROWS] if _may_head_columns(scanned[number]) else []
         rows = list(takewhile(_may_be_a_row, below))
         replacement, height = [lines[number]], 1
-        if any(map(_has_several_results, rows)):
+        if rows and (any(map(_has_several_results, rows)) or _is_csv_header(lines[number].text)):
             texts = [line.text[:MAX_LINE] for line in lines[number : number + 1 + len(rows)]]
             if table := _split(scanner, texts):
                 replacement, height = _lines_of(scanner, table[0], table[1:]), len(table)
@@ -54,13 +54,18 @@ def _may_be_a_row(line: list[Token]) -> bool:
     return not has(line, Kind.NAME) and (has(line, *FIGURES, Kind.UNIT) or not has(line, Kind.WORD))
 
 
+def _is_csv_header(line: str) -> bool:
+    """Return whether commas separate the cells. Under “WBC, CRP”, the comma in “14,2” may be a decimal one."""
+    return line.count(",") > 1 and ", " not in line
+
+
 def _has_several_results(line: list[Token]) -> bool:
     return sum(token.kind in (Kind.NUMBER, Kind.LIMIT, Kind.STAMP) for token in line) > 1
 
 
 def _split(scanner: Scanner, lines: list[str]) -> list[list[str]]:
     """Return the cells of the table that starts in the first line, or [] if its rows do not match its header."""
-    for separator in _SEPARATORS:
+    for separator in (*_SEPARATORS, ",") if _is_csv_header(lines[0]) else _SEPARATORS:
         table = list(takewhile(lambda cells: len(cells) > 1, (_cells(line, separator) for line in lines)))
         if len(table) < 2 or len(table[0]) > _MOST_COLUMNS or any(len(row) != len(table[0]) for row in table):
             continue

@@ -147,6 +147,8 @@ _PATTERNS = (
         r"(?:[<>] ?(?:or ?|/)?=|[<>≤≥]|less than|greater than|more than|below|above|under|over|up ?to|unter|über"
         rf"|kleiner|größer|bis) *{DIGITS}",
     ),
+    # A spreadsheet may show 14.2 as 1.42E+01. With a slash behind it, the exponent would be a unit.
+    (Kind.NUMBER, r"[1-9](?:[.,]\d+)?e[-+]\d\d?(?! ?[/\d])"),
     (Kind.NUMBER, rf"[1-9]\d? \d{{3}}(?={_CELLS} ?/)|(?<![\w.,%)])\.\d+|{DIGITS}"),
     # The digits in B12, HbA1c and IL-6 belong to the name.
     (Kind.WORD, rf"[{_LETTER}]+(?:-?[1-9]\d?(?![.,]?\d)[{_LETTER}]*)?|[^\W\d_¹²³⁰⁴-⁹]+"),
