@@ -25,7 +25,7 @@ class AccountAdapter(DefaultAccountAdapter):
         return False
 
     def send_notification_mail(self, *args: Any, **kwargs: Any) -> None:
-        """Accounts have no address."""
+        """Send nothing, since accounts have no e-mail address."""
 
     def add_message(
         self, request: HttpRequest, level: int, message_template: str = "", *args: Any, **kwargs: Any
@@ -39,19 +39,24 @@ class AccountAdapter(DefaultAccountAdapter):
         return self._counter
 
     def validation_error(self, code: str, *args: Any) -> ValidationError:
+        """Return allauth's error. For a lockout, the message also says how long it lasts."""
         if code != "too_many_login_attempts":
             error: ValidationError = super().validation_error(code, *args)
             return error
-        # allauth counts wrong codes by itself, under this key.
+        # `_counter` is set for wrong passwords. allauth counts wrong two-factor codes by itself, under the other key.
         stage = get_pending_stage(self.request)
-        counter = self._counter or f"mfa-auth-user-{(stage.login if stage else self.request).user.pk}"
+        attempt = stage.login if stage else self.request
+        counter = self._counter or f"mfa-auth-user-{attempt.user.pk}"
         wait = timedelta(minutes=max(1, ceil(lockout.seconds_locked(self.request, counter) / 60)))
         now = timezone.now()
         problem = _("Too many failed attempts. Try again in %(time)s.") % {"time": timeuntil(now + wait, now)}
         return ValidationError(problem, code=code)
 
     def is_reauthentication_required(self, *, app: str, **kwargs: Any) -> bool:
-        """With neither a password nor codes there is nothing to ask for, and codes could never be set up."""
+        """Exempt a single sign-on account without two-factor codes.
+
+        It has nothing that allauth could ask for, so it could otherwise never set the codes up.
+        """
         user = self.request.user
         return super().is_reauthentication_required(app=app, **kwargs) and (
             not is_sso_only(user) or has_second_factor(user)

@@ -16,7 +16,7 @@ from accounts.audit import Action, record
 from accounts.models import AuditEntry, User
 
 # The notice cannot be dismissed, or whoever misused a reset would dismiss it.
-RESET_SHOWN_FOR = timedelta(days=30)
+NOTICE_SHOWN_FOR = timedelta(days=30)
 
 
 @receiver(user_logged_in)
@@ -24,33 +24,37 @@ def signed_in(request: HttpRequest, user: User, **details: Any) -> None:
     record(user, Action.SIGNED_IN)
     request.just_signed_in = True  # type: ignore[attr-defined]
     _tell_of_resets(request, user)
+    _tell_of_reassignments(request, user)
+
+
+def _tell_of_reassignments(request: HttpRequest, user: User) -> None:
     moves = AuditEntry.objects.filter(action=Action.REASSIGNED, subject__startswith=f"{user.reference} ")
-    # Counted from the owner's return, as the account may have been shut for longer.
+    # The notice runs from the first sign-in after the move, as the account may have been deactivated for a long time.
     returned = AuditEntry.objects.filter(actor=user, action=Action.SIGNED_IN).order_by("-pk")
     for move in moves.select_related("actor").order_by("-pk")[:5]:
         first = returned.filter(pk__gt=move.pk).last()
-        if first and first.at > timezone.now() - RESET_SHOWN_FOR:
-            facts = {**_facts(move), "recipient": move.subject.rpartition("account:")[2]}
+        if first and first.at > timezone.now() - NOTICE_SHOWN_FOR:
+            facts = {**_who_and_when(move), "recipient": move.subject.rpartition("account:")[2]}
             notice = _("%(who)s moved your patients to %(recipient)s on %(time)s.")
             messages.warning(request, notice % facts, fail_silently=True)
 
 
-def _facts(entry: AuditEntry) -> dict[str, object]:
+def _who_and_when(entry: AuditEntry) -> dict[str, object]:
     return {"who": entry.actor or _("The site's operator"), "time": f"{timezone.localtime(entry.at):%Y-%m-%d %H:%M}"}
 
 
 def _tell_of_resets(request: HttpRequest, user: User) -> None:
     resets = AuditEntry.objects.filter(subject=user.reference, action=Action.RESET_ISSUED)
     latest = resets.order_by("pk").last()
-    if latest is None or latest.at < timezone.now() - RESET_SHOWN_FOR:
+    if latest is None or latest.at < timezone.now() - NOTICE_SHOWN_FOR:
         return
-    # Earlier ones too: a misused reset may be older than the one that let the owner back in.
+    # Earlier resets are shown too, since a misused reset may be older than the one that let the owner back in.
     for reset in resets.select_related("actor").order_by("-pk")[:5]:
         notice = _(
             "%(who)s issued a password reset for your account on %(time)s. If you did not ask for it, "
             "look at the activity on your account page and report it."
         )
-        messages.warning(request, notice % _facts(reset), fail_silently=True)
+        messages.warning(request, notice % _who_and_when(reset), fail_silently=True)
 
 
 @receiver(user_logged_out)

@@ -23,7 +23,7 @@ RESET_LASTS = timedelta(hours=24)
 
 
 class LinkSpent(Exception):
-    """Used, revoked or expired since it was looked up."""
+    """The link was used, revoked or expired after it was looked up."""
 
 
 def open_links() -> QuerySet[Link]:
@@ -36,7 +36,7 @@ def find(token: str) -> Link | None:
 
 @transaction.atomic
 def invite(by: User | None, name: str, roles: Iterable[str]) -> str:
-    """The path of a new invitation. Without `by` it comes from the server's command line."""
+    """Make an invitation and return its path. `by` is None for one from the server's command line."""
     granted = list(map(str, roles))
     if by is None:
         Link.objects.filter(issued_by=None, user=None).delete()
@@ -46,13 +46,16 @@ def invite(by: User | None, name: str, roles: Iterable[str]) -> str:
 
 
 def first_account_link() -> str | None:
-    """While nobody has an account: a link that makes the first, in place of any printed before."""
+    """Return an invitation with all roles while the site has no account. It replaces any printed before."""
     return None if User.objects.exists() else invite(None, "", Role.values)
 
 
 @transaction.atomic
 def issue_reset(by: User | None, user: User) -> str:
-    """The old password goes on working until the link is used. The operator's, without `by`, lifts the seal."""
+    """Make a password reset link and return its path. The old password works until the link is used.
+
+    `by` is None for the operator, whose link also lifts the seal on the archive.
+    """
     if by and is_sso_only(user):
         raise PermissionDenied
     Link.objects.filter(user=user).delete()
@@ -77,7 +80,10 @@ def join(link: Link, username: str, name: str, password: str) -> User:
 
 @transaction.atomic
 def reset_password(link: Link, user: User, password: str, archive_code: str = "") -> None:
-    """Signs the account out everywhere. It leaves two-factor codes in force and signs nobody in."""
+    """Set the password, which ends all of the account's sign-ins. Two-factor codes stay in force.
+
+    The archive is sealed, unless the link is the operator's or the archive code is right.
+    """
     _spend(link)
     if link.issued_by_id is None or custody.is_code_of(user, archive_code):
         custody.reopen(user, password)

@@ -1,4 +1,7 @@
-"""Whose failed sign-ins count together, after OWASP's “device cookies”."""
+"""Which failed sign-ins count towards the same lockout, after OWASP's “device cookies”.
+
+A browser in which a person has signed in has its own count, so a stranger's guesses do not lock that person out.
+"""
 
 import hashlib
 import secrets
@@ -19,7 +22,10 @@ _COOKIE = "known_browser"
 
 
 def counter_for(request: HttpRequest, username: str) -> str:
-    """The password's hash is part of it, so a new password starts with no failed attempts."""
+    """Return the cache key under which this attempt counts.
+
+    The password's hash is part of the key, so a new password starts with no failed attempts.
+    """
     name = User.normalize_username(username).lower()
     user = User.objects.filter(username=name).first()
     if user is None:
@@ -40,7 +46,7 @@ def seconds_locked(request: HttpRequest, counter: str) -> float:
 
 
 def remember_browser(request: HttpRequest, response: HttpResponse, user: User) -> None:
-    """One cookie serves everybody who shares a ward's computer."""
+    """Note that the person has signed in with this browser. One cookie serves all who share a ward's computer."""
     secret = request.get_signed_cookie(_COOKIE, "") or secrets.token_urlsafe(24)
     response.set_signed_cookie(
         _COOKIE, secret, max_age=KNOWN_FOR, httponly=True, samesite="Lax", secure=settings.SESSION_COOKIE_SECURE

@@ -50,7 +50,7 @@ class SignInPolicy(MiddlewareMixin):
             if not messages.get_messages(request):
                 messages.info(request, _("This site requires two-factor codes. Set them up to go on."))
             return redirect("mfa_activate_totp")
-        # Only to explain: it is the check of the role that keeps a sealed archive shut.
+        # This redirect only explains. It is `has_role` that keeps a sealed archive shut.
         if name.startswith("records:") and user_of(request).is_physician and user_of(request).sealed_at:
             return redirect("accounts:sealed")
         return None

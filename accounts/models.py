@@ -59,9 +59,10 @@ class User(AbstractBaseUser):
         return f"account:{self.username}"
 
     def get_session_auth_hash(self) -> str:
-        """Changes with each deactivation too, so that reactivating does not revive an old sign-in.
+        """Return the hash that sign-ins and API tokens must match to stay valid.
 
-        It never leaves the database, and leaves out the secret key so that API tokens outlive a restore.
+        It changes with the password and with each deactivation, so that reactivating revives no old sign-in. Unlike
+        Django's, it does not depend on the secret key, so API tokens outlive a restore. It never leaves the database.
         """
         return hashlib.sha256(f"{self.password}:{self.deactivations}".encode()).hexdigest()
 
@@ -110,7 +111,7 @@ class Policy(models.Model):
 
 
 class AuditEntry(models.Model):
-    """Triggers in the database refuse to change or delete these rows."""
+    """One event in the audit log. Triggers in the database refuse to change or delete these rows."""
 
     at = models.DateTimeField(default=timezone.now, db_index=True)
     actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")

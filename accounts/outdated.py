@@ -13,7 +13,10 @@ from accounts.roles import View
 
 
 def explains_absence(reason: Promise, back: str) -> Callable[[View], View]:
-    """The answer stays a 404, the same for a stranger as for one who came too late. `back` names a URL."""
+    """Decorate a view so that its 404 shows `reason`, with a link to the URL named `back`.
+
+    The answer is the same for a stranger as for someone who came too late, so it reveals nothing.
+    """
 
     def decorate(view: View) -> View:
         @wraps(view)

@@ -20,6 +20,7 @@ def set_roles(by: User, user: User, roles: Collection[str]) -> None:
 
 @transaction.atomic
 def write_roles(by: User, user: User, roles: Collection[str]) -> None:
+    """Set the roles, even if that leaves the site without an account manager. `set_roles` prevents that."""
     User.objects.filter(pk=user.pk).update(**{f"is_{role}": role in roles for role in Role})
     if Role.ACCOUNT_MANAGER not in roles:
         Link.objects.filter(issued_by=user).delete()
@@ -49,6 +50,7 @@ def set_policy(by: User, policy: Policy) -> None:
 
 @contextmanager
 def _keeping_a_manager() -> Iterator[None]:
+    """Run the block in a transaction, and undo it with a ValidationError if no account manager is left."""
     managers = User.objects.filter(is_active=True, is_account_manager=True)
     with transaction.atomic():
         # Locked, so that two managers cannot remove each other at the same moment.

@@ -1,4 +1,4 @@
-"""What a site has chosen to require."""
+"""The site's rules for signing in: required two-factor codes, and whether the calculator is open to all."""
 
 from functools import wraps
 from typing import Any

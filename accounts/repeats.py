@@ -11,7 +11,10 @@ _KNOWN_FOR = 24 * 3600
 
 
 def is_repeat(request: HttpRequest) -> bool:
-    """Django masks the CSRF token anew for each page, so the same fields mean the same press of the button."""
+    """Return whether this very form was sent before, and if so tell the user.
+
+    Django masks the CSRF token anew for each page, so equal fields mean the same press of the button.
+    """
     if "csrfmiddlewaretoken" not in request.POST:
         return False
     sent = hashlib.sha256(f"{request.path}?{request.POST.urlencode()}".encode()).hexdigest()

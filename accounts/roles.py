@@ -1,4 +1,4 @@
-"""Who may do what. Each check raises, and has a boolean twin so that button and guard agree."""
+"""The roles. Views check them with `role_required`, and pages with `has_role` before they show a button."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -25,6 +25,7 @@ class Role(TextChoices):
 
 
 def has_role(user: "AbstractBaseUser | AnonymousUser", role: Role) -> bool:
+    """Return whether the person may act in the role. A physician whose archive is sealed may not."""
     if role == Role.PHYSICIAN and getattr(user, "sealed_at", None):
         return False
     return bool(user.is_active and getattr(user, f"is_{role}", False))

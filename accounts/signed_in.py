@@ -6,5 +6,5 @@ from accounts.models import User
 
 
 def user_of(request: HttpRequest) -> User:
-    """For views behind the sign-in."""
+    """Return the request's user, typed as a User. Only for views that need a sign-in."""
     return cast(User, request.user)

@@ -1,0 +1,1 @@
+"""Single sign-on by OpenID Connect. An *identity* is a person at the provider, connected to one account here."""

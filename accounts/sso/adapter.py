@@ -30,7 +30,7 @@ class SingleSignOnAdapter(DefaultSocialAccountAdapter):
     def list_apps(
         self, request: HttpRequest, provider: str | None = None, client_id: str | None = None
     ) -> list[SocialApp]:
-        """From the environment alone, never from the database."""
+        """Return the provider that the environment sets up. allauth's table of providers is not read."""
         options = settings.SINGLE_SIGN_ON
         if options is None:
             return []
@@ -39,6 +39,7 @@ class SingleSignOnAdapter(DefaultSocialAccountAdapter):
         return [SocialApp(**names, client_id=options.client_id, secret=options.client_secret, settings=details)]
 
     def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
+        """Set the account's roles from the provider's claim, or refuse the sign-in if it gives none."""
         data = sociallogin.account.extra_data
         options = cast(SingleSignOn, settings.SINGLE_SIGN_ON)
         roles = options.roles_in(data["id_token"]) or options.roles_in(data["userinfo"])
@@ -64,7 +65,7 @@ class SingleSignOnAdapter(DefaultSocialAccountAdapter):
                 setattr(user, f"is_{role}", True)
 
     def _connect(self, request: HttpRequest, sociallogin: SocialLogin, has_role: bool) -> NoReturn:
-        """Only for the account that asked for it, with its password, on its own page."""
+        """Connect the identity to the signed-in account, if that same account began this on its own page."""
         if not request.user.is_authenticated or sociallogin.state.get("data", {}).get("account") != request.user.pk:
             _refuse(request, failure_text(), "another account began to connect this identity")
         user = user_of(request)
@@ -84,7 +85,7 @@ class SingleSignOnAdapter(DefaultSocialAccountAdapter):
         return user
 
     def is_open_for_signup(self, request: HttpRequest, sociallogin: SocialLogin) -> bool:
-        """A role in the claim is the invitation."""
+        """Let a new person in without an invitation. `pre_social_login` has checked that they have a role."""
         return True
 
     @transaction.atomic
@@ -105,7 +106,7 @@ class SingleSignOnAdapter(DefaultSocialAccountAdapter):
         _refuse(request, failure_text(), cause)
 
     def send_notification_mail(self, *args: Any, **kwargs: Any) -> None:
-        """Accounts have no address."""
+        """Send nothing, since accounts have no e-mail address."""
 
 
 def failure_text() -> str:

@@ -17,6 +17,7 @@ from accounts.roles import Role
 from accounts.signed_in import user_of
 
 FRESH = timedelta(minutes=5)
+"""For this long after the provider asked for credentials, a sign-in counts as fresh."""
 AUTHENTICATED = "sso_authenticated"
 """In the session: the identity that signed in, and when the provider last asked for its credentials."""
 
@@ -26,12 +27,15 @@ def identities_of(user: User) -> QuerySet:
 
 
 def is_sso_only(user: User) -> bool:
-    """Such an account has no password to reset, and a reset would be a way in for whoever issues it."""
+    """Return whether the account opens only by single sign-on.
+
+    It must get no password reset, which would be a way in for whoever issues it.
+    """
     return not user.has_usable_password() and identities_of(user).exists()
 
 
 def must_sign_in_again(request: HttpRequest) -> bool:
-    """Where there is no password to confirm, a fresh sign-in in this browser stands for it.
+    """Return whether an account without a password needs a fresh sign-in before a lasting change.
 
     The provider's own time counts, since a provider that remembers the browser lets anyone at the screen through.
     """
@@ -53,6 +57,7 @@ def free_username(wish: str) -> str:
 
 
 def follow_roles(user: User, roles: Collection[Role]) -> None:
+    """Give the account exactly the roles that the provider names."""
     if set(roles) == set(user.roles):
         return
     # Even the last account manager loses the role: the provider can name another, and so can `lexmed rescue`.

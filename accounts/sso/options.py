@@ -1,4 +1,4 @@
-"""Single sign-on as the environment sets it up. Read before Django is set up."""
+"""Single sign-on as the environment sets it up. The settings import this module before Django is set up."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ class SingleSignOn:
     client_id: str
     client_secret: str = field(repr=False)
     roles: tuple[tuple[str, str], ...]
-    """A value of the claim, and a role that it gives."""
+    """Pairs of a value of the claim and the role that it gives."""
     claim: str = "roles"
     name: str = "OpenID Connect"
     scope: str = "openid profile"
@@ -23,10 +23,11 @@ class SingleSignOn:
     def roles_in(self, claims: Mapping[str, Any]) -> list[Role]:
         values = self.claim_in(claims)
         listed = values if isinstance(values, list) else [values]
-        return [role for role in Role if any(value in listed and given == role for value, given in self.roles)]
+        granted = [role for value, role in self.roles if value in listed]
+        return [role for role in Role if role in granted]
 
     def claim_in(self, claims: Mapping[str, Any]) -> Any:
-        """The claim's name may hold dots itself, or be a path: `realm_access.roles`."""
+        """Return the claim's value, or None. Its name may hold dots itself, or be a path: `realm_access.roles`."""
         values: Any = claims
         for step in [self.claim] if self.claim in claims else self.claim.split("."):
             values = values.get(step) if isinstance(values, Mapping) else None

@@ -32,7 +32,7 @@ class Provider(OpenIDConnectProvider):
     oauth2_adapter_class = Client
 
     def extract_uid(self, data: dict[str, Any]) -> str:
-        """After a change of provider, a stranger may have the same `sub`."""
+        """Return a digest of issuer and subject. After a change of provider, a stranger may have the same `sub`."""
         token = data.get("id_token") or {}
         subject = token.get("sub")
         if not subject or (data.get("userinfo") or token).get("sub") != subject:
@@ -48,5 +48,5 @@ class Provider(OpenIDConnectProvider):
         return {"username": username.rpartition("\\")[2], "name": name}
 
     def extract_email_addresses(self, data: dict[str, Any]) -> list[Any]:
-        """Accounts have no address, so none can match."""
+        """Return no address, so that allauth matches no account by one."""
         return []

@@ -27,7 +27,7 @@ _ASK_AGAIN = {"prompt": "login", "max_age": "0"}
 """Providers heed one or the other, and `max_age` obliges them to state `auth_time`."""
 
 
-def when_on(view: View) -> View:
+def _if_enabled(view: View) -> View:
     @wraps(view)
     def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         if settings.SINGLE_SIGN_ON is None:
@@ -42,25 +42,25 @@ def when_on(view: View) -> View:
 
 @login_not_required
 @require_POST
-@when_on
+@_if_enabled
 def start(request: HttpRequest) -> HttpResponse:
     separate, again = "separate" in request.POST, request.user.is_authenticated
-    return _leave(request, "login", get_next_redirect_url(request), separate=separate, again=again)
+    return _go_to_provider(request, "login", get_next_redirect_url(request), separate=separate, again=again)
 
 
 @login_not_required
 @require_GET
-@when_on
+@_if_enabled
 def callback(request: HttpRequest, provider_id: str) -> HttpResponse:
     response: HttpResponse = OAuth2CallbackView.adapter_view(Client(request, provider_id))(request)
-    # Only now, since signing in empties the session.
+    # This is stored only now, since signing in may empty the session.
     if authenticated := getattr(request, "sso_authenticated", None):
         request.session[AUTHENTICATED] = authenticated
     return response
 
 
 @require_http_methods(["GET", "POST"])
-@when_on
+@_if_enabled
 # An identity outlasts a sign-in, so an open screen must not be enough to connect one.
 @reauthentication_required(enabled=lambda request: request.user.has_usable_password())
 def home(request: HttpRequest) -> HttpResponse:
@@ -68,14 +68,14 @@ def home(request: HttpRequest) -> HttpResponse:
     if request.method != "POST" or not user.has_usable_password():
         return render(request, "sso/home.html", {"identity": identities_of(user).first()})
     if "disconnect" not in request.POST:
-        return _leave(request, "connect", None, account=user.pk)
+        return _go_to_provider(request, "connect", None, account=user.pk)
     identities_of(user).delete()
     record(user, Action.SSO_CHANGED, user.reference)
     return redirect("sso:home")
 
 
-def _leave(request: HttpRequest, process: str, next_url: str | None, **data: Any) -> HttpResponse:
-    """By a page, since the content security policy lets no form be redirected to another site."""
+def _go_to_provider(request: HttpRequest, process: str, next_url: str | None, **data: Any) -> HttpResponse:
+    """Return a page that sends the browser on. The content security policy stops a form's redirect to another site."""
     provider = get_adapter().get_provider(request, PROVIDER_ID)
     away = provider.redirect(
         request, process, next_url, data, auth_params=dict(_ASK_AGAIN) if data.get("again") else None

@@ -59,12 +59,15 @@ def profile(request: HttpRequest) -> HttpResponse:
     about = Q(subject=user.reference) | Q(subject__startswith=f"{user.reference} ")
     entries = AuditEntry.objects.filter(Q(actor=user) | about)
     before = request.GET.get("before", "")
+    # A number of 19 digits or more may not fit the database's integers.
+    if before.isdecimal() and len(before) < 19:
+        entries = entries.filter(pk__lt=before)
     context = {
         "two_factor": has_second_factor(user),
         "policy": current_policy(),
-        # Apart from the rest, so that no amount of activity pushes a reset out of sight.
+        # These are listed apart, so that no amount of activity pushes a reset out of sight.
         "changes": _page(AuditEntry.objects.filter(about, action__in=_CHANGES_OF_ACCESS))["entries"],
-        **_page(entries.filter(pk__lt=before) if before.isdecimal() and len(before) < 19 else entries),
+        **_page(entries),
     }
     return render(request, "accounts/profile.html", context)
 

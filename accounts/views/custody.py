@@ -20,7 +20,10 @@ from accounts.sso.identities import must_sign_in_again
 
 
 def _confirmed(view: View) -> View:
-    """These outlast a sign-in, so an open screen must not be enough. Demo accounts have no password."""
+    """Decorate a view so that a change needs the password again, or a fresh single sign-on.
+
+    These settings outlast a sign-in, so an unattended screen must not be enough. Demo accounts have no password.
+    """
 
     @reauthentication_required(allow_get=True, enabled=lambda request: request.user.has_usable_password())
     @wraps(view)

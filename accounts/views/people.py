@@ -98,6 +98,6 @@ def policy(request: HttpRequest) -> HttpResponse:
 
 
 def _show_link(request: HttpRequest, path: str, name: str, *, reset: bool) -> HttpResponse:
-    """No redirect: the link would have to be stored to survive one."""
+    """Show a new one-time link. There is no redirect, since the link would have to be stored to survive one."""
     context = {"address": request.build_absolute_uri(path), "name": name, "reset": reset}
     return render(request, "accounts/link.html", context)

@@ -13,11 +13,15 @@ from diagnosis.api import limits, tokens
 from diagnosis.api.problems import Problem
 
 TOKEN_OPTIONAL: dict[str, Any] = {"security": [{}]}
-"""OpenAPI's way to say that an operation may also be called without one."""
+"""OpenAPI's way to say that an operation may also be called without a token."""
 
 
 class PersonalToken(HttpBearer):
-    """Without a role it admits whoever may use the calculator. It sets `request.user`, which the audit log reads."""
+    """Authenticates a call by its bearer token, and applies the limits of rate and size.
+
+    If no role is required, a call without a token is admitted wherever the calculator is open to all. `request.user` is
+    set, since the audit log reads it.
+    """
 
     def __init__(self, role: Role | None = None, max_bytes: int = limits.MAX_BYTES) -> None:
         super().__init__()

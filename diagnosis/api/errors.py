@@ -32,6 +32,7 @@ logger = logging.getLogger(__name__)
 
 
 def refuse(request: HttpRequest, error: Exception) -> JsonResponse:
+    """Return the response for an error, in the shape that the called operation uses."""
     problem = _problem(error)
     errors = dict(list(problem.errors.items())[:MAX_ERRORS])
     url_name = request.resolver_match and request.resolver_match.url_name
@@ -47,7 +48,7 @@ def wrong_method(allowed: str) -> Problem:
 
 
 def refusing_methods(view: View) -> View:
-    """Ninja answers a wrong method with HTML."""
+    """Decorate a view so that a wrong HTTP method gets a JSON refusal, where Ninja would send HTML."""
 
     @wraps(view)
     def answer(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
@@ -60,7 +61,10 @@ def refusing_methods(view: View) -> View:
 
 
 def fail_without_data(request: HttpRequest, error: pydantic.ValidationError) -> NoReturn:
-    """An answer that breaks its own shape is a bug, and Pydantic's message would quote the patient into the log."""
+    """Raise a server error for a response that does not fit its schema.
+
+    Pydantic's own message is dropped, since it would quote the patient's data into the log.
+    """
     raise RuntimeError(error.errors(include_input=False, include_context=False, include_url=False)) from None
 
 
@@ -96,13 +100,20 @@ def _problem(error: Exception) -> Problem:
         case Outdated():
             return Problem(409, str(error), {"newer": str(error.newer.pk)})
         case Refused(field=str(name)):
-            within = ["patient"] if name in _IDENTITY else ["findings"] if name == "age" else []
-            return Problem(422, str(error), {place_of([*within, name]): str(error)})
+            return Problem(422, str(error), {_place_in_request(name): str(error)})
         case _:
             return Problem(422, str(error))
 
 
+def _place_in_request(field: str) -> str:
+    """Return where a request has the field that the archive refused."""
+    if field in _IDENTITY:
+        return f"patient.{field}"
+    return "findings.age" if field == "age" else field
+
+
 def _fault(details: dict) -> tuple[str, str]:
+    """Return the place and the message of one of Ninja's validation errors."""
     source, *steps = details["loc"]
     if source == "body":
         # The first step is the name of the view's parameter.

@@ -1,4 +1,7 @@
-"""Operations that a layer above adds to the API. `settings.API_EXTENSIONS` names them, so none is imported here."""
+"""Operations that other packages add to the API, such as FHIR's.
+
+Those packages import this one, so it finds them through `settings.API_EXTENSIONS` and does not import them.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass

@@ -13,20 +13,23 @@ from diagnosis.api.problems import Problem
 
 MAX_BYTES = 2_000_000
 MAX_RECORD_BYTES = 32_000_000
-"""For FHIR, where a lifetime record may be sent whole."""
+"""The limit for a FHIR Bundle, which may be a whole lifetime record."""
 MAX_RECORD_VALUES = 2_000_000
-"""A lifetime record of the largest size has fewer. Each takes far more memory than its bytes, as `{},` does."""
+"""The most JSON values in a record. Bytes alone do not bound memory: the three bytes `{},` become a whole object."""
 MAX_BATCH = 1000
 PER_MINUTE = 600
 PER_MINUTE_WITHOUT_TOKEN = 120
 PATIENTS_PER_REQUEST = 10
-"""So many patients of a batch count as one more request."""
+"""In a batch, this many patients count as one more request."""
 BYTES_PER_REQUEST = 1_000_000
-"""And so many bytes of a large record."""
+"""In a large record, this many bytes count as one more request."""
 
 
 def spend(request: HttpRequest, requests: int = 1) -> None:
-    """Limits are per account: more tokens do not raise them, and users behind one IP address do not share them."""
+    """Count requests against the caller's limit for this minute, or raise a Problem with status 429.
+
+    The limit is per account, so more tokens do not raise it. Callers without a token are counted by IP address.
+    """
     if request.user.is_authenticated:
         caller, allowance = f"account:{request.user.pk}", PER_MINUTE
     else:
@@ -35,21 +38,27 @@ def spend(request: HttpRequest, requests: int = 1) -> None:
     minute, second = divmod(time.time(), 60)
     usage, _created = Usage.objects.get_or_create(caller=caller, minute=int(minute))
     room = allowance - requests
-    if usage.spent <= room and Usage.objects.filter(pk=usage.pk, spent__lte=room).update(spent=F("spent") + requests):
+    # The update checks the room again, since another request may have used it meanwhile.
+    with_room = Usage.objects.filter(pk=usage.pk, spent__lte=room)
+    if usage.spent <= room and with_room.update(spent=F("spent") + requests):
         return
     problem = _("The limit of %(limit)d requests a minute is reached. Try again shortly.") % {"limit": allowance}
     raise Problem(429, problem, headers={"Retry-After": str(math.ceil(60 - second))})
 
 
 def read_body(request: HttpRequest, limit: int) -> None:
-    """Django reads no more of a body than its stated length."""
-    length = str(request.META.get("CONTENT_LENGTH", ""))
-    if length.isdecimal() and int(length) > limit:
+    """Refuse a body of more than `limit` bytes, and read one that is above Django's own limit.
+
+    The stated length can be trusted, since Django reads no more than that.
+    """
+    stated = str(request.META.get("CONTENT_LENGTH", ""))
+    length = int(stated) if stated.isdecimal() else 0
+    if length > limit:
         raise Problem(413, _("A request can have at most %(limit)d bytes.") % {"limit": limit})
-    if length.isdecimal() and int(length) > MAX_BYTES:
+    if length > MAX_BYTES:
         # Django has one limit for a whole site, and applies it when `body` is first read.
         request._body = request.read()
-        spend(request, int(length) // BYTES_PER_REQUEST)
+        spend(request, length // BYTES_PER_REQUEST)
         if values_in(request.body) > MAX_RECORD_VALUES:
             raise Problem(413, _("A request can have at most %(limit)d values.") % {"limit": MAX_RECORD_VALUES})
 

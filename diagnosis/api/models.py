@@ -23,13 +23,13 @@ class Token(models.Model):
 
     @property
     def valid(self) -> bool:
-        """Whatever ends a person's sign-ins ends their tokens too: a new password, a reset, a deactivation."""
+        """Whether the token still works. A new password, a reset or a deactivation ends it, as they end sign-ins."""
         unchanged = constant_time_compare(self.credentials, self.owner.get_session_auth_hash())
         return unchanged and self.owner.is_active and timezone.now() < self.expires_at
 
 
 class Usage(models.Model):
-    """What one caller has spent in one minute. A row, because the database cache cannot count atomically."""
+    """The requests of one caller in one minute. It is a row because the database cache cannot count atomically."""
 
     caller = models.CharField(max_length=64)
     minute = models.PositiveIntegerField(help_text="Since 1970.")

@@ -37,6 +37,6 @@ def _with_distinct_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def refuse_other_parameters(request: HttpRequest, *known: str) -> None:
-    """Ninja passes them over, so a misspelt `patient_id` would list every patient's examinations."""
+    """Refuse unknown query parameters. Ninja ignores them, so a misspelt `patient_id` would list every patient."""
     if unknown := [name[:60] for name in request.GET if name not in known]:
         raise Problem(422, _("The address has a parameter that is not known: %(name)s") % {"name": unknown[0]})

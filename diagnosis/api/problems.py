@@ -6,7 +6,7 @@ from knowledge.errors import InputError
 
 
 class Problem(InputError):
-    """`errors` holds a message for each place in the request that is at fault."""
+    """A refusal with its HTTP status. `errors` holds a message for each place in the request that is at fault."""
 
     def __init__(
         self,
@@ -22,5 +22,5 @@ class Problem(InputError):
 
 
 def place_of(steps: Iterable[str | int]) -> str:
-    """Such as `patients[2].findings.age`."""
+    """Return the steps as a path into the request, such as `patients[2].findings.age`."""
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step[:60]}" for step in steps).removeprefix(".")

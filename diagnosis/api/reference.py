@@ -1,4 +1,4 @@
-"""The OpenAPI description laid out for a page, so that the two cannot disagree."""
+"""The data for the API's reference page. They come from the OpenAPI description, so the two cannot disagree."""
 
 import json
 from dataclasses import dataclass
@@ -49,17 +49,15 @@ def operations_of(openapi: Schema) -> list[Operation]:
 
 
 def shapes_of(openapi: Schema) -> list[Shape]:
-    return [
-        Shape(
-            name,
-            schema.get("description", ""),
-            [
-                Row(field, _kind(part), field in schema.get("required", ()), part.get("description", ""))
-                for field, part in schema["properties"].items()
-            ],
-        )
-        for name, schema in sorted(openapi["components"]["schemas"].items())
-    ]
+    shapes = []
+    for name, schema in sorted(openapi["components"]["schemas"].items()):
+        required = schema.get("required", ())
+        rows = [
+            Row(field, _kind(part), field in required, part.get("description", ""))
+            for field, part in schema["properties"].items()
+        ]
+        shapes.append(Shape(name, schema.get("description", ""), rows))
+    return shapes
 
 
 def _operation(openapi: Schema, method: str, path: str, details: Schema) -> Operation:
@@ -68,20 +66,22 @@ def _operation(openapi: Schema, method: str, path: str, details: Schema) -> Oper
     statuses: dict[SafeString, list[str]] = {}
     for status, response in details["responses"].items():
         statuses.setdefault(_kind(_content(response)), []).append(str(status))
+    parameters = [
+        Row(f"{each['name']} ({each['in']})", _kind(each["schema"]), each["required"], each.get("description", ""))
+        for each in details["parameters"]
+    ]
     return Operation(
-        details["operationId"],
-        method,
-        path,
-        details["summary"],
-        details["description"],
-        {} not in details["security"],
-        [
-            Row(f"{each['name']} ({each['in']})", _kind(each["schema"]), each["required"], each.get("description", ""))
-            for each in details["parameters"]
-        ],
-        _kind(body) if body else None,
-        json.dumps(examples[0], indent=2, ensure_ascii=False) if examples else "",
-        [(", ".join(listed), kind) for kind, listed in statuses.items()],
+        name=details["operationId"],
+        method=method,
+        path=path,
+        summary=details["summary"],
+        description=details["description"],
+        # In OpenAPI an empty requirement means that the operation can be called without credentials.
+        needs_token={} not in details["security"],
+        parameters=parameters,
+        body=_kind(body) if body else None,
+        example=json.dumps(examples[0], indent=2, ensure_ascii=False) if examples else "",
+        responses=[(", ".join(listed), kind) for kind, listed in statuses.items()],
     )
 
 
@@ -95,7 +95,7 @@ def _name(reference: Schema) -> str:
 
 
 def _kind(schema: Schema) -> SafeString:
-    """Its type in brief, with links to the named shapes."""
+    """Return a schema's type in brief, with links to the named shapes."""
     if "$ref" in schema:
         return format_html('<a href="#shape-{0}">{0}</a>', _name(schema))
     if alternatives := schema.get("anyOf") or schema.get("allOf"):

@@ -32,7 +32,7 @@ def _single_value(value: Any) -> Value:
 
 
 def _as_text(value: Any) -> str:
-    """Pydantic would take a number, also in quotes, for seconds since 1970."""
+    """Refuse a date or time that is a number, which Pydantic would take for seconds since 1970."""
     if not (isinstance(value, str) and value[4:5] == "-"):
         raise ValueError(_("Give it in the form 2026-03-31, or 2026-03-31T14:30:00+02:00 with a time."))
     return value
@@ -67,9 +67,11 @@ class Terms(Body):
     )
 
     def lacking(self, base: KnowledgeBase, moment: datetime | None = None) -> tuple[str, ...]:
+        """Return the names of the tests that cannot be had: those given, or else those closed at the moment."""
         if self.unavailable is None:
-            # A time at the calendar's ends cannot change its zone. Saving refuses it.
-            return base.closed_at(timezone.localtime(moment if moment and MINYEAR < moment.year < MAXYEAR else None))
+            # A time in the year 1 or 9999 may overflow in another time zone. Saving refuses it later.
+            is_usable = moment is not None and MINYEAR < moment.year < MAXYEAR
+            return base.closed_at(timezone.localtime(moment if is_usable else None))
         return base.unavailable(self.unavailable)
 
     @model_validator(mode="after")

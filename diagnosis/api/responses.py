@@ -15,7 +15,7 @@ class Refusal(BaseModel):
 
 
 def refusals(*statuses: int, shape: type[BaseModel] = Refusal) -> dict[int, Any]:
-    """Those that every operation can answer with, and the given ones."""
+    """Return the schema for the given statuses, and for those that every operation can refuse with."""
     return dict.fromkeys(sorted({401, 403, 413, 429, 503, *statuses}), shape)
 
 
@@ -26,6 +26,7 @@ class Echo(BaseModel):
 
 
 def _with_members(name: str, *members: advice_json.Member) -> Any:
+    """Return a model whose fields are the given members of the advice's JSON."""
     fields: dict[str, Any] = {
         each.name: (each.kind, Field(each.default, description=each.description)) for each in members
     }

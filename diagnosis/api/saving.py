@@ -24,15 +24,15 @@ from knowledge.base.knowledge_base import Knowledge
 
 @transaction.atomic
 def save_once(author: User, key: str, body: NewExamination, knowledge: Knowledge) -> tuple[Examination, bool]:
-    """The examination, and whether this call saved it.
+    """Save the examination unless its Idempotency-Key was used before. Return it, and whether this call saved it.
 
-    A repeat is known by the request alone: the record may differ once the first call has saved.
+    The stored key joins a digest of the caller's key and one of the body, which tells a retry from a reused key.
     """
-    # A retry that overtakes its original waits here for it.
+    # Locking the author's row makes a retry wait until the first request has finished.
     User.objects.select_for_update(no_key=True).get(pk=author.pk)
     prefix = f"api{_digest(key)}"
     stored_key = prefix + _digest(body.model_dump(mode="json", exclude_unset=True))
-    # A range, since no index serves a search by prefix. Digests hold no letter after f.
+    # This range finds the keys with the prefix, since hexadecimal digits end at f. `startswith` would use no index.
     if earlier := Examination.objects.filter(author=author, key__range=(prefix, f"{prefix}g")).first():
         if earlier.episode.owner_id != author.pk:
             raise Http404
@@ -75,7 +75,8 @@ def _new_identity(author: User, patient: NewPatient) -> Identity:
     identity = Identity(patient.pseudonym, patient.name, patient.birth_date, patient.record_number)
     # PostgreSQL cannot even search for a NUL character, so this cannot wait for the archive's own check.
     for name in ("pseudonym", "name", "record_number"):
-        checked(text := getattr(patient, name), len(text), name)
+        text = getattr(patient, name)
+        checked(text, len(text), name)
     if not patient.separate and (known := namesakes(author, identity)):
         problem = _("This person seems to be in your archive already. Send their patient_id, or set patient.separate.")
         raise Problem(409, problem, {"patient_id": " ".join(str(each.pk) for each in known)})

@@ -30,7 +30,7 @@ def tokens_of(owner: User) -> QuerySet[Token]:
 
 @transaction.atomic
 def issue(owner: User, name: str, days: int) -> str:
-    """The token's text, which cannot be had again."""
+    """Make a token and return its text. Only a hash is stored, so the text cannot be shown again."""
     if tokens_of(owner).count() >= MAX_TOKENS:
         raise TooManyTokens
     secret = PREFIX + secrets.token_urlsafe(32)
@@ -62,5 +62,5 @@ def note_use(token: Token) -> None:
 
 
 def _digest(secret: str) -> str:
-    """256 random bits cannot be guessed, so a slow password hash would add only its cost."""
+    """Return the hash to store. 256 random bits cannot be guessed, so a slow password hash is not needed."""
     return hashlib.sha256(secret.encode()).hexdigest()

@@ -15,7 +15,7 @@ MAX_SUGGESTIONS = 20
 
 
 def wrong_kind(value: object) -> str:
-    """What to say about an array, an object or an infinite number. Empty for any other value."""
+    """Return the message for an array, an object or an infinite number, and nothing for any other value."""
     if isinstance(value, list | dict) or (isinstance(value, float) and not math.isfinite(value)):
         return _("Give a text, a finite number, true, false or null.")
     return ""
@@ -54,10 +54,10 @@ class Reader:
         return readings
 
     def texts(self, findings: Mapping[str, Value]) -> dict[str, str]:
-        """For the archive, which reads the values beside those of the episode. A null becomes an empty text."""
+        """Return the values as texts, which the archive reads together with the episode's. A null becomes empty."""
         names = [name.strip().lower() for name in findings]
         if len(set(names)) < len(names) or not all(name in self._catalogue for name in names):
-            self.read(findings)  # raises, with a message for every fault
+            self.read(findings)  # This raises, with a message for every fault.
         return dict(zip(names, map(text_of, findings.values()), strict=True))
 
     def _complaint(self, name: str) -> str:

@@ -46,7 +46,7 @@ def reference(request: HttpRequest) -> HttpResponse:
 @login_not_required
 @require_GET
 def openapi(request: HttpRequest) -> HttpResponse:
-    """Open on every site: it is the same for all of them, and the tools that read it cannot sign in."""
+    """Answer with the OpenAPI description. It needs no sign-in: it holds no site's data, and tools cannot sign in."""
     return JsonResponse(description())
 
 

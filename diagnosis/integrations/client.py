@@ -23,9 +23,9 @@ PAGE_SIZE = 200
 
 
 class Unavailable(Problem):
-    def __init__(self, reason: str, answered: int | None = None) -> None:
+    def __init__(self, reason: str, remote_status: int | None = None) -> None:
         super().__init__(502, reason)
-        self.answered = answered
+        self.remote_status = remote_status
         """The record system's status, if it refused."""
 
 
@@ -39,6 +39,8 @@ def require_listed(url: str, origins: Collection[str]) -> None:
 
 
 class Remote:
+    """Makes requests to the given origins. All requests of one instance share a deadline and a limit of size."""
+
     def __init__(self, origins: Collection[str], authorization: str = "", seconds: float | None = None) -> None:
         self._origins = origins
         self._authorization = authorization
@@ -50,7 +52,9 @@ class Remote:
         """By origin, the proxy and the certificates that the environment names. Looking them up is slow."""
 
     def ask(self, url: str, form: Mapping[str, str] | None = None, accept: str = "application/json") -> dict[str, Any]:
-        """A JSON object, by GET or for a posted form. A form holds secrets, and follows no redirect."""
+        """Return the JSON object at a URL, or raise Unavailable. A form is posted, and follows no redirect, since it
+        holds secrets.
+        """
         try:
             for _hop in range(MAX_REDIRECTS + 1):
                 require_listed(url, self._origins)
@@ -85,7 +89,7 @@ class Remote:
         return self._session.get_adapter(url).send(request, timeout=self._seconds_left(), **self._options[origin])
 
     def _read(self, response: requests.Response) -> bytes:
-        """By whatever has arrived, so that a trickle cannot outlast the deadline."""
+        """Return the body. It is read as it arrives, so that a slow sender cannot outlast the deadline."""
         body = bytearray()
         while chunk := response.raw.read1(65536, decode_content=True):
             self._seconds_left()
@@ -132,7 +136,7 @@ class DistinctEntries:
 
 
 class FhirServer:
-    """The access token goes to the FHIR server's own origin and nowhere else."""
+    """Reads and searches one FHIR server. The access token goes to that server's origin and nowhere else."""
 
     def __init__(self, system: RecordSystem, token: str, seconds: float | None = None) -> None:
         self.base = system.base
@@ -157,7 +161,7 @@ class FhirServer:
         try:
             again = self._pages(kind, patient=f"Patient/{patient}", **parameters)
         except Unavailable as refusal:
-            if refusal.answered is None:
+            if refusal.remote_status is None:
                 raise
             self._prefix = ""
             return found
@@ -167,7 +171,7 @@ class FhirServer:
         return found
 
     def _pages(self, kind: str, **parameters: str) -> Resource:
-        """All pages as one Bundle, which keeps the server's `total` and its remarks."""
+        """Return all pages of a search as one Bundle, which keeps the server's `total` and its remarks."""
         url = f"{self.base}/{kind}?{urlencode({**parameters, '_count': PAGE_SIZE})}"
         entries = DistinctEntries()
         total = 0

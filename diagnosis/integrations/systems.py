@@ -1,4 +1,7 @@
-"""The record systems that the operator has listed. Lexmed talks to no other server. Read before Django is set up."""
+"""The record systems that the operator has listed. Lexmed talks to no other server.
+
+The settings import this module, so it must work before Django is set up.
+"""
 
 import tomllib
 from ipaddress import ip_address
@@ -16,7 +19,7 @@ _PORTS = {"http": 80, "https": 443}
 
 
 def origin_of(url: str) -> str:
-    """Empty for an address that is not plain HTTP, or that two parsers might read differently."""
+    """Return the URL's scheme, host and port. Empty if it is not HTTP(S), or if parsers might read it differently."""
     try:
         parts = urlsplit(url)
         host, port = parts.hostname, parts.port
@@ -30,7 +33,7 @@ def origin_of(url: str) -> str:
 
 
 def is_protected(url: str) -> bool:
-    """Tokens and patients cross no network in the clear."""
+    """Return whether a request to the URL is encrypted or stays on this machine."""
     if not origin_of(url):
         return False
     parts = urlsplit(url)
@@ -54,12 +57,12 @@ class RecordSystem(BaseModel):
 
     name: str = Field(min_length=1)
     fhir_url: Url
-    """As the operator wrote it: some servers compare it with `aud` down to a final slash."""
+    """The FHIR base as the operator wrote it. Some servers compare it with `aud` down to a final slash."""
     client_id: str = Field(min_length=1)
     client_secret: str = Field("", repr=False)
     scope: str = SCOPE
     other_origins: tuple[Url, ...] = ()
-    """Its authorization server and its pages, where they are not on the FHIR server's host."""
+    """The origins of its authorization server and its pages, where they differ from the FHIR server's."""
     cds_issuer: str = ""
     cds_jwks_url: Url | None = None
 

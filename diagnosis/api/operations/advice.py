@@ -89,7 +89,10 @@ def catalogue(request: HttpRequest) -> dict[str, Any]:
 def _advised(
     knowledge: Knowledge, patients: list[Mapping[str, Reading]], terms: Terms, blinded: bool
 ) -> list[dict[str, Any]]:
-    """One batch. If the rules exclude a patient, bisection finds that one without failing the others."""
+    """Return the advice for each patient, computed in one batch.
+
+    If the rules make one patient's findings impossible, the batch is halved until only that patient gets the error.
+    """
     if not patients:
         return []
     try:

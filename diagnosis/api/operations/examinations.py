@@ -86,11 +86,11 @@ def list_examinations(
         ticks, pk = cursor.split("-")
         moment = _EPOCH + int(ticks) * _TICK
         found = found.filter(Q(saved_at__lt=moment) | Q(saved_at=moment, pk__lt=pk))
-    # The ids first, so that only this page's rows are read whole.
+    # The ids are fetched first, so that the database reads whole rows only for this page.
     ids = list(found.order_by("-saved_at", "-pk").values_list("pk", flat=True)[: limit + 1])
     page = list(found.filter(pk__in=ids[:limit]).defer("advice", "correction__advice").order_by("-saved_at", "-pk"))
     record(request, Action.VIEWED, "archive")
-    following = f"{(page[-1].saved_at - _EPOCH) // _TICK}-{page[-1].pk.hex}" if page and len(ids) > limit else None
+    following = _cursor_after(page[-1]) if page and len(ids) > limit else None
     return {"examinations": [_summary(examination) for examination in page], "next": following}
 
 
@@ -105,6 +105,11 @@ def read_examination(request: HttpRequest, id: UUID) -> dict[str, Any]:
     examination = own_examination(user_of(request), id)
     record(request, Action.VIEWED, str(examination.episode.patient))
     return _whole(examination)
+
+
+def _cursor_after(last: Examination) -> str:
+    """Return the cursor for the next page: the last row's time in microseconds since 1970, and its id."""
+    return f"{(last.saved_at - _EPOCH) // _TICK}-{last.pk.hex}"
 
 
 def _summary(examination: Examination) -> dict[str, Any]:
@@ -157,6 +162,7 @@ def _whole(examination: Examination) -> dict[str, Any]:
 
 
 def _amended(examination: Examination) -> dict[str, Any] | None:
+    """Return the advice on the examination's findings as later entries have changed them, or None."""
     whole = amended_advice(examination)
     if whole is None or "expected_costs" not in whole:
         return None

@@ -76,5 +76,5 @@ def _basis(case: Case) -> list[Resource]:
 
 
 def _percentage(probability: float) -> float:
-    """Never 0 or 100, which would claim certainty."""
+    """Return the probability in percent, but never 0 or 100, which would claim certainty."""
     return min(max(round(100 * probability, 2), _SMALLEST_PERCENTAGE), 100 - _SMALLEST_PERCENTAGE)

@@ -32,7 +32,7 @@ _SCHEME_NAMES = {
     "/opcs": "opcs-4",
     "/ops": "ops",
 }
-"""Each country has its own address for a classification, which holds its name."""
+"""Parts of a system's URL that identify a classification, since each country has its own URL for it."""
 
 ANSWERS = {
     (YES_NO, "Y"): "yes",
@@ -62,12 +62,12 @@ PREGNANCY_WORDS = {
     **dict.fromkeys(("pregnant", "schwanger", "detected", "present"), "yes"),
     **dict.fromkeys(("notpregnant", "nichtschwanger", "notdetected", "absent"), "no"),
 }
-"""Beside the words for yes and no, and without their spaces."""
+"""Answers in words, besides those for yes and no. They are in lower case and without spaces."""
 PREGNANCY_STATUS = {"82810-3", "11449-6"}
-"""LOINC's for what somebody has said, where the others are tests."""
+"""The LOINC codes for a reported pregnancy status. The finding's other codes are laboratory tests."""
 UNKNOWN = {(SNOMED, "261665006"), ("http://terminology.hl7.org/CodeSystem/v3-NullFlavor", "UNK")}
 COUNTS = {"751-8", "753-4", "26499-4", "30451-9", "768-2", "26507-4", "763-3"}
-"""LOINC's for the number of cells, where the finding is their percentage."""
+"""The LOINC codes for absolute neutrophil counts. The finding itself is a percentage of the leukocytes."""
 AXILLA = {(SNOMED, "91470000"), (SNOMED, "422543003"), (SNOMED, "415882003")}
 
 UCUM_SPELLINGS = {
@@ -80,11 +80,11 @@ UCUM_SPELLINGS = {
     "1": "fraction",
     "wk": "weeks",
 }
-"""The value parser reads the other UCUM codes as they stand."""
+"""UCUM codes that the value parser does not know, each with a spelling that it does."""
 
 
 def canonical(system: str) -> str:
-    """Senders write a system with a final slash, with https, or as its OID."""
+    """Return a code system's usual URL. Senders also write it with a final slash, with https, or as an OID."""
     system = system.strip().rstrip("/").replace("https://", "http://", 1)
     return _OIDS.get(system, system)
 

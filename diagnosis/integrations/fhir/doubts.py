@@ -1,6 +1,7 @@
 """Doubts from what was not read: results that may be one of ours, and gaps in the record."""
 
 from collections.abc import Iterable
+from itertools import chain
 
 from django.utils.translation import gettext as _
 
@@ -19,8 +20,9 @@ def doubt_suspects(selection: Selection, occasion: Occasion) -> None:
     for name, suspects in selection.suspects.items():
         newest_first = sorted(suspects, key=lambda suspect: suspect.when.first, reverse=True)
         rivals = [each for each in newest_first if _may_be_newest(each, selection, occasion)]
-        unexamined = rivals[MAX_COMPARED] if len(rivals) > MAX_COMPARED else None
-        suspect = next((each for each in rivals[:MAX_COMPARED] if _may_differ(each, selection)), unexamined)
+        differing = (each for each in rivals[:MAX_COMPARED] if _may_differ(each, selection))
+        # Those beyond the limit are not compared, so they have to count as different.
+        suspect = next(chain(differing, rivals[MAX_COMPARED:]), None)
         if suspect is None:
             continue
         if suspect.part:
@@ -33,15 +35,20 @@ def doubt_suspects(selection: Selection, occasion: Occasion) -> None:
 
 
 def _may_be_newest(suspect: Candidate, selection: Selection, occasion: Occasion) -> bool:
-    """For a finding that lasts, a later no overtakes nothing."""
+    """Return whether the suspect may be the latest word on its finding.
+
+    For a lasting finding such as pregnancy, only a known yes makes it irrelevant. A later no does not.
+    """
     finding, when = suspect.finding, suspect.when
     if lasts(finding):
         return not selection.is_yes(finding.name) and (bool(finding.for_life) or when.last >= occasion.at - PREGNANCY)
     used = selection.used.get(finding.name)
-    return selection.illness.standing(when) is not Standing.OLDER and not (used and when.last < used.when.first)
+    is_overtaken = used is not None and when.last < used.when.first
+    return selection.illness.standing(when) is not Standing.OLDER and not is_overtaken
 
 
 def _may_differ(suspect: Candidate, selection: Selection) -> bool:
+    """Return whether the suspect could change the value in use, and does not merely repeat it."""
     finding, when = suspect.finding, suspect.when
     used = selection.used.get(finding.name)
     if selection.is_ruled_out(finding.name):

@@ -46,11 +46,10 @@ def risk_assessment(
 ) -> JsonResponse:
     """Reads one Patient and what is known of the present illness, and answers with a RiskAssessment whose
     probabilities are percentages. No reference is ever fetched, and nothing is stored."""
-    refuse_other_parameters(
-        request, "costs", "setting", "at", "_format", "_pretty"
-    )  # FHIR clients add the last two by themselves
+    # FHIR clients add the last two by themselves.
+    refuse_other_parameters(request, "costs", "setting", "at", "_format", "_pretty")
     now = timezone.now()
-    occasion = Occasion(_moment(at, now) if at else now, bool(at), costs=costs, setting=setting)
+    occasion = Occasion(_moment(at, now) if at else now, chosen=bool(at), costs=costs, setting=setting)
     assessment = assess(versions.live(), bundle, occasion, now, blinded=is_blinded(request.user))
     return JsonResponse(assessment, content_type=MEDIA_TYPE)
 

@@ -32,13 +32,15 @@ KINDS = ("Patient", "Observation", "DiagnosticReport", "Specimen", "Condition", 
 _RESTFUL = re.compile(r"(?P<base>https?://.+/)?(?P<local>[A-Z][A-Za-z]+/[^/]+)")
 MAX_NESTING = 10
 MAX_MEMBERS = 2 * MAX_ENTRIES
-"""In all panels and reports together. A result may be listed by one of each."""
+"""The most references in all panels and reports together. A result may be listed by both a panel and a report."""
 MAX_STATEMENTS = 10_000
-"""Conditions and Procedures. Their words are read whatever their age."""
+"""The most Conditions and Procedures. They have a limit of their own, since even old ones are read in full."""
 
 
 @dataclass(frozen=True, eq=False)
 class Entry:
+    """One resource of the Bundle. Its parts are validated when they are first needed."""
+
     kind: str
     place: str
     resource: Resource
@@ -48,7 +50,9 @@ class Entry:
 
     @property
     def address(self) -> str:
-        """How an answer can refer to it. Empty if it has no identity of its own."""
+        """The reference by which the RiskAssessment can point to it. Empty for a contained resource or one without an
+        id.
+        """
         if self.container:
             return ""
         return self.full_url or (self.id and f"{self.kind}/{self.id}")
@@ -70,7 +74,10 @@ class Entry:
         return parse(Specimen, self.resource, self.place)
 
     def is_meant_by(self, reference: str, source: "Entry") -> bool:
-        """Two servers may use one id for different people, so their addresses must agree where both are known."""
+        """Return whether a reference in `source` points to this entry.
+
+        Two servers may use one id for different people, so their base URLs must agree where both are known.
+        """
         outer = source.container or source
         if reference.startswith("#"):
             return self.container is outer and reference == f"#{self.id}"
@@ -94,13 +101,7 @@ class Contents:
         self.entries = [entry for each in unpacked.resources for entry in _entries(*each)]
         for entry in self.entries:
             unpacked.count(entry.resource.get("component"))
-        lists = (entry.resource.get(name) for entry in self.entries for name in ("result", "hasMember", "specimen"))
-        if sum(len(each) for each in lists if isinstance(each, list)) > MAX_MEMBERS:
-            problem = _("A Bundle's reports can list at most %(limit)d results.") % {"limit": MAX_MEMBERS}
-            raise BadBundle("entry", problem)
-        if sum(entry.kind in ("Condition", "Procedure") for entry in self.entries) > MAX_STATEMENTS:
-            problem = _("A Bundle can hold at most %(limit)d Conditions and Procedures.") % {"limit": MAX_STATEMENTS}
-            raise BadBundle("entry", problem)
+        _refuse_too_many(self.entries)
         self.patient_entry = _only_patient(
             [entry for entry in self.entries if entry.kind == "Patient" and not entry.container]
         )
@@ -115,7 +116,7 @@ class Contents:
         self._identifiers = {identifier for identifier in self.patient.identifier if identifier.value}
 
     def lineage(self, entry: Entry) -> list[Entry]:
-        """The entry, then the panel and the report that list it. Laboratories often state a time only on the report."""
+        """Return the entry, then the panel and the report that list it. A time is often only on the report."""
         chain = [entry]
         while len(chain) < MAX_NESTING and (parent := self._parents.get(chain[-1])) and parent not in chain:
             chain.append(parent)
@@ -144,7 +145,7 @@ class Contents:
 
     @cached_property
     def _named(self) -> dict[tuple[Entry | None, str], Entry]:
-        """Trying every reference on every entry would take too long in a large Bundle."""
+        """The entries by container and name. Trying every reference on every entry would be too slow."""
         return {
             (entry.container, name): entry
             for entry in self.entries
@@ -153,13 +154,24 @@ class Contents:
 
     @cached_property
     def _parents(self) -> dict[Entry, Entry]:
-        return {
-            found: parent
-            for parent in self.entries
-            if "result" in parent.resource or "hasMember" in parent.resource
-            for member in (*parent.event.result, *parent.event.hasMember)
-            if (found := self.resolve(member, parent))
-        }
+        """For each result, the panel or report that lists it."""
+        parents = {}
+        for parent in self.entries:
+            if "result" in parent.resource or "hasMember" in parent.resource:
+                for reference in (*parent.event.result, *parent.event.hasMember):
+                    if member := self.resolve(reference, parent):
+                        parents[member] = parent
+        return parents
+
+
+def _refuse_too_many(entries: list[Entry]) -> None:
+    lists = (entry.resource.get(name) for entry in entries for name in ("result", "hasMember", "specimen"))
+    if sum(len(each) for each in lists if isinstance(each, list)) > MAX_MEMBERS:
+        problem = _("A Bundle's reports can list at most %(limit)d results.") % {"limit": MAX_MEMBERS}
+        raise BadBundle("entry", problem)
+    if sum(entry.kind in ("Condition", "Procedure") for entry in entries) > MAX_STATEMENTS:
+        problem = _("A Bundle can hold at most %(limit)d Conditions and Procedures.") % {"limit": MAX_STATEMENTS}
+        raise BadBundle("entry", problem)
 
 
 def _entries(resource: Resource, place: str, full_url: str, container: Entry | None = None) -> list[Entry]:
@@ -169,8 +181,11 @@ def _entries(resource: Resource, place: str, full_url: str, container: Entry | N
     parts = parse(Container, resource, place)
     entry = Entry(kind, place, resource, parts.id, _unversioned(full_url), container)
     # FHIR allows one level of containment.
-    inner = [] if container else parts.contained
-    return [entry, *(e for n, each in enumerate(inner) for e in _entries(each, f"{place}.contained[{n}]", "", entry))]
+    contained = [] if container else parts.contained
+    entries = [entry]
+    for number, inner in enumerate(contained):
+        entries += _entries(inner, f"{place}.contained[{number}]", "", entry)
+    return entries
 
 
 def _only_patient(patients: list[Entry]) -> Entry:

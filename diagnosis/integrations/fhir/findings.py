@@ -28,6 +28,8 @@ MAX_PLACES_NAMED = 10
 
 @dataclass(frozen=True)
 class Case:
+    """One patient as read from a Bundle: the findings, where each came from, and what remains in doubt."""
+
     readings: Mapping[str, Reading]
     observed: Mapping[str, Observed]
     doubts: tuple[Doubt, ...]
@@ -96,7 +98,10 @@ def _add_age(
     stated: Observed | None,
     occasion: Occasion,
 ) -> list[str]:
-    """A partial date leaves two ages open. One stands in for both only where that changes nothing."""
+    """Put the age from the birth date into `typed`, and return any note about it.
+
+    A birth date without a day or month may allow two ages. The younger is used if the advice is the same for both.
+    """
     place = f"{contents.patient_entry.place}.birthDate"
     earliest, latest = days_of(contents.patient.birthDate, place)
     at = occasion.at
@@ -132,7 +137,7 @@ def _read(knowledge: Knowledge, contents: Contents, typed: Mapping[str, str], oc
         return read_findings(knowledge.catalogue, typed)
     except InvalidFindings as invalid:
         if occasion.fetched:
-            return invalid.readings  # the form shows a contradiction, and there it can be mended
+            return invalid.readings  # The form shows the contradiction, and the physician corrects it there.
         # Each Observation was read before, so the fault lies with the Patient, or between two findings.
         raise BadBundle(contents.patient_entry.place, str(invalid)) from None
 

@@ -11,11 +11,13 @@ from diagnosis.integrations.fhir.resources import Issue, Issues, Resource, parse
 
 
 class Hidden(Flag):
+    """The kinds of information that a missing part of the record could hold."""
+
     RESULTS = auto()
     STATES = auto()
-    """What holds for a time, as a pregnancy does."""
+    """Conditions that hold for a time, such as a pregnancy."""
     OPERATIONS = auto()
-    """What holds for life."""
+    """Earlier operations, which count for life."""
     COMPLAINTS = auto()
 
 
@@ -28,6 +30,10 @@ HIDDEN_IN = {
     **dict.fromkeys(("AllergyIntolerance", "CarePlan", "Claim", "Coverage", "Device", "DocumentReference"), NOTHING),
     **dict.fromkeys(("Goal", "Immunization", "MedicationRequest", "MedicationStatement"), NOTHING),
 }
+"""By type of resource, what is missed if a search for it fails.
+
+An Encounter may mention a pregnancy, but is not where a record keeps one, so its absence raises no doubt about that.
+"""
 MAX_QUOTED = 160
 
 _SEARCH = re.compile(r"(?:^|/)(\w+)(?:/_search)?/?$")
@@ -50,7 +56,7 @@ class Gap:
     reason: str
     hides: Hidden
     cuts_short: bool = True
-    """Results under the very codes that are read may be missing. If not, those that came are the newest of theirs."""
+    """Whether newer results under the listed codes may be missing, so that those at hand cannot be trusted."""
 
 
 def hidden_by(search: str, otherwise: Hidden) -> Hidden:

@@ -8,11 +8,11 @@ from diagnosis.integrations.fhir.times import Span
 from knowledge.base.catalogue import PATIENT, Finding
 
 EPISODE = timedelta(days=5)
-"""The model is for pain of under five days, so nothing older is of one such illness."""
+"""The longest that the present illness is taken to last. The model covers pain of under five days."""
 RECENT = timedelta(hours=24)
-"""What counts as present while nobody has said when the pain began."""
+"""How far back a value surely counts when the onset of the pain is unknown."""
 FUTURE_SLACK = timedelta(days=1)
-"""Enough for a wrong time zone. A mistyped year would otherwise stay the latest for good."""
+"""A wrong time zone can put a result this far ahead. A Bundle with one further ahead is refused."""
 CLOCK_SLACK = timedelta(minutes=10)
 """Two clocks may differ by this much. What is dated further ahead has a wrong date."""
 _ONE_DAY = timedelta(hours=25)  # the longest, when the clocks go back
@@ -29,14 +29,16 @@ class Occasion:
 
     at: datetime
     chosen: bool = False
-    """The caller gave the time, so the record may well go on after it."""
+    """Whether the caller gave the time. Entries after it are then expected, and are passed over."""
     fetched: bool = False
-    """The record comes straight from a server: nobody could mend a value that cannot be read."""
+    """Whether Lexmed fetched the record itself. Nobody can then correct it, so a bad value is a doubt, not an error."""
     costs: str | None = None
     setting: str | None = None
 
 
 class Standing(Enum):
+    """How a time relates to the present illness."""
+
     PRESENT = auto()
     OLDER = auto()
     OPEN = auto()
@@ -45,6 +47,8 @@ class Standing(Enum):
 
 @dataclass(frozen=True)
 class Illness:
+    """When the present illness began: surely by one time, and possibly as early as the other."""
+
     surely_since: datetime
     possibly_since: datetime
 
@@ -54,7 +58,7 @@ class Illness:
         return cls(max(onset, earliest), max(onset, earliest)) if onset else cls(moment - RECENT, earliest)
 
     def standing(self, when: Span) -> Standing:
-        """A date without a time is exact enough; a month or a year is not."""
+        """Return how the time relates to the illness. A date without a time is exact enough, but a month is not."""
         if when.last < self.possibly_since:
             return Standing.OLDER
         within = when.last >= self.surely_since and when.first >= self.surely_since - _ONE_DAY

@@ -40,7 +40,10 @@ def finding_of(vocabulary: Vocabulary, code: Concept, place: str) -> Finding | N
 def thermometer_site(
     catalogue: Catalogue, measurement: Measurement, observation: Observation, place: str
 ) -> str | None:
-    """An axillary reading is lower, so any text that says so is heeded."""
+    """Return where the temperature was taken, if the Observation says.
+
+    An axillary reading is lower than the others, so that site is taken from any text too.
+    """
     options = catalogue.finding("thermometer").options if "thermometer" in catalogue else ()
     sites = {option.name for option in options if measurement.code.codes_in(codes.LOINC).intersection(option.loinc)}
     for concept in filter(None, (measurement.code, observation.bodySite, observation.method)):
@@ -53,7 +56,7 @@ def thermometer_site(
 
 
 def has_value(finding: Finding, measurement: Measurement) -> bool:
-    """Laboratories put words such as “clotted” or “to follow” in place of a number."""
+    """Return whether there is a result at all. Laboratories put “clotted” or “to follow” in place of a number."""
     quantity, concept, text = measurement.valueQuantity, measurement.valueCodeableConcept, measurement.valueString
     if concept and concept.pairs & codes.UNKNOWN:
         return False
@@ -63,7 +66,10 @@ def has_value(finding: Finding, measurement: Measurement) -> bool:
 
 
 def reading_of(finding: Finding, measurement: Measurement, place: str, whole: Finding | None = None) -> Reading | None:
-    """A count is read as a value of its `whole`."""
+    """Return the value as a reading of the finding, or raise BadBundle.
+
+    An absolute count is read on the scale of `whole`, as neutrophils are on that of the leukocytes.
+    """
     name, *others = measurement.value_names
     named, finding = finding.name, whole or finding
     try:
@@ -81,11 +87,12 @@ def reading_of(finding: Finding, measurement: Measurement, place: str, whole: Fi
 
 
 def _written(finding: Finding, scale: Scale, text: str) -> Reading | None:
-    """Such as “<5 mg/L”."""
+    """Read a measurement that is given as a text, such as “<5 mg/L”."""
     match = _WRITTEN.fullmatch(text[:200])
     if not (match and match["unit"]):
         raise UnreadableValue(_("Give a valueQuantity with its unit."))
-    return read_value(finding, f"{text[: match.start('unit')]} {find_unit(scale, _spelling(match['unit'])).name}")
+    number, unit = text[: match.start("unit")], find_unit(scale, _spelling(match["unit"]))
+    return read_value(finding, f"{number} {unit.name}")
 
 
 def _measured(finding: Finding, scale: Scale, quantity: Quantity | None) -> Reading | None:
@@ -109,11 +116,13 @@ def _measured(finding: Finding, scale: Scale, quantity: Quantity | None) -> Read
 
 
 def _spelling(unit: str) -> str:
-    """UCUM's annotations, as in {cells}/uL, carry no meaning."""
+    """Return the unit as the value parser spells it. UCUM's annotations, as in {cells}/uL, carry no meaning."""
     bare = _ANNOTATION.sub("", unit[:100]).strip()
-    bare = _DEGREES.sub(r"°\1", "Cel" if bare.lower() == "cel" else bare)
-    bare = bare[1:] if bare.startswith("1/") else bare
-    return codes.UCUM_SPELLINGS.get(re.sub(r"l$", "L", bare), codes.UCUM_SPELLINGS.get(bare, bare))
+    bare = "Cel" if bare.lower() == "cel" else _DEGREES.sub(r"°\1", bare)
+    if bare.startswith("1/"):
+        bare = bare.removeprefix("1")
+    with_capital_litre = re.sub(r"l$", "L", bare)
+    return codes.UCUM_SPELLINGS.get(with_capital_litre) or codes.UCUM_SPELLINGS.get(bare, bare)
 
 
 def _test_result(finding: Finding, threshold: Threshold, measurement: Measurement) -> str:
@@ -137,6 +146,7 @@ def _test_result(finding: Finding, threshold: Threshold, measurement: Measuremen
 
 
 def _against(threshold: Threshold, quantity: Quantity) -> str:
+    """Return yes or no for a concentration, or nothing if it lies between the limits or has another unit."""
     unit = fold(re.sub(r"[\[\]]", "", (quantity.code or quantity.unit)[:100]))
     if quantity.value is None or quantity.value < 0 or unit not in map(fold, threshold.units):
         return ""

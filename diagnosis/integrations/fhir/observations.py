@@ -36,13 +36,16 @@ from knowledge.clinical.values import Reading
 
 VOID = ("entered-in-error", "cancelled")
 MAX_COMPARED = 100
-"""Reading a value is slow, so no more of one finding are compared."""
-_SETTLED = {"registered": 0, "preliminary": 1, "final": 2, "amended": 3, "corrected": 3}
+"""The most results of one finding whose values are compared, since reading a value is slow."""
+_STATUS_RANKS = {"registered": 0, "preliminary": 1, "final": 2, "amended": 3, "corrected": 3}
 
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """Its value is read only when it is needed, so that a fault in an old one refuses nothing."""
+    """An Observation, or one of its components, that may supply a finding's value.
+
+    The value is read only when it is needed, so a fault in an old result does not refuse the Bundle.
+    """
 
     finding: Finding
     code: Concept
@@ -51,7 +54,7 @@ class Candidate:
     when: Span
     issued: Span
     certain: bool = True
-    """Its code states the finding. If not, it is a suspect, whose code or text only suggests that."""
+    """Whether its code states the finding. If not, it is a suspect: its code or text only suggests the finding."""
     part: str = ""
     """The part of the finding that it measures, if not the whole."""
     total: Quantity | None = None
@@ -113,7 +116,7 @@ class Candidate:
 
 
 def candidates_in(vocabulary: Vocabulary, contents: Contents, entry: Entry) -> Iterator[Candidate | str]:
-    """What the Observation and its components offer, or the reason why they offer nothing."""
+    """Yield the candidates of an Observation and its components, or else the reason why there are none."""
     coded = parse(Codes, entry.resource, entry.place)
     parts: dict[int | None, Concept] = {None: coded.code}
     parts |= {number: part.code for number, part in enumerate(coded.component)}
@@ -152,7 +155,7 @@ def candidates_in(vocabulary: Vocabulary, contents: Contents, entry: Entry) -> I
 
 
 def suspects_in_report(vocabulary: Vocabulary, contents: Contents, entry: Entry) -> Iterator[Candidate]:
-    """A DiagnosticReport that is named after a finding may be all that the Bundle has of its result."""
+    """Yield suspects for a DiagnosticReport that is named after a finding, unless its results are there too."""
     code = parse(Codes, entry.resource, entry.place).code
     mentions = suggested_by_result(vocabulary, contents, entry, code, None)
     findings = vocabulary.stated_by(code) or [mention.finding for mention in mentions.values()]
@@ -162,11 +165,13 @@ def suspects_in_report(vocabulary: Vocabulary, contents: Contents, entry: Entry)
 
 
 def _is_mere_heading(vocabulary: Vocabulary, contents: Contents, entry: Entry, in_components: bool = False) -> bool:
-    """A panel adds nothing to its results, if they are all there and do not need its name to be recognised."""
+    """Return whether the entry only groups results that are all in the Bundle and are recognised without it."""
     if any(name.startswith("value") for name in entry.resource):
         return False
-    if in_components or not {"result", "hasMember"} & entry.resource.keys():
-        return in_components
+    if in_components:
+        return True
+    if "result" not in entry.resource and "hasMember" not in entry.resource:
+        return False
     members = [contents.resolve(member, entry) for member in (*entry.event.result, *entry.event.hasMember)]
     named = (each.code for each in members if each)
     return all(members) and any(
@@ -175,7 +180,7 @@ def _is_mere_heading(vocabulary: Vocabulary, contents: Contents, entry: Entry, i
 
 
 def _times_if_readable(contents: Contents, lineage: list[Entry]) -> tuple[Span, Span]:
-    """A fault in what may not even be ours refuses nothing."""
+    """Return the times of a suspect. A fault in them leaves the time unknown, and does not refuse the Bundle."""
     try:
         return _times(contents, lineage)
     except Problem:
@@ -190,9 +195,10 @@ def _times(contents: Contents, lineage: list[Entry]) -> tuple[Span, Span]:
     for entry in lineage:
         if entry not in contents.times:
             contents.times[entry] = (_effective(entry), _collected(contents, entry))
-    effective, collected = (
-        next(filter(None, spans), None) for spans in zip(*map(contents.times.__getitem__, lineage), strict=True)
-    )
+    # The Observation's own time comes before its panel's, and that before its report's.
+    times = [contents.times[entry] for entry in lineage]
+    effective = next((effective for effective, _collected in times if effective), None)
+    collected = next((collected for _effective, collected in times if collected), None)
     issued = next((span_of(e.event.issued, f"{e.place}.issued") for e in lineage if e.event.issued), UNDATED)
     if effective and collected and collected.last < effective.first:
         return collected, issued
@@ -220,7 +226,10 @@ def _collected(contents: Contents, entry: Entry) -> Span | None:
 
 
 def latest_of(rivals: list[Candidate]) -> list[Candidate]:
-    """Those that no other is known to follow, the most exactly dated first. The order in the Bundle means nothing."""
+    """Return the candidates that no other is known to follow, the most exactly dated first.
+
+    Their order in the Bundle plays no part.
+    """
     begun = max(rival.when.first for rival in rivals)
     latest = [rival for rival in rivals if rival.when.last >= begun]
     if len(latest) > MAX_COMPARED:
@@ -237,15 +246,16 @@ def latest_of(rivals: list[Candidate]) -> list[Candidate]:
     times = {(rival.when.first, rival.when.last) for rival in latest}
     if len(times) == 1 and latest[0].when.first == latest[0].when.last:
         # One moment means one sample, reported more than once. Two results of one day may be two samples.
-        if all(rival.status in _SETTLED for rival in latest):
-            settled = max(_SETTLED[rival.status] for rival in latest)
-            latest = [rival for rival in latest if _SETTLED[rival.status] == settled]
+        if all(rival.status in _STATUS_RANKS for rival in latest):
+            settled = max(_STATUS_RANKS[rival.status] for rival in latest)
+            latest = [rival for rival in latest if _STATUS_RANKS[rival.status] == settled]
         issued = max(rival.issued.first for rival in latest)
         latest = [rival for rival in latest if rival.issued.last >= issued]
     return sorted(latest, key=lambda rival: rival.when.first, reverse=True)
 
 
-def agreed(catalogue: Catalogue, latest: list[Candidate]) -> tuple[Reading | None, str | None]:
+def agreed_value(catalogue: Catalogue, latest: list[Candidate]) -> tuple[Reading | None, str | None]:
+    """Return the reading and the thermometer site that all candidates share. Raise BadBundle if they differ."""
     first, *others = latest
     value = _value(catalogue, first)
     for other in others:

@@ -16,8 +16,9 @@ def add_parts(candidates: list[Candidate]) -> list[Candidate]:
     for candidate in candidates:
         if candidate.part:
             samples[candidate.when.first, candidate.when.last].append(candidate)
+    # Where the laboratory gives the total too, the parts of that sample are not needed.
     for whole in found if samples else ():
-        if whole.certain and whole.when.first == whole.when.last and _has_quantity(whole):
+        if whole.certain and whole.when.first == whole.when.last and _has_value(whole):
             samples.pop((whole.when.first, whole.when.last), None)
     for parts in samples.values():
         shares, counts = [p for p in parts if not p.is_count], [p for p in parts if p.is_count]
@@ -28,7 +29,7 @@ def add_parts(candidates: list[Candidate]) -> list[Candidate]:
     return found
 
 
-def _has_quantity(candidate: Candidate) -> bool:
+def _has_value(candidate: Candidate) -> bool:
     try:
         return candidate.answered
     except Problem:
@@ -36,11 +37,13 @@ def _has_quantity(candidate: Candidate) -> bool:
 
 
 def _sum(parts: list[Candidate]) -> Candidate | None:
-    """Only exact values in one unit are added, one for each part."""
+    """Return a candidate for the sum of a sample's parts, or None unless each has one exact value in the same unit."""
+    if not parts:
+        return None
     chosen: list[Candidate] = []
     quantities: list[Quantity] = []
     try:
-        for name in parts[0].finding.record.parts if parts else ():
+        for name in parts[0].finding.record.parts:
             reports = [part for part in parts if part.part == name and part.certain]
             latest = latest_of(reports) if reports else []
             stated = [each.measurement.valueQuantity for each in latest]

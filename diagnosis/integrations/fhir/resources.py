@@ -12,9 +12,9 @@ MEDIA_TYPE = "application/fhir+json"
 MAX_ENTRIES = 50_000
 MAX_ADDRESS = 2000
 MAX_ELEMENTS = 200
-"""In one object. FHIR defines far fewer for any."""
+"""The most elements in one object. FHIR defines far fewer for any."""
 MAX_SHOWN = 80
-"""So much of a text is quoted."""
+"""The most characters that are quoted from a text of the record."""
 
 Resource = dict[str, Any]
 Address = Annotated[str, Field(max_length=MAX_ADDRESS)]
@@ -48,7 +48,7 @@ class Concept(Element):
 
     @property
     def texts(self) -> list[str]:
-        """What it says in words. A local code is often a name, such as CRP_POC."""
+        """The concept in words. Local codes are included, since they are often names, such as CRP_POC."""
         local = (coding.code for coding in self.coding if not codes.scheme_of(coding.system))
         return [text for text in (self.text, *(coding.display for coding in self.coding), *local) if text]
 
@@ -229,7 +229,7 @@ class Coded(Element):
 
 
 class Codes(Coded):
-    """A resource's codes alone. One that Lexmed does not read is not validated further."""
+    """A resource's codes alone. The rest is validated only if one of them is of interest."""
 
     component: Many[Coded] = Field(default_factory=list)
 
@@ -325,7 +325,9 @@ def parse(kind: type[Kind], resource: Resource, place: str) -> Kind:
 
 
 def refuse_modifiers(element: Modifiable, place: str) -> None:
-    """FHIR forbids using an element whose modifier extensions are not understood: one may negate it."""
+    """Raise BadBundle for a modifier extension or implicit rules. Either may negate the element, so FHIR forbids
+    ignoring them.
+    """
     if element.modifierExtension:
         raise BadBundle(f"{place}.modifierExtension", _("A modifier extension may change what this means."))
     refuse_implicit_rules(element.implicitRules, f"{place}.implicitRules")

@@ -19,7 +19,13 @@ from diagnosis.integrations.fhir.illness import (
     Standing,
     lasts,
 )
-from diagnosis.integrations.fhir.observations import Candidate, agreed, candidates_in, latest_of, suspects_in_report
+from diagnosis.integrations.fhir.observations import (
+    Candidate,
+    agreed_value,
+    candidates_in,
+    latest_of,
+    suspects_in_report,
+)
 from diagnosis.integrations.fhir.parts import add_parts
 from diagnosis.integrations.fhir.resources import BadBundle
 from diagnosis.integrations.fhir.times import UNDATED, UNKNOWN, Span
@@ -31,38 +37,43 @@ from knowledge.clinical.values import Reading, UnreadableValue, read_share
 
 PREGNANT, YES, NO = "pregnant", "yes", "no"
 PREGNANCY = timedelta(weeks=44)
-"""Longer than any lasts."""
+"""No pregnancy lasts longer, so an older record of one is past."""
 MAX_PRESENT = 10_000
-"""So many results of the last five days are weighed against each other."""
+"""The most results of the last five days that a Bundle may hold."""
 
 
 @dataclass(frozen=True)
 class Observed:
+    """A finding's value, with the resource and the time that it is from."""
+
     reading: Reading
     site: str | None
-    """Of the thermometer."""
+    """For a temperature, where it was taken."""
     entry: Entry
     when: Span
 
 
 @dataclass
 class Selection:
+    """What has been taken from a record so far, and what has been left out or doubted."""
+
     episode: Illness
-    """The times at which a finding that lasts counts as present."""
+    """The last five days. Lasting findings, such as pregnancy, count as present within them."""
     illness: Illness
-    """And those for all others."""
+    """The time since the pain began. All other findings count as present within it."""
     gender: str
     used: dict[str, Observed] = field(default_factory=dict)
     unused: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """By reason, the places of the resources that were passed over."""
     older: dict[str, str] = field(default_factory=dict)
+    """By finding, the label and time of a value that was left out as too old."""
     doubts: list[Doubt] = field(default_factory=list)
     doubted: set[str] = field(default_factory=set)
     """The names of the findings that the doubts are about."""
     earlier: dict[str, Observed] = field(default_factory=dict)
-    """The last word, from before this illness, on findings that last."""
+    """For each lasting finding, its latest value from before this illness."""
     suspects: dict[str, list[Candidate]] = field(default_factory=lambda: defaultdict(list))
-    """By finding, the results that may be one of it."""
+    """By finding, the results that suggest it without stating it."""
 
     def is_yes(self, name: str) -> bool:
         return name in self.used and self.used[name].reading.value == YES
@@ -78,11 +89,11 @@ class Selection:
 
     def leave_out(self, finding: Finding, when: Span) -> None:
         if finding.name not in self.used:
-            self.older.setdefault(finding.name, named(finding, when))
+            self.older.setdefault(finding.name, label_with_time(finding, when))
 
     def doubt(self, wording: str, finding: Finding, when: Span, grave: bool = False, text: str = "") -> None:
         """Add a doubt about a finding. `wording` has the placeholder `finding`, and may have `text`."""
-        self.doubts.append(Doubt(wording % {"finding": named(finding, when), "text": text}, grave))
+        self.doubts.append(Doubt(wording % {"finding": label_with_time(finding, when), "text": text}, grave))
         self.doubted.add(finding.name)
 
     def drop_doubted_denials(self) -> None:
@@ -92,7 +103,7 @@ class Selection:
                 del self.used[name]
 
 
-def named(finding: Finding, when: Span) -> str:
+def label_with_time(finding: Finding, when: Span) -> str:
     return f"{finding.label} ({when.shown})" if when.text else finding.label
 
 
@@ -105,16 +116,16 @@ def select(vocabulary: Vocabulary, contents: Contents, occasion: Occasion) -> Se
     if PAIN_HOURS in candidates:
         chooser.choose(candidates.pop(PAIN_HOURS), episode)
     selection.illness = illness = Illness.at(occasion.at, _onset(selection.used.get(PAIN_HOURS), occasion.at))
-    # A count becomes a percentage of its whole, so that comes first.
+    # A neutrophil count is divided by the leukocytes, so those are chosen first.
     for rivals in sorted(candidates.values(), key=lambda rivals: bool(catalogue.whole_of(rivals[0].finding))):
         chooser.choose(rivals, episode if lasts(rivals[0].finding) else illness)
     for name in selection.used.keys() & DURATIONS:
-        _count_on(selection, selection.used[name], occasion.at)
+        _add_elapsed_time(selection, selection.used[name], occasion.at)
     return selection
 
 
-def _count_on(selection: Selection, noted: Observed, at: datetime) -> None:
-    """As in the archive, a duration grows from the time at which it was noted."""
+def _add_elapsed_time(selection: Selection, noted: Observed, at: datetime) -> None:
+    """Lengthen a duration, such as that of the pain, by the time since it was noted."""
     if noted.when is UNDATED:
         return
     least, most = (counted_on(noted.reading, at - moment) for moment in (noted.when.last, noted.when.first))
@@ -137,7 +148,9 @@ def _gather(
             raise BadBundle("entry", problem % {"limit": MAX_PRESENT})
         if entry.kind not in KINDS:
             selection.unused[_("a kind of resource that is not read")].append(entry.place)
-        for found in readers[entry.kind](vocabulary, contents, entry) if entry.kind in readers else ():
+        if entry.kind not in readers:
+            continue
+        for found in readers[entry.kind](vocabulary, contents, entry):
             if isinstance(found, str):
                 selection.unused[found].append(entry.place)
             elif occasion.chosen and found.when.first > occasion.at:
@@ -148,8 +161,10 @@ def _gather(
     candidates: dict[str, list[Candidate]] = defaultdict(list)
     for name, rivals in offered.items():
         for rival in add_parts(rivals):
-            (candidates if rival.certain else selection.suspects)[name].append(rival)
-            if not rival.certain:
+            if rival.certain:
+                candidates[name].append(rival)
+            else:
+                selection.suspects[name].append(rival)
                 selection.unused[_("no code that Lexmed reads")].append(rival.place)
     return candidates
 
@@ -163,6 +178,8 @@ def _onset(duration: Observed | None, at: datetime) -> datetime | None:
 
 @dataclass(frozen=True)
 class _Chooser:
+    """Picks one of a finding's candidates, and notes in the selection what became of the others."""
+
     catalogue: Catalogue
     occasion: Occasion
     selection: Selection
@@ -170,13 +187,13 @@ class _Chooser:
     def choose(self, rivals: list[Candidate], illness: Illness) -> None:
         selection, finding = self.selection, rivals[0].finding
         rivals = self._without_future(rivals)
-        by: dict[Standing, list[Candidate]] = {standing: [] for standing in Standing}
+        by_standing: dict[Standing, list[Candidate]] = {standing: [] for standing in Standing}
         for rival in rivals:
-            by[self._standing(rival, illness)].append(rival)
-        present, unsure, older = by[Standing.PRESENT], by[Standing.OPEN], by[Standing.OLDER]
+            by_standing[self._standing(rival, illness)].append(rival)
+        present, unsure, older = by_standing[Standing.PRESENT], by_standing[Standing.OPEN], by_standing[Standing.OLDER]
         chosen = self._take_latest(present) if present else None
         if lasts(finding) and (unsure or older):
-            self._remember([*unsure, *older])
+            self._keep_earlier([*unsure, *older])
         if chosen and lasts(finding) and finding.name in selection.used and not selection.is_yes(finding.name):
             self._doubt_denial(chosen, rivals)
         # One that is known to precede the chosen value cannot have overtaken it.
@@ -186,16 +203,15 @@ class _Chooser:
             selection.doubt(text, finding, _newest(rivalling).when, grave=any(r.when is UNDATED for r in rivalling))
         elif (unsure or older) and not present:
             selection.leave_out(finding, _newest([*unsure, *older]).when)
+        used = selection.used.get(finding.name)
         for rival in rivals:
-            if rival is not chosen and not (
-                finding.name in selection.used and selection.used[finding.name].entry is rival.entry
-            ):
+            if rival is not chosen and not (used and used.entry is rival.entry):
                 is_present = self._standing(rival, illness) is Standing.PRESENT
                 reason = _("not the latest of its finding") if is_present else _("not of the present illness")
                 selection.unused[reason].append(rival.place)
 
     def _without_future(self, rivals: list[Candidate]) -> list[Candidate]:
-        """A result that is dated ahead has a wrong date, so nobody knows whether it is the newest."""
+        """Return the candidates that are not dated ahead. Such a date is wrong, and raises a doubt."""
         at = self.occasion.at
         ahead = {rival for rival in rivals if rival.when.first > at + CLOCK_SLACK}
         if ahead:
@@ -208,7 +224,10 @@ class _Chooser:
         return [rival for rival in rivals if rival not in ahead]
 
     def _doubt_denial(self, denial: Candidate, rivals: list[Candidate]) -> None:
-        """A yes of these days is not simply overtaken, and only a test overtakes an earlier positive test."""
+        """Add a doubt if the latest answer is no but an earlier yes still weighs.
+
+        That is a yes of the last five days, or a positive test that no later test has answered.
+        """
         selection = self.selection
         tests = [rival for rival in rivals if not rival.code.codes_in(codes.LOINC) & codes.PREGNANCY_STATUS]
         last_test = _newest(tests) if tests else None
@@ -228,13 +247,13 @@ class _Chooser:
         return Standing.OPEN if candidate.when is UNKNOWN else illness.standing(candidate.when)
 
     def _take_latest(self, present: list[Candidate]) -> Candidate:
-        """Whatever is wrong with the latest, an older one never stands in for it."""
+        """Use the latest candidate and return it. If it cannot be read, no older one is used in its place."""
         selection, at = self.selection, self.occasion.at
         chosen = _newest(present)
         try:
             latest = latest_of(present)
             chosen = latest[0]
-            reading, site = agreed(self.catalogue, latest)
+            reading, site = agreed_value(self.catalogue, latest)
             if reading and reading.finding is not chosen.finding:
                 reading = self._as_share(reading, chosen)
         except Problem:
@@ -253,7 +272,7 @@ class _Chooser:
         return chosen
 
     def _as_share(self, count: Reading, chosen: Candidate) -> Reading | None:
-        """Only of the same sample: against another hour's total, a count gives a percentage that never was."""
+        """Return a count as a percentage of the same sample's total, or None if that total is missing."""
         whole = self.selection.used.get(count.finding.name)
         if whole is None or whole.reading.censored or whole.when != chosen.when:
             return None
@@ -262,11 +281,11 @@ class _Chooser:
         except UnreadableValue as error:
             raise BadBundle(chosen.place, f"{chosen.finding.name}: {error}") from None
 
-    def _remember(self, earlier: list[Candidate]) -> None:
-        """An appendix that was removed stays so, and a pregnancy outlasts the week in which it was noted."""
+    def _keep_earlier(self, earlier: list[Candidate]) -> None:
+        """Keep a lasting finding's latest value from before this illness, such as a pregnancy noted weeks ago."""
         newest = _newest(earlier)
         try:
-            reading, _site = agreed(self.catalogue, latest_of(earlier))
+            reading, _site = agreed_value(self.catalogue, latest_of(earlier))
         except Problem:
             reading = None
         finding = newest.finding

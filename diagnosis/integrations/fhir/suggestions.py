@@ -65,7 +65,8 @@ def suggested_by_result(
     if not (by_name or _may_mention_a_finding(element)):
         return {}
     try:
-        result = parse(_Result, element, entry.place)
+        given = {name: element[name] for name in _Result.model_fields if element.get(name) is not None}
+        result = parse(_Result, given, entry.place)
         specimen = words_of(_specimen_texts(contents, entry, result))
     except Problem:
         return by_name
@@ -129,7 +130,9 @@ def _mentioned_in_remarks(vocabulary: Vocabulary, entry: Entry, with_narrative: 
     try:
         remarks = parse(_Remarks, entry.resource, entry.place)
     except Problem:
-        return {}
+        # A null where FHIR allows none must not hide a pregnancy beside it, so the bare texts are read instead.
+        elements = [entry.resource.get(name) for name in _Remarks.model_fields if name != "text"]
+        return vocabulary.mentioned_in("\n".join(_strings_in(elements)))
     references = [*remarks.reasonReference, *(diagnosis.condition for diagnosis in remarks.diagnosis)]
     texts = [remarks.conclusion, *(note.text for note in remarks.note), *(each.display for each in references)]
     if with_narrative and remarks.text:
@@ -140,6 +143,17 @@ def _mentioned_in_remarks(vocabulary: Vocabulary, entry: Entry, with_narrative: 
     for concept in (*remarks.type, *remarks.reasonCode, *remarks.conclusionCode):
         found |= _mentioned_by(vocabulary, concept)
     return found
+
+
+def _strings_in(elements: list[object]) -> Iterator[str]:
+    """Yield every string in the JSON values, however deep it lies."""
+    pending = list(elements)
+    while pending:
+        element = pending.pop()
+        if isinstance(element, str):
+            yield element
+        elif isinstance(element, dict | list):
+            pending += element.values() if isinstance(element, dict) else element
 
 
 def _mentioned_by(vocabulary: Vocabulary, concept: Concept, specimen: str = "") -> dict[str, Mention]:

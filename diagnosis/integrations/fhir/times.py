@@ -17,10 +17,12 @@ _YEARS = range(1800, 3000)
 
 @dataclass(frozen=True)
 class Span:
+    """The earliest and the latest moment that a FHIR date or time can mean."""
+
     first: datetime
     last: datetime
     text: str
-    """As FHIR writes it."""
+    """The date or time as FHIR writes it."""
 
     @property
     def shown(self) -> str:
@@ -28,13 +30,13 @@ class Span:
 
 
 UNDATED = Span(datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC), "")
-"""It could be any time, so it is neither before nor after another."""
+"""The time of a resource that gives none. It is neither before nor after any other."""
 UNKNOWN = Span(UNDATED.first, UNDATED.last, "?")
-"""It has a time, which the Bundle does not tell."""
+"""The time of a resource whose time exists but cannot be had, such as that of a Specimen that was not sent."""
 
 
 def days_of(text: str, place: str) -> tuple[date, date]:
-    """The first and the last day that a date allows."""
+    """Return the first and the last day that a date allows."""
     match = _DATE.fullmatch(text)
     try:
         if match and (year := int(match[1])) in _YEARS:
@@ -61,7 +63,7 @@ def span_of(text: str, place: str) -> Span:
 
 
 def span_between(*texts: str, place: str) -> Span | None:
-    """From the earliest to the latest of those that are given."""
+    """Return the span from the earliest to the latest of the texts, or None if all are empty."""
     spans = [span_of(text, place) for text in texts if text]
     if not spans:
         return None

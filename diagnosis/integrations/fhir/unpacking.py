@@ -24,19 +24,19 @@ _OTHER_PAGES = {"next", "previous", "prev"}
 @dataclass
 class Unpacked:
     resources: list[tuple[Resource, str, str]] = field(default_factory=list)
-    """Each with its place and its full URL."""
+    """Each resource, with its place and its full URL."""
     gaps: list[Gap] = field(default_factory=list)
     size: int = 0
 
     def count(self, parts: object) -> None:
-        """Entries, and the parts of a resource that are read one by one, count before any of them is validated."""
+        """Add a list's length to the Bundle's size, and refuse too large a Bundle before the list is validated."""
         self.size += len(parts) if isinstance(parts, list) else 0
         if self.size > MAX_ENTRIES:
             raise BadBundle("entry", _("A Bundle can hold at most %(limit)d resources.") % {"limit": MAX_ENTRIES})
 
 
 def unpack(bundle: Bundle, hides: Hidden = ANYTHING) -> Unpacked:
-    """`hides` is what a gap in this Bundle could hide, if the caller knows which search it answers."""
+    """Return the Bundle's resources and gaps. `hides` is what a gap could hide, if the caller knows the search."""
     found = Unpacked()
     found.count(bundle.entry)
     _add(found, bundle, "", 1, hides)
@@ -76,6 +76,6 @@ def _add(found: Unpacked, bundle: Bundle, prefix: str, depth: int, hides: Hidden
 
 
 def _is_match(listed: BundleEntry) -> bool:
-    """`total` counts neither included resources nor the server's remarks."""
+    """Return whether the entry counts towards `total`, which included resources and the server's remarks do not."""
     kind = listed.resource and listed.resource.get("resourceType")
     return bool(kind) and kind != "OperationOutcome" and listed.search.get("mode", "match") == "match"

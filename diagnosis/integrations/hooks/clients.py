@@ -18,7 +18,7 @@ ALGORITHMS = ("ES256", "ES384", "ES512", "RS256", "RS384", "RS512", "PS256", "PS
 CLOCK_SLACK = 60
 LONGEST_LIFE = 24 * 3600
 KEYS_KEPT_SECONDS = 60
-"""Short, so that a new key works, and a withdrawn one stops working, within a minute."""
+"""How long a client's keys are cached. A new key works, and a withdrawn one stops working, within this time."""
 
 
 def caller_of(request: HttpRequest) -> RecordSystem:
@@ -32,7 +32,10 @@ def caller_of(request: HttpRequest) -> RecordSystem:
 
 
 def _signer(token: str, audience: str) -> RecordSystem | None:
-    """The token's own `jku` is never fetched: keys come only from where the operator said."""
+    """Return the listed system that signed the JWT, or None.
+
+    The token's own `jku` is never fetched: keys come only from the URL that the operator listed.
+    """
     issuer = jwt.decode(token, options={"verify_signature": False})["iss"]
     system = next((s for s in settings.RECORD_SYSTEMS if s.cds_jwks_url and s.cds_issuer == issuer), None)
     header = jwt.get_unverified_header(token)
@@ -45,8 +48,11 @@ def _signer(token: str, audience: str) -> RecordSystem | None:
     required = ["iss", "aud", "exp", "iat", "jti"]
     claims = jwt.decode(token, key, ALGORITHMS, {"require": required}, audience=audience, leeway=CLOCK_SLACK)
     life = float(claims["exp"]) - time.time() + CLOCK_SLACK
-    first_use = life <= LONGEST_LIFE and cache.add(_cache_key("jti", issuer, claims["jti"]), True, int(life) + 2)
-    return system if first_use else None
+    if life > LONGEST_LIFE:
+        return None
+    # The token's id is remembered for as long as the token is valid, so that it cannot be replayed.
+    is_first_use = cache.add(_cache_key("jti", issuer, claims["jti"]), True, int(life) + 2)
+    return system if is_first_use else None
 
 
 def _keys(url: str) -> dict[str, Any]:

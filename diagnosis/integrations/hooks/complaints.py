@@ -65,7 +65,7 @@ def has_complaint(contents: Contents, now: datetime) -> bool:
 
 
 def _is_present_condition(contents: Contents, entry: Entry, now: datetime) -> bool:
-    """Problem lists keep complaints active for years, so the date decides."""
+    """Return whether it is a recent abdominal complaint. The date decides, as problem lists keep one for years."""
     if not _is_abdominal(parse(Codes, entry.resource, entry.place).code):
         return False
     stated = stated_in(contents, entry)
@@ -86,4 +86,5 @@ def _is_abdominal(concept: Concept) -> bool:
 
 
 def _is_recent(when: Span, now: datetime) -> bool:
-    return Illness.at(now, onset=now - EPISODE).standing(when) is Standing.PRESENT and when.first <= now + FUTURE_SLACK
+    last_five_days = Illness.at(now, onset=now - EPISODE)
+    return last_five_days.standing(when) is Standing.PRESENT and when.first <= now + FUTURE_SLACK

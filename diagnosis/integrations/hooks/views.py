@@ -1,6 +1,7 @@
 """CDS Hooks 2.0. The record holds no examination, so a card offers the form and never advises."""
 
 import re
+from contextlib import suppress
 from functools import wraps
 from typing import Any, Literal
 from uuid import uuid4
@@ -62,7 +63,10 @@ class Call(Element):
 
 
 def endpoint(method: str) -> Any:
-    """Clients that run in a browser may call from anywhere: no cookie counts here."""
+    """Decorate a view of the service with JSON refusals and CORS headers.
+
+    Any origin may call, since callers are known by their JWT and never by a cookie.
+    """
 
     def decorate(view: View) -> View:
         @wraps(view)
@@ -127,30 +131,32 @@ def _doubts(contents: Contents) -> list[str]:
 
 
 def _contents(call: Call, system: RecordSystem) -> Contents:
-    """What was not prefetched, or only in part, is fetched, but only from the caller's own listed server."""
+    """Return the patient's record. What the prefetch lacks is fetched, but only from the caller's own listed server."""
     server, patient = None, call.context.patientId
     if call.fhirAuthorization and call.fhirServer.rstrip("/") == system.base:
         server = FhirServer(system, call.fhirAuthorization.access_token, SECONDS)
     parts: dict[str, Resource | None] = {}
     for key in ("patient", *SEARCHES):
         part = getattr(call.prefetch, key)
-        # Null means that the client looked and found nothing.
-        if key not in call.prefetch.model_fields_set or _could_be_filled(unpack(_bundle({key: part})).gaps):
-            try:
-                if server:
-                    part = (
-                        server.search(SEARCHES[key], patient=patient)
-                        if key in SEARCHES
-                        else server.read(f"Patient/{patient}")
-                    )
-            except Unavailable:
-                pass
+        # A key that is sent as null means that the client looked and found nothing.
+        was_sent = key in call.prefetch.model_fields_set
+        if not was_sent or _could_be_filled(unpack(_bundle({key: part})).gaps):
+            if server:
+                with suppress(Unavailable):
+                    part = _fetch(server, key, patient)
             if part is None or part.get("resourceType") == "OperationOutcome":
                 part = {"resourceType": "OperationOutcome", "issue": [{"code": "incomplete"}]}
         parts[key] = part
     if not parts["patient"] or parts["patient"].get("resourceType") != "Patient":
         raise _lacking()
     return Contents(_bundle(parts))
+
+
+def _fetch(server: FhirServer, key: str, patient: str) -> Resource:
+    """Return what the client would have sent under this key of the prefetch."""
+    if key in SEARCHES:
+        return server.search(SEARCHES[key], patient=patient)
+    return server.read(f"Patient/{patient}")
 
 
 def _bundle(parts: dict[str, Resource | None]) -> Bundle:

@@ -30,6 +30,8 @@ class Pending:
 
 @dataclass(frozen=True)
 class Grant:
+    """The access to one patient's record that a launch has obtained."""
+
     fhir_url: str
     token: str
     patient: str
@@ -40,9 +42,10 @@ class Grant:
 
 
 def begin(system: RecordSystem, issuer: str, launch: str, redirect_uri: str, state: str) -> tuple[str, Pending]:
-    """Where to send the browser. Without `launch` the record system asks which patient is meant.
+    """Return the URL to send the browser to, and what to keep until it returns.
 
-    `issuer` goes back as the audience just as it came, since servers compare the two letter by letter.
+    Without `launch` the record system asks which patient is meant. `issuer` goes back as the audience just as it came,
+    since servers compare the two letter by letter.
     """
     configuration = Remote(system.origins).ask(f"{system.base}/.well-known/smart-configuration")
     authorize_url, token_url = (str(configuration.get(f"{name}_endpoint")) for name in ("authorization", "token"))
@@ -65,6 +68,7 @@ def begin(system: RecordSystem, issuer: str, launch: str, redirect_uri: str, sta
 
 
 def finish(system: RecordSystem, pending: Pending, code: str, redirect_uri: str, user: int | None) -> Grant:
+    """Exchange the authorization code for an access token and the patient's id."""
     form = {
         "grant_type": "authorization_code",
         "code": code,
@@ -94,12 +98,12 @@ def _ask_with_secret(system: RecordSystem, url: str, form: dict[str, str]) -> di
     try:
         return ask(encoded)
     except Unavailable as refusal:
-        if plain == encoded or refusal.answered not in (400, 401, 403):
+        if plain == encoded or refusal.remote_status not in (400, 401, 403):
             raise
     return ask(plain)
 
 
 def _lifetime(expires_in: object) -> int:
-    """Some servers send the number as a text."""
+    """Return for how many seconds to keep the token. Some servers send `expires_in` as a text."""
     stated = re.fullmatch(r"(\d{1,9})(?:\.\d*)?", str(expires_in), re.ASCII)
     return min(max(int(stated[1]), 1), GRANT_SECONDS) if stated else GRANT_SECONDS

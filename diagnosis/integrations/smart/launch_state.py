@@ -33,7 +33,7 @@ def pending_of(request: HttpRequest, launch: UUID) -> Pending | None:
 
 
 def keep_grant(response: HttpResponse, launch: UUID, grant: Grant) -> None:
-    """Only the browser has the key, so the database alone opens no record."""
+    """Store the grant encrypted. The key is only in the browser's cookie, so the database alone opens no record."""
     key = Fernet.generate_key()
     cache.set(_name(launch), Fernet(key).encrypt(json.dumps(astuple(grant)).encode()), grant.seconds)
     _set(response, _pending_name(launch), "", reverse("smart:callback"), 0)

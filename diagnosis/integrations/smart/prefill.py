@@ -23,6 +23,8 @@ from knowledge.clinical.values import Reading
 
 @dataclass(frozen=True)
 class Filled:
+    """A value that was filled in, with its time and its source in the record, for the page to list."""
+
     reading: Reading
     time: str
     origin: str
@@ -96,7 +98,10 @@ def _in_fahrenheit(reading: Reading) -> str:
 
 
 def _cannot_be_overtaken(reading: Reading) -> bool:
-    """Or errs on the safe side if it was: a pregnancy only withholds advice."""
+    """Return whether the value can be filled in from an incomplete record.
+
+    Age and sex do not change. A pregnancy may have ended, but assuming it errs on the safe side.
+    """
     return reading.finding.name in ("age", "sex") or (lasts(reading.finding) and reading.value == YES)
 
 
@@ -110,5 +115,8 @@ def _filled(case: Case, reading: Reading) -> Filled:
 
 
 def _name(patient: Patient) -> str:
-    names = sorted(patient.name, key=lambda name: (name.use in ("old", "maiden"), name.use != "official"))
-    return next((name.text or " ".join(filter(None, [*name.given, name.family])) for name in names), "")
+    """Return the official name if there is one, and a former name only as a last resort."""
+    if not patient.name:
+        return ""
+    best = min(patient.name, key=lambda name: (name.use in ("old", "maiden"), name.use != "official"))
+    return best.text or " ".join(filter(None, [*best.given, best.family]))

@@ -22,7 +22,7 @@ class Search:
     hides: Hidden
     """What is missed if it fails."""
     for_unknown_codes: bool = False
-    """If it fails, the values under known codes are still all there."""
+    """Whether it looks for results without a listed code. If it fails, those with one are still complete."""
 
 
 def searches_for(catalogue: Catalogue, patient: Resource, now: datetime) -> list[Search]:

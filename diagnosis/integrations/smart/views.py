@@ -37,8 +37,8 @@ from diagnosis.records.models import Status
 from knowledge import versions
 
 
-def step(view: View) -> View:
-    """A page of a launch. Listed systems may frame it, and a failure leads on to the empty form."""
+def launch_page(view: View) -> View:
+    """Decorate a page of a launch: listed systems may frame it, and a Problem is shown with a link to the form."""
 
     @wraps(view)
     def answer(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
@@ -50,9 +50,11 @@ def step(view: View) -> View:
 
     @wraps(view)
     def framed(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
-        if origins := [origin for system in settings.RECORD_SYSTEMS for origin in system.origins]:
-            return xframe_options_exempt(csp_replace({"frame-ancestors": origins})(answer))(request, **kwargs)
-        return answer(request, **kwargs)
+        origins = [origin for system in settings.RECORD_SYSTEMS for origin in system.origins]
+        if not origins:
+            return answer(request, **kwargs)
+        with_ancestors = csp_replace({"frame-ancestors": origins})(answer)
+        return xframe_options_exempt(with_ancestors)(request, **kwargs)
 
     return framed
 
@@ -65,9 +67,12 @@ def home(request: HttpRequest) -> HttpResponse:
 
 @login_not_required
 @require_GET
-@step
+@launch_page
 def launch(request: HttpRequest) -> HttpResponse:
-    """Open on every site: a launch expires within minutes, so any sign-in to Lexmed comes after it."""
+    """Send the browser to the record system for authorization.
+
+    This needs no sign-in on any site, since a launch expires within minutes. Any sign-in to Lexmed comes afterwards.
+    """
     issuer, context = request.GET.get("iss", ""), request.GET.get("launch", "")
     system = system_at(issuer)
     if system is None:
@@ -82,7 +87,7 @@ def launch(request: HttpRequest) -> HttpResponse:
 
 @login_not_required
 @require_GET
-@step
+@launch_page
 def callback(request: HttpRequest) -> HttpResponse:
     try:
         key = UUID(request.GET.get("state", ""))
@@ -104,13 +109,13 @@ def callback(request: HttpRequest) -> HttpResponse:
     return response
 
 
-@csrf_exempt  # like the calculator, it changes nothing
+@csrf_exempt  # Like the calculator, it changes nothing.
 @open_unless_site_requires_sign_in
 @require_http_methods(["GET", "POST"])
-@step
+@launch_page
 @switches_language
 def form(request: HttpRequest, key: UUID) -> HttpResponseBase:
-    """The record is read afresh each time, and never stored."""
+    """Show the form, filled in. The record is read afresh for each request, and never stored."""
     knowledge = versions.live()
     try:
         grant = launch_state.grant_of(request, key)
@@ -120,7 +125,7 @@ def form(request: HttpRequest, key: UUID) -> HttpResponseBase:
         record = prefill(knowledge, system, grant)
     except Problem:
         if request.POST:
-            return calculator.form(request)  # so that nothing typed is lost
+            return calculator.form(request)  # The plain calculator keeps what was typed.
         raise
     entry = Entry.from_post(request.POST, knowledge) if request.POST else Entry.read(knowledge, record.typed)
     entry = replace(entry, origin=record.origin_beside(entry.origin))

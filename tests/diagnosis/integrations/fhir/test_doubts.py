@@ -236,6 +236,7 @@ def places_for(text, at=LATER):
         named("Triage note", at, valueString=f"{'Seen at the desk. ' * 40}{text}"),
         named("Complaint", at, valueCodeableConcept={"text": text}),
         visit(at, reasonCode=[{"text": text}]),
+        visit(at, reasonCode=[{"text": text, "coding": None}], type=None),
         visit(at, reasonReference=[{"reference": "Condition/9", "display": text}]),
         visit(at, diagnosis=[{"condition": {"display": text}}]),
         stated("Condition", {"text": "Abdominal pain"}, note=[{"text": text}], recordedDate=at),
@@ -374,3 +375,8 @@ def test_knowledge_of_an_earlier_release_reads_today_s_codes_and_names(release):
     values = {name: each.reading.value for name, each in selection.used.items()}
     assert values == {"crp": 120, "pregnant": "yes", "appendectomy": "yes", "temperature": 38}
     assert [doubt.text.split(" (")[0] for doubt in selection.doubts] == ["Leukocytes", "Neutrophils"]
+
+
+def test_an_object_full_of_keys_is_refused_before_it_is_validated(anyone):
+    crowded = {"resourceType": "Basic", **{f"key{number}": 0 for number in range(10_000)}}
+    assert "at most 10000 elements" in str(assess(anyone, bundle(crowded), 422))
