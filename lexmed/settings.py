@@ -59,6 +59,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "lexmed.middleware.with_a_roomy_stack",
     "lexmed.operations.logs.log_requests",
     "csp.middleware.CSPMiddleware",
     "lexmed.middleware.never_store",
