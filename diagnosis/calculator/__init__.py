@@ -1,0 +1,1 @@
+"""The findings form and the advice beside it. The pages that save an examination use both too."""

@@ -14,10 +14,13 @@ _FIELD = "available-{}"
 
 @dataclass(frozen=True)
 class Availability:
+    """The form's question whether one test can be had now."""
+
     test: DiagnosticTest
     stated: str
     """yes, no, or empty where the test's hours decide."""
     closed: bool
+    """Whether the time is outside the test's hours."""
 
     @property
     def field(self) -> str:
@@ -35,4 +38,5 @@ def availability_in(base: KnowledgeBase, typed: Mapping[str, str]) -> tuple[Avai
 
 
 def as_fields(unavailable: Iterable[str]) -> dict[str, str]:
+    """Return the form values that say that these tests cannot be had."""
     return {_FIELD.format(name): "no" for name in unavailable}

@@ -1,6 +1,6 @@
-"""The gate through which advice passes in a study. What leaves it holds the alarms, and nothing else of the advice.
+"""Hides the advice from physicians who take part in a study. Only the alarms remain.
 
-A saved examination stores what left the gate, so no list, export or later page has anything to hide.
+A saved examination stores the advice as it was shown, so no list, export or later page has anything to hide.
 """
 
 from dataclasses import replace
@@ -46,13 +46,17 @@ def reader_is_blinded(request: HttpRequest) -> bool:
 
 
 def gated(briefing: Briefing, *, blinded: bool) -> Briefing:
-    return Briefing(gated_advice(briefing.advice, blinded=True), briefing.matrix_label) if blinded else briefing
+    """Return the briefing as its reader may see it: whole, or if blinded only its alarms."""
+    if not blinded:
+        return briefing
+    return Briefing(gated_advice(briefing.advice, blinded=True), briefing.matrix_label)
 
 
 def gated_advice(advice: Advice, *, blinded: bool) -> Advice:
+    """Return the advice as its reader may see it: whole, or if blinded only its alarms."""
     if not blinded:
         return advice
-    # Both are built anew, so that a member which is added to them later stays hidden too.
+    # The advice and its verdict are built anew, so that a field which is added to either later stays hidden too.
     return Advice(
         probabilities={},
         appendicitis=None,

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from diagnosis.calculator.availability import Availability, availability_in
 from diagnosis.calculator.origin import Origin
-from diagnosis.calculator.units import joined, unit_field
+from diagnosis.calculator.units import unit_field, with_unit
 from knowledge.base.knowledge_base import Knowledge, PriorChoice
 from knowledge.base.settings import read_prior
 from knowledge.clinical.values import InvalidFindings, Reading, read_findings
@@ -23,6 +23,8 @@ SETTING_FIELD = "prior-setting"
 
 @dataclass(frozen=True)
 class Entry:
+    """One submission of the findings form, whether or not it is then saved."""
+
     typed: dict[str, str]
     readings: dict[str, Reading]
     errors: dict[str, str]
@@ -34,9 +36,9 @@ class Entry:
     origin: Origin | None = None
     availability: tuple[Availability, ...] = ()
     notes: Mapping[str, str] = field(default_factory=dict)
-    """For a known patient, whose record adds to the readings: what to say beside a field, in place of its echo."""
+    """For a patient in the archive, whose earlier entries add readings: what to say beside each such field."""
     basis: str = ""
-    """For a known patient, a token for what the record added. The advice carries it, as it does its version."""
+    """A token for those added readings. Saving sends it back, to tell whether the advice shown is current."""
     blinded: bool = False
     """A study hides the advice. The form says so too, since a sign-in may expire while it is open."""
 
@@ -51,24 +53,34 @@ class Entry:
     ) -> "Entry":
         base = knowledge.base
         names = (f.name for f in base.catalogue.findings if typed.get(f.name, "").strip())
-        texts = {name: joined(typed[name], typed.get(unit_field(name), "")) for name in names}
+        texts = {name: with_unit(typed[name], typed.get(unit_field(name), "")) for name in names}
         try:
             readings, errors = read_findings(base.catalogue, texts), {}
         except InvalidFindings as invalid:
             readings, errors = invalid.readings, dict(invalid.errors)
         if origin := Origin.read(typed):
-            stale = origin.before_the_pain(readings)
-            readings, errors = {name: r for name, r in readings.items() if name not in stale}, errors | stale
+            too_old = origin.before_the_pain(readings)
+            readings = {name: reading for name, reading in readings.items() if name not in too_old}
+            errors |= too_old
         if costs and costs not in base.cost_matrices:
             errors["costs"] = _("The cost matrix that was chosen is no longer published. Choose another.")
         try:
-            prior = read_prior(prior) if isinstance(prior, str) and prior[:1].isdigit() else prior or None
+            if isinstance(prior, str):
+                prior = read_prior(prior) if prior[:1].isdigit() else prior or None
             base.prior_for(prior)
         except InputError:
             errors[SETTING_FIELD] = _("The setting that was chosen is no longer published. Choose another.")
-        terms = costs or base.default_costs, prior or base.default_setting
-        availability, blinded = availability_in(base, typed), BLINDED_FIELD in typed
-        return cls(texts, readings, errors, *terms, version_shown, origin, availability, blinded=blinded)
+        return cls(
+            typed=texts,
+            readings=readings,
+            errors=errors,
+            costs=costs or base.default_costs,
+            prior=prior or base.default_setting,
+            version_shown=version_shown,
+            origin=origin,
+            availability=availability_in(base, typed),
+            blinded=BLINDED_FIELD in typed,
+        )
 
     @property
     def unavailable(self) -> tuple[str, ...]:

@@ -1,4 +1,8 @@
-"""The findings form, laid out from the catalogue."""
+"""The findings form, laid out from the catalogue.
+
+The core of the form is the findings that every patient is asked. The others are folded away under “More findings”,
+and one of them is *asked*, which moves it into sight, when it could matter for this patient (see `questions`).
+"""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
@@ -9,7 +13,7 @@ from django.utils.translation import gettext as _
 
 from diagnosis.calculator.entry import SETTING_FIELD, Entry
 from diagnosis.calculator.questions import findings_awaited
-from diagnosis.calculator.units import UnitChoice, parted, unit_choices
+from diagnosis.calculator.units import UnitChoice, split_unit, unit_choices
 from knowledge.base.catalogue import SAMPLE, Catalogue, Finding, Option, Section, fold
 from knowledge.base.guards import Guard
 from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
@@ -29,13 +33,15 @@ MOST_BUTTONS = 7
 
 @dataclass(frozen=True)
 class Choice:
+    """An option of a finding, with the urgent guard that choosing it sets off, if any."""
+
     option: Option
     alarm: Guard | None
 
 
 @dataclass(frozen=True)
 class Term:
-    """A setting or a cost matrix to choose."""
+    """One radio button of a question that is no finding, such as the setting or the cost matrix."""
 
     value: str
     label: str
@@ -45,6 +51,8 @@ class Term:
 
 @dataclass(frozen=True)
 class Field:
+    """One finding's input, with what was typed into it."""
+
     finding: Finding
     typed: str
     chosen: str
@@ -53,6 +61,7 @@ class Field:
     units: tuple[UnitChoice, ...]
     error: str
     echo: str
+    """How the typed value was understood, such as “Read as 13.0 × 10⁹/L”."""
     quadrant: bool = False
     foldable: bool = False
     """It stands under “More findings” unless it is `asked`."""
@@ -66,42 +75,51 @@ class Field:
 
     @property
     def number_pad(self) -> bool:
-        """Mending a refused value may take a unit."""
+        """Whether a phone shows its number pad. A refused value gets the full keyboard, as it may need a unit."""
         return self.finding.name in PLAIN_NUMBERS and not self.error
 
 
 @dataclass(frozen=True)
 class Part:
+    """One section of the form, as it is shown for this patient."""
+
     knowledge: Knowledge
     section: Section
     fields: tuple[Field, ...]
     quadrants: tuple[Field, ...]
+    """The fields that are drawn on a picture of the abdomen."""
     shortcut: Mapping[str, str]
+    """The option that the section's one-tap button, such as “Abdomen soft”, enters for each finding."""
     on_request: bool
+    """Whether the whole section starts closed."""
     asked: bool
+    """Whether the advice waits for one of its findings."""
     fold: tuple[Field, ...]
     """The fields under its “More findings”. When one is asked, it moves to the part that has it among its `fields`."""
 
     @property
     def open(self) -> bool:
-        """A value that counts is never out of sight."""
+        """Whether the section is shown open. A value that affects the advice must never be out of sight."""
         return self.asked or any(field.typed for field in (*self.quadrants, *self.fields))
 
     @property
     def takes_report(self) -> bool:
+        """Whether the section has the box for pasting a laboratory report."""
         return any(field.finding.report_names and field.finding.holds == SAMPLE for field in self.fields)
 
     @property
-    def drawn(self) -> list[str]:
+    def quadrants_html(self) -> list[str]:
         return [_html(self.knowledge, field) for field in self.quadrants]
 
     @property
     def rows(self) -> list[tuple[str, str]]:
         """Each field's name if it can be folded, and its HTML unless it is folded now."""
-        return [
-            (each.finding.name * each.foldable, _html(self.knowledge, each) if each.asked or not each.foldable else "")
-            for each in self.fields
-        ]
+        rows = []
+        for field in self.fields:
+            is_folded = field.foldable and not field.asked
+            html = "" if is_folded else _html(self.knowledge, field)
+            rows.append((field.finding.name if field.foldable else "", html))
+        return rows
 
     @property
     def folded_rows(self) -> list[tuple[str, str]]:
@@ -110,11 +128,12 @@ class Part:
 
 
 def _blank_fields(_knowledge: Knowledge) -> dict[tuple[str, str, str], str]:
+    """Return an empty cache for `_html`. `Knowledge.derived` keeps one for each version."""
     return {}
 
 
 def _html(knowledge: Knowledge, field: Field) -> str:
-    """A blank field is the same for every patient, and rendering them all was half of the form's time."""
+    """Render a field. Blank ones are the same for every patient and are cached, which halves the form's time."""
     render = partial(render_to_string, "calculator/_field.html", {"field": field})
     if field.typed or field.error or field.echo:
         return render()
@@ -133,38 +152,39 @@ class Problem:
 
 def parts_of(knowledge: Knowledge, entry: Entry, asked: Collection[str], questions: Collection[str] = ()) -> list[Part]:
     """`asked` names the sections that the advice asks for, and `questions` the folded findings to bring out."""
-    catalogue, flags = knowledge.catalogue, knowledge.derived(red_flags)
-    parts = []
-    for section in catalogue.sections:
-        findings = catalogue.in_section(section.name)
-        shortcut = {
-            each.name: section.shortcut[each.name]
-            for each in findings
-            if section.shortcut_label and section.shortcut.get(each.name) in [option.name for option in each.options]
-        }
-        # An option that raises an alarm is never folded, nor is a finding that the shortcut enters.
-        fields = {
-            each.name: replace(
-                _field(catalogue, each, entry, flags.get(each.name, {})),
-                foldable=each.folded and not flags.get(each.name) and each.name not in shortcut,
-                asked=each.name in questions,
-            )
-            for each in findings
-        }
-        on_request = section.folded and flags.keys().isdisjoint(fields)
-        drawn = all(name in fields and len(fields[name].finding.options) == 2 for name in QUADRANTS)
-        quadrants = tuple(replace(fields.pop(name), quadrant=True) for name in QUADRANTS) if drawn else ()
-        if findings:
-            listed = tuple(fields.values())
-            fold = tuple(each for each in listed if each.foldable)
-            parts.append(Part(knowledge, section, listed, quadrants, shortcut, on_request, section.name in asked, fold))
+    parts = [
+        _part(knowledge, section, entry, section.name in asked, questions)
+        for section in knowledge.catalogue.sections
+        if knowledge.catalogue.in_section(section.name)
+    ]
     return _with_further_questions(knowledge, parts)
 
 
-def _with_further_questions(knowledge: Knowledge, parts: list[Part]) -> list[Part]:
-    """Gather the folded findings of the open sections after the core, so that it is as short for every patient.
+def _part(knowledge: Knowledge, section: Section, entry: Entry, asked: bool, questions: Collection[str]) -> Part:
+    catalogue, flags = knowledge.catalogue, knowledge.derived(red_flags)
+    shortcut, by_name = {}, {}
+    for finding in catalogue.in_section(section.name):
+        option_names = [option.name for option in finding.options]
+        if section.shortcut_label and section.shortcut.get(finding.name) in option_names:
+            shortcut[finding.name] = section.shortcut[finding.name]
+        alarms = flags.get(finding.name, {})
+        # A finding with an option that raises an alarm is never folded, nor is one that the shortcut enters.
+        foldable = finding.folded and not alarms and finding.name not in shortcut
+        field = _field(catalogue, finding, entry, alarms)
+        by_name[finding.name] = replace(field, foldable=foldable, asked=finding.name in questions)
+    on_request = section.folded and flags.keys().isdisjoint(by_name)
+    can_draw_abdomen = all(name in by_name and len(by_name[name].finding.options) == 2 for name in QUADRANTS)
+    quadrants = tuple(replace(by_name.pop(name), quadrant=True) for name in QUADRANTS) if can_draw_abdomen else ()
+    fields = tuple(by_name.values())
+    fold = tuple(field for field in fields if field.foldable)
+    return Part(knowledge, section, fields, quadrants, shortcut, on_request, asked, fold)
 
-    Those of the first section, which say who the patient is, and one that corrects a measurement come out in place.
+
+def _with_further_questions(knowledge: Knowledge, parts: list[Part]) -> list[Part]:
+    """Move the folded findings of the open sections to a part after the core, which so stays short for every patient.
+
+    Two kinds appear in their own section when they are asked: those of the first section, which say who the patient
+    is, and one that corrects a measurement, as the thermometer's site does.
     """
     fold = tuple(field for part in parts if not part.on_request for field in part.fold)
     if not fold:
@@ -175,18 +195,19 @@ def _with_further_questions(knowledge: Knowledge, parts: list[Part]) -> list[Par
     moved = {field.finding.name: field for field in fold if field.finding.name not in in_place}
     section = Section("after_the_core", {language(): _("Further questions")})
     further = Part(knowledge, section, tuple(moved.values()), (), {}, on_request=False, asked=False, fold=fold)
-    end = 1 + max(place for place, part in enumerate(parts) if not part.on_request or part.takes_report)
-    shortened = [
-        part
-        if part.on_request
-        else replace(part, fields=tuple(each for each in part.fields if each.finding.name not in moved), fold=())
-        for part in parts
-    ]
-    return [*shortened[:end], further, *shortened[end:]]
+
+    def without_moved(part: Part) -> Part:
+        staying = tuple(field for field in part.fields if field.finding.name not in moved)
+        return replace(part, fields=staying, fold=())
+
+    shortened = [part if part.on_request else without_moved(part) for part in parts]
+    # The core is the sections that are always open, and the blood values.
+    end_of_core = 1 + max(place for place, part in enumerate(parts) if not part.on_request or part.takes_report)
+    return [*shortened[:end_of_core], further, *shortened[end_of_core:]]
 
 
 def sections_asked(briefing: Briefing) -> list[str]:
-    """Those of the advised test, and of the findings that a guard is waiting for."""
+    """Return the sections to open: those of the advised test, and of the findings that a guard is waiting for."""
     advice = briefing.advice
     revealed = map(advice.catalogue.finding, advice.verdict.test.reveals if advice.verdict.test else ())
     # A question that a caution brings out of its fold would stay unseen in a closed section.
@@ -196,7 +217,7 @@ def sections_asked(briefing: Briefing) -> list[str]:
 
 def _field(catalogue: Catalogue, finding: Finding, entry: Entry, alarms: Mapping[str, Guard]) -> Field:
     units = unit_choices(catalogue, finding)
-    typed, unit = parted(entry.typed.get(finding.name, ""), units)
+    typed, unit = split_unit(entry.typed.get(finding.name, ""), units)
     return Field(
         finding,
         typed=typed,
@@ -209,7 +230,7 @@ def _field(catalogue: Catalogue, finding: Finding, entry: Entry, alarms: Mapping
 
 
 def echo_of(entry: Entry, name: str) -> str:
-    """How a typed number was understood. A chosen option shows itself."""
+    """Return how a typed number was understood. A chosen option needs no such note."""
     if name in entry.notes:
         return entry.notes[name]
     reading = entry.readings.get(name)
@@ -227,7 +248,7 @@ def problems_of(catalogue: Catalogue, entry: Entry) -> list[Problem]:
 
 
 def cost_choices(knowledge: Knowledge, entry: Entry) -> list[Term]:
-    """As `setting_choices`, and none where there is nothing to choose."""
+    """Return the cost matrices to choose from, with the chosen one even if it is withdrawn. A lone one is no choice."""
     base, thresholds = knowledge.base, knowledge.derived(Thresholds)
     labels = {entry.costs: entry.costs} if "costs" in entry.errors else {}
     labels |= {name: matrix.label for name, matrix in base.cost_matrices.items()}
@@ -237,13 +258,13 @@ def cost_choices(knowledge: Knowledge, entry: Entry) -> list[Term]:
 
 
 def setting_choices(base: KnowledgeBase, entry: Entry) -> list[Term]:
-    """What is chosen is always among them."""
+    """Return the settings to choose from, with the chosen one even if it is withdrawn or a bare probability."""
     labels = {setting.name: base.prior_for(setting.name).label for setting in base.settings}
     chosen = plain(entry.prior) if isinstance(entry.prior, float) else entry.prior
     if chosen and chosen not in labels:
-        labels = {chosen: percent(entry.prior) if isinstance(entry.prior, float) else chosen} | (
-            labels or {"": base.prior_for().label}
-        )
+        label = percent(entry.prior) if isinstance(entry.prior, float) else chosen
+        others = labels or {"": base.prior_for().label}
+        labels = {chosen: label} | others
     return [Term(value, label, value == chosen) for value, label in labels.items()]
 
 

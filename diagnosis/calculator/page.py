@@ -47,9 +47,8 @@ def calculator_context(
 ) -> dict[str, Any]:
     """The context of `calculator/page.html`. `blinded` is for a saved episode, where the reader does not decide it."""
     entry = as_seen_by(request, entry) if blinded is None else replace(entry, blinded=blinded)
-    answer: dict[str, Any] = (
-        answer_context(knowledge, entry) if may_calculate(request) else {"entry": entry, "signed_out": True}
-    )
+    signed_out: dict[str, Any] = {"entry": entry, "signed_out": True}
+    answer = answer_context(knowledge, entry) if may_calculate(request) else signed_out
     questions = questions_asked(knowledge.catalogue, entry, answer.get("briefing"))
     return {
         **answer,
@@ -68,7 +67,7 @@ def calculator_context(
 
 
 def _owner(request: HttpRequest) -> str:
-    """Return a mark of this sign-in. The browser brings findings back only to a page with the same mark."""
+    """Return a token for this sign-in. The browser restores findings only on a page that has the same token."""
     if not request.user.is_authenticated:
         return ""
     return salted_hmac(__name__, f"{request.user.pk} {request.session.session_key}", algorithm="sha256").hexdigest()
@@ -83,28 +82,34 @@ def answer_context(knowledge: Knowledge, entry: Entry) -> dict[str, Any]:
         briefing = brief(knowledge, entry.readings, entry.costs, entry.prior, unavailable=entry.unavailable)
     except ImpossibleEvidence:
         return {**context, **_without_advice(knowledge, entry, _("No advice: the rules exclude these findings"))}
-    briefing = in_doubt(knowledge, gated(briefing, blinded=entry.blinded), entry.origin.doubts if entry.origin else ())
+    briefing = gated(briefing, blinded=entry.blinded)
+    briefing = in_doubt(knowledge, briefing, entry.origin.doubts if entry.origin else ())
     if entry.blinded:
         return {**context, **_alarms_only(briefing)}
     explanations = {"why": briefing.explanation, "perforation": briefing.perforation}
     charts = {name: waterfall(explanation, name) for name, explanation in explanations.items() if explanation}
+    context |= {**_summary_bar(briefing), "briefing": briefing, "child": is_child(entry.readings)}
+    return {**context, **charts, **card_context(knowledge.base, briefing, context), "asked": sections_asked(briefing)}
+
+
+def _summary_bar(briefing: Briefing) -> dict[str, str]:
+    """Return the text and the colour of the bar that keeps the advice in view on a phone."""
     layout = briefing.layout
     bar = {"summary": layout.summary, "tone": "urgent" if layout.urgent else layout.kind}
     # The share stands apart, so that a narrow bar cuts off words and never the figure.
     if layout.share and layout.summary.endswith(layout.figure):
         bar |= {"summary": layout.summary.removesuffix(layout.share).rstrip(), "summary_share": layout.share}
-    context |= {**bar, "briefing": briefing, "child": is_child(entry.readings)}
-    return {**context, **charts, **card_context(knowledge.base, briefing, context), "asked": sections_asked(briefing)}
+    return bar
 
 
 def live_answer(knowledge: Knowledge, entry: Entry) -> dict[str, Any]:
     """What the form's script is sent after each change."""
-    # Django is slow to tell the language, and an answer asks for it some hundred times.
+    # Looking up the active language in Django is slow, and an answer needs it hundreds of times, so it is fixed here.
     with i18n.override(i18n.language()):
         context = answer_context(knowledge, entry)
         html = render_to_string("calculator/_answer.html", context)
         notes = {name: echo_of(entry, name) for name in (*entry.typed, *entry.notes)}
-    # A value that counts is never out of sight, even if it reached the record after the form was opened.
+    # Values that reached the archive after the form was opened affect the advice, so their sections are opened too.
     unseen = {reading.finding.section for name, reading in entry.readings.items() if name not in entry.typed}
     return {
         "html": html,
@@ -128,7 +133,7 @@ def _alarms_only(briefing: Briefing) -> dict[str, Any]:
 
 
 def _without_advice(knowledge: Knowledge, entry: Entry, reason: str) -> dict[str, Any]:
-    """A red flag among the readable values still stands."""
+    """Return the context that says why there is no advice. The readable values still raise their alarms."""
     verdict = alarm(knowledge, entry.readings)
     if verdict is None:
         return {"reason": reason, "summary": reason}

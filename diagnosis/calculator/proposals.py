@@ -20,7 +20,7 @@ class Offer:
     text: str
     unit: str
     empties: tuple[str, ...]
-    """The findings whose values in the form are of another sample, unless they are taken with this one."""
+    """The findings to clear when this value is taken, because what the form holds for them is of another sample."""
 
 
 def proposals_context(live: Catalogue, report: str) -> dict[str, Any]:
@@ -31,12 +31,16 @@ def proposals_context(live: Catalogue, report: str) -> dict[str, Any]:
     return {
         "rows": rows,
         "emptied": [finding for finding in catalogue.findings if finding.name in emptied],
+        # The template words the button once for each number of values that could be taken.
         "counts": range(1, len({line.finding.name for line, offers in rows if offers}) + 1),
     }
 
 
 def _with_shipped_names(finding: Finding) -> Finding:
-    """A site whose knowledge is older than this release would otherwise pass over the bands."""
+    """Return the finding with the names that this release knows for it in laboratory reports, beside the site's own.
+
+    A site with older knowledge would otherwise not recognise some lines, such as that of the band neutrophils.
+    """
     shipped = shipped_base().catalogue
     if not finding.report_names or finding.name not in shipped:
         return finding

@@ -19,7 +19,10 @@ def unit_field(name: str) -> str:
 
 
 def unit_choices(catalogue: Catalogue, finding: Finding) -> tuple[UnitChoice, ...]:
-    """Only where the number does not give its unit away. Neither percent nor a count is presumed."""
+    """Return the units to choose from, or none where the size of the number tells its unit.
+
+    A part of a whole, as neutrophils are of leukocytes, can be a percentage or a count, and neither is preselected.
+    """
     scale, whole = finding.scale, catalogue.whole_of(finding)
     if scale is None:
         return ()
@@ -31,7 +34,7 @@ def unit_choices(catalogue: Catalogue, finding: Finding) -> tuple[UnitChoice, ..
 
 
 def as_entered(catalogue: Catalogue, reading: Reading) -> tuple[str, str]:
-    """The text and the unit choice that give this reading. A count stays a count, and mg/dL becomes mg/L."""
+    """Return the text and the unit choice that give this reading. A count stays a count, and mg/dL becomes mg/L."""
     scale, choices = reading.finding.scale, unit_choices(catalogue, reading.finding)
     assert scale
     if whole := catalogue.whole_of(reading.finding):
@@ -39,18 +42,20 @@ def as_entered(catalogue: Catalogue, reading: Reading) -> tuple[str, str]:
         with suppress(UnreadableValue):
             if not lacks_unit(reading.typed) and (count := read_value(whole, reading.typed)):
                 return count.canonical.split()[0], choices[-1].value
-        return parted(reading.typed, choices)
-    usual = scale.accepts(float(reading.value))
-    return reading.canonical.split()[0] if usual else reading.canonical, ""
+        return split_unit(reading.typed, choices)
+    # An unusual value is accepted only with its unit typed out.
+    if not scale.accepts(float(reading.value)):
+        return reading.canonical, ""
+    return reading.canonical.split()[0], ""
 
 
-def joined(text: str, unit: str) -> str:
-    """A unit that is typed out comes before the one that is chosen."""
+def with_unit(text: str, unit: str) -> str:
+    """Return the text with the chosen unit added, unless a unit is already typed out in it."""
     return f"{text.strip()} {unit}" if unit and lacks_unit(text) else text
 
 
-def parted(text: str, choices: tuple[UnitChoice, ...]) -> tuple[str, str]:
-    """The reverse of `joined`."""
+def split_unit(text: str, choices: tuple[UnitChoice, ...]) -> tuple[str, str]:
+    """Return the number and the chosen unit that `with_unit` would join into this text."""
     for choice in choices:
         if choice.value and text.endswith(f" {choice.value}") and lacks_unit(number := text.removesuffix(choice.value)):
             return number.strip(), choice.value

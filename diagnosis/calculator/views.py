@@ -27,7 +27,7 @@ PASTES = Allowance("paste", per_minute=300)
 CHARACTERS_PER_PASTE = 500
 """So many characters of a report count as one more request."""
 
-# These views change nothing, so a forged request gains nothing. A token, though, goes stale with every sign-in,
+# These views change nothing, so a forged request gains nothing. A CSRF token, though, goes stale with every sign-in,
 # and refusing it would throw away what was typed.
 
 

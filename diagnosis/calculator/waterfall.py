@@ -20,17 +20,22 @@ MARGIN = 8
 
 @dataclass(frozen=True)
 class Step:
+    """One finding's bar. `left`, `width` and `end` are in percent of the chart's width."""
+
     reason: Reason
     left: str
     width: str
     end: str
     after: str
+    """The probability after this step, as it is shown."""
     rules: str
+    """The HTML of the rules behind it."""
 
     def html(self, chart: str) -> str:
         """Return the step's row. An answer has dozens, and in a template they take a tenth of all its time."""
         reason = self.reason
-        label, side = reason.label + " *" * reason.estimated, "for" if reason.step > 0 else "against"
+        label = f"{reason.label} *" if reason.estimated else reason.label
+        side = "for" if reason.step > 0 else "against"
         hint = f"{reason.remark} {reason.basis}".strip()
         bar = f'<rect class="{side}" x="{self.left}" width="{self.width}" y="20%" height="60%"/>'
         link = f'<line x1="{self.end}" x2="{self.end}" y1="20%" y2="120%"/>'
@@ -44,6 +49,8 @@ class Step:
 
 @dataclass(frozen=True)
 class Overlap:
+    """The last bar, for the evidence that related findings share and that is in none of their own bars."""
+
     effect: str
     rises: bool
     left: str
@@ -73,9 +80,9 @@ class Waterfall:
 
 def waterfall(explanation: Explanation, name: str = "why") -> Waterfall:
     reasons = explanation.reasons
-    stations = list(accumulate((reason.step for reason in reasons), initial=_log_odds(explanation.prior)))
-    last, result = stations[-1], stations[-1] + explanation.overlap
-    low, high = min(*stations, result, _log_odds(0.1)), max(*stations, result, _log_odds(0.9))
+    positions = list(accumulate((reason.step for reason in reasons), initial=_log_odds(explanation.prior)))
+    last, result = positions[-1], positions[-1] + explanation.overlap
+    low, high = min(*positions, result, _log_odds(0.1)), max(*positions, result, _log_odds(0.9))
     scale = (100 - 2 * MARGIN) / (high - low)
 
     def x(log_odds: float) -> str:
@@ -90,7 +97,7 @@ def waterfall(explanation: Explanation, name: str = "why") -> Waterfall:
             after=percent(reason.after),
             rules=_rules(reason.grounds, get_language()),
         )
-        for reason, (start, end) in zip(reasons, pairwise(stations), strict=True)
+        for reason, (start, end) in zip(reasons, pairwise(positions), strict=True)
     )
     # On a long axis the labels would run into each other.
     ticks = TICKS if scale > 8 else TICKS[::2]
@@ -98,7 +105,7 @@ def waterfall(explanation: Explanation, name: str = "why") -> Waterfall:
         explanation.overlap_effect, result > last, x(min(last, result)), f"{abs(result - last) * scale:.1f}%"
     )
     return Waterfall(
-        prior=Tick(x(stations[0]), percent(explanation.prior)),
+        prior=Tick(x(positions[0]), percent(explanation.prior)),
         steps=tuple(steps),
         result=Tick(x(result), percent(explanation.result)),
         ticks=tuple(Tick(x(_log_odds(tick)), percent(tick)) for tick in ticks if low <= _log_odds(tick) <= high),
@@ -115,6 +122,8 @@ def _log_odds(probability: float) -> float:
 
 @lru_cache(maxsize=2048)
 def _rules(grounds: tuple[Ground, ...], language: str) -> str:
-    """The rules belong to the version and not to the patient, and are most of the answer's text."""
-    own, ties = [ground for ground in grounds if not ground.ties], [ground for ground in grounds if ground.ties]
-    return render_to_string("calculator/_rules.html", {"shown": own or ties, "folded": ties if own else []})
+    """Render the rules behind a reason. They are most of an answer's text and the same for every patient."""
+    own = [ground for ground in grounds if not ground.links_findings]
+    linking = [ground for ground in grounds if ground.links_findings]
+    shown, folded = (own, linking) if own else (linking, [])
+    return render_to_string("calculator/_rules.html", {"shown": shown, "folded": folded})

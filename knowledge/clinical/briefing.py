@@ -12,7 +12,8 @@ from knowledge.clinical import advice_json
 from knowledge.clinical.advice import Advice, consult
 from knowledge.clinical.advice_text import Layout
 from knowledge.clinical.explanation.contributions import Explanation, Reason, explain
-from knowledge.clinical.explanation.next_tests import Examination, Outlook, outlook
+from knowledge.clinical.explanation.examinations import Examination
+from knowledge.clinical.explanation.next_tests import Outlook, outlook
 from knowledge.clinical.explanation.rarity import Rarity, rarity
 from knowledge.clinical.ranking import Ranker
 from knowledge.clinical.scores.scoring import Score, score_patient

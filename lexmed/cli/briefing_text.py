@@ -12,7 +12,7 @@ from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.clinical.advice_text import Layout
 from knowledge.clinical.briefing import Briefing, safety_statement
 from knowledge.clinical.explanation.contributions import Explanation
-from knowledge.clinical.explanation.next_tests import Examination
+from knowledge.clinical.explanation.examinations import Examination
 from knowledge.clinical.values import accepted
 from knowledge.i18n import gettext as _
 from knowledge.wording import percent

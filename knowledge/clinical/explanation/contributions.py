@@ -18,13 +18,16 @@ from knowledge.wording import number
 NEGLIGIBLE = math.log(1.05)
 """A smaller step is called neither for nor against."""
 MINOR = 0.1
-"""Estimates that concern only outcomes less likely than this, before and after the findings, earn no mark."""
+"""A reason is not marked as estimated if its estimates concern only outcomes that stay less likely than this."""
 _NO_STEP = 1e-6
 _TINY = 1e-300
 _ROUNDING = 1e-12
+_NONE_KNOWN, _ALL_KNOWN = -2, -1
+"""The last two rows of `_posteriors_of_subsets`."""
 
 
 def _effect(step: float) -> str:
+    """Return a step in log odds as a factor on the odds, such as “× 2.4” or “÷ 3.0”."""
     factor = math.exp(min(abs(step), 20))
     figure = number(round(factor, 1), 1) if factor < 9.95 else number(round(factor))
     return f"÷ {figure}" if step <= -NEGLIGIBLE else f"× {figure}"
@@ -32,6 +35,8 @@ def _effect(step: float) -> str:
 
 @dataclass(frozen=True)
 class Reason:
+    """What one entered finding does to the odds of an outcome."""
+
     reading: Reading
     step: float
     """The natural log odds with this finding, less those without it. Above 0 it speaks for the outcome."""
@@ -41,8 +46,9 @@ class Reason:
     after: float
     """The running probability, when the steps are taken in the order of the explanation."""
     grounds: tuple[Ground, ...]
+    """The rules about this finding."""
     estimated: bool
-    """It leans on model-written estimates. `basis` names even those that hardly matter."""
+    """Whether model-written estimates matter to this step. `basis` also counts those that hardly do."""
 
     @property
     def finding(self) -> Finding:
@@ -54,16 +60,19 @@ class Reason:
 
     @property
     def anticipated(self) -> bool:
-        """Related findings have said more than this one bears out, so its step is a correction against its own sense.
+        """Whether the step has the opposite sign to that of the finding alone, because related findings overstate it.
 
         Leukocytes of 14 speak for appendicitis, but fever and 84% neutrophils led one to expect a little more.
         """
-        return self.step * self.alone < 0 and NEGLIGIBLE <= abs(self.step) < abs(self.alone)
+        has_opposite_sign = self.step * self.alone < 0
+        return has_opposite_sign and NEGLIGIBLE <= abs(self.step) < abs(self.alone)
 
     @property
     def direction(self) -> int:
         """1 for, -1 against, 0 neither."""
-        return 0 if abs(self.step) < NEGLIGIBLE or self.anticipated else 1 if self.step > 0 else -1
+        if abs(self.step) < NEGLIGIBLE or self.anticipated:
+            return 0
+        return 1 if self.step > 0 else -1
 
     @property
     def remark(self) -> str:
@@ -113,8 +122,11 @@ class Explanation:
     def main_reasons(self) -> tuple[Reason, ...]:
         """Three reasons: the strongest two on the side of the result, then the strongest of the rest."""
         telling = [reason for reason in self.reasons if reason.direction]
-        leading = [reason for reason in telling if (reason.direction < 0) == self.low][:2]
-        return (*leading, *(reason for reason in telling if all(reason is not each for each in leading)))[:3]
+        side = -1 if self.low else 1
+        leading = [reason for reason in telling if reason.direction == side][:2]
+        leading_names = {reason.finding.name for reason in leading}
+        rest = [reason for reason in telling if reason.finding.name not in leading_names]
+        return (*leading, *rest)[:3]
 
     def to_json(self) -> dict[str, Any]:
         steps: list[dict[str, Any]] = [
@@ -128,42 +140,69 @@ class Explanation:
 def explain(
     knowledge: Knowledge, readings: Mapping[str, Reading], evidence: Mapping[str, Floats]
 ) -> tuple[Explanation, Explanation]:
-    """The explanations of the target and of its complication."""
-    catalogue, outcome_variable = knowledge.catalogue, knowledge.catalogue.outcome_variable
+    """Return the explanations of the target and of its complication."""
+    catalogue = knowledge.catalogue
     entered = [finding for finding in catalogue.modelled if finding.name in readings]
     variables = [str(finding.variable) for finding in entered]
-    # A row that lacks each finding, then one with each alone. The last two rows know nothing and everything.
-    each = np.eye(len(entered), dtype=bool)
-    known = np.vstack([~each, each, np.outer([False, True], np.ones(len(entered), dtype=bool))])
-    batch = {name: np.where(known[:, [i]], evidence[name], 1.0) for i, name in enumerate(variables)}
-    batch[outcome_variable] = np.tile(evidence[outcome_variable], (len(known), 1))
-    posteriors = knowledge.model.posteriors(outcome_variable, batch)
+    posteriors = _posteriors_of_subsets(knowledge, variables, evidence)
     grounds = grounds_for(knowledge, {name: evidence[name] for name in variables})
-    weights = posteriors[-2:].max(axis=0).tolist()
-    behind = [(grounds[variable], _leans_on_estimates(grounds[variable], weights)) for variable in variables]
+    # Each outcome's probability before or after the findings, whichever is higher.
+    highest = np.maximum(posteriors[_NONE_KNOWN], posteriors[_ALL_KNOWN]).tolist()
+    estimated = [_leans_on_estimates(grounds[variable], highest) for variable in variables]
 
     def explanation(outcome: str) -> Explanation:
         mask = catalogue.outcome_mask(outcome)
-        inside, outside = posteriors @ mask, posteriors @ ~mask
-        log_odds = np.log(inside + _TINY) - np.log(outside + _TINY)
-        without, only = np.split(log_odds[:-2], 2)
-        steps, alone = log_odds[-1] - without, (only - log_odds[-2]).tolist()
-        order = np.argsort(-np.abs(steps), kind="stable")
-        running = log_odds[-2] + np.concatenate([[0], np.cumsum(steps[order])])
-        shares = np.exp(-np.logaddexp(0, -running)).tolist()
-        reasons = tuple(
-            Reason(readings[entered[i].name], float(steps[i]), alone[i], shares[place], shares[place + 1], *behind[i])
-            for place, i in enumerate(order.tolist())
+        present, absent = posteriors @ mask, posteriors @ ~mask
+        log_odds = np.log(present + _TINY) - np.log(absent + _TINY)
+        without_each, only_each = np.split(log_odds[:_NONE_KNOWN], 2)
+        steps = log_odds[_ALL_KNOWN] - without_each
+        steps_alone = only_each - log_odds[_NONE_KNOWN]
+        strongest_first = np.argsort(-np.abs(steps), kind="stable")
+        running = log_odds[_NONE_KNOWN] + np.concatenate([[0], np.cumsum(steps[strongest_first])])
+        # This is the logistic function, written so that large log odds cannot overflow.
+        running_probability = np.exp(-np.logaddexp(0, -running)).tolist()
+        reasons = []
+        for place, index in enumerate(strongest_first.tolist()):
+            reading = readings[entered[index].name]
             # That a man has no vaginal bleeding follows from his sex, and is no reason for anything.
-            if not (readings[entered[i].name].implied and abs(steps[i]) < _NO_STEP)
-        )
-        return Explanation(float(inside[-2]), float(inside[-1]), reasons, float(log_odds[-1] - running[-1]))
+            if reading.implied and abs(steps[index]) < _NO_STEP:
+                continue
+            reasons.append(
+                Reason(
+                    reading,
+                    step=float(steps[index]),
+                    alone=float(steps_alone[index]),
+                    before=running_probability[place],
+                    after=running_probability[place + 1],
+                    grounds=grounds[variables[index]],
+                    estimated=estimated[index],
+                )
+            )
+        overlap = float(log_odds[_ALL_KNOWN] - running[-1])
+        return Explanation(float(present[_NONE_KNOWN]), float(present[_ALL_KNOWN]), tuple(reasons), overlap)
 
     return explanation(catalogue.target), explanation(catalogue.complication)
 
 
-def _leans_on_estimates(grounds: tuple[Ground, ...], weights: list[float]) -> bool:
-    """No data describes the rare outcomes, so marking every estimate would mark nearly every finding."""
+def _posteriors_of_subsets(knowledge: Knowledge, variables: list[str], evidence: Mapping[str, Floats]) -> Floats:
+    """Return the outcomes' probabilities in rows: without each finding, with each alone, with none, and with all."""
+    outcome_variable = knowledge.catalogue.outcome_variable
+    only_each = np.eye(len(variables), dtype=bool)
+    every_one = np.ones((1, len(variables)), dtype=bool)
+    is_known = np.vstack([~only_each, only_each, ~every_one, every_one])
+    # A weight of 1 on every state says that a variable is unknown.
+    batch = {name: np.where(is_known[:, [column]], evidence[name], 1.0) for column, name in enumerate(variables)}
+    batch[outcome_variable] = np.tile(evidence[outcome_variable], (len(is_known), 1))
+    return knowledge.model.posteriors(outcome_variable, batch)
+
+
+def _leans_on_estimates(grounds: tuple[Ground, ...], probabilities: list[float]) -> bool:
+    """Return whether the rules are all estimates, or their estimates concern outcomes that are not `MINOR`.
+
+    No data describes the rare outcomes, so marking every estimate would mark nearly every finding.
+    """
     estimates = [ground for ground in grounds if ground.estimate]
-    covered = frozenset[int]().union(*(ground.outcomes for ground in estimates))
-    return 0 < len(estimates) == len(grounds) or sum(weights[outcome] for outcome in covered) >= MINOR
+    if estimates and len(estimates) == len(grounds):
+        return True
+    estimated_outcomes = frozenset[int]().union(*(ground.outcomes for ground in estimates))
+    return sum(probabilities[outcome] for outcome in estimated_outcomes) >= MINOR

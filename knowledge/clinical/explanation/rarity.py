@@ -20,7 +20,7 @@ FEW_OF_AGE = 100
 @dataclass(frozen=True)
 class Rarity:
     share: float
-    """Of the model's own patients, examined for the same findings, those whose results are at least as rare."""
+    """The share of patients drawn from the model whose results, for the same findings, are at least as rare."""
     age_band: str | None = None
     patients_of_age: int | None = None
 
@@ -55,6 +55,8 @@ class Rarity:
 
 @dataclass(frozen=True, eq=False)
 class _Reference:
+    """Patients drawn from the model, with whom a real one is compared."""
+
     prior: Floats
     given_outcome: dict[str, Floats]
     """By variable: P(state | outcome), outcomes by states."""
@@ -69,20 +71,24 @@ def rarity(knowledge: Knowledge, patient: Cases) -> Rarity:
     The drawn patients have the model's real dependences, so the share flagged is still the one stated.
     """
     reference = knowledge.derived(_reference)
+    # Both hold P(outcome, findings), with a row for each outcome and a column for each patient.
     own = reference.prior[:, None].copy()
-    others = own.repeat(REFERENCE_PATIENTS, axis=1)
-    age = None
+    drawn = own.repeat(REFERENCE_PATIENTS, axis=1)
+    age_band = None
     for variable, finding in knowledge.catalogue.by_variable.items():
         if finding.name in patient.values and (state := int(band_indices(finding, patient)[0])) >= 0:
             own[:, 0] *= reference.given_outcome[variable][:, state]
-            others *= reference.drawn[variable]
-            age = state if finding.name == "age" else age
-    share = float(np.count_nonzero(others.sum(axis=0) <= own.sum() * (1 + 1e-9)) / REFERENCE_PATIENTS)
+            drawn *= reference.drawn[variable]
+            if finding.name == "age":
+                age_band = state
+    # The margin keeps rounding from separating patients who have the same results.
+    at_least_as_rare = drawn.sum(axis=0) <= own.sum() * (1 + 1e-9)
+    share = float(np.count_nonzero(at_least_as_rare) / REFERENCE_PATIENTS)
     counted = knowledge.derived(_patients_by_age)
-    if age is None or counted is None:
+    if age_band is None or counted is None:
         return Rarity(share)
     finding = knowledge.catalogue.finding("age")
-    return Rarity(share, finding.state_label(finding.states[age]), counted[age])
+    return Rarity(share, finding.state_label(finding.states[age_band]), counted[age_band])
 
 
 def _reference(knowledge: Knowledge) -> _Reference:
@@ -94,10 +100,13 @@ def _reference(knowledge: Knowledge) -> _Reference:
 
 
 def _patients_by_age(knowledge: Knowledge) -> list[int] | None:
-    """None if no cohort was counted on today's age bands."""
+    """Return how many counted patients each age band holds, or None if no cohort was counted in these bands."""
     if "age" not in knowledge.catalogue:
         return None
     states = list(knowledge.catalogue.finding("age").states)
-    ages = (json.loads(text).get("findings", {}).get("age", {}) for text in knowledge.base.counts.values())
-    rows = [row for age in ages if age.get("states") == states for row in age["counts"].values()]
-    return [round(sum(band)) for band in zip(*rows, strict=True)] or None
+    by_outcome_and_band = []
+    for text in knowledge.base.counts.values():
+        age = json.loads(text).get("findings", {}).get("age", {})
+        if age.get("states") == states:
+            by_outcome_and_band += age["counts"].values()
+    return [round(sum(band)) for band in zip(*by_outcome_and_band, strict=True)] or None

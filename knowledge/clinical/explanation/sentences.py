@@ -29,7 +29,7 @@ def rule_sentence(catalogue: Catalogue, rule: Rule) -> str:
 
 
 def share_words(low: float, high: float) -> str:
-    """A rule's own bounds. Unlike an answer of the model, they can be exactly 0 or 100%."""
+    """Return a rule's bounds in percent. Unlike an answer of the model, they can be exactly 0 or 100%."""
     first, last = _figure(low, 0), _figure(high, 0)
     if first == last and low != high:
         first, last = _figure(low, 1), _figure(high, 1)
@@ -37,6 +37,7 @@ def share_words(low: float, high: float) -> str:
 
 
 def _figure(share: float, decimals: int) -> str:
+    """Return the share in percent, with more decimals where it would otherwise round to 0 or 100."""
     while 0 < share < 1 and decimals < 4 and round(100 * share, decimals) in (0, 100):
         decimals += 1
     return number(round(100 * share, decimals))
@@ -44,7 +45,7 @@ def _figure(share: float, decimals: int) -> str:
 
 def formula_words(catalogue: Catalogue, formula: Formula) -> str:
     names = variables_of(formula)
-    if len(names) == 1 and (words := _about_one(catalogue, names[0], formula)):
+    if len(names) == 1 and (words := _about_one_variable(catalogue, names[0], formula)):
         return words
     if isinstance(formula, Is):
         finding = catalogue.by_variable.get(formula.variable)
@@ -62,16 +63,19 @@ def formula_words(catalogue: Catalogue, formula: Formula) -> str:
 
 
 def _nested(catalogue: Catalogue, formula: Formula) -> str:
+    """Return the words for a part of a larger formula, in brackets unless they are a single statement."""
     words = formula_words(catalogue, formula)
     # This mark opens an English quotation and closes a German one.
     single = words.count("“") == 1 and len(variables_of(formula)) == 1
     return words if single or isinstance(formula, Is) else f"({words})"
 
 
-def _about_one(catalogue: Catalogue, variable: str, formula: Formula) -> str | None:
+def _about_one_variable(catalogue: Catalogue, variable: str, formula: Formula) -> str | None:
+    """Return the states in which the formula holds, in words. None if there are none, or the catalogue lacks a name."""
     finding = catalogue.by_variable.get(variable)
     states = finding.states if finding else catalogue.outcome_names
-    if (finding is None and variable != catalogue.outcome_variable) or not _names_only(formula, states):
+    is_known = finding is not None or variable == catalogue.outcome_variable
+    if not (is_known and _uses_only(formula, states)):
         return None
     chosen = [state for state in states if holds(formula, state)]
     if not chosen:
@@ -86,6 +90,7 @@ def _about_one(catalogue: Catalogue, variable: str, formula: Formula) -> str | N
 def _states_words(finding: Finding, chosen: list[str]) -> str:
     if finding.scale is None:
         return _(" or ").join(finding.state_label(state) for state in chosen)
+    # Neighbouring bands are named as one range.
     runs: list[list[int]] = []
     for band in map(finding.states.index, chosen):
         if runs and runs[-1][-1] == band - 1:
@@ -99,7 +104,7 @@ def _quoted(label: str, state: str) -> str:
     return _("“%(finding)s: %(state)s”") % {"finding": label, "state": state}
 
 
-def _names_only(formula: Formula, states: tuple[str, ...]) -> bool:
+def _uses_only(formula: Formula, states: tuple[str, ...]) -> bool:
     return all(atom.value in states for atom in atoms_of(formula))
 
 

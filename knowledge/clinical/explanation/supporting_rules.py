@@ -15,7 +15,7 @@ from knowledge.i18n import language
 
 @dataclass(frozen=True, eq=False)
 class Ground:
-    """A rule behind a reason."""
+    """A rule that is shown as support for what a finding does to the odds."""
 
     rule: Rule
     catalogue: Catalogue = field(repr=False)
@@ -49,8 +49,8 @@ class Ground:
         return self.rule.origin == "estimate"
 
     @property
-    def ties(self) -> bool:
-        """It is about several findings."""
+    def links_findings(self) -> bool:
+        """Whether the rule is about several findings, such as fever among patients with a high count."""
         return len(self.touched) > 1
 
     def to_json(self) -> dict[str, Any]:
@@ -61,8 +61,12 @@ class Ground:
 
 @dataclass(frozen=True)
 class _Index:
+    """The rules that mention one finding."""
+
     alone: list[Ground] = field(default_factory=list)
+    """Those that mention no other finding."""
     paired: list[Ground] = field(default_factory=list)
+    """Those that link it to another."""
     _by_states: dict[tuple[int, ...], tuple[list[Ground], list[Ground]]] = field(default_factory=dict)
 
     def touching(self, variable: str, states: tuple[int, ...]) -> tuple[list[Ground], list[Ground]]:
@@ -76,9 +80,10 @@ class _Index:
 
 
 def grounds_for(knowledge: Knowledge, evidence: Mapping[str, Floats]) -> dict[str, tuple[Ground, ...]]:
-    """By variable: the rules on the entered value alone, then those that tie it to other entered values.
+    """Return for each variable the rules about its entered value, then those that link it to other entered values.
 
-    A value with no rule of its own gets what the rules on the other values leave over, or is weighed through its ties.
+    A value that no rule names gets the probability that the rules on the finding's other values leave over, so those
+    rules are returned. A finding that has only linking rules is weighed through them, so they are returned.
     """
     indexes = knowledge.derived(_indexes)
     states = {variable: weights.nonzero()[0].tolist() for variable, weights in evidence.items()}
@@ -90,9 +95,12 @@ def grounds_for(knowledge: Knowledge, evidence: Mapping[str, Floats]) -> dict[st
     for variable, entered in states.items():
         index = indexes[variable]
         alone, paired = index.touching(variable, tuple(entered))
-        tied = [ground for ground in paired if all_entered(ground)]
+        linking_entered = [ground for ground in paired if all_entered(ground)]
         own = alone or index.alone
-        found[variable] = tuple(own + tied or paired or index.paired)
+        if own or linking_entered:
+            found[variable] = (*own, *linking_entered)
+        else:
+            found[variable] = tuple(paired or index.paired)
     return found
 
 
@@ -109,31 +117,32 @@ def _indexes(knowledge: Knowledge) -> dict[str, _Index]:
     for rule in knowledge.base.rule_set().rules:
         if rule.disabled:
             continue
-        touched = {
-            **{n: _meeting(n, findings[n].states, rule.given) for n in variables_of(rule.given) if n in findings},
-            **{n: _touched(findings[n], rule.event) for n in variables_of(rule.event) if n in findings},
-        }
-        outcomes = _meeting(catalogue.outcome_variable, catalogue.outcome_names, rule.given)
+        in_condition = [name for name in variables_of(rule.given) if name in findings]
+        in_event = [name for name in variables_of(rule.event) if name in findings]
+        touched = {name: _states_allowed(name, findings[name].states, rule.given) for name in in_condition}
+        touched |= {name: _states_touched(findings[name], rule.event) for name in in_event}
+        outcomes = _states_allowed(catalogue.outcome_variable, catalogue.outcome_names, rule.given)
         ground = Ground(rule, catalogue, touched, outcomes)
         for variable in touched:
-            (indexes[variable].paired if ground.ties else indexes[variable].alone).append(ground)
+            (indexes[variable].paired if ground.links_findings else indexes[variable].alone).append(ground)
     return indexes
 
 
-def _meeting(variable: str, states: tuple[str, ...], condition: Formula | None) -> frozenset[int]:
-    """The states of a variable with which a rule's condition can hold."""
+def _states_allowed(variable: str, states: tuple[str, ...], condition: Formula | None) -> frozenset[int]:
+    """Return the states of a variable with which a rule's condition can hold."""
     parts = condition.parts if isinstance(condition, And) else (condition,)
     own = [part for part in parts if part and variables_of(part) == (variable,)]
     return frozenset(i for i, state in enumerate(states) if all(holds(part, state) for part in own))
 
 
-def _touched(finding: Finding, event: Formula) -> frozenset[int]:
+def _states_touched(finding: Finding, event: Formula) -> frozenset[int]:
     """A rule about “12 or more” bears on the two bands that meet at 12; one about an option, on that option."""
     named = {atom.value for atom in atoms_of(event) if atom.variable == finding.variable}
     inside = [state in named for state in finding.states]
     if len(inside) == 2:
         return frozenset((0, 1))
-    if finding.scale is None or not (inside[0] or inside[-1]):
+    is_open_ended = finding.scale is not None and (inside[0] or inside[-1])
+    if not is_open_ended:
         return frozenset(state for state, chosen in enumerate(inside) if chosen)
     edges = (band for band in range(len(inside) - 1) if inside[band] != inside[band + 1])
     return frozenset(band + side for band in edges for side in (0, 1))

@@ -161,8 +161,8 @@ def test_the_card_keeps_to_100_words_and_to_every_alarm_and_loses_no_caution(shi
 def test_further_reasons_against_going_home_give_way_first_and_stay_on_the_page_and_on_paper(shipped):
     context = context_for(shipped, TODDLER)
     glance, page = context["glance"], render_to_string("calculator/_answer.html", context)
-    assert glance.bars[0] in glance.cautions
-    assert set() < set(glance.folded_cautions) < set(glance.bars)
+    assert glance.against_home[0] in glance.cautions
+    assert set() < set(glance.folded_cautions) < set(glance.against_home)
     assert "Must not miss" in context["card"]
     for part in page.split('id="more-cautions"')[1].split('class="report"'):
         assert all(escape(text) in part for text in glance.folded_cautions)

@@ -4,7 +4,7 @@ import pytest
 from django.urls import reverse
 
 from diagnosis.calculator.proposals import proposals_context
-from diagnosis.calculator.units import joined
+from diagnosis.calculator.units import with_unit
 from diagnosis.calculator.views import CHARACTERS_PER_PASTE, PASTES
 from knowledge.clinical.values import read_share, read_value
 from knowledge.clinical.values.lab_report import MAX_LENGTH
@@ -18,7 +18,7 @@ def test_the_form_reads_each_offer_as_the_box_showed_it():
         totals = [line.reading.value for line, _offers in rows if line.reading and line.finding.name == total_of.name]
         for line, offers in rows:
             for offer, reading in zip(offers, line.candidates or [line.reading] * len(offers), strict=True):
-                entered = joined(offer.text, offer.unit)
+                entered = with_unit(offer.text, offer.unit)
                 if reading.finding.name == "neutrophils":
                     again = read_share(line.finding, entered, total_of, totals[0] if totals else None)
                 else:

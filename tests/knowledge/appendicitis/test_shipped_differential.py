@@ -122,6 +122,9 @@ def test_it_changes_no_figure_and_no_advice_and_tables_agree_with_one_patient(sh
         ("age=35 sex=male pain_hours=4 vomiting=yes flank_pain=yes", {"ketoacidosis"}),
         ("age=4 sex=male vomiting=yes distension=yes", {"ketoacidosis"}),
         (f"age=24 {CLASSIC}", {"ketoacidosis", "perforated_ulcer", "cholecystitis"}),
+        ("age=15 sex=male sudden_onset=yes pain_rlq=yes guarding=local", {"perforated_ulcer", "pancreatitis"}),
+        (f"age=9 {CLASSIC} temperature=38.9 crp=130", {"pneumonia"}),
+        ("age=84 sex=female pain_rlq=yes guarding=local pain_hours=72 crp=180", {"pelvic_infection"}),
     ],
 )
 def test_neither_list_names_what_is_ruled_out(shipped, words, never):
@@ -234,12 +237,49 @@ SOFT = "guarding=none rebound=no pain_hours=20 leukocytes=18"
         (f"age=5 sex=male cough=yes temperature=39.4 pain_rlq=yes {SOFT} ct=uncomplicated", "the chest", False),
         (f"age=14 sex=male vomiting=yes pain_rlq=no {SOFT}", "blood glucose", True),
         (f"age=14 {CLASSIC}", "blood glucose", False),
+        (f"age=14 sex=male vomiting=yes pain_rlq=no urine=yes {SOFT}", "blood glucose", True),
+        ("age=19 sex=male vomiting=yes pain_rlq=no guarding=none pulse=122", "blood glucose", True),
+        ("age=74 sex=male flank_pain=yes pain_rlq=no guarding=none", "scan the aorta", True),
+        ("age=74 sex=male flank_pain=yes pain_rlq=no guarding=none ct=normal", "scan the aorta", False),
+        (f"age=30 {CLASSIC} ultrasound=yes appendix_seen=yes other_diagnosis=ureteric_stone", "a surgeon", True),
+        (f"age=30 {CLASSIC} ct=other_disease other_diagnosis=ureteric_stone", "a surgeon", False),
         ("age=71 ct=other_disease other_diagnosis=bowel_obstruction", "decide today", False),
         (f"{WELL_CHILD.replace('age=9', 'age=38')} flank_pain=yes sudden_onset=yes", "will want a CT", False),
     ],
 )
 def test_the_cautions_name_the_bedside_check_and_do_not_contradict_the_advice(shipped, words, phrase, is_said):
     assert (phrase in " ".join(told(shipped, words)["cautions"])) == is_said
+
+
+QUIET = "guarding=none rebound=no migration=no temperature=36.8 leukocytes=8 crp=2 pain_hours=8"
+NOT_SEEN = "ultrasound=no appendix_seen=no"
+
+
+@pytest.mark.parametrize(
+    ("words", "step"),
+    [
+        ("age=24 sex=female vaginal_bleeding=yes", "pregnancy_test"),
+        ("age=1 sex=female vomiting=yes steady_pain=no", "ultrasound"),
+        ("age=1 sex=male vomiting=yes sudden_onset=yes scrotal_pain=no", "ultrasound"),
+        (
+            f"age=26 pregnant=no sex=female sudden_onset=yes pain_rlq=yes urine=yes {QUIET} {NOT_SEEN}",
+            "specialist_review",
+        ),
+        (f"age=40 sex=male flank_pain=yes urine=yes pain_rlq=no {QUIET}", "ultrasound"),
+        ("age=56 sex=male flank_pain=yes sudden_onset=yes pain_rlq=no guarding=none leukocytes=9", "ct"),
+        (f"age=58 sex=male pain_epigastric=yes nausea=yes diarrhoea=yes pain_rlq=no {QUIET}", "re_examination"),
+        (f"age=35 sex=male pain_ruq=yes pain_rlq=no {QUIET} {NOT_SEEN}", "re_examination"),
+    ],
+)
+def test_a_mimic_chooses_the_next_step(shipped, words, step):
+    answer = told(shipped, words)
+    assert (answer["next_test"] or answer["recommendation"]) == step
+
+
+def test_the_fever_of_a_disease_that_a_scan_showed_is_not_put_down_to_the_appendix(shipped):
+    scanned = f"age=79 sex=male guarding=local temperature=38.1 crp=160 {NOT_SEEN} other_diagnosis=cholecystitis"
+    assert told(shipped, f"{scanned} pain_ruq=yes pain_rlq=no")["appendicitis"] is None
+    assert told(shipped, f"{scanned} pain_rlq=yes")["appendicitis"] > 0.5
 
 
 def test_going_home_names_the_re_check_once(shipped):
