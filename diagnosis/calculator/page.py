@@ -1,7 +1,8 @@
 """The findings form with its advice, for the calculator and for the pages that save an examination."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -13,7 +14,7 @@ from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
 from accounts.policy import may_calculate
-from diagnosis.calculator.blinding import gated, reader_is_blinded
+from diagnosis.calculator.blinding import AT_ONCE, gated, reader_is_blinded
 from diagnosis.calculator.entry import SETTING_FIELD, Entry
 from diagnosis.calculator.findings_form import (
     checked_choices,
@@ -87,7 +88,8 @@ def answer_context(knowledge: Knowledge, entry: Entry) -> dict[str, Any]:
     if entry.blinded:
         return {**context, **_alarms_only(briefing)}
     explanations = {"why": briefing.explanation, "perforation": briefing.perforation}
-    charts = {name: waterfall(explanation, name) for name, explanation in explanations.items() if explanation}
+    # The template calls these, and so draws a chart only if it shows it.
+    charts = {name: partial(waterfall, explanation, name) for name, explanation in explanations.items() if explanation}
     context |= {**_summary_bar(briefing), "briefing": briefing, "child": is_child(entry.readings)}
     return {**context, **charts, **card_context(knowledge.base, briefing, context), "asked": sections_asked(briefing)}
 
@@ -96,18 +98,26 @@ def _summary_bar(briefing: Briefing) -> dict[str, str]:
     """Return the text and the colour of the bar that keeps the advice in view on a phone."""
     layout = briefing.layout
     bar = {"summary": layout.summary, "tone": "urgent" if layout.urgent else layout.kind}
+    # The colour alone would not say that this ultrasound or this referral cannot wait.
+    if briefing.advice.verdict.overriding and briefing.advice.recommendation not in AT_ONCE:
+        bar["summary"] = _("Urgent: %(advice)s") % {"advice": layout.summary}
     # The share stands apart, so that a narrow bar cuts off words and never the figure.
     if layout.share and layout.summary.endswith(layout.figure):
         bar |= {"summary": layout.summary.removesuffix(layout.share).rstrip(), "summary_share": layout.share}
     return bar
 
 
-def live_answer(knowledge: Knowledge, entry: Entry) -> dict[str, Any]:
-    """What the form's script is sent after each change."""
+def closed_folds(request: HttpRequest) -> list[str]:
+    """Return the ids of the long folds that the reader has not opened, as the form's script names them."""
+    return request.headers.get("X-Closed-Folds", "").split()
+
+
+def live_answer(knowledge: Knowledge, entry: Entry, left_out: Collection[str] = ()) -> dict[str, Any]:
+    """What the form's script is sent after each change. The folds in `left_out` come without their content."""
     # Looking up the active language in Django is slow, and an answer needs it hundreds of times, so it is fixed here.
     with i18n.override(i18n.language()):
         context = answer_context(knowledge, entry)
-        html = render_to_string("calculator/_answer.html", context)
+        html = render_to_string("calculator/_answer.html", {**context, "left_out": left_out})
         notes = {name: echo_of(entry, name) for name in (*entry.typed, *entry.notes)}
     # Values that reached the archive after the form was opened affect the advice, so their sections are opened too.
     unseen = {reading.finding.section for name, reading in entry.readings.items() if name not in entry.typed}
@@ -128,7 +138,7 @@ def is_child(readings: Mapping[str, Reading]) -> bool:
 def _alarms_only(briefing: Briefing) -> dict[str, Any]:
     layout = briefing.layout
     is_urgent = bool(briefing.advice.action or layout.urgent)
-    bar = {"summary": layout.summary, "tone": "urgent"} if is_urgent else {"summary": _("Hidden for the study")}
+    bar = {**_summary_bar(briefing), "tone": "urgent"} if is_urgent else {"summary": _("Hidden for the study")}
     return {**bar, "alarms": layout, "asked": sections_asked(briefing)}
 
 

@@ -17,7 +17,7 @@ from accounts.models import User
 from accounts.signed_in import user_of
 from diagnosis.calculator.availability import as_fields
 from diagnosis.calculator.entry import BASIS_FIELD, Entry
-from diagnosis.calculator.page import calculator_context, live_answer
+from diagnosis.calculator.page import calculator_context, closed_folds, live_answer
 from diagnosis.records.course import prefill
 from diagnosis.records.course.blinding import asks_for_estimate, hides_advice
 from diagnosis.records.course.drafts import Statement
@@ -37,7 +37,7 @@ from diagnosis.records.ownership import (
 from diagnosis.records.patients import Identity
 from diagnosis.records.privacy.unsaved import SENT_AT, keeps_input, sent, stamp_in
 from diagnosis.records.views import form_methods, physicians_only
-from diagnosis.records.views.entry_form import entry_form, statement_in
+from diagnosis.records.views.entry_form import entry_form, statement_in, without_contrary_denials
 from knowledge import versions
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.values import InvalidFindings
@@ -92,7 +92,10 @@ def examine(request: HttpRequest, name: str, pk: UUID | None = None) -> HttpResp
         form.resend_with("examined_at", data[SENT_AT])
     entry = Entry.from_post(data, knowledge)
     # The form of a patient who was handed over can be saved for a new one, who has no record to carry anything from.
-    given = Sent(entry, statement_in(data if purpose.patient else QueryDict(), entry, form.time), form)
+    statement = statement_in(data if purpose.patient else QueryDict(), entry, form.time)
+    if purpose.patient and entry.origin and CONTINUE in data:
+        statement = without_contrary_denials(knowledge, purpose.patient, purpose.target, statement)
+    given = Sent(entry, statement, form)
     if request.method == "POST" and "update" not in data and CONTINUE not in data and form.is_valid():
         return _save(request, knowledge, purpose, given)
     return _page(request, knowledge, purpose, given)
@@ -112,7 +115,7 @@ def live_advice(request: HttpRequest, name: str, pk: UUID) -> HttpResponse:
     statement = statement_in(request.POST, entry, SaveForm(request.POST, new_patient=False).time)
     filled = entry_form(knowledge, purpose.patient, purpose.target, entry, statement, live=True)
     blinded = hides_advice(user_of(request), purpose.target)
-    return JsonResponse(live_answer(knowledge, replace(filled.entry, blinded=blinded)))
+    return JsonResponse(live_answer(knowledge, replace(filled.entry, blinded=blinded), closed_folds(request)))
 
 
 def _purpose(user: User, knowledge: Knowledge, name: str, pk: UUID | None) -> Purpose:

@@ -128,6 +128,26 @@ def test_a_folded_question_that_the_advice_waits_for_comes_out(shipped):
         replace(findings[0], ask_when=({"age": ("12..x",)},))
 
 
+def test_a_question_that_cannot_change_this_patients_advice_stays_folded(shipped):
+    woman = {
+        "age": "28",
+        "sex": "female",
+        "pregnant": "no",
+        "pain_rlq": "yes",
+        "vomiting": "yes",
+        "temperature": "38.2",
+    }
+    for_mimics = {"diarrhoea", "earlier_surgery", "vaginal_discharge"}
+    for migration, asked in ("no", for_mimics), ("yes", set()):
+        answer = live_answer(shipped, Entry.read(shipped, {**woman, "migration": migration}))
+        assert for_mimics.intersection(answer["questions"]) == asked
+
+
+def test_the_bar_says_in_words_that_a_scan_is_urgent(shipped):
+    girl = {"age": 13, "sex": "female", "pain_rlq": "yes", "sudden_onset": "yes"}
+    assert context_for(shipped, girl)["summary"] == "Urgent: Further work-up: Ultrasound"
+
+
 def drawn_patients(count):
     pick = random.Random(1).choice
     values = {"age": [2, 5, 9, 14, 19, 25, 35, 50, 70, 82], "sex": ["m", "f"], "pain_hours": [3, 10, 20, 40, 80, 130]}

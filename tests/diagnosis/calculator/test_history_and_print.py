@@ -33,6 +33,9 @@ def test_earlier_findings_never_return_unannounced(tab, published):
     tab.follow("[name=switch-language]")
     tab.wait("html[lang=de] .summary-bar")
     assert (tab.value("#input-age"), is_announced(tab)) == ("23", False)
+    tab.reload()
+    tab.wait("#restored:not([hidden])")
+    assert tab.value("#input-age") == "23"
     change_leukocytes(tab)
     tab.reload()
     tab.wait("#note-leukocytes:not(:empty)")

@@ -259,6 +259,7 @@ NOT_SEEN = "ultrasound=no appendix_seen=no"
     ("words", "step"),
     [
         ("age=24 sex=female vaginal_bleeding=yes", "pregnancy_test"),
+        ("age=79 sex=male pain_rlq=no guarding=local leukocytes=16 crp=160 ultrasound=yes appendix_seen=no", "ct"),
         ("age=1 sex=female vomiting=yes steady_pain=no", "ultrasound"),
         ("age=1 sex=male vomiting=yes sudden_onset=yes scrotal_pain=no", "ultrasound"),
         (
@@ -329,6 +330,11 @@ def test_diffuse_cramps_are_no_likely_appendicitis_and_flank_pain_points_elsewhe
         (f"age=56 {CLASSIC} ct=complicated abscess=yes", ["drained", "tumour"], ["as soon as", "symptoms return"]),
         (f"age=24 {CLASSIC} ct=complicated abscess=yes", ["drained", "symptoms return"], ["tumour"]),
         ("age=60 abscess=yes other_diagnosis=diverticulitis", ["pain relief"], ["appendectomy"]),
+        (
+            f"age=30 sex=male flank_pain=yes pain_rlq=no {QUIET.replace('36.8', '38.6')} {NOT_SEEN}",
+            ["pain relief"],
+            ["no antibiotics"],
+        ),
         (WELL_CHILD, [], ["."]),
     ],
 )
