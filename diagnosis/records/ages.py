@@ -1,4 +1,4 @@
-"""Age as a finding, against the birth date and as a band."""
+"""The age as a finding: whether it agrees with the birth date, and the band that it falls in."""
 
 import math
 from bisect import bisect_right
@@ -19,14 +19,19 @@ def completed_years(birth_date: date, moment: datetime) -> int:
 
 
 def contradicts(age: Reading | None, birth_date: date | None, moment: datetime) -> bool:
+    """Return whether the birth date rules out the stated age, which may be a limit such as “>60”."""
     if age is None or birth_date is None:
         return False
     years, stated = completed_years(birth_date, moment), math.floor(float(age.value))
-    return years != stated and (years - stated) * age.censored <= 0
+    if age.censored > 0:
+        return years < stated
+    if age.censored < 0:
+        return years > stated
+    return years != stated
 
 
 def age_band(age: Reading | None) -> str:
-    """Empty if the age is unknown, or a limit such as “>60” that leaves several bands open."""
+    """Return the age's band. It is empty for an unknown age, and for a limit such as “>60” that spans several."""
     if age is None:
         return ""
     index = bisect_right(AGE_EDGES, float(age.value))

@@ -24,6 +24,7 @@ class RecordsConfig(AppConfig):
 
 
 def _finish_migration(plan: Sequence[object] = (), **details: object) -> None:
+    """Refresh the migrated episodes, if migrations have just run and none is left to run."""
     from diagnosis.records.course.summary import refresh_migrated
 
     executor = MigrationExecutor(connection) if plan else None

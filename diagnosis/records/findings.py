@@ -1,8 +1,7 @@
 """Stored findings, read under their own catalogue or a later one."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 
 from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
@@ -32,17 +31,20 @@ def base_of(examination: Examination) -> KnowledgeBase:
 
 @lru_cache(maxsize=64)
 def _base(number: int, _fingerprint: str) -> KnowledgeBase:
-    """A list spans many versions, so this asks the database once for each and leaves their fitted models there."""
+    """Return a version's knowledge base without its fitted models, which a list of many versions does not need.
+
+    The fingerprint is only part of the cache key.
+    """
     return read_as_stored(Version.objects.get(number=number).files)
 
 
 def prior_under(base: KnowledgeBase, setting: str, prior: float | None) -> PriorChoice:
-    """An examination's prior in this version or another. A setting that it lacks gives way to its default."""
+    """Return an examination's setting if this knowledge base has it, and otherwise its own prior or None."""
     return setting if any(each.name == setting for each in base.settings) else prior
 
 
 def advice_of(examination: Examination) -> str:
-    """Its recommendation with the next test, in the reader's language."""
+    """Return the examination's recommendation with its next test, in the reader's language."""
     if examination.blinded and not examination.recommendation:
         return _("Hidden for the study")
     base = base_of(examination)
@@ -51,7 +53,7 @@ def advice_of(examination: Examination) -> str:
 
 
 def readings_under(catalogue: Catalogue, findings: Stored) -> dict[str, Reading]:
-    """Those that the catalogue can read. A later version may have dropped a finding or an option."""
+    """Return the findings that the catalogue can read. A later version may have dropped a finding or an option."""
     try:
         return read_findings(catalogue, findings)
     except InvalidFindings as error:
@@ -72,15 +74,20 @@ def reading_in(examination: Examination, name: str, text: str) -> Reading | None
 
 @lru_cache(maxsize=4096)
 def _reading(number: int, fingerprint: str, name: str, text: str) -> Reading | None:
-    """Every save goes through the patient's whole course, in which most values recur."""
-    catalogue = _base(number, fingerprint).catalogue
-    with suppress(UnreadableValue):
+    """The result is cached, since every save reads the patient's whole course, in which most values recur."""
+    return reading_under(_base(number, fingerprint).catalogue, name, text)
+
+
+def reading_under(catalogue: Catalogue, name: str, text: str) -> Reading | None:
+    """Read one value. Return None if the catalogue has no such finding or cannot read the text."""
+    try:
         return read_value(catalogue.finding(name), text) if name in catalogue else None
-    return None
+    except UnreadableValue:
+        return None
 
 
 def is_count(finding: Finding, typed: str) -> bool:
-    """Whether a share, such as the neutrophils, was typed in the unit of its whole."""
+    """Return whether a percentage, such as the neutrophils, was typed as an absolute count."""
     try:
         read_value(finding, typed)
     except UnreadableValue:
@@ -89,7 +96,10 @@ def is_count(finding: Finding, typed: str) -> bool:
 
 
 def retyped(catalogue: Catalogue, examination: Examination) -> dict[str, str]:
-    """What it stated, for a form of this catalogue: as typed, unless a change of unit would read that differently."""
+    """Return the examination's stated findings as the fields of a form under this catalogue.
+
+    A measurement appears as it was typed, unless this catalogue would read that text as another value.
+    """
     as_typed, fields = readings_under(catalogue, examination.typed), {}
     for name, stored in readings_under(catalogue, examination.stated).items():
         typed = examination.typed.get(name, "")
@@ -105,12 +115,6 @@ def cases_from(
     outcomes: Sequence[str | None] | None = None,
 ) -> Cases:
     """Many examinations' `findings` in columns. What the catalogue cannot read counts as not examined."""
-
-    @cache
-    def read(name: str, text: str) -> Reading | None:
-        with suppress(UnreadableValue):
-            return read_value(catalogue.finding(name), text) if name in catalogue else None
-        return None
-
+    read = cache(partial(reading_under, catalogue))
     readings = [{name: r for name, text in row.items() if (r := read(name, text))} for row in rows]
     return Cases.from_readings(catalogue, readings, ids, outcomes)

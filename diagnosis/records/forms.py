@@ -41,7 +41,7 @@ def _reason(label: Any, *, required: bool = False) -> forms.CharField:
 
 
 def _seen() -> forms.IntegerField:
-    """The row that the page showed, for optimistic locking against a save from another window."""
+    """Return a hidden field for the id or revision that the page showed, to detect a save from another window."""
     return forms.IntegerField(required=False, widget=forms.HiddenInput)
 
 
@@ -113,11 +113,13 @@ class SaveForm(IdentityForm):
             self.offer("decision", [("", _("Not decided yet")), *action_labels(study).items()])
         else:
             del self.fields["decision"]
-        # The form for a new patient may be sent on to a known one, and brings these along.
+        # A new patient may turn out to be a known one. Their form then brings along the details that were typed.
         self.brings_details = not new_patient and "record-name" in self.data
-        unasked = () if new_patient else IDENTITY_FIELDS[:1] if self.brings_details else IDENTITY_FIELDS
-        for name in (*unasked, *(() if correction else ("reason",))):
-            del self.fields[name]
+        if not new_patient:
+            for name in ("pseudonym",) if self.brings_details else IDENTITY_FIELDS:
+                del self.fields[name]
+        if not correction:
+            del self.fields["reason"]
         if new_patient:
             self.fields["pseudonym"].help_text = _("Leave it empty to have one made up.")
         hint = _("Leave it empty to keep it (%(zone)s).") if correction else _("Leave it empty for now (%(zone)s).")
@@ -144,6 +146,7 @@ class SaveForm(IdentityForm):
 
     @property
     def unfolded(self) -> bool:
+        """Whether the collapsed part of the form must be open, because a field in it has a value or an error."""
         folded = (self[name] for name in (*IDENTITY_FIELDS[1:], "examined_at") if name in self.fields)
         return any(field.value() or field.errors for field in folded)
 

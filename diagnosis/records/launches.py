@@ -12,7 +12,10 @@ from diagnosis.records.ownership import visible_episodes
 
 @dataclass(frozen=True)
 class Launched:
-    """The findings form carries it, so that every page up to the save shows who it is and what the record left open."""
+    """The patient whom a record system named, with the warnings about what could not be read from their record.
+
+    The findings form carries it in a signed field, so that every page up to the save can show it.
+    """
 
     key: str
     name: str

@@ -45,7 +45,10 @@ def running_shares() -> QuerySet[Share]:
 
 
 def visible_episodes(user: User) -> QuerySet[Episode]:
-    """Narrow it by an id or a patient: alone, it would read every episode of the site."""
+    """Return the episodes that the user owns or that are shared with them.
+
+    Filter the result by an id or a patient. Unfiltered, the query reads every episode of the site.
+    """
     shares = running_shares().filter(Q(colleague=user) | Q(team__in=memberships_of(user).values("team")))
     return Episode.objects.filter(Q(owner=user) | Exists(shares.filter(episode=OuterRef("pk"))))
 
@@ -90,7 +93,7 @@ def amendable_examination(user: User, pk: UUID) -> Examination:
 
 
 def lock_for_episode(user: User, episode: Episode) -> Patient:
-    """Like `lock_patient`, for a write that a colleague may make too. None follows the owner's end of the sharing."""
+    """Like `lock_patient`, but also for a colleague with whom the episode is still shared once the lock is held."""
     patient = get_object_or_404(Patient.objects.select_for_update(), pk=episode.patient_id)
     if patient.owner_id != user.pk:
         visible_episode(user, episode.pk)

@@ -19,7 +19,7 @@ from diagnosis.records.ownership import in_care, lock_patient
 from diagnosis.records.spelling import search_text, spellings, terms_of
 from diagnosis.records.texts import checked
 
-# No vowels, so that no word appears, and nothing that is read as another sign.
+# There are no vowels, so that no word appears, and no characters that look alike, such as 0 and O.
 _PSEUDONYM_SIGNS = "23456789CDFGHJKMNPRTVWX"
 _OLDEST = 121
 
@@ -41,7 +41,7 @@ class Identity:
 
 
 def create_patient(owner: User, identity: Identity) -> Patient:
-    """Only together with a first examination, which is what the audit log records."""
+    """Create the patient. Call it only while saving a first examination, which writes the audit log's entry."""
     patient = Patient(owner=owner, synthetic=settings.LEXMED_DEMO)
     _identify(patient, _checked(identity))
     patient.save(force_insert=True)
@@ -72,7 +72,7 @@ def matching(owner: User, query: str) -> QuerySet[Patient]:
 
 
 def same_person(identity: Identity, other: Identity) -> bool:
-    """Likely enough to ask before making a second record."""
+    """Return whether the two are so likely one person that the physician is asked before a second record is made."""
 
     def shared(one: str, another: str) -> bool:
         return bool(one.strip()) and any(a.split() == b.split() for a in spellings(one) for b in spellings(another))
@@ -86,6 +86,7 @@ def same_person(identity: Identity, other: Identity) -> bool:
 
 
 def namesakes(owner: User, identity: Identity) -> list[Patient]:
+    """Return the owner's patients who seem to be the same person."""
     texts = filter(None, (identity.pseudonym, identity.record_number, identity.name))
     candidates = (patient for text in texts for patient in matching(owner, text))
     return list(dict.fromkeys(patient for patient in candidates if same_person(identity, Identity.of(patient))))

@@ -26,7 +26,7 @@ def containing(moment: datetime) -> int:
 
 
 def since(moment: datetime) -> list[int]:
-    """Up to the present one, the latest first."""
+    """Return the quarters from that time up to the present one, the latest first."""
     quarters, now = [containing(moment)], containing(timezone.now())
     while quarters[-1] < now:
         quarters.append(following(quarters[-1]))

@@ -31,7 +31,7 @@ _DATES = re.compile(
 
 
 def spellings(text: str) -> list[str]:
-    """Without case, accents and apostrophes; and with umlauts written out, where that differs."""
+    """Return the text without case, accents and apostrophes. “Müller” gives both “muller” and “mueller”."""
     lower = normalize("NFC", text.casefold()).translate(_PUNCTUATION)
     return list(dict.fromkeys([_bare(lower), _bare(lower.translate(_WRITTEN_OUT))]))
 
@@ -58,7 +58,10 @@ def _bare(text: str) -> str:
 
 
 def _days(text: str) -> list[str]:
-    """The day comes before the month, as everywhere on these pages. A short year may be of either century."""
+    """Return the ISO dates that a typed date can mean.
+
+    The day comes before the month, as everywhere on these pages. A two-digit year may be of either century.
+    """
     day, month, year = re.findall(r"\d+|[^\W\d]+", text.casefold())
     if not day.isdecimal():
         day, month = month, day

@@ -11,7 +11,7 @@ MAX_REASON = 2000
 
 
 def checked(text: str, limit: int, field: str) -> str:
-    """The pages' forms check the same; the API's callers come here directly."""
+    """Return the text normalised and stripped, or refuse it. The forms check the same, but the API has no form."""
     if len(text) > limit:
         raise Refused(_("This can have at most %(limit)d characters.") % {"limit": limit}, field)
     if any(unicodedata.category(c) in ("Cc", "Cs") and c not in "\t\r\n" for c in text):

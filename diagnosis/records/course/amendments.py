@@ -1,4 +1,8 @@
-"""Advising again where an entry's findings are no longer those that it was saved with."""
+"""Advising again where an entry's findings are no longer those that it was saved with.
+
+That happens when an earlier entry is corrected, withdrawn or added. The saved entry never changes, so its new findings
+and advice are kept beside it as an amendment.
+"""
 
 import json
 from collections import defaultdict
@@ -19,14 +23,17 @@ from knowledge.clinical.advice import advise_cases, alarm
 from knowledge.clinical.briefing import brief
 from knowledge.clinical.cases import Cases
 from knowledge.clinical.pathway.verdicts import Verdict
-from knowledge.clinical.values import InvalidFindings, contradictions_among, read_findings
+from knowledge.clinical.values import InvalidFindings, Reading, contradictions_among, read_findings
 from knowledge.engine import ImpossibleEvidence
 
 _WITH_TEXT = ("findings", "cautions", "options", "must_not_miss", "note", "shown")
+"""The parts of the advice that hold sentences. An amendment is stored without them."""
 
 
 @dataclass(frozen=True)
 class Change:
+    """A finding as an entry was saved with it and as it counts now, in words."""
+
     label: str
     saved: str
     now: str
@@ -34,6 +41,7 @@ class Change:
 
 def amend(record: PatientRecord, *, by_upgrade: bool = False) -> list[Examination]:
     """Make the amendments agree with the record, in the database and on its entries. Return those that changed."""
+    # An entry's stored findings are those of its amendment, if it has one.
     moved = [m for m in moments(record) if m.findings != getattr(m.entry, "amendment", m.entry).findings]
     if outdated := [moment.entry.pk for moment in moved if hasattr(moment.entry, "amendment")]:
         Amendment.objects.filter(examination__in=outdated).delete()
@@ -75,10 +83,12 @@ def advice_from(examination: Examination, findings: Mapping[str, str]) -> dict[s
 def changes_in(examination: Examination) -> list[Change]:
     catalogue = catalogue_of(examination)
     saved, now = (readings_under(catalogue, each.findings) for each in (examination, examination.present))
+
+    def shown(reading: Reading | None) -> str:
+        return reading.shown if reading else _("not examined")
+
     return [
-        Change(
-            catalogue.finding(name).label, *(r[name].shown if name in r else _("not examined") for r in (saved, now))
-        )
+        Change(catalogue.finding(name).label, shown(saved.get(name)), shown(now.get(name)))
         for name in saved | now
         if saved.get(name) != now.get(name)
     ]
@@ -89,10 +99,13 @@ def advice_differs(one: Examination, other: Examination) -> bool:
 
 
 def _figures(batch: Sequence[Moment]) -> list[dict[str, Any]]:
-    """Advise moments of one version and the same terms at once. Wording each would take ten times as long."""
+    """Return the advice without its sentences for each moment. The moments must share their version and terms.
+
+    They are advised in one batch, since putting each one's advice into words would take ten times as long.
+    """
     knowledge = versions.load(batch[0].entry.version_id)
     catalogue = knowledge.catalogue
-    # Blinded entries go one by one, through `snapshot`.
+    # Blinded and contradictory entries stay out of the batch, and `advice_from` takes them one by one.
     sound = [m for m in batch if not (m.entry.blinded or contradictions_among(catalogue, m.readings))]
     try:
         cases = Cases.from_readings(catalogue, [moment.readings for moment in sound])
@@ -105,7 +118,7 @@ def _figures(batch: Sequence[Moment]) -> list[dict[str, Any]]:
 
 
 def _no_advice(examination: Examination, reason: str, red_flag: Verdict | None) -> dict[str, Any]:
-    """As on the form, a red flag still stands."""
+    """Return the stored advice for findings that cannot be advised on. As on the form, a red flag is still shown."""
     action = red_flag.action if red_flag else None
     alarms = [caution.text for caution in red_flag.cautions] if red_flag else []
     return {

@@ -1,4 +1,4 @@
-"""Which entries a study blinds, and the estimate that ends the wait for it."""
+"""Which entries a study blinds. An episode in a study waits for the physician's own estimate and decision."""
 
 from django.dispatch import Signal
 from django.utils.translation import gettext as _

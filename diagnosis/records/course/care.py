@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from itertools import takewhile
 
 from diagnosis.calculator.blinding import AT_ONCE
+from diagnosis.records.course.amendments import advice_differs
 from diagnosis.records.course.entries import in_course, standing_decisions, visits_in
 from diagnosis.records.course.given import as_given
 from diagnosis.records.course.snapshot import SEALED
@@ -26,9 +27,10 @@ from diagnosis.records.models import (
 )
 
 RISE = 0.03
-"""A smaller rise of a probability calls nobody back, since the passing hours alone move the figures a little."""
+"""A probability must rise by this much to raise an alarm, since the passing hours alone move the figures a little."""
 
-# Reminders. Those for the specialist, theatre and home are named by the shipped advice; the others are model-written.
+# How long each stage may last before its next step is overdue. The times for the specialist, theatre and home are
+# those that the shipped advice names. The others are model-written.
 _DUE_AFTER = {
     Stage.DECISION: HOUR,
     Stage.TEST: HOUR,
@@ -55,13 +57,13 @@ _GRAVITY: dict[str, int] = {Disposition.HOME: 0, Disposition.STAY: 1, Dispositio
 
 @dataclass(frozen=True)
 class Risk:
-    """What of the advice tells whether a patient has become worse."""
+    """The parts of the advice that tell whether a patient has become worse."""
 
     appendicitis: float | None
     perforated: float | None
     recommendation: str
     disposition: str
-    """Of the recommendation. Where there is none, nothing supports going home or operating, so it is to stay."""
+    """The kind of the recommendation's disposition. Without a recommendation it is “stay”."""
     urgent: bool
 
     @classmethod
@@ -76,8 +78,9 @@ class Risk:
         return cls(weighed["appendicitis"], perforated, entry.recommendation, disposition, bool(urgent))
 
     def exceeds(self, before: "Risk") -> bool:
+        """Return whether a probability has risen, the advice has become urgent, or its disposition is graver."""
         pairs = (self.appendicitis, before.appendicitis), (self.perforated, before.perforated)
-        # A figure that was withheld counts as nought, since nobody has weighed the one that appears in its place.
+        # A withheld probability counts as zero, so that one which appears later is a rise: nobody has weighed it yet.
         has_risen = any((now or 0) - (then or 0) >= RISE for now, then in pairs)
         return has_risen or self.urgent > before.urgent or _GRAVITY[self.disposition] > _GRAVITY[before.disposition]
 
@@ -89,7 +92,7 @@ class _Plan:
     decision: Decision
     entry: Examination
     risk: Risk
-    """As it stood when the action was recorded."""
+    """The risk as it stood when the action was recorded."""
 
 
 def care_of(
@@ -110,11 +113,13 @@ def care_of(
     risk, diagnosed_at = Risk.of(latest), _diagnosed_at(episode, latest, decisions, reports)
 
     if ended_at and visit[0].examined_at <= ended_at:
+        # Care ended after the latest visit began. Only a newer action or a call back returns the patient to the board.
         if episode.basis == Basis.HISTOLOGY:
             return None
         has_news = _has_news(episode, history, departure, ended_at)
         may_resume = has_news or episode.status == Status.OPEN or episode.basis == Basis.IMAGING
-        if not (is_planned_since and may_resume) or _is_operation_entered_late(plan, departure):
+        has_resumed = is_planned_since and may_resume and not _is_operation_entered_late(plan, departure)
+        if not has_resumed:
             at_home = _risk_on_going_home(plan, departure)
             is_diagnosed_since = diagnosed_at and diagnosed_at > ended_at
             if at_home and (is_diagnosed_since or (has_news and risk.exceeds(at_home))):
@@ -139,12 +144,16 @@ def _diagnosed_at(
 
 
 def _is_operation_entered_late(plan: _Plan | None, departure: Departure | None) -> bool:
+    """Return whether the planned operation is one that the departure already reports as done."""
     has_been_operated = departure is not None and departure.kind == Departure.Kind.OPERATED
     return has_been_operated and plan is not None and plan.decision.disposition == Disposition.OPERATE
 
 
 def _risk_on_going_home(plan: _Plan | None, departure: Departure | None) -> Risk | None:
-    """None if the patient is not at home, going by the action or the departure, whichever was recorded last."""
+    """Return the risk with which the patient went home, or None if they are not at home.
+
+    The action or the departure decides, whichever was recorded last.
+    """
     if departure and departure.kind and not (plan and plan.decision.saved_at > departure.saved_at):
         return Risk(**departure.risk) if departure.kind in _GONE_HOME else None
     return plan.risk if plan and plan.decision.disposition in _AWAY else None
@@ -164,6 +173,7 @@ def _has_news(
 def _plan_in(
     course: Sequence[Examination], history: Sequence[Examination], decisions: Sequence[Decision]
 ) -> _Plan | None:
+    """Return the action that stands for the latest entry that has one."""
     standing = standing_decisions(decisions)
     entry = next((entry for entry in reversed(course) if entry.lineage in standing), None)
     if entry is None:
@@ -183,11 +193,15 @@ def _ended_at(
     if plan and plan.decision.disposition == Disposition.TRANSFER:
         ends.append(plan.decision.saved_at)
     if departure:
-        ends = [end for end in ends if end > departure.saved_at] + ([departure.saved_at] if departure.kind else [])
+        # A departure overrides all that came before it. One without a kind puts the patient back on the board.
+        ends = [end for end in ends if end > departure.saved_at]
+        if departure.kind:
+            ends.append(departure.saved_at)
     return max(ends, default=None)
 
 
 def _still_holds(plan: _Plan, visit: Sequence[Examination], risk: Risk, is_planned_since: bool) -> bool:
+    """Return whether the recorded action still applies after the latest visit, or a new decision is needed."""
     match plan.decision.disposition:
         case Disposition.OPERATE | Disposition.ANTIBIOTICS:
             # A re-examination does not call these off, unless care had ended before it.
@@ -201,12 +215,14 @@ def _awaited(plan: _Plan | None, visit: Sequence[Examination], latest: Examinati
     """Return the stage, since when it has lasted, and when its next step is due."""
     action = plan.decision.action if plan else latest.recommendation
     test = base_of(latest).test(latest.next_test) if latest.next_test else None
-    stage = _AFTER_DISPOSITION.get(plan.decision.disposition) if plan else None
-    stage = stage or _WHILE_STAYING.get(action) or (Stage.TEST if test or plan else Stage.DECISION)
+    if plan and plan.decision.disposition in _AFTER_DISPOSITION:
+        stage = _AFTER_DISPOSITION[plan.decision.disposition]
+    elif action in _WHILE_STAYING:
+        stage = _WHILE_STAYING[action]
+    else:
+        stage = Stage.TEST if test or plan else Stage.DECISION
 
-    advice = latest.recommendation, latest.next_test
-    unchanged = takewhile(lambda e: (e.present.recommendation, e.present.next_test) == advice, reversed(visit))
-    since = plan.entry.examined_at if plan and stage != Stage.TEST else list(unchanged)[-1].examined_at
+    since = plan.entry.examined_at if plan and stage != Stage.TEST else _advised_since(visit, latest)
     wait = timedelta() if action in AT_ONCE else _DUE_AFTER[stage]
     if test and test.hours and stage == (Stage.OBSERVED if test.action else Stage.TEST):
         wait = test.hours * HOUR
@@ -214,7 +230,14 @@ def _awaited(plan: _Plan | None, visit: Sequence[Examination], latest: Examinati
     return stage, since, start + wait
 
 
+def _advised_since(visit: Sequence[Examination], latest: Examination) -> datetime:
+    """Return the time of the entry since which the visit has had its latest advice without a change."""
+    unchanged = takewhile(lambda entry: not advice_differs(entry.present, latest), reversed(visit))
+    return list(unchanged)[-1].examined_at
+
+
 def _alarm(plan: _Plan | None, risk: Risk, diagnosed_at: datetime | None) -> str:
+    """Return the alarm for a patient who is in care, or an empty text if there is none."""
     disposition = plan.decision.disposition if plan else None
     if plan and disposition in _AWAY:
         is_diagnosed_since = diagnosed_at and diagnosed_at > plan.decision.saved_at

@@ -20,20 +20,25 @@ from knowledge.clinical.values import InvalidFindings, Reading, read_findings
 
 @dataclass(frozen=True)
 class Statement:
+    """What the author of an entry has entered, as opposed to what is carried from earlier entries."""
+
     typed: Mapping[str, str] = field(default_factory=dict)
     """Only what the author states. An empty text takes back a value that would count."""
     examined_at: datetime | None = None
-    """Without it: now, the time of the entry that is corrected, or that of an earlier examination that results join."""
+    """If it is None, `targets.place` takes the present time, or that of the entry which is corrected or added to."""
     ages: Mapping[str, timedelta] = field(default_factory=dict)
     """How old each value is that was measured before the entry was made."""
 
 
 @dataclass(frozen=True)
 class Draft:
+    """An unsaved entry. It has nothing to do with a draft of a knowledge base."""
+
     entry: Examination
     offered: Moment
     """What the record holds for this time without the statement. A correction starts from its original."""
     moment: Moment
+    """The findings once the statement is laid over the record."""
     readings: dict[str, Reading]
     errors: dict[str, str]
 
@@ -46,7 +51,9 @@ class Draft:
         """Whether advice that was shown on that basis was advice on these findings."""
         digest, _colon, seconds = basis.partition(":")
         unstated = self.moment.findings.keys() - self.entry.stated.keys()
-        if not (seconds.isascii() and seconds.removeprefix("-").isdecimal() and len(seconds) < 20):
+        is_timestamp = seconds.isascii() and seconds.removeprefix("-").isdecimal() and len(seconds) < 20
+        if not is_timestamp:
+            # Without a basis, the form's advice can have included only what was typed into it.
             return not unstated
         # The hour may turn while a form is open, and that alone is no reason to ask again.
         has_aged = abs(self.entry.examined_at.timestamp() - int(seconds)) > HOUR.total_seconds()
@@ -54,15 +61,24 @@ class Draft:
 
     @property
     def _digest(self) -> str:
+        """A hash of what the record offers. Durations grow by themselves, so only the stated pain hours enter it."""
         offered = self.offered
         taken = {name: text for name, text in offered.findings.items() if name not in DURATIONS}
         pain = offered.values.get(PAIN_HOURS)
-        content = [taken, pain and [pain.text, pain.entry.lineage == self.entry.lineage or pain.at]]
+        stated_pain = None
+        if pain:
+            # The entry's own value moves with the entry's time, which the physician may still change.
+            is_own = pain.entry.lineage == self.entry.lineage
+            stated_pain = [pain.text, True if is_own else pain.at]
+        content = [taken, stated_pain]
         return hashlib.sha256(json.dumps(content, sort_keys=True, default=str).encode()).hexdigest()[:32]
 
 
 def draft(knowledge: Knowledge, record: PatientRecord, target: Target, statement: Statement) -> Draft:
-    """Raises Refused for a time that cannot be. Values that cannot be read are in `errors`."""
+    """Return the unsaved entry that the statement makes. Values that cannot be read are in its `errors`.
+
+    A time that is impossible raises `Refused`.
+    """
     catalogue, identifier = knowledge.catalogue, uuid4()
     entry = Examination(
         id=identifier, lineage=identifier, version_id=int(knowledge.version), fingerprint=knowledge.fingerprint
@@ -112,6 +128,7 @@ def _state(catalogue: Catalogue, entry: Examination, statement: Statement, offer
 
 
 def _counted(moment: Moment, name: str) -> Reading | None:
+    """Return the finding's value as it counts at that moment."""
     return reading_in(moment.entry, name, moment.findings.get(name, ""))
 
 

@@ -31,7 +31,7 @@ class PatientRecord:
 
 
 def record_of(patient: Patient, *, for_display: bool = False) -> PatientRecord:
-    """The stored advice is most of a row, so it is loaded, with the authors, only `for_display`."""
+    """Load the patient's record. Only `for_display` loads the authors and the stored advice, which is most of a row."""
     history = Examination.objects.filter(episode__patient=patient).select_related("withdrawal", "amendment")
     history = history.select_related("author") if for_display else history.defer("advice", "sources")
     decisions = standing_decisions(Decision.objects.filter(episode__patient=patient).defer("amended"))
@@ -65,6 +65,6 @@ def visits_in(course: Iterable[Examination]) -> list[list[Examination]]:
 
 
 def standing_decisions(decisions: Iterable[Decision]) -> dict[UUID, Decision]:
-    """By lineage, the decision that counts."""
+    """Return the decision that counts for each lineage: its last one, unless that takes the action back."""
     last = {decision.lineage: decision for decision in decisions}
     return {lineage: decision for lineage, decision in last.items() if decision.action}

@@ -94,9 +94,11 @@ def save_examination(author: User, target: Target, submission: Submission, knowl
 
 
 def saved_before(author: User, target: Target, submission: Submission) -> Examination | None:
+    """Return the examination that this very submission has saved already, if any."""
     key = checked(submission.key, 100, "key")
     earlier = Examination.objects.filter(author=author, key=key, digest=_digest(target, submission)).first()
     if earlier:
+        # This raises a 404 if the author may no longer open the episode.
         visible_episode(author, earlier.episode_id)
     return earlier
 
@@ -115,7 +117,7 @@ def withdraw_examination(author: User, examination: Examination, reason: str) ->
 
 
 def newest_of(examination: Examination) -> Examination:
-    """Its last correction, or itself."""
+    """Return the examination's last correction, or the examination itself if it has none."""
     return Examination.objects.get(episode=examination.episode_id, lineage=examination.lineage, correction=None)
 
 
@@ -129,7 +131,7 @@ def require_not_withdrawn(examination: Examination) -> None:
 
 
 def _digest(target: Target, submission: Submission) -> str:
-    """The version is left out: a repeat is still a repeat after new knowledge was published."""
+    """Return a hash of what was sent. It leaves out the version, so that a repeat is recognised after a new one."""
     match target:
         case Identity():
             place: object = asdict(target)
@@ -148,7 +150,7 @@ def _digest(target: Target, submission: Submission) -> str:
 def _add_entry(
     author: User, patient: Patient, target: Target, submission: Submission, knowledge: Knowledge
 ) -> Examination:
-    """The record is read under the patient's lock, so the advice that is stored includes every save before it."""
+    """Save the entry with its advice. The patient must be locked, so that the advice includes every earlier save."""
     if isinstance(target, Correction) and (newest := newest_of(target.of)) != target.of:
         raise Outdated(newest)
     if isinstance(target, AddedResults | Correction):
@@ -156,7 +158,7 @@ def _add_entry(
     before = record_of(patient)
     drafted = draft(knowledge, before, target, Statement(submission.typed, submission.examined_at, submission.ages))
     examination = drafted.entry
-    # Only now, since the advice that was shown did not know the birth date that this may add.
+    # The identity is completed after drafting, since the advice that was shown did not know a birth date added here.
     if submission.details and patient.owner_id == author.pk:
         complete_identity(patient, submission.details)
     if submission.external_key and not patient.external_key and patient.owner_id == author.pk:
@@ -185,7 +187,7 @@ def _check(drafted: Draft, patient: Patient, target: Target, submission: Submiss
         raise InvalidFindings(drafted.errors, drafted.readings)
     # Results may do no more than take a value back, and a correction may change only the time.
     if isinstance(target, AddedResults):
-        # That a test cannot be had, or can be had again, is news too, as is the estimate for a study.
+        # A change in which tests are available is enough to save, and so is an estimate for a study.
         for_study = submission.decision or (submission.estimate is not None and target.to.episode.awaits_estimate)
         states_enough = bool(entry.stated or for_study) or sorted(submission.unavailable) != target.to.unavailable
     else:
@@ -217,6 +219,7 @@ def _advise(drafted: Draft, submission: Submission, knowledge: Knowledge) -> Non
 
 
 def _patient_for(author: User, target: Target) -> Patient:
+    """Return the target's patient, locked or newly created."""
     match target:
         case Identity():
             return create_patient(author, target)

@@ -30,7 +30,7 @@ class Result:
     basis: str = ""
     diagnosis: str = ""
     operated: bool = False
-    """With histology: the specimen is from an operation that no action records."""
+    """Whether the histology is from an operation that was never recorded as an action."""
 
 
 def last_decision(examination: Examination) -> Decision | None:
@@ -41,7 +41,10 @@ def last_decision(examination: Examination) -> Decision | None:
 def record_action(
     author: User, examination: Examination, action: str, reason: str = "", *, after: int | None = None
 ) -> None:
-    """`after` is the decision that the author had before them, if any. An empty action takes it back."""
+    """Record the action that was taken after the examination. An empty action takes the last one back.
+
+    `after` is the id of the decision that the author saw, if any. If there is a newer one, nothing is saved.
+    """
     patient = lock_for_episode(author, examination.episode)
     require_not_withdrawn(newest_of(examination))
     catalogue = catalogue_of(examination)
@@ -72,7 +75,10 @@ def record_action(
 def record_outcome(
     author: User, episode: Episode, result: Result, reason: str = "", *, after: int | None = None
 ) -> None:
-    """`after` is the report that the author had before them, if any."""
+    """Record what the episode turned out to be.
+
+    `after` is the id of the report that the author saw, if any. If there is a newer one, nothing is saved.
+    """
     patient = lock_for_episode(author, episode)
     episode = Episode.objects.get(pk=episode.pk)
     result = _checked(result)
@@ -104,7 +110,9 @@ def record_departure(author: User, episode: Episode, kind: str, note: str = "", 
         raise Refused(_("Say what became of the patient."), "kind")
     note, is_on_board = checked(note, MAX_REASON, "note"), Care.objects.filter(episode=episode).exists()
     last = episode.departures.last() or Departure()
-    if episode.latest is None or (not is_on_board and (last.kind, last.note) == (kind, note) if kind else is_on_board):
+    is_repeat = not is_on_board and (last.kind, last.note) == (kind, note)
+    changes_nothing = is_repeat if kind else is_on_board
+    if episode.latest is None or changes_nothing:
         return
     if seen is not None and seen != standing_of(episode):
         raise ChangedMeanwhile

@@ -1,7 +1,7 @@
 """The findings at each moment of an episode, from what its entries stated. docs/archive.md gives the rules in words."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
@@ -11,7 +11,7 @@ from uuid import UUID
 from diagnosis.records.ages import completed_years, contradicts
 from diagnosis.records.course.entries import PatientRecord
 from diagnosis.records.course.lifelong import corrected_elsewhere
-from diagnosis.records.course.scans import after_scans, is_positive, results_to_date_from
+from diagnosis.records.course.scans import after_scans, results_to_date_from
 from diagnosis.records.course.values import (
     ALARM_HOURS,
     COURSE,
@@ -31,8 +31,10 @@ from knowledge.clinical.values import Reading, UnreadableValue, contradictions_a
 
 @dataclass(frozen=True)
 class Overruled:
+    """Imaging results that do not count, because another report on the same kind of scan does."""
+
     values: tuple[Value, ...]
-    """They are from one entry."""
+    """The results, which are all from one entry."""
     by: Examination
     is_outweighed: bool = False
     """They never counted, since `by` is an earlier entry with a positive scan. Otherwise `by` is a later one."""
@@ -44,6 +46,7 @@ class Moment:
 
     entry: Examination
     visit: int
+    """The number of the entry's visit within its episode, from 1."""
     begun_at: datetime
     """The time of the episode's first entry."""
     birth_date: date | None
@@ -53,7 +56,7 @@ class Moment:
     """The last value of each finding that has ceased to count."""
     overruled: tuple[Overruled, ...] = ()
     alarmed_at: datetime | None = None
-    """The time of the last alarming sign that has since been found gone."""
+    """When an alarming sign was last found that a later value has since replaced."""
 
     @cached_property
     def readings(self) -> dict[str, Reading]:
@@ -63,21 +66,29 @@ class Moment:
             name: value.reading if value.entry.version_id == entry.version_id else reading_in(entry, name, value.text)
             for name, value in self.values.items()
         }
-        origins = {name: self.values[name].at for name in DURATIONS if name in found}
-        derived = {OBSERVED_HOURS: self.begun_at} if self.visit > 1 else {}
-        derived |= {ALARM_HOURS: self.alarmed_at} if self.alarmed_at else {}
-        scanned_at = max((value.at for value in results_to_date_from(_imaging(self.values))), default=None)
-        # At the first visit a fresh scan has no age, so that the calculator gives the same advice on the same fields.
-        if scanned_at and (self.visit > 1 or round((entry.examined_at - scanned_at) / HOUR)):
-            derived[SCAN_HOURS] = scanned_at
-        for name in derived.keys() - found.keys():
-            found[name], origins[name] = reading_in(entry, name, "0 hours"), derived[name]
-        for name, origin in origins.items():
+        counted_from = {name: self.values[name].at for name in DURATIONS if name in found}
+        for name, start in self._starts_of_durations().items():
+            if name not in found:
+                found[name], counted_from[name] = reading_in(entry, name, "0 hours"), start
+        for name, start in counted_from.items():
             if duration := found[name]:
-                found[name] = counted_on(duration, entry.examined_at - origin)
+                found[name] = counted_on(duration, entry.examined_at - start)
         if self.birth_date and (not found.get("age") or contradicts(found["age"], self.birth_date, entry.examined_at)):
             found["age"] = reading_in(entry, "age", str(completed_years(self.birth_date, entry.examined_at)))
         return {name: reading for name, reading in found.items() if reading}
+
+    def _starts_of_durations(self) -> dict[str, datetime]:
+        """Return when each duration began that the record gives without anybody stating it."""
+        starts = {}
+        if self.visit > 1:
+            starts[OBSERVED_HOURS] = self.begun_at
+        if self.alarmed_at:
+            starts[ALARM_HOURS] = self.alarmed_at
+        scanned_at = max((value.at for value in results_to_date_from(_imaging(self.values))), default=None)
+        # At the first visit a fresh scan has no age, so that the calculator gives the same advice on the same fields.
+        if scanned_at and (self.visit > 1 or round((self.entry.examined_at - scanned_at) / HOUR)):
+            starts[SCAN_HOURS] = scanned_at
+        return starts
 
     @cached_property
     def findings(self) -> dict[str, str]:
@@ -133,8 +144,8 @@ def _inherited(entry: Examination, lifelong: Mapping[str, Value], operations: li
 
 
 def _at_next_visit(last: Moment, entry: Examination) -> Moment:
+    """Return what is left of a moment when a re-examination begins. Signs and old samples lapse, unless alarming."""
     catalogue = catalogue_of(entry)
-
     alarming = {_sample_name(name, value) for name, value in last.values.items() if value.is_alarming}
 
     def lapses(name: str, value: Value) -> bool:
@@ -144,50 +155,91 @@ def _at_next_visit(last: Moment, entry: Examination) -> Moment:
 
     gone = {name: value for name, value in last.values.items() if lapses(name, value)}
     gone |= {name: value for name, value in last.values.items() if _whole_name(value) in gone}
-    kept = {name: value for name, value in last.values.items() if name not in gone}
-    return replace(last, visit=last.visit + 1, values=kept, lapsed={**last.lapsed, **gone})
+    return replace(last, visit=last.visit + 1, values=_without(last.values, gone), lapsed={**last.lapsed, **gone})
 
 
 def _with_stated(before: Moment, entry: Examination, stated: Mapping[str, str]) -> Moment:
-    catalogue, visit, old = catalogue_of(entry), before.visit, before.values
-    new = {}
+    """Return the entry's moment: the values that counted before it, with what it states laid over them."""
+    new = _new_values(before, entry, stated)
+    carried = _without(before.values, _taken_back(before, stated))
+
+    scans = _imaging(new)
+    values, overruled = _with_scans(carried, scans, entry)
+    new = _without(new, scans)
+
+    outdated = _outdated_shares(before, values, new)
+    values = _with_counts(_without(values, outdated) | new, new, entry)
+    gone = outdated | _contradicted(catalogue_of(entry), values, before.visit)
+    values = _without(values, gone)
+
+    replaced = [value for name, value in carried.items() if values.get(name) is not value]
+    alarms = [value.at for value in replaced if value.reading.finding.holds == SIGN and value.is_alarming]
+    return replace(
+        before,
+        entry=entry,
+        values=values,
+        lapsed={**before.lapsed, **gone} if gone else before.lapsed,
+        overruled=before.overruled + overruled,
+        alarmed_at=max(filter(None, [*alarms, before.alarmed_at]), default=None),
+    )
+
+
+def _new_values(before: Moment, entry: Examination, stated: Mapping[str, str]) -> dict[str, Value]:
+    """Return the stated values that can be read and that are to replace the earlier ones."""
+    old, new = before.values, {}
     for name, text in stated.items():
         at = datetime.fromisoformat(entry.times[name]) if name in entry.times else entry.examined_at
         # A record system's value may be older than one that was entered here, even if that one has lapsed since.
         last = old.get(name) or before.lapsed.get(name)
         is_overtaken = last is not None and last.at > at and (name in old or last.text != text)
         if (reading := reading_in(entry, name, text)) and not is_overtaken:
-            new[name] = Value(reading, text, at, entry, visit)
-    # Of the courses, only “worse” outlasts its visit, and whoever is the same as then is still worse.
-    if COURSE in old.keys() & new.keys() and old[COURSE].visit < visit and new[COURSE].text == SAME:
+            new[name] = Value(reading, text, at, entry, before.visit)
+    # A course that is carried from an earlier visit can only be “worse”. Whoever is the same as then is still worse.
+    has_carried_course = COURSE in old and old[COURSE].visit < before.visit
+    if has_carried_course and COURSE in new and new[COURSE].text == SAME:
         del new[COURSE]
-    # A positive scan or an alarming value of an earlier visit is not emptied with its field: it takes a correction.
-    firm = {name for name, value in old.items() if value.visit < visit and (is_positive(value) or value.is_alarming)}
-    cleared = {name for name in old.keys() - firm if stated.get(name) == ""}
-    values = {name: value for name, value in old.items() if name not in cleared}
+    return new
 
-    overruled = before.overruled
-    if scans := _imaging(new):
-        earlier = _imaging(values)
-        standing = after_scans(earlier, scans)
-        overruled += _overruled(earlier, scans, standing, entry)
-        values = {name: value for name, value in values.items() if name not in earlier} | standing
-        new = {name: value for name, value in new.items() if name not in scans}
-        if any(value.entry is entry for value in results_to_date_from(standing)):
-            values.pop(SCAN_HOURS, None)
 
-    # Neutrophils go with their leukocytes. The same leukocytes, repeated within a visit, are still that sample.
+def _taken_back(before: Moment, stated: Mapping[str, str]) -> set[str]:
+    """Return the findings that stop counting because the entry empties their fields.
+
+    An alarming value or a positive scan of an earlier visit stays. If it was wrong, its own entry must be corrected.
+    """
+    emptied = {name: value for name, value in before.values.items() if stated.get(name) == ""}
+    return {name for name, value in emptied.items() if not (value.visit < before.visit and value.is_alarming)}
+
+
+def _with_scans(
+    values: dict[str, Value], scans: Mapping[str, Value], entry: Examination
+) -> tuple[dict[str, Value], tuple[Overruled, ...]]:
+    """Return the values with the imaging that counts after the entry's scans, and the results that are overruled."""
+    if not scans:
+        return values, ()
+    earlier = _imaging(values)
+    standing = after_scans(earlier, scans)
+    values = _without(values, earlier) | standing
+    if any(value.entry is entry for value in results_to_date_from(standing)):
+        # The hours since the scan that were stated before refer to an older scan.
+        values.pop(SCAN_HOURS, None)
+    return values, _overruled(earlier, scans, standing, entry)
+
+
+def _outdated_shares(before: Moment, values: Mapping[str, Value], new: Mapping[str, Value]) -> dict[str, Value]:
+    """Return the shares, such as neutrophils, that belong to an earlier sample than the newly stated leukocytes.
+
+    Leukocytes that are stated again within a visit, with the same value, are still the same sample.
+    """
+    old = before.values
     changed = {name for name in new.keys() & old.keys() if old[name].text != new[name].text}
     shares = {name: value for name, value in values.items() if name not in new and _whole_name(value) in new}
-    gone = {name: value for name, value in shares.items() if value.visit < visit or _whole_name(value) in changed}
-    values = _with_counts({name: value for name, value in values.items() if name not in gone} | new, new, entry)
-    gone |= _contradicted(catalogue, values, visit)
-    values = {name: value for name, value in values.items() if name not in gone}
-    lapsed = {**before.lapsed, **gone} if gone else before.lapsed
-    replaced = (value for name, value in old.items() if name not in cleared and values.get(name) is not value)
-    alarms = [value.at for value in replaced if value.reading.finding.holds == SIGN and value.is_alarming]
-    alarmed_at = max(filter(None, [*alarms, before.alarmed_at]), default=None)
-    return Moment(entry, visit, before.begun_at, before.birth_date, values, lapsed, overruled, alarmed_at)
+    return {
+        name: share for name, share in shares.items() if share.visit < before.visit or _whole_name(share) in changed
+    }
+
+
+def _without(values: Mapping[str, Value], names: Container[str]) -> dict[str, Value]:
+    return {name: value for name, value in values.items() if name not in names}
 
 
 def _imaging(values: Mapping[str, Value]) -> dict[str, Value]:
@@ -197,11 +249,12 @@ def _imaging(values: Mapping[str, Value]) -> dict[str, Value]:
 def _overruled(
     earlier: Mapping[str, Value], stated: Mapping[str, Value], standing: Mapping[str, Value], entry: Examination
 ) -> tuple[Overruled, ...]:
+    """Return the earlier and the newly stated results that are not among the standing ones, grouped by their entry."""
     lost: dict[Examination, list[Value]] = defaultdict(list)
     for name, value in (*earlier.items(), *stated.items()):
         if name not in standing or standing[name].text != value.text:
             lost[value.entry].append(value)
-    positive = next((value.entry for value in earlier.values() if is_positive(value)), entry)
+    positive = next((value.entry for value in earlier.values() if value.is_positive), entry)
     return tuple(
         Overruled(tuple(values), positive, is_outweighed=True) if source is entry else Overruled(tuple(values), entry)
         for source, values in lost.items()
@@ -209,6 +262,7 @@ def _overruled(
 
 
 def _whole_name(value: Value) -> str | None:
+    """Return the finding of which the value is a percentage, if any: the leukocytes for the neutrophils."""
     scale = value.reading.finding.scale
     return scale.share_of if scale else None
 
@@ -236,7 +290,10 @@ def _with_counts(values: dict[str, Value], new: Mapping[str, Value], entry: Exam
 
 
 def _contradicted(catalogue: Catalogue, values: Mapping[str, Value], visit: int) -> dict[str, Value]:
-    """Return what this visit has overtaken, as vomiting does “no nausea”. What holds for life is never overtaken."""
+    """Return the values of earlier visits that this visit contradicts, as vomiting does an earlier “no nausea”.
+
+    A contradiction that involves a lifelong finding is left in place, for the physician to correct.
+    """
     gone: dict[str, Value] = {}
     for names in contradictions_among(catalogue, {name: value.reading for name, value in values.items()}):
         parts = {name: values[name] for name in names if name in values}

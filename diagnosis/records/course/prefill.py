@@ -40,7 +40,7 @@ def start_for(base: KnowledgeBase, target: Target) -> Start:
 
 
 def terms_under(base: KnowledgeBase, examination: Examination | None) -> tuple[str | None, PriorChoice]:
-    """Its cost matrix and its prior, as far as this version has them."""
+    """Return the examination's cost matrix and prior. One that this knowledge base lacks is None, for its default."""
     if examination is None:
         return None, None
     costs = examination.costs if examination.costs in base.cost_matrices else None
@@ -59,7 +59,7 @@ def fields_at(catalogue: Catalogue, offered: Moment) -> dict[str, str]:
     fields |= {reading.finding.name: as_entered(catalogue, reading)[0] for reading in counted}
     for name, value in offered.carried.items():
         finding, typed = catalogue.finding(name), value.entry.typed.get(name, "")
-        # A share shows its percentage: beside newer leukocytes, the count would read as one that was never measured.
+        # Neutrophils are always shown as a percentage. Beside newer leukocytes, a count would give a wrong one.
         if finding.scale and not catalogue.whole_of(finding):
             is_same = reading_in(offered.entry, name, typed) == offered.readings[name]
             fields[name] = typed if is_same else fields[name]

@@ -8,13 +8,6 @@ from diagnosis.records.course.values import Value
 Values = Mapping[str, Value]
 
 
-def is_positive(value: Value) -> bool:
-    reading, finding = value.reading, value.reading.finding
-    if finding.scale is None:
-        return reading.value in finding.positive
-    return finding.positive_from is not None and reading.censored >= 0 and float(reading.value) >= finding.positive_from
-
-
 def after_scans(earlier: Values, stated: Values) -> dict[str, Value]:
     """Return the imaging that counts once an entry has stated more. Scans of different kinds all stand."""
     standing, scans = dict(earlier), _by_scan(earlier)
@@ -25,7 +18,11 @@ def after_scans(earlier: Values, stated: Values) -> dict[str, Value]:
 
 
 def results_to_date_from(imaging: Values) -> list[Value]:
-    """Return the results whose age matters. Neither an ultrasound nor an unclear scan makes an old CT look fresh."""
+    """Return the results from whose time the hours since the scan are counted.
+
+    A conclusive CT or MRI goes before an inconclusive one, and that before an ultrasound. So neither an ultrasound nor
+    an unclear scan makes an old CT look fresh.
+    """
     cross_sections = [value for value in imaging.values() if value.reading.finding.conclusive]
     return list(filter(_is_conclusive, cross_sections)) or cross_sections or list(imaging.values())
 
@@ -35,7 +32,7 @@ def _is_conclusive(value: Value) -> bool:
 
 
 def _by_scan(values: Values) -> dict[str, dict[str, Value]]:
-    """An ultrasound and its details are one scan."""
+    """Group the values by their kind of scan. An ultrasound and its details are one scan."""
     scans: dict[str, dict[str, Value]] = defaultdict(dict)
     for name, value in values.items():
         scans[value.reading.finding.part_of or name][name] = value
@@ -46,13 +43,13 @@ def _combined(old: Values, new: Values) -> dict[str, Value]:
     """Return what counts of two reports on one kind of scan."""
     if not old:
         return dict(new)
-    was_positive, now_positive = (any(map(is_positive, scan.values())) for scan in (old, new))
+    was_positive = any(value.is_positive for value in old.values())
+    now_positive = any(value.is_positive for value in new.values())
+    in_both = old.keys() & new.keys()
     same_visit = {value.visit for value in old.values()} & {value.visit for value in new.values()}
-    adds_details = same_visit and all(old[name].text == new[name].text for name in old.keys() & new.keys())
+    adds_details = same_visit and all(old[name].text == new[name].text for name in in_both)
     if was_positive != now_positive and not adds_details:
         # Mixed, the two would make a report that nobody wrote, such as 10 mm with no signs of appendicitis.
         return dict(old if was_positive else new)
-    kept = {
-        name: old[name] for name in old.keys() & new.keys() if is_positive(old[name]) and not is_positive(new[name])
-    }
+    kept = {name: old[name] for name in in_both if old[name].is_positive and not new[name].is_positive}
     return {**old, **new, **kept}

@@ -8,11 +8,11 @@ from knowledge.base.catalogue import HOME
 from knowledge.clinical.briefing import Briefing
 
 SEALED = "sealed"
-"""In the advice of a blinded entry: what the board needs to call a patient back. Nobody is ever shown it."""
+"""The key under which a blinded entry keeps the figures that the board needs for a call back. No page shows them."""
 
 
 def snapshot(briefing: Briefing, *, blinded: bool) -> dict[str, Any]:
-    """The findings stand beside it, and the rules behind each reason in the knowledge version."""
+    """Return the advice as it is stored with an entry. The findings are left out, since the entry has them itself."""
     if blinded:
         whole = briefing.advice.to_json()
         sealed = {name: whole[name] for name in ("appendicitis", "probabilities", "recommendation")}
@@ -27,7 +27,7 @@ def for_programs(advice: dict[str, Any]) -> dict[str, Any]:
 
 
 def _texts(briefing: Briefing) -> dict[str, Any]:
-    """In lists, since PostgreSQL does not keep the order of an object's keys."""
+    """Return the advice's sentences. Tables are lists, since PostgreSQL does not keep the order of an object's keys."""
     advice, layout = briefing.advice, briefing.layout
     rarity, plan, perforation = briefing.rarity, briefing.outlook.plan, briefing.perforation
     return {

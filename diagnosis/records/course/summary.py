@@ -1,4 +1,4 @@
-"""Keeps the fields of an episode that repeat its history."""
+"""Keeps an episode's summary fields, its amendments and its row on the board in step with its history."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
@@ -22,7 +22,10 @@ _SUMMARISED = [field.name for field in Episode._meta.fields if field.name not in
 
 
 def refresh(episode: Episode, record: PatientRecord | None = None) -> None:
-    """Call it after any change to the episode's history, with the patient locked. Their other episodes follow."""
+    """Bring the episode's summary up to date, and that of any other episode whose findings change with it.
+
+    Call it after any change to the episode's history, with the patient locked.
+    """
     record = record or record_of(episode.patient)
     others = {entry.episode_id for entry in amend(record)} - {episode.pk}
     for each in (episode, *Episode.objects.filter(pk__in=others)):
@@ -36,7 +39,10 @@ def refresh_patient(patient: Patient, **signal: object) -> None:
 
 
 def refresh_migrated() -> None:
-    """Finish the episodes that a migration left open, as they need the knowledge and so the present tables."""
+    """Fill in the summaries that a migration left empty.
+
+    A migration cannot do that itself, since advising needs the knowledge and so the tables in their final form.
+    """
     for pk in set(Episode.objects.filter(advised=None, decisive__isnull=False).values_list("patient", flat=True)):
         with transaction.atomic():
             if patient := Patient.objects.select_for_update().filter(pk=pk).first():
@@ -58,7 +64,7 @@ def _save_summary(episode: Episode, record: PatientRecord) -> None:
     history = [entry for entry in record.history if entry.episode_id == episode.pk]
     decisions, reports = list(episode.decisions.all()), list(episode.reports.all())
     summarise(episode, history, decisions, reports)
-    # Releases are left alone: a standing choice changes them without locking each patient.
+    # The release fields are not written, since `set_standing_release` changes them without locking each patient.
     episode.save(update_fields=_SUMMARISED)
     if care := care_of(episode, history, decisions, reports, episode.departures.last()):
         care.save()
@@ -111,18 +117,24 @@ def _decisive(
     known_at: datetime | None,
     history: Sequence[Examination],
 ) -> Examination | None:
-    """The first decision other than to observe counts, or a return visit would hide a missed appendicitis."""
+    """Return the examination that stands for the episode in review and learning.
+
+    It is the first one whose action was not to keep the patient, or a return visit would hide a missed appendicitis. If
+    every action kept the patient, it is the last one with an action. Without any action, it is the last one before the
+    outcome was known.
+    """
     if decided:
         final = (examination for examination, decision in decided.items() if decision.disposition != Disposition.STAY)
         return next(final, list(decided)[-1])
-    # What was examined once the outcome was known would flatter the advice. So would a result that was dated back then.
+    # Findings from after the outcome was known would flatter the advice. So would results added then and dated back.
     added = (row for row in history if row.kind == Examination.Kind.RESULTS and not row.supersedes_id)
     too_late = {row.lineage for row in added if known_at and row.saved_at > known_at}
-    blind = [e for e in examinations if known_at is None or (e.examined_at <= known_at and e.lineage not in too_late)]
-    return blind[-1] if blind else next(iter(examinations), None)
+    in_time = [e for e in examinations if known_at is None or (e.examined_at <= known_at and e.lineage not in too_late)]
+    return in_time[-1] if in_time else next(iter(examinations), None)
 
 
 def _describe_case(episode: Episode, examination: Examination | None) -> None:
+    """Set the episode's fields that repeat its decisive examination, or empty them if it has none."""
     episode.decisive = examination
     if examination is None:
         episode.advised = episode.physician = episode.version = episode.examined_at = episode.quarter = None

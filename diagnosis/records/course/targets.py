@@ -13,6 +13,7 @@ from diagnosis.records.models import Episode, Examination, Patient
 from diagnosis.records.patients import Identity
 
 CLOCK_SLACK = timedelta(minutes=5)
+"""A stated time may lie this far in the future, since the clocks of two devices differ."""
 EARLIEST_YEAR = 1950
 
 
@@ -32,7 +33,7 @@ Target = Identity | Patient | Episode | AddedResults | Correction
 
 
 def patient_of(target: Target) -> Patient | None:
-    """None for a new one."""
+    """Return the target's patient, or None for a new patient."""
     match target:
         case Patient():
             return target
@@ -44,7 +45,7 @@ def patient_of(target: Target) -> Patient | None:
 
 
 def episode_of(target: Target) -> Episode | None:
-    """None for a new one."""
+    """Return the target's episode, or None for a new episode."""
     match target:
         case Episode():
             return target
@@ -89,7 +90,10 @@ def _visit_with(entry: Examination, course: Sequence[Examination]) -> list[Exami
 
 
 def _fit_time(entry: Examination, course: list[Examination], visit: list[Examination]) -> None:
-    """Refuse a time that would turn the course round. A form gives the time to the minute."""
+    """Refuse a time that would put the entry on the wrong side of the entries that it depends on.
+
+    A form gives the time only to the minute. Within that minute, the entry's time is moved so that the order holds.
+    """
     moment = entry.examined_at
     index = next((index for index, each in enumerate(course) if each.lineage == entry.lineage), len(course))
     earlier, later = course[:index], course[index + 1 :]
@@ -99,14 +103,24 @@ def _fit_time(entry: Examination, course: list[Examination], visit: list[Examina
     if earlier and moment < _minute(earlier[0].examined_at):
         problem = _("This is before the episode's first examination, of %(time)s. Check the day and the time.")
         raise Refused(problem % {"time": _local(earlier[0])}, "examined_at")
-    following = later if not earlier else visit[1:] if opens_visit else []
+    if not earlier:
+        following = later
+    elif opens_visit:
+        following = visit[1:]
+    else:
+        following = []
     if following and _minute(moment) > following[0].examined_at:
         problem = _("This is after the next entry, of %(time)s. Correct the time of that one first.")
         raise Refused(problem % {"time": _local(following[0])}, "examined_at")
-    same_minute = [each.examined_at for each in earlier if _minute(each.examined_at) == moment]
     # Within a minute the order of saving decides, and results never precede their examination.
-    not_before = [*same_minute, *(each.examined_at for each in (*earlier[:1], *([] if opens_visit else visit[:1])))]
-    entry.examined_at = min([max([moment, *not_before]), *(each.examined_at for each in following[:1])])
+    not_before = [each.examined_at for each in earlier if _minute(each.examined_at) == moment]
+    if earlier:
+        not_before.append(earlier[0].examined_at)
+    if visit and not opens_visit:
+        not_before.append(visit[0].examined_at)
+    entry.examined_at = max([moment, *not_before])
+    if following:
+        entry.examined_at = min(entry.examined_at, following[0].examined_at)
 
 
 def _minute(moment: datetime) -> datetime:

@@ -29,8 +29,9 @@ class Step:
     decision: Decision | None
     age_contradicts: bool
     given: Examination
-    """With the advice that was given."""
+    """The examination with the advice that stood when its action was taken."""
     takes_results: bool
+    """Whether it is the last entry of its visit, which is the one that results are added to."""
 
     @property
     def advice_changed(self) -> bool:
@@ -42,7 +43,7 @@ class Course:
     episode: Episode
     steps: list[Step]
     set_aside: list[Examination]
-    """Corrected or withdrawn."""
+    """The entries that no longer count, because they were corrected or withdrawn."""
     reports: list[OutcomeReport]
     """The one that counts comes first."""
 
@@ -61,7 +62,10 @@ def courses_of(patient: Patient, reader: User) -> list[Course]:
 
 
 def age_contradicts(examination: Examination, birth_date: date | None) -> bool:
-    """Saving refuses this, but a birth date can be entered or changed afterwards. The advice then follows that."""
+    """Return whether the stated age disagrees with the birth date. The advice then uses the birth date.
+
+    Saving refuses such an age, but a birth date can be entered or changed afterwards.
+    """
     age = reading_in(examination, "age", examination.stated.get("age", ""))
     return contradicts(age, birth_date, examination.examined_at)
 

@@ -19,7 +19,10 @@ class Trend:
 
 
 def trend_of(course: Sequence[Moment]) -> Trend | None:
-    """A column for each examination with its results, so that a carried value never looks like a second measurement."""
+    """Return a table with a column for each visit, or None if there is nothing to compare.
+
+    A column holds only what was stated in its visit, so that a carried value never looks like a second measurement.
+    """
     visits = {moment.visit: moment for moment in course}
     if len(visits) < 2:
         return None

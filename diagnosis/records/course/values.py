@@ -9,28 +9,43 @@ from knowledge.clinical.values import Reading
 DURATIONS = ("pain_hours", "observed_hours", "scan_hours", "alarm_hours")
 PAIN_HOURS, OBSERVED_HOURS, SCAN_HOURS, ALARM_HOURS = DURATIONS
 COURSE, SAME = "course", "same"
+"""The finding that says whether the patient is better, the same or worse, and one of its options."""
 HOUR = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
 class Value:
+    """One finding as an entry stated it."""
+
     reading: Reading
-    """Under the catalogue of the entry that stated it."""
+    """The value as it is read under the catalogue of the entry that stated it."""
     text: str
     """The reading as it is stored."""
     at: datetime
-    """The time that it is true of."""
+    """When it was found or measured, which may be before the entry's own time."""
     entry: Examination
     visit: int
     """The visit of the episode in which it was stated, from 1. A value from an earlier episode has 0."""
 
     @property
+    def is_positive(self) -> bool:
+        """Whether it shows disease: it is a positive option, or a measurement that reaches the positive size."""
+        reading, finding = self.reading, self.reading.finding
+        if finding.scale is None:
+            return reading.value in finding.positive
+        is_upper_limit = reading.censored < 0
+        if finding.positive_from is None or is_upper_limit:
+            return False
+        return float(reading.value) >= finding.positive_from
+
+    @property
     def is_alarming(self) -> bool:
-        """Whether it is a sign or a sample that must be repeated before it can cease to count."""
-        finding = self.reading.finding
-        if not finding.lapses_between:
-            return self.reading.value in finding.positive
-        low, high = finding.lapses_between
+        """Whether it is positive or outside its finding's limits. Such a value counts until it is examined again."""
+        if self.is_positive:
+            return True
+        if not self.reading.finding.lapses_between:
+            return False
+        low, high = self.reading.finding.lapses_between
         return not low <= float(self.reading.value) < high
 
 

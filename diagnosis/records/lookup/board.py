@@ -45,7 +45,7 @@ class Row:
 
 
 def board_of(user: User) -> list[Row]:
-    """Alarms come first, then the others by when they are due, and so the longest overdue at their head."""
+    """Return the physician's board: the alarms first, then the other patients by when their next step is due."""
     found = list(in_care(user).values_list(*_COLUMNS, named=True))
     ranks = {alarm: rank for rank, alarm in enumerate([*Alarm.values, ""])}
     found.sort(key=lambda care: (ranks[care.alarm], care.due_at, care.episode_id))

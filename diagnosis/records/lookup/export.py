@@ -1,4 +1,7 @@
-"""A physician's archive as a case table, with further columns. `diagnose --file` takes each row's terms from them."""
+"""A physician's archive as a case table with further columns.
+
+`lexmed diagnose --file` takes each row's cost matrix and prior from those columns.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
@@ -12,15 +15,15 @@ from accounts.audit import Action, record
 from accounts.models import User
 from diagnosis.records.course.entries import standing_decisions
 from diagnosis.records.course.given import as_given
-from diagnosis.records.findings import base_of
+from diagnosis.records.findings import base_of, reading_under
 from diagnosis.records.models import Decision, Examination, OutcomeReport
 from diagnosis.records.ownership import examinations_of
 from knowledge.base.catalogue import Catalogue
-from knowledge.clinical.values import UnreadableValue, may_be_count, read_value
+from knowledge.clinical.values import may_be_count
 from knowledge.tables.writing import Cell, table_bytes
 from knowledge.wording import plain
 
-# The prefix keeps these apart from any finding that an admin may add.
+# In the header these get the prefix `archive:`, which keeps them apart from any finding that an admin may add.
 _ABOUT = (
     "pseudonym",
     "episode",
@@ -55,7 +58,7 @@ further_columns: dict[str, Callable[[User], Mapping[UUID, Cell]]] = {}
 
 
 def export_archive(owner: User, catalogue: Catalogue, *, kind: str, every: bool, identifiers: bool) -> bytes:
-    """Without `every`, each episode gives one row, so that an evaluation counts no patient twice."""
+    """Return the table's bytes. It has a row for each examination with `every`, and otherwise for each episode."""
     extra = (*_ABOUT, *further_columns, *(_IDENTIFIERS if identifiers else ()))
     header = ["id", *(finding.name for finding in catalogue.findings), "outcome", *(f"archive:{n}" for n in extra)]
     content = table_bytes(kind, header, _rows(owner, catalogue, extra, every))
@@ -83,7 +86,10 @@ def _rows(owner: User, catalogue: Catalogue, extra: tuple[str, ...], every: bool
 
 
 def _as_given(owner: User) -> Callable[[Examination], dict[str, Cell]]:
-    """Who first saved an examination, and the advice that they acted on. A correction changes neither."""
+    """Return a function that gives an examination's first author and the advice that was acted on.
+
+    A correction changes neither.
+    """
     originals, decisions = defaultdict(list), defaultdict(list)
     for row in examinations_of(owner).filter(correction__isnull=False).select_related("author").defer("advice"):
         originals[row.lineage].append(row)
@@ -101,20 +107,15 @@ def _as_given(owner: User) -> Callable[[Examination], dict[str, Cell]]:
 
 
 def _cell(catalogue: Catalogue, name: str, text: str) -> Cell:
-    """A bare number where that reads back the same, since a spreadsheet can calculate with it."""
-    reading = None
-    try:
-        reading = read_value(catalogue.finding(name), text) if name in catalogue else None
-        if (
-            reading
-            and isinstance(reading.value, float)
-            and read_value(reading.finding, plain(reading.value)) == reading
-            and not may_be_count(reading)
-        ):
+    """Return a bare number if that reads back the same, so that a spreadsheet can calculate with it."""
+    reading = reading_under(catalogue, name, text)
+    if reading is None:
+        return None
+    if isinstance(reading.value, float):
+        reads_back = reading_under(catalogue, name, plain(reading.value)) == reading
+        if reads_back and not may_be_count(reading):
             return reading.value
-    except UnreadableValue:
-        pass
-    return reading.canonical if reading else None
+    return reading.canonical
 
 
 def _about(examination: Examination, decision: Decision) -> dict[str, Cell]:

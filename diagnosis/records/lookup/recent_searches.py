@@ -1,3 +1,5 @@
+"""Search texts are stored under a random key, so that no patient's name appears in a URL."""
+
 from datetime import timedelta
 from uuid import UUID
 
@@ -10,7 +12,7 @@ KEPT_FOR = timedelta(hours=12)
 
 
 def remember(owner: User, query: str) -> str:
-    """What stands for the query in a URL. Empty for an empty one."""
+    """Store the query and return the key that stands for it in a URL. An empty query has an empty key."""
     return RecentSearch.objects.create(owner=owner, query=query).pk.hex if query else ""
 
 
@@ -23,7 +25,7 @@ def recall(owner: User, key: str) -> str:
 
 
 def forget_about(patient: Patient) -> None:
-    """Any search of those who had the patient may name them."""
+    """Delete all searches of the patient's present and former owners, since any of them may name the patient."""
     RecentSearch.objects.filter(
         owner__in=[patient.owner_id, *patient.transfers.values_list("giver", flat=True)]
     ).delete()

@@ -53,7 +53,11 @@ def selected(owner: User, selection: Selection, catalogue: Catalogue) -> QuerySe
 
 
 def _found(owner: User, query: str) -> QuerySet[Episode]:
-    """A few matches are fetched directly. Among many, the latest episodes soon fill a page."""
+    """Return the owner's episodes whose patient matches the query.
+
+    A few matching patients are looked up by their ids. With many, it is quicker to go through the latest episodes until
+    a page is full.
+    """
     if not query:
         return Episode.objects.filter(owner=owner)
     patients = matching(owner, query)
@@ -68,7 +72,7 @@ def awaiting_follow_up(owner: User) -> QuerySet[Episode]:
 
 
 def with_last_action(episodes: list[Episode]) -> list[tuple[Episode, str]]:
-    """Each with the label of its latest action. `Episode.action` is the first one, also after a return visit."""
+    """Pair each episode with the label of its latest action. `Episode.action` is that of the decisive examination."""
     decisions = standing_decisions(Decision.objects.filter(episode__in=episodes))
     history = Examination.objects.filter(episode__in=episodes).select_related("withdrawal").defer("advice")
     decided = [e for e in in_course(history) if e.lineage in decisions]
@@ -77,7 +81,7 @@ def with_last_action(episodes: list[Episode]) -> list[tuple[Episode, str]]:
 
 
 def number_due(owner: User) -> int:
-    """Up to one more than `COUNTED_UP_TO`."""
+    """Return how many follow-ups are due. Counting stops at one more than `COUNTED_UP_TO`."""
     return awaiting_follow_up(owner).filter(follow_up_on__lte=timezone.localdate())[: COUNTED_UP_TO + 1].count()
 
 

@@ -45,7 +45,10 @@ def most_similar(examination: Examination) -> list[Neighbour]:
 
 
 def _distances(finding: Finding, cases: Cases) -> Floats:
-    """From the first case to each other one. Measurements differ by the share of the bands between them."""
+    """Return how far each other case is from the first one in this finding, from 0 to 1.
+
+    For a measurement, that is the share of its bands that lies between the two values.
+    """
     if finding.scale:
         low, high = cases.limits(finding)
         bounds = finding.scale.bounds

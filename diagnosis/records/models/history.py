@@ -19,6 +19,8 @@ class FinalQuerySet(models.QuerySet):
 
 
 class Final(models.Model):
+    """A row that can be inserted but never updated."""
+
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+", db_index=False)
     saved_at = models.DateTimeField(default=timezone.now)
 
@@ -39,6 +41,11 @@ class ExaminationQuerySet(FinalQuerySet):
 
 
 class Examination(Final):
+    """An entry: a first examination, a re-examination or added results, with the advice that was given on it.
+
+    A correction is a new row that supersedes the old one. An entry and all its corrections share a lineage.
+    """
+
     class Kind(models.TextChoices):
         FIRST = "first", _("First examination")
         RESULTS = "results", _("Results added")
@@ -95,7 +102,7 @@ class Examination(Final):
 
     @property
     def present(self) -> Self:
-        """Itself, or a copy with the findings of its moment as they stand now and with the figures of their advice."""
+        """The entry as it counts now: itself or, if it has an amendment, a copy with those findings and figures."""
         amendment = getattr(self, "amendment", None)
         if amendment is None:
             return self
@@ -104,7 +111,7 @@ class Examination(Final):
         return amended
 
     def with_advice(self, advice: dict[str, Any]) -> Self:
-        """A copy, for reading."""
+        """Return a copy that has other advice. The copy is for reading and must not be saved."""
         other = copy(self)
         other.advice, other.appendicitis = advice, advice["appendicitis"]
         other.recommendation, other.next_test = advice["recommendation"] or "", advice["next_test"] or ""
@@ -112,7 +119,7 @@ class Examination(Final):
 
 
 class Amendment(models.Model):
-    """What an examination comes to once the findings of its moment have changed. `summary.refresh` derives it."""
+    """An entry's findings and advice after a change elsewhere in the record. `summary.refresh` derives it."""
 
     examination = models.OneToOneField(Examination, models.CASCADE, primary_key=True, related_name="amendment")
     findings = models.JSONField()

@@ -51,6 +51,8 @@ class Membership(models.Model):
 
 
 class WithParty(models.Model):
+    """A row that names either one colleague or one team."""
+
     colleague = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+")
     team = models.ForeignKey(Team, models.CASCADE, null=True, related_name="+")
 

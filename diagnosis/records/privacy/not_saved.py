@@ -27,7 +27,7 @@ class Cause(StrEnum):
 
 
 def hand_back(request: HttpRequest, cause: Cause) -> HttpResponse:
-    """It shows only what was sent."""
+    """Return a page that lists what the request sent, so that it is not lost. It shows nothing from the archive."""
     gone = cause is Cause.GONE
     context = {
         "cause": cause,

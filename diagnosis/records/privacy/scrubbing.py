@@ -61,6 +61,9 @@ def _bytes_in_use(database: sqlite3.Connection) -> int:
 
 
 def _empty_log(database: sqlite3.Connection) -> bool:
-    """False while a reader, such as a backup, still needs it. Only the second step keeps writers out."""
+    """Empty the write-ahead log. Return False if a reader, such as a backup, still needs it.
+
+    The passive checkpoint comes first, because only the truncating one blocks writers.
+    """
     _busy, logged, copied = database.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
     return logged == copied and not database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]

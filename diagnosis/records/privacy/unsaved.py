@@ -38,7 +38,8 @@ from diagnosis.records.privacy.not_saved import Cause, hand_back
 STAMP = "record-stamp"
 SENT_AT = "record-sent_at"
 KEPT_FOR = timedelta(hours=24)
-# Nothing says who typed these, so they wait only as long as signing in takes, and only in that browser.
+# A form “without a name” was opened by a visitor who was not signed in. Nothing says who typed it, so it is kept
+# only as long as signing in takes, and is given back only to the same browser.
 KEPT_WITHOUT_A_NAME_FOR = timedelta(minutes=10)
 MAX_BYTES = 64_000
 BYTES_WITHOUT_A_NAME = Allowance("sign-in-to-save", per_minute=120_000)
@@ -59,6 +60,8 @@ Handler = Callable[[HttpRequest], HttpResponseBase]
 
 @dataclass(frozen=True)
 class Stamp:
+    """The signed field of a form: the form's own key, the user who was shown it, and its patient's id."""
+
     key: str
     typist: int | None
     patient: str | None
@@ -87,7 +90,7 @@ def sent(request: HttpRequest) -> QueryDict | None:
 
 
 def keeps_input(view: View) -> View:
-    """For a view whose form carries a stamp. It reads the form with `sent`."""
+    """Mark a view whose stamped form is kept if the sign-in has expired. The view must read its data with `sent`."""
 
     @wraps(view)
     def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
@@ -108,6 +111,8 @@ def keeps_input(view: View) -> View:
 
 
 def keep_refused_input(get_response: Handler) -> Handler:
+    """Return the middleware that keeps a stamped form which never reached its view, or shows one that failed."""
+
     def middleware(request: HttpRequest) -> HttpResponseBase:
         response = get_response(request)
         if response.status_code < 500 and _turned_away(request) and (stamp := stamp_in(request.POST)):
@@ -124,12 +129,13 @@ def keep_refused_input(get_response: Handler) -> Handler:
 
 
 def waiting_for(user: User) -> QuerySet[UnsavedForm]:
-    """A form for a patient who is no longer shared with this person is not given back."""
+    """Return the user's unsaved forms, except those for a patient whom they may no longer open."""
     still_open = Q(patient=None) | Exists(visible_patients(user).filter(pk=OuterRef("patient")))
     return UnsavedForm.objects.filter(still_open, typist=user, expires_at__gt=timezone.now()).order_by("sent_at")
 
 
 def claim(request: HttpRequest, pk: UUID) -> UnsavedForm | None:
+    """Return the user's unsaved form. One without a name becomes theirs if this browser has its cookie."""
     user, now = user_of(request), timezone.now()
     if request.get_signed_cookie(_COOKIE, None, salt=_SALT) == str(pk):
         UnsavedForm.objects.filter(pk=pk, typist=None, expires_at__gt=now).update(
@@ -161,7 +167,7 @@ def _is_kept_form(request: HttpRequest) -> bool:
 
 
 def _keep(request: HttpRequest, stamp: Stamp) -> HttpResponseBase | None:
-    """Return the way on to the kept form, or None if the stamp is of someone who may not have it back."""
+    """Store the form and return a redirect to it. Return None if its typist may not have it back."""
     typist = User.objects.filter(pk=stamp.typist, is_active=True).first() if stamp.typist else None
     if stamp.typist and not typist:
         return None
@@ -201,6 +207,7 @@ def _bytes_without_a_name() -> int:
 
 
 def _given_back(request: HttpRequest) -> QueryDict | None:
+    """Return the fields of the unsaved form that the URL names, if it names one."""
     if "unsaved" not in request.GET:
         return None
     try:

@@ -1,4 +1,4 @@
-"""The released episodes, also those without an outcome, for the watch on the site's calibration."""
+"""The episodes that are released for learning, with or without an outcome, as input for the calibration report."""
 
 import json
 
@@ -22,6 +22,7 @@ def any_outcome() -> bool:
 
 
 def patients(knowledge: Knowledge) -> Patients:
+    """Return the latest released cases that were advised under the default prior. The others are only counted."""
     latest = _released().order_by("-examined_at", "id")[:MOST_CASES]
     cases = cases_of(_released().filter(pk__in=latest.values("pk")), knowledge.catalogue)
     fields = ("pk", "quarter", "operated", "version_id", "decisive__setting", "decisive__prior", "outcome")

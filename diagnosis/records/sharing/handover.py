@@ -31,7 +31,7 @@ def offers_to(recipient: User) -> QuerySet[Handover]:
 
 
 def offers_by(owner: User) -> QuerySet[Handover]:
-    """Declined ones too: the owner must not go home believing that a colleague has the patient."""
+    """Return the owner's offers. Declined ones are included, so that nobody believes a colleague has the patient."""
     # With EXISTS, SQLite starts from the few offers and not from all the owner's patients.
     own = Exists(Patient.objects.filter(pk=OuterRef("patient"), owner=owner))
     return Handover.objects.filter(own).select_related("patient", "recipient").order_by("offered_at")
@@ -99,7 +99,10 @@ def answer_all(recipient: User, patient_ids: Iterable[UUID], *, accept: bool) ->
 
 @transaction.atomic
 def reassign(manager: User | None, giver: User, recipient: User) -> int:
-    """Move all patients of a departed physician, and say how many they were. Without `manager` it is the operator."""
+    """Move all patients of a departed physician, and return their number.
+
+    `manager` is None when the site's operator does this with a command.
+    """
     giver = User.objects.select_for_update().get(pk=giver.pk)
     if giver.is_active and giver.is_physician:
         raise Refused(_("This physician is still active, and hands patients over personally."), "giver")

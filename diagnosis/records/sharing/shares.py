@@ -91,7 +91,7 @@ def schedule_end(episode: Episode, *, in_care: bool) -> None:
 
 
 def purge_expired() -> None:
-    """They stopped admitting anybody at their time. This enters their end in the audit log."""
+    """Delete the expired shares and note that in the audit log. They stopped giving access when they expired."""
     if (expired := Share.objects.filter(ends_at__lte=timezone.now())).exists():
         with transaction.atomic():
             end(None, expired)

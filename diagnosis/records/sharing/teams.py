@@ -26,7 +26,7 @@ def members_of(team: Team) -> QuerySet[Membership]:
 
 @transaction.atomic
 def found_team(founder: User, name: str) -> Team:
-    """A second click gets the same team."""
+    """Create a team with its founder as a member. If they have one of that name, as after a second click, return it."""
     User.objects.select_for_update(no_key=True).get(pk=founder.pk)
     name = checked(name, 60, "name")
     if team := teams_of(founder).filter(name=name).first():

@@ -26,6 +26,7 @@ from diagnosis.records.views import physicians_only
 WALL_LASTS = timedelta(days=7)
 _WALL = "wall"
 _ANY = str(UUID(int=0))
+"""A placeholder for the id in a reversed URL."""
 
 
 class Links(NamedTuple):
@@ -69,7 +70,7 @@ def leave_on_wall(request: HttpRequest) -> HttpResponse:
 
 
 def _wall_physician(request: HttpRequest) -> User | None:
-    """Like a sign-in, it ends with a new password or a deactivation."""
+    """Return the physician who left this screen on the wall view. A new password or a deactivation ends that."""
     pk, credentials = request.session.get(_WALL, (0, ""))
     user = User.objects.filter(pk=pk).first()
     return user if user and user.get_session_auth_hash() == credentials else None

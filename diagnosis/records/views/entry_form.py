@@ -33,7 +33,7 @@ class EntryForm:
 
 
 def statement_in(data: QueryDict, entry: Entry, examined_at: datetime | None) -> Statement:
-    """A field is stated if it differs from what the form opened with, or if the page's script saw it touched.
+    """Return the fields that differ from what the form opened with, or that the page's script saw touched.
 
     The record as it is now plays no part here, so a form that was open for long cannot undo what was saved meanwhile.
     """
@@ -50,7 +50,7 @@ def statement_in(data: QueryDict, entry: Entry, examined_at: datetime | None) ->
 
 
 def without_contrary_denials(knowledge: Knowledge, patient: Patient, target: Target, statement: Statement) -> Statement:
-    """Return a statement that comes from a launch, less each “no” to what the archive knows the patient to have.
+    """Return a record system's statement without each “no” to something that the archive knows the patient to have.
 
     A record system's “not pregnant” is filled in at every launch, also after the physician has found otherwise.
     """

@@ -35,7 +35,7 @@ class Row(NamedTuple):
     source: Examination | None
     """The entry that stated it, if that is another."""
     at: datetime | None
-    """The time that it is true of, if that is earlier."""
+    """When it was found, if that was in another entry or before this entry's time."""
 
 
 @physicians_only

@@ -46,6 +46,8 @@ from knowledge.wording import plain
 
 @dataclass(frozen=True)
 class Purpose:
+    """What the form is for: a new patient, a new episode, a re-examination, added results or a correction."""
+
     name: str
     """The name of its URL."""
     pk: UUID | None

@@ -1,5 +1,6 @@
 """What counts at each moment of an episode, and what a re-examination keeps of the examinations before it."""
 
+from dataclasses import replace
 from datetime import date, timedelta
 from io import StringIO
 
@@ -12,10 +13,12 @@ from diagnosis.calculator.origin import ORIGIN_FIELD, Origin
 from diagnosis.records.course.examinations import withdraw_examination
 from diagnosis.records.course.follow_up import record_action
 from diagnosis.records.course.targets import AddedResults, Correction
+from diagnosis.records.course.values import Value
 from diagnosis.records.models import Amendment, Episode, Examination
 from diagnosis.records.patients import Identity, change_identity
 from knowledge import versions
-from knowledge.clinical.values import InvalidFindings
+from knowledge.appendicitis import shipped_base
+from knowledge.clinical.values import InvalidFindings, read_value
 from tests.diagnosis.api.calling import answer
 from tests.support.archive import Form, advice_in, advised, ago, now, save
 
@@ -257,3 +260,9 @@ def test_a_form_that_is_saved_for_a_new_patient_instead_keeps_all_that_it_showed
     first = save(doctor, typed=WOMAN)
     re_examination(signed_in, first).send({"rebound": "no"}, to="/patients/new/")
     assert Examination.objects.exclude(episode=first.episode).get().stated.keys() >= {*WOMAN, "rebound"}
+
+
+@pytest.mark.parametrize(("text", "is_alarming"), [("49 mg/L", False), ("50 mg/L", True), ("<60 mg/L", False)])
+def test_a_sample_that_reaches_its_positive_size_is_too_alarming_to_lapse(text, is_alarming):
+    crp = replace(shipped_base().catalogue.finding("crp"), lapses_between=(), positive_from=50)
+    assert Value(read_value(crp, text), text, timezone.now(), Examination(), 1).is_alarming == is_alarming
