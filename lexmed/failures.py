@@ -17,7 +17,10 @@ def server_error(request: HttpRequest) -> HttpResponse:
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
-    """Django takes a session that cannot be written for one that was ended meanwhile, which is a bad request."""
+    """Answer a bad request, unless the cause is a failure of storage.
+
+    Django takes a session that cannot be written for one that was ended meanwhile, and reports a bad request.
+    """
     if not _is_of_storage(exception):
         return defaults.bad_request(request, exception)
     logger.error("A session could not be stored", exc_info=exception)

@@ -58,6 +58,7 @@ def frame(request: HttpRequest) -> dict[str, Any]:
 
 def _links(request: HttpRequest) -> list[Link]:
     match = request.resolver_match
+    # This is the name of one section's URL, or else a namespace that the current section's name begins with.
     here = _SECTION_OF.get(match.view_name, f"{match.namespace}:") if match else ":"
     user = getattr(request, "user", None)
     return [

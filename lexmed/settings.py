@@ -65,7 +65,7 @@ MIDDLEWARE = [
     "lexmed.operations.health.answer_probes",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
-    # Outside every guard that can turn a form away.
+    # This must come before the CSRF and sign-in middleware, since it keeps the forms that they refuse.
     "diagnosis.records.privacy.unsaved.keep_refused_input",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -141,7 +141,8 @@ ACCOUNT_USER_MODEL_EMAIL_FIELD = None
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_PRESERVE_USERNAME_CASING = False
 ACCOUNT_SESSION_REMEMBER = False
-# By account and never by address: one address is a whole hospital. Wrong codes count like wrong passwords.
+# Sign-ins are limited by account and never by IP address, since a whole hospital may share one address.
+# Wrong two-factor codes count like wrong passwords.
 ACCOUNT_RATE_LIMITS = {"login": None, "login_failed": "5/5m/key,30/d/key"}
 MFA_ADAPTER = "accounts.adapters.TwoFactorAdapter"
 MFA_TOTP_ISSUER = "Lexmed"
@@ -164,7 +165,7 @@ CACHES = {
 
 LANGUAGE_CODE = choices.language()
 LANGUAGES = [("en", "English"), ("de", "Deutsch")]
-# Django finds only the catalogues of apps by itself, and `diagnosis` is none.
+# Django finds the translations of apps by itself, but `diagnosis` is a package of apps and not an app.
 LOCALE_PATHS = [PACKAGE / "locale", PACKAGE.parent / "diagnosis" / "locale"]
 TIME_ZONE = choices.time_zone()
 

@@ -50,7 +50,7 @@ def main(argv: list[str] | None = None) -> int:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "lexmed.settings")
     # The matrices are small, so threads inside numpy only get in the way of the server's own.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
-    # Starting up and reading tables make many objects and little garbage. Looking for it took an eighth of the time.
+    # Starting up and reading tables make many objects and little garbage, so collecting less often saves time.
     gc.set_threshold(50_000)
     atexit.register(_skip_the_last_collection)
     codecs.register_error("lexmed.spell_out", _spell_out)
@@ -89,12 +89,11 @@ def _skip_the_last_collection() -> None:
 
 
 def _spell_out(error: UnicodeError) -> tuple[str, int]:
-    """For a terminal that lacks a sign. A question mark in place of ≥ would change the meaning."""
+    """Write in ASCII the signs that a terminal lacks. A question mark in place of ≥ would change the meaning."""
     assert isinstance(error, UnicodeEncodeError)
     signs = error.object[error.start : error.end]
-    return "".join(
-        _IN_ASCII.get(sign) or sign.encode("ascii", "backslashreplace").decode() for sign in signs
-    ), error.end
+    spelled = (_IN_ASCII.get(sign) or sign.encode("ascii", "backslashreplace").decode() for sign in signs)
+    return "".join(spelled), error.end
 
 
 def _dispatch(arguments: list[str]) -> int:

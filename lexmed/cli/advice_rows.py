@@ -36,7 +36,7 @@ class CsvRows:
 
 
 class JsonRows:
-    """A list with one object on each line."""
+    """Writes a JSON list with one patient's object on each line."""
 
     end = "\n]\n"
 
@@ -71,10 +71,11 @@ class JsonRows:
 
 
 def _members(members: Iterable[advice_json.Member], source: object) -> str:
-    """Return them as JSON without the braces, so that what many rows share is encoded once."""
+    """Return these members of a JSON object without its braces, so that what many rows share is encoded once."""
     return json.dumps(advice_json.record(members, source))[1:-1]
 
 
 def _as_member(reading: Reading) -> str:
+    """Return the reading as a member of the `findings` object, without the text that was typed."""
     echo = {key: text for key, text in reading.to_json().items() if key != "typed"}
     return f"{json.dumps(reading.finding.name)}: {json.dumps(echo)}"

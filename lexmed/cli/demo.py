@@ -19,7 +19,8 @@ from lexmed.cli import serve
 from lexmed.cli.progress import progress
 from lexmed.operations import exposure
 
-# Everything else that configures a site is dropped, so that a variable added later is dropped too.
+# The demo ignores every variable with one of these prefixes, except those in `_KEPT`. So one that a later release
+# adds cannot lead it to a real site's data either.
 _SITE_VARIABLES = ("LEXMED_", "CELERY_", "DATABASE_URL", "BROKER_URL")
 # The latest patients still await their outcome, and the finished study needs some before them.
 _FEWEST_PATIENTS = 30
@@ -54,14 +55,17 @@ def run(args: Namespace) -> int:
 
 
 def _start_record_system(lexmed: str, home: Path) -> str:
-    """Before Django is set up, whose settings read the list of record systems."""
+    """Start the stand-in record system and return its address.
+
+    Call it before Django is set up, since the settings read the list of record systems.
+    """
     import tomli_w
     from waitress.server import create_server
 
     from lexmed.demo.standin.server import StandIn
 
     listener = socket.create_server(("127.0.0.1", 0))
-    # A frame gets its cookies only if both go by one host name.
+    # Lexmed gets its cookies inside the stand-in's frame only if both servers go by the same host name.
     name = "localhost" if "//localhost:" in lexmed else "127.0.0.1"
     stand_in = StandIn(f"http://{name}:{listener.getsockname()[1]}", lexmed)
     listing = home / "record-systems.toml"
@@ -99,7 +103,7 @@ def _set_up(address: str, patients: int) -> None:
 
 
 def _with_second_matrix(base: KnowledgeBase) -> KnowledgeBase:
-    """With one version and one cost matrix, a reviewer would have nothing to replay."""
+    """Return the base with a second cost matrix, so that a reviewer has something to replay the cases under."""
     usual = base.cost_matrix(None)
     operations = {action.name for action in base.catalogue.actions_in([OPERATE])}
     costs = {

@@ -67,7 +67,10 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _pairs(catalogue: Catalogue, words: list[str]) -> list[tuple[str, str]]:
-    """The shell splits `crp=5 mg/dl` and `leukocytes=13 000`; a word without “=” continues the value before it."""
+    """Return the name and the value of each finding on the command line.
+
+    The shell splits `crp=5 mg/dl` and `leukocytes=13 000`, so a word without “=” continues the value before it.
+    """
     pairs: list[list[str]] = []
     for word in words:
         name, equals, value = word.partition("=")

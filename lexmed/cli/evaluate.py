@@ -91,25 +91,34 @@ def _print(report: Report) -> None:
         for line in (*(words.threshold_text(**vars(each)) for each in published), *words.cautions(section)):
             console.print(line)
         grids = [words.contenders_grid(section), words.groups_grid(report, section.target)]
-        for grid in grids + [words.actions_grid(report, section)] * (section is report.sections[0]):
+        if section is report.sections[0]:
+            grids.append(words.actions_grid(report, section))
+        for grid in grids:
             _print_grid(console, grid)
     console.print(words.legend())
 
 
 def _print_grid(console: Console, grid: words.Grid) -> None:
-    """A table too wide for the terminal goes on below, with its first column again."""
-    widths = [max(map(len, column)) + 2 for column in zip(grid.header, *grid.rows, strict=True)]
-    parts = [[0]]
-    for index in range(1, len(widths)):
-        used = min(widths[0], 32) + sum(widths[each] for each in parts[-1][1:])
-        if len(parts[-1]) > 1 and used + widths[index] + 4 > console.width:
-            parts.append([0])
-        parts[-1].append(index)
-    for part in parts if grid.rows else ():
-        title = grid.title if part is parts[0] else None
+    """Print the table. One that is too wide for the terminal goes on below, with its first column again."""
+    if not grid.rows:
+        return
+    for number, columns in enumerate(_columns_that_fit(grid, console.width)):
+        title = None if number else grid.title
         table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, collapse_padding=True)
-        for index in part:
+        for index in columns:
             table.add_column(grid.header[index], justify="right" if index else "left", no_wrap=bool(index))
         for row in grid.rows:
-            table.add_row(*(row[index] for index in part))
+            table.add_row(*(row[index] for index in columns))
         console.print(table)
+
+
+def _columns_that_fit(grid: words.Grid, width: int) -> list[list[int]]:
+    """Split the columns' indices into runs that fit the width. Each begins with the first column, which may wrap."""
+    widths = [max(map(len, column)) + 2 for column in zip(grid.header, *grid.rows, strict=True)]
+    runs = [[0]]
+    for index in range(1, len(widths)):
+        used = min(widths[0], 32) + sum(widths[each] for each in runs[-1][1:])
+        if len(runs[-1]) > 1 and used + widths[index] + 4 > width:
+            runs.append([0])
+        runs[-1].append(index)
+    return runs

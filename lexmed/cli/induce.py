@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
             message = _("It holds the same cases as %(other)s, so they are counted once.")
             tell(path, [message % {"other": parts[part.fingerprint].name}])
         parts.setdefault(part.fingerprint, part)
-    # One cohort, so that splitting a table into several files changes nothing.
+    # The tables are merged into one cohort, so that splitting a table into several files changes nothing.
     cohort = replace(merge(parts.values()), name=_name([part.name for part in parts.values()]))
     with progress(_("Inducing rules")) as report:
         rule_set = induce_alone(base, cohort, report)
@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _check_destination(out: Path, tables: list[Path]) -> None:
-    """Before the tables are read, which can take a while."""
+    """Refuse an output path that cannot be used. This comes before the tables are read, which can take a while."""
     if out.is_dir() or not out.parent.is_dir():
         raise InputError(_("--out must name a file in a folder that exists, which %(file)s is not.") % {"file": out})
     if out.exists() and any(table.exists() and out.samefile(table) for table in tables):
@@ -68,13 +68,13 @@ def _count(path: Path, catalogue: Catalogue, mapping: str | None) -> CohortCount
 
 
 def _name(files: list[str]) -> str:
-    """It stands beside every rule, so it stays short."""
+    """Return the cohort's name, from at most three file names. It is written beside every rule, so it stays short."""
     name = ", ".join(files[:3]) + (", …" if len(files) > 3 else "")
     return name.replace("\\", "_").encode(errors="replace").decode()
 
 
 def _limits(cohort: CohortCounts, catalogue: Catalogue) -> Iterator[str]:
-    """What these cases cannot tell, although the file will answer questions about it."""
+    """Yield a warning for each thing that these cases cannot tell, although the rules will give answers about it."""
     allowed = [cohort.allowed(recorded, catalogue) for recorded in cohort.cases]
     if absent := [name for i, name in enumerate(catalogue.outcome_names) if not any(mask[i] for mask in allowed)]:
         yield _("No case has these outcomes, so the rules say nothing of their findings: %(outcomes)s.") % {

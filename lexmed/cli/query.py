@@ -36,10 +36,12 @@ _QUIET_SECONDS = 1
 
 @dataclass(frozen=True)
 class _Source:
-    """What is asked. A network has a rule set of variables alone. `files` names each rule's, if there are several."""
+    """The rules, the network or the fitted knowledge that the questions are put to."""
 
     rule_set: RuleSet
+    """For a network it holds only the variables."""
     files: tuple[str, ...] = ()
+    """The file that each rule comes from. It is empty unless several files were read."""
     network: Network | None = None
     model: Model | None = None
 
@@ -137,7 +139,7 @@ def _answer(model: Model, query: Query, source: _Source, with_bounds: bool) -> d
     try:
         answer["probability"] = probability = model.probability(query.event, query.given)
         if with_bounds:
-            # A network leaves nothing open.
+            # A network fixes every probability, so its lower and upper bounds are the same.
             answer["bounds"] = (probability, probability) if source.network else bounds(source.rule_set, query)
     except InputError as error:
         raise InputError(f"{answer['query']}: {error}") from None
@@ -153,7 +155,7 @@ def _line(answer: dict[str, Any]) -> str:
 
 
 def _figure(probability: float) -> str:
-    """Six digits, and more where six would make a likely thing look certain."""
+    """Return six significant digits, or twelve where six would round a probability up to 1."""
     return f"{probability:.12g}" if probability > 0.999999 else f"{probability:.6g}"
 
 

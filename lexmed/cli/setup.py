@@ -10,7 +10,7 @@ from lexmed.operations import exposure
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    """The environment says all that it needs."""
+    """This command has no arguments. It takes all that it needs from the environment."""
 
 
 def run(args: Namespace) -> int:

@@ -52,7 +52,7 @@ def prepare_database() -> None:
 
 
 def database_trouble(error: Exception) -> str:
-    """What to tell an operator, or nothing if the error is not one of storage."""
+    """Return what to tell the operator about a database error, or an empty text for any other error."""
     from django.db import DatabaseError, OperationalError
 
     # Only the first line: the rest may quote a row.

@@ -9,7 +9,7 @@ from lexmed.operations.published import published_knowledge
 
 
 def current_knowledge() -> Knowledge:
-    """The published knowledge where there is a database, else the shipped one. Says which."""
+    """Return the published knowledge if there is any, or else the shipped one. Standard error is told which."""
     knowledge = published_knowledge()
     if knowledge is not None:
         print(

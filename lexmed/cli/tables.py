@@ -23,7 +23,7 @@ def choose_mapping(
     if mapping is None:
         return None
     if mapping.columns:
-        # Without a header, nothing but the user's word says what the columns are.
+        # This mapping is for a table without a header row. Its values might fit by chance, so the user must name it.
         raise UnreadableTable(
             _("The file has no header row, but its values fit a shipped layout. If it is one, add --mapping %(name)s.")
             % {"name": mapping.name}
@@ -33,7 +33,10 @@ def choose_mapping(
 
 
 def read_cases(path: str | Path, catalogue: Catalogue, mapping_name: str | None, *, to_learn: bool = True) -> Table:
-    """The whole table, or an error that lists what cannot be read."""
+    """Return the whole table, or raise an error that lists what cannot be read.
+
+    With `to_learn`, the cases are for inducing rules, and synthetic ones are refused.
+    """
     try:
         with open_document(path) as document:
             mapping = choose_mapping(path, document, catalogue, mapping_name)

@@ -23,7 +23,7 @@ def run(args: Namespace) -> int:
     exposure.check_address(args.host)
     site.connect()
     schema.require_current_tables()
-    connection.close()  # or the processes would share it
+    connection.close()  # The forked processes would otherwise share this connection.
     passed_on = {"handlers": [], "propagate": True}
     loggers = {"gunicorn.error": {**passed_on, "level": "INFO"}, "gunicorn.access": {**passed_on, "level": "WARNING"}}
     options = {

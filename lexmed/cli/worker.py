@@ -21,7 +21,7 @@ def run(args: Namespace) -> int:
         raise InputError(_("Set BROKER_URL. Without a broker the web processes do the background work themselves."))
     site.connect()
     schema.require_current_tables()
-    connection.close()  # or the processes would share it
+    connection.close()  # The forked processes would otherwise share this connection.
     from lexmed.celery import app
 
     logging.captureWarnings(True)  # Celery warns before it sets this itself

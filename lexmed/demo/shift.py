@@ -24,7 +24,7 @@ _CLASSIC = "pain_hours=20 pain_rlq=yes migration=yes guarding=local rebound=yes 
 
 @transaction.atomic
 def draw_shift(knowledge: Knowledge, physicians: Sequence[User]) -> None:
-    """The physicians are those of the day, of surgery and of the night."""
+    """Save the patients who are in care now. `physicians` are the day's physician, the surgeon and the night's."""
     if not settings.LEXMED_DEMO:
         raise RuntimeError("Only a demo marks its patients as synthetic.")
     day, surgeon, night = physicians

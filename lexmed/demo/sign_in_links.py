@@ -13,7 +13,10 @@ from django.views.decorators.http import require_GET
 from accounts.models import User
 
 offered: list[User] = []
-"""Only `lexmed demo` fills it, so that no setting or variable can put a real site's accounts on its sign-in page."""
+"""The accounts that the sign-in page links to.
+
+Only `lexmed demo` fills this list, so that no setting or variable can put a real site's accounts there.
+"""
 
 
 def sign_in_path(user: User) -> str:

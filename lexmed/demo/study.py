@@ -1,4 +1,4 @@
-"""The demo's finished study. It is run by the site's own steps, and then dated back to its patients' year."""
+"""The demo's finished study. It is conducted like a real one, and then dated back to when its patients were seen."""
 
 from collections.abc import Sequence
 from datetime import timedelta

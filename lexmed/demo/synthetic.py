@@ -4,7 +4,7 @@ Findings and outcomes are drawn from the model. How these physicians guess, deci
 fill the pages, and says nothing about real ones.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from uuid import uuid4
@@ -26,6 +26,7 @@ from diagnosis.records.sharing.release import release_episode, set_standing_rele
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.clinical.implications import without_contradictions
 from knowledge.clinical.synthetic import draw_patients
+from knowledge.clinical.values import Reading
 from knowledge.wording import plain
 from lexmed.demo.study import begin_study, finish_study
 
@@ -39,15 +40,16 @@ PEOPLE = {
 }
 HISTORY = timedelta(days=365)
 _STILL_OPEN = 12
+"""This many of the latest patients have no outcome yet."""
 _STUDIED = 0.8
-"""The share of the episodes in the study. With fewer, its report could show nothing of the old."""
+"""The share of the episodes that are in the study. With fewer, its report would have too few old patients to show."""
 _ALWAYS_EXAMINED = ("age", "sex", "pain_rlq", "guarding", "rebound", "temperature", "leukocytes", "ultrasound")
 _OF_LATER_VISITS = ("course", "repeat_ultrasound", "observed_hours", "scan_hours", "alarm_hours")
 _LATE = ("leukocytes", "neutrophils", "crp", "urine", "ultrasound", "ct", "mri")
 
 
 def create_people() -> list[User]:
-    """Without passwords: the demo's links sign them in."""
+    """Create the demo's accounts. They have no passwords, since the demo's links sign them in."""
     return [User.objects.create_user(name, None, **{f"is_{role}": True}) for name, role in PEOPLE.items()]
 
 
@@ -59,7 +61,10 @@ def draw_history(
     progress: Callable[[float], None] | None = None,
     reviewer: User | None = None,
 ) -> None:
-    """With a `reviewer`, a run of consecutive episodes makes up a study that this person has opened."""
+    """Save `count` synthetic patients, spread over the past year.
+
+    With a `reviewer`, a run of consecutive episodes makes up a study that this person has opened.
+    """
     if not settings.LEXMED_DEMO:
         raise RuntimeError("Only a demo marks its patients as synthetic.")
     rng, catalogue = np.random.default_rng(0), knowledge.catalogue
@@ -72,14 +77,7 @@ def draw_history(
     for index in range(count):
         if reviewer and index == first_studied:
             study = begin_study(knowledge, reviewer, physicians)
-        typed = {
-            name: reading.value if isinstance(reading.value, str) else plain(reading.value)
-            for name, reading in cases.readings(catalogue, index).items()
-            if name in _ALWAYS_EXAMINED or rng.random() < 0.7
-        }
-        typed = {name: text for name, text in typed.items() if name != "pregnant"}
-        if typed.get("sex") == "female":
-            typed["pregnant"] = "no"
+        typed = _as_typed(cases.readings(catalogue, index), rng)
         truth = catalogue.outcome_names[int(cases.outcomes[index].argmax())]
         left = count - 1 - index
         start = newest - HISTORY * left / count - timedelta(minutes=int(rng.integers(600)))
@@ -97,8 +95,23 @@ def draw_history(
             progress((index + 1) / count)
 
 
+def _as_typed(readings: Mapping[str, Reading], rng: np.random.Generator) -> dict[str, str]:
+    """Return a drawn patient's findings as a physician would enter them. Some are left out, and nobody is pregnant."""
+    typed = {
+        name: reading.value if isinstance(reading.value, str) else plain(reading.value)
+        for name, reading in readings.items()
+        if name in _ALWAYS_EXAMINED or rng.random() < 0.7
+    }
+    typed.pop("pregnant", None)
+    if typed.get("sex") == "female":
+        typed["pregnant"] = "no"
+    return typed
+
+
 @dataclass(frozen=True)
 class _Story:
+    """What one synthetic patient's physician does. `truth` is the outcome that was drawn for the patient."""
+
     knowledge: Knowledge
     rng: np.random.Generator
     physician: User
@@ -140,7 +153,7 @@ class _Story:
         record_action(self.physician, examination, str(action))
 
     def discharge(self, examination: Examination) -> None:
-        """Those who are in care now are drawn by `draw_shift`."""
+        """Take the patient off the board, which is to show only the patients of `shift.draw_shift`."""
         if care := Care.objects.filter(episode=examination.episode_id).select_related("episode").first():
             kind = Departure.Kind.OPERATED if care.episode.operated else Departure.Kind.DISCHARGED
             record_departure(self.physician, care.episode, kind)

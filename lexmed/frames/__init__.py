@@ -61,7 +61,8 @@ def diagnose(
             for chunk in table.chunks():
                 for part in adviser.advise(chunk):
                     cells = dict(zip(columns.names, columns.advice(part), strict=True))
-                    cells = cells | columns.findings(part.advice.cases) | cells
+                    for name, column in columns.findings(part.advice.cases).items():
+                        cells.setdefault(name, column)
                     parts.append(_typed(cells, numeric, [chunk.rows[place] - 1 for place in part.places]))
         has_ids = table.has_ids
         _warn([*table.notes, *adviser.notes])
@@ -145,7 +146,10 @@ def _mapping(document: Frame, catalogue: Catalogue, name: str | Path | None) -> 
 
 
 def _typed(cells: Mapping[str, Column[Cell]], numeric: set[str], rows: list[int]) -> pd.DataFrame:
-    """An empty text is missing, as `read_csv` has it. A measurement stays text only where one is like “<5”."""
+    """Return the columns as a DataFrame in which an empty text is NaN, as it is after `read_csv`.
+
+    A numeric column holds floats, unless one of its values is a limit such as “<5”.
+    """
     columns, index = {}, pd.Index(rows, dtype=int)
     for name, column in cells.items():
         is_float = name in numeric and str not in set(map(type, column.values))

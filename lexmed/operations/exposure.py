@@ -37,7 +37,7 @@ def secret_key() -> str:
 
 
 def check_address(host: str) -> None:
-    """Off loopback, passwords and patients would otherwise cross the network in the clear."""
+    """Refuse to listen beyond loopback without an HTTPS proxy, as passwords and patients would travel unencrypted."""
     if not _is_loopback(host) and not host_names():
         problem = _(
             "Other machines could reach %(host)s. Put an HTTPS proxy in front, and set LEXMED_HOSTS to the site's "

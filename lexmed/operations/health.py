@@ -1,4 +1,4 @@
-"""For a load balancer or a monitor."""
+"""The probes `/healthz` and `/readyz`, for a load balancer or a monitor."""
 
 from datetime import timedelta
 from pathlib import Path
@@ -22,7 +22,10 @@ PROBES = ("/healthz", "/readyz")
 
 
 def answer_probes(get_response: Handler) -> Handler:
-    """A load balancer calls each host by its address, which the check of the host name would refuse."""
+    """Return middleware that answers the probes before the host name is checked.
+
+    A load balancer calls each host by its IP address, which that check would refuse.
+    """
 
     def middleware(request: HttpRequest) -> HttpResponse:
         if request.path_info not in PROBES:
@@ -56,7 +59,7 @@ def ready(request: HttpRequest) -> JsonResponse:
 
 
 def _disk_is_full() -> bool:
-    """PostgreSQL's disk is on its own host, out of sight."""
+    """Return whether SQLite's disk is full. PostgreSQL's disk is on its own host and cannot be checked from here."""
     if connection.vendor != "sqlite":
         return False
     folder = Path(connection.settings_dict["NAME"]).parent

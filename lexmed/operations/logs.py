@@ -1,7 +1,7 @@
 """Logs as lines of JSON that cannot name a patient.
 
-An address is logged as its pattern, and an exception as its type and places: its message may quote a value, as a
-database's complaint about a row does.
+A URL is logged as its route's pattern. An exception is logged as its type and stack, without its message, which may
+quote a value, as a database's complaint about a row does.
 """
 
 import json

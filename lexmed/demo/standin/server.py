@@ -29,7 +29,7 @@ from lexmed.demo.standin.patients import Chart, charts
 
 CLIENT_ID = "lexmed-demo"
 PAGE_SIZE = 3
-"""Small, so that every launch has to follow pages."""
+"""A search returns few results at a time, so that every launch has to follow the links to further pages."""
 
 
 class StandIn:
@@ -41,7 +41,7 @@ class StandIn:
 
     @property
     def listing(self) -> dict[str, str]:
-        """Its entry in the operator's file."""
+        """The stand-in's entry in the file that LEXMED_RECORD_SYSTEMS names."""
         cds = {"cds_issuer": self.address, "cds_jwks_url": f"{self.address}/jwks"}
         return {"name": "Stand-in", "fhir_url": self.fhir_url, "client_id": CLIENT_ID, **cds}
 
@@ -127,7 +127,7 @@ class StandIn:
             "aud": self.fhir_url,
             "code_challenge_method": "S256",
         }
-        # Either name of this machine will do.
+        # The redirect may call this machine either localhost or 127.0.0.1.
         target = str(query.get("redirect_uri"))
         known = target.replace("//localhost:", "//127.0.0.1:") == back.replace("//localhost:", "//127.0.0.1:")
         if not known or any(query.get(name) != value for name, value in expected.items()):
@@ -169,7 +169,7 @@ class StandIn:
 
 
 def _fits(resource: Resource, query: dict[str, str]) -> bool:
-    """It knows the parameters `code`, `category` and `date=ge…`."""
+    """Return whether the resource matches a FHIR search. Only `code`, `category` and `date=ge…` are understood."""
     for name, concepts in {"code": [resource.get("code", {})], "category": resource.get("category", [])}.items():
         held = {coding["code"] for concept in concepts for coding in concept.get("coding", [])}
         if name in query and held.isdisjoint(query[name].split(",")):

@@ -64,8 +64,11 @@ def _fault(examination: Examination, findings_now: Mapping[str, str] | None) -> 
 
 
 def _same(now: dict[str, Any], saved: dict[str, Any]) -> bool:
-    figures = [(now.get(part) or {}, saved.get(part) or {}) for part in ("probabilities", "expected_costs")]
-    return all(now[part] == saved.get(part) for part in ("recommendation", "next_test")) and all(
-        new.keys() == old.keys() and all(isclose(value, old[name], rel_tol=1e-9) for name, value in new.items())
-        for new, old in figures
-    )
+    """Return whether both advise the same action and test, with the same figures apart from rounding errors."""
+    if any(now[part] != saved.get(part) for part in ("recommendation", "next_test")):
+        return False
+    for part in ("probabilities", "expected_costs"):
+        new, old = now.get(part) or {}, saved.get(part) or {}
+        if new.keys() != old.keys() or not all(isclose(new[name], old[name], rel_tol=1e-9) for name in new):
+            return False
+    return True

@@ -21,7 +21,7 @@ from lexmed.operations.backup.zip_format import Manifest, TooNew, write_manifest
 
 
 def back_up(path: Path, progress: Callable[[float], None]) -> Manifest:
-    """The file appears whole or not at all, readable by its owner alone."""
+    """Write a backup to a new file, which appears whole or not at all and which only its owner can read."""
     if lexists(path):
         raise InputError(_("%(path)s exists already, and is left as it is.") % {"path": path})
     if not path.parent.is_dir():
@@ -32,7 +32,10 @@ def back_up(path: Path, progress: Callable[[float], None]) -> Manifest:
 
 @contextmanager
 def _nameless_until_whole(path: Path) -> Iterator[IO[bytes]]:
-    """The system removes a file without a name however the process ends."""
+    """Yield a temporary file that gets this path only once it is written completely.
+
+    Until then it has no name, so the system removes it however the process ends.
+    """
     try:
         descriptor = os.open(path.parent, os.O_TMPFILE | os.O_WRONLY, 0o600)
     except (AttributeError, OSError):
@@ -62,7 +65,7 @@ def _copy(draft: IO[bytes], path: Path) -> None:
 
 
 def write_backup(file: IO[bytes], progress: Callable[[float], None]) -> Manifest:
-    """The manifest comes last, so what a failure leaves in a stream is never taken for a backup."""
+    """Write a backup to a stream. The manifest comes last, so that a part of one is never taken for a backup."""
     with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=3) as zip_file, _one_moment():
         manifest = _write(zip_file, progress)
     file.flush()
@@ -71,7 +74,7 @@ def write_backup(file: IO[bytes], progress: Callable[[float], None]) -> Manifest
 
 @contextmanager
 def _one_moment() -> Iterator[None]:
-    """Every table as of one instant, without holding up the site's writes."""
+    """Open a transaction that sees every table as of one instant, without holding up the site's writes."""
     if connection.vendor == "sqlite":
         connection.ensure_connection()
         connection.transaction_mode = "DEFERRED"  # type: ignore[attr-defined]
@@ -82,7 +85,7 @@ def _one_moment() -> Iterator[None]:
 
 
 def _write(zip_file: ZipFile, progress: Callable[[float], None]) -> Manifest:
-    # What is applied, not what is installed: a backup is wanted just before an upgrade's migrations run.
+    # The tables are read as the applied migrations left them, since a backup is often made just before newer ones run.
     loader = MigrationLoader(connection)
     applied = sorted(loader.applied_migrations)
     if not applied:

@@ -59,7 +59,7 @@ def restore(file: IO[bytes], progress: Callable[[float], None]) -> Manifest:
 
 
 def _require_no_rows(cursor: Any, tables: list[str]) -> None:
-    """Until somebody has an account, a site holds nothing but the knowledge that it built for itself."""
+    """Refuse an installation that is in use. An unused one has no account, and at most its first version."""
     for table, allowed in ("accounts_user", 0), ("knowledge_version", 1):
         if table in tables:
             cursor.execute(f"SELECT COUNT(*) FROM {table}")
@@ -96,6 +96,7 @@ def _in_one_transaction() -> Iterator[None]:
 
 
 def _plan(executor: MigrationExecutor, manifest: Manifest) -> list[tuple[Any, bool]]:
+    """Return the steps that build the tables, from nothing, in the shape that they had when the backup was made."""
     everything = executor.migration_plan(executor.loader.graph.leaf_nodes(), clean_start=True)
     return [(step, False) for step, _backwards in everything if (step.app_label, step.name) in manifest.migrations]
 
@@ -131,7 +132,7 @@ def _batches(zip_file: ZipFile, table: Table, model: type[Model]) -> Iterator[li
     for line in read_lines(zip_file, table):
         row = zip(table.columns, json.loads(line), strict=True)
         batch.append(model(**{name: value if value is None else fields[name].to_python(value) for name, value in row}))
-        size += len(line) + 1000
+        size += len(line) + 1000  # The second term is a rough allowance for the model instance.
         if size > BATCH_BYTES:
             yield batch
             batch, size = [], 0

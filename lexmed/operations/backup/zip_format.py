@@ -66,7 +66,7 @@ def write_manifest(zip_file: ZipFile, manifest: Manifest) -> None:
 
 
 def checked_manifest(zip_file: ZipFile) -> Manifest:
-    """Reads the whole file, so that damage is found before anything is touched."""
+    """Return the manifest once every table's checksum is verified, so that damage is found before any change."""
     try:
         record = json.loads(zip_file.read(MANIFEST))
         if record["format"] > FORMAT:
