@@ -66,6 +66,8 @@
     const repeated = persisted || ["reload", "back_forward"].includes(performance.getEntriesByType("navigation")[0]?.type);
     // A link to the same address reuses the entry, and yet opens the form afresh.
     if (!repeated) history.replaceState(null, "");
+    // A page that arrives with findings, as it does after a change of language, must survive a reload untouched too.
+    if (!repeated && filled() && !isExample()) keep();
     const back = !persisted && bringBack();
     // A page for saving starts from the record, and says so itself.
     restored.hidden = !(back || (repeated && filled() && (persisted || examples)));
