@@ -43,7 +43,7 @@ class Fit(models.Model):
 
 
 class Job(models.Model):
-    """Background work. The row is the truth; a message to a worker only says that it is worth a look."""
+    """Background work. The row alone holds a job's state; a message to a worker only tells it which row to try."""
 
     class State(models.TextChoices):
         QUEUED = "queued"

@@ -8,7 +8,6 @@ from knowledge.learning.fitting import build
 
 @job_kind("build_shipped")
 def build_shipped(run: Run) -> None:
-
     base = shipped_base()
     knowledge = build(base, progress=run.progress)
     with run.finishing():

@@ -29,7 +29,7 @@ class Overtaken(InputError):
 
 
 def live_number() -> int:
-    """0 before anything is published."""
+    """Return the live version's number, or 0 before anything is published."""
     return Version.objects.values_list("number", flat=True).first() or 0
 
 
@@ -61,7 +61,10 @@ def publish(
     shipped_fingerprint: str,
     files: Mapping[str, str] | None = None,
 ) -> Version:
-    """Make fitted knowledge live, provided that version `after` still is. A restored one brings its `files`."""
+    """Store fitted knowledge as the next version. Raise `Overtaken` unless version `after` is still the live one.
+
+    To restore an old version, pass its `files`, which are then stored unchanged.
+    """
     files = files or write_base(knowledge.base)
     arrays = [model.to_bytes() for model in knowledge.fits]
     with transaction.atomic():
@@ -83,7 +86,7 @@ def publish(
 
 
 def ensure_first_version() -> Job | None:
-    """On a new installation, the job that builds the shipped knowledge. An existing site's is left alone."""
+    """Return the job that builds the first version, and queue it if need be. Return None once a version exists."""
     if live_number():
         return None
     earlier = Job.objects.filter(kind=FIRST_BUILD).order_by("pk").last()

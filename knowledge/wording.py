@@ -26,10 +26,16 @@ def percents_together(probabilities: Mapping[str, float], group: Collection[str]
     “<1” counts as 0 and “>99” as 100. The points that rounding down leaves over go to the largest remainders.
     """
     inside = [name for name in probabilities if name in group]
+    outside = [name for name in probabilities if name not in group]
     share = sum(probabilities[name] for name in inside)
-    headline = 0 if share < 0.01 else 100 if share > 0.99 else round(100 * share)
+    if share < 0.01:
+        headline = 0
+    elif share > 0.99:
+        headline = 100
+    else:
+        headline = round(100 * share)
     wholes = {name: int(100 * probability) for name, probability in probabilities.items()}
-    for names, total in (inside, headline), ([name for name in probabilities if name not in group], 100 - headline):
+    for names, total in (inside, headline), (outside, 100 - headline):
         spare = max(total - sum(wholes[name] for name in names), 0)
         for name in sorted(names, key=lambda name: wholes[name] - 100 * probabilities[name])[:spare]:
             wholes[name] += 1
@@ -61,14 +67,14 @@ def plain(value: float, decimals: int = 0) -> str:
 
 
 def number(value: float, decimals: int = 0) -> str:
-    """A measurement in the reader's language. What a conversion left endless is cut to two decimals."""
+    """Return a measurement in the reader's language. One with over four decimals, as after a conversion, gets two."""
     exact = round(value, 6)
     text = plain(exact if exact == round(exact, 4) else round(value, 2), decimals)
     return text.replace(".", ",") if language() == "de" else text
 
 
 def cost(value: float) -> str:
-    """Whole numbers on the shipped scale; a matrix in small units keeps three significant digits."""
+    """Return a cost in the reader's language: a whole number from 100 on, and three significant digits below that."""
     if abs(value) >= 100 or value == 0:
         return f"{round(value):,}".replace(",", "\u202f")
     text = plain(float(f"{value:.3g}"))

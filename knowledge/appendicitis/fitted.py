@@ -31,14 +31,14 @@ def shipped_knowledge(watcher: Watcher = nullcontext) -> Knowledge:
 
     with watcher() as progress:
         knowledge = build(base, version=VERSION, progress=progress)
-    # A read-only home costs time at each start, nothing more.
+    # If the cache cannot be written, the only harm is that the next start fits again.
     with suppress(OSError):
         _keep(knowledge, path)
     return knowledge
 
 
 def _cache_key(base: KnowledgeBase) -> str:
-    """The fits depend on the code that makes them as much as on the rules."""
+    """Return a hash of the knowledge and of the fitting code, since the fits depend on both."""
     digest = hashlib.sha256(fingerprint(base).encode())
     for source in sorted(path for name in _FITTING_CODE for path in (PACKAGE / name).rglob("*.py")):
         digest.update(source.read_bytes())

@@ -11,7 +11,7 @@ FINDINGS = {
     "temperature": "37.5",
     "leukocytes": "10",
 }
-"""All that going home needs, and nothing for which a shipped guard withholds it."""
+"""These include every finding that is required before a patient can go home, and none that withholds it."""
 AGE = "age"
 SEX = "sex"
 BY_SEX = {"male": {}, "female": {"pregnant": "no"}}

@@ -1,4 +1,4 @@
-"""A rule of thumb that puts guards from before there were stages into the shipped stages."""
+"""Puts the guards of an older knowledge format, which had no stages, into the shipped stages by a rule of thumb."""
 
 import re
 from dataclasses import replace
@@ -19,7 +19,7 @@ C = TypeVar("C", bound=Criteria)
 
 
 def has_stages(base: KnowledgeBase) -> bool:
-    """Return whether it has a shipped stage before the last, and none that an older format was read with."""
+    """Return whether the base is in stages already: it has an early shipped stage, and no `step_N` stage."""
     names = {stage.name for stage in base.stages}
     shipped = {stage.name for stage in appendicitis.shipped_base().stages} - {WEIGHED}
     return bool(names & shipped) and not any(map(_STEP.fullmatch, names))
@@ -45,7 +45,10 @@ def in_shipped_stages(base: KnowledgeBase) -> KnowledgeBase:
 
 
 def _with_specialist(base: KnowledgeBase) -> KnowledgeBase:
-    """In each matrix it costs what a work-up does there, so that a site's own matrix keeps its scale."""
+    """Return the base with the action of a specialist's review, if it lacks that.
+
+    In each cost matrix the action costs what a work-up does there, so that a site's own matrix keeps its scale.
+    """
     catalogue = base.catalogue
     if SPECIALIST in catalogue.action_names:
         return base
@@ -59,7 +62,7 @@ def _with_specialist(base: KnowledgeBase) -> KnowledgeBase:
 
 
 def _exact(criteria: C) -> C:
-    """Return it without letting a range such as “<10” meet a limit that only some of its numbers would."""
+    """Return the criteria such that a range like “<10” meets a condition only if all its numbers do."""
     all_of, any_of = (
         tuple(replace(condition, by_range=False) for condition in conditions)
         for conditions in (criteria.all_of, criteria.any_of)
@@ -68,10 +71,12 @@ def _exact(criteria: C) -> C:
 
 
 def _placed(base: KnowledgeBase, guard: Guard) -> Guard:
+    """Return the guard in the shipped stage that suits what it does. One that depends on the advice is unchanged."""
     if guard.when_advised or guard.option or guard.depends_on_risk:
         return guard
     advises, otherwise, withholds = guard.advises, guard.otherwise, guard.withholds
-    # A work-up now always names a test. Where it has none, or none is left, it is not advised.
+    # A work-up must name a test. So a guard without tests advises the specialist,
+    # and one whose tests cannot be done sets no advice.
     if advises == (base.workup_action or WORKUP):
         advises, otherwise = (advises if guard.tests else SPECIALIST), None
     no_recommendation = set(KINDS) <= set(withholds) and not guard.defers

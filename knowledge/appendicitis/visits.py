@@ -33,12 +33,18 @@ VOLUNTEERED = {
     "vaginal_bleeding": 0.5,
     "vaginal_discharge": 0.25,
 }
-"""The table holds only the complaints that a patient brought up. These model-written shares of those who have one and
-mention it turn its counts into frequencies, and leave the ratios between diseases as they were counted."""
+"""By complaint, the model-written share of the patients with it who mention it.
+
+The table holds only the complaints that a patient brought up. Dividing by this share turns its counts into frequencies,
+and leaves the ratios between diseases as they were counted.
+"""
 FEWEST = 50
 """With fewer visits than this, only a disease's frequency is counted."""
 ERRORS = 1.0
-"""Standard errors to each side. The fit takes the end nearer to the usual share, so a small count says little."""
+"""How many standard errors a rule's interval reaches to each side.
+
+The fit takes the end that is nearer to the usual share, so a small count says little.
+"""
 HIGHEST = 0.95
 
 
@@ -54,7 +60,7 @@ class Visits:
 
 
 def read_visits(path: Path, catalogue: Catalogue) -> Visits:
-    """The table's lower pain has no side, so no finding stands for it."""
+    """Read the table. Its column for lower abdominal pain is not used, since it does not say which side hurts."""
     with path.open(encoding="utf-8", newline="") as stream:
         rows = list(csv.DictReader(stream))
     names = (*MEASURED, *VOLUNTEERED, "vomiting")
@@ -65,7 +71,10 @@ def read_visits(path: Path, catalogue: Catalogue) -> Visits:
 
 
 def with_counted(differential: Differential, catalogue: Catalogue, visits: Visits) -> Differential:
-    """Return it with its counted rules made anew. A stated rule keeps out those on the same finding and disease."""
+    """Return the differential with its induced rules counted anew from the visits.
+
+    No rule is induced for a finding and a disease that a stated rule is about.
+    """
     stated = [rule for rule in differential.rules if rule.origin != "induced"]
     taken = {_subject(rule) for rule in stated}
     counted = _rules(differential.catalogue_in(catalogue), visits)
@@ -73,7 +82,10 @@ def with_counted(differential: Differential, catalogue: Catalogue, visits: Visit
 
 
 def _subject(rule: Rule) -> tuple[object, Formula | None]:
-    return rule.event.variable if rule.given and isinstance(rule.event, Is) else rule.event, rule.given
+    """Return what a rule is about: a finding under a condition, whatever its value, or else the rule's own event."""
+    if rule.given and isinstance(rule.event, Is):
+        return rule.event.variable, rule.given
+    return rule.event, rule.given
 
 
 def _rules(catalogue: Catalogue, visits: Visits) -> Iterator[Rule]:
@@ -96,11 +108,14 @@ def _rules(catalogue: Catalogue, visits: Visits) -> Iterator[Rule]:
 
 def _measured(finding: Finding, disease: Is, states: np.ndarray) -> Iterator[Rule]:
     known = states[states >= 0]
-    for index, state in enumerate(finding.states[: 1 if len(finding.states) == 2 else None]):
+    # Of two states, a rule on the first settles the second.
+    ruled = finding.states[:1] if len(finding.states) == 2 else finding.states
+    for index, state in enumerate(ruled):
         yield _rule(Is(finding.name, state), [disease], known == index)
 
 
 def _rule(event: Is, given: Sequence[Is], hits: np.ndarray, mentioned: float = 1.0, errors: float = ERRORS) -> Rule:
+    """Return a rule with the Wilson interval of the share of `hits`, scaled up if only a share is `mentioned`."""
     low, high = wilson(float(hits.mean()), len(hits), errors)
     if mentioned < 1:
         low, high = min(low / mentioned, HIGHEST), min(high / mentioned, HIGHEST)

@@ -42,7 +42,7 @@ class UnknownFinding(InputError):
 
 
 def fold(text: str) -> str:
-    """Text without the differences that carry no meaning: case, spaces, and look-alike characters."""
+    """Return the text without the differences that carry no meaning: case, spaces, and look-alike characters."""
     return "".join(normalize("NFKC", text).casefold().split())
 
 
@@ -63,7 +63,7 @@ class Named:
 @dataclass(frozen=True)
 class Section(Named):
     folded: bool = False
-    """The form opens it when the advice asks for one of its findings."""
+    """The section starts collapsed, and the form opens it when the advice asks for one of its findings."""
     shortcut_labels: Labels = field(default_factory=dict)
     shortcut: Mapping[str, str] = field(default_factory=dict)
     """By finding of this section, the option that one tap enters where nothing is entered yet."""
@@ -96,7 +96,7 @@ class Outcome(Named):
 
     @property
     def phrase(self) -> str:
-        """The outcome as it follows “patients with”."""
+        """The outcome in the words that complete the phrase “patients with …”."""
         return pick(self.phrases) or self.label
 
 
@@ -104,7 +104,7 @@ class Outcome(Named):
 class OutcomeGroup(Outcome):
     members: tuple[str, ...] = ()
     coarse_labels: Labels = field(default_factory=dict)
-    """For a record that names only the group."""
+    """The label for a recorded outcome that names only the group, and none of its members."""
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ class Action(Named):
     disposition: str
     descriptions: Labels = field(default_factory=dict)
     reserved: bool = False
-    """Only a guard can advise it, and none can withhold it."""
+    """If set, only a guard can advise this action, and no guard can withhold it."""
 
     @property
     def description(self) -> str:
@@ -134,7 +134,7 @@ class Action(Named):
 
 @dataclass(frozen=True)
 class Finding:
-    """Measured if it has a scale, else one of its options, which are yes and no unless given."""
+    """A finding is a measurement if it has a scale. Otherwise its value is one of its options, by default yes or no."""
 
     name: str
     section: str
@@ -144,19 +144,25 @@ class Finding:
     options: tuple[Option, ...] = ()
     scale: Scale | None = None
     folded: bool = False
+    """The form hides it in a collapsed part until it could matter for the patient."""
     hints: Labels = field(default_factory=dict)
     part_of: str | None = None
     """The finding whose examination also gives this one. They are suggested as one."""
     holds: str = SIGN
+    """Which of `HOLDS` it is. That decides whether its value still counts at a re-examination."""
     holds_hours: float = 12
     """For a sample: a re-examination this long afterwards no longer uses it."""
     lapses_between: tuple[float, ...] = ()
     """For a sign or a sample: a value outside these two limits is too alarming to lapse, and holds until repeated."""
     positive: tuple[str, ...] = ()
-    """The options that are too alarming to lapse, or on imaging show disease. So does a size from `positive_from`."""
+    """The options that show disease on imaging, or that are too alarming to lapse at a re-examination."""
     positive_from: float | None = None
+    """For a measurement: the value from which it is positive in the same sense."""
     conclusive: tuple[str, ...] = ()
-    """For imaging: the options that settle the question. No scan without such options makes this one look fresh."""
+    """For imaging: the options that settle the question.
+
+    Once such a scan is entered, a later scan that has no conclusive options does not reset the hours since the scan.
+    """
     for_life: tuple[str, ...] = ()
     """The options that also hold in later episodes."""
     after_operation: str | None = None
@@ -177,7 +183,11 @@ class Finding:
     contradictions: tuple[Mapping[str, tuple[str, ...]], ...] = ()
     """Options of this and other findings that cannot all hold. `entered` and `missing` can stand for an option."""
     completion: Mapping[str, str] = field(default_factory=dict)
-    """A report with this finding in it. Where only the others are entered, it counts as the option given here."""
+    """Options of this and other findings that make up one report.
+
+    If the others are entered with these options and this finding is left out, it counts as the option given here. An
+    ultrasound without signs of appendicitis thus counts as one that did not see the appendix.
+    """
     ask_when: tuple[Mapping[str, tuple[str, ...]], ...] = ()
     """The form unfolds it when one of these holds. They are written like contradictions, and may hold a `SPAN`."""
 
@@ -192,13 +202,7 @@ class Finding:
             raise InvalidKnowledge(
                 _("The variable of “%(name)s” must be a letter followed by letters, digits or underscores.") % names
             )
-        if any(self.name not in each or len(each) < 2 or not all(each.values()) for each in self.contradictions):
-            raise InvalidKnowledge(_("A contradiction of “%(name)s” must name it and another finding.") % names)
-        if self.completion and (self.name not in self.completion or len(self.completion) < 2):
-            raise InvalidKnowledge(_("The completion of “%(name)s” must name it and another finding.") % names)
-        wanted = (value for cue in self.ask_when for values in cue.values() for value in values)
-        if any(".." in value and not SPAN.fullmatch(value) for value in wanted):
-            raise InvalidKnowledge(_("In “ask_when” of “%(name)s”, write a span of values as 12..56.") % names)
+        self._check_links_to_other_findings()
         if self.lapses_between and (len(self.lapses_between) != 2 or not self.scale):
             raise InvalidKnowledge(_("“lapses_between” of “%(name)s” needs a measurement and two limits.") % names)
         if self.scale:
@@ -209,8 +213,21 @@ class Finding:
             return
         if not self.options:
             object.__setattr__(self, "options", YES_NO)
+        self._check_options()
+
+    def _check_links_to_other_findings(self) -> None:
+        names = {"name": self.name}
+        if any(self.name not in each or len(each) < 2 or not all(each.values()) for each in self.contradictions):
+            raise InvalidKnowledge(_("A contradiction of “%(name)s” must name it and another finding.") % names)
+        if self.completion and (self.name not in self.completion or len(self.completion) < 2):
+            raise InvalidKnowledge(_("The completion of “%(name)s” must name it and another finding.") % names)
+        wanted = (value for cue in self.ask_when for values in cue.values() for value in values)
+        if any(".." in value and not SPAN.fullmatch(value) for value in wanted):
+            raise InvalidKnowledge(_("In “ask_when” of “%(name)s”, write a span of values as 12..56.") % names)
+
+    def _check_options(self) -> None:
         if len(self.options) not in range(2, 51):
-            raise InvalidKnowledge(_("“%(name)s” needs between 2 and 50 options.") % names)
+            raise InvalidKnowledge(_("“%(name)s” needs between 2 and 50 options.") % {"name": self.name})
         require_distinct([*NOT_EXAMINED, *(word for option in self.options for word in _words_for(option))])
         for option_name in (*self.for_life, *self.positive, *self.conclusive, *filter(None, [self.after_operation])):
             require_known(option_name, self.states, self.name)
@@ -235,7 +252,7 @@ class Finding:
         return words | {word: option.name for option in self.options for word in _words_for(option)}
 
     def state_label(self, state: str) -> str:
-        """A state in words. One that new bands have outdated keeps its bare name."""
+        """Return a band or an option in words. One that the finding no longer has is returned as its bare name."""
         if state not in self.states:
             return state
         index = self.states.index(state)
@@ -360,11 +377,15 @@ class Catalogue:
         return tuple(self.action_sets)
 
     def actions_in(self, names: Collection[str]) -> tuple[Action, ...]:
-        """A kind's name covers all its dispositions, so that neither a new action nor a new disposition escapes."""
+        """Return the actions that these names cover. A name is a disposition, a kind, or `action:` and one action.
+
+        A kind covers all its dispositions, so that a guard also holds for actions and dispositions that are added
+        later.
+        """
         return tuple(a for a in self.actions if {a.disposition, self.kinds[a.name], SINGLE + a.name} & set(names))
 
     def actions_named(self, names: Collection[str]) -> tuple[Action, ...]:
-        """For a test patient, whose lists take an action's bare name as well as a disposition."""
+        """Like `actions_in`, but a name may also be an action's without the prefix, as in a test patient's lists."""
         return self.actions_in([SINGLE + name if name in self.action_names else name for name in names])
 
     def with_parts(self, names: Collection[str]) -> tuple[str, ...]:
@@ -391,17 +412,17 @@ class Catalogue:
         return known.get(begun or nearest(typed, known) or "")
 
     def outcome(self, name: str) -> Outcome:
-        """An outcome or a group."""
+        """Return the outcome or the group of that name."""
         return (*self.outcomes, *self.outcome_groups)[self.recordable.index(name)]
 
     @property
     def recorded_labels(self) -> dict[str, str]:
-        """For each of `recordable`."""
+        """The label of each outcome and group, as a recorded diagnosis shows it."""
         coarse = {group.name: pick(group.coarse_labels) or group.label for group in self.outcome_groups}
         return {outcome.name: outcome.label for outcome in self.outcomes} | coarse
 
     def names_within(self, name: str) -> tuple[str, ...]:
-        """An outcome, or a group together with its members."""
+        """Return the name, followed by the names of its members if it is a group's."""
         return (name, *self.groups.get(name, ()))
 
     def action(self, name: str) -> Action:
@@ -414,13 +435,13 @@ class Catalogue:
 
     @cached_property
     def contradictions(self) -> tuple[Mapping[str, tuple[str, ...]], ...]:
-        """One that names a finding or an option that a site has removed can no longer arise."""
+        """The contradictions of all findings, except those that name a finding or an option that a site has removed."""
         stated = (each for finding in self.findings for each in finding.contradictions)
         return tuple(each for each in stated if all(self._has_options(*part) for part in each.items()))
 
     @cached_property
     def completions(self) -> Mapping[str, Mapping[str, str]]:
-        """By finding. As with contradictions, only those that can arise."""
+        """Each finding's completion, except those that name a finding or an option that a site has removed."""
         return {
             finding.name: finding.completion
             for finding in self.findings

@@ -11,20 +11,22 @@ from knowledge.i18n import gettext as _
 
 @dataclass(frozen=True)
 class Limit:
-    """A probability at the reference prior, which must lie in a range and below that of other findings."""
+    """The range in which an outcome's probability must lie for given findings, at the reference prior."""
 
     name: str
     texts: Labels
     findings: Mapping[str, str] = field(default_factory=dict)
-    """As typed."""
+    """By finding, its value as a user would type it."""
     each: str | None = None
     """A finding in each of whose states the limit must hold."""
     outcome: str | None = None
-    """The target, unless given."""
+    """The outcome or group whose probability is limited. By default it is the target."""
     among: str | None = None
+    """If a group is given here, the probability is that among the patients of this group."""
     low: float = 0.0
     high: float = 1.0
     below: tuple[Mapping[str, str], ...] = ()
+    """Other sets of findings. The probability must be lower than it is for each of them."""
 
     def __post_init__(self) -> None:
         require_label(self.texts, self.name)
@@ -40,18 +42,25 @@ class Limit:
 @dataclass(frozen=True)
 class CheckLimits:
     prevalence: float
-    """Of the target in the reference prior. Answers are moved there, so that a site's own prior breaks no limit."""
+    """The target's probability in the reference prior.
+
+    Each probability is converted to that prior before it is checked, so that a site's own prior breaks no limit.
+    """
     shares: Mapping[str, float] = field(default_factory=dict)
-    """An outcome's share of the ill or of the others. Outcomes without one divide the rest as the site's prior does."""
+    """By outcome, its share of the target or, for an outcome outside the target, of all the others.
+
+    Outcomes without a share divide the rest as they do in the site's prior.
+    """
     signs: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """By finding, the options that speak for the target."""
     least_rise: float = 0.0
+    """How much each of `signs`, entered alone, must add to the target's probability."""
     ordered: tuple[str, ...] = ()
     """Findings whose later options or higher bands are worse. Induction makes each of them speak for every disease."""
     against: str | None = None
     """The harmless outcome, against which `signs` and `ordered` take their odds. Without it, all but the target."""
     tolerated_fall: float = 0.0
-    """As a share of those odds."""
+    """The share by which those odds may fall when a finding gets worse."""
     limits: tuple[Limit, ...] = ()
 
     def __post_init__(self) -> None:
@@ -62,7 +71,7 @@ class CheckLimits:
             raise InvalidKnowledge(_("“least_rise” and “tolerated_fall” must be from 0 to under 1."))
 
     def fitted_to(self, catalogue: Catalogue) -> "CheckLimits":
-        """Without what speaks of findings, options or outcomes that are gone."""
+        """Return the limits without those that name findings, options or outcomes which the catalogue lacks."""
         signs = {
             name: tuple(state for state in states if state in catalogue.finding(name).states)
             for name, states in self.signs.items()
@@ -78,7 +87,7 @@ class CheckLimits:
         )
 
     def check(self, catalogue: Catalogue) -> None:
-        """A misspelt name would switch a check off unnoticed."""
+        """Raise an error for an unknown name, since a misspelt one would switch a check off unnoticed."""
         for name in (*self.signs, *self.ordered, *(name for limit in self.limits for name in limit.named)):
             require_known(name, catalogue.finding_names, "checks.toml")
         for name, states in self.signs.items():

@@ -62,6 +62,6 @@ class CostMatrix:
                     )
 
     def table(self, catalogue: Catalogue) -> Floats:
-        """Actions by outcomes, both in the catalogue's order."""
+        """Return the costs with a row for each action and a column for each outcome, in the catalogue's order."""
         rows = [self.costs[action] for action in catalogue.action_names]
         return np.array([[row[outcome] for outcome in catalogue.outcome_names] for row in rows], dtype=float)

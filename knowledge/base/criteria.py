@@ -30,6 +30,7 @@ NUMBER_TESTS = ("below", "from", "above")
 class Condition:
     finding: str
     test: str
+    """The comparison, which is a key of `TESTS`. It has nothing to do with a diagnostic test."""
     value: str | float | None = None
     by_range: bool = False
     """A range such as “<10” meets it if any of its numbers would. Otherwise all of them must."""
@@ -53,6 +54,7 @@ class Condition:
         )
 
     def check(self, catalogue: Catalogue, user: str) -> None:
+        """Raise an error unless it fits the catalogue. `user` names what the condition belongs to, for the message."""
         require_known(self.finding, catalogue.finding_names, user)
         finding = catalogue.finding(self.finding)
         if self.test in (OPTION_TESTS if finding.scale else NUMBER_TESTS):
@@ -71,14 +73,18 @@ class Condition:
 
 @dataclass(frozen=True, kw_only=True)
 class Criteria:
-    """Met when all of `all_of` and `when` hold, none of `unless` and, if given, one of `any_of` or `any_when`."""
+    """Conditions and situations that together say which patients something is for.
+
+    A patient meets them if all of `all_of` and `when` hold, and none of `unless`. If `any_of` or `any_when` is given,
+    at least one entry of the two must hold as well.
+    """
 
     all_of: tuple[Condition, ...] = ()
     any_of: tuple[Condition, ...] = ()
     when: tuple[str, ...] = ()
     any_when: tuple[str, ...] = ()
     unless: tuple[str, ...] = ()
-    """These three name situations."""
+    """`when`, `any_when` and `unless` hold the names of situations."""
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
@@ -102,7 +108,10 @@ class Situation(Named, Criteria):
 
 @dataclass(frozen=True, kw_only=True)
 class RiskRange:
-    """A range of the probability of the complication. A patient who gets no figure is in none but the whole."""
+    """A range of the complication's probability.
+
+    A patient who gets no probabilities is only in the default range, from 0 to 1.
+    """
 
     risk_from: float = 0.0
     risk_below: float = 1.0
@@ -120,7 +129,10 @@ C = TypeVar("C", bound=Criteria)
 
 
 def narrowed(criteria: C, catalogue: Catalogue, situations: Collection[str]) -> C | None:
-    """Return it without the alternatives and exceptions that can no longer arise, or None if it cannot be met."""
+    """Return the criteria without the alternatives and exceptions that name something which no longer exists.
+
+    Return None if they can no longer be met, because a required part or every alternative is gone.
+    """
 
     def usable(condition: Condition) -> bool:
         try:

@@ -1,4 +1,7 @@
-"""The other diseases that are ranked beside the advice. They have a small model of their own, which moves no figure."""
+"""The other diseases that are ranked beside the advice.
+
+They have a small model of their own, which has no effect on the outcomes' probabilities.
+"""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -16,7 +19,7 @@ DISEASE = "Disease"
 UNNAMED = Outcome(
     "unnamed", {"en": "None of these", "de": "Keine davon"}, {"en": "none of these diseases", "de": "keiner davon"}
 )
-"""Its last value. It takes the share that the diseases leave, so one can be added without a change to the others."""
+"""The last value of `DISEASE`. It takes the share that the diseases leave, so adding one changes no other."""
 RARE = 0.001
 """The frequency of a disease that has no rule on it, as a multiple of that of `UNNAMED`."""
 MAX_DISEASES = 100
@@ -63,7 +66,7 @@ class Differential(Criteria):
     clues: tuple[Clue, ...] = ()
     diseases: tuple[Disease, ...] = ()
     rules: tuple[Rule, ...] = ()
-    """The counted ones first and the local ones last, as the files keep them."""
+    """They are sorted as in the files: the induced rules first, and an admin's own last."""
 
     def __post_init__(self) -> None:
         rules = (rule if rule.origin else replace(rule, origin="admin") for rule in self.rules)
@@ -118,7 +121,7 @@ class Differential(Criteria):
         )
 
     def fitted_to(self, catalogue: Catalogue, situations: Collection[str]) -> "Differential":
-        """Return it without what speaks of findings, options, situations or diseases that are gone."""
+        """Return it without the parts that name findings, options, situations or diseases which no longer exist."""
         own = narrowed(self, catalogue, situations) or replace(self, diseases=(), **vars(Criteria()))
         kept = replace(
             own,
@@ -143,7 +146,7 @@ def _usable(clue: Clue, catalogue: Catalogue) -> Clue | None:
     except InvalidKnowledge:
         return None
     usual = {state: share for state, share in clue.usual.items() if state in states}
-    # With a share for every value that is left, they would not add up.
+    # At least one value must be without a share, so that it can take the rest.
     return replace(clue, usual=dict(list(usual.items())[: len(states) - 1]))
 
 

@@ -222,17 +222,20 @@ def _toml_text(content: _Content) -> str:
 
 
 def fingerprint(base: KnowledgeBase) -> str:
-    """The same for equal content, however its files were laid out or commented."""
+    """Return a hash of the base's content, which does not depend on the layout or the comments of its files."""
     return hash_files(write_base(base))
 
 
 def hash_files(files: Mapping[str, str]) -> str:
-    """A version keeps the hash of the files that it was stored as, whichever format they are in."""
+    """Return a hash of the files exactly as they are. A version keeps that of the files that it was stored as."""
     return hashlib.sha256(json.dumps(files, sort_keys=True).encode()).hexdigest()
 
 
 def _prior(parsed: RuleSet, catalogue: Catalogue) -> dict[str, float]:
-    """It is kept as rules so that the rule files together are the whole model, which `lexmed query` can read."""
+    """Return each outcome's prior probability from the prior's rule file.
+
+    The prior is kept as rules so that the rule files together are the whole model, which `lexmed query` can read.
+    """
     prior = {
         rule.event.value: rule.low
         for rule in parsed.rules

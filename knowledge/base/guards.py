@@ -21,9 +21,9 @@ class Stage(Named):
 
     descriptions: Labels = field(default_factory=dict)
     precedence: tuple[str, ...] = ()
-    """Actions and tests. Where its guards differ, the advice that stands earliest here wins."""
+    """Names of actions and tests. If the stage's guards advise different ones, the earliest in this list wins."""
     yields: bool = False
-    """Guards of later stages can withhold its advice. Going home they always can."""
+    """If set, guards of later stages can withhold this stage's advice. They can always withhold going home."""
 
     @property
     def description(self) -> str:
@@ -44,21 +44,28 @@ LAST_STAGE = Stage(WEIGHED, {"en": "Weighed", "de": "Abgewogen"})
 
 @dataclass(frozen=True)
 class Guard(Criteria, RiskRange):
-    """`when_advised` and the range of risk limit only where its text is said."""
+    """What is withheld, advised or said for the patients who meet its criteria.
+
+    `when_advised` and the range of risk decide only whether its text is shown.
+    """
 
     name: str
     texts: Labels
     stage: str = WEIGHED
     when_advised: tuple[str, ...] = ()
+    """If given, the text is shown only with advice for one of these dispositions, actions or tests."""
     withholds: tuple[str, ...] = ()
-    """Dispositions, so that it holds for an action that is added later too. A test named here is not weighed."""
+    """The dispositions, actions or tests that cannot be advised. A disposition covers actions added later too."""
     advises: str | None = None
     tests: tuple[str, ...] = ()
-    """The first of these that can be done is the next test. Without `advises`, only in place of what it withholds."""
+    """The first of these tests that can be done is the next test.
+
+    A guard without `advises` asks for it only in place of an action that it withholds.
+    """
     otherwise: str | None = None
     """The action that it advises when none of its tests can be done. Without one, it then sets no advice."""
     no_figure: bool = False
-    """No probabilities or costs."""
+    """If set, the advice has no probabilities or costs."""
     urgent: bool = False
     """Its text is an alarm."""
     option: bool = False
@@ -103,12 +110,12 @@ class Guard(Criteria, RiskRange):
 
     @property
     def decides(self) -> bool:
-        """It can change the action or the test."""
+        """Whether it can change the advised action or test."""
         return bool(self.withholds or self.advises)
 
     @property
     def defers(self) -> bool:
-        """It withholds only until one of its tests is done, which is advised first."""
+        """Whether it withholds only until one of its tests is done, which is then advised first."""
         return bool(self.tests) and not self.advises
 
     @property

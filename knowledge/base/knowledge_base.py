@@ -53,11 +53,11 @@ class TestPatient:
 
     name: str
     findings: Mapping[str, str]
-    """As typed."""
+    """By finding, its value as a user would type it."""
     expected: tuple[str, ...] = ()
     """The recommendation must be one of these, if any are given."""
     forbidden: tuple[str, ...] = ()
-    """Both name actions or dispositions."""
+    """The recommendation must be none of these. Like `expected`, it names actions or dispositions."""
     labels: Labels = field(default_factory=dict)
     example: bool = False
     """Offered on the form, to load with one click."""
@@ -107,7 +107,10 @@ class KnowledgeBase:
     workup_action: str | None = None
     """The action that names the tests, and costs as much as the cheapest of them."""
     last_resort: str | None = None
-    """The action for whom nothing else is left. With one, any finding gets advice and a work-up always names a test."""
+    """The action that is advised when no other is left.
+
+    If there is one, every patient with a finding gets advice, and a work-up always names a test.
+    """
     stages: tuple[Stage, ...] = (LAST_STAGE,)
     laws: Laws = field(default_factory=Laws)
     must_not_miss: tuple[MustNotMiss, ...] = ()
@@ -115,7 +118,10 @@ class KnowledgeBase:
     settings: tuple[Setting, ...] = ()
     default_setting: str | None = None
     evidence_weight: float = 1.0
-    """The share of the log odds' standard deviation that induction keeps, as counts are too sure at other hospitals."""
+    """How far induction trusts the counts, which make a model too sure of itself at other hospitals.
+
+    The standard deviation of the target's log odds is held to this share of what the counts alone would give.
+    """
 
     def __post_init__(self) -> None:
         self._check_prior()
@@ -126,6 +132,10 @@ class KnowledgeBase:
         self.checks.check(self.catalogue)
         self.laws.check(self.catalogue)
         self._check_pathway()
+        self._check_tests()
+        self._check_settings()
+        if not 0 < self.evidence_weight <= 1:
+            raise InvalidKnowledge(_("The weight of the evidence must be above 0, and at most 1."))
         for patient in self.test_patients:
             for action in patient.expected + patient.forbidden:
                 require_known(action, [*self.catalogue.action_names, *self.catalogue.action_set_names], patient.name)
@@ -160,6 +170,10 @@ class KnowledgeBase:
         for entry in self.must_not_miss:
             entry.check_criteria(catalogue, situations, entry.name)
         self.differential.check(catalogue, situations)
+
+    def _check_tests(self) -> None:
+        catalogue = self.catalogue
+        situations, tests = [each.name for each in self.situations], [test.name for test in self.tests]
         for test in self.tests:
             test.check(catalogue, situations)
             require_known(self.workup_action or "", catalogue.action_names, "tests.toml")
@@ -172,12 +186,12 @@ class KnowledgeBase:
                 if not (revealed and all(revealed)):
                     message = _("The test “%(test)s” can have a cost only if rules can speak of all its findings.")
                     raise InvalidKnowledge(message % {"test": name})
+
+    def _check_settings(self) -> None:
         if self.settings:
             require_known(self.default_setting or "", [setting.name for setting in self.settings], "settings.toml")
         if not all(0 < each.prevalence < 1 for each in self.settings if each.prevalence is not None):
             raise InvalidKnowledge(_("The prevalence and each share must be above 0 and below 1."))
-        if not 0 < self.evidence_weight <= 1:
-            raise InvalidKnowledge(_("The weight of the evidence must be above 0, and at most 1."))
 
     def _check_prior(self) -> None:
         outcomes = self.catalogue.outcome_names
@@ -215,13 +229,19 @@ class KnowledgeBase:
         return float(self.prior_shares @ self.catalogue.ill)
 
     def prior_at(self, prevalence: float, shares: Mapping[str, float]) -> Floats:
-        """Another prior. `shares` are within the ill or the others, and the rest is divided as in the site's own."""
+        """Return a prior over the outcomes in which the target has this prevalence.
+
+        `shares` gives an outcome's share of its side, which is the target or all other outcomes. Outcomes without a
+        share divide the rest of their side as they do in the site's own prior.
+        """
         stated = np.array([shares.get(name, 0.0) for name in self.catalogue.outcome_names])
         prior = np.zeros(len(stated))
         for side, total in ((self.catalogue.ill, prevalence), (~self.catalogue.ill, 1 - prevalence)):
             weights, rest = stated * side, self.prior_shares * (side & (stated == 0))
             if rest.any():
-                weights = weights + rest / rest.sum() * max(1 - weights.sum(), rest.sum() / 100)
+                # Even if the stated shares fill the side, no outcome may become impossible.
+                left_over = max(1 - weights.sum(), rest.sum() / 100)
+                weights = weights + rest / rest.sum() * left_over
             prior += total * weights / weights.sum()
         return prior
 
@@ -243,7 +263,10 @@ class KnowledgeBase:
         return next(guard for guard in self.guards if guard.name == name)
 
     def unavailable(self, names: Iterable[str]) -> tuple[str, ...]:
-        """Return these names of tests in the version's order. The bedside examination can always be had."""
+        """Check the names of tests that cannot be had, and return them in the order of `tests`.
+
+        The bedside examination can always be had, so its name is refused.
+        """
         known, names = [test.name for test in self.tests if test.reveals], [name.strip().lower() for name in names]
         for name in names:
             if name not in known:
@@ -252,10 +275,14 @@ class KnowledgeBase:
         return tuple(name for name in known if name in names)
 
     def outranking(self, test: DiagnosticTest) -> tuple[str, ...]:
-        """Return the findings whose age this test leaves alone. An ultrasound must not make an old CT look fresh."""
+        """Return the findings that, once entered, keep this test from restarting the durations in its `starts`.
+
+        They are the results of conclusive scans, since an ultrasound must not make an old CT look fresh.
+        """
         conclusive = [each for each in self.tests if any(self.catalogue.finding(n).conclusive for n in each.reveals)]
-        alike = (each for each in conclusive if set(each.starts) & set(test.starts))
-        return () if test in conclusive else tuple(each.reveals[0] for each in alike)
+        if test in conclusive:
+            return ()
+        return tuple(each.reveals[0] for each in conclusive if set(each.starts) & set(test.starts))
 
     def closed_at(self, moment: datetime) -> tuple[str, ...]:
         """Return the tests that are outside their hours at this local time."""
@@ -312,23 +339,26 @@ class KnowledgeBase:
 
 
 def filed_under(rule: Rule) -> str:
+    """Return the origin whose file holds the rule. A rule of an unknown origin is filed with the admin's."""
     return rule.origin if rule.origin in ORIGINS else "admin"
 
 
 @dataclass(frozen=True, eq=False)
 class Knowledge:
+    """A knowledge base together with its fitted models."""
+
     base: KnowledgeBase
     model: Model
     resamples: tuple[Model, ...] = ()
     version: str = ""
     fingerprint: str = ""
-    """Of its files as they were stored. Empty unless it is a published version."""
+    """The hash of its files as they were stored. It is empty unless this is a published version."""
     stored_differential: Model | None = None
     _derived: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of_fits(cls, base: KnowledgeBase, fits: Sequence[Model], version: str, fingerprint: str = "") -> "Knowledge":
-        """`fits` is what the property of that name gave."""
+        """Return the knowledge from stored models, which must be in the order of the property `fits`."""
         model, *resamples = fits
         differential = resamples.pop() if base.differential.diseases else None
         return cls(base, model, tuple(resamples), version, fingerprint, differential)
@@ -340,7 +370,7 @@ class Knowledge:
 
     @cached_property
     def differential_model(self) -> Model:
-        """A draft has none stored, and it is fitted when it is first needed."""
+        """The model of the differential. A draft has none stored, so it is fitted when it is first needed."""
         return self.stored_differential or fit_once(self.base.differential.rule_set(self.catalogue))
 
     @property

@@ -15,6 +15,14 @@ CLAUSES, NO_DEAD_END, RANGES, NEVER_MILDER, PLANS_END = KINDS = (
     "never_milder",
     "plans_end",
 )
+"""The kinds of law. The first is stated in data, and the others are checked in code:
+
+- `clauses`: the advice obeys each of the law's clauses.
+- `no_dead_end`: every patient with findings gets an action, and a work-up names its test.
+- `ranges`: a value such as “<10” makes no guard claim more than is known.
+- `never_milder`: a worse finding never gives milder advice.
+- `plans_end`: following the advice leads to a decision within the law's `hours`.
+"""
 
 
 @dataclass(frozen=True)
@@ -24,22 +32,22 @@ class Clause(Criteria, RiskRange):
     expects: tuple[str, ...] = ()
     forbids: tuple[str, ...] = ()
     target_below: float = 1.0
-    """It holds only under this probability of the target. Like a range of risk, that takes a figure."""
+    """If this is under 1, the clause holds only for patients whose probability of the target is given and lower."""
     alarm: bool = False
-    """The advice is urgent."""
+    """If set, the advice must be urgent."""
     never_says: tuple[str, ...] = ()
     """Phrases, in any language and letter case, that no text of the advice may hold."""
 
 
 @dataclass(frozen=True)
 class Law(Named, Criteria):
-    """It holds for the patients who meet its criteria, and without any for all."""
+    """A law holds for the patients who meet its criteria. One without criteria holds for all."""
 
     texts: Labels
     kind: str = CLAUSES
     clauses: tuple[Clause, ...] = ()
     completions: tuple[Mapping[str, str], ...] = ()
-    """Reports whose last finding, if it is left out, must not change the advice."""
+    """Sets of findings with their options. Leaving out the last finding of a set must not change the advice."""
     findings: tuple[str, ...] = ()
     """For `never_milder`: those whose later options or higher bands are worse."""
     hours: float = 24
@@ -61,7 +69,7 @@ class Laws:
     situations: tuple[Situation, ...] = ()
 
     def check(self, catalogue: Catalogue) -> None:
-        """A misspelt name would switch a law off unnoticed."""
+        """Raise an error for a name that is not defined, since a misspelt one would switch a law off unnoticed."""
         for parts in (self.laws, self.situations):
             require_distinct(part.name for part in parts)
         names = [situation.name for situation in self.situations]

@@ -31,7 +31,10 @@ class RecordTerms:
     abbreviations: tuple[str, ...] = ()
     """Names that raise a doubt only as the whole name of a result: HR is a pulse, but not in “24 hr urine”."""
     other_names: tuple[str, ...] = ()
-    """Phrases that contain one of the names and mean something else. One may run on into a result given in words."""
+    """Phrases that contain one of the names but mean something else, and so raise no doubt.
+
+    Such a phrase may continue into a result that is given in words.
+    """
     parts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The LOINC codes of each part, where the parts of one sample add up to the finding."""
     threshold: Threshold | None = None

@@ -70,7 +70,7 @@ class Scale:
     edges: tuple[float, ...] = ()
     """Bands adjoin, and each includes its lower edge."""
     softness: float = 0.25
-    """How far to each side of an edge both bands apply, as a share of the narrower one. 0 is crisp."""
+    """How far to each side of an edge both bands apply, as a share of the narrower one. At 0 the edges are sharp."""
     decimals: int = 0
     minimum_excluded: bool = False
     maximum_with_unit: float | None = None
@@ -81,6 +81,7 @@ class Scale:
     spellings: tuple[str, ...] = ()
     other_units: tuple[Unit, ...] = ()
     state_suffix: str = ""
+    """It follows each edge in the names of the bands, as “k” does for thousands."""
     correction: Correction | None = None
     share_of: str | None = None
     """The finding of which this is a percentage. A count in that finding's units is then accepted too."""
@@ -135,6 +136,7 @@ class Scale:
 
     @cached_property
     def _ramps(self) -> Floats:
+        """For each edge, the width of the zone in which one band fades into the next."""
         widths = np.diff(self.bounds)
         return 2 * self.softness * np.minimum(widths[:-1], widths[1:])
 
@@ -175,8 +177,12 @@ class Scale:
         return round(float(self.bounds[band] + self.bounds[band + 1]) / 2, DIGITS)
 
     def memberships(self, low: Floats, high: Floats) -> Floats:
-        """For each patient, how far each band fits a value known to lie from `low` to `high`."""
+        """Return a row for each patient: how well each band fits a value that lies from `low` to `high`.
+
+        An exact value near an edge is shared between two bands. An unknown one, which is NaN, fits every band fully.
+        """
         distance = low[:, None] - self.bounds[1:-1]
+        # `passed` says how far the value is past each edge, from 0 to 1. A band gets the drop between its two edges.
         passed = np.zeros((len(low), len(self.edges) + 2))
         passed[:, 0] = 1
         if self.softness:
@@ -191,7 +197,10 @@ class Scale:
         return weights
 
     def _shares_covered(self, low: Floats, high: Floats) -> Floats:
-        """“Under 7” is certain to be reported in a band below 7, and in part of the band that 7 cuts."""
+        """Return the share of each band that a range covers. A range within one band gives that band 1.
+
+        For “under 7”, that is 1 for each band below 7, and a fraction for the band that 7 cuts.
+        """
         overlap = np.minimum(high[:, None], self.bounds[1:]) - np.maximum(low[:, None], self.bounds[:-1])
         shares = np.maximum(overlap, 0) / np.diff(self.bounds)
         single = self.band(low) == self.band(high)

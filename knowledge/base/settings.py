@@ -19,7 +19,10 @@ class InvalidPrior(InputError):
 @dataclass(frozen=True)
 class Setting(Named):
     prevalence: float | None = None
-    """Of the target. Without one, that of the prior. The shares within the ill and the others stay."""
+    """The target's probability, by default that in the base's prior.
+
+    The outcomes keep their proportions, both within the target and outside it.
+    """
     source: str = ""
 
 
@@ -29,7 +32,7 @@ class Prior:
 
     prevalence: float
     setting: Setting | None = None
-    """None for a bare number, and in a version without settings."""
+    """It is None if the prior was given as a number, and in a version without settings."""
 
     def __post_init__(self) -> None:
         if not 0 < self.prevalence < 1:
@@ -51,7 +54,7 @@ def require_usable(prevalence: float) -> float:
 
 
 def read_prior(text: str) -> float:
-    """0.25, 0,25, 25% and 25 are the same. A bare 1 could be either end, and is refused."""
+    """Return the probability that was typed as 0.25, 0,25, 25% or 25. A bare 1 could be 1% or 100%, and is refused."""
     match = re.fullmatch(r"\s*(\d{0,3}[.,]?\d{1,17})\s*(%?)\s*", text, re.ASCII)
     if match is None:
         raise InvalidPrior

@@ -40,7 +40,7 @@ def _defaults(kind: type) -> dict[str, Any]:
 
 
 def from_record(kind: Any, record: Any, place: str) -> Any:
-    """The value of type `kind` that `record` describes."""
+    """Return the value of type `kind` that `record` describes. `place` says where it stands, for error messages."""
     if isinstance(kind, UnionType):
         choices = [choice for choice in get_args(kind) if choice is not NoneType]
         kind = str if str in choices and isinstance(record, str) else choices[-1]

@@ -15,7 +15,7 @@ class InvalidKnowledge(InputError):
 
 
 def require_name(name: str) -> None:
-    """Names are typed on the command line, head columns and name form fields."""
+    """Raise an error unless the name can be typed on a command line, head a column and name a form field."""
     if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", name):
         raise InvalidKnowledge(
             _(
@@ -38,6 +38,7 @@ def require_distinct(names: Iterable[str]) -> None:
 
 
 def require_known(name: str, known: Collection[str], user: str) -> None:
+    """Raise an error unless the name is among the known ones. `user` is the name of what refers to it."""
     if name not in known:
         message = _("“%(user)s” refers to “%(name)s”, which is not defined.") % {"user": user, "name": name}
         raise InvalidKnowledge(with_suggestion(message, nearest(name, known)))

@@ -14,7 +14,7 @@ from knowledge.i18n import gettext as _
 MAX_TESTS = 16
 MAX_HOURS = 168
 MAX_RESULTS = 50
-"""Looking two tests ahead takes time in the square of all results."""
+"""A test's results are limited, since the time to look two tests ahead grows with the square of their number."""
 
 
 @dataclass(frozen=True)
@@ -30,15 +30,20 @@ class Surcharge(Criteria):
 
 @dataclass(frozen=True)
 class DiagnosticTest(Named, Criteria):
-    """Its criteria say for whom. Its cost stands in each cost matrix; without one, only a guard can ask for it."""
+    """A test that can be advised for the patients who meet its criteria.
+
+    Its cost is in each cost matrix. A test without a cost is advised only when a guard asks for it.
+    """
 
     reveals: tuple[str, ...] = ()
-    """It counts as done once the first of these findings is entered. Without any, it is the bedside examination,
-    and the guard that asks for it names them."""
+    """The findings that it gives. It counts as done once the first of them is entered.
+
+    A test without any is the bedside examination, and the guard that asks for it names the findings.
+    """
     descriptions: Labels = field(default_factory=dict)
     surcharges: tuple[Surcharge, ...] = ()
     result_labels: Mapping[str, Labels] = field(default_factory=dict)
-    """By the options of `reveals`, joined with commas."""
+    """The label of each result. A key is the options of the findings in `reveals`, joined with commas."""
     presumed: str | None = None
     """Its result in cohorts and drawn patients, where nobody can be asked."""
     switched_off: bool = False

@@ -59,7 +59,8 @@ class Dispatcher:
             self._wake.clear()
             try:
                 close_old_connections()
-                # First, as some of them delete patients' data on time, and the sweep fails while the broker is down.
+                # Chores come before the sweep, which fails while the broker is down.
+                # Some of them must delete patients' data on time.
                 if time.monotonic() >= next_chores:
                     next_chores = time.monotonic() + CHORE_SECONDS
                     for chore in CHORES:
@@ -67,7 +68,7 @@ class Dispatcher:
                 self._sweep()
                 troubled = False
             except Exception:
-                # One line for an outage of the broker or the database, not one a second.
+                # An outage of the broker or the database is logged once, and not every second.
                 if not troubled:
                     logger.exception("Jobs cannot be handed out; they wait")
                 troubled = True
@@ -75,6 +76,7 @@ class Dispatcher:
         connection.close()
 
     def _sweep(self) -> None:
+        """Send the jobs that nobody works on to the broker or, without one, start threads for them."""
         give_up_on_exhausted()
         if settings.CELERY_BROKER_URL:
             due = unattended().filter(Q(sent_at=None) | Q(sent_at__lt=Now() - lease()))

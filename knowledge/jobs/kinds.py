@@ -22,6 +22,6 @@ def job_kind(name: str) -> Callable[[Work], Work]:
 
 
 def chore(function: Chore) -> Chore:
-    """Short housekeeping that every web process does hourly, so it must bear repeating."""
+    """Register short housekeeping. Every web process runs it hourly, so it must be safe to repeat."""
     CHORES.append(function)
     return function

@@ -23,7 +23,10 @@ def lease() -> timedelta:
 
 
 class Run:
-    """What a kind of job is handed. It may be run more than once, so it writes only inside `finishing`."""
+    """One attempt at a job, which the job's function is given.
+
+    A job may be attempted more than once, so its function must write to the database only inside `finishing`.
+    """
 
     def __init__(self, job: Job) -> None:
         self.job = job
@@ -39,7 +42,7 @@ class Run:
 
     @contextmanager
     def finishing(self, result: Any = None) -> Iterator[None]:
-        """A transaction that commits the work together with the job's end, or neither."""
+        """Open a transaction that marks the job as done, so that its results and its end are committed together."""
         with transaction.atomic():
             if not self._row().update(state=Job.State.DONE, progress=1, result=result, finished_at=Now()):
                 raise Superseded

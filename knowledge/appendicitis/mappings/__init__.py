@@ -37,6 +37,7 @@ def recognise(source: Source, catalogue: Catalogue) -> ColumnMapping | None:
 
 
 def _fits(mapping: ColumnMapping, document: Document, catalogue: Catalogue) -> bool:
+    """Return whether the mapping reads nine in ten of the table's first rows without a problem."""
     if mapping.columns and not document.is_text:
         return False
     try:
@@ -45,5 +46,6 @@ def _fits(mapping: ColumnMapping, document: Document, catalogue: Catalogue) -> b
     except InputError:
         return False
     spoiled = {problem.index for problem in first.problems}
+    # A mapping with `columns` is for a table without a header. An unreadable first row suggests that this has one.
     has_own_header = mapping.columns and 0 in spoiled
     return len(spoiled) <= len(first.cases) / 10 and not has_own_header

@@ -23,13 +23,17 @@ def read_as_stored(files: Mapping[str, str]) -> KnowledgeBase:
 
 
 def read_for_editing(files: Mapping[str, str]) -> KnowledgeBase:
-    """Return the base as stored, except that the guards of format 1 withhold dispositions."""
+    """Return the base as stored, except that guards of format 1 withhold dispositions instead of single actions."""
     base = read_as_stored(files)
     return format1.with_dispositions(base) if _format_of(files) == 1 else base
 
 
 def read_import(files: Mapping[str, str], whole: bool, live: KnowledgeBase) -> KnowledgeBase:
-    """Loose files take the place of their namesakes in `live`. They are of today's format unless one states another."""
+    """Return the base that imported files make.
+
+    Unless they are a `whole` base, they replace the files of the same names in `live`. Such loose files are read in the
+    current format, unless a knowledge.toml among them states another.
+    """
     if whole:
         return read_for_editing(files)
     base = read_base(write_base(live) | _upgraded(files))

@@ -28,6 +28,7 @@ def upgrade(records: Records) -> None:
 
 
 def _complete_catalogue(catalogue: Record) -> None:
+    """Fill in what format 1 implied. `record |= defaults | record` adds the defaults and keeps what is stated."""
     catalogue |= _IMPLIED["catalogue"] | catalogue
     known = {group["name"]: group for group in _IMPLIED["outcome_groups"]}
     groups = catalogue.setdefault("outcome_groups", {name: group["members"] for name, group in known.items()})
@@ -53,27 +54,27 @@ def _complete_catalogue(catalogue: Record) -> None:
 
 def with_dispositions(base: KnowledgeBase) -> KnowledgeBase:
     """Return the base with its guards and test patients naming dispositions, where they named all their actions."""
+    catalogue = base.catalogue
     guards = (
         replace(
-            g, withholds=_widened(base.catalogue, g.withholds), when_advised=_widened(base.catalogue, g.when_advised)
+            guard, withholds=_widened(catalogue, guard.withholds), when_advised=_widened(catalogue, guard.when_advised)
         )
-        for g in base.guards
+        for guard in base.guards
     )
-    patients = (
-        replace(
-            p, forbidden=tuple(n.removeprefix(SINGLE) for n in _widened(base.catalogue, _singled(base, p.forbidden)))
-        )
-        for p in base.test_patients
-    )
+    patients = []
+    for patient in base.test_patients:
+        # A test patient names an action without the prefix that guards use.
+        prefixed = tuple(SINGLE + name if name in catalogue.action_names else name for name in patient.forbidden)
+        forbidden = tuple(name.removeprefix(SINGLE) for name in _widened(catalogue, prefixed))
+        patients.append(replace(patient, forbidden=forbidden))
     return replace(base, guards=tuple(guards), test_patients=tuple(patients))
 
 
-def _singled(base: KnowledgeBase, names: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(SINGLE + name if name in base.catalogue.action_names else name for name in names)
-
-
 def _widened(catalogue: Catalogue, names: tuple[str, ...]) -> tuple[str, ...]:
-    """A site's own action, or one of several shipped ones, was singled out on purpose."""
+    """Return the names with an action replaced by its disposition, if all shipped actions of that are named.
+
+    Where only some of them are named, or only a site's own action, that is taken to be on purpose.
+    """
     named = {action.name for action in catalogue.actions_in(names)}
 
     def meant(name: str) -> str:

@@ -36,7 +36,7 @@ def upgrade(records: Records) -> None:
 
 
 def only_law(ordered: Iterable[str]) -> Laws:
-    """Return the one law that was checked before there were laws."""
+    """Return the one law that format 2 checked in code, for these findings: a worse value never gives milder advice."""
     labels = {"en": "Worse is never milder", "de": "Schlechter ist nie milder"}
     texts = {
         "en": "A worse finding never newly sends a patient home, or turns an operation into observation.",
@@ -46,6 +46,7 @@ def only_law(ordered: Iterable[str]) -> Laws:
 
 
 def _let_ranges_meet_conditions(records: Records) -> None:
+    """Set `by_range` everywhere, since in format 2 a range met a condition if any of its numbers did."""
     guards, tests = records.get("guards.toml", {}), tables(records.get("tests.toml", {}), "tests")
     users = [*tables(guards, "situations"), *tables(guards, "guards"), *tests]
     users += [surcharge for test in tests for surcharge in tables(test, "surcharges")]
@@ -56,9 +57,10 @@ def _let_ranges_meet_conditions(records: Records) -> None:
 
 
 def _put_guards_in_stages(record: Record) -> None:
-    """Urgent guards went first, then the earlier one, and any guard could withhold another's advice.
+    """Give each guard that sets the advice a stage of its own, which yields to later ones.
 
-    So each guard that sets the advice becomes a stage of its own, which yields.
+    That keeps the order of format 2: urgent guards went first, then the earlier in the file, and any guard could
+    withhold another's advice.
     """
     guards, stages = tables(record, "guards"), []
     for guard in guards:

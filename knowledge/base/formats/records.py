@@ -4,7 +4,7 @@ from typing import Any
 
 Record = dict[str, Any]
 Records = dict[str, Record]
-"""By path. An import of loose files holds only some of them."""
+"""The parsed files by their path. An import may hold only some of a knowledge base's files."""
 
 
 def tables(record: Record, key: str) -> list[Record]:
