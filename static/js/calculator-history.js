@@ -1,5 +1,5 @@
-// Keeps the findings with this entry of the tab's history, so that Reload and Back bring them back, and says so.
-// A form that is opened afresh is another entry, and so starts empty for the next patient.
+// Keeps the findings in this entry of the browser's history, so that Reload and Back restore them, with a notice.
+// A form that is opened afresh is another history entry, and so starts empty for the next patient.
 (() => {
   const form = document.getElementById("findings");
   const restored = document.getElementById("restored");
@@ -14,7 +14,7 @@
   const fromRecord = form.elements["record-touched"] ?? form.elements["filled-from"];
   const touched = new Set(form.elements["record-touched"]?.value.split(" "));
 
-  // Reload and Back repeat the request that made this page, so the entry must lead to the plain form.
+  // Reload and Back request the entry's URL again, so it must not load an example or clear the form a second time.
   function remember(state) {
     const address = new URL(location);
     for (const name of ["example", "cleared"]) address.searchParams.delete(name);
@@ -27,7 +27,7 @@
     remember({ owner, at: Date.now(), values: own.map((input) => [input.name, input.value]) });
   }
 
-  // Returns whether there was anything to bring back. Another sign-in never gets it.
+  // Restores the kept findings, and returns whether any field changed. They are never shown to another account.
   function bringBack() {
     const kept = history.state;
     if (!kept?.values) return false;
@@ -39,7 +39,8 @@
     for (const [name, value] of kept.values) {
       const input = [...document.getElementsByName(name)].find((each) => each.type !== "radio" || each.value === value);
       if (!input || (!fromRecord && form.elements[name].value === value)) continue;
-      input.type === "radio" ? (input.checked = true) : (input.value = value);
+      if (input.type === "radio") input.checked = true;
+      else input.value = value;
       if (value && !name.endsWith("-unit")) unfoldAround(input);
       changed.push(input);
     }
@@ -55,7 +56,7 @@
     if (cleared) cleared.hidden = true;
     keep();
   });
-  // Back from a saved patient must not offer the findings again.
+  // Once the patient is saved, going Back must not offer the findings again.
   let saving = false;
   window.addEventListener("submit", ({ target, submitter, defaultPrevented }) => {
     if (!defaultPrevented) saving = target === form && !submitter?.matches("[data-sign-in], [name=switch-language]");
@@ -67,8 +68,9 @@
     // A link to the same address reuses the entry, and yet opens the form afresh.
     if (!repeated) history.replaceState(null, "");
     const back = !persisted && bringBack();
-    // A page for saving starts from the record, and says so itself.
-    restored.hidden = !(back || (repeated && filled() && (persisted || examples)));
+    // Only the plain calculator has examples. A page for saving is filled from the record, and says so itself.
+    const keptByBrowser = repeated && filled() && (persisted || examples);
+    restored.hidden = !(back || keptByBrowser);
     if (!restored.hidden) {
       history.scrollRestoration = "manual";
       restored.focus();
@@ -79,7 +81,7 @@
     }
   });
 
-  // Clearing opens a new entry, which leaves the findings in the one before.
+  // Clearing opens a new history entry and leaves the findings in the one before, so Undo only has to go back.
   document.addEventListener("click", (event) => {
     if (event.target.closest("#undo-clear")) history.back();
     if (!event.target.closest("[data-clear]")) return;

@@ -3,7 +3,9 @@
   const form = document.getElementById("findings");
   let asked = null;
 
-  // Nothing moves while it is in use or while its fold is open.
+  // Each folded finding has two places: a slot in the open form, and a fold in the collapsed part of its section.
+  // It stands in the slot if the advice asks for it or it has a value. It never moves while the collapsed part is
+  // open, and never into that part while it has the focus.
   function place() {
     for (const slot of asked ? form.querySelectorAll("[data-slot]") : []) {
       const name = slot.dataset.slot;
@@ -20,6 +22,7 @@
   });
   form.addEventListener("toggle", ({ target }) => target.matches(".extra") && place(), true);
 
+  // Returns the radio buttons or options that a button selects. Its data-tick lists them as "name=value name=value".
   const choicesOf = (button) => button.dataset.tick.trim().split(" ").map((tick) => {
     const [name, value] = tick.split("=");
     return [...form.elements[name]].find((input) => input.value === value);

@@ -4,7 +4,7 @@
   const advice = document.getElementById("advice");
   const summary = document.getElementById("summary");
   const TYPING_PAUSE = 250;
-  const PATIENCE = 8000;
+  const TIMEOUT = 8000;
   const WATCH_EVERY = 10000;
   // These are most of an answer's length, so the server sends their content only while they are open.
   const LONG_FOLDS = ["why", "scores"];
@@ -50,7 +50,8 @@
       note.textContent = errors[name] ?? notes[name] ?? "";
       note.classList.toggle("field-error", name in errors);
       const input = document.getElementById(`input-${name}`);
-      name in errors ? input?.setAttribute("aria-invalid", "true") : input?.removeAttribute("aria-invalid");
+      if (name in errors) input?.setAttribute("aria-invalid", "true");
+      else input?.removeAttribute("aria-invalid");
       if (input && input !== document.activeElement) offerLetters(input);
     }
     document.getElementById("findings-problems")?.remove();
@@ -71,7 +72,7 @@
     const id = signedOut ? "signed-out" : "no-connection";
     const notice = document.getElementById(id).content.cloneNode(true);
     const card = notice.firstElementChild;
-    // A red flag needs no server.
+    // A ticked red flag carries its own alarm text, so it is shown even without the server.
     const alarm = form.querySelector("[data-alarm]:checked")?.dataset.alarm;
     if (alarm) {
       card.prepend(Object.assign(document.createElement("p"), { className: "notice error urgent", textContent: alarm }));
@@ -81,6 +82,7 @@
         || form.classList.contains("outdated")) show(notice);
   }
 
+  // Marks the advice as out of date, and drops any request for it that is planned or under way.
   function outdate() {
     clearTimeout(timer);
     request?.abort();
@@ -92,7 +94,7 @@
   async function update() {
     outdate();
     const mine = (request = new AbortController());
-    const patience = setTimeout(() => mine.abort(), PATIENCE);
+    const timeout = setTimeout(() => mine.abort(), TIMEOUT);
     const body = new URLSearchParams();
     for (const input of form.querySelectorAll("[data-finding] :is(input, select)")) {
       if (input.value && (input.type !== "radio" || input.checked)) body.append(input.name, input.value);
@@ -117,17 +119,18 @@
       showNotes({}, {});
       fail(response);
     } finally {
-      clearTimeout(patience);
+      clearTimeout(timeout);
     }
   }
 
   // Notices a newly published version, a lost connection and its return while nobody types.
+  // The X-Background header keeps these requests from counting as activity, which would prolong the sign-in.
   async function watch() {
     if (document.hidden || form.classList.contains("outdated")) return;
     const before = request;
     let response;
     try {
-      const options = { headers: { "X-Background": "1" }, redirect: "manual", signal: AbortSignal.timeout(PATIENCE) };
+      const options = { headers: { "X-Background": "1" }, redirect: "manual", signal: AbortSignal.timeout(TIMEOUT) };
       response = await fetch(form.dataset.version, options);
       if (!response.ok) throw new Error(response.status);
       const live = await response.text();
@@ -141,7 +144,7 @@
   form.addEventListener("input", ({ target }) => {
     const finding = target.closest("[data-finding]");
     if (!finding) return;
-    // The echo is of the value before this one.
+    // The note under the field says how the previous value was read, so it no longer applies.
     finding.querySelector(".note:not(.field-error)")?.replaceChildren();
     outdate();
     timer = setTimeout(update, target.type === "text" ? TYPING_PAUSE : 0);

@@ -1,4 +1,4 @@
-// The server refuses an oversized table too, but only after it has travelled.
+// The server refuses an oversized table too, but only after the whole upload.
 document.addEventListener("change", ({ target }) => {
   if (!target.matches("input[data-limit]")) return;
   const tooLarge = target.files[0]?.size > Number(target.dataset.limit);

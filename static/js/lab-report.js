@@ -8,6 +8,7 @@ for (const box of document.querySelectorAll("[data-report]")) {
   const all = (selector) => [...proposals.querySelectorAll(selector)];
   const chosen = () => all("[data-offers][aria-pressed='true']").map((offer) => offer.dataset);
 
+  // Returns the filled findings that taking the chosen values would empty, because none of these replaces them.
   function emptied() {
     const taken = chosen();
     const others = taken.flatMap(({ empties }) => empties.split(" ").filter(Boolean));
@@ -39,7 +40,7 @@ for (const box of document.querySelectorAll("[data-report]")) {
 
   async function propose() {
     const mine = (request = new AbortController());
-    const patience = setTimeout(() => mine.abort(), 8000);
+    const timeout = setTimeout(() => mine.abort(), 8000);
     try {
       const body = new URLSearchParams({ report: text.value });
       const response = await fetch(box.dataset.report, { method: "POST", body, redirect: "manual", signal: mine.signal });
@@ -51,7 +52,7 @@ for (const box of document.querySelectorAll("[data-report]")) {
     } catch {
       if (request === mine) proposals.textContent = box.dataset.failed;
     } finally {
-      clearTimeout(patience);
+      clearTimeout(timeout);
     }
   }
 

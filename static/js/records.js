@@ -1,4 +1,4 @@
-// Comforts for saving from the findings form. It saves without them too.
+// Conveniences for saving from the findings form, which also saves without this script.
 (() => {
   const form = document.getElementById("findings");
   const save = form.querySelector("[data-save]");
@@ -12,7 +12,7 @@
     }
   });
 
-  // The header's link would leave the typed findings behind.
+  // The header's sign-in link would lose the typed findings, so the form's own sign-in button is pressed instead.
   document.addEventListener("click", (event) => {
     const link = event.target.closest(".site-header a");
     const entered = form.querySelectorAll("[data-finding] :is(.choices :checked, input[type=text], select)");
@@ -22,17 +22,22 @@
     }
   });
 
-  // A field that is touched is stated, even if it ends up as it was. Without this script, only changed ones are.
+  // A field that was touched counts as examined now, even if its value ends up as it was. Without this script, the
+  // server can tell that only of the fields that changed.
   const touched = form.elements["record-touched"];
   form.addEventListener("input", ({ target }) => {
     const name = target.closest(".finding[data-finding]")?.dataset.finding;
-    if (touched && name) touched.value = [...new Set(touched.value.split(" ")).add(name)].join(" ").trim();
+    if (!touched || !name) return;
+    const names = new Set(touched.value.split(" ")).add(name);
+    touched.value = [...names].join(" ").trim();
   });
+  // A click on the choice that is already selected confirms it, but the browser fires no input event for that.
   form.addEventListener("click", ({ target }) => {
     const confirms = touched && target.matches(".choices input") && target.defaultChecked;
     if (confirms) target.dispatchEvent(new Event("input", { bubbles: true }));
   });
 
+  // A value that is carried from an earlier entry has a tag until its field is touched.
   const carried = document.getElementById("carried");
   for (const item of carried?.querySelectorAll("[data-carried]") ?? []) {
     const finding = document.getElementById(`finding-${item.dataset.carried}`);

@@ -20,6 +20,7 @@ document.addEventListener("click", (event) => {
 });
 
 // A browser that cannot send a form replaces the page, and what was typed, with its own error page.
+// So a form about a patient, which has a stamp, is sent only once the server has answered a probe.
 let reachable = null;
 document.addEventListener("submit", async (event) => {
   const { target: form, submitter } = event;
@@ -38,8 +39,9 @@ document.addEventListener("submit", async (event) => {
   }
 });
 
-// Sending a form again drops the first answer, and the second may find the link spent or the patient erased.
-// The guard lapses, since a download or a failed request leaves the page in place.
+// A double click sends a form only once. The browser would drop the first answer, and the second request may find
+// a one-time link used or the patient erased. The same form can be sent again after a few seconds, since a download
+// or a failed request leaves the page in place.
 const REPEAT_WITHIN = 5000;
 let lastSent = null;
 document.addEventListener("submit", (event) => {
