@@ -26,7 +26,7 @@ from diagnosis.records.course.values import (
 from diagnosis.records.findings import catalogue_of, is_count, reading_in
 from diagnosis.records.models import Examination
 from knowledge.base.catalogue import IMAGING, SAMPLE, SIGN, Catalogue
-from knowledge.clinical.values import Reading, UnreadableValue, contradictions_among, read_share
+from knowledge.clinical.values import Reading, UnreadableValue, contradictions_among, correction_of, read_share
 
 
 @dataclass(frozen=True)
@@ -147,6 +147,7 @@ def _at_next_visit(last: Moment, entry: Examination) -> Moment:
     """Return what is left of a moment when a re-examination begins. Signs and old samples lapse, unless alarming."""
     catalogue = catalogue_of(entry)
     alarming = {_sample_name(name, value) for name, value in last.values.items() if value.is_alarming}
+    alarming |= {_site_name(value) for value in last.values.values() if value.is_alarming}
 
     def lapses(name: str, value: Value) -> bool:
         finding = catalogue.finding(name) if name in catalogue else value.reading.finding
@@ -167,12 +168,12 @@ def _with_stated(before: Moment, entry: Examination, stated: Mapping[str, str]) 
     values, overruled = _with_scans(carried, scans, entry)
     new = _without(new, scans)
 
-    outdated = _outdated_shares(before, values, new)
+    outdated = _outdated_shares(before, values, new) | _outdated_sites(before, values, new)
     values = _with_counts(_without(values, outdated) | new, new, entry)
     gone = outdated | _contradicted(catalogue_of(entry), values, before.visit)
-    values = _without(values, gone)
+    values = _corrected_by_site(_without(values, gone))
 
-    replaced = [value for name, value in carried.items() if values.get(name) is not value]
+    replaced = [value for name, value in carried.items() if name in new or name not in values]
     alarms = [value.at for value in replaced if value.reading.finding.holds == SIGN and value.is_alarming]
     return replace(
         before,
@@ -265,6 +266,28 @@ def _whole_name(value: Value) -> str | None:
     """Return the finding of which the value is a percentage, if any: the leukocytes for the neutrophils."""
     scale = value.reading.finding.scale
     return scale.share_of if scale else None
+
+
+def _site_name(value: Value) -> str | None:
+    """Return the finding that says where the value was measured, if any: the thermometer for the temperature."""
+    scale = value.reading.finding.scale
+    return scale.correction.finding if scale and scale.correction else None
+
+
+def _outdated_sites(before: Moment, values: Mapping[str, Value], new: Mapping[str, Value]) -> dict[str, Value]:
+    """Return the sites that an earlier visit stated for a measurement which is now repeated."""
+    sites = {name for name in map(_site_name, new.values()) if name and name in values and name not in new}
+    return {name: values[name] for name in sites if values[name].visit < before.visit}
+
+
+def _corrected_by_site(values: dict[str, Value]) -> dict[str, Value]:
+    """Return the values, each with what its site adds to it, since that decides whether it is alarming."""
+    readings = {name: value.reading for name, value in values.items()}
+    corrected = dict(values)
+    for name, value in values.items():
+        if (amount := correction_of(value.reading.finding, readings)) != value.reading.correction:
+            corrected[name] = replace(value, reading=replace(value.reading, correction=amount))
+    return corrected
 
 
 def _sample_name(name: str, value: Value) -> str:

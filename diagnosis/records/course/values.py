@@ -46,7 +46,7 @@ class Value:
         if not self.reading.finding.lapses_between:
             return False
         low, high = self.reading.finding.lapses_between
-        return not low <= float(self.reading.value) < high
+        return not low <= float(self.reading.value) + self.reading.correction < high
 
 
 def counted_on(duration: Reading, elapsed: timedelta) -> Reading:

@@ -266,3 +266,18 @@ def test_a_form_that_is_saved_for_a_new_patient_instead_keeps_all_that_it_showed
 def test_a_sample_that_reaches_its_positive_size_is_too_alarming_to_lapse(text, is_alarming):
     crp = replace(shipped_base().catalogue.finding("crp"), lapses_between=(), positive_from=50)
     assert Value(read_value(crp, text), text, timezone.now(), Examination(), 1).is_alarming == is_alarming
+
+
+@pytest.mark.parametrize(
+    ("temperature", "thermometer", "holds"),
+    [("39", "axillary", True), ("39", "rectal", False), ("35.2", "axillary", False), ("35.2", "rectal", True)],
+)
+def test_a_temperature_is_alarming_as_it_is_counted_and_keeps_its_site_until_it_is_repeated(
+    doctor, temperature, thermometer, holds
+):
+    measured = {"temperature": temperature, "thermometer": thermometer}
+    first = save(doctor, typed=WOMAN | measured, examined_at=ago(8))
+    second = save(doctor, first.episode, {"guarding": "none"}, examined_at=ago(4))
+    assert [name in second.findings for name in measured] == [holds, holds]
+    third = save(doctor, first.episode, {"temperature": "37"})
+    assert "thermometer" not in third.findings
