@@ -18,6 +18,8 @@ from accounts.signed_in import user_of
 
 FRESH = timedelta(minutes=5)
 """For this long after the provider asked for credentials, a sign-in counts as fresh."""
+ROLES_HOLD = timedelta(days=30)
+"""For this long after a sign-in, a token may use the roles that the provider named then."""
 AUTHENTICATED = "sso_authenticated"
 """In the session: the identity that signed in, and when the provider last asked for its credentials."""
 
@@ -32,6 +34,15 @@ def is_sso_only(user: User) -> bool:
     It must get no password reset, which would be a way in for whoever issues it.
     """
     return not user.has_usable_password() and identities_of(user).exists()
+
+
+def has_outdated_roles(user: User) -> bool:
+    """Return whether the provider named this account's roles too long ago for a token to rely on them.
+
+    Lexmed hears of a removed role only at a sign-in, and someone who has left never signs in again.
+    """
+    signed_in_lately = user.last_login is not None and timezone.now() - user.last_login < ROLES_HOLD
+    return not signed_in_lately and is_sso_only(user)
 
 
 def must_sign_in_again(request: HttpRequest) -> bool:

@@ -9,6 +9,7 @@ from ninja.security import HttpBearer
 
 from accounts.policy import current_policy, lacks_second_factor, may_calculate
 from accounts.roles import Role, has_role
+from accounts.sso.identities import ROLES_HOLD, has_outdated_roles
 from diagnosis.api import limits, tokens
 from diagnosis.api.problems import Problem
 
@@ -53,4 +54,7 @@ class PersonalToken(HttpBearer):
             raise Problem(403, _("This site requires two-factor codes. Sign in and set them up to use your tokens."))
         if self.role and not has_role(owner, self.role):
             raise Problem(403, _("This needs the role “%(role)s”.") % {"role": self.role.label})
+        if self.role and has_outdated_roles(owner):
+            problem = _("This token's owner has not signed in for %(days)d days. It works again once they do.")
+            raise Problem(403, problem % {"days": ROLES_HOLD.days})
         return True

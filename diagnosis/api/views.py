@@ -17,7 +17,7 @@ from accounts.outdated import explains_absence
 from accounts.policy import open_unless_site_requires_sign_in
 from accounts.repeats import is_repeat
 from accounts.signed_in import user_of
-from accounts.sso.identities import must_sign_in_again
+from accounts.sso.identities import ROLES_HOLD, is_sso_only, must_sign_in_again
 from diagnosis.api import errors, limits, tokens
 from diagnosis.api.catalogue import listing
 from diagnosis.api.extensions import extensions
@@ -73,6 +73,7 @@ def token_list(request: HttpRequest) -> HttpResponse:
         except tokens.TooManyTokens as error:
             form.add_error(None, str(error))
     context = {"tokens": tokens.tokens_of(owner), "form": form, "secret": secret, "must_sign_in_again": stale}
+    context["sign_in_within_days"] = ROLES_HOLD.days if is_sso_only(owner) else None
     return render(request, "api/tokens.html", context)
 
 

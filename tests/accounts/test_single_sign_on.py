@@ -18,6 +18,7 @@ from oidc_provider_mock import run_server_in_thread
 from accounts import custody, links
 from accounts.models import Link, Policy, User
 from accounts.roles import Role
+from diagnosis.api import tokens
 from diagnosis.api.forms import TokenForm
 from knowledge.errors import InputError
 from lexmed.operations import choices
@@ -217,6 +218,27 @@ def test_a_token_needs_a_fresh_sign_in(person, client):
     assert client.post("/api/tokens/", form).context["secret"]
     User.objects.update(last_login=timezone.now() - timedelta(minutes=6))
     assert client.post("/api/tokens/", form).context["secret"] is None
+
+
+def test_a_token_opens_the_archive_only_while_the_provider_keeps_confirming_the_role(person, published, cast):
+    def answer(token, path="/api/v1/examinations"):
+        return Client().get(path, headers={"Authorization": f"Bearer {token}"})
+
+    def let_pass(days):
+        User.objects.update(last_login=timezone.now() - timedelta(days=days))
+
+    token = tokens.issue(sign_in(sub := person()), "dashboard", 365)
+    let_pass(29)
+    assert answer(token).status_code == 200
+    let_pass(31)
+    assert (answer(token).status_code, "30 days" in answer(token).json()["detail"]) == (403, True)
+    assert answer(token, "/api/v1/catalogue").status_code == 200
+    assert answer(tokens.issue(cast.physician, "of an account with a password", 365)).status_code == 200
+    sign_in(sub)
+    assert answer(token).status_code == 200
+    let_pass(31)
+    sign_in(person(roles=[], sub=sub))
+    assert answer(token).status_code == 403
 
 
 @pytest.mark.parametrize("asked_at", [1_000_000_000, None])
