@@ -133,7 +133,8 @@ def test_the_sheet_keeps_what_was_typed_prints_all_of_it_and_refuses_the_past(op
     expect(page.locator(".sheet")).to_contain_text("Ihr Kind")
     check_page(page)
     (text,) = ChromiumTab(page).pages("A4")
-    assert re.search(f"Test.*März 2090.*{place}.*0123", text)
+    assert re.search(f"Test.*März 2090.*{place}.*0123.*Medizinprodukt", text)
+    assert "medical device" not in text
     page.get_by_label("Spätestens").fill("2020-03-03T01:00")
     page.get_by_role("button", name="Print").click()
     expect(page.locator("#past")).to_be_visible()
