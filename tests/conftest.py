@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from django.db import connection
 from hypothesis import settings
 
 ROOT = Path(__file__).parent.parent
@@ -34,6 +35,8 @@ def pytest_xdist_auto_num_workers():
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
+    if connection.vendor != "postgresql":
+        items[:] = [item for item in items if not item.get_closest_marker("postgresql_only")]
     for item in items:
         if {"chromium", "tab"} & set(item.fixturenames):
             item.add_marker(pytest.mark.browser)

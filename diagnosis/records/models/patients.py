@@ -78,7 +78,7 @@ class UnsavedForm(models.Model):
 
 
 class PendingScrub(models.Model):
-    """An erasure whose traces may still be in SQLite's files. It says nothing about the patient."""
+    """An erasure whose traces may still be in the database's files. It says nothing about the patient."""
 
     def __str__(self) -> str:
         return f"scrub:{self.pk}"

@@ -19,6 +19,7 @@ from diagnosis.records.privacy.erasure import erase_patient
 from diagnosis.records.sharing import handover
 from lexmed.cli import site
 from tests.support.archive import CLASSIC, Form, confirm, save
+from tests.support.processes import wait_until
 
 
 @pytest.mark.django_db(transaction=True)
@@ -46,7 +47,8 @@ def test_erasure_leaves_nothing_in_any_table_or_in_the_database_file(doctor, cas
     assert Patient.objects.exists()
     signed_in.post(erase, {"understood": "on"})
 
-    assert not [model for model in apps.get_app_config("records").get_models() if model.objects.exists()]
+    filled = [model for model in apps.get_app_config("records").get_models() if model.objects.exists()]
+    assert filled == ([] if connection.vendor == "sqlite" else [PendingScrub])
     assert "zqxjw" not in repr(dict(signed_in.session))
     if connection.vendor == "sqlite":
         assert not traces()
@@ -61,12 +63,11 @@ def traces():
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.sqlite_only
 def test_an_erasure_during_a_stalled_backup_lets_saves_through_and_is_finished_by_a_chore(doctor):
-    patient = save(doctor, Identity("zqxjw")).episode.patient
     if connection.vendor != "sqlite":
-        erase_patient(doctor, patient)
-        assert not PendingScrub.objects.exists()
-        return
+        pytest.skip("Only SQLite is scrubbed by a chore.")
+    patient = save(doctor, Identity("zqxjw")).episode.patient
     with closing(sqlite3.connect(connection.settings_dict["NAME"])) as backup:
         backup.executescript("BEGIN; SELECT * FROM records_patient")
         erase_patient(doctor, patient)
@@ -97,6 +98,34 @@ def test_a_large_file_is_rewritten_at_the_next_start_and_only_within_its_folder(
     assert connection.cursor().execute("PRAGMA temp_store_directory").fetchone() == (str(database.parent),)
     connection.cursor().execute("PRAGMA temp_store_directory=''")
     connection.close()
+
+
+def postgresql_files_with_traces():
+    with connection.cursor() as cursor:
+        cursor.execute("CHECKPOINT")
+        cursor.execute(
+            "SELECT relname FROM pg_class WHERE (relnamespace = 'public'::regnamespace OR relname = 'pg_statistic')"
+            " AND position('zqxjw'::bytea IN pg_read_binary_file(pg_relation_filepath(oid))) > 0"
+        )
+        return {name for (name,) in cursor.fetchall()}
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.postgresql_only
+def test_postgresqls_tables_are_rewritten_at_the_first_start_at_which_nobody_can_see_the_rows(doctor):
+    patient, kept = (save(doctor, Identity(name, name)).episode.patient for name in ("zqxjw", "kept"))
+    connection.cursor().execute("ANALYZE records_patient")
+    with closing(connection.copy()) as backup:
+        backup.cursor().execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+        erase_patient(doctor, patient)
+        scrubbing.scrub(at_start=True)
+        assert PendingScrub.objects.exists()
+        assert {"records_patient", "pg_statistic"} <= postgresql_files_with_traces()
+
+    # Transactions in the server's other databases, such as those of other tests, postpone it too.
+    wait_until(lambda: scrubbing.scrub(at_start=True) or not PendingScrub.objects.exists())
+    assert postgresql_files_with_traces() == set()
+    assert list(Patient.objects.all()) == [kept]
 
 
 def test_the_upgrade_deletes_the_copy_that_an_interrupted_restore_left(tmp_path, monkeypatch):
