@@ -50,7 +50,7 @@ def test_the_controls_for_patients_review_and_accounts(everyone, open_browser, r
     sections = ("records:", "review:", "account", "api:")
     explorer = Explorer(open_browser(everyone), sections, run_jobs=run_jobs, last=last, typed={"query": "Bed"})
     pressed = explorer.explore("/patients/")
-    assert {"Older", "Newer", "Accept", "Decline", "Older cases", "Evaluate", "Revoke", "Reactivate", *last} <= pressed
+    assert {"Older", "Newer", "Accept", "Decline", "More cases", "Evaluate", "Revoke", "Reactivate", *last} <= pressed
 
 
 def test_the_controls_of_the_calculator_and_the_playground(published, cast, open_browser):
@@ -104,7 +104,7 @@ def test_pages_turn_and_a_search_and_its_ticks_outlast_back(everyone, open_brows
 
     page.goto("/review/")
     page.locator("[name=case]").first.check()
-    page.get_by_role("button", name="Older cases").click()
+    page.get_by_role("button", name="More cases").click()
     page.wait_for_url("**after=*")
     page.locator("table [name=case]").first.check()
     page.get_by_role("button", name="Compare the ticked").click()

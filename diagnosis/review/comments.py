@@ -11,14 +11,29 @@ from diagnosis.records.models import Decision, Episode, Examination, Patient
 from diagnosis.review.models import Review
 
 
+def belongs_to_a_colleague(episode: Episode) -> bool:
+    """Return whether the patient's owner is not the physician who examined, as after a hand-over."""
+    return episode.owner_id != episode.physician_id
+
+
 @transaction.atomic
-def mark_reviewed(reviewer: User, episode: Episode, comment: str) -> None:
+def mark_reviewed(reviewer: User, episode: Episode, comment: str, *, tell_physician: bool = False) -> None:
+    """Store the review for the patient's owner.
+
+    A comment may give the outcome away, so a physician who is not the owner gets it only with `tell_physician`.
+    """
     # After a double click, the lock makes the second request wait and find the review that the first one saved.
-    Episode.objects.select_for_update().filter(pk=episode.pk).values_list("pk").first()
+    current = Episode.objects.select_for_update().filter(pk=episode.pk).only("owner", "physician").first() or episode
+    for_physician = tell_physician or not belongs_to_a_colleague(current)
     last = episode.reviews.last()
-    if last is None or (last.reviewer_id, last.comment) != (reviewer.pk, comment):
+    if last is None or (last.reviewer_id, last.comment, last.for_physician) != (reviewer.pk, comment, for_physician):
         review = Review.objects.create(
-            episode=episode, reviewer=reviewer, comment=comment, seen=not comment, seen_by_physician=not comment
+            episode=episode,
+            reviewer=reviewer,
+            comment=comment,
+            for_physician=for_physician,
+            seen=not comment,
+            seen_by_physician=not (comment and for_physician),
         )
         record(reviewer, Action.SAVED, str(review))
 
@@ -29,9 +44,9 @@ def unseen_by(owner: User) -> QuerySet[Review]:
 
 
 def about(physician: User) -> QuerySet[Review]:
-    """Return the comments on released cases that the physician examined and that now belong to a colleague."""
+    """Return the comments for the physician on released cases that they examined and that belong to a colleague."""
     examined = Episode.objects.filter(pk=OuterRef("episode"), physician=physician, for_review=True)
-    return Review.objects.filter(Exists(examined.exclude(owner=physician))).exclude(comment="")
+    return Review.objects.filter(Exists(examined.exclude(owner=physician)), for_physician=True).exclude(comment="")
 
 
 def own_parts(physician: User, reviews: Sequence[Review]) -> list[tuple[Review, Examination, str]]:

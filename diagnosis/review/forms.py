@@ -34,7 +34,7 @@ def _versions() -> list[tuple[int, str]]:
 class PeriodForm(forms.Form):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        earliest = released_for_review().order_by("examined_at").values_list("examined_at", flat=True).first()
+        earliest = released_for_review().order_by("quarter").values_list("quarter", flat=True).first()
         quarters = [(quarter, periods.label(quarter)) for quarter in periods.since(earliest)] if earliest else []
         self.fields["since"] = _number(_("From"), quarters)
         self.fields["until"] = _number(_("Until"), quarters)
@@ -80,6 +80,16 @@ class CommentForm(forms.Form):
         max_length=MAX_COMMENT,
         widget=forms.Textarea({"rows": 3, "autocomplete": "off"}),
     )
+    tell_physician = forms.BooleanField(
+        label=_("Also send it to the physician who examined"),
+        help_text=_("The patient belongs to a colleague, who gets it anyway. It may tell the examiner the outcome."),
+        required=False,
+    )
+
+    def __init__(self, *args: Any, belongs_to_a_colleague: bool) -> None:
+        super().__init__(*args)
+        if not belongs_to_a_colleague:
+            del self.fields["tell_physician"]
 
 
 class ReplayForm(forms.Form):

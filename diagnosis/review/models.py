@@ -31,6 +31,7 @@ class Review(models.Model):
     reviewer = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     comment = models.TextField(blank=True)
     at = models.DateTimeField(default=timezone.now)
+    for_physician = models.BooleanField(default=True, help_text="Whoever examined may read it, owner or not.")
     seen = models.BooleanField(default=False, help_text="By the patient's owner.")
     seen_by_physician = models.BooleanField(default=False, help_text="By whoever examined, owner or not.")
 

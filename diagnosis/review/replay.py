@@ -12,6 +12,7 @@ from diagnosis.records.ownership import blinded_for
 from diagnosis.records.sharing.release import released_for_review
 from diagnosis.review import analyses
 from diagnosis.review.models import ChangedAdvice
+from diagnosis.review.selection import ORDER
 from knowledge import versions
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.scale import Floats
@@ -32,7 +33,7 @@ def replay(run: Run) -> None:
     choices = analysis.question["sides"]
     knowledges = [versions.load(choice["version"]) for choice in choices]
     # A reviewer who is also a physician would otherwise read here the advice that a study hides from them.
-    episodes = released_for_review().exclude(pk__in=blinded_for(analysis.reviewer)).order_by("-examined_at", "id")
+    episodes = released_for_review().exclude(pk__in=blinded_for(analysis.reviewer)).order_by(*ORDER)
     expected = episodes.count()
     keys: list[UUID] = []
     starts: list[Start] = []

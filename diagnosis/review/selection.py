@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 
-from diagnosis.records import periods
 from diagnosis.records.models import Disposition, Episode, Status
 from diagnosis.records.sharing.release import released_for_review
 from diagnosis.review.cases import with_examinations
@@ -12,6 +11,8 @@ from diagnosis.review.models import Review
 from knowledge.base.catalogue import Catalogue
 
 PAGE_SIZE = 25
+ORDER = ("-quarter", "id")
+"""The latest quarter first. Within it the random ids decide, since an order by time would hint at a case's date."""
 
 
 @dataclass(frozen=True)
@@ -31,9 +32,9 @@ class Selection:
 
 def in_period(episodes: QuerySet[Episode], since: int | None, until: int | None) -> QuerySet[Episode]:
     if since:
-        episodes = episodes.filter(examined_at__gte=periods.start(since))
+        episodes = episodes.filter(quarter__gte=since)
     if until:
-        episodes = episodes.filter(examined_at__lt=periods.start(periods.following(until)))
+        episodes = episodes.filter(quarter__lte=until)
     return episodes
 
 
@@ -72,11 +73,9 @@ def _concerns(catalogue: Catalogue) -> dict[str, Q]:
 
 
 def page_after(episodes: QuerySet[Episode], last: Episode | None) -> tuple[list[Episode], bool]:
-    """Return the page of episodes that follows `last`, the latest first, and whether there are more."""
+    """Return the page of episodes that follows `last`, and whether there are more."""
     if last:
-        episodes = episodes.filter(examined_at__lte=last.examined_at).exclude(
-            examined_at=last.examined_at, pk__lte=last.pk
-        )
-    keys = list(episodes.order_by("-examined_at", "id").values_list("pk", flat=True)[: PAGE_SIZE + 1])
+        episodes = episodes.filter(quarter__lte=last.quarter).exclude(quarter=last.quarter, pk__lte=last.pk)
+    keys = list(episodes.order_by(*ORDER).values_list("pk", flat=True)[: PAGE_SIZE + 1])
     found = with_examinations(released_for_review()).in_bulk(keys[:PAGE_SIZE])
     return [found[key] for key in keys if key in found], len(keys) > PAGE_SIZE

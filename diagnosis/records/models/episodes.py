@@ -114,7 +114,7 @@ class Episode(models.Model):
             models.Index(fields=["owner", "follow_up_on", "id"], name="episode_follow_up"),
             models.Index(fields=["owner"], condition=Q(changed_by_upgrade_at__isnull=False), name="episode_upgraded"),
             models.Index(
-                fields=["-examined_at", "id", *_REVIEW_FILTERS], condition=Q(for_review=True), name="episode_for_review"
+                fields=["-quarter", "id", *_REVIEW_FILTERS], condition=Q(for_review=True), name="episode_for_review"
             ),
         ]
         constraints = [

@@ -14,7 +14,7 @@ from accounts.signed_in import user_of
 from diagnosis.records.lookup.comparison import FEWEST, MOST
 from diagnosis.records.privacy.unsaved import keeps_input, sent
 from diagnosis.review.cases import cases_from, released_episode, side_by_side
-from diagnosis.review.comments import mark_reviewed
+from diagnosis.review.comments import belongs_to_a_colleague, mark_reviewed
 from diagnosis.review.forms import CaseFilter, CommentForm
 from diagnosis.review.selection import page_after, selected
 from diagnosis.review.views import reviewers_only
@@ -52,9 +52,9 @@ def case(request: HttpRequest, code: str) -> HttpResponse:
     episode = released_episode(code)
     if episode is None:
         raise Http404
-    form = CommentForm(sent(request))
+    form = CommentForm(sent(request), belongs_to_a_colleague=belongs_to_a_colleague(episode))
     if request.method == "POST" and form.is_valid():
-        mark_reviewed(user_of(request), episode, form.cleaned_data["comment"])
+        mark_reviewed(user_of(request), episode, **form.cleaned_data)
         messages.success(request, _("The case is marked as reviewed."))
         return redirect(request.get_full_path())
     record(request, Action.VIEWED, f"case:{code}")

@@ -1,5 +1,5 @@
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from html import unescape
 
 from diagnosis.records.course.follow_up import record_action
@@ -42,7 +42,7 @@ def test_each_filter_finds_its_cases(treat, reviewer, published):
         ("reviewed=yes", [right]),
         ("reviewed=no&agreement=yes", [missed, needless]),
     ]:
-        assert codes_on(reviewer.get(f"/review/?{query}")) == [case.code for case in expected], query
+        assert sorted(codes_on(reviewer.get(f"/review/?{query}"))) == sorted(case.code for case in expected), query
 
 
 def test_a_filter_that_cannot_be_read_shows_no_list(treat, reviewer):
@@ -61,11 +61,14 @@ def test_a_patient_who_was_sent_home_and_came_back_counts_as_missed(treat, revie
     assert "operated later" in page.text
 
 
-def test_paging_skips_and_repeats_nothing_even_at_equal_times(treat, reviewer):
-    codes = [treat(MILD, examined_at=SPRING).code for _ in range(PAGE_SIZE + 3)]
+def test_paging_skips_and_repeats_nothing_and_the_order_tells_only_the_quarter(treat, reviewer):
+    spring = [treat(MILD, examined_at=SPRING - timedelta(days=days)) for days in range(1, PAGE_SIZE + 3)]
+    latest, earliest = treat(MILD), treat(MILD, examined_at=SPRING - timedelta(days=200))
+    shuffled = sorted(spring, key=lambda case: case.episode_id)
+    assert shuffled not in (spring, spring[::-1])
     first = reviewer.get("/review/")
     second = reviewer.get("/review/", {"after": first.context["after"]})
-    assert sorted(codes_on(first) + codes_on(second)) == sorted(codes)
+    assert codes_on(first) + codes_on(second) == [case.code for case in (latest, *shuffled, earliest)]
     assert not second.context["after"]
 
 

@@ -5,7 +5,7 @@ from diagnosis.records.sharing import handover
 from diagnosis.records.sharing.release import release_episode
 from diagnosis.review.comments import mark_reviewed
 from lexmed.navigation import frame
-from tests.support.archive import CLASSIC, confirm, save
+from tests.support.archive import CLASSIC, Form, confirm, save
 
 
 def waiting(client):
@@ -37,7 +37,7 @@ def test_a_comment_reaches_the_owner_and_the_examiner_who_learns_nothing_recorde
     corrected = save(cast.colleague, Correction(examination, "typo"), CLASSIC | {"age": "77"})
     record_action(cast.colleague, corrected, "antibiotics")
     confirm(cast.colleague, corrected, "perforated")
-    mark_reviewed(cast.reviewer, episode, "Why no CT?")
+    mark_reviewed(cast.reviewer, episode, "Why no CT?", tell_physician=True)
     assert "Why no CT?" in colleague.get(episode.patient.get_absolute_url()).text
     assert (waiting(examiner), waiting(colleague)) == (1, 0)
 
@@ -46,3 +46,20 @@ def test_a_comment_reaches_the_owner_and_the_examiner_who_learns_nothing_recorde
     assert [word for word in ("zqx", "77 years", "antibiotics", "perforated") if word in page.lower()] == []
     release_episode(cast.colleague, episode, for_review=False, for_learning=False)
     assert "Why no CT?" not in examiner.get("/review/comments/").text
+
+
+def test_a_former_owner_gets_a_later_comment_only_if_the_reviewer_chooses(treat, reviewer, cast, client_of):
+    case, examiner = treat(), client_of(cast.physician)
+    address, patient = f"/review/cases/{case.code}/", case.episode.patient
+    assert "tell_physician" not in reviewer.get(address).text
+    reviewer.post(address, {"comment": "Written before"})
+    handover.offer(cast.physician, patient, cast.colleague)
+    handover.answer(cast.colleague, patient.pk, accept=True)
+    Form.at(reviewer, address).send({"comment": "It had perforated"})
+    page = examiner.get("/review/comments/").text
+    assert ("Written before" in page, "It had perforated" in page, waiting(examiner)) == (True, False, 0)
+    assert "It had perforated" in client_of(cast.colleague).get(patient.get_absolute_url()).text
+
+    Form.at(reviewer, address).send({"comment": "It had perforated", "tell_physician": "on"})
+    assert waiting(examiner) == 1
+    assert "It had perforated" in examiner.get("/review/comments/").text
