@@ -1,4 +1,4 @@
-"""Findings and a knowledge version in, advice out. `briefing.brief` adds the explanation."""
+"""The advice for one patient or for many, from their findings and a version. `briefing.brief` explains it."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
@@ -24,16 +24,19 @@ from knowledge.clinical.pathway.rulings import Rulings
 from knowledge.clinical.pathway.statements import Statements, alarms, must_not_miss, statements_on
 from knowledge.clinical.pathway.verdicts import Caution, Verdict, verdict_of
 from knowledge.clinical.ranking import Ranker
-from knowledge.clinical.uncertainty import spread
+from knowledge.clinical.uncertainty import Spread, spread
 from knowledge.clinical.values import Reading, with_corrections
 
 CHUNK = 20_000
-"""Patients whose evidence is in memory at one time."""
+"""How many patients have their evidence in memory at one time."""
 
 
 @dataclass(frozen=True)
 class Figures:
-    """Where a guard allows no figure, the probabilities and costs are empty, and null in JSON."""
+    """The numbers of the advice.
+
+    Where a guard allows no figure, the probabilities and costs are empty, and null in JSON.
+    """
 
     probabilities: Mapping[str, float]
     appendicitis: float | None
@@ -46,8 +49,9 @@ class Advice(Figures):
     readings: Mapping[str, Reading]
     verdict: Verdict
     test_costs: tuple[tuple[DiagnosticTest, float], ...]
-    """Of each test that was weighed, with all that would follow it."""
+    """Each test that was weighed, with its expected cost. That includes all that would follow the test."""
     costs: str
+    """The name of the cost matrix."""
     prior: Prior
     unavailable: tuple[str, ...]
     """The tests that the caller said cannot be had now."""
@@ -56,7 +60,7 @@ class Advice(Figures):
     """Sampling uncertainty of `appendicitis`. None if the knowledge has no resamples."""
     intervals: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     alternatives: tuple[Action, ...] = ()
-    """What is advised within the intervals that has another disposition than the recommendation."""
+    """The actions that would be advised somewhere within the intervals, and that have another disposition."""
 
     @property
     def action(self) -> Action | None:
@@ -123,6 +127,7 @@ class CaseAdvice(Decisions):
 
     @cached_property
     def figures(self) -> NDArray[np.bool_]:
+        """For each patient, whether the guards allow the probabilities and costs to be shown."""
         return as_mask(self.rulings.with_figure, len(self))
 
     @property
@@ -137,11 +142,12 @@ class CaseAdvice(Decisions):
 
     @cached_property
     def kinds(self) -> np.ndarray:
-        """Of each recommendation's disposition. Empty without one."""
+        """For each patient, the kind of the recommendation's disposition, or "" if there is no recommendation."""
         return np.array([*self.knowledge.catalogue.kinds.values(), ""])[self.choices]
 
     @property
     def complication(self) -> Floats:
+        """Each patient's probability of the complication."""
         catalogue = self.knowledge.catalogue
         return self.probabilities @ catalogue.outcome_mask(catalogue.complication)
 
@@ -152,11 +158,12 @@ class CaseAdvice(Decisions):
 
     @cached_property
     def statements(self) -> Statements:
-        """What the verdicts say, apart from the other causes. Those take a second model."""
+        """What the verdicts say, without the other causes. Those are worked out apart, as they need a second model."""
         return statements_on(self.rulings, self, self.complication)
 
     @cached_property
     def dangerous_causes(self) -> Statements:
+        """The statements on the causes that must not be missed."""
         diseases = [disease.name for disease in self.knowledge.base.differential.diseases]
         is_ranked = self.knowledge.derived(Ranker).listed(self.rankings)
         return must_not_miss(self.rulings, self.statements, dict(zip(diseases, as_sets(is_ranked), strict=True)))
@@ -198,12 +205,14 @@ class Patient:
 
     entered: Cases
     cases: Cases
-    """With what the findings imply."""
+    """The entered findings, together with those that they imply."""
     implied: Mapping[str, Reading]
+    """By finding that is not entered, the options that the entered findings leave for it."""
     rulings: Rulings
     undiscounted: Mapping[str, Floats]
+    """The evidence before any guard has lessened the weight of a result."""
     evidence: Mapping[str, Floats]
-    """A row of weights for each variable. That on the outcome variable is the prior's."""
+    """By variable, a weight for each of its states. The weights on the outcome variable apply the chosen prior."""
 
     @classmethod
     def of(cls, knowledge: Knowledge, entered: Cases, prior: Prior, unavailable: Collection[str]) -> "Patient":
@@ -211,9 +220,8 @@ class Patient:
         rulings = rule_on(knowledge, implied.cases, unavailable)
         batch = implied.evidence()
         batch[knowledge.catalogue.outcome_variable] = prior_weights(knowledge.base, np.array([prior.prevalence]))
-        undiscounted, evidence = (
-            {variable: rows[0] for variable, rows in each.items()} for each in (batch, discounted(rulings, batch))
-        )
+        undiscounted = {variable: rows[0] for variable, rows in batch.items()}
+        evidence = {variable: rows[0] for variable, rows in discounted(rulings, batch).items()}
         return cls(entered, implied.cases, implied.readings(0), rulings, undiscounted, evidence)
 
     def decide(self, knowledge: Knowledge, matrix: CostMatrix, probabilities: Floats) -> Decisions:
@@ -238,7 +246,10 @@ def advise(
     *,
     unavailable: Collection[str] = (),
 ) -> Advice:
-    """`costs` names one of the version's cost matrices, and `unavailable` the tests that cannot be had now."""
+    """Return one patient's advice.
+
+    `costs` names one of the version's cost matrices, and `unavailable` the tests that cannot be had now.
+    """
     return consult(knowledge, readings, costs, prior, unavailable=unavailable).advice
 
 
@@ -250,15 +261,17 @@ def consult(
     *,
     unavailable: Collection[str] = (),
 ) -> Consultation:
+    """Return the same advice as `advise`, together with the patient as the guards and the model saw them."""
     base, catalogue = knowledge.base, knowledge.catalogue
     matrix, chosen, lacking = base.cost_matrix(costs), base.prior_for(prior), base.unavailable(unavailable)
     patient = Patient.of(knowledge, Cases.from_readings(catalogue, [readings]), chosen, lacking)
     probabilities = knowledge.model.posterior(catalogue.outcome_variable, patient.evidence)
-    found = spread(knowledge, patient.evidence, probabilities)
-    # The resamples ride along as further rows. A test's results keep the main fit's likelihoods in them.
-    rows = np.vstack([probabilities, found.inside]) if found else probabilities[None]
+    uncertainty = spread(knowledge, patient.evidence, probabilities)
+    # The first row is the main fit's, and the others are the resamples', so that one call decides for all of them.
+    # In every row, the likelihoods of a test's results are those of the main fit.
+    rows = np.vstack([probabilities, uncertainty.inside]) if uncertainty else probabilities[None]
     decided = patient.decide(knowledge, matrix, rows)
-    own = CaseAdvice(
+    of_main_fit = CaseAdvice(
         **{name: column[:1] for name, column in vars(decided).items()},
         knowledge=knowledge,
         cases=patient.entered,
@@ -269,14 +282,20 @@ def consult(
         implied=patient.cases,
         rulings=patient.rulings,
     )
-    advice = own.advice(0, with_corrections(catalogue, readings))
-    if found and advice.verdict.figure:
-        *outcomes, appendicitis = zip(found.low.tolist(), found.high.tolist(), strict=True)
-        advised = (catalogue.actions[choice] for choice in sorted(set(decided.choices.tolist())))
-        alternatives = tuple(a for a in advised if advice.action and a.disposition != advice.action.disposition)
-        intervals = dict(zip(catalogue.outcome_names, outcomes, strict=True))
-        advice = replace(advice, interval=appendicitis, intervals=intervals, alternatives=alternatives)
+    advice = of_main_fit.advice(0, with_corrections(catalogue, readings))
+    if uncertainty and advice.verdict.figure:
+        advice = _with_uncertainty(advice, uncertainty, decided)
     return Consultation(advice, patient)
+
+
+def _with_uncertainty(advice: Advice, uncertainty: Spread, decided: Decisions) -> Advice:
+    """Return the advice with its intervals, and with the alternatives that were `decided` for the resamples."""
+    catalogue, action = advice.catalogue, advice.action
+    *of_outcomes, of_appendicitis = zip(uncertainty.low.tolist(), uncertainty.high.tolist(), strict=True)
+    intervals = dict(zip(catalogue.outcome_names, of_outcomes, strict=True))
+    ever_advised = (catalogue.actions[choice] for choice in sorted(set(decided.choices.tolist())))
+    alternatives = tuple(other for other in ever_advised if action and other.disposition != action.disposition)
+    return replace(advice, interval=of_appendicitis, intervals=intervals, alternatives=alternatives)
 
 
 def advise_cases(
@@ -288,7 +307,10 @@ def advise_cases(
     unavailable: Collection[str] = (),
     own_priors: Floats | None = None,
 ) -> CaseAdvice:
-    """`own_priors` gives each patient a prevalence of their own, in place of `prior`."""
+    """Return the advice for many patients, without intervals.
+
+    `own_priors` gives each patient a prevalence of their own, in place of `prior`.
+    """
     base, outcome = knowledge.base, knowledge.catalogue.outcome_variable
     matrix, chosen, lacking = base.cost_matrix(costs), base.prior_for(prior), base.unavailable(unavailable)
     implied = Implied(knowledge.catalogue, cases)
@@ -317,13 +339,16 @@ def advise_cases(
 
 
 def rule_on(knowledge: Knowledge, cases: Cases, unavailable: Collection[str] = ()) -> Rulings:
-    """`cases` must hold what their findings imply."""
+    """Return the guards' rulings on these patients. `cases` must already hold what their findings imply."""
     rulebook = knowledge.derived(Rulebook)
     return Rulings(rulebook, rulebook.conditions.signatures_of(cases, unavailable))
 
 
 def alarm(knowledge: Knowledge, readings: Mapping[str, Reading]) -> Verdict | None:
-    """For findings of which others could not be read."""
+    """Return the alarms that these findings raise, or None if they raise none.
+
+    It is for a patient who gets no advice because another finding could not be read. An emergency is still shown.
+    """
     patient = Implied(knowledge.catalogue, Cases.from_readings(knowledge.catalogue, [readings])).cases
     statements = alarms(rule_on(knowledge, patient)).of(0)
     return verdict_of(knowledge, statements) if statements else None

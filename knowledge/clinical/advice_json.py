@@ -7,13 +7,15 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Member:
+    """One key of a JSON object, and how its value is taken from the source."""
+
     name: str
     kind: Any
     """Its type in JSON, as an annotation."""
     value: Callable[[Any], Any]
     description: str | None = None
     default: Any = ...
-    """What advice that an earlier release stored without this member is taken to hold."""
+    """The value to assume in advice that an earlier release stored without this key. `...` if it was always there."""
 
 
 def record(members: Iterable[Member], source: Any) -> dict[str, Any]:
@@ -39,7 +41,7 @@ FIGURES = (
         "By action, withheld ones included.",
     ),
 )
-"""Of `Figures`."""
+"""These members are read from `Figures`."""
 
 VERDICT = (
     Member("recommendation", str | None, lambda verdict: _name(verdict.action), "Null without findings."),
@@ -89,7 +91,7 @@ VERDICT = (
         [],
     ),
 )
-"""Of a `Verdict`."""
+"""These members are read from a `Verdict`."""
 
 OTHER_CAUSES = (
     Member(
@@ -107,7 +109,7 @@ OTHER_CAUSES = (
         [],
     ),
 )
-"""Of a `Verdict` too. A table words them apart, since they vary apart from the rest."""
+"""These are read from a `Verdict` too. They stand apart since a table words them apart from the rest of it."""
 
 TERMS = (
     Member("cost_matrix", str, lambda advice: advice.costs, "The name of the cost matrix that was used."),
@@ -124,7 +126,7 @@ TERMS = (
     Member("unavailable", list[str], lambda advice: list(advice.unavailable), "The tests that could not be had.", []),
     Member("knowledge", str, lambda advice: advice.version, "The version that answered."),
 )
-"""Of `Advice` or `CaseAdvice`."""
+"""These members are read from `Advice` or `CaseAdvice`."""
 
 UNCERTAINTY = (
     Member(
@@ -151,7 +153,7 @@ UNCERTAINTY = (
         [],
     ),
 )
-"""Of `Advice` that has an interval."""
+"""These members are read from `Advice` that has an interval."""
 
 NOTE = (Member("note", str, lambda briefing: briefing.note, "A short text for the patient's notes."),)
 
@@ -221,4 +223,4 @@ EXPLANATION = (
         "How unusual these findings are to the model.",
     ),
 )
-"""Of a `Briefing`, as is the note."""
+"""These members, and that of `NOTE`, are read from a `Briefing`."""

@@ -52,6 +52,8 @@ class CostRow:
 
 @dataclass(frozen=True)
 class Layout:
+    """One patient's advice as the texts and rows that are shown. A text that does not apply is empty."""
+
     advice: Advice
 
     @property
@@ -112,7 +114,7 @@ class Layout:
 
     @property
     def share(self) -> str:
-        """Empty where a guard allows no figure."""
+        """The target's probability as a percentage. It is empty where a guard allows no figure."""
         return "" if self.advice.appendicitis is None else percent(self.advice.appendicitis)
 
     @property
@@ -121,7 +123,7 @@ class Layout:
 
     @property
     def interval(self) -> str:
-        """Empty where it would only repeat the share."""
+        """The interval of that probability. It is empty where it would only repeat `share`."""
         interval = percent_range(*self.advice.interval) if self.advice.interval else ""
         return "" if interval == self.share else interval
 
@@ -157,7 +159,7 @@ class Layout:
 
     @cached_property
     def costs(self) -> list[CostRow]:
-        """The cheapest first. None under an urgent guard's advice, which no cost has a say in."""
+        """A row for each action, the cheapest first. There are no rows if an urgent guard has set the advice."""
         advice = self.advice
         return [
             CostRow(advice.catalogue.action(name), amount, name in advice.withheld, name == advice.recommendation)

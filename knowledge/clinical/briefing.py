@@ -34,7 +34,7 @@ class Briefing:
     advice: Advice
     matrix_label: str
     explanation: Explanation | None = None
-    """Of P(appendicitis)."""
+    """How the findings led to the probability of appendicitis. `perforation` is the same for the complication."""
     perforation: Explanation | None = None
     outlook: Outlook = field(default_factory=Outlook)
     scores: tuple[Score, ...] = ()
@@ -50,12 +50,12 @@ class Briefing:
 
     @property
     def next_examinations(self) -> tuple[Examination, ...]:
-        """The advised test first."""
+        """All that is worth examining next, with the advised test first."""
         return (*filter(None, [self.outlook.plan]), *self.outlook.examinations)
 
     @cached_property
     def suggestions(self) -> tuple[Examination, ...]:
-        """Beside the advised test: all that a guard asks for, or else the best few."""
+        """The examinations shown beside the advised test: all that a guard asks for, or else the best few."""
         found = self.outlook.examinations
         return found[: max(SUGGESTIONS, sum(each.required for each in found))]
 
@@ -74,6 +74,7 @@ class Briefing:
 
     @property
     def plan_text(self) -> str:
+        """The plan in one sentence. Neighbouring results that lead to the same advice are named together."""
         plan = self.outlook.plan
         runs = groupby(plan.results if plan else (), key=lambda result: result.advice_text)
         steps = "; ".join(f"{' / '.join(result.label for result in run)} → {advice}" for advice, run in runs)
@@ -133,7 +134,7 @@ def brief(
     advice, patient, label = consultation.advice, consultation.patient, knowledge.base.cost_matrix(costs).label
     explained = knowledge.derived(Ranker).with_reasons(advice.verdict.differential, advice.readings)
     advice = replace(advice, verdict=replace(advice.verdict, differential=explained))
-    # A score has nothing to say to advice that a guard has set.
+    # Scores are compared only with advice that was weighed by its costs, and not with advice that a guard has set.
     weighed = advice.verdict.stage == WEIGHED and not advice.verdict.deferred
     scores = score_patient(knowledge.catalogue, patient.cases, advice.action if weighed else None, advice.prior.name)
     if not advice.verdict.figure:

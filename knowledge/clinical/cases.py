@@ -14,6 +14,7 @@ from knowledge.base.scale import DIGITS, Floats
 from knowledge.clinical.values import Reading, with_corrections
 
 _LEAK = 1e-30
+"""A weight that changes no result, but keeps a state from being impossible."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,11 +22,17 @@ class Cases:
     ids: Any
     """A sequence or array with one text for each patient."""
     values: Mapping[str, np.ndarray]
-    """By finding: numbers as measured (NaN: not examined) or option indices (-1). Any may be absent."""
+    """By finding, a column of measured numbers or of option indices. NaN or -1 is “not examined”.
+
+    A finding that no patient has may be absent.
+    """
     outcomes: NDArray[np.bool_]
-    """For each patient, the outcomes that the record allows. None is allowed where the outcome is unknown."""
+    """For each patient, the outcomes that the record allows. The whole row is false where the outcome is unknown."""
     censored: Mapping[str, NDArray[np.int8]] = field(default_factory=dict)
-    """By finding, `Reading.censored` for each patient. Absent where every number is exact."""
+    """By finding, which numbers are the end of a range: -1 for “or less”, 1 for “or more”, and 0 for an exact one.
+
+    A finding is absent if all its numbers are exact.
+    """
     presumed: frozenset[str] = frozenset()
     """Findings that a whole cohort lacks. Nobody can be asked for them, so no guard waits for them."""
 
@@ -60,17 +67,18 @@ class Cases:
 
     @classmethod
     def concatenate(cls, parts: Sequence["Cases"]) -> "Cases":
-        def join(columns: list[Mapping[str, np.ndarray]], gap: int) -> dict[str, np.ndarray]:
-            types = {name: column.dtype for table in columns for name, column in table.items()}
-            return {
-                name: np.concatenate(
-                    [
-                        table.get(name, np.full(len(part), np.nan if kind.kind == "f" else gap, dtype=kind))
-                        for table, part in zip(columns, parts, strict=True)
-                    ]
-                )
-                for name, kind in types.items()
-            }
+        def join(tables: list[Mapping[str, np.ndarray]], gap: int) -> dict[str, np.ndarray]:
+            """Join the parts' columns. Where a part lacks one, it is filled with NaN or, for integers, with `gap`."""
+            dtypes = {name: column.dtype for table in tables for name, column in table.items()}
+            joined = {}
+            for name, dtype in dtypes.items():
+                filler = np.nan if dtype.kind == "f" else gap
+                pieces = [
+                    table.get(name, np.full(len(part), filler, dtype=dtype))
+                    for table, part in zip(tables, parts, strict=True)
+                ]
+                joined[name] = np.concatenate(pieces)
+            return joined
 
         return cls(
             tuple(identifier for part in parts for identifier in part.ids),
@@ -99,7 +107,7 @@ class Cases:
         )
 
     def blanked(self, names: Iterable[str], rows: NDArray[np.bool_]) -> "Cases":
-        """With these findings not examined in these rows."""
+        """Return the patients with these findings set to “not examined” in these rows."""
         values, censored = dict(self.values), dict(self.censored)
         for name in set(names) & values.keys():
             column = values[name]
@@ -136,9 +144,10 @@ class Cases:
         return self.values[finding.name] == finding.states.index(option)
 
     def limits(self, finding: Finding) -> tuple[Floats, Floats]:
-        """The least and the most that a measurement can be, corrected; NaN where it was not made.
+        """Return the least and the most that each patient's measurement can be, or NaN where it was not made.
 
-        Bands, guards and scores all read measurements from here.
+        Any correction, such as that for the thermometer's site, is added. Bands, guards and scores all read
+        measurements from here.
         """
         scale = finding.scale
         if scale is None or finding.name not in self.values:
@@ -154,7 +163,7 @@ class Cases:
 
 
 def _shifted(values: Floats, added: Floats) -> Floats:
-    """37.3 + 0.7 is exactly 38.0, and just under 37.3 stays just under it."""
+    """Add a correction without rounding errors: 37.3 + 0.7 is exactly 38.0, and “under 37.3” stays under 38.0."""
     stated = values.round(DIGITS)
     total = (stated + added).round(DIGITS)
     return np.where(added == 0, values, np.nextafter(total, total + np.sign(values - stated)))
@@ -165,7 +174,10 @@ def numbered(count: int) -> tuple[str, ...]:
 
 
 def band_indices(finding: Finding, cases: Cases) -> np.ndarray:
-    """Each patient's state, crisp, for counting. -1 if not examined, or if “<20” leaves several bands open."""
+    """Return the index of each patient's one band or option, for counting.
+
+    It is -1 if the finding is not examined, or if a range such as “<20” leaves several bands open.
+    """
     if finding.scale is None:
         return cases.values.get(finding.name, np.full(len(cases), -1)).astype(np.int16)
     low, high = cases.limits(finding)
@@ -183,17 +195,23 @@ def likelihoods(finding: Finding, cases: Cases) -> Floats:
 
 @cache
 def _rows_by_option(count: int) -> Floats:
-    """The last row is for a finding that is not examined, whose index is -1."""
+    """Return a row of evidence for each option, and a last row for “not examined”, whose index is -1."""
     return np.vstack([np.eye(count), np.ones(count)])
 
 
 def supposed_row(finding: Finding, state: int | np.ndarray) -> Floats:
-    """Evidence for a result that is only supposed. With weights of 0, one that a site's rules exclude would fail."""
+    """Return the evidence for a result that is only supposed.
+
+    The other states keep a tiny weight, or the query would fail for a result that a site's rules exclude.
+    """
     return (np.arange(len(finding.states)) == state) + _LEAK
 
 
 def prior_weights(base: KnowledgeBase, prevalences: Floats) -> Floats:
-    """Other priors, as rows of evidence on the outcome. By Bayes' rule that is all that they change."""
+    """Return for each prevalence the evidence on the outcome that turns the model's own prior into it.
+
+    By Bayes' rule, another prior changes nothing else, so the model need not be fitted again.
+    """
     ill, others = prevalences[:, None] / base.prevalence, (1 - prevalences[:, None]) / (1 - base.prevalence)
     return np.where(base.catalogue.ill, ill, others) / np.maximum(ill, others)
 

@@ -17,7 +17,7 @@ Mask = NDArray[np.bool_]
 
 
 def contradicted(catalogue: Catalogue, cases: Cases) -> Iterator[tuple[tuple[str, ...], Mask]]:
-    """Each contradiction's findings, and the patients who have it."""
+    """Yield for each of the catalogue's contradictions its findings, and the patients who have it."""
     for contradiction in catalogue.contradictions:
         if all(name in cases.values or MISSING in options for name, options in contradiction.items()):
             parts = [_holds(catalogue, cases, name, options) for name, options in contradiction.items()]
@@ -32,13 +32,32 @@ def without_contradictions(catalogue: Catalogue, cases: Cases) -> Cases:
 
 
 class Implied:
-    """The options that the entered findings leave for those that were not entered. Half a report is completed."""
+    """What the entered findings imply for those that were not entered.
+
+    An option is excluded if it would complete one of the catalogue's contradictions. And where all but one finding of a
+    report in `catalogue.completions` are entered, the last is taken to be as in that report.
+    """
 
     def __init__(self, catalogue: Catalogue, entered: Cases) -> None:
         self._catalogue = catalogue
         self._left: dict[str, Mask] = {}
+        """By finding, which options (the columns) are still possible for each patient (the rows)."""
+        self._exclude_contradictions(entered)
+        self._complete_reports(entered)
+        values = dict(entered.values)
+        for name, left in self._left.items():
+            # Findings that leave no option contradict each other, and imply nothing.
+            left[~left.any(axis=1)] = True
+            has_one_left = left.sum(axis=1) == 1
+            values[name] = np.where(has_one_left, left.argmax(axis=1), values.get(name, -1)).astype(np.int8)
+        self.cases = replace(entered, values=values)
+        """The patients, with each finding filled in that has one option left. Guards and scores read these."""
+
+    def _exclude_contradictions(self, entered: Cases) -> None:
+        """Exclude a finding's part of a contradiction for the patients who have all of its other parts."""
+        catalogue = self._catalogue
         for contradiction in catalogue.contradictions:
-            usable = [n for n, options in contradiction.items() if n in entered.values or MISSING in options]
+            usable = [name for name, options in contradiction.items() if name in entered.values or MISSING in options]
             if len(usable) < len(contradiction) - 1:
                 continue
             known = {name: _holds(catalogue, entered, name, contradiction[name]) for name in usable}
@@ -46,18 +65,18 @@ class Implied:
                 others = [holds for other, holds in known.items() if other != name]
                 if len(others) == len(contradiction) - 1 and {ENTERED, MISSING}.isdisjoint(options):
                     self._exclude(name, options, reduce(and_, others, ~entered.examined(name)))
+
+    def _complete_reports(self, entered: Cases) -> None:
+        """Leave only the report's option for the patients who have the rest of it, unless any option is excluded."""
+        catalogue = self._catalogue
         for name, report in catalogue.completions.items():
-            rows = ~entered.examined(name) & (self._left[name].all(axis=1) if name in self._left else True)
+            rows = ~entered.examined(name)
+            if name in self._left:
+                rows &= self._left[name].all(axis=1)
             for other in report.keys() - {name}:
                 rows &= entered.has(catalogue.finding(other), report[other])
-            self._exclude(name, tuple(state for state in catalogue.finding(name).states if state != report[name]), rows)
-        values = dict(entered.values)
-        for name, left in self._left.items():
-            # Findings that leave nothing contradict each other, and imply nothing.
-            left[~left.any(axis=1)] = True
-            values[name] = np.where(left.sum(axis=1) == 1, left.argmax(axis=1), values.get(name, -1)).astype(np.int8)
-        self.cases = replace(entered, values=values)
-        """With each finding filled in that has one option left. Guards and scores read these."""
+            other_options = tuple(state for state in catalogue.finding(name).states if state != report[name])
+            self._exclude(name, other_options, rows)
 
     def _exclude(self, name: str, options: tuple[str, ...], rows: Mask) -> None:
         if np.count_nonzero(rows):
@@ -66,7 +85,7 @@ class Implied:
             left &= ~(rows[:, None] & np.array([state in options for state in states]))
 
     def evidence(self, rows: slice = slice(None)) -> dict[str, Floats]:
-        """For the model, which can also use “local or general”."""
+        """Return the evidence for the model. Unlike `cases`, it can say that several options are left."""
         whole = len(range(len(self.cases))[rows]) == len(self.cases)
         evidence = batch_evidence(self._catalogue, self.cases if whole else self.cases.take(rows))
         for name, left in self._left.items():
@@ -75,6 +94,7 @@ class Implied:
         return evidence
 
     def readings(self, row: int) -> Mapping[str, Reading]:
+        """Return for one patient each finding of which some option is excluded, with the options that are left."""
         found = {}
         for name, left in self._left.items():
             finding = self._catalogue.finding(name)
@@ -85,6 +105,7 @@ class Implied:
 
 
 def _holds(catalogue: Catalogue, cases: Cases, name: str, options: tuple[str, ...]) -> Mask:
+    """Return the patients whose finding is one of `options`, which may include `ENTERED` and `MISSING`."""
     if ENTERED in options or name not in cases.values or catalogue.finding(name).scale:
         return np.where(cases.examined(name), ENTERED in options, MISSING in options)
     held = [*(state in options for state in catalogue.finding(name).states), MISSING in options]

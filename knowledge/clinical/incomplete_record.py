@@ -17,11 +17,14 @@ class Doubt:
 
     text: str
     grave: bool = False
-    """It also speaks against an operation."""
+    """Whether it also speaks against an operation."""
 
 
 def in_doubt(knowledge: Knowledge, briefing: Briefing, doubts: Sequence[Doubt]) -> Briefing:
-    """What the record leaves open must not send anyone home. Advice that keeps the patient in hospital stands."""
+    """Return the briefing with the doubts as a caution, and without a recommendation that they speak against.
+
+    What the record leaves open must not send anyone home. Advice that keeps the patient in hospital stands.
+    """
     if not doubts:
         return briefing
     verdict = briefing.advice.verdict

@@ -17,22 +17,28 @@ from knowledge.clinical.values import Reading
 from knowledge.i18n import gettext as _
 
 FEWEST, MOST = 3, 5
+"""How many diseases are listed, if as many are possible."""
 FAR_BEHIND = 0.02
-"""Beyond the fewest, a disease is left out if it has less than this share of the first one's probability."""
+"""After the first `FEWEST`, a disease is left out if it has less than this share of the first one's probability."""
 REASONS = 3
 SPEAKS_FOR = 1.6
 """The least factor by which a finding must raise a disease among the others to be given as a reason."""
 COMMON = 0.65
-"""What this share of all patients have, such as a normal temperature, is never given as a reason."""
+"""A state that at least this share of all patients have, such as a normal temperature, is never given as a reason."""
 CHUNK = 20_000
 _LEAK = 1e-12
 
 Ranking = Sequence[int]
-"""1 if a scan has shown the first disease and else 0, then the index of each disease, filled up with -1."""
+"""One patient's differential as numbers.
+
+The first is 1 if a scan has shown the leading disease, and else 0. The indices of the diseases follow, padded with -1.
+"""
 
 
 @dataclass(frozen=True)
 class Candidate:
+    """A disease in one patient's differential."""
+
     disease: Disease
     shown: bool = False
     """A scan has shown it."""
@@ -62,7 +68,7 @@ class Candidate:
 
 
 class Ranker:
-    """Get it by `knowledge.derived(Ranker)`."""
+    """Ranks the other diseases for patients. `knowledge.derived(Ranker)` gives the one that a version shares."""
 
     def __init__(self, knowledge: Knowledge) -> None:
         self._knowledge, self._differential = knowledge, knowledge.base.differential
@@ -88,11 +94,13 @@ class Ranker:
         rows, shown = np.arange(len(cases)), self._shown(cases)
         weights = self.weights(cases)
         weights[shown >= 0, shown[shown >= 0]] = np.inf
-        rankings, least = np.empty((len(cases), 1 + MOST), dtype=np.int8), FAR_BEHIND * weights.max(axis=1)
+        far_behind = FAR_BEHIND * weights.max(axis=1)
+        rankings = np.empty((len(cases), 1 + MOST), dtype=np.int8)
         rankings[:, 0] = shown >= 0
         for place in range(MOST):
             best = weights.argmax(axis=1)
-            rankings[:, 1 + place] = np.where(weights[rows, best] > (least if place >= FEWEST else 0), best, -1)
+            is_listed = weights[rows, best] > (far_behind if place >= FEWEST else 0)
+            rankings[:, 1 + place] = np.where(is_listed, best, -1)
             weights[rows, best] = 0
         return rankings
 
@@ -114,11 +122,12 @@ class Ranker:
         if name is None or name not in cases.values:
             return np.full(len(cases), -1)
         options = self._knowledge.catalogue.finding(name).states
-        return np.array([*(names.index(each) if each in names else -1 for each in options), -1])[cases.values[name]]
+        disease_by_option = [names.index(option) if option in names else -1 for option in options]
+        return np.array([*disease_by_option, -1])[cases.values[name]]
 
     def listed(self, rankings: NDArray[np.int8]) -> NDArray[np.bool_]:
-        """Return diseases by patients: whether the disease stands in the patient's ranking."""
-        # The last row takes the places that are filled up with -1.
+        """Return whether each disease (a row) stands in the ranking of each patient (a column)."""
+        # The padding of -1 marks an extra last row, which is then dropped.
         is_listed = np.zeros((len(self._differential.diseases) + 1, len(rankings)), dtype=bool)
         is_listed[rankings[:, 1:].T, np.arange(len(rankings))] = True
         return is_listed[:-1]

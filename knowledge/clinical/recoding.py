@@ -22,20 +22,26 @@ def legend_of(cases: Cases, catalogue: Catalogue) -> Legend:
 
 
 def recode(cases: Cases, legend: Legend, catalogue: Catalogue) -> Cases:
-    """Options and outcomes go by name, and units are converted. What the catalogue cannot express is not examined."""
+    """Return the cases, whose numbers mean what `legend` says, in the terms of this catalogue.
+
+    Options and outcomes are matched by name, and units are converted. A value that the catalogue cannot express becomes
+    “not examined”.
+    """
     values, censored = {}, {}
-    for name, then in legend["findings"].items():
+    for name, stored in legend["findings"].items():
         finding = catalogue.finding(name) if name in catalogue else None
-        if finding is None or bool(finding.scale) != ("unit" in then):
+        if finding is None or bool(finding.scale) != ("unit" in stored):
             continue
         if finding.scale:
-            values[name] = _in_unit(cases.values[name], then["unit"], finding.scale)
+            values[name] = _in_unit(cases.values[name], stored["unit"], finding.scale)
             if name in cases.censored:
                 censored[name] = cases.censored[name] * ~np.isnan(values[name])
         else:
-            now = [finding.states.index(option) if option in finding.states else -1 for option in then["options"]]
-            values[name] = np.array([*now, -1], dtype=np.int8)[cases.values[name]]
-    outcomes = cases.outcomes @ (np.array(legend["outcomes"])[:, None] == np.array(catalogue.outcome_names))
+            states = finding.states
+            new_indices = [states.index(option) if option in states else -1 for option in stored["options"]]
+            values[name] = np.array([*new_indices, -1], dtype=np.int8)[cases.values[name]]
+    is_same_outcome = np.array(legend["outcomes"])[:, None] == np.array(catalogue.outcome_names)
+    outcomes = cases.outcomes @ is_same_outcome
     return Cases(cases.ids, values, outcomes, censored)
 
 

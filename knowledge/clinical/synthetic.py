@@ -9,7 +9,7 @@ from knowledge.clinical.cases import Cases, numbered
 from knowledge.clinical.implications import without_contradictions
 
 TESTED = (0.4, 0.1)
-"""The share of drawn patients who have had the first of the tests that are weighed, and each other one."""
+"""The share of drawn patients who have had the cost matrix's first test, and the share for each of its other tests."""
 
 
 def draw_cases(knowledge: Knowledge, n: int, rng: np.random.Generator, prevalence: float | None = None) -> Cases:
@@ -26,6 +26,7 @@ def draw_cases(knowledge: Knowledge, n: int, rng: np.random.Generator, prevalenc
         scale = finding.scale
         measured = rng.uniform(scale.bounds[states], scale.bounds[states + 1])
         rounded = np.floor(measured * 10**scale.decimals) / 10**scale.decimals
+        # Where rounding has taken a value out of its band, the middle of the band stands in for it.
         usable = (scale.band(rounded) == states) & (rounded > scale.minimum)
         middles = np.array([scale.middle(band) for band in range(len(finding.states))])
         values[finding.name] = np.where(usable, rounded, middles[states])
@@ -34,7 +35,7 @@ def draw_cases(knowledge: Knowledge, n: int, rng: np.random.Generator, prevalenc
 
 
 def draw_patients(knowledge: Knowledge, n: int, rng: np.random.Generator, prevalence: float | None = None) -> Cases:
-    """The same at the stages of a work-up. With every test done, the advice would never name one."""
+    """Return synthetic patients who have had only some of the tests. With all done, the advice would never name one."""
     base, cases = knowledge.base, draw_cases(knowledge, n, rng, prevalence)
     for place, test in enumerate(base.cost_matrix().tests):
         undone = rng.random(n) >= TESTED[min(place, 1)]
@@ -54,8 +55,13 @@ def with_presumed(base: KnowledgeBase, cases: Cases) -> Cases:
             name = test.reveals[0]
             presumed = base.catalogue.finding(name).states.index(test.presumed)
             values[name] = np.where(cases.examined(name), values.get(name, -1), presumed).astype(np.int8)
+    lacking = _lacking_at_bedside(base, cases)
+    return replace(cases, values=values, presumed=lacking).without(lacking)
+
+
+def _lacking_at_bedside(base: KnowledgeBase, cases: Cases) -> frozenset[str]:
+    """Return the findings that a guard would have examined at the bedside, and that none of these patients has."""
     bedside = {test.name for test in base.tests if not test.reveals}
     revealed = {name for test in base.tests for name in test.reveals}
     asked = (name for guard in base.guards if bedside.intersection(guard.tests) for name in guard.asks_for)
-    lacking = frozenset(name for name in asked if name not in revealed and not cases.examined(name).any())
-    return replace(cases, values=values, presumed=lacking).without(lacking)
+    return frozenset(name for name in asked if name not in revealed and not cases.examined(name).any())

@@ -16,7 +16,7 @@ LEVEL = 0.95
 class Spread:
     low: Floats
     high: Floats
-    """Both for each outcome, and last for appendicitis."""
+    """`low` and `high` hold the ends of an interval for each outcome, and then of one for appendicitis."""
     inside: Floats
     """The resamples' outcome probabilities, each drawn toward the estimate until it lies within every interval."""
 
@@ -44,11 +44,13 @@ def spread(knowledge: Knowledge, evidence: Mapping[str, Floats], probabilities: 
     rows = np.vstack([probabilities, resampled])
     rows = np.column_stack([rows, rows @ catalogue.ill])
     low, high = interval_of(rows[0], rows[1:])
-    # Leaving out the resamples beyond an end would leave out the very ones that set it.
-    away = rows[1:] - rows[0]
-    room = np.where(away > 0, high, low) - rows[0]
-    reach = np.divide(room, away, out=np.ones_like(away), where=np.abs(away) > np.abs(room)).min(axis=1)
-    return Spread(low, high, probabilities + reach[:, None] * (resampled - probabilities))
+    # A resample beyond an interval is moved onto its end. Dropping it would drop the very ones that set that end.
+    estimate = rows[0]
+    distance = rows[1:] - estimate
+    room = np.where(distance > 0, high, low) - estimate
+    is_beyond = np.abs(distance) > np.abs(room)
+    share_kept = np.divide(room, distance, out=np.ones_like(distance), where=is_beyond).min(axis=1)
+    return Spread(low, high, probabilities + share_kept[:, None] * (resampled - probabilities))
 
 
 def _ensemble(knowledge: Knowledge) -> Ensemble:

@@ -15,14 +15,21 @@ from knowledge.clinical.implications import without_contradictions
 from knowledge.clinical.synthetic import draw_cases
 
 BLANK_SHARES = (0, 0, 0.03, 0.15, 0.6)
-TESTED, UNMODELLED, ARBITRARY, WITH_RANGE = 0.2, 0.03, 0.02, 0.15
-"""How often a weighed test is done, a finding that only guards read is entered, a value is replaced by any other, and
-a patient has a range."""
+"""Each patient draws one of these as the share of their findings that is not examined."""
+TESTED = 0.2
+"""How often a test of the cost matrix is done."""
+UNMODELLED = 0.03
+"""How often a finding that only the guards read is entered."""
+ARBITRARY = 0.02
+"""How often a drawn value is replaced by any other."""
+WITH_RANGE = 0.15
+"""How often a patient has a measurement turned into a range."""
 PREVALENCE = 0.15
 """Most laws are about going home, so most of the patients are well."""
 
 Values = dict[str, np.ndarray]
 Demand = tuple[Criteria, Mapping[str, Situation]]
+"""Criteria that a patient is to meet, with the situations that they may name."""
 
 
 def awkward_patients(knowledge: Knowledge, n: int, rng: np.random.Generator) -> tuple[Cases, Cases]:
@@ -63,7 +70,7 @@ def _rounded(scale: Scale, values: np.ndarray) -> np.ndarray:
 
 
 def _with_ranges(knowledge: Knowledge, cases: Cases, rng: np.random.Generator) -> Cases:
-    """A patient has at most one, so that its two ends can be compared with it."""
+    """Turn measurements into ranges. A patient gets at most one, so that it can be compared with its two ends."""
     measured = [finding.name for finding in knowledge.catalogue.findings if finding.scale]
     chosen = np.where(rng.random(len(cases)) < WITH_RANGE, rng.integers(max(len(measured), 1), size=len(cases)), -1)
     sides = rng.choice([-1, 1], len(cases))
@@ -72,32 +79,41 @@ def _with_ranges(knowledge: Knowledge, cases: Cases, rng: np.random.Generator) -
 
 
 class _Shaper:
-    """Changes patients in place so that they meet criteria. Exceptions are left to chance."""
+    """Changes patients in place so that they meet criteria. Whether an exception to those applies is left to chance."""
 
     def __init__(self, knowledge: Knowledge, cases: Cases, rng: np.random.Generator) -> None:
         self._base, self._cases, self._rng = knowledge.base, cases, rng
 
     def impose_pairs(self) -> None:
-        """A quarter stay as drawn, and a quarter meet one thing. The rest go through all pairs, as far as they last."""
+        """Make the patients meet situations, guards and the clauses of laws.
+
+        A quarter stay as drawn, and a quarter meet one of these. The rest meet two, and go through as many of the
+        possible pairs as there are patients for.
+        """
         base, count = self._base, len(self._cases)
-        own, laws = ({each.name: each for each in situations} for situations in (base.situations, base.laws.situations))
+        of_guards = {each.name: each for each in base.situations}
+        of_laws = {each.name: each for each in base.laws.situations}
         clauses = (clause for law in base.laws.laws for clause in law.clauses)
         demands: Sequence[Demand] = [
-            *((each, own) for each in (*base.situations, *base.guards)),
-            *((each, laws) for each in clauses),
+            *((each, of_guards) for each in (*base.situations, *base.guards)),
+            *((each, of_laws) for each in clauses),
         ]
         if len(demands) < 2:
             return
         pairs = self._rng.permutation(list(combinations(range(len(demands)), 2)))
-        chosen, kinds = np.full((count, 2), -1), self._rng.integers(4, size=count)
-        chosen[kinds == 1, 0] = np.arange((kinds == 1).sum()) % len(demands)
-        chosen[kinds > 1] = self._rng.permuted(np.resize(pairs, ((kinds > 1).sum(), 2)), axis=1)
+        quarter = self._rng.integers(4, size=count)
+        meets_one, meets_two = quarter == 1, quarter > 1
+        # Each patient has the indices of two demands, of which either may be -1 for none.
+        chosen = np.full((count, 2), -1)
+        chosen[meets_one, 0] = np.arange(meets_one.sum()) % len(demands)
+        chosen[meets_two] = self._rng.permuted(np.resize(pairs, (meets_two.sum(), 2)), axis=1)
         for column in chosen.T:
             for index in np.unique(column[column >= 0]).tolist():
                 criteria, situations = demands[index]
                 self._impose(criteria, situations, np.flatnonzero(column == index))
 
     def _impose(self, criteria: Criteria, situations: Mapping[str, Situation], rows: np.ndarray) -> None:
+        """Make these patients meet all that the criteria require, and one of their alternatives, chosen at random."""
         alternatives: list[Condition | str] = [*criteria.any_of, *criteria.any_when]
         chosen = self._rng.integers(len(alternatives) or 1, size=len(rows))
         every: list[Condition | str] = [*criteria.when, *criteria.all_of]

@@ -24,11 +24,17 @@ from knowledge.i18n import in_quotes, pick
 from knowledge.wording import number, percent, percent_range, with_percent_sign
 
 FIT_ACCURACY = 1e-5
+"""A difference of less than this may come from the solver, and not from the rules."""
 
 Faults = Mapping[Any, float]
-"""How far each thing that fails is from passing. By these, a draft's failure is compared with its version's."""
+"""For each thing that fails a check, how far it is from passing.
+
+Comparing these tells whether a draft fails any worse than the version that it came from.
+"""
 Judgement = tuple[bool, str, Faults]
+"""Whether a check passed, the detail in words, and its faults."""
 Pending = Iterator[tuple[str, str, Callable[[], Judgement]]]
+"""Checks that have yet to run: the name and the text of each, and the function that judges it."""
 
 
 @dataclass(frozen=True)
@@ -41,11 +47,12 @@ class Check:
 
 
 def run_checks(knowledge: Knowledge) -> tuple[Check, ...]:
-    """Conditions on a finding that the site has removed are left out."""
+    """Return the checks of clinical sense and of the test patients, but none on a finding that the site has removed."""
     return sense_checks(knowledge) + patient_checks(knowledge)
 
 
 def sense_checks(knowledge: Knowledge, on_patients_of: Knowledge | None = None) -> tuple[Check, ...]:
+    """Return the checks on the probabilities. `on_patients_of` is another version whose check patients are used."""
     # A draft's checks are worded in each language, from one calculation.
     patients = (on_patients_of or knowledge).derived(CheckPatients)
     if patients.knowledge is not knowledge:
@@ -73,6 +80,7 @@ def _points(difference: float) -> str:
 
 
 def _signs(patients: CheckPatients) -> Pending:
+    """Check that each sign raises the probability by itself, and never lowers the odds beside other findings."""
     limits = patients.knowledge.base.checks
 
     def alone(name: str, state: str) -> Judgement:
@@ -96,7 +104,10 @@ def _signs(patients: CheckPatients) -> Pending:
 
 
 def _largest_fall(patients: CheckPatients, name: str, fall: np.ndarray, tolerated: float) -> Judgement:
-    """`fall` is in log odds, and `tolerated` a share of the odds."""
+    """Judge whether the odds fall too far in any check patient.
+
+    `fall` is in log odds, and `tolerated` is a share of the odds.
+    """
     worst = int(fall.argmax())
     share = 1 - np.exp(-max(fall[worst], 0))
     facts = {"share": with_percent_sign(_points(share)), "count": len(fall)}
@@ -114,6 +125,7 @@ def _against(knowledge: Knowledge) -> str:
 
 
 def _ordered(patients: CheckPatients) -> Pending:
+    """Check that the odds do not fall as an ordered finding gets worse."""
     limits = patients.knowledge.base.checks
 
     def never_falls(finding: Finding) -> Judgement:
@@ -132,6 +144,7 @@ def _ordered(patients: CheckPatients) -> Pending:
 
 
 def _limits(patients: CheckPatients) -> Pending:
+    """Check that the probability for given findings lies within the limits that the knowledge base sets."""
     catalogue = patients.catalogue
 
     def probability(limit: Limit, typed: Mapping[str, str], **states: str) -> float:
@@ -144,11 +157,9 @@ def _limits(patients: CheckPatients) -> Pending:
         high = min([limit.high, *(probability(limit, other) - FIT_ACCURACY for other in limit.below)])
         facts = {"found": percent_range(min(found), max(found)), "allowed": share_words(limit.low, max(high, 0))}
         detail = _("At the reference prior it is %(found)s; allowed: %(allowed)s.") % facts
-        return (
-            limit.low <= min(found) and max(found) <= high,
-            detail,
-            {repr(limit): max(limit.low - min(found), max(found) - high)},
-        )
+        is_within = limit.low <= min(found) and max(found) <= high
+        excess = max(limit.low - min(found), max(found) - high)
+        return is_within, detail, {repr(limit): excess}
 
     for limit in patients.knowledge.base.checks.limits:
         if all(map(patients.covers, limit.named)):
@@ -156,6 +167,8 @@ def _limits(patients: CheckPatients) -> Pending:
 
 
 def _possible(patients: CheckPatients) -> Pending:
+    """Check that the model calls nothing impossible or certain."""
+
     def nothing_certain() -> Judgement:
         # The model is a product of factors over the rules' variables, so any zero shows in one of these tables.
         catalogue = patients.catalogue
@@ -180,12 +193,15 @@ def _known_readings(knowledge: Knowledge, typed: Mapping[str, str]) -> dict[str,
 
 
 def _advice_by_patient(_knowledge: Knowledge) -> dict[str, CaseAdvice]:
-    """Each test patient is advised once, in however many languages the check is worded."""
+    """Return an empty cache, by which a test patient is advised once in however many languages the check is worded."""
     return {}
 
 
 def _advised_for_drawn(knowledge: Knowledge) -> set[str | None]:
-    """The patients are advised in portions, since the first few mostly reach every action."""
+    """Return the actions that are advised for some drawn patient.
+
+    The patients are advised in portions, since the first few mostly reach every action.
+    """
     drawn, reached = draw_patients(knowledge, 2000, np.random.default_rng(0)), set[str | None]()
     for rows in np.split(np.arange(len(drawn)), [50, 400]):
         if not reached.issuperset(knowledge.catalogue.action_names):
@@ -194,6 +210,7 @@ def _advised_for_drawn(knowledge: Knowledge) -> set[str | None]:
 
 
 def _patients(knowledge: Knowledge) -> Pending:
+    """Check the advice for each test patient, and that every action is advised for someone."""
     catalogue = knowledge.catalogue
     reached: set[str | None] = set()
 
@@ -212,10 +229,11 @@ def _patients(knowledge: Knowledge) -> Pending:
         }
         if unknown := [name for name in patient.findings if name.lower() not in catalogue]:
             detail += " " + _("Left out, as there is no such finding: %(names)s.") % {"names": ", ".join(unknown)}
-        expected = not patient.expected or advice.action in catalogue.actions_named(patient.expected)
-        expected = expected and patient.next_test in (None, advice.next_test)
+        has_expected_action = not patient.expected or advice.action in catalogue.actions_named(patient.expected)
+        has_expected_test = patient.next_test in (None, advice.next_test)
+        is_forbidden = advice.action in catalogue.actions_named(patient.forbidden)
         fault = (repr(patient.findings), patient.expected, patient.forbidden, advice.recommendation, advice.next_test)
-        return expected and advice.action not in catalogue.actions_named(patient.forbidden), detail, {fault: 1}
+        return has_expected_action and has_expected_test and not is_forbidden, detail, {fault: 1}
 
     def all_reached() -> Judgement:
         if not reached.issuperset(catalogue.action_names):

@@ -29,11 +29,12 @@ def _matcher(knowledge: Knowledge) -> Matcher:
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """Patients, each with a prior and with what their tests would show, while the same tests cannot be had."""
+    """Patients on whom the laws are tried. Each has a prior, and the same tests are unavailable for all of them."""
 
     knowledge: Knowledge
     cases: Cases
     results: Cases
+    """What every test and examination would find in each patient."""
     priors: Floats
     turns: NDArray[np.intp]
     """A number for each patient, by which a law that has several findings to try chooses one."""
@@ -48,6 +49,7 @@ class Trial:
         return advise_cases(self.knowledge, self.cases, unavailable=self.unavailable, own_priors=self.priors)
 
     def breaches(self, law: laws.Law) -> Mask:
+        """Return the patients who break this law."""
         search = {
             laws.CLAUSES: self._against_clauses,
             laws.NO_DEAD_END: self._dead_ends,
@@ -68,10 +70,10 @@ class Trial:
 
     @cached_property
     def _wordings(self) -> list[tuple[str, PatientSet]]:
-        """Each text of the advice in all its languages, with the patients to whom it is said."""
+        """Each text of the advice, with its translations joined and in lower case, and the patients who are told it."""
         stated = self.advice.statements.patients | self.advice.dangerous_causes.patients
         wordings = [(self._texts(statement), patients) for statement, patients in stated.items()]
-        # What a scan showed is not our claim.
+        # A disease that a scan showed was entered by the physician, so it does not count as said by the advice.
         rankings = self.advice.rankings.copy()
         rankings[rankings[:, 0] == 1, 1] = -1
         ranked = as_sets(self.knowledge.derived(Ranker).listed(rankings))
@@ -100,13 +102,17 @@ class Trial:
         return as_mask(union(stated.get((Kind.GUARD, name), NOBODY) for name in alarms), len(self.cases))
 
     def _advised(self, names: tuple[str, ...]) -> Mask:
+        """Return the patients who are advised one of the actions that these names stand for."""
         actions, named = self.knowledge.catalogue.actions, self.knowledge.catalogue.actions_named(names)
         return np.array([*(action in named for action in actions), False])[self.advice.choices]
 
     def _against_clauses(self, law: laws.Law) -> Mask:
+        """Return the patients who meet one of the law's clauses, and whose advice is not as that clause demands."""
         found, risk = np.zeros(len(self.cases), dtype=bool), self.advice.complication
         for clause in law.clauses:
-            wrong = self._advised(clause.forbids) | (~self._advised(clause.expects) if clause.expects else False)
+            wrong = self._advised(clause.forbids)
+            if clause.expects:
+                wrong |= ~self._advised(clause.expects)
             if clause.alarm:
                 wrong |= ~self._alarmed()
             for phrase in map(str.casefold, clause.never_says):
@@ -119,6 +125,7 @@ class Trial:
         return found
 
     def _changed_by_completion(self, law: laws.Law) -> Mask:
+        """Return the patients who have a whole report of the law's, and get other advice without its last finding."""
         catalogue, found = self.knowledge.catalogue, np.zeros(len(self.cases), dtype=bool)
         for report in law.completions:
             whole = np.all([self.cases.has(catalogue.finding(name), option) for name, option in report.items()], axis=0)
@@ -128,12 +135,16 @@ class Trial:
         return found
 
     def _dead_ends(self, _law: laws.Law) -> Mask:
+        """Return the patients who have findings but get no advice, or are advised a work-up that names no test."""
         has_findings = np.any([self.cases.examined(name) for name in self.cases.values], axis=0)
         nameless = self._advised((self.knowledge.base.workup_action or "",)) & (self.advice.tests < 0)
         return np.asarray(has_findings & ((self.advice.choices < 0) | nameless))
 
     def _claims_of_ranges(self, _law: laws.Law) -> Mask:
-        """Each patient has at most one range. It is compared with the exact values at its two ends."""
+        """Return the patients whose range is treated as if more were known than it says.
+
+        Each patient has at most one range. It is compared with the exact values at its two ends.
+        """
         at_number, at_other_end = dict(self.cases.values), dict(self.cases.values)
         has_range = np.zeros(len(self.cases), dtype=bool)
         for name, sides in self.cases.censored.items():
@@ -149,37 +160,49 @@ class Trial:
         applying = rule_on(self.knowledge, exact, self.unavailable).applying
         claimed = union(own & ~applying.get(entry, NOBODY) for entry, own in advice.rulings.applying.items())
         sent_home, operated = as_sets(np.array([advice.kinds == HOME, advice.kinds == OPERATE]))
+        # An operation that a guard has set may stand, since the range surely meets that guard's criteria.
         escaping = sent_home | (operated & ~advice.rulings.set_by_guard)
         chosen = sets_by_index(advice.choices, len(catalogue.actions))
         withheld = union(own & chosen[action] for entry, own in applying.items() for action in entry.withheld_actions)
         return as_mask(claimed | (escaping & withheld), len(self.cases))
 
     def _milder_when_worse(self, law: laws.Law) -> Mask:
+        """Return the patients whose advice grows milder as a finding gets worse. Each is tried with one finding."""
         found = np.zeros(len(self.cases), dtype=bool)
         for place, finding in enumerate(map(self.knowledge.catalogue.finding, law.findings)):
             if finding.states and (rows := self.turns % len(law.findings) == place).any():
                 found[rows] = self.take(np.flatnonzero(rows)).milder_as(finding)
         return found
 
-    def milder_as(self, finding: Finding) -> Mask:
-        """Return the patients whose advice grows milder somewhere as this finding goes through its states."""
-        base, scale, count = self.knowledge.base, finding.scale, len(finding.states)
+    def _in_each_state(self, finding: Finding) -> "Trial":
+        """Return all the patients with this finding in its first state, then in its second, and so on."""
+        scale, count = finding.scale, len(finding.states)
         values = np.array([scale.middle(band) for band in range(count)]) if scale else np.arange(count, dtype=np.int8)
         repeated = self.take(np.tile(np.arange(len(self.cases)), count))
         cases = repeated.cases.without([finding.name])
         cases = replace(cases, values={**cases.values, finding.name: values.repeat(len(self.cases))})
-        advice, possible = replace(repeated, cases=cases).advice, np.ones(len(cases), dtype=bool)
-        for _names, rows in contradicted(base.catalogue, cases):
+        return replace(repeated, cases=cases)
+
+    def milder_as(self, finding: Finding) -> Mask:
+        """Return the patients whose advice grows milder somewhere as this finding goes through its states.
+
+        Milder is going home after a stay or an operation, or mere observation after an operation.
+        """
+        base, count, varied = self.knowledge.base, len(finding.states), self._in_each_state(finding)
+        possible = np.ones(len(varied.cases), dtype=bool)
+        for _names, rows in contradicted(base.catalogue, varied.cases):
             possible &= ~rows
+        # The tables have a row for each state and a column for each patient.
+        kinds = np.where(possible, varied.advice.kinds, "").reshape(count, -1)
         deciding = [a.reserved or a.name in (base.workup_action, base.last_resort) for a in base.catalogue.actions]
-        kinds = np.where(possible, advice.kinds, "").reshape(count, -1)
-        observed = (kinds == STAY) & ~np.array(deciding)[advice.choices].reshape(count, -1)
-        kept, operated = (
-            np.logical_or.accumulate(was)[:-1] for was in (np.isin(kinds, [STAY, OPERATE]), kinds == OPERATE)
-        )
-        return np.asarray(((kept & (kinds[1:] == HOME)) | (operated & observed[1:])).any(axis=0))
+        observed = (kinds == STAY) & ~np.array(deciding)[varied.advice.choices].reshape(count, -1)
+        kept_before = np.logical_or.accumulate(np.isin(kinds, [STAY, OPERATE]))[:-1]
+        operated_before = np.logical_or.accumulate(kinds == OPERATE)[:-1]
+        is_milder = (kept_before & (kinds[1:] == HOME)) | (operated_before & observed[1:])
+        return np.asarray(is_milder.any(axis=0))
 
     def _endless_plans(self, law: laws.Law) -> Mask:
+        """Return the patients who reach no decision, are observed too long, or are sent to a test that is lacking."""
         base = self.knowledge.base
         journeys = follow(self.knowledge, self.cases, lambda _step: self.results, self.priors, self.unavailable)
         ends = [

@@ -13,14 +13,14 @@ from knowledge.clinical.checks.awkward_patients import awkward_patients
 from knowledge.clinical.checks.law_breaches import Trial
 
 PATIENTS = 2000
-"""For a draft. `benchmarks/laws.py` searches many more."""
+"""How many patients are searched for a draft. `benchmarks/laws.py` searches many more."""
 
 
 @dataclass(frozen=True)
 class Breaches:
     law: Law
     count: int
-    """Of the patients, each counted once in however many settings they break it."""
+    """How many patients break the law. Each counts once, in however many settings they break it."""
     total: int
     smallest: Trial | None
     """One of them, without every finding that the breach does not need."""
@@ -33,6 +33,10 @@ def priors_of(base: KnowledgeBase) -> list[Prior]:
 
 
 def search_draft(knowledge: Knowledge, progress: Callable[[float], None] | None = None) -> tuple[Breaches, ...]:
+    """Search with every test available for half of the patients.
+
+    A quarter can have only the first and the last of the cost matrix's tests, and a quarter none of them.
+    """
     weighed = tuple(knowledge.base.cost_matrix().tests)
     return search(knowledge, PATIENTS, [(), (), weighed[1:-1], weighed], progress=progress)
 
@@ -44,29 +48,45 @@ def search(
     seed: int = 0,
     progress: Callable[[float], None] | None = None,
 ) -> tuple[Breaches, ...]:
-    """The patients are dealt out over the `shortages`, each of which names the tests that cannot be had."""
+    """Return the breaches of each law among `n` seeded patients, each of whom is tried at every setting's prior.
+
+    Each of the `shortages` names tests that cannot be had. The patients are dealt out over them in turn.
+    """
     cases, results = awkward_patients(knowledge, n, np.random.default_rng(seed))
     everyone = Trial(knowledge, cases, results, np.zeros(n), np.arange(n) // len(shortages))
     prevalences = np.unique([prior.prevalence for prior in priors_of(knowledge.base)])
     laws = knowledge.base.laws.laws
-    broken, examples = {law.name: np.zeros(n, dtype=bool) for law in laws}, {}
+    broken = {law.name: np.zeros(n, dtype=bool) for law in laws}
+    examples: dict[str, Trial] = {}
     patients: dict[str, list[Trial]] = {law.name: [] for law in laws}
-    for place, unavailable in enumerate(distinct := dict.fromkeys(shortages)):
-        own = np.flatnonzero(np.array([each == unavailable for each in shortages])[np.arange(n) % len(shortages)])
+    shortage_by_patient = np.arange(n) % len(shortages)
+    distinct = dict.fromkeys(shortages)
+    for place, unavailable in enumerate(distinct):
+        is_this_shortage = np.array([each == unavailable for each in shortages])
+        own = np.flatnonzero(is_this_shortage[shortage_by_patient])
         rows = own.repeat(len(prevalences))
+        if not len(rows):
+            continue
         trial = replace(everyone.take(rows), priors=np.tile(prevalences, len(own)), unavailable=unavailable)
-        for done, law in enumerate(laws if len(rows) else ()):
+        for done, law in enumerate(laws):
             if progress:
                 progress((place + done / len(laws)) / len(distinct))
             found = np.flatnonzero(trial.breaches(law))
+            if not len(found):
+                continue
             broken[law.name][rows[found]] = True
-            patients[law.name] += [trial.take(found)] if len(found) else []
-            if len(found) and law.name not in examples:
-                entered = np.sum([trial.cases.examined(name)[found] for name in trial.cases.values], axis=0)
-                examples[law.name] = shrunk(trial.take(found[[entered.argmin()]]), partial(Trial.breaches, law=law))
+            patients[law.name].append(trial.take(found))
+            if law.name not in examples:
+                examples[law.name] = _smallest(trial, found, law)
     return tuple(
         Breaches(law, int(broken[law.name].sum()), n, examples.get(law.name), tuple(patients[law.name])) for law in laws
     )
+
+
+def _smallest(trial: Trial, rows: np.ndarray, law: Law) -> Trial:
+    """Return the patient of these rows who has the fewest findings, without those that the breach does not need."""
+    entered = np.sum([trial.cases.examined(name)[rows] for name in trial.cases.values], axis=0)
+    return shrunk(trial.take(rows[[entered.argmin()]]), partial(Trial.breaches, law=law))
 
 
 def shrunk(patient: Trial, breaks: Callable[[Trial], np.ndarray]) -> Trial:
@@ -85,7 +105,7 @@ def shrunk(patient: Trial, breaks: Callable[[Trial], np.ndarray]) -> Trial:
 
 
 def _omissions(names: list[str]) -> Iterator[list[str]]:
-    """Runs of findings, the longest first, so that few rounds are needed."""
+    """Yield runs of findings to leave out, the longest first, so that few rounds are needed."""
     length = len(names)
     while length := length // 2:
         yield from (names[start : start + length] for start in range(0, len(names), length))

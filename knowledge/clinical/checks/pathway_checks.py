@@ -18,11 +18,14 @@ def pathway_checks(knowledge: Knowledge) -> Iterator[Check]:
 
 
 def stage_checks(knowledge: Knowledge) -> Iterator[Check]:
-    """The search runs once, in however many languages it is worded."""
+    """Yield the checks that each guard's stage is confirmed, and that no two guards of a stage conflict."""
     unconfirmed = [guard for guard in knowledge.base.guards if guard.unconfirmed]
-    placed, faults = [in_quotes(guard.text) for guard in unconfirmed], {(g.name, g.stage): 1.0 for g in unconfirmed}
-    detail = _("Confirm under Guards the stage that the upgrade chose for: %(guards)s") % {"guards": " ".join(placed)}
-    yield Check("stages_confirmed", _("Each guard's stage is confirmed."), not placed, detail if placed else "", faults)
+    guards = " ".join(in_quotes(guard.text) for guard in unconfirmed)
+    request = _("Confirm under Guards the stage that the upgrade chose for: %(guards)s") % {"guards": guards}
+    detail = request if unconfirmed else ""
+    faults = {(guard.name, guard.stage): 1.0 for guard in unconfirmed}
+    yield Check("stages_confirmed", _("Each guard's stage is confirmed."), not unconfirmed, detail, faults)
+    # The result of the search is kept, since the check is worded once for each language.
     ties = knowledge.derived(stage_conflicts)
     conflicts = " ".join(map(_conflict_text, ties[:3]))
     text = _("No two guards of a stage set different advice, unless the stage says which wins.")

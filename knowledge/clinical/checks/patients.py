@@ -1,4 +1,7 @@
-"""Complete, plausible patients on whom the probabilities are checked. The laws have awkward_patients.py."""
+"""The check patients, on whom the probabilities are checked. The laws are searched on `awkward_patients` instead.
+
+A check changes one finding and keeps a patient's others, which are called the *background*.
+"""
 
 from collections.abc import Mapping
 from functools import cache, cached_property
@@ -10,6 +13,7 @@ from knowledge.base.scale import Floats
 from knowledge.i18n import gettext as _
 
 BACKGROUNDS = 1000
+"""How many check patients there are."""
 
 
 class CheckPatients:
@@ -21,10 +25,14 @@ class CheckPatients:
         self.on_backgrounds = cache(self._on_backgrounds)
 
     def covers(self, name: str) -> bool:
+        """Return whether the model has a variable for this finding."""
         return name in self.catalogue and self.catalogue.finding(name).variable is not None
 
     def at_reference(self, states: Mapping[str, str], outcome: str | None = None, among: str | None = None) -> float:
-        """A probability moved to the reference prior by Bayes' rule. Of the target, unless `outcome` is given."""
+        """Return the probability of the target, or of `outcome`, for these findings at the reference prior.
+
+        With `among`, it is the probability within that group of outcomes.
+        """
         base, catalogue = self.knowledge.base, self.catalogue
         evidence = {str(catalogue.finding(name).variable): state for name, state in states.items()}
         found = self.knowledge.model.posterior(catalogue.outcome_variable, evidence)
@@ -34,12 +42,16 @@ class CheckPatients:
 
     @cached_property
     def _states(self) -> dict[str, np.ndarray]:
-        """Half of the check patients are typical and half arbitrary; they range from unexamined to complete."""
+        """By variable, the index of each check patient's state, or -1 if it is not examined.
+
+        Half of the patients are typical and half arbitrary. They range from unexamined to complete.
+        """
         if other := self._same_as:
             theirs = {variable: finding.states for variable, finding in other.catalogue.by_variable.items()}
+            unexamined = np.full(BACKGROUNDS, -1)
             return {
-                variable: other._states[variable] if theirs.get(variable) == f.states else np.full(BACKGROUNDS, -1)
-                for variable, f in self.catalogue.by_variable.items()
+                variable: other._states[variable] if theirs.get(variable) == finding.states else unexamined
+                for variable, finding in self.catalogue.by_variable.items()
             }
         rng = np.random.default_rng(0)
         drawn = self.knowledge.model.sample(BACKGROUNDS, rng)

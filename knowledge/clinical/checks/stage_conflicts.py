@@ -43,12 +43,16 @@ def _advice_of(guard: Guard) -> Iterator[tuple[str | None, str | None]]:
 
 
 def _differ(one: tuple[str | None, str | None], other: tuple[str | None, str | None]) -> bool:
-    """A guard that names no test leaves that to the other."""
+    """Return whether two pairs of an action and a test conflict. One that names no test agrees with any test."""
     return one[0] != other[0] or (one[1] != other[1] and None not in (one[1], other[1]))
 
 
 def _meeting_both(knowledge: Knowledge, *guards: Guard) -> tuple[Cell, ...] | None:
-    """Findings are settled one at a time. Those still open count as undecided, which cuts most branches short."""
+    """Return findings with which both guards apply, or None if there are none.
+
+    The search settles one finding at a time. Conditions on the others count as possible, so a branch ends as soon as
+    either guard cannot apply.
+    """
     matcher = Matcher(knowledge.base, knowledge.base.situations, guards)
     one, other = map(matcher.place, guards)
 

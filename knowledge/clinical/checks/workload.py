@@ -2,7 +2,7 @@
 
 The advice looks two tests ahead, so it goes through every pair of results. Where rules tie a test to other findings,
 it also goes through the tables on those findings after each result. The work is counted and not timed, so that the
-same knowledge gets the same verdict on any machine. `benchmarks/draft_checks.py` compares the count with the time.
+same knowledge gets the same result on any machine. `benchmarks/draft_checks.py` compares the count with the time.
 """
 
 from dataclasses import dataclass
@@ -15,7 +15,10 @@ from knowledge.clinical.pathway.likelihoods import tied_to
 from knowledge.clinical.pathway.rulebook import Rulebook
 
 MOST_RESULTS = 100
-"""Of all weighed tests together, if none is tied. The advice then takes about ten times as long as the shipped one."""
+"""The most results that all weighed tests may have together, if no rule ties a test to another finding.
+
+The advice then takes about ten times as long as with the shipped knowledge.
+"""
 _CELLS_PER_PAIR = 100
 """Going through this many cells of a table takes about as long as one pair of results."""
 
@@ -27,9 +30,11 @@ class Workload:
     tied: frozenset[str]
     """The variables of the tests that rules tie to other findings, and the variables of those."""
     tied_cells: int
+    """How many cells the model's tables on those variables have."""
 
     @property
     def pairs(self) -> float:
+        """The work, counted in pairs of results."""
         results = sum(self.results.values())
         return results**2 + results * self.tied_cells / _CELLS_PER_PAIR
 
@@ -44,7 +49,7 @@ class Workload:
 
 
 def workload(knowledge: Knowledge) -> Workload:
-    """Return that of the cost matrix which takes the most work, since a physician may choose any."""
+    """Return the workload of the cost matrix that takes the most work, since a physician may choose any."""
     each = (_with_matrix(knowledge, matrix) for matrix in knowledge.base.cost_matrices.values())
     return max(each, key=lambda found: found.pairs)
 

@@ -25,11 +25,12 @@ class Decisions:
     test_costs: Floats
     """Infinite for a test that was not weighed."""
     choices: Indices
+    """The advised action. `tests` is the test that is advised with it."""
     tests: Indices
     deferred: Indices
     """The action that would have been advised, had a guard not asked for the test first."""
     too_likely_for_home: Mask
-    """By action, whether it is a way home that was ruled out because observing would cost less."""
+    """By action, whether it sends the patient home and was ruled out because observing would cost less."""
 
 
 def decide(
@@ -43,7 +44,8 @@ def decide(
     pricing = lookahead.pricing
     options = pricing.options(rulings)
     test_costs = lookahead.test_costs(rulings.signatures, options, probabilities, evidence)
-    # These tables are actions by rows.
+    # These tables have a row for each action, and a column for each row of probabilities. `offers` is the expected
+    # cost of each action that can be advised, and is infinite for the others.
     expected = pricing.action_costs @ probabilities.T
     too_likely = pricing.too_likely_for_home(expected, options.has_other_than_home)
     offers = np.where(options.actions, expected, np.inf)
@@ -59,7 +61,8 @@ def decide(
     cheapest, rows = offers.argmin(axis=0), np.arange(len(probabilities))
     own_test = named_tests[cheapest, rows]
     due_test = np.broadcast_to(_due_tests(rulings), offers.shape)[cheapest, rows]
-    # Of two tests, the one that the last stage lists earlier is done first. The last rank is that of `NO_TEST`.
+    # The cheapest action waits for a test that a guard wants first, unless its own test comes earlier in the last
+    # stage's list. The index `NO_TEST` picks the infinite rank at the end.
     ranks = np.array([*rulings.rulebook.test_ranks, np.inf])
     waits = (due_test != NO_TEST) & (due_test != own_test) & (ranks[due_test] <= ranks[own_test])
     advisable = as_mask(rulings.advisable, len(rulings))
@@ -113,6 +116,7 @@ def discounted(rulings: Rulings, evidence: Evidence) -> dict[str, Floats]:
 
 
 def _lookaheads(_knowledge: Knowledge) -> dict[str, Lookahead]:
+    """Return an empty cache for one version's look-aheads, by cost matrix. `knowledge.derived` keeps it."""
     return {}
 
 

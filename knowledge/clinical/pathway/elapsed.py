@@ -1,4 +1,8 @@
-"""Patients at the time when a test's result comes in."""
+"""What the wait for a test's result does to a patient's durations.
+
+A test *advances* some durations by its hours, such as that of the pain. It *starts* others from zero, such as the age
+of the last scan, unless a more conclusive scan is already entered.
+"""
 
 from dataclasses import replace
 
@@ -29,10 +33,11 @@ def awaiting_result(base: KnowledgeBase, test: DiagnosticTest, cases: Cases) -> 
 
 
 class Wait:
-    """The same for signatures, in which a duration counts as the least that its conditions allow."""
+    """Does to signatures what `awaiting_result` does to cases. A duration counts as the least that its cell allows."""
 
     def __init__(self, base: KnowledgeBase, conditions: Conditions, test: DiagnosticTest) -> None:
         self._outranking_blanks = [conditions.missing_rows[name] for name in base.outranking(test)]
+        """The rows of the conditions that say that no more conclusive scan is entered."""
         restarted = [conditions.on[name] for name in test.starts if name not in test.advances]
         self._restarts = [(own.rows, _truth_at(own, 0.0)) for own in restarted]
         self._advances = [_Advance(conditions.on[name], test) for name in test.advances]
@@ -61,6 +66,7 @@ class _Advance:
 
     def later(self, truth: Mask) -> Mask:
         """Return the conditions that hold after the test, from those that surely hold before it."""
+        # Each patient is given the cell that fits their conditions best. The tables are cells by patients.
         contradicts = self._fails @ truth > 0
         # A range such as “<10” surely meets fewer conditions than any one of its cells does.
         says_more = self._holds @ ~truth > 0

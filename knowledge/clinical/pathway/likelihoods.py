@@ -20,7 +20,11 @@ Evidence = Mapping[str, Floats]
 
 
 class Likelihoods:
-    """For some tests, by their index. Rules must be able to speak of all their findings."""
+    """The likelihoods of the results of some tests, which go by their index.
+
+    Every finding of these tests must be a variable of the model. A test's *ties* are the variables that a chain of
+    rules links to its findings.
+    """
 
     def __init__(self, knowledge: Knowledge, tests: Iterable[int]) -> None:
         self._model, self._catalogue = knowledge.model, knowledge.catalogue
@@ -30,7 +34,7 @@ class Likelihoods:
         self._variables = {
             test: [str(self._catalogue.finding(name).variable) for name in names] for test, names in reveals.items()
         }
-        # A test is weighed only while its first finding is not entered, so that one is no tie.
+        # A test is weighed only while its first finding is not entered, so nothing can be known of that one.
         self._ties = {test: tied_to(knowledge, own) - {own[0]} for test, own in self._variables.items()}
         self._all_ties = set[str]().union(*self._ties.values())
         self._passed_on = {
@@ -73,7 +77,10 @@ class Likelihoods:
         return later
 
     def _given_outcome(self, test: int, joints: Floats) -> Floats:
-        """`joints` has an axis for the patients, one for the outcome, and one for each of the test's findings."""
+        """Return P(result | outcome) from joint probabilities.
+
+        `joints` has an axis for the patients, one for the outcome, and one for each of the test's findings.
+        """
         results = self.results[test]
         patients_last = np.moveaxis(joints, 0, -1)
         with_outcome = patients_last[(slice(None), *results.states)] * results.shares[:, None]

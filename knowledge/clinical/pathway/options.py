@@ -1,4 +1,7 @@
-"""What a ruling leaves to choose from under one cost matrix, and at what price. Patients are on the last axis."""
+"""What a ruling leaves to choose from under one cost matrix, and at what price.
+
+Shapes are given in words: “tests by patients” is an array with a row for each test and a column for each patient.
+"""
 
 from dataclasses import dataclass
 
@@ -53,6 +56,7 @@ class Pricing:
         self._observation = list(rulebook.own_tests.values()) if base.last_resort else []
 
     def options(self, rulings: Rulings) -> Options:
+        """Return the actions and tests that are weighed for each of these patients, with the prices of the tests."""
         weighed, weighable = rulings.advisable & ~rulings.set_by_guard, rulings.weighable()
         tests = [NOBODY] * len(weighable)
         for test, action in self.priced.items():
@@ -66,12 +70,14 @@ class Pricing:
         prices = self._prices[:, None].repeat(count, axis=1)
         for (test, surcharge), applies in zip(self._surcharges, as_masks(surcharged, count), strict=True):
             prices[test] *= np.where(applies, surcharge.factor, 1.0)
+        # All the sets become masks in one call, and are then taken apart again.
         masks = as_masks([*actions, *tests, union(in_hospital + tests)], count)
         return Options(masks[: len(actions)], masks[len(actions) : -1], prices, masks[-1])
 
     def _actions(
         self, rulings: Rulings, with_unpriced_test: PatientSet, with_priced_test: PatientSet
     ) -> list[PatientSet]:
+        """Return by action the patients who can be advised it at the cost of its own row in the matrix."""
         actions = list(rulings.allowed)
         if self._rulebook.last_resort is None:
             return actions
@@ -84,9 +90,10 @@ class Pricing:
         return actions
 
     def too_likely_for_home(self, expected_costs: Floats, has_other_than_home: Mask) -> Mask:
-        """Return for each action and patient whether it is a way home that is ruled out, as observing costs less.
+        """Return for each action and patient whether the action sends home a patient whom it is cheaper to observe.
 
-        Whoever would be observed does not go home merely because a guard has ended observation.
+        Such an action is ruled out. Whoever would be observed does not go home merely because a guard has ended
+        observation.
         """
         ruled_out = np.zeros(expected_costs.shape, dtype=bool)
         observing = expected_costs[self._observation].min(axis=0, initial=np.inf)

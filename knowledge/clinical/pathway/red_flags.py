@@ -36,6 +36,10 @@ def red_flags(knowledge: Knowledge) -> RedFlags:
 
 
 def _flagging_guards(knowledge: Knowledge) -> list[Guard]:
+    """Return the urgent guards that only warn, and the earliest stage's that advise a reserved action.
+
+    A reserved action is one that only a guard can advise, and that no guard can withhold.
+    """
     base = knowledge.base
     urgent = [guard for guard in base.guards if guard.urgent and not guard.when_advised]
     reserving = [guard for guard in urgent if guard.advises and base.catalogue.action(guard.advises).reserved]

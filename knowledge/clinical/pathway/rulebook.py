@@ -18,7 +18,7 @@ class Proposal(NamedTuple):
     stage: int
     rank: int
     guard_name: str
-    """It settles a tie, so that the order of a file never does."""
+    """The name settles a tie, so that the order of the guards in their file never does."""
     action: int
     test: int
 
@@ -29,20 +29,21 @@ class Entry:
 
     guard: Guard
     place: int
-    """Where its criteria stand in a `Match`."""
+    """The index of the guard's criteria in the matcher's results."""
     stage: int
     tests: tuple[int, ...]
     withheld_actions: frozenset[int]
     withheld_tests: tuple[int, ...]
     said_with_actions: tuple[int, ...]
     said_with_tests: tuple[int, ...]
+    """If the guard has `when_advised`, its text is shown only with these actions and tests."""
     proposals: dict[int, Proposal]
-    """By the test that it would name. That under `NO_TEST` is for a patient who can have none of its tests."""
+    """Its advice, by the test that it would name. `NO_TEST` is the key for a patient who can have none of them."""
     asks_for: tuple[str, ...]
 
 
 class Rulebook:
-    """Get it by `knowledge.derived(Rulebook)`."""
+    """The guards, tests and actions of one version. `knowledge.derived(Rulebook)` gives the one that it shares."""
 
     def __init__(self, knowledge: Knowledge) -> None:
         base = self.base = knowledge.base

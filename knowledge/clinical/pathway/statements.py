@@ -1,7 +1,8 @@
 """What is to be said to which patients, before it is put into words.
 
-A statement is one fact of a verdict, such as “the test is CT” or “this guard speaks”. Patients with the same statements
-have the same verdict, so a table of many patients needs each wording only once.
+A statement is one fact of a verdict, such as “the test is CT” or “this guard speaks”. A guard *speaks* to a patient if
+it applies to them and its text is shown. Patients with the same statements have the same verdict, so a table of many
+patients needs each wording only once.
 """
 
 from collections import defaultdict
@@ -40,9 +41,9 @@ class Kind(IntEnum):
     STAGE = auto()
     GUARD = auto()
     MISSING_FINDING = auto()
-    """A guard that speaks asks for it, or takes it for granted."""
+    """A finding that is not entered, and that a guard which speaks asks for or takes for granted."""
     FINDING_WITH_RANGE = auto()
-    """Its range leaves open whether a guard applies."""
+    """A finding that is entered as a range, which leaves open whether a guard applies."""
     FINDING_TO_EXAMINE = auto()
     MUST_NOT_MISS = auto()
     DANGEROUS_CANDIDATE = auto()
@@ -69,10 +70,11 @@ class Statements:
                 self.patients[statement] |= patients
 
     def only(self, kinds: Collection[Kind]) -> "Statements":
-        return Statements((pair for pair in self.patients.items() if pair[0][0] in kinds), self._count)
+        kept = (((kind, name), patients) for (kind, name), patients in self.patients.items() if kind in kinds)
+        return Statements(kept, self._count)
 
     def replaced(self, patients: PatientSet, others: "Statements") -> "Statements":
-        """Return them with what `others` says of these patients, in place of what was said."""
+        """Return the statements with what `others` says of these patients in place of what was said of them."""
         kept = [(statement, own & ~patients) for statement, own in self.patients.items()]
         added = [(statement, own & patients) for statement, own in others.patients.items()]
         return Statements(kept + added, self._count)
@@ -95,7 +97,7 @@ class Statements:
 
 
 def statements_on(rulings: Rulings, decisions: Decisions, risks: Floats) -> Statements:
-    """Return all but the other causes. `risks` holds each patient's probability of the complication."""
+    """Return all statements but those on other causes. `risks` is each patient's probability of the complication."""
     return Statements(_Advised(rulings, decisions, risks).statements(), len(rulings))
 
 
@@ -159,12 +161,14 @@ class _Advised:
         self._named = sets_by_index(decisions.tests, len(base.tests))
         self._too_likely = as_sets(decisions.too_likely_for_home.T)
         preferred = np.where(decisions.deferred == NO_ACTION, decisions.choices, decisions.deferred)
-        paid = np.where(preferred == NO_ACTION, np.inf, decisions.expected_costs[np.arange(len(preferred)), preferred])
-        self._no_dearer = as_sets(paid >= decisions.expected_costs.T)
+        own_costs = decisions.expected_costs[np.arange(len(preferred)), preferred]
+        cost_of_advice = np.where(preferred == NO_ACTION, np.inf, own_costs)
+        self._no_dearer = as_sets(cost_of_advice >= decisions.expected_costs.T)
         """By action, the patients for whom it would have cost no more than the advice."""
         self._overriding = union(patients for entry, patients in rulings.setting.items() if entry.guard.urgent)
         """The patients whose advice an urgent guard has set."""
         self._lacking = [self._told_that_it_lacks(test) for test in range(len(base.tests))]
+        """By test, the patients who are told that it cannot be had."""
 
     def statements(self) -> Iterator[tuple[Statement, PatientSet]]:
         rulings, base = self._rulings, self._base
@@ -221,6 +225,7 @@ class _Advised:
         return self._at_its_risk(entry) & self._true_of(entry)
 
     def _at_its_risk(self, entry: Entry) -> PatientSet:
+        """Return the patients whose probability of the complication is in the range that this guard is for."""
         guard = entry.guard
         if not guard.depends_on_risk:
             return self._rulings.everyone
@@ -252,7 +257,11 @@ class _Advised:
         return warned | union(self._deferred[action] for action in entry.withheld_actions)
 
     def _told_that_it_lacks(self, index: int) -> PatientSet:
-        """Everyone is told of a test that cannot be had now. Of one that the site never has, only those who need it."""
+        """Return the patients who are told that this test cannot be had.
+
+        If it is only unavailable now, that is everyone. If the site never has it, it is those for whom a guard asks for
+        it.
+        """
         rulings, test = self._rulings, self._base.tests[index]
         if test.name not in rulings.signatures.lacking:
             return NOBODY

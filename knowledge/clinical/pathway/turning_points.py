@@ -7,7 +7,7 @@ import numpy as np
 
 from knowledge.base.scale import Floats
 
-# Even in log odds, since going home is decided below a few percent.
+# The points are evenly spaced in log odds, since going home is decided below a few percent.
 _GRID = np.concatenate([[0], 1 / (1 + np.exp(-np.linspace(-7, 7, 141))), [1]])
 _SUBDIVISIONS = np.linspace(0, 1, 33)[1:-1]
 _REFINEMENTS = 4

@@ -22,7 +22,7 @@ Subjects = Mapping[Kind, list[str]]
 @dataclass(frozen=True)
 class Caution:
     name: str
-    """The guard's name, unless it comes from none."""
+    """The name of the guard that it comes from, or a name of its own if it comes from no guard."""
     text: str
     urgent: bool = False
     missing: tuple[Finding, ...] = ()
@@ -51,19 +51,21 @@ class Verdict:
     deferred: Action | None = None
     """What would have been advised, had a guard not asked for the test first."""
     to_examine: tuple[Finding, ...] = ()
-    """With the test that has no findings of its own: those to enter."""
+    """If the advised test is the bedside examination, the findings that are to be entered."""
     assumed: Mapping[str, str] = field(default_factory=dict)
     """By finding that is not entered, the option that the advice takes for granted."""
     options: tuple[Guard, ...] = ()
+    """The guards whose text is an option to discuss with the patient, such as antibiotics first."""
     withheld: tuple[str, ...] = ()
     """The actions that a guard took off the list."""
     treatment: tuple[Guard, ...] = ()
+    """The guards whose text says what the advised treatment consists of."""
     must_not_miss: tuple[MustNotMiss, ...] = ()
     differential: tuple[Candidate, ...] = ()
 
     @property
     def urgent_text(self) -> str:
-        """For a message about another fault, which must not hide this."""
+        """The alarms and the action, for an error message, which must not hide an emergency."""
         action = [_("Advice: %(action)s.") % {"action": self.action.label}] if self.action else []
         return " ".join([*(caution.text for caution in self.cautions if caution.urgent), *action])
 
@@ -129,7 +131,7 @@ def _cautions(base: KnowledgeBase, speaking: list[Entry], subjects: Subjects) ->
 
 
 def _findings(catalogue: Catalogue, names: list[str]) -> tuple[Finding, ...]:
-    """Return them in the order of the form."""
+    """Return the findings with these names, in the order of the form."""
     return tuple(finding for finding in catalogue.findings if finding.name in names) if names else ()
 
 

@@ -17,6 +17,8 @@ def _sign(text: str, name: str, worth: float = 1, option: str = "yes") -> Item:
 
 
 def _level(text: str, name: str, *thresholds: float, worth: float = 1, strict: bool = False) -> Item:
+    """Return an item that gives `worth` for each threshold that a measurement reaches or, if `strict`, exceeds."""
+
     def share(facts: Facts) -> Range:
         low, high = (sum(end > t if strict else end >= t for t in thresholds) for end in facts.measure(name))
         return low, high
@@ -30,6 +32,7 @@ def _nausea(facts: Facts) -> Range:
 
 
 def _vomiting(facts: Facts) -> Range:
+    """A patient who has no nausea is taken not to vomit, unless vomiting is entered."""
     surely, possibly = facts.option("vomiting")
     return surely, surely | (possibly & facts.option("nausea")[1])
 
@@ -40,6 +43,7 @@ def _guarding(facts: Facts) -> Range:
 
 
 def _rigidity(facts: Facts) -> Range:
+    """A patient who has no guarding is taken to have no rigidity, unless rigidity is entered."""
     surely, possibly = facts.option("rigidity")
     return surely, surely | (possibly & _guarding(facts)[1])
 
@@ -53,7 +57,7 @@ def _peritonism(facts: Facts) -> Range:
 
 
 def _neutrophils(facts: Facts) -> Range:
-    """In 10⁹/L. Rounding gives a count back that was entered as one and kept as a percentage."""
+    """Return the neutrophil count in 10⁹/L. Rounding restores a count that was entered and is kept as a percentage."""
     cells, shares = facts.measure("leukocytes"), facts.measure("neutrophils")
     return np.round(cells[0] * shares[0] / 100, 6), np.round(cells[1] * shares[1] / 100, 6)
 
@@ -158,6 +162,7 @@ def _stepped(text: str, name: str, edges: tuple[float, ...], points: tuple[float
 
 
 def _by_sex_and_age(facts: Facts, **scales: tuple[tuple[float, ...], tuple[float, ...]]) -> Range:
+    """Return points that depend on sex and age. `scales` has for each sex the edges of age and each step's points."""
     return among(
         (facts.option("sex", sex)[1] & possible, points)
         for sex, scale in scales.items()
@@ -253,10 +258,14 @@ AAS = ScoreRule(
 
 SCORES = (ALVARADO, PAS, AIR, OHMANN, PARC, AAS)
 FIRST_IMAGE = "ultrasound"
+"""The imaging that a score's pathway orders for intermediate risk. It names both the test and its finding."""
 
 
 def kinds_after_imaging(facts: Facts, count: int) -> np.ndarray:
-    """How the scores' pathways end: signs are operated, a normal appendix goes home, and anyone else stays."""
+    """Return the kind of disposition with which the scores' pathways end after the ultrasound.
+
+    A patient with signs of appendicitis is operated on, one with a normal appendix goes home, and anyone else stays.
+    """
     positive = np.broadcast_to(facts.option(FIRST_IMAGE)[0], count)
     normal = facts.option(FIRST_IMAGE, "no")[0] & facts.option("appendix_seen")[0]
     return np.where(positive, "operate", np.where(normal, "home", "stay"))

@@ -12,6 +12,10 @@ from knowledge.base.catalogue import Catalogue
 from knowledge.clinical.cases import Cases
 
 Range = tuple[Any, Any]
+"""The least and the most that something can be. For a yes or no, that is whether it is sure and whether possible.
+
+Each end is a plain value for one patient, or an array for many.
+"""
 
 _UNITS = {
     "age": "years",
@@ -33,6 +37,7 @@ class Facts:
         self._measures = {name: self._measure(name, unit) for name, unit in _UNITS.items()}
 
     def _plain(self, column: np.ndarray) -> Any:
+        """Return a single patient's value as a Python number, which is quicker to work with than an array."""
         return column.item() if len(self._cases) == 1 else column
 
     def _measure(self, name: str, unit: str) -> Range:
@@ -48,13 +53,14 @@ class Facts:
         return self._plain(np.fmax(low, finding.scale.minimum)), self._plain(np.fmin(high, finding.scale.ceiling))
 
     def measure(self, name: str) -> Range:
+        """Return the least and the most that a measurement can be. If it was not made, they span its whole scale."""
         return self._measures[name]
 
     def examined(self, name: str) -> Any:
         return self._plain(self._cases.examined(name))
 
     def option(self, name: str, option: str = "yes") -> Range:
-        """Whether it surely is this option, and whether it may be."""
+        """Return whether the finding surely has this option, and whether it may have it."""
         finding = self._catalogue.finding(name) if name in self._cases.values else None
         if finding is None or option not in finding.states:
             return False, True
@@ -68,17 +74,21 @@ class Item:
     text: str
     findings: tuple[str, ...]
     worth: float
+    """The points for each step."""
     share: Callable[[Facts], Range]
-    """Multiplied by `worth`, the least and the most points."""
+    """Gives the least and the most steps that the patient reaches."""
     steps: float = 1
+    """The most steps that any patient can reach."""
 
 
 @dataclass(frozen=True)
 class Band:
+    """A risk class of a score, which reaches from `start` to the start of the next."""
+
     start: float
     text: str
     kind: str
-    """Of the disposition that goes with it."""
+    """The kind of disposition that goes with this risk: home, stay or operate."""
 
 
 @dataclass(frozen=True)
@@ -88,13 +98,14 @@ class ScoreRule:
     items: tuple[Item, ...]
     bands: tuple[Band, ...]
     audience: str = ""
+    """Whom the score is for, in words."""
     may_apply: Callable[[Facts], Any] = lambda facts: True
     has_pathway: bool = True
-    """The evaluation compares the pathway with one that follows its bands."""
+    """Whether the evaluation compares Lexmed's pathway with one that follows this score's bands."""
     made_for: Callable[[Facts], Any] | None = None
     """For a score of one age group: whether the patient is known to belong to it."""
     risk: Callable[[Any, Facts], Any] | None = None
-    """For a score that gives a risk: from the sum of its items to percent, which its bands are in too."""
+    """For a score that gives a risk, turns the sum of its items into percent. Its bands are then in percent too."""
 
     @property
     def most_points(self) -> float:
@@ -120,5 +131,7 @@ def among(alternatives: Iterable[tuple[Any, float]]) -> Range:
     low: Any = 0.0
     high: Any = 0.0
     for (may_be_low, less), (may_be_high, more) in zip(reversed(ranked), ranked, strict=True):
-        low, high = may_be_low * less + (may_be_low == 0) * low, may_be_high * more + (may_be_high == 0) * high
+        # The last possible alternative wins. Arithmetic takes the place of `if`, so that this works on arrays too.
+        low = may_be_low * less + (may_be_low == 0) * low
+        high = may_be_high * more + (may_be_high == 0) * high
     return low, high

@@ -27,6 +27,10 @@ def _points(low: float, high: float) -> str:
 
 @lru_cache(maxsize=1024)
 def _points_in(_language: str, low: float, high: float) -> str:
+    """Return points, or a range of them, as text.
+
+    The language is an argument only to be part of the key of the cache.
+    """
     return "–".join(number(end) for end in dict.fromkeys((round(low, 2), round(high, 2))))
 
 
@@ -46,10 +50,12 @@ class ScoredItem:
 
     @property
     def maximum(self) -> str:
-        return _points(most := self.item.worth * self.item.steps, most)
+        most = self.item.worth * self.item.steps
+        return _points(most, most)
 
     @property
     def open(self) -> bool:
+        """Whether the entered findings leave its points undecided."""
         return self.low < self.high
 
 
@@ -108,7 +114,10 @@ class Score:
 
     @property
     def disagrees(self) -> bool:
-        """Low risk goes with home, intermediate with stay, high with operate. A range must rule our advice out."""
+        """Whether none of the bands that the score may lie in goes with the advice.
+
+        Low risk goes with going home, intermediate risk with staying, and high risk with an operation.
+        """
         if self.advised is None or not self.applies:
             return False
         return all(band.kind != self.advised_kind for band in self.bands)
@@ -138,13 +147,13 @@ class ScoreColumns:
     high: Floats
     applies: NDArray[np.bool_]
     judged: Floats
-    """For comparisons: an item that is missing counts half, never 0. NaN where the score cannot judge the patient."""
+    """The middle of the range, for comparisons with other methods. NaN where the score cannot judge the patient."""
 
 
 def score_patient(
     catalogue: Catalogue, patient: Cases, advised: Action | None = None, setting: str = ""
 ) -> tuple[Score, ...]:
-    """`patient` holds what its findings imply. The scores made for this age come first."""
+    """Return one patient's scores, those made for their age first. `patient` must hold what its findings imply."""
     facts, kind = Facts(catalogue, patient, setting), catalogue.kinds[advised.name] if advised else None
     scores = []
     for rule in SCORES:
@@ -158,7 +167,9 @@ def score_patient(
 
     def rank(score: Score) -> tuple[bool, int]:
         made_for = score.rule.made_for
-        return not score.applies, 1 if made_for is None else 0 if made_for(facts) else 2
+        if made_for is None:
+            return not score.applies, 1
+        return not score.applies, 0 if made_for(facts) else 2
 
     return tuple(sorted(scores, key=rank))
 
