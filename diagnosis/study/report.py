@@ -13,6 +13,7 @@ from diagnosis.study import measures
 from diagnosis.study.measures import Measure, share
 from diagnosis.study.models import Study
 from diagnosis.study.participants import Participant
+from diagnosis.study.subtraction import ShownCounts
 from knowledge import versions
 from knowledge.base.catalogue import HOME, OPERATE
 from knowledge.base.scale import Floats
@@ -66,6 +67,7 @@ class Report:
     def __init__(self, study: Study, verified: Sequence[Participant]) -> None:
         self._verified, self._setting = verified, study.setting
         self._analysed = [each for each in verified if each.appendicitis is not None]
+        self._has_figure = np.array([each.appendicitis is not None for each in verified], dtype=bool)
         self._base = versions.load(study.version_id).base
         self.ill: Truth = self._column("ill")
         self.answers = {
@@ -75,14 +77,35 @@ class Report:
         self._dispositions = {LEXMED: self._column("advised"), PHYSICIAN: self._column("decided")}
 
     def tables(self) -> dict[str, list[Block]]:
-        everyone = len(self.ill)
+        """Return the blocks of each table, without the physician's rows that would reveal a single answer.
+
+        Where two blocks would do so together, the earlier in this order keeps its row: all patients, groups, scores.
+        """
+        ill = _column_of(self._verified, "ill").astype(bool)
+        estimates, decisions = ShownCounts(ill), ShownCounts(ill)
+        accuracy, calibration, pathways = (
+            _compared(self.ill, self.answers, PHYSICIAN),
+            self._calibration(),
+            self._pathways(),
+        )
+        if not estimates.admit(self._has_figure):
+            del accuracy[PHYSICIAN], accuracy[LEAD], calibration[PHYSICIAN]
+        if not decisions.admit(np.ones_like(ill)):
+            del pathways[PHYSICIAN]
+        groups = list(self._groups(estimates, decisions))
         return {
-            "accuracy": [Block("all", everyone, _compared(self.ill, self.answers, PHYSICIAN))],
-            "calibration": [Block("all", everyone, self._calibration())],
-            "pathway": [Block("all", len(self._verified), self._pathways())],
-            "scores": list(self._scores()),
-            "groups": list(self._groups()),
+            "accuracy": [Block("all", len(self.ill), accuracy)],
+            "calibration": [Block("all", len(self.ill), calibration)],
+            "pathway": [Block("all", len(self._verified), pathways)],
+            "scores": list(self._scores(estimates)),
+            "groups": groups,
         }
+
+    def _among_verified(self, rows: Truth) -> Truth:
+        """Return a mask over the verified patients, given one over those for whom Lexmed gave a figure."""
+        widened = np.zeros_like(self._has_figure)
+        widened[self._has_figure] = rows
+        return widened
 
     def _column(self, field: str) -> np.ndarray:
         return _column_of(self._analysed, field)
@@ -111,7 +134,7 @@ class Report:
         rows[DONE] = _pathway(ill, _column_of(patients, "disposition") == HOME, _column_of(patients, "operated"))
         return rows
 
-    def _scores(self) -> Iterator[Block]:
+    def _scores(self, estimates: ShownCounts) -> Iterator[Block]:
         cases = cases_from(self._base.catalogue, (each.findings for each in self._analysed))
         points = judged_points(self._base.catalogue, cases, self._setting)
         for rule in SCORES:
@@ -119,9 +142,11 @@ class Report:
             methods = {rule.name: Answers(points[rule.name], high_risk_from(rule)), **self.answers}
             on_these = {name: answers.among(judged) for name, answers in methods.items()}
             rows = _compared(self.ill[judged], on_these, rule.name) if judged.sum() >= ENOUGH else {}
+            if rows and not estimates.admit(self._among_verified(judged)):
+                del rows[PHYSICIAN]
             yield Block(rule.name, int(judged.sum()), rows)
 
-    def _groups(self) -> Iterator[Block]:
+    def _groups(self, estimates: ShownCounts, decisions: ShownCounts) -> Iterator[Block]:
         bands, sexes = self._column("age_band"), self._column("sex")
         groups = {
             "children": np.isin(bands, _CHILD),
@@ -132,7 +157,10 @@ class Report:
         sizes = {name: int(rows.sum()) for name, rows in groups.items()}
         shown = groups_to_show(sizes, len(self.ill))
         for name, rows in groups.items():
-            methods = self.answers if name in shown else ()
+            methods = [LEXMED] if name in shown else []
+            patients = self._among_verified(rows)
+            if methods and estimates.admit(patients) and decisions.admit(patients):
+                methods.append(PHYSICIAN)
             yield Block(name, sizes[name], {method: self._within(method, rows) for method in methods})
 
     def _within(self, method: str, rows: Truth) -> Row:

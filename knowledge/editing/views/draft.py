@@ -81,13 +81,21 @@ def _review(space: Workspace) -> dict[str, Any]:
 
 
 def _moved_thresholds(earlier: Knowledge, knowledge: Knowledge) -> list[tuple[str, Any, Any]]:
-    """Return each matrix whose costs the draft changes, with its thresholds now and, unless it is new, before."""
-    old = earlier.base.cost_matrices
-    return [
-        (matrix.label, threshold_rows(knowledge, name), threshold_rows(earlier, name) if name in old else None)
-        for name, matrix in knowledge.base.cost_matrices.items()
-        if matrix != old.get(name)
-    ]
+    """Return the label of each matrix whose thresholds may have moved, with them now and, unless it is new, before.
+
+    Other tests or another prior move them without any change of costs. Measuring takes a moment, so that is shown
+    only for the default matrix.
+    """
+    old, new = earlier.base, knowledge.base
+    moved = []
+    for name, matrix in new.cost_matrices.items():
+        has_other_costs = matrix != old.cost_matrices.get(name)
+        if has_other_costs or (name == new.default_costs and (new.tests, new.prior) != (old.tests, old.prior)):
+            now = threshold_rows(knowledge, name)
+            before = threshold_rows(earlier, name) if name in old.cost_matrices else None
+            if has_other_costs or now != before:
+                moved.append((matrix.label, now, before))
+    return moved
 
 
 def _preview(space: Workspace) -> dict[str, Any]:

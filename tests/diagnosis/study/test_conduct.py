@@ -102,6 +102,7 @@ def test_stopping_frees_those_who_take_part_and_admits_nobody_else(published, ca
 def test_the_flow_accounts_for_everyone_and_a_finished_report_stays_as_it_is(published, cast, client_of, monkeypatch):
     for module in "flow", "views":
         monkeypatch.setattr(f"diagnosis.study.{module}.ENOUGH", 3)
+    monkeypatch.setattr("diagnosis.study.subtraction.FEWEST", 2)
     doctor, reviewer = cast.physician, client_of(cast.reviewer)
     study = start_study(cast.reviewer, doctor)
     outcomes = (CLASSIC, "inflamed"), (CLASSIC, "no_appendicitis"), (MILD, "negative"), (MILD, "appendicitis")

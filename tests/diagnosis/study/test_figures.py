@@ -1,5 +1,8 @@
 """The report's figures and the sample size, against calculations that share no code with them."""
 
+from dataclasses import replace
+from itertools import combinations
+
 import numpy as np
 import pytest
 from scipy import optimize, stats
@@ -13,6 +16,7 @@ from diagnosis.study.models import Study
 from diagnosis.study.participants import Participant
 from diagnosis.study.report import Report, groups_to_show
 from diagnosis.study.sample_size import SampleSize, sample_size
+from diagnosis.study.subtraction import ShownCounts
 
 Z = stats.norm.ppf(0.975)
 PATIENTS = 300
@@ -175,3 +179,32 @@ def test_no_small_group_is_shown_or_left_to_subtraction():
         assert all(size >= 10 for size in shown)
         assert not shown or not 0 < total - sum(shown) < 10
     assert groups_to_show({"a": 30, "b": 12, "c": 40, "d": 3}, 85) == {"a", "b"}
+
+
+def test_a_physicians_row_is_left_out_where_two_tables_differ_by_one_patient(published, drawn):
+    def blocks_without_the_physician(participants):
+        tables = Report(Study(version_id=1, threshold=0.4), participants).tables()
+        assert words.worded(tables)
+        shown = (block for blocks in tables.values() for block in blocks if block.rows)
+        return {block.name for block in shown if "physician" not in block.rows}
+
+    first, *others = (each for each in drawn[0] if each.findings)
+    assert blocks_without_the_physician([first, *others]) == set()
+    assert blocks_without_the_physician([replace(first, findings={}), *others]) == {"alvarado", "pas"}
+    assert blocks_without_the_physician([replace(first, appendicitis=None), *others]) == {"men"}
+    only_one_ill = [replace(first, ill=True), *(each for each in others if not each.ill)]
+    assert {"all", "alvarado"} <= blocks_without_the_physician(only_one_ill)
+
+
+def test_no_combination_of_the_counts_that_are_shown_rests_on_one_or_two_patients():
+    rng, refused = np.random.default_rng(0), 0
+    for _report in range(20):
+        ill = np.arange(14) < 7
+        counts, offered = ShownCounts(ill), [np.ones(14, dtype=bool), *(rng.random((4, 14)) < 0.5)]
+        shown = [patients for patients in offered if counts.admit(patients)]
+        refused += len(offered) - len(shown)
+        sets = np.array([patients & side for patients in shown for side in (ill, ~ill)], dtype=float)
+        # A combination covers only these patients exactly if the rank falls without their columns.
+        ranks = {np.linalg.matrix_rank(np.delete(sets, pair, axis=1)) for pair in combinations(range(14), 2)}
+        assert ranks == {np.linalg.matrix_rank(sets)}
+    assert 0 < refused < 80
