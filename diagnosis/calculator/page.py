@@ -14,7 +14,7 @@ from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
 from accounts.policy import may_calculate
-from diagnosis.calculator.blinding import gated, reader_is_blinded
+from diagnosis.calculator.blinding import AT_ONCE, gated, reader_is_blinded
 from diagnosis.calculator.entry import SETTING_FIELD, Entry
 from diagnosis.calculator.findings_form import (
     checked_choices,
@@ -48,9 +48,8 @@ def calculator_context(
 ) -> dict[str, Any]:
     """The context of `calculator/page.html`. `blinded` is for a saved episode, where the reader does not decide it."""
     entry = as_seen_by(request, entry) if blinded is None else replace(entry, blinded=blinded)
-    answer: dict[str, Any] = (
-        answer_context(knowledge, entry) if may_calculate(request) else {"entry": entry, "signed_out": True}
-    )
+    signed_out: dict[str, Any] = {"entry": entry, "signed_out": True}
+    answer = answer_context(knowledge, entry) if may_calculate(request) else signed_out
     questions = questions_asked(knowledge.catalogue, entry, answer.get("briefing"))
     return {
         **answer,
@@ -69,7 +68,7 @@ def calculator_context(
 
 
 def _owner(request: HttpRequest) -> str:
-    """Return a mark of this sign-in. The browser brings findings back only to a page with the same mark."""
+    """Return a token for this sign-in. The browser restores findings only on a page that has the same token."""
     if not request.user.is_authenticated:
         return ""
     return salted_hmac(__name__, f"{request.user.pk} {request.session.session_key}", algorithm="sha256").hexdigest()
@@ -84,19 +83,28 @@ def answer_context(knowledge: Knowledge, entry: Entry) -> dict[str, Any]:
         briefing = brief(knowledge, entry.readings, entry.costs, entry.prior, unavailable=entry.unavailable)
     except ImpossibleEvidence:
         return {**context, **_without_advice(knowledge, entry, _("No advice: the rules exclude these findings"))}
-    briefing = in_doubt(knowledge, gated(briefing, blinded=entry.blinded), entry.origin.doubts if entry.origin else ())
+    briefing = gated(briefing, blinded=entry.blinded)
+    briefing = in_doubt(knowledge, briefing, entry.origin.doubts if entry.origin else ())
     if entry.blinded:
         return {**context, **_alarms_only(briefing)}
     explanations = {"why": briefing.explanation, "perforation": briefing.perforation}
     # The template calls these, and so draws a chart only if it shows it.
     charts = {name: partial(waterfall, explanation, name) for name, explanation in explanations.items() if explanation}
+    context |= {**_summary_bar(briefing), "briefing": briefing, "child": is_child(entry.readings)}
+    return {**context, **charts, **card_context(knowledge.base, briefing, context), "asked": sections_asked(briefing)}
+
+
+def _summary_bar(briefing: Briefing) -> dict[str, str]:
+    """Return the text and the colour of the bar that keeps the advice in view on a phone."""
     layout = briefing.layout
     bar = {"summary": layout.summary, "tone": "urgent" if layout.urgent else layout.kind}
+    # The colour alone would not say that this ultrasound or this referral cannot wait.
+    if briefing.advice.verdict.overriding and briefing.advice.recommendation not in AT_ONCE:
+        bar["summary"] = _("Urgent: %(advice)s") % {"advice": layout.summary}
     # The share stands apart, so that a narrow bar cuts off words and never the figure.
     if layout.share and layout.summary.endswith(layout.figure):
         bar |= {"summary": layout.summary.removesuffix(layout.share).rstrip(), "summary_share": layout.share}
-    context |= {**bar, "briefing": briefing, "child": is_child(entry.readings)}
-    return {**context, **charts, **card_context(knowledge.base, briefing, context), "asked": sections_asked(briefing)}
+    return bar
 
 
 def closed_folds(request: HttpRequest) -> list[str]:
@@ -106,12 +114,12 @@ def closed_folds(request: HttpRequest) -> list[str]:
 
 def live_answer(knowledge: Knowledge, entry: Entry, left_out: Collection[str] = ()) -> dict[str, Any]:
     """What the form's script is sent after each change. The folds in `left_out` come without their content."""
-    # Django is slow to tell the language, and an answer asks for it some hundred times.
+    # Looking up the active language in Django is slow, and an answer needs it hundreds of times, so it is fixed here.
     with i18n.override(i18n.language()):
         context = answer_context(knowledge, entry)
         html = render_to_string("calculator/_answer.html", {**context, "left_out": left_out})
         notes = {name: echo_of(entry, name) for name in (*entry.typed, *entry.notes)}
-    # A value that counts is never out of sight, even if it reached the record after the form was opened.
+    # Values that reached the archive after the form was opened affect the advice, so their sections are opened too.
     unseen = {reading.finding.section for name, reading in entry.readings.items() if name not in entry.typed}
     return {
         "html": html,
@@ -130,12 +138,12 @@ def is_child(readings: Mapping[str, Reading]) -> bool:
 def _alarms_only(briefing: Briefing) -> dict[str, Any]:
     layout = briefing.layout
     is_urgent = bool(briefing.advice.action or layout.urgent)
-    bar = {"summary": layout.summary, "tone": "urgent"} if is_urgent else {"summary": _("Hidden for the study")}
+    bar = {**_summary_bar(briefing), "tone": "urgent"} if is_urgent else {"summary": _("Hidden for the study")}
     return {**bar, "alarms": layout, "asked": sections_asked(briefing)}
 
 
 def _without_advice(knowledge: Knowledge, entry: Entry, reason: str) -> dict[str, Any]:
-    """A red flag among the readable values still stands."""
+    """Return the context that says why there is no advice. The readable values still raise their alarms."""
     verdict = alarm(knowledge, entry.readings)
     if verdict is None:
         return {"reason": reason, "summary": reason}

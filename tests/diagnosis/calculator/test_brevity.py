@@ -128,6 +128,26 @@ def test_a_folded_question_that_the_advice_waits_for_comes_out(shipped):
         replace(findings[0], ask_when=({"age": ("12..x",)},))
 
 
+def test_a_question_that_cannot_change_this_patients_advice_stays_folded(shipped):
+    woman = {
+        "age": "28",
+        "sex": "female",
+        "pregnant": "no",
+        "pain_rlq": "yes",
+        "vomiting": "yes",
+        "temperature": "38.2",
+    }
+    for_mimics = {"diarrhoea", "earlier_surgery", "vaginal_discharge"}
+    for migration, asked in ("no", for_mimics), ("yes", set()):
+        answer = live_answer(shipped, Entry.read(shipped, {**woman, "migration": migration}))
+        assert for_mimics.intersection(answer["questions"]) == asked
+
+
+def test_the_bar_says_in_words_that_a_scan_is_urgent(shipped):
+    girl = {"age": 13, "sex": "female", "pain_rlq": "yes", "sudden_onset": "yes"}
+    assert context_for(shipped, girl)["summary"] == "Urgent: Further work-up: Ultrasound"
+
+
 def drawn_patients(count):
     pick = random.Random(1).choice
     values = {"age": [2, 5, 9, 14, 19, 25, 35, 50, 70, 82], "sex": ["m", "f"], "pain_hours": [3, 10, 20, 40, 80, 130]}
@@ -161,8 +181,8 @@ def test_the_card_keeps_to_100_words_and_to_every_alarm_and_loses_no_caution(shi
 def test_further_reasons_against_going_home_give_way_first_and_stay_on_the_page_and_on_paper(shipped):
     context = context_for(shipped, TODDLER)
     glance, page = context["glance"], render_to_string("calculator/_answer.html", context)
-    assert glance.bars[0] in glance.cautions
-    assert set() < set(glance.folded_cautions) < set(glance.bars)
+    assert glance.against_home[0] in glance.cautions
+    assert set() < set(glance.folded_cautions) < set(glance.against_home)
     assert "Must not miss" in context["card"]
     for part in page.split('id="more-cautions"')[1].split('class="report"'):
         assert all(escape(text) in part for text in glance.folded_cautions)
