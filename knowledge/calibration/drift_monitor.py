@@ -29,19 +29,25 @@ def pending() -> QuerySet[Job]:
 
 
 def request_watch() -> Job:
+    """Return the job that compares the outcomes, after queueing one if none is waiting or running."""
     return pending().first() or enqueue(JOB)
 
 
 def _watched() -> dict[str, Cohort | None]:
+    """Return each source that has outcomes, by its key, with its cohort. The released episodes have None."""
     cohorts = {str(cohort.pk): cohort for cohort in stored_cohorts().filter(labelled__gt=0)}
-    return {**({RELEASED: None} if sources.archives[0].any_outcome() else {}), **cohorts}
+    if sources.archives[0].any_outcome():
+        return {RELEASED: None, **cohorts}
+    return dict(cohorts)
 
 
 def _basis(version: int, cohort: Cohort | None) -> str:
+    """Return a text that names what a comparison rests on. When it changes, the comparison is out of date."""
     return f"{version} {cohort.fingerprint if cohort else RELEASED}"
 
 
 def outdated() -> bool:
+    """Return whether a source or the live version has changed, or the released outcomes are due for another look."""
     version, watched, watches = versions.live_number(), _watched(), Watch.objects.defer("result").in_bulk()
     if RELEASED in watches and watches[RELEASED].checked_at < timezone.now() - EVERY:
         return True
@@ -55,6 +61,7 @@ def keep_watching() -> None:
 
 
 def watch_calibration(run: Run) -> None:
+    """Compare the released outcomes, and each cohort whose comparison is out of date, and store the results."""
     live, watched, results = versions.live(), _watched(), {}
     done = set(Watch.objects.exclude(source=RELEASED).values_list("source", "basis"))
     for place, (source, cohort) in enumerate(watched.items()):
@@ -74,11 +81,17 @@ def watch_calibration(run: Run) -> None:
                 "alarm": "recent" in result and Gap(**result["recent"]).beyond_chance,
                 "checked_at": timezone.now(),
             }
+            # A cohort that Lexmed ships is another hospital's. After this first time, the admin's choice stands.
             first = fields | {"foreign": cohort is not None and is_shipped(cohort)}
             Watch.objects.update_or_create(source=source, defaults=fields, create_defaults=first)
 
 
 def summary(predicted: Predicted) -> dict[str, Any]:
+    """Return what a `Watch` stores as its result. With too few outcomes it holds only the numbers of cases.
+
+    `recent` is the gap between the observed and the predicted share in the latest quarters, and `stretches` has that
+    gap over time. `doubt` names a reason why the known outcomes may not stand for all patients, or is empty.
+    """
     known, truth, predictions = predicted.question.known, predicted.question.truth, predicted.predictions
     patients = predicted.patients
     counts = {"outcomes": int(known.sum()), "other_setting": patients.other_setting, "waiting": patients.waiting}

@@ -15,7 +15,7 @@ from knowledge.models import Version
 
 
 def unanswered() -> bool:
-    """A site that has set its prior in a draft has answered too."""
+    """Return whether the site has yet to be asked. Publishing a prior of its own counts as an answer."""
     if settings.LEXMED_DEMO or SettingAnswer.objects.exists() or not versions.live_number():
         return False
     base, shipped = versions.live().base, appendicitis.shipped_base()
@@ -24,7 +24,11 @@ def unanswered() -> bool:
 
 @transaction.atomic
 def answer(name: str, *, live: int, by: User) -> None:
-    """A setting is applied after the fit, so the new version has the old one's fits and is live at once."""
+    """Store the answer, and publish a version with this default setting unless it is the default already.
+
+    A setting is applied after the fit, so the new version reuses the old one's fits and is live at once. `live` is the
+    number of the version that the admin saw.
+    """
     old = versions.live()
     chosen = old.base.prior_for(name)
     if name != old.base.default_setting:

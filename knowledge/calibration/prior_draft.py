@@ -25,13 +25,14 @@ JOB = "propose_local_prior"
 
 
 def start(source: str, *, despite_doubt: bool, by: User) -> Job:
-    """A double click gets the same job."""
+    """Queue the job that proposes a prior from this source. A double click gets the same job."""
     order = {"source": source, "despite_doubt": despite_doubt, "by": by.pk}
     pending = Job.objects.filter(kind=JOB, state__in=Job.PENDING)
     return next((job for job in pending if job.input == order), None) or enqueue(JOB, **order)
 
 
 def propose_local_prior(run: Run) -> None:
+    """Start a draft whose default setting is the observed prevalence, shrunk towards the present one."""
     live, source = versions.live(), run.input["source"]
     predicted = sources.predict(sources.patients_of(source, live), live)
     found = summary(predicted)

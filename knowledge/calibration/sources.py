@@ -20,18 +20,18 @@ MOST_CASES = 100_000
 
 @dataclass(frozen=True, eq=False)
 class Patients:
-    """With or without an outcome."""
+    """The cases of one source, including those whose outcome is not known."""
 
     cases: Cases
     periods: np.ndarray
-    """Four times the year, plus the quarter from 0. All 0 where there are no dates."""
+    """Each case's quarter, as four times the year plus 0 to 3. All are 0 if the source has no dates."""
     operated: np.ndarray | None = None
     other_setting: int = 0
-    """How many are left out, as their physician chose another prior than the default."""
+    """How many cases are left out because their physician chose another prior than the default."""
     contents: Mapping[str, str] | None = None
     """For released episodes, by id: a text that changes with their findings or their outcome."""
     waiting: int = 0
-    """How many outcomes are left out until the next step."""
+    """How many outcomes are left out until they fill a batch. See `batches`."""
 
     def take(self, rows: np.ndarray) -> "Patients":
         operated = None if self.operated is None else self.operated[rows]
@@ -40,27 +40,33 @@ class Patients:
 
 @dataclass(frozen=True)
 class Archive:
+    """The two functions through which this package reads the released episodes."""
+
     any_outcome: Callable[[], bool]
     patients: Callable[[Knowledge], Patients]
 
 
 archives: list[Archive] = []
-"""The app that keeps the episodes adds its own, since knowledge cannot import it."""
+"""The app that keeps the episodes registers its `Archive` here, since `knowledge` must not import that app."""
 
 
 @dataclass(frozen=True, eq=False)
 class Predicted:
+    """Patients with their predicted probabilities. `question` says whose outcome is known, and who had the target."""
+
     patients: Patients
     question: Question
     predictions: np.ndarray
 
     @property
     def recent(self) -> np.ndarray:
+        """A mask of the patients from the latest quarters, on whom the alarm and a proposed prior rest."""
         periods = self.patients.periods
         return np.asarray(periods >= window_start(periods[self.question.known]))
 
 
 def patients_of(source: str, knowledge: Knowledge) -> Patients:
+    """Return the patients of a source, which is RELEASED or a cohort's number. A large cohort is sampled."""
     if source == RELEASED:
         return archives[0].patients(knowledge)
     cohort = stored_cohorts().filter(pk=int(source)).first()
@@ -73,7 +79,10 @@ def patients_of(source: str, knowledge: Knowledge) -> Patients:
 
 
 def predict(patients: Patients, knowledge: Knowledge) -> Predicted:
-    """By this knowledge, so that a corrected prior ends the alarm. Those who get no figure are left out."""
+    """Return the patients for whom `knowledge` gives a probability, with that probability.
+
+    The advice that was saved at the time is not used, so that correcting the prior ends the alarm.
+    """
     advice, catalogue = advise_cases(knowledge, patients.cases), knowledge.catalogue
     patients, predictions = patients.take(advice.figures), advice.appendicitis[advice.figures]
     if patients.contents is not None:

@@ -44,6 +44,7 @@ def home(request: HttpRequest) -> HttpResponse:
 
 
 def _pressed(request: HttpRequest) -> HttpResponse:
+    """Do what a button asks: propose a prior, mark a cohort as foreign or as the site's own, or compare again."""
     verb, _colon, source = request.POST.get("do", "").partition(":")
     if verb not in ("propose", "foreign", "ours"):
         drift_monitor.request_watch()

@@ -1,4 +1,4 @@
-"""A watch and a proposal in words."""
+"""Puts a stored comparison (`Watch`) and the figures behind a proposed prior (`Proposal`) into words."""
 
 from collections.abc import Callable, Mapping
 from itertools import zip_longest

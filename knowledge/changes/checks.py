@@ -17,7 +17,7 @@ from knowledge.i18n import gettext as _
 
 @dataclass(frozen=True)
 class StoredCheck:
-    """In every language, since the admin who reads it need not be the one who queued the fit."""
+    """A check's result, worded in every language, since its reader need not be the admin who queued the fit."""
 
     name: str
     passed: bool
@@ -31,7 +31,11 @@ class StoredCheck:
 
 
 def check_draft(knowledge: Knowledge, earlier: Knowledge, progress: Callable[[float], None]) -> tuple[StoredCheck, ...]:
-    """`earlier` is the version that the draft builds on. It is asked only about what is broken."""
+    """Return the result of every check and law.
+
+    `earlier` is the version that the draft builds on. Whatever the draft breaks is tried on that version too, to tell
+    whether the fault is inherited.
+    """
     laws, inherited = [], set[str]()
     for found in search_draft(knowledge, progress):
         new = newly_breaking(found, earlier) if found.count else None
@@ -39,22 +43,25 @@ def check_draft(knowledge: Knowledge, earlier: Knowledge, progress: Callable[[fl
             inherited.add(law_check(found).name)
         laws.append(replace(found, smallest=new or found.smallest))
         progress(1)
-    worded = {}
+    of_laws, others = {}, {}
     for language in LANGUAGES:
         with i18n.override(language):
-            worded[language] = _all_but_the_laws(knowledge, knowledge), list(map(law_check, laws))
-    with i18n.override(LANGUAGES[0]):
-        if not all(check.passed for check in worded[LANGUAGES[0]][0]):
-            inherited |= inherited_checks(worded[LANGUAGES[0]][0], _all_but_the_laws(earlier, knowledge))
+            of_laws[language], others[language] = list(map(law_check, laws)), _all_but_the_laws(knowledge, knowledge)
+    # Some faults are compared by their words, so both sides must be in one language.
+    common = LANGUAGES[0]
+    if not all(check.passed for check in others[common]):
+        with i18n.override(common):
+            inherited |= inherited_checks(others[common], _all_but_the_laws(earlier, knowledge))
     stored: dict[str, StoredCheck] = {}
-    for language, (others, of_laws) in worded.items():
-        for check in (*of_laws, *others):
+    for language in LANGUAGES:
+        for check in (*of_laws[language], *others[language]):
             each = stored.setdefault(check.name, StoredCheck(check.name, check.passed, {}, {}, check.name in inherited))
             each.text[language], each.detail[language] = check.text, check.detail
     return tuple(stored.values())
 
 
 def _all_but_the_laws(knowledge: Knowledge, on_patients_of: Knowledge) -> list[Check]:
+    """Return the other checks of `knowledge`. Those that need patients draw them from `on_patients_of`."""
     return [
         _nothing_outdated(knowledge.base),
         _no_gaps(knowledge.base),
@@ -75,7 +82,10 @@ def _nothing_outdated(base: KnowledgeBase) -> Check:
 
 
 def _no_gaps(base: KnowledgeBase) -> Check:
-    """Where one outcome has no rule the fit assumes the base rate, and the contrast would pass for evidence."""
+    """Check that a finding with rules has one for every outcome.
+
+    For an outcome without one the fit assumes the base rate, and the contrast with the others would pass for evidence.
+    """
     catalogue = base.catalogue
     covered: dict[str, set[str]] = {}
     for rule in base.rules:
@@ -100,7 +110,10 @@ def _no_gaps(base: KnowledgeBase) -> Check:
 
 
 def _groups_divide(base: KnowledgeBase) -> Check:
-    """A case recorded only by its group would otherwise exclude an outcome, or be both ill and well."""
+    """Check that each group of outcomes lies wholly inside or outside the target, and that one holds all outside it.
+
+    A case that is recorded only by its group would otherwise exclude an outcome, or count on both sides.
+    """
     catalogue = base.catalogue
     masks = [catalogue.outcome_mask(name) for name in catalogue.groups]
     sides = [mask for mask in masks if not (mask & catalogue.ill).any()]

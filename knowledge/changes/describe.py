@@ -22,12 +22,13 @@ from knowledge.wording import number, plain, with_percent_sign
 
 
 def exact(value: float) -> str:
+    """Return the number without rounding that a reader would notice, and with the language's decimal mark."""
     text = plain(round(value, 9))
     return text.replace(".", ",") if language() == "de" else text
 
 
 def share(value: float) -> str:
-    """A stated or fitted share, with one decimal, or as many as keep it from reading as 0 or 100%."""
+    """Return a share as a percentage, with one decimal or as many as keep it from reading as 0 or 100%."""
     decimals = 1
     while 0 < value < 1 and decimals < 6 and round(100 * value, decimals) in (0, 100):
         decimals += 1
@@ -134,7 +135,7 @@ def action_labels(catalogue: Catalogue, names: tuple[str, ...]) -> str:
 
 
 def unit_words(scale: Scale, unit: Unit) -> str:
-    """An example, by which a wrong factor is noticed."""
+    """Return an example of the conversion from this unit, so that an admin notices a wrong factor."""
     middle = float(scale.bounds[len(scale.bounds) // 2])
     typed = float(f"{middle * unit.divisor / unit.factor - unit.offset:.3g}")
     return f"{exact(typed)} {unit.name} = {scale.with_unit(exact(round(unit.convert(typed), 3)))}"
@@ -179,7 +180,7 @@ def patient_demands(base: KnowledgeBase, patient: TestPatient) -> Iterator[str]:
 
 
 def field_lines(value: Any, path: str = "") -> Iterator[str]:
-    """Every field as the files name it, for what has no words of its own."""
+    """Yield every field under the name that the files give it. It is the fallback for parts without own wording."""
     record = to_record(value)
     if isinstance(record, dict):
         for key, content in record.items():

@@ -51,31 +51,37 @@ _WORDED = re.compile(
     r"(name|section|labels|hints|variable|folded|ask_when|report_names|report_parts|contradictions"
     r"|options\.\w+\.(name|labels)|scale\.(edges|minimum|maximum))[.:]"
 )
+"""Matches those lines of `describe.field_lines` that `describe.finding_lines` already says in better words."""
 
 
 @dataclass(frozen=True)
 class Change:
+    """One part that was added, changed or removed, in the reader's language."""
+
     kind: str
     verb: str
     subject: str
     before: tuple[str, ...]
     after: tuple[str, ...]
-    """Only the lines that differ."""
+    """Like `before`, it holds only the lines that the other side lacks."""
     induced: bool
-    """Made by induction. These come by the hundred, so pages fold them away."""
+    """Whether induction made the change. Such changes come by the hundred, so pages fold them away."""
 
 
 def difference(
     old: KnowledgeBase, new: KnowledgeBase, catalogue_for: Callable[[KnowledgeBase, Rule], Catalogue] | None = None
 ) -> list[Change]:
-    """`catalogue_for` finds the words for a rule that is outdated in its own base."""
+    """Return the changes from `old` to `new`, in the order of KINDS.
+
+    For an outdated rule, `catalogue_for` returns an earlier catalogue that still has the labels to word it with.
+    """
     moved = on_bands(old, new.catalogue.findings)
     before, after = split(with_rules_of(old, moved)), split(new)
     keys = [key for key in {**after, **before} if before.get(key) != after.get(key)]
     keys.sort(key=lambda key: list(KINDS).index(key.kind))
 
     def worded_by(key: Key) -> KnowledgeBase:
-        """A rule that has no equivalent in the new bands is still worded in the old ones."""
+        """Return the base that words the old side. A rule without an equivalent in the new bands keeps the old ones."""
         return moved if key.kind == "rule" and key in before and not moved.retired_in(before[key]) else old
 
     # The rules of the differential are worded in its own catalogue, of which each side has one.
@@ -97,7 +103,7 @@ def difference(
 
 
 def _moved_stages(old: KnowledgeBase, new: KnowledgeBase) -> list[Change]:
-    """The stages are the only parts whose order changes the advice."""
+    """Return a change if stages were added or reordered. They are the only parts whose order affects the advice."""
     shared = {stage.name for stage in old.stages} & {stage.name for stage in new.stages}
     was, now = ([stage.name for stage in base.stages if stage.name in shared] for base in (old, new))
     if was == now and len(now) == len(new.stages):
@@ -132,6 +138,7 @@ def _change(key: Key, old: KnowledgeBase, was: Any, new: KnowledgeBase, now: Any
 
 
 def subject_of(base: KnowledgeBase, key: Key, value: Any) -> str:
+    """Return the words by which a reader knows this part, such as its label or a rule's sentence."""
     match key.kind:
         case "rule":
             return rule_sentence(base.catalogue, value)
@@ -153,6 +160,7 @@ def subject_of(base: KnowledgeBase, key: Key, value: Any) -> str:
 
 
 def lines(base: KnowledgeBase, key: Key, value: Any, *, every_field: bool = False) -> list[str]:
+    """Return the facts about one part. `every_field` adds the minor ones, which a comparison of two sides needs."""
     catalogue = base.catalogue
     if value is None:
         return []

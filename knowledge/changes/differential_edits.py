@@ -21,7 +21,7 @@ def rules_as_base(base: KnowledgeBase) -> KnowledgeBase:
 
 
 def with_rules_from(base: KnowledgeBase, edited: KnowledgeBase) -> KnowledgeBase:
-    """`edited` is what became of `rules_as_base(base)`."""
+    """Return `base` with the differential's rules taken from `edited`, a changed copy of `rules_as_base(base)`."""
     return replace(base, differential=replace(base.differential, rules=edited.rules))
 
 
@@ -30,7 +30,7 @@ def put_disease(base: KnowledgeBase, disease: Disease) -> KnowledgeBase:
 
 
 def delete_disease(base: KnowledgeBase, name: str) -> KnowledgeBase:
-    """Its rules go with it."""
+    """Return the base without this disease and without its rules."""
     return _fitted(base, replace(base.differential, diseases=without(base.differential.diseases, name)))
 
 
@@ -44,9 +44,10 @@ def put_clue(base: KnowledgeBase, clue: Clue) -> KnowledgeBase:
 
 
 def delete_clue(base: KnowledgeBase, name: str) -> KnowledgeBase:
-    """Its rules go with it. The finding itself stays."""
+    """Return the base without this clue and without its rules. The finding itself stays."""
     return _fitted(base, replace(base.differential, clues=without(base.differential.clues, name)))
 
 
 def _fitted(base: KnowledgeBase, differential: Differential) -> KnowledgeBase:
+    """Return the base with this differential, less whatever in it refers to something that is gone."""
     return replace(base, differential=differential.fitted_to(base.catalogue, [each.name for each in base.situations]))

@@ -27,9 +27,14 @@ _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss"})
 
 
 def name_for(label: str, taken: Collection[str], kind: str) -> str:
-    """A free name that can be typed on a command line. `kind` stands in where the label gives no letter."""
+    """Return a name that is not `taken` and can be typed on a command line.
+
+    It is made from the label. If that does not begin with a letter, `kind` is put before it.
+    """
     letters = normalize("NFKD", label.lower().translate(_UMLAUTS))
-    stem = "_".join(re.sub(r"[^a-z0-9\s]", "", re.sub(r"[-_]", " ", letters)).split())[:30].strip("_")
+    spaced = re.sub(r"[-_]", " ", letters)
+    words = re.sub(r"[^a-z0-9\s]", "", spaced).split()
+    stem = "_".join(words)[:30].strip("_")
     if not stem[:1].isalpha():
         stem = f"{kind}_{stem}"[:34].strip("_")
     names = (stem, *(f"{stem}_{number}" for number in range(2, len(taken) + 2)))
@@ -37,6 +42,7 @@ def name_for(label: str, taken: Collection[str], kind: str) -> str:
 
 
 def put(items: tuple[Named, ...], new: Named) -> tuple[Named, ...]:
+    """Return the items with `new` in the place of the one that has its name, or else at the end."""
     if any(item.name == new.name for item in items):
         return tuple(new if item.name == new.name else item for item in items)
     return (*items, new)
@@ -54,7 +60,10 @@ def put_finding(base: KnowledgeBase, finding: Finding) -> KnowledgeBase:
 
 
 def _corrected_by(measurement: Finding, other: Finding) -> Finding:
-    """With an amount for each of the other's options. Under a new option the value stands as measured."""
+    """Return the measurement with a correction for each option of `other`, if `other` is what corrects it.
+
+    A temperature, for example, is corrected by the kind of thermometer. A new option starts with no correction.
+    """
     scale = measurement.scale
     if not (scale and scale.correction and scale.correction.finding == other.name):
         return measurement
@@ -63,7 +72,7 @@ def _corrected_by(measurement: Finding, other: Finding) -> Finding:
 
 
 def delete_finding(base: KnowledgeBase, name: str) -> KnowledgeBase:
-    """Its rules stay, as outdated ones."""
+    """Return the base without this finding. Its rules stay, as outdated ones."""
     _refuse_if_guarded(base, name, still=(), gone=True)
     variable = base.catalogue.finding(name).variable
     rates = {key: rate for key, rate in base.base_rates.items() if key != variable}
@@ -71,6 +80,7 @@ def delete_finding(base: KnowledgeBase, name: str) -> KnowledgeBase:
 
 
 def _with_findings(base: KnowledgeBase, findings: tuple[Finding, ...]) -> KnowledgeBase:
+    """Return the base with these findings, and with its checks, laws and lists trimmed to what they can refer to."""
     catalogue, situations = replace(base.catalogue, findings=findings), [each.name for each in base.situations]
     entries = tuple(filter(None, (narrowed(entry, catalogue, situations) for entry in base.must_not_miss)))
     checks, laws = base.checks.fitted_to(catalogue), base.laws.fitted_to(catalogue)
@@ -81,6 +91,10 @@ def _with_findings(base: KnowledgeBase, findings: tuple[Finding, ...]) -> Knowle
 
 
 def _refuse_if_guarded(base: KnowledgeBase, name: str, *, still: Collection[str], gone: bool) -> None:
+    """Raise InputError if a guard, situation or test relies on what the finding `name` is about to lose.
+
+    `still` names the options that it keeps, and `gone` says that the finding is deleted altogether.
+    """
     users: list[Guard | Situation] = [*base.guards, *base.situations]
     for user in users:
         for condition in user.conditions:

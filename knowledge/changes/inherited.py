@@ -18,7 +18,7 @@ from knowledge.clinical.matching.patient_sets import Mask
 from knowledge.clinical.recoding import legend_of, recode
 
 NOISE = 0.005
-"""A probability or a share of the odds may be this much further off without counting as worse."""
+"""By how much a fault may be larger than in the earlier version without counting as worse."""
 
 
 def inherited_checks(checks: Iterable[Check], earlier: Iterable[Check]) -> set[str]:

@@ -1,4 +1,7 @@
-"""Two lines of changes to one knowledge base, brought together."""
+"""A three-way merge of knowledge bases: the changes of two sides to one common ancestor.
+
+In the helpers, `old`, `mine` and `other` are the ancestor's value, ours and theirs.
+"""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields, is_dataclass, replace
@@ -13,8 +16,9 @@ from knowledge.changes.rebanding import on_bands, with_rules_of
 from knowledge.changes.reconcile import with_what_is_named, with_whole_matrices
 
 INDUCED = Key("induced")
-"""The induced rules, base rates and counts together. Parts of two inductions are inconsistent."""
+"""One key for the induced rules, base rates and counts together, since parts of two inductions do not fit."""
 BY_FIELD = ("costs", "finding", "frame", "checks", *NAMED, *OF_LAWS, *OF_DIFFERENTIAL)
+"""The kinds of parts in which two sides can change different fields without a collision."""
 TOGETHER = (
     tuple(field.name for field in fields(Criteria)),
     ("advises", "tests", "otherwise"),
@@ -33,7 +37,7 @@ class Merge:
     collisions: tuple[Key, ...]
     """What both sides changed, each in its own way."""
     adapt: bool
-    """Induced rules from one side meet stated rules that they were not induced around."""
+    """Whether to induce again, because one side's induced rules meet stated rules that they did not allow for."""
 
     @property
     def base(self) -> KnowledgeBase:
@@ -41,28 +45,28 @@ class Merge:
 
 
 def merge(ancestor: KnowledgeBase, ours: KnowledgeBase, theirs: KnowledgeBase, yielded: Collection[Key] = ()) -> Merge:
-    """A collision goes our way unless its key is among the `yielded`."""
+    """Return the parts with the changes of both sides. Where they collide ours wins, unless the key is in `yielded`."""
     our_bands, their_bands = _new_bands(ancestor, ours, theirs), _new_bands(ancestor, theirs, ours)
     bands = [*our_bands, *their_bands]
     old, mine, other = (split(with_rules_of(side, on_bands(side, bands))) for side in (ancestor, ours, theirs))
     # Induced rules follow from the counts and the stated rules, so nobody has to choose between two versions of one.
-    tangled = bool(ours.counts and theirs.counts) and _induced_collide(old, mine, other)
-    both = _induced_again(old, mine) and _induced_again(old, other) and _induced(mine) != _induced(other)
-    whole = tangled or both
+    induced_collide = bool(ours.counts and theirs.counts) and _induced_collide(old, mine, other)
+    both_induced = _induced_again(old, mine) and _induced_again(old, other) and _induced(mine) != _induced(other)
+    induced_as_a_whole = induced_collide or both_induced
     # Stated rules can be adapted to; different patients behind the counts are for the admin to choose between.
-    pooled = [of_kind(side, "counts") for side in (old, mine, other)]
-    counts, counts_collide = _three_way(*pooled, take_theirs=INDUCED in yielded)
-    induced_from = mine if counts == pooled[1] and not (counts_collide and INDUCED in yielded) else other
-    if pooled[1] == pooled[2] and their_bands and not our_bands:
-        induced_from = other
-    collisions = [INDUCED] if whole and counts_collide else []
+    old_counts, our_counts, their_counts = (of_kind(side, "counts") for side in (old, mine, other))
+    counts, counts_collide = _three_way(old_counts, our_counts, their_counts, take_theirs=INDUCED in yielded)
+    keep_our_induced = counts == our_counts and not (counts_collide and INDUCED in yielded)
+    if our_counts == their_counts and their_bands and not our_bands:
+        keep_our_induced = False
+    collisions = [INDUCED] if induced_as_a_whole and counts_collide else []
     parts = {}
     order = _order(old, mine, other)
     for key in order:
         values = [side.get(key) for side in (old, mine, other)]
         bare = [_enabled(value) if value and key.kind == "rule" else value for value in values]
-        if whole and is_induced(key, values[1] or values[2] or values[0]):
-            value, collides = bare[1 if induced_from is mine else 2], False
+        if induced_as_a_whole and is_induced(key, values[1] or values[2] or values[0]):
+            value, collides = bare[1 if keep_our_induced else 2], False
         elif key.kind in BY_FIELD:
             value, collides = _by_field(*values, take_theirs=key in yielded)
         else:
@@ -72,16 +76,18 @@ def merge(ancestor: KnowledgeBase, ours: KnowledgeBase, theirs: KnowledgeBase, y
         if value is not None:
             parts[key] = _switched(value, values) if key.kind == "rule" else value
     parts = with_what_is_named(parts, {key: mine.get(key, other.get(key)) for key in order})
-    return Merge(parts, tuple(collisions), adapt=(tangled and not counts_collide) or _needs_adapting(old, mine, other))
+    adapt = (induced_collide and not counts_collide) or _needs_adapting(old, mine, other)
+    return Merge(parts, tuple(collisions), adapt)
 
 
 def _new_bands(ancestor: KnowledgeBase, side: KnowledgeBase, other: KnowledgeBase) -> list[Finding]:
-    """The measurements whose bands only `side` has changed."""
+    """Return the measurements whose bands `side` has changed and `other` has not."""
     old, theirs = ({each.name: each.states for each in base.catalogue.findings} for base in (ancestor, other))
     return [f for f in side.catalogue.findings if f.scale and f.states != old.get(f.name) == theirs.get(f.name)]
 
 
 def _induced_collide(old: Parts, mine: Parts, other: Parts) -> bool:
+    """Return whether both sides changed the same induced part, each in its own way."""
     sides = [
         {key: _enabled(value) if key.kind == "rule" else value for key, value in _induced(side).items()}
         for side in (old, mine, other)
@@ -90,6 +96,7 @@ def _induced_collide(old: Parts, mine: Parts, other: Parts) -> bool:
 
 
 def _three_way(old: Any, mine: Any, other: Any, *, take_theirs: bool = False) -> tuple[Any, bool]:
+    """Return the merged value, and whether both sides changed it differently. Then `take_theirs` decides."""
     if mine == old:
         return other, False
     if other in (old, mine):
@@ -98,7 +105,10 @@ def _three_way(old: Any, mine: Any, other: Any, *, take_theirs: bool = False) ->
 
 
 def _by_field(old: Any, mine: Any, other: Any, *, take_theirs: bool) -> tuple[Any, bool]:
-    """Only a field or cell that both sides changed collides. Named things in a tuple are matched by name."""
+    """Do as `_three_way`, but let only a field or cell collide that both sides changed.
+
+    The items of a tuple are matched by name. If the merged fields make an invalid whole, the wholes collide.
+    """
     whole, collides = _three_way(old, mine, other, take_theirs=take_theirs)
     sides = [_fields_of(side) for side in (old, mine, other)]
     if not collides or None in sides:
@@ -112,7 +122,8 @@ def _by_field(old: Any, mine: Any, other: Any, *, take_theirs: bool) -> tuple[An
         if merged.keys() >= set(unit):
             chosen, clash = _three_way(*([table[name] for name in unit] for table in tables), take_theirs=take_theirs)
             merged |= {name: (value, clash) for name, value in zip(unit, chosen, strict=True)}
-    values, collides = {name: value for name, (value, _) in merged.items()}, any(clash for _, clash in merged.values())
+    values = {name: value for name, (value, _clash) in merged.items()}
+    collides = any(clash for _value, clash in merged.values())
     kept = {name: value for name, value in values.items() if value is not None}
     try:
         if isinstance(mine, Mapping | tuple):
@@ -123,6 +134,7 @@ def _by_field(old: Any, mine: Any, other: Any, *, take_theirs: bool) -> tuple[An
 
 
 def _fields_of(value: Any) -> dict[str, Any] | None:
+    """Return the value's fields, entries or named items by name, or None if it cannot be taken apart."""
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, tuple) and all(hasattr(item, "name") for item in value):
@@ -131,7 +143,10 @@ def _fields_of(value: Any) -> dict[str, Any] | None:
 
 
 def _switched(rule: Any, sides: list[Any]) -> Any:
-    """Disabling a rule is a change of its own, which survives a new interval from the other side."""
+    """Return the rule, disabled if the merge of that flag says so.
+
+    Disabling a rule is a change of its own, which survives a new interval from the other side.
+    """
     old = bool(sides[0] and sides[0].disabled)
     mine, other = (side.disabled if side else old for side in sides[1:])
     return replace(rule, disabled=True) if _three_way(old, mine, other)[0] else rule
@@ -146,13 +161,15 @@ def _induced(parts: Parts) -> Parts:
 
 
 def _induced_again(old: Parts, new: Parts) -> bool:
-    """Editing induced rules by hand leaves the counts and base rates alone; an induction does not."""
+    """Return whether an induction led from `old` to `new`. Unlike an edit by hand, it changes counts or base rates."""
     rates = of_kind(old, "base_rate")
     moved = any(rates.get(variable, rate) != rate for variable, rate in of_kind(new, "base_rate").items())
     return moved or of_kind(old, "counts") != of_kind(new, "counts")
 
 
 def _needs_adapting(old: Parts, mine: Parts, other: Parts) -> bool:
+    """Return whether one side was induced again while the other changed its stated rules."""
+
     def stated(parts: Parts) -> Parts:
         return {key: value for key, value in parts.items() if key.kind == "rule" and value.origin != "induced"}
 
@@ -163,7 +180,10 @@ def _needs_adapting(old: Parts, mine: Parts, other: Parts) -> bool:
 
 
 def _order(old: Parts, mine: Parts, other: Parts) -> list[Key]:
-    """Each kind is ordered apart, so that moving a finding does not undo the other side's order of the stages."""
+    """Return all keys in their merged order.
+
+    Each kind is ordered separately, so that moving a finding does not undo the other side's order of the stages.
+    """
     kinds = dict.fromkeys(key.kind for key in mine | other)
     return [
         Key(kind, name) for kind in kinds for name in _order_of(*(of_kind(side, kind) for side in (old, mine, other)))
@@ -171,7 +191,10 @@ def _order(old: Parts, mine: Parts, other: Parts) -> list[Key]:
 
 
 def _order_of(old: Collection[str], mine: Collection[str], other: Collection[str]) -> list[str]:
-    """Their order, unless we rearranged things. What only one side has follows the part that it followed there."""
+    """Return the names in their side's order, unless our side rearranged them.
+
+    A name that only the second side has comes after the one that it followed there.
+    """
     rearranged = [name for name in mine if name in old] != [name for name in old if name in mine]
     first, second = (mine, other) if rearranged else (other, mine)
     followers: dict[str | None, list[str]] = {name: [] for name in (None, *first)}

@@ -11,6 +11,7 @@ from knowledge.changes.rule_edits import keyed
 from knowledge.engine import Rule
 
 FRAME = tuple(field.name for field in fields(Catalogue) if field.name != "findings")
+"""The fields of a catalogue other than its findings, such as the outcomes, actions and sections."""
 NAMED = {
     "stage": "stages",
     "situation": "situations",
@@ -22,10 +23,11 @@ NAMED = {
 }
 """The kinds of parts that a base holds as a tuple of named things, each with its field."""
 OF_LAWS = {"law_situation": "situations", "law": "laws"}
-"""The same for the parts of its laws."""
+"""The kinds of parts that a base's `Laws` hold, each with its field."""
 OF_DIFFERENTIAL = ("differential", "clue", "disease", "differential_rule")
-"""The kinds of parts of its differential. The first is what is left without the others."""
+"""The kinds of parts of the differential. “differential” is what remains without clues, diseases and rules."""
 SINGLE = ("default_costs", "checks", "workup_action", "last_resort", "default_setting", "evidence_weight")
+"""The fields of a base that are each one part, without a name."""
 
 
 class Key(NamedTuple):
@@ -37,6 +39,7 @@ Parts = dict[Key, Any]
 
 
 def split(base: KnowledgeBase) -> Parts:
+    """Return every part of the base by its key. `assemble` is the inverse."""
     catalogue = base.catalogue
     return {
         Key("prior"): dict(base.prior),
@@ -71,6 +74,7 @@ def differential_parts(differential: Differential) -> Parts:
 
 
 def _unplaced(rule: Rule) -> Rule:
+    """Return the rule without its line number, which would make equal rules from two files differ."""
     return rule if rule.line is None else replace(rule, line=None)
 
 
@@ -109,5 +113,5 @@ def assemble(parts: Parts) -> KnowledgeBase:
 
 
 def is_induced(key: Key, value: Any) -> bool:
-    """Whether induction wrote this part."""
+    """Return whether induction wrote this part."""
     return key.kind in ("counts", "base_rate") or (key.kind == "rule" and value.origin == "induced")

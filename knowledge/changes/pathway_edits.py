@@ -30,7 +30,7 @@ def put_named(base: KnowledgeBase, field: str, item: Any) -> KnowledgeBase:
 
 
 def put_action(base: KnowledgeBase, action: Action, costs: Mapping[str, float]) -> KnowledgeBase:
-    """A new action gets `costs`, by outcome, in every matrix."""
+    """Return the base with this action. A new one gets `costs`, which are by outcome, in every matrix."""
     matrices = {
         name: matrix if action.name in matrix.costs else replace(matrix, costs={**matrix.costs, action.name: costs})
         for name, matrix in base.cost_matrices.items()
@@ -64,16 +64,18 @@ def delete_action(base: KnowledgeBase, name: str) -> KnowledgeBase:
 
 
 def _priced(base: KnowledgeBase, name: str, costs: Mapping[str, float | None]) -> dict[str, Any]:
-    return {
-        key: replace(matrix, tests={t: c for t, c in {**matrix.tests, name: costs.get(key)}.items() if c is not None})
-        for key, matrix in base.cost_matrices.items()
-    }
+    """Return the matrices with the test `name` at these costs, by matrix. A matrix that is given none drops it."""
+    matrices = {}
+    for key, matrix in base.cost_matrices.items():
+        prices = {**matrix.tests, name: costs.get(key)}
+        matrices[key] = replace(matrix, tests={test: price for test, price in prices.items() if price is not None})
+    return matrices
 
 
 def put_test(
     base: KnowledgeBase, test: DiagnosticTest, costs: Mapping[str, float | None], action: str
 ) -> KnowledgeBase:
-    """`costs` is by matrix."""
+    """Return the base with this test, at `costs` by matrix. All tests are then advised under `action`."""
     return replace(
         base, tests=put(base.tests, test), cost_matrices=_priced(base, test.name, costs), workup_action=action
     )
@@ -96,7 +98,7 @@ def delete_test(base: KnowledgeBase, name: str) -> KnowledgeBase:
 
 
 def delete_surcharge(base: KnowledgeBase, name: str) -> KnowledgeBase:
-    """`name` is the test's, a colon and the position."""
+    """Return the base without one surcharge. `name` joins its test and its position, as in “ct:0”."""
 
     def kept(test: DiagnosticTest) -> DiagnosticTest:
         return replace(test, surcharges=tuple(s for n, s in enumerate(test.surcharges) if f"{test.name}:{n}" != name))
@@ -105,7 +107,7 @@ def delete_surcharge(base: KnowledgeBase, name: str) -> KnowledgeBase:
 
 
 def put_stage(base: KnowledgeBase, stage: Stage, before: str) -> KnowledgeBase:
-    """It comes before the stage of that name. The last stage stays last."""
+    """Return the base with this stage placed ahead of the one named `before`. The last stage stays last."""
     if stage.name == WEIGHED:
         return replace(base, stages=put(base.stages, stage))
     others = without(base.stages, stage.name)
@@ -121,7 +123,7 @@ def delete_stage(base: KnowledgeBase, name: str) -> KnowledgeBase:
 
 
 def users_of_situation(base: KnowledgeBase, name: str) -> list[str]:
-    """Return the text or label of each part that names it."""
+    """Return the text or label of each part that refers to this situation."""
     causes = (*base.must_not_miss, *base.differential.diseases)
     named: list[Situation | DiagnosticTest | Cause] = [*base.situations, *base.tests, *causes]
     users: list[tuple[Criteria, str]] = [
@@ -153,7 +155,7 @@ def choose_default_setting(base: KnowledgeBase, name: str) -> KnowledgeBase:
 
 
 def put_section(base: KnowledgeBase, section: Section, before: str) -> KnowledgeBase:
-    """It comes before the section of that name, or last."""
+    """Return the base with this section placed ahead of the one named `before`, or last if there is none."""
     others = without(base.catalogue.sections, section.name)
     place = next((index for index, other in enumerate(others) if other.name == before), len(others))
     return replace(base, catalogue=replace(base.catalogue, sections=(*others[:place], section, *others[place:])))
@@ -165,7 +167,7 @@ def delete_section(base: KnowledgeBase, name: str) -> KnowledgeBase:
 
 
 def replace_unit(base: KnowledgeBase, measurement: str, old: str | None, new: Unit | None) -> KnowledgeBase:
-    """Without `old` it adds a unit, and without `new` it deletes one."""
+    """Return the base with `new` in place of the unit named `old`. Without `old` it adds, and without `new` deletes."""
     finding = base.catalogue.finding(measurement)
     if finding.scale is None:
         return base
@@ -174,6 +176,6 @@ def replace_unit(base: KnowledgeBase, measurement: str, old: str | None, new: Un
 
 
 def delete_unit(base: KnowledgeBase, name: str) -> KnowledgeBase:
-    """`name` is the finding's, a colon and the unit."""
+    """Return the base without one unit. `name` joins the finding and the unit, as in “crp:mg/dL”."""
     finding, _colon, unit = name.partition(":")
     return replace_unit(base, finding, unit, None)

@@ -16,7 +16,7 @@ from knowledge.i18n import in_quotes
 def criteria_lines(
     base: KnowledgeBase, criteria: Criteria, situations: Sequence[Situation] | None = None
 ) -> Iterator[str]:
-    """`situations` are the guards', unless others are given."""
+    """Yield whom the criteria apply to. Laws have their own `situations`; by default those of the base are meant."""
     known, named = base.situations if situations is None else situations, criteria.situations
     labels = {each.name: in_quotes(each.label) for each in known if each.name in named}
     every, some = (
@@ -134,7 +134,7 @@ def stage_lines(base: KnowledgeBase, stage: Stage) -> Iterator[str]:
 
 
 def placement_words(base: KnowledgeBase, guard: Guard) -> str:
-    """Return what its stage means for this guard."""
+    """Return sentences that say which other guards can overrule this one, given its stage."""
     stage, catalogue = stage_of(base, guard), base.catalogue
     earlier = base.stages[: base.stages.index(stage)]
     if not guard.advises:

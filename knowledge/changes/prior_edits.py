@@ -1,4 +1,8 @@
-"""The prior that a site's advice starts from. It is the stored shares, moved to the default setting's prevalence."""
+"""Changes to the prior that a site's advice starts from.
+
+A base stores a share for each outcome. A setting may give the target another prevalence, to which those shares are
+scaled. The default setting decides what physicians get.
+"""
 
 import math
 from collections.abc import Mapping
@@ -20,6 +24,7 @@ def shares_in_use(base: KnowledgeBase) -> dict[str, float]:
 
 
 def _at_prevalence(base: KnowledgeBase, prevalence: float) -> dict[str, float]:
+    """Return the base's shares, scaled so that those of the target add up to `prevalence`, and rounded."""
     exact, ill = base.prior_at(prevalence, {}), base.catalogue.ill
     shares = exact.round(DECIMALS).clip(10**-DECIMALS)
     for side in (ill, ~ill):
@@ -50,12 +55,12 @@ def with_shares(base: KnowledgeBase, shares: Mapping[str, float], source: str) -
 
 
 def source_for_new_figure(old: Setting, typed: str) -> str:
-    """The old figure's source does not vouch for a new one."""
+    """Return the typed source, or nothing if it is still the old one, which does not vouch for a new figure."""
     return "" if typed == old.source else typed
 
 
 def with_own_setting(base: KnowledgeBase, prevalence: float | None, source: str) -> KnowledgeBase:
-    """Make “This site” the default. The rules and the other settings stay, and so does the ranking of patients."""
+    """Return the base with “This site” as its default setting. Without a `prevalence` it follows the stored shares."""
     labels = {}
     for language in i18n.LANGUAGES:
         with i18n.override(language):

@@ -1,4 +1,4 @@
-"""What a rule speaks about, however it was written."""
+"""Compares rules by the probability that they constrain, their quantity, however their formulas are written."""
 
 import math
 
@@ -15,7 +15,10 @@ MAX_CELLS = 20_000
 
 
 def _states(catalogue: Catalogue, *formulas: Formula | None) -> States | None:
-    """The outcome and the formulas' variables. Retired states count, so that outdated rules can be read too."""
+    """Return the values of the outcome and of each variable in the formulas, or None if they are too many to combine.
+
+    Values that the catalogue no longer has are included, so that outdated rules can be read too.
+    """
     known = {variable.name: variable.values for variable in catalogue.variables()}
     states = {catalogue.outcome_variable: catalogue.outcome_names}
     for atom in (atom for formula in formulas for atom in atoms_of(formula)):
@@ -25,7 +28,7 @@ def _states(catalogue: Catalogue, *formulas: Formula | None) -> States | None:
 
 
 def outcomes_of(catalogue: Catalogue, formula: Formula | None) -> tuple[str, ...]:
-    """The outcomes under which a formula can hold."""
+    """Return the outcomes under which the formula can hold."""
     states = _states(catalogue, formula)
     if states is None:
         return catalogue.outcome_names
@@ -34,17 +37,18 @@ def outcomes_of(catalogue: Catalogue, formula: Formula | None) -> tuple[str, ...
 
 
 def subject_of(catalogue: Catalogue, formula: Formula) -> Finding | None:
-    """The finding, if the formula speaks of exactly one."""
+    """Return the finding that the formula speaks of, or None unless it speaks of exactly one."""
     names = variables_of(formula)
     return catalogue.by_variable.get(names[0]) if len(names) == 1 else None
 
 
 def states_of(finding: Finding, formula: Formula) -> Mask:
+    """Return a mask of the finding's bands or options for which the formula holds."""
     return truth(formula, {str(finding.variable): finding.states})
 
 
 def rivals(base: KnowledgeBase, rule: Rule) -> list[Rule]:
-    """The enabled rules that already constrain the same probability as `rule`."""
+    """Return the enabled rules that already constrain the same probability as `rule`."""
     subject = set(variables_of(rule.event))
     return [
         other
@@ -57,7 +61,7 @@ def rivals(base: KnowledgeBase, rule: Rule) -> list[Rule]:
 
 
 def same_event(catalogue: Catalogue, first: Rule, second: Rule) -> bool:
-    """Or the opposite one, of which a rule says the same."""
+    """Return whether two rules are about the same event or its complement, whose probability follows from it."""
     states = _states(catalogue, first.event, second.event)
     if states is None:
         return first.event == second.event
@@ -66,6 +70,7 @@ def same_event(catalogue: Catalogue, first: Rule, second: Rule) -> bool:
 
 
 def _settles(catalogue: Catalogue, other: Rule, rule: Rule) -> bool:
+    """Return whether `other` fixes, wholly or in part, the probability that `rule` is about."""
     states = _states(catalogue, rule.event, rule.given, other.given)
     if states is None:
         return (other.event, other.given) == (rule.event, rule.given)
@@ -81,7 +86,11 @@ def _settles(catalogue: Catalogue, other: Rule, rule: Rule) -> bool:
 
 
 def _bands_in_the_way(finding: Finding, other: Rule, rule: Rule) -> bool:
-    """Rules on other bands stay, or the finding would lose its shape, unless they share an edge or leave no room."""
+    """Return whether `other`, a rule on other bands of the same measurement, has to give way to `rule`.
+
+    It has to if it cuts the scale only where `rule` does, or if the two intervals cannot both hold. Other rules stay,
+    or the measurement's distribution would lose its shape.
+    """
     theirs, ours = states_of(finding, other.event), states_of(finding, rule.event)
     if not (np.diff(theirs) & ~np.diff(ours)).any():
         return True

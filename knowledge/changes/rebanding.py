@@ -18,7 +18,11 @@ class _NoEquivalent(Exception):
 
 
 def rebanded(base: KnowledgeBase, old: Finding, new: Finding) -> KnowledgeBase:
-    """Band names spell out both edges, so one new edge renames a band that a rule on “8 or more” merely spans."""
+    """Return the base with its rules and base rate restated in the bands of `new`, where that is possible exactly.
+
+    A band's name spells out both edges. One new edge therefore renames a band, and would make a rule on “8 or more”
+    outdated although its meaning is untouched.
+    """
     if not (old.scale and new.scale and old.variable and new.variable) or old.states == new.states:
         return base
     then, now = (np.array([-np.inf, *scale.edges, np.inf]) for scale in (old.scale, new.scale))
@@ -32,7 +36,10 @@ def rebanded(base: KnowledgeBase, old: Finding, new: Finding) -> KnowledgeBase:
 
 
 def _rule(rule: Rule, old: Finding, new: Finding, overlaps: Mask) -> Rule:
-    """`overlaps` has a row for each old band and a column for each new one."""
+    """Return the rule in the new bands, or unchanged if it has no equivalent there.
+
+    `overlaps` has a row for each old band and a column for each new one.
+    """
 
     def said_again(formula: Formula) -> Formula:
         named = {atom.value for atom in atoms_of(formula) if atom.variable == old.variable}
@@ -40,9 +47,13 @@ def _rule(rule: Rule, old: Finding, new: Finding, overlaps: Mask) -> Rule:
             return formula
         if variables_of(formula) == (old.variable,):
             event = states_of(old, formula) if named.issubset(old.states) else None
-            if event is None or not event.any() or ((event @ overlaps) & (~event @ overlaps)).any():
+            if event is None or not event.any():
                 raise _NoEquivalent
-            return any_state(new, event @ overlaps)
+            inside, outside = event @ overlaps, ~event @ overlaps
+            if (inside & outside).any():
+                # A new band straddles the rule's edge.
+                raise _NoEquivalent
+            return any_state(new, inside)
         if isinstance(formula, And | Or):
             return replace(formula, parts=tuple(map(said_again, formula.parts)))
         return Not(said_again(formula.part)) if isinstance(formula, Not) else formula
@@ -54,7 +65,7 @@ def _rule(rule: Rule, old: Finding, new: Finding, overlaps: Mask) -> Rule:
 
 
 def on_bands(base: KnowledgeBase, findings: Iterable[Finding]) -> KnowledgeBase:
-    """As if its measurements had been given these findings' bands."""
+    """Return the base as it would be if its measurements had the bands of these findings."""
     for new in findings:
         old = base.catalogue.finding(new.name) if new.name in base.catalogue else None
         if old and old.scale and new.scale and old.scale.unit == new.scale.unit and old.states != new.states:
@@ -69,5 +80,8 @@ def on_bands(base: KnowledgeBase, findings: Iterable[Finding]) -> KnowledgeBase:
 
 
 def with_rules_of(base: KnowledgeBase, moved: KnowledgeBase) -> KnowledgeBase:
-    """For comparing part by part: a rule that was only said again in new bands then equals its new self."""
+    """Return `base` with the rules and base rates of `moved`, which is a result of `on_bands`.
+
+    A rule that was only restated in new bands then compares as unchanged, while the finding still shows its change.
+    """
     return base if moved is base else replace(base, rules=moved.rules, base_rates=moved.base_rates)

@@ -25,7 +25,7 @@ from knowledge.engine import write_rule
 
 
 def with_whole_matrices(parts: Parts) -> Parts:
-    """A matrix that lacks an action or an outcome takes its costs from the first matrix that has them."""
+    """Return the parts with every matrix complete. A missing cost is taken from the first matrix that has it."""
     catalogue, matrices = catalogue_of(parts), of_kind(parts, "costs")
 
     def cost(own: str, action: str, outcome: str) -> float:
@@ -74,6 +74,7 @@ def with_what_is_named(parts: Parts, known: Parts) -> Parts:
 
 
 def _named_by(key: Key, part: Any) -> Iterator[Key]:
+    """Yield the keys of the stage and the situations that this part refers to."""
     if isinstance(part, Guard):
         yield Key("stage", part.stage)
     if isinstance(part, Criteria):
@@ -88,6 +89,7 @@ def fitted_stage(stage: Stage, catalogue: Catalogue, tests: Collection[str]) -> 
 
 
 def _fitted_test(test: DiagnosticTest, catalogue: Catalogue, situations: Collection[str]) -> DiagnosticTest:
+    """Return the test without references to what is gone. Raise InvalidKnowledge if it cannot do without them."""
     test = replace(
         test,
         surcharges=tuple(filter(None, (narrowed(each, catalogue, situations) for each in test.surcharges))),
@@ -99,7 +101,10 @@ def _fitted_test(test: DiagnosticTest, catalogue: Catalogue, situations: Collect
 
 
 def _fitted_guard(guard: Guard, catalogue: Catalogue, tests: Collection[str]) -> Guard | None:
-    """A guard whose tests are all gone does what it would do if they could not be had."""
+    """Return the guard without references to what is gone, or None if it then has nothing left to do.
+
+    A guard whose tests are all gone does what it would do if they were not available.
+    """
     known = {*catalogue.action_sets, *(TEST + name for name in tests)}
     left = tuple(name for name in guard.tests if name in tests)
     withholds, when_advised = (tuple(known.intersection(names)) for names in (guard.withholds, guard.when_advised))
@@ -119,7 +124,10 @@ def _fitted_guard(guard: Guard, catalogue: Catalogue, tests: Collection[str]) ->
 
 
 def without_unusable(parts: Parts, own: Parts) -> tuple[Parts, list[str]]:
-    """The parts that can be used, with `own` ones in place of others that cannot, and the texts of those left out."""
+    """Return the parts that fit the merged catalogue, and the texts or labels of those that had to be left out.
+
+    A part that is left out is replaced by the site's `own` part of that name, if there is one that fits.
+    """
     catalogue, parts, left_out = catalogue_of(parts), dict(parts), []
     situations: list[str] = []
     tests: list[str] = []
@@ -144,7 +152,10 @@ def without_unusable(parts: Parts, own: Parts) -> tuple[Parts, list[str]]:
                 del parts[Key(kind, name)]
             else:
                 parts[Key(kind, name)] = usable
-                {"situation": situations, "test": tests}.get(kind, []).append(name)
+                if kind == "situation":
+                    situations.append(name)
+                elif kind == "test":
+                    tests.append(name)
     for name, stage in of_kind(parts, "stage").items():
         parts[Key("stage", name)] = fitted_stage(stage, catalogue, tests)
     for name, matrix in of_kind(parts, "costs").items():

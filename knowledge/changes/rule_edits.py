@@ -19,7 +19,11 @@ Move = tuple[int, float, float, bool]
 
 
 def keyed(rules: Iterable[Rule]) -> dict[str, Rule]:
-    """Each rule under a key made of its origin and quantity, which lasts while it and the others are changed."""
+    """Return the rules by key.
+
+    A key is a hash of the rule's origin, event and condition. It stays the same when the interval or other rules
+    change, so URLs and merges can use it.
+    """
     seen: Counter[str] = Counter()
     found = {}
     for rule in rules:
@@ -35,7 +39,10 @@ def _quantity(event: Formula, given: Formula | None) -> str:
 
 
 def can_adapt(base: KnowledgeBase) -> bool:
-    """Not while induced rules are outdated: they would vanish from the list without having been recounted."""
+    """Return whether the rules can be induced again from the stored counts.
+
+    They cannot while an induced rule is outdated, since it would vanish without having been recounted.
+    """
     return bool(base.counts) and not any(rule.origin == "induced" for rule in base.outdated_rules)
 
 
@@ -45,7 +52,11 @@ def require_few_enough(rules: Sequence[Rule]) -> None:
 
 
 def put_rules(base: KnowledgeBase, new: Sequence[Rule], *, instead_of: str | None, replacing: bool) -> KnowledgeBase:
-    """Add local rules. With `replacing`, stated rivals are disabled; induced ones too, unless they can adapt."""
+    """Return the base with the `new` rules as local ones, in place of the rule with the key `instead_of`, if any.
+
+    With `replacing`, other rules on the same probability are disabled. Induced ones are spared if they can be induced
+    again, which the caller then has to arrange.
+    """
     rules = keyed(base.rules)
     old = rules.get(instead_of or "")
     off = bool(old and old.disabled)
@@ -79,19 +90,22 @@ def delete_rule(base: KnowledgeBase, key: str) -> KnowledgeBase:
 
 
 def shaped_the_induced(base: KnowledgeBase, rule: Rule) -> bool:
-    """Induced rules that gave way to a local rule would go on saying what it said, after it is gone."""
+    """Return whether the induced rules were made around this local rule, and so would still echo it once it is gone."""
     return filed_under(rule) == "admin" and not rule.disabled and not base.retired_in(rule) and can_adapt(base)
 
 
 def displaces_the_induced(base: KnowledgeBase, rule: Rule) -> bool:
-    """A literature rule or estimate that is enabled again takes back the place that induced rules have filled."""
+    """Return whether induced rules have filled the place of this literature rule or estimate while it was disabled."""
     if filed_under(rule) not in ("literature", "estimate") or base.retired_in(rule) or not can_adapt(base):
         return False
     return any(rival.origin == "induced" for rival in rivals(base, rule))
 
 
 def stands_beside_the_induced(base: KnowledgeBase, rule: Rule) -> bool:
-    """Induction writes no rule on a quantity that is stated, so such a rule was added with “Keep them”."""
+    """Return whether an induced rule has exactly this rule's event and condition.
+
+    Induction writes none where a rule is stated, so the admin must have added this one with “Keep them”.
+    """
     return any(
         rival.origin == "induced" and rival.given == rule.given and same_event(base.catalogue, rival, rule)
         for rival in rivals(base, rule)
@@ -108,13 +122,16 @@ def delete_outdated(base: KnowledgeBase) -> KnowledgeBase:
 
 
 def fitted_keys(base: KnowledgeBase) -> Mapping[int, str]:
-    """The key of the rule at each position of `base.rule_set()`. The prior, which comes first, has none."""
+    """Return the key of the rule at each position of `base.rule_set()`. The prior's rules come first and have none."""
     keys = (key for key, rule in keyed(base.rules).items() if not base.retired_in(rule))
     return dict(enumerate(keys, start=len(base.prior)))
 
 
 def widen(base: KnowledgeBase, moves: Iterable[Move]) -> KnowledgeBase:
-    """A widened literature rule or estimate becomes a local one, since its source no longer says what it says."""
+    """Return the base with these moves made.
+
+    A widened literature rule or estimate is disabled and copied as a local one, since its source gives other figures.
+    """
     rules, keys = keyed(base.rules), fitted_keys(base)
     added = []
     for index, low, high, disabled in moves:

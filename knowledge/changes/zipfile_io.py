@@ -1,4 +1,4 @@
-"""A knowledge base as a zip of the files that are shipped, out and in again."""
+"""Exports a knowledge base as a zip of its text files, and reads such files from an upload."""
 
 import io
 import zlib
@@ -42,7 +42,7 @@ def export(files: Mapping[str, str]) -> bytes:
 
 
 def uploaded_files(uploads: Sequence[Upload]) -> tuple[dict[str, str], bool]:
-    """Each file's text by its path, and whether they are a whole knowledge base, as a zip is."""
+    """Return each file's text by its path, and whether they came as a zip, which stands for a whole knowledge base."""
     if len(uploads) > MAX_FILES or sum(upload.size for upload in uploads) > MAX_BYTES:
         raise TooBig
     if not any(upload.name.lower().endswith(".zip") for upload in uploads):
@@ -53,7 +53,7 @@ def uploaded_files(uploads: Sequence[Upload]) -> tuple[dict[str, str], bool]:
 
 
 def fit_to_store(base: KnowledgeBase) -> KnowledgeBase:
-    """An imported base with its counts validated and normalised. Refuses what the database could not hold."""
+    """Return an imported base with its counts validated and normalised. Refuse one that the database cannot hold."""
     require_few_enough(base.rules)
     require_few_enough(base.differential.rules)
     base = replace(base, counts={cohort.name: cohort.to_json() for cohort in cohorts_of(base)})
@@ -78,13 +78,13 @@ def _members(upload: Upload) -> Iterator[tuple[str, bytes]]:
 
 
 def _litter(path: str) -> bool:
-    """What macOS and Windows put into folders unasked."""
+    """Return whether this is one of the files that macOS and Windows put into folders unasked."""
     name = PureWindowsPath(path).name.lower()
     return name.startswith(".") or name in ("thumbs.db", "desktop.ini")
 
 
 def _texts(contents: Iterator[tuple[str, bytes]]) -> dict[str, str]:
-    """A file's name says where it belongs, so it does not matter which folders it was packed in."""
+    """Return each file's text by its path in a knowledge base. The name alone decides that, whatever its folder was."""
     files: dict[str, str] = {}
     for packed_as, content in contents:
         name = PureWindowsPath(packed_as)

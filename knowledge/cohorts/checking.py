@@ -22,9 +22,10 @@ from knowledge.tables.results import require_real
 from knowledge.tables.suspect_cells import Doubt
 
 CELL, ROW, CORRECTION, CODE = "cell", "row", "correction", "code"
+"""The decisions about an unreadable text: leave its cell or its row out, correct it, or say what the code means."""
 FAULTS_LISTED = 100
 ROWS_LISTED = 1000
-"""For each fault. One mistaken unit can spoil a million cells."""
+"""The most row numbers that are kept for one fault. One mistaken unit can spoil a million cells."""
 PREVIEW_ROWS = 10
 
 
@@ -33,17 +34,19 @@ class LeftOut:
     """The unreadable cells that the admin has excluded: each as a `CELL`, or with its whole `ROW`."""
 
     texts: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    """By column and text."""
+    """The choice, CELL or ROW, by column and then by the text of the cell."""
     rest: str = ""
+    """The choice for all other unreadable cells. It is empty while the admin has made none."""
 
     def choice(self, problem: Problem) -> str:
+        """Return CELL or ROW, or an empty string if nothing is decided. A malformed row can only go as a whole."""
         choice = self.texts.get(problem.column, {}).get(problem.text, self.rest)
         return ROW if choice and not problem.column else choice
 
 
 @dataclass(frozen=True)
 class Fault:
-    """The cells of one column that hold the same unreadable text. Without a column, rows of the wrong shape."""
+    """The cells of one column that hold the same unreadable text. Without a `column`, the malformed rows."""
 
     column: str
     text: str
@@ -52,12 +55,12 @@ class Fault:
     rows: tuple[int, ...]
     unit: str = ""
     factor: float = 1.0
-    """Both apply to a correction too."""
+    """The column's unit and factor also apply to a bare number that the admin types as a correction."""
 
 
 @dataclass(frozen=True)
 class Mend:
-    """One decision about cells, which can be taken back."""
+    """One decision of the admin's about unreadable cells, which can be taken back. `kind` is one of the four above."""
 
     kind: str
     column: str = ""
@@ -69,6 +72,8 @@ class Mend:
 
 @dataclass(frozen=True)
 class Report:
+    """What the check found. `outcomes` and `examined` count patients, by outcome and by finding."""
+
     rows: int
     outcomes: Mapping[str, int]
     examined: Mapping[str, int]
@@ -93,12 +98,14 @@ class Report:
 
     @property
     def unlisted(self) -> int:
+        """The number of unreadable cells that belong to none of the listed faults."""
         return self.unresolved - sum(fault.count for fault in self.faults)
 
 
 def check(
     stream: BinaryIO, catalogue: Catalogue, mapping: ColumnMapping, left_out: LeftOut, progress: Callable[[float], None]
 ) -> tuple[Report, Cases]:
+    """Read the whole table, and return the report together with the cases that are not left out."""
     parts = []
     listed: dict[tuple[str, str], list[Problem]] = {}
     totals: Counter[tuple[str, str]] = Counter()
@@ -160,6 +167,8 @@ def check(
 
 
 def _mends(mapping: ColumnMapping, left_out: LeftOut, readers: Mapping[str, FieldReader]) -> Iterator[Mend]:
+    """Yield every decision that the admin has made about codes and unreadable cells."""
+
     def read_as(column: str, text: str) -> str:
         try:
             reader = readers[name_key(column)]
@@ -180,9 +189,10 @@ def _mends(mapping: ColumnMapping, left_out: LeftOut, readers: Mapping[str, Fiel
 
 
 def recorded_outcomes(cases: Cases, catalogue: Catalogue) -> dict[str, np.ndarray]:
-    """For each outcome and each group of outcomes, the rows that were recorded as exactly that."""
+    """Return for each outcome, and each group of outcomes, a mask of the rows that were recorded as exactly that."""
     return {name: (cases.outcomes == catalogue.outcome_mask(name)).all(axis=1) for name in catalogue.recordable}
 
 
 def _filled(cases: Cases) -> np.ndarray:
+    """Return a mask of the rows that have an outcome or at least one finding."""
     return np.any([cases.outcomes.any(axis=1), *map(cases.examined, cases.values)], axis=0)

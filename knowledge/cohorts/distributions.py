@@ -14,9 +14,12 @@ from knowledge.tables.statements import needs_stating
 FEWEST = 10
 """Fewer values say nothing about a distribution."""
 FAR = 0.45
-"""The share of patients that would have to move, beyond what chance explains. Hospitals differ by less."""
+"""The distance from every shipped cohort, beyond chance, at which a finding is suspect. Hospitals differ by less.
+
+A distance is roughly the share of patients who would need another value for the distributions to agree.
+"""
 FAR_FOR_A_UNIT = 0.12
-"""Less is enough where another unit halves the distance."""
+"""From this smaller distance on, a measurement is suspect if reading it in another unit halves the distance."""
 CLEAR = 12
 """By how much a shipped cohort's χ² must exceed its degrees of freedom for a finding to have a direction."""
 AGAINST = 2
@@ -25,15 +28,17 @@ AGAINST = 2
 
 @dataclass(frozen=True)
 class Spread:
+    """One finding's distribution: the number of patients in each band or option, in the upload and in each cohort."""
+
     finding: str
     edges: tuple[float, ...]
-    """Those of the shipped counts, which cannot be split anew."""
+    """The band edges of the shipped counts. Those counts cannot be split again, so the upload uses their bands."""
     own: tuple[int, ...]
     shipped: Mapping[str, tuple[int, ...]]
     is_far: bool = False
     better_unit: str = ""
     points_against: str = ""
-    """The cohort in which the finding speaks for the opposite outcome."""
+    """The name of a shipped cohort in which the finding speaks for the opposite outcome, if there is one."""
 
     @property
     def is_suspect(self) -> bool:
@@ -61,7 +66,7 @@ def _spread(finding: Finding, cases: Cases, catalogue: Catalogue, shipped: Seque
         return Spread(*shown)
 
     def distance(counts: np.ndarray) -> float:
-        """To the nearest cohort: Kolmogorov's for bands, the total variation for options."""
+        """Return the distance to the nearest cohort: Kolmogorov's for bands, and the total variation for options."""
         gaps = (counts / counts.sum() - total / total.sum() for total in totals.values())
         return min(float(np.abs(gap.cumsum()).max() if scale else np.abs(gap).sum() / 2) for gap in gaps)
 
@@ -79,10 +84,12 @@ def _spread(finding: Finding, cases: Cases, catalogue: Catalogue, shipped: Seque
 def _reference(
     finding: Finding, catalogue: Catalogue, shipped: Sequence[CohortCounts]
 ) -> tuple[tuple[float, ...], dict[str, Floats]]:
-    """The band edges, and for each cohort the counts with the target and without it."""
+    """Return the band edges, and for each shipped cohort a table of counts: a row with the target and one without."""
     having = [cohort for cohort in shipped if finding.name in cohort.findings]
     edges = tuple(finding.scale.edges) if finding.scale else ()
-    edges = next((each for c in having if finding.scale and (each := c.findings[finding.name].edges)), edges)
+    if finding.scale:
+        counted_edges = (cohort.findings[finding.name].edges for cohort in having)
+        edges = next(filter(None, counted_edges), edges)
     tables = {}
     for cohort in having:
         counted = cohort.findings[finding.name]
@@ -97,13 +104,17 @@ def _reference(
 
 
 def _sides(outcomes: np.ndarray, catalogue: Catalogue) -> np.ndarray:
-    """0 with the target, 1 without it, and -1 where that is not known."""
+    """Return for each case 0 if it has the target, 1 if it has not, and -1 if that is not known."""
     ill, well = outcomes[:, catalogue.ill].any(axis=1), outcomes[:, ~catalogue.ill].any(axis=1)
     return np.where(ill == well, -1, well.astype(int))
 
 
 def _opposed(own: np.ndarray, tables: Mapping[str, Floats]) -> str:
-    """Scores each state by a cohort's log likelihood ratio, and compares the upload's two sides on that score."""
+    """Return the name of the cohort that the upload contradicts, or an empty string.
+
+    The cohort in which the finding tells most gives each band or option a score, its log likelihood ratio. The upload
+    contradicts it if its patients without the target score clearly higher than those with it.
+    """
     strengths = {name: _chi_square(table) - (table.shape[1] - 1) for name, table in tables.items()}
     name = max(strengths, key=strengths.__getitem__)
     sizes = own.sum(axis=1)

@@ -59,7 +59,10 @@ class UploadForm(forms.Form):
 
 
 class StoreForm(forms.Form):
-    """Cases that are known by their fingerprint can only replace their earlier counts."""
+    """Asks for the cohort's name, and to confirm suspect findings.
+
+    Cases whose fingerprint is known already can only replace that cohort, so they are not asked for a name.
+    """
 
     def __init__(self, data: Any, upload: Upload, report: Report, known: Sequence[Entry], catalogue: Catalogue) -> None:
         super().__init__(data)
@@ -114,7 +117,10 @@ class StoreForm(forms.Form):
 
 
 def _looks_like(entry: Entry, upload: Upload, report: Report) -> bool:
-    """The same file, or a shipped cohort's layout and size. A site may keep its own patients in that layout."""
+    """Return whether the upload is probably this cohort: the same file, or a shipped cohort's layout and size.
+
+    The layout alone is not enough, since a site may keep its own patients in it.
+    """
     if entry.stored and entry.stored.file_digest == upload.digest:
         return True
     return entry.name == upload.mapping.get("name") and abs(entry.labelled - report.labelled) <= entry.labelled / 20

@@ -14,9 +14,11 @@ from knowledge.tables.mapping import ID, OUTCOME
 from knowledge.tables.survey import Column, Survey
 
 COMBINED = "combined"
+"""The choice that keeps a mapping file's way of reading one finding from several columns."""
 
 
 def targets(catalogue: Catalogue) -> dict[str, str]:
+    """Return the label of everything that a column can hold, by name: the outcome and each finding."""
     return {OUTCOME: _("Outcome"), **{finding.name: finding.label for finding in catalogue.findings}}
 
 

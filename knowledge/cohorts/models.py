@@ -64,7 +64,7 @@ class Piece(models.Model):
 
 
 class LocalStep(models.Model):
-    """The local cohort's counts after one step. The highest number is current."""
+    """The counts of the site's released cases, each time that new ones were added. The highest number is current."""
 
     number = models.PositiveIntegerField(primary_key=True)
     counts = models.TextField()
@@ -78,7 +78,7 @@ class LocalStep(models.Model):
 
 
 class CountedCase(models.Model):
-    """Says only that an episode has been counted at some time, so that it never passes as new again."""
+    """The hash of an episode's id, kept once it has been counted, so that it never passes as new again."""
 
     token = models.CharField(max_length=64, primary_key=True)
 

@@ -26,24 +26,26 @@ class Entry:
     """The shipped or earlier counts. Stored cases replace them."""
     shipped: bool
     in_use: bool
+    """The knowledge base holds the counts of exactly these cases."""
     replaces_used: bool
-    """The knowledge holds the counts of the cases that these have replaced."""
+    """The knowledge base holds the counts of an earlier cohort of this name, which these cases replace."""
 
     @property
     def ticked(self) -> bool:
-        """A stored cohort is offered ticked until an admin has pooled without it."""
+        """Whether its box starts ticked. That of a stored cohort does, until an admin has pooled without it."""
         return self.in_use or self.replaces_used or bool(self.labelled and self.stored and not self.stored.passed_over)
 
     @property
     def key(self) -> str:
-        """Changes when the cohort is replaced, so that a form cannot choose other cases than it showed."""
+        """Its value in the form. Replacing the cohort changes it, so a form chooses only cases that it showed."""
         return f"{self.name}/{self.fingerprint}"
 
 
 def entries(base: KnowledgeBase) -> list[Entry]:
-    """Every cohort but the local one. Of two with one name or fingerprint, the first of these is offered.
+    """Return every cohort that can be pooled, except the site's released cases.
 
-    Stored cases can be counted on today's bands, and shipped counts may be newer than the base's copy of them.
+    Where two share a name or a fingerprint, only one is offered. Stored cases come first, since they can be counted on
+    today's bands. Shipped counts come next, since they may be newer than the copy in `base`.
     """
     shipped = cohorts_of(shipped_base())
     used = [counts for counts in cohorts_of(base) if counts.name != released_cases.NAME]
@@ -79,6 +81,7 @@ def remember_choice(chosen: Collection[Entry]) -> None:
 
 
 def wanted(base: KnowledgeBase, chosen: Collection[str]) -> list[Entry]:
+    """Return the shipped cohorts and those whose keys are `chosen`. Raise CohortGone if a key is no longer offered."""
     offered = entries(base)
     if set(chosen) - {entry.key for entry in offered}:
         raise CohortGone
@@ -86,7 +89,7 @@ def wanted(base: KnowledgeBase, chosen: Collection[str]) -> list[Entry]:
 
 
 def gather(base: KnowledgeBase, chosen: Collection[str], progress: Callable[[float], None]) -> list[CohortCounts]:
-    """The shipped cohorts and the chosen ones, by their keys."""
+    """Return the counts of the shipped cohorts and of those whose keys are `chosen`. Stored cases are counted now."""
     cohorts = wanted(base, chosen)
     pooled = []
     for done, entry in enumerate(cohorts):

@@ -1,7 +1,8 @@
-"""The site's own released cases, counted so that no two versions differ by one patient.
+"""Counts the site's own released cases, the local cohort, so that no two versions differ by one patient.
 
-All counts are fresh. An outcome's counts differ from its earlier ones only together with cases that were never
-counted before. Where a correction, withdrawal or erasure would show by itself, the cohort is left out.
+New cases are added in steps: at least STEP at once, and at least PER_OUTCOME for each outcome that gains any. Every
+call counts all cases again. If a correction, withdrawal or erasure has changed the counts of an outcome that gains no
+cases, subtraction would show that patient, so the whole cohort is left out.
 """
 
 import hashlib
@@ -22,7 +23,7 @@ from knowledge.learning.counts import CohortCounts, FindingCounts, count
 NAME = "local"
 STEP = 20
 PER_OUTCOME = 5
-"""Counts are kept by outcome, so the only perforation among 20 new cases would show in full."""
+"""Counts are kept by outcome. Without this minimum, the only perforation among 20 new cases would show in full."""
 
 Source = Callable[[Catalogue], Cases]
 
@@ -30,25 +31,29 @@ _sources: list[Source] = []
 
 
 def register(source: Source) -> None:
-    """`source` gives a row for each episode that is confirmed and released now. Its id never changes."""
+    """Add a function that returns a case for each confirmed, released episode, under an id that never changes."""
     if source not in _sources:
         _sources.append(source)
 
 
 @dataclass(frozen=True)
 class Standing:
+    """What the local cohort would contribute if it were pooled now."""
+
     counts: CohortCounts | None
-    """After the step that is due, if one is."""
+    """They include the new cases if there are enough for a step. None means that nothing can be pooled."""
     waiting: int
     """Released cases that these counts do not take in yet."""
     step: int
+    """The number of the `LocalStep` that these counts belong to."""
     new_tokens: tuple[str, ...] = ()
+    """The hashed ids of the cases that these counts include for the first time."""
     left_out: bool = False
     """There are no counts, as fresh ones could be subtracted from earlier ones to show a patient."""
 
 
 def standing(catalogue: Catalogue) -> Standing:
-    """What the local cohort would contribute now. Nothing is written until `take_step`."""
+    """Return what the local cohort would contribute now. Nothing is written until `take_step`."""
     last = LocalStep.objects.first()
     before = CohortCounts.from_json(last.counts) if last else None
     number = last.number if last else 0
@@ -75,6 +80,7 @@ def standing(catalogue: Catalogue) -> Standing:
 
 
 def take_step(now: Standing) -> None:
+    """Store that the new cases of `now` have been counted, if it has any."""
     if not (now.new_tokens and now.counts):
         return
     try:
@@ -87,10 +93,11 @@ def take_step(now: Standing) -> None:
 
 
 def _without_telling(fresh: CohortCounts, before: CohortCounts | None, due: Collection[str]) -> CohortCounts | None:
-    """The fresh counts that can be shown. None if an outcome's have changed although it takes in no new cases.
+    """Return the part of the fresh counts that reveals no patient, or None if no part is safe.
 
-    An outcome that has shrunk to a few patients gives only their number. Pairs are dropped: with them, the only new
-    patient in an age band would show with every finding.
+    `due` names the outcomes that gain new cases. The counts of any other must be as they were `before`. An outcome that
+    has shrunk to a few patients gives only their number. Counts of pairs are dropped: with them, the only new patient
+    in an age band would show with every finding.
     """
     resting = {outcome for outcome, total in fresh.cases.items() if outcome not in due and total >= PER_OUTCOME}
     if any(before is None or before.cases.get(outcome) != fresh.cases[outcome] for outcome in resting):

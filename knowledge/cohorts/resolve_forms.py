@@ -97,6 +97,9 @@ class UndoForm(forms.Form):
 def _described(mend: Mend) -> str:
     cells = _("Column “%(column)s”: “%(text)s”") % {"column": mend.column, "text": mend.text}
     if mend.kind in (CELL, ROW):
-        cells = _("All other unreadable cells") if mend.is_rest else cells if mend.column else _("Whole rows")
+        if mend.is_rest:
+            cells = _("All other unreadable cells")
+        elif not mend.column:
+            cells = _("Whole rows")
         return " → ".join([cells, _("leave the cell out") if mend.kind == CELL else _("leave the row out")])
     return " → ".join(filter(None, [cells, in_quotes(mend.typed) if mend.kind == CORRECTION else "", mend.read_as]))

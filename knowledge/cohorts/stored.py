@@ -20,7 +20,7 @@ def stored_cohorts() -> QuerySet[Cohort]:
 
 
 def load_cases(cohort: Cohort, catalogue: Catalogue) -> Cases:
-    """Up to two million rows, so call it in a job."""
+    """Return the cohort's cases. There may be two million, so call this in a job and not in a request."""
     content = Cohort.objects.filter(pk=cohort.pk).values_list("packed", flat=True).first()
     if content is None:
         raise CohortGone

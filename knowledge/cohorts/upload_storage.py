@@ -13,7 +13,7 @@ PIECE_SIZE = 2**20
 
 
 def write_file(upload: Upload, file: IO[bytes]) -> str:
-    """Returns the file's digest."""
+    """Store the file in pieces, and return its SHA-256 digest."""
     digest = hashlib.sha256()
     for number, content in enumerate(iter(lambda: file.read(PIECE_SIZE), b"")):
         digest.update(content)
@@ -26,6 +26,8 @@ def open_file(upload: Upload) -> BinaryIO:
 
 
 class _Pieces(io.RawIOBase):
+    """A seekable file that fetches its pieces from the database as they are read."""
+
     def __init__(self, upload: Upload) -> None:
         self._upload = upload
         self._position = 0

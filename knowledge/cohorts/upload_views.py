@@ -33,7 +33,10 @@ def _own(request: HttpRequest, pk: UUID) -> Upload:
 
 
 def _posted(request: HttpRequest, upload: Upload, button: str) -> Any:
-    """The form's data, provided that it answers the page as it is now: its fields go by position."""
+    """Return the posted data if this button was pressed, or else None.
+
+    The fields are named by position, so a post from a page that showed an earlier state raises Outdated.
+    """
     if request.method != "POST" or button not in request.POST:
         return None
     if request.POST.get("shown") != upload.touched_at.isoformat():
@@ -152,7 +155,10 @@ def progress(request: HttpRequest, pk: UUID) -> HttpResponse:
 @require_GET
 @admins_only
 def mapping_file(request: HttpRequest, pk: UUID) -> HttpResponse:
-    """For the next upload, or `--mapping`. Corrections belong to this one file, and quote its cells."""
+    """Send the mapping as a file, for the next upload or for `--mapping`.
+
+    Corrections are left out, since they belong to this one table and quote its cells.
+    """
     upload = _own(request, pk)
     reusable = {key: value for key, value in upload.mapping.items() if key != "corrections"}
     survey = uploads.survey_of(upload)

@@ -70,7 +70,7 @@ def set_layout(upload: Upload, mapping: ColumnMapping, *, headerless: bool) -> N
 
 
 def set_mapping(upload: Upload, mapping: ColumnMapping) -> None:
-    """What was left out under another mapping has to be chosen anew."""
+    """Store another mapping. The admin then has to choose again which cells are left out."""
     with _changing(upload) as row:
         row.mapping, row.left_out = to_record(mapping), {}
 
@@ -87,6 +87,7 @@ def resolve(
     rest: str,
     are_real: Mapping[Doubt, bool],
 ) -> None:
+    """Store the admin's decisions about unreadable cells and doubtful codes, and check the table again."""
     mapping, earlier = mapping_of(upload), left_out_of(upload)
     fields = dict(mapping.fields)
     for doubt, is_real in are_real.items():
@@ -98,6 +99,8 @@ def resolve(
 
 
 def take_back(upload: Upload, mends: Sequence[Mend]) -> None:
+    """Remove these decisions, and check the table again."""
+
     def kept(texts: Mapping[str, str], column: str, *kinds: str) -> dict[str, str]:
         gone = {mend.text for mend in mends if mend.kind in kinds and mend.column == column and not mend.is_rest}
         return {text: value for text, value in texts.items() if text not in gone}
@@ -112,6 +115,7 @@ def take_back(upload: Upload, mends: Sequence[Mend]) -> None:
 
 
 def _with(known: Mapping[str, Mapping[str, str]], added: Mapping[Fault, str]) -> dict[str, dict[str, str]]:
+    """Return a copy of `known`, which is by column and text, with a value added for each fault."""
     merged = {column: dict(texts) for column, texts in known.items()}
     for fault, value in added.items():
         merged.setdefault(fault.column, {})[fault.text] = value
@@ -120,6 +124,7 @@ def _with(known: Mapping[str, Mapping[str, str]], added: Mapping[Fault, str]) ->
 
 @contextmanager
 def _changing(upload: Upload, job_kind: str | None = None, **job_input: Any) -> Iterator[Upload]:
+    """Yield the locked row to be changed. Then save it without its report, and queue a job of this kind, if any."""
     with transaction.atomic():
         _stop_work(upload)
         row = _locked(upload)
@@ -130,6 +135,7 @@ def _changing(upload: Upload, job_kind: str | None = None, **job_input: Any) -> 
 
 
 def _locked(upload: Upload) -> Upload:
+    """Return the upload's row, locked. Raise Outdated if another request has given it another job meanwhile."""
     row = Upload.objects.select_for_update().filter(pk=upload.pk, job=upload.job).first()
     if row is None:
         raise Outdated

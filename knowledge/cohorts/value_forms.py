@@ -27,6 +27,8 @@ NOT_EXAMINED = "?"
 
 @dataclass
 class ValueGroup:
+    """The part of the form for one column. `source` is its mapping, and `stated` is what its heading and notes say."""
+
     words: Vocabulary
     label: str
     column: Column
@@ -41,7 +43,7 @@ class ValueGroup:
 
     @property
     def codes(self) -> list[tuple[str, str]]:
-        """The name of a form field for each of the column's values, in one spelling."""
+        """Each distinct value of the column, in one of its spellings, after the name of its form field."""
         texts = sorted({code_key(text): text for text in reversed(self.column.values)}.values())
         return [(f"{self.words.name}-{index}", text) for index, text in enumerate(texts)]
 
@@ -53,12 +55,13 @@ class ValueGroup:
 
     @property
     def plain(self) -> bool:
-        """Every value near the top is a word that is understood as it stands."""
+        """Whether every value in the first rows is a word that is understood, so that nothing needs to be asked."""
         if self.is_measured or self.words.finding is None or self.warnings:
             return False
         return all(as_number(text) is None and self.meaning(text, self.source) for text in self.column.values)
 
     def meaning(self, text: str, source: Field) -> str:
+        """Return the option that this text is read as, or NOT_EXAMINED, or an empty string if it is unreadable."""
         try:
             value = FieldReader(self.words, Feed(source, (0,), self.stated)).value_of(text)
         except InputError:
@@ -66,7 +69,7 @@ class ValueGroup:
         return NOT_EXAMINED if value is None else self.options[int(value[0])][0]
 
     def must_be_asked(self, text: str) -> bool:
-        """1 reads as yes, but may be the first of the codes 1 and 2."""
+        """Return whether the admin must say what this number means. A 1 reads as yes, but may be no among 1 and 2."""
         numbers = set(map(as_number, self.column.values))
         is_doubted = bool(self.warnings) or (2 in numbers and 0 not in numbers)
         is_given = code_key(text) in map(code_key, (*self.source.codes, *self.stated.legend))
@@ -158,7 +161,11 @@ class ValuesForm(forms.Form):
             self.add_error(numbers[-1], _("Every code of “%(column)s” has the same meaning. Change one.") % details)
 
     def mapping(self) -> ColumnMapping:
-        """A default that was only passed over is no decision, and must not silence a footnote further down."""
+        """Return the mapping with the units and codes that the admin has decided on.
+
+        A default that was left untouched is not written down, since it would overrule a footnote further down the table
+        that says otherwise.
+        """
         fields, typed = dict(self._mapping.fields), self.cleaned_data
         for group in self._groups:
             name, source = group.words.name, group.source

@@ -1,4 +1,8 @@
-"""Which action is cheapest where: two cuts through the probabilities of the outcomes, as shapes and as a table."""
+"""Shows which action is cheapest at which probabilities, as two maps and as tables.
+
+Each map has the probability of appendicitis along its width. Its height is the share of perforation in one, and that of
+another disease in the other.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,11 +24,13 @@ Y_ENDS = (0.005, 0.97)
 COLOURS = 6
 
 Ends = Callable[[float], tuple[Floats, Floats]]
-"""For a height on the map: the outcomes' probabilities without appendicitis, and with it."""
+"""Given a height on the map, it returns the outcomes' probabilities without the target and with it."""
 
 
 @dataclass(frozen=True)
 class Region:
+    """The area in which one action is cheapest: an SVG polygon, and the place for its number."""
+
     number: int
     colour: int
     points: str
@@ -34,6 +40,8 @@ class Region:
 
 @dataclass(frozen=True)
 class Stretch:
+    """The range of probabilities over which one action is cheapest, at one height."""
+
     action: Action
     start: float
     end: float
@@ -63,7 +71,7 @@ def cost_maps(base: KnowledgeBase, matrix: CostMatrix) -> list[CostMap]:
     prior = base.prior_shares
 
     def mix(group: np.ndarray, name: str = "", part: float = 0) -> Floats:
-        """The group in the prior's proportions, except that `name` has this part of it."""
+        """Return probabilities that share out 1 within `group` as the prior does, except that `name` gets `part`."""
         rest = prior * (group & (names != name))
         return rest / rest.sum() * (1 - part) + (names == name) * part
 
@@ -95,7 +103,10 @@ def _logit(value: float) -> float:
 
 
 def _along(value: float, low: float, high: float) -> float:
-    """Axes are in log odds: going home is decided below a few percent, which a plain axis would hide."""
+    """Return the value's position between `low` at 0 and `high` at 1.
+
+    The axes are in log odds: going home is decided below a few percent, which a linear axis would hide.
+    """
     return (_logit(min(max(value, low), high)) - _logit(low)) / (_logit(high) - _logit(low))
 
 
@@ -125,7 +136,7 @@ def _map(base: KnowledgeBase, matrix: CostMatrix, axis: str, assumption: str, en
 
 
 def _region(index: int, rows: list[tuple[float, float, float]]) -> Region:
-    """An action wins on a convex set, so each row holds one stretch of it and the rows adjoin."""
+    """Return the polygon around these rows. An action is cheapest on a convex set, so they adjoin without a gap."""
     outline = [(left, y) for left, _right, y in rows] + [(right, y) for _left, right, y in reversed(rows)]
     area = np.cumsum([right - left for left, right, _y in rows])
     left, right, y = rows[int(np.searchsorted(area, area[-1] / 2))]

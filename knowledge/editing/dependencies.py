@@ -33,7 +33,10 @@ def nodes_of(knowledge: Knowledge) -> dict[str, Node]:
 
 
 def links_of(knowledge: Knowledge) -> list[Link]:
-    """The strongest first. A link runs from the outcome, or else from a rule's condition to its event."""
+    """Return a link for each pair of variables that share a rule, the strongest first.
+
+    A link starts at the outcome if that is one of the two, and otherwise at the rule's condition.
+    """
     outcome, nodes = knowledge.catalogue.outcome_variable, nodes_of(knowledge)
     pairs: dict[frozenset[str], tuple[str, str]] = {}
     for rule in knowledge.base.rule_set().rules:
@@ -48,7 +51,7 @@ def links_of(knowledge: Knowledge) -> list[Link]:
 
 
 def _information(joint: Floats) -> float:
-    """Between the last two axes, given any before them."""
+    """Return the mutual information in bits between the last two axes, given any axes before them."""
     apart = joint.sum(-1, keepdims=True) * joint.sum(-2, keepdims=True)
     together, seen = joint * joint.sum((-2, -1), keepdims=True), joint > 0
     return max(0.0, float(joint[seen] @ np.log2(together[seen] / apart[seen])))

@@ -34,7 +34,11 @@ def open_drafts() -> QuerySet[Draft]:
 
 
 def base_of(stored: Draft | Step | Version | ShippedCopy) -> KnowledgeBase:
-    """As a draft of it would start. `versions.load` gives a version as it advises."""
+    """Return the stored knowledge base as a draft of it would start.
+
+    In files of format 1, that makes guards withhold whole dispositions. To get a version exactly as it advises, use
+    `versions.load`.
+    """
     return _read(tuple(sorted(stored.files.items())))
 
 
@@ -44,7 +48,7 @@ def _read(files: tuple[tuple[str, str], ...]) -> KnowledgeBase:
 
 
 def knowledge_of(draft: Draft) -> Knowledge | None:
-    """Return None until this very revision is fitted. What is derived from it is kept from one page to the next."""
+    """Return the draft with its model, or None until this revision is fitted. The result is cached across requests."""
     return _fitted(tuple(sorted(draft.files.items())), bytes(draft.arrays)) if draft.arrays else None
 
 
@@ -54,7 +58,7 @@ def _fitted(files: tuple[tuple[str, str], ...], arrays: bytes) -> Knowledge:
 
 
 def files_of(base: KnowledgeBase) -> dict[str, str]:
-    """Files that cannot be read back would lock the admin out of the draft, so they are never stored."""
+    """Return the base as text files, after reading them back once: unreadable ones would lock the admin out."""
     files = write_base(base)
     _read(tuple(sorted(files.items())))
     return files
@@ -70,7 +74,7 @@ def start(
     shipped_fingerprint: str = "",
     adapt: bool = False,
 ) -> Draft:
-    """A draft that holds `base`, which was derived from this version. Asking twice gives the same untouched draft."""
+    """Return a new draft of `base`, which derives from this version. Asking twice gives the same untouched draft."""
     files, parent = files_of(base), Version.objects.defer("files").get(number=version)
     fields = {
         "title": title[:MAX_TITLE],
@@ -130,20 +134,20 @@ def return_to(draft: Draft, step: Step, *, revision: int, by: User, request: str
 
 @transaction.atomic
 def move(draft: Draft, base: KnowledgeBase, *, onto: Version, shipped_fingerprint: str, by: User, adapt: bool) -> None:
-    """Base the draft on a newer version. Its earlier steps go, as undoing to one would undo that version."""
+    """Base the draft on a newer version. Its undo steps are deleted, since returning to one would undo that version."""
     fields: dict[str, Any] = {"based_on": onto, "shipped_fingerprint": shipped_fingerprint, "last_request": ""}
     _advance(draft, files_of(base), by, adapting=adapt or draft.adapting, **fields)
     draft.steps.all().delete()
 
 
 def take_induced(draft: Draft, base: KnowledgeBase) -> None:
-    """It adds no step, as undoing takes back the change that called for the induction."""
+    """Store the result of inducing again. It adds no undo step: an undo takes back the change that called for it."""
     _advance(draft, files_of(base), draft.changed_by, adapting=False, induced=True)
 
 
 @transaction.atomic
 def fit_again(draft: Draft, *, revision: int) -> None:
-    """For a fit that was interrupted or given up."""
+    """Queue the fit again, if it was interrupted or given up."""
     require_revision(draft, revision)
     if draft.report is None and not (draft.fit_job and draft.fit_job.pending):
         write(draft, fit_job=_queue_work(draft, draft.revision, draft.adapting))
@@ -161,8 +165,9 @@ def purge_closed() -> None:
 
 
 def is_current(draft: Draft, revision: int) -> bool:
-    """A page that was opened while the rules were being induced again has missed nobody's change."""
-    return revision in (draft.revision, draft.revision - draft.induced) and not draft.closed
+    """Return whether a page that showed this revision has missed nobody's change. An induction since does not count."""
+    only_induced_since = draft.induced and revision == draft.revision - 1
+    return (revision == draft.revision or only_induced_since) and not draft.closed
 
 
 def require_revision(draft: Draft, revision: int) -> None:
@@ -178,7 +183,7 @@ def at_revision(number: int, revision: int) -> Draft:
 
 
 def write(draft: Draft, **fields: Any) -> None:
-    """One conditional update, so that of two writers who read the same revision only the first succeeds."""
+    """Save these fields, or raise Stale if the revision has moved on. Of two racing writers only the first succeeds."""
     if not open_drafts().filter(pk=draft.pk, revision=draft.revision).update(**fields):
         raise Stale
     for name, value in fields.items():
@@ -188,6 +193,7 @@ def write(draft: Draft, **fields: Any) -> None:
 def _advance(
     draft: Draft, files: Mapping[str, str], by: User | None, *, adapting: bool, induced: bool = False, **fields: Any
 ) -> None:
+    """Make these files the next revision, drop what was computed for the last one, and queue the new job."""
     _withdraw_jobs(draft)
     revision = draft.revision + 1
     write(
@@ -212,7 +218,10 @@ def _queue_work(draft: Draft, revision: int, adapting: bool) -> Job:
 
 
 def _withdraw_jobs(draft: Draft) -> None:
-    """Call it before writing the draft: a finishing job locks its own row first too, so the two cannot deadlock."""
+    """Stop the draft's jobs.
+
+    Call it before writing the draft. A finishing job also locks its own row first, so the two cannot deadlock.
+    """
     numbers = [number for number in (draft.fit_job_id, draft.preview_job_id, draft.publish_job_id) if number]
     for job in Job.objects.filter(pk__in=numbers).order_by("pk"):
         withdraw(job, _("The draft was changed."))

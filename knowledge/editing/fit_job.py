@@ -31,7 +31,7 @@ _TROUBLES = {Conflict: "conflict", TooLarge: "too_large", NotConverged: "not_con
 
 
 def induce_draft(run: Run) -> None:
-    """Let the induced rules give way to the others. The result is the draft's next revision, which is then fitted."""
+    """Induce the rules again around the stated ones. The result is the draft's next revision, which is then fitted."""
     draft = drafts.at_revision(run.input["draft"], run.input["revision"])
     base = drafts.base_of(draft)
     if can_adapt(base):
@@ -41,6 +41,7 @@ def induce_draft(run: Run) -> None:
 
 
 def fit_draft(run: Run) -> None:
+    """Fit the draft, and store its model with the checks and the preview, or else the trouble that prevents them."""
     draft = drafts.at_revision(run.input["draft"], run.input["revision"])
     base, live, arrays = drafts.base_of(draft), versions.load(draft.based_on_id), None
     try:
@@ -59,7 +60,7 @@ def fit_draft(run: Run) -> None:
 
 
 def _fitted(run: Run, base: KnowledgeBase, live: Knowledge) -> Knowledge:
-    """What the draft leaves as it is in the live version is not worked out again."""
+    """Return the base with its model. The live version's model is reused if the draft has the same rules."""
     files, old = write_base(base), write_base(live.base)
     if files == old:
         return live
@@ -77,7 +78,7 @@ def _trouble_in_differential(knowledge: Knowledge) -> FitReport | None:
 
 
 def _too_slow(knowledge: Knowledge) -> FitReport | None:
-    """It is asked before the checks, which advise thousands of patients."""
+    """Return a report if the advice would be too slow. Call it before the checks, which advise many patients."""
     found = workload(knowledge)
     if not found.too_slow:
         return None
@@ -93,7 +94,10 @@ def _too_slow(knowledge: Knowledge) -> FitReport | None:
 
 
 def _judged(run: Run, live: Knowledge, knowledge: Knowledge) -> FitReport:
-    """Findings that no outcome can give would leave a patient who has them without advice, so they stop the draft."""
+    """Return the report with the checks and the preview.
+
+    A value of a finding that no outcome can give would leave its patients without advice, so it is reported instead.
+    """
     if never := {name for name in knowledge.catalogue.by_variable if knowledge.model.joint([name], {}).min() <= 0}:
         return FitReport(trouble="impossible", rules=_excluding(knowledge.base, never))
     try:
@@ -107,7 +111,10 @@ def _judged(run: Run, live: Knowledge, knowledge: Knowledge) -> FitReport:
 
 
 def _excluding(base: KnowledgeBase, variables: set[str]) -> tuple[int, ...]:
-    """The rules on these variables that say 0% or 100%. Without one, the local rules leave no room between them."""
+    """Return the positions of the rules that probably make a value of these variables impossible.
+
+    They are those that say 0% or 100%. If none does, the local rules are blamed, and failing those all the rules.
+    """
     rules = {
         index: rule
         for index, rule in enumerate(base.rule_set().rules)
@@ -118,7 +125,10 @@ def _excluding(base: KnowledgeBase, variables: set[str]) -> tuple[int, ...]:
 
 
 def _widenings(base: KnowledgeBase, progress: Callable[[float], None]) -> dict[str, list[Move]]:
-    """The smallest repair and, if that one moves a local rule, the smallest that does not. The prior never moves."""
+    """Return the repairs of a conflict, by name. The prior never moves.
+
+    “smallest” widens the rules least. If it moves a local rule, “others” is the least that leaves those alone.
+    """
     rule_set = base.rule_set()
     prior = set(range(len(base.prior)))
     local = {index for index, rule in enumerate(rule_set.rules) if rule.origin == "admin"}

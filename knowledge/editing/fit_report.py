@@ -15,10 +15,11 @@ Effect = tuple[int, float, float]
 @dataclass(frozen=True)
 class Preview:
     patients: str
-    """live or draft for patients drawn from that model, or the number of a stored cohort."""
+    """Whom it compares: “live” or “draft” for patients drawn from that model, or a stored cohort's number."""
     comparison: Comparison
     cohort: str = ""
     learned_from: bool = False
+    """Whether either side's rules were induced from that cohort, which flatters it."""
 
     def to_json(self) -> dict[str, Any]:
         record = asdict(self)
@@ -42,16 +43,16 @@ class FitReport:
     checks: tuple[StoredCheck, ...] = ()
     preview: Preview | None = None
     trouble: str = ""
-    """conflict, impossible, too_large, not_converged, too_tied or too_many_results."""
+    """Empty, or one of conflict, impossible, too_large, not_converged, too_tied and too_many_results."""
     rules: tuple[int, ...] = ()
-    """Their positions in the fitted rule set."""
+    """The positions in `base.rule_set()` of the rules that cause the trouble."""
     widenings: Mapping[str, list[RuleMove]] = field(default_factory=dict)
     of_differential: bool = False
-    """The trouble is in its rules, and the positions are among those."""
+    """Whether the trouble is in the differential. The positions are then among its rules."""
     effects: Sequence[Effect] = ()
-    """For each local rule that the smallest widening moves."""
+    """What is left of each local rule that the smallest widening moves."""
     results: Mapping[str, int] = field(default_factory=dict)
-    """Where the advice is too slow: for each test that it weighs, the number of its results."""
+    """If the advice is too slow, this has the number of possible results of each test that it weighs."""
 
     @property
     def broken(self) -> list[StoredCheck]:
@@ -59,7 +60,7 @@ class FitReport:
 
     @property
     def newly_broken(self) -> list[StoredCheck]:
-        """Only these need a reason of their own when the draft is published."""
+        """The broken checks that are not inherited. Publishing over them needs a second reason."""
         return [check for check in self.broken if not check.inherited]
 
     def to_json(self) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from knowledge.models import Version
 
 
 class FormerWords:
-    """Make one for each page, since it remembers the earlier knowledge that it has found."""
+    """Finds earlier catalogues, and remembers them. Make a new one for each page."""
 
     def __init__(self) -> None:
         self._found: list[KnowledgeBase] = []

@@ -74,7 +74,7 @@ class Step(models.Model):
 
 
 class Publication(models.Model):
-    """How a version came about, beyond who published it and why."""
+    """How a version came about: the draft's title, or the version that it restores, and the checks that it breaks."""
 
     version = models.OneToOneField(Version, models.CASCADE, primary_key=True, related_name="publication")
     title = models.CharField(max_length=MAX_TITLE, blank=True)
@@ -87,7 +87,7 @@ class Publication(models.Model):
 
 
 class ShippedCopy(models.Model):
-    """Shipped knowledge that was offered. The next upgrade needs it to tell the site's changes from its own."""
+    """The knowledge that a release shipped. The next upgrade finds the site's own changes by comparing with it."""
 
     fingerprint = models.CharField(max_length=64, primary_key=True)
     files = models.JSONField()

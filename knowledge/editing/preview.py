@@ -30,7 +30,7 @@ DRAWN_FROM = ("live", "draft")
 
 @transaction.atomic
 def request_preview(draft: Draft, patients: str, *, revision: int) -> None:
-    """`patients` is one of DRAWN_FROM, or the number of a stored cohort."""
+    """Queue a preview on other patients. `patients` is one of DRAWN_FROM, or the number of a stored cohort."""
     drafts.require_revision(draft, revision)
     if draft.arrays is None:
         raise InputError(_("The draft has to be fitted first."))
@@ -66,7 +66,10 @@ def _compare_on_cohort(before: Knowledge, after: Knowledge, number: int, progres
 
 
 def telling_source(before: Knowledge, after: Knowledge) -> str:
-    """Patients from the live version never have a new finding or option, and would show it to change nothing."""
+    """Return whether the preview's patients are best drawn from the “live” version or from the “draft”.
+
+    Those from the live version never have a new finding or option, which would then seem to change nothing.
+    """
 
     def drawable(knowledge: Knowledge) -> set[tuple[str, str]]:
         findings = knowledge.catalogue.modelled

@@ -19,7 +19,7 @@ from knowledge.models import Version
 
 
 def obstacle(draft: Draft) -> str:
-    """Why the draft cannot be published as it stands, if there is a reason."""
+    """Return why the draft cannot be published as it stands, or an empty string if it can."""
     if draft.based_on_id != versions.live_number():
         return _("A newer version is live. Carry the draft over to it first.")
     if draft.fit_report.results:
@@ -48,7 +48,7 @@ def request_publication(draft: Draft, *, revision: int, by: User, reason: str, o
 
 
 def publish_draft(run: Run) -> None:
-    """Nothing is written until the resamples are fitted too, and then all of it in one transaction."""
+    """Fit the resamples, and then publish the draft in one transaction. Until then nothing is written."""
 
     draft = drafts.at_revision(run.input["draft"], run.input["revision"])
     by, broken = User.objects.get(pk=run.input["by"]), [asdict(check) for check in draft.fit_report.broken]

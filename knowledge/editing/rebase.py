@@ -21,11 +21,13 @@ from knowledge.models import Version
 
 @dataclass(frozen=True)
 class Sides:
+    """The three knowledge bases of a merge."""
+
     ancestor: KnowledgeBase
     ours: KnowledgeBase
     theirs: KnowledgeBase
     restaged: bool = False
-    """The ancestor and one side came from before there were stages, and were put into them."""
+    """Whether the ancestor and one side were in a format without stages, and have been converted by `restaging`."""
 
     @classmethod
     def of(cls, ancestor: KnowledgeBase, ours: KnowledgeBase, theirs: KnowledgeBase) -> "Sides":
@@ -48,6 +50,7 @@ def draft_sides(draft: Draft, live: Version) -> Sides:
 
 @transaction.atomic
 def carry_over(draft: Draft, live: Version, yielded: Collection[Key], *, revision: int, by: User) -> None:
+    """Merge the live version into the draft. For the colliding keys in `yielded`, the live version wins."""
     drafts.require_revision(draft, revision)
     merged = draft_sides(draft, live).merged(yielded)
     try:

@@ -23,13 +23,14 @@ from knowledge.wording import number, percent_range
 
 SHOWN_RULES = 30
 NO_EFFECT = 0.01
+"""A widened rule that moves its probability by less than this is said to have no effect."""
 
 
 @dataclass(frozen=True)
 class Widening:
     name: str
     moves: list[tuple[Row, str, str]]
-    """Each rule, what would become of it, and for a local one what it would then still do."""
+    """For each rule: its row, what would become of it, and for a local rule what effect it would have left."""
 
     @property
     def moves_local_rules(self) -> bool:
@@ -38,6 +39,8 @@ class Widening:
 
 @dataclass(frozen=True)
 class Trouble:
+    """Why a draft cannot be used, with the rules to blame. `further` counts those that are not listed."""
+
     kind: str
     rows: list[Row]
     further: int
@@ -45,7 +48,7 @@ class Trouble:
     adaptable: bool
     of_differential: bool = False
     tests: tuple[tuple[DiagnosticTest, int], ...] = ()
-    """Where the advice is too slow: those that it weighs, each with the number of its results, the largest first."""
+    """If the advice is too slow, the tests that it weighs, each with its number of results, the largest first."""
     most_results = MOST_RESULTS
 
     @property
@@ -54,7 +57,7 @@ class Trouble:
 
     @property
     def advised(self) -> str:
-        """The repair that is highlighted. It is never one that takes back what an admin has stated."""
+        """The name of the repair to highlight, if any. It is never one that weakens a local rule."""
         keeping = (widening.name for widening in self.widenings if not widening.moves_local_rules)
         return next(keeping, "adapt" if self.adaptable else "")
 
@@ -111,7 +114,7 @@ class Breach:
     check: Check
     remedy: str
     page: str
-    """The end of a URL's name in `editing`."""
+    """The name of the URL of the page with the remedy, without the namespace `editing:`."""
 
 
 def breach_of(stored: StoredCheck) -> Breach:

@@ -40,7 +40,10 @@ def _acts_alike(one: Guard, other: Guard) -> bool:
 
 
 def _with_free_names(ancestor: KnowledgeBase, site: KnowledgeBase, newer: KnowledgeBase) -> KnowledgeBase:
-    """A site's own guard or situation would otherwise take the place of a new one that happens to have its name."""
+    """Return the site's base, with each of its own guards and situations renamed if `newer` adds one of that name.
+
+    The merge would otherwise let the site's take the place of the shipped one.
+    """
 
     def new_names(field: str) -> dict[str, str]:
         old, own, shipped = ({each.name for each in getattr(base, field)} for base in (ancestor, site, newer))
@@ -66,7 +69,10 @@ def _renamed(criteria: C, situations: Mapping[str, str], **fields: Any) -> C:
 
 
 def with_ranks(parts: Parts) -> Parts:
-    """Of two guards, the earlier one used to win. Advice that a stage does not rank keeps that order, at its end."""
+    """Return the parts with the advice of the unconfirmed guards added to each stage's precedence, at its end.
+
+    In a format without stages the earlier of two guards wins, and this keeps that order.
+    """
     ranked, guards = dict(parts), [guard for guard in of_kind(parts, "guard").values() if guard.unconfirmed]
     for name, stage in of_kind(parts, "stage").items():
         unranked = dict.fromkeys(

@@ -23,6 +23,7 @@ class Row:
     catalogue: Catalogue
     outdated: bool = False
     taken: RuleValue | None = None
+    """The probability that the fitted model gives the rule's event, and whether the rule binds. None before the fit."""
 
     @cached_property
     def sentence(self) -> str:
@@ -48,7 +49,9 @@ class Row:
     def state(self) -> str:
         if self.outdated or self.rule.disabled:
             return "outdated" if self.outdated else "disabled"
-        return "" if self.taken is None else "binding" if self.taken.binds else "slack"
+        if self.taken is None:
+            return ""
+        return "binding" if self.taken.binds else "slack"
 
     @property
     def binds(self) -> str:
@@ -57,7 +60,7 @@ class Row:
 
 
 def rows_of(base: KnowledgeBase, knowledge: Knowledge | None) -> list[Row]:
-    """Local rules first. Then those on one finding and those on several, each in the order of the form."""
+    """Return a row for each rule: local rules first, then by their number of findings, then in the form's order."""
     rules, catalogue = keyed(base.rules), base.catalogue
     current = {key: rule for key, rule in rules.items() if not base.retired_in(rule)}
     values = dict(zip(current, rule_values(knowledge.model, list(current.values())), strict=True)) if knowledge else {}
@@ -78,7 +81,7 @@ def rows_of(base: KnowledgeBase, knowledge: Knowledge | None) -> list[Row]:
 
 
 def matching(rows: Iterable[Row], wanted: Mapping[str, str]) -> list[Row]:
-    """`wanted` may hold q, finding, outcome, origin and state."""
+    """Return the rows that pass every filter in `wanted`: q (a search), finding, outcome, origin and state."""
 
     def has_words(row: Row, text: str) -> bool:
         words = fold(" ".join([row.sentence, row.origin, write_rule(row.rule)]))

@@ -25,16 +25,17 @@ from knowledge.models import Job, Version
 
 JOB = "take_over_shipped"
 TOLD_FOR = timedelta(days=14)
+"""For this long, physicians are told that an upgrade has published new knowledge."""
 
 
 def upgrade_sides(live: Version) -> Sides | None:
-    """Return None if there is nothing newer to take over."""
+    """Return the sides for merging the shipped knowledge into the live version, or None if it is not newer."""
     ancestor = _outdated_ancestor(live)
     return Sides.of(ancestor, drafts.base_of(live), appendicitis.shipped_base()) if ancestor else None
 
 
 def _outdated_ancestor(live: Version) -> KnowledgeBase | None:
-    """None if the live version already descends from the knowledge that this release ships."""
+    """Return the shipped knowledge that the live version descends from, or None if this release ships the same."""
     if live.shipped_fingerprint == appendicitis.shipped_fingerprint():
         return None
     ancestor = drafts.base_of(
@@ -47,7 +48,7 @@ def _outdated_ancestor(live: Version) -> KnowledgeBase | None:
 
 
 def carried_over(sides: Sides, yielded: Collection[Key]) -> tuple[KnowledgeBase, list[str], bool]:
-    """The merged base, the shipped parts that it could not take over, and whether its rules need inducing again."""
+    """Return the merged base, the labels of the shipped parts that do not fit it, and whether to induce it again."""
     merged = sides.merged(yielded)
     parts, left_out = without_unusable(merged.parts, split(sides.ours))
     return assemble(with_whole_matrices(parts)), left_out, merged.adapt
@@ -72,7 +73,7 @@ def _keep_shipped() -> ShippedCopy:
 
 
 def undecided(live: Version | None) -> bool:
-    """Newer knowledge is shipped, and no admin has published or declined it."""
+    """Return whether newer knowledge is shipped that no admin has published or declined."""
     if live is None or live.shipped_fingerprint == appendicitis.shipped_fingerprint():
         return False
     declined = ShippedCopy.objects.filter(pk=appendicitis.shipped_fingerprint(), declined=True)
@@ -80,7 +81,10 @@ def undecided(live: Version | None) -> bool:
 
 
 def ensure_offered() -> Job | None:
-    """At each start: the job that takes newer shipped knowledge over, unless that has been done for this release."""
+    """Return the job that takes newer shipped knowledge over, queued if need be. It is called at each start.
+
+    None means that there is nothing newer, or that it was already offered.
+    """
     if (
         not undecided(Version.objects.first())
         or ShippedCopy.objects.filter(pk=appendicitis.shipped_fingerprint()).exists()

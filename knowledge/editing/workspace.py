@@ -53,13 +53,16 @@ class Workspace:
 
     @cached_property
     def knowledge(self) -> Knowledge | None:
-        """None until this very revision is fitted."""
+        """The base with its model. For a draft it is None until this revision is fitted."""
         if self.draft is None:
             return versions.load(self.stored.pk)
         return drafts.knowledge_of(self.draft)
 
     def fitted_now(self) -> Knowledge | None:
-        """Return it without waiting for the draft's job, unless its rules are about to change or cannot be used."""
+        """Return the base with its model, fitting it here if the draft's job has not yet.
+
+        None means that the rules are about to be induced again, or cannot be used.
+        """
         if self.knowledge or self.draft is None:
             return self.knowledge
         if self.draft.adapting or self.draft.fit_report.trouble:
@@ -77,6 +80,7 @@ class Workspace:
 
     @property
     def behind(self) -> bool:
+        """Whether this is a draft that builds on a version which is no longer live."""
         return self.draft is not None and self.draft.based_on_id != self.live_number
 
     @property
@@ -90,7 +94,7 @@ class Workspace:
         return {"redo" if each else "undo" for each in undone}
 
     def whole(self, edited: KnowledgeBase) -> KnowledgeBase:
-        """Return what to store once `base` has been changed into this."""
+        """Return the knowledge base to store once `base` was changed into `edited`. See `DifferentialRules`."""
         return edited
 
     @property
@@ -122,7 +126,7 @@ class Workspace:
 
 @dataclass(frozen=True)
 class DifferentialRules(Workspace):
-    """The same for the pages of rules, with the differential's rules in place of the others."""
+    """A workspace whose `base` holds the differential's rules, so that the pages for rules can edit those too."""
 
     rules_tab: ClassVar[str] = "differential"
     rule_pages: ClassVar[str] = "editing:differential_"

@@ -17,7 +17,7 @@ class Entry:
     title: str
     facts: tuple[str, ...]
     verb: str = ""
-    """How it differs from the earlier version, if it does."""
+    """It is “added”, “changed” or “removed” in the reader's language, or empty if nothing differs."""
     before: tuple[str, ...] = ()
     """What the earlier version said, and this one does not."""
     removed: bool = False
@@ -29,7 +29,7 @@ class Box:
 
     stage: Entry
     advice: tuple[str, ...]
-    """What its guards can advise, the one that wins first."""
+    """The labels of what its guards can advise, in their order of precedence."""
     guards: tuple[Entry, ...]
 
 
@@ -44,6 +44,7 @@ class Outline:
 
 
 def outline(base: KnowledgeBase, earlier: KnowledgeBase | None = None) -> Outline:
+    """Return the outline of `base`. With `earlier`, each entry also says how it differs from that version."""
     stages, guards, laws, tests, situations = (
         _compared(dict(entries(base)), dict(entries(earlier or base)))
         for entries in (_stages, _guards, _laws, _tests, _situations)
@@ -72,6 +73,7 @@ def outline(base: KnowledgeBase, earlier: KnowledgeBase | None = None) -> Outlin
 
 
 def _compared(now: Mapping[str, Entry], then: Mapping[str, Entry]) -> dict[str, Entry]:
+    """Return the entries of both versions by name, each marked if it was added, changed or removed."""
     entries = dict(now)
     for name, entry in now.items():
         if name not in then:
@@ -83,7 +85,7 @@ def _compared(now: Mapping[str, Entry], then: Mapping[str, Entry]) -> dict[str, 
 
 
 def _stages(base: KnowledgeBase) -> Iterator[tuple[str, Entry]]:
-    """A stage without a description, as older versions have them, is described by its guards."""
+    """Yield each stage's name and entry. A stage without a description is described by the texts of its guards."""
     for place, stage in enumerate(base.stages, start=1):
         texts = (guard.text for guard in base.guards if guard.stage == stage.name and guard.advises)
         description = stage.description or " ".join(texts)
@@ -91,6 +93,7 @@ def _stages(base: KnowledgeBase) -> Iterator[tuple[str, Entry]]:
 
 
 def _advice(base: KnowledgeBase, stage: Stage) -> tuple[str, ...]:
+    """Return the labels of all that the stage can advise. In the stage WEIGHED, the last, the costs decide."""
     labels = words.advice_labels(base)
     if stage.name == WEIGHED:
         priced = map(base.test, base.cost_matrix().tests)

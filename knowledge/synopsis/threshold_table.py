@@ -11,15 +11,18 @@ from knowledge.synopsis.turning_advice import Course, Courses, common_readings, 
 from knowledge.wording import number, with_percent_sign
 
 Person = tuple[int, str]
+"""An age in whole years, and a sex."""
 
 
 @dataclass(frozen=True)
 class Line:
+    """One piece of advice in a cell of the table."""
+
     start: str
-    """The probability from which it holds. Empty for the first of a cell."""
+    """The probability from which this advice is given. It is empty in a cell's first line."""
     advice: str
     kind: str
-    """Of the action's disposition."""
+    """The kind of the action's disposition, or “test”. The page colours the line by it."""
 
     @property
     def text(self) -> str:
@@ -37,7 +40,7 @@ class Cell:
 class Row:
     ages: str
     sex: str
-    """Empty for both."""
+    """It is empty if the row holds for both sexes."""
     cells: tuple[Cell, ...]
 
     @property
@@ -54,7 +57,7 @@ class ThresholdTable:
 
 
 def threshold_table(knowledge: Knowledge, earlier: Knowledge | None = None) -> ThresholdTable:
-    """Each cell that differs in `earlier` also says what it was there."""
+    """Return the table for this knowledge. A cell that differs in `earlier` also says what it was there."""
     catalogue, now = knowledge.catalogue, knowledge.derived(courses)
     then = earlier.derived(courses) if earlier else {}
     shown = [column for column in range(len(IMAGING)) if any(row[column] for row in now.values())]
@@ -78,10 +81,13 @@ def threshold_table(knowledge: Knowledge, earlier: Knowledge | None = None) -> T
 
 
 def _groups(*tables: Courses) -> Iterator[list[Person]]:
-    """Yield those who get the same advice in the same order, though not at the very same probabilities."""
+    """Yield the people of each row: neighbouring ages that get the same sequence of advice in every table.
+
+    The probabilities at which the advice changes may differ within a row, which then shows their range.
+    """
 
     def advice_of(person: Person) -> Hashable:
-        return tuple(tuple(tuple(step[1:] for step in course) for course in table.get(person, ())) for table in tables)
+        return tuple(tuple(map(_sequence, table.get(person, ()))) for table in tables)
 
     runs: dict[tuple[int, int, Hashable], list[Person]] = {}
     for sex in BY_SEX:
@@ -91,6 +97,10 @@ def _groups(*tables: Courses) -> Iterator[list[Person]]:
     yield from (runs[key] for key in sorted(runs, key=lambda key: key[:2]))
 
 
+def _sequence(course: Course) -> Hashable:
+    return tuple((step.action, step.test) for step in course)
+
+
 def _ages(base: KnowledgeBase, first: int, last: int, oldest: int) -> str:
     scale = base.catalogue.finding(AGE).scale
     span = f"≥\u00a0{first}" if last == oldest else str(first) if first == last else f"{first}–{last}"
@@ -98,6 +108,7 @@ def _ages(base: KnowledgeBase, first: int, last: int, oldest: int) -> str:
 
 
 def _lines(base: KnowledgeBase, alike: Sequence[Course]) -> tuple[Line, ...]:
+    """Return the lines of one cell, from the courses of its people, which all have the same sequence of advice."""
     catalogue = base.catalogue
     lines: list[Line] = []
     for steps in zip(*alike, strict=True):
@@ -108,7 +119,8 @@ def _lines(base: KnowledgeBase, alike: Sequence[Course]) -> tuple[Line, ...]:
             label = catalogue.action(action).label + (f": {base.test(test).label}" if test else "")
         else:
             label = _("No recommendation")
-        ends = dict.fromkeys(_figure(end(step.start for step in steps)) for end in (min, max))
+        starts = [step.start for step in steps]
+        ends = dict.fromkeys([_figure(min(starts)), _figure(max(starts))])
         kind = "test" if test and action == base.workup_action else catalogue.kinds.get(action or "", "")
         lines.append(Line(with_percent_sign("–".join(ends)) if lines else "", label, kind))
     return tuple(lines)
@@ -116,5 +128,5 @@ def _lines(base: KnowledgeBase, alike: Sequence[Course]) -> tuple[Line, ...]:
 
 def _figure(probability: float) -> str:
     """Return a whole percentage, with a decimal near either end."""
-    near_an_end = not 0.0995 <= probability < 0.99
-    return number(round(100 * probability, near_an_end), int(near_an_end))
+    decimals = 0 if 0.0995 <= probability < 0.99 else 1
+    return number(round(100 * probability, decimals), decimals)

@@ -29,12 +29,15 @@ from knowledge.wording import percent
 
 PATIENTS = 101
 NEAR = {HOME: (0.03, 0.35), OPERATE: (0.5, 0.98)}
-"""For each kind of advice, the probabilities of the patients for whom it is in question."""
+"""For each kind of advice, the range of probabilities from which its typical patients are taken."""
 ACCURACY = 0.0004
-"""It is less than the last digit that is shown."""
+"""How near a solved threshold must come to the wanted one. It is less than the last digit that is shown."""
 _DRAWN_FOR_EACH = 20
+"""Most drawn patients lie outside NEAR or fall to a guard, so this many are drawn for each that is needed."""
 _LOG_ODDS, _HALVINGS = 7.0, 15
+"""The bisection covers the log odds from minus to plus the first number, in as many steps as the second."""
 _MOST_FACTOR = 1000.0
+"""No cost is multiplied or divided by more than this at one time."""
 
 
 class Unreachable(InputError):
@@ -54,18 +57,19 @@ class Threshold(NamedTuple):
 
     @property
     def turns(self) -> bool:
-        """False if most patients get this advice never, or always."""
+        """Whether the advice changes at all. It does not if most patients get it never, or always."""
         return LEAST < self.median < MOST
 
     def words(self, shown: Callable[[float], str]) -> str:
         if not self.turns:
-            return _("never") if (self.median < 0.5) == (self.kind == HOME) else _("always")
+            never = self.median < 0.5 if self.kind == HOME else self.median >= 0.5
+            return _("never") if never else _("always")
         return (_("under %(share)s") if self.kind == HOME else _("from %(share)s")) % {"share": shown(self.median)}
 
 
 @dataclass(frozen=True, eq=False)
 class _Patients:
-    """Those whom no guard keeps from one kind of advice, so that the costs decide."""
+    """Typical patients whom no guard keeps from one kind of advice, so that the costs decide."""
 
     kind: str
     cases: Cases
@@ -73,11 +77,15 @@ class _Patients:
     """What each one's findings add to the log odds of the target."""
 
     def turning_points(self, knowledge: Knowledge, costs: str) -> Floats:
-        """Return log odds. Only the prior is moved, so each patient keeps the shares within the ill and the others."""
+        """Return for each patient the log odds of the target at which the advice changes, found by bisection.
+
+        Only the prior is moved, so the outcomes keep their proportions within the target and outside it.
+        """
         points = np.zeros(len(self.cases))
         for halving in range(1, _HALVINGS + 1):
             kinds = advise_cases(knowledge, self.cases, costs, own_priors=_probability(points - self.evidence)).kinds
-            below = (kinds == self.kind) == (self.kind == HOME)
+            # Below the turning point a patient still goes home, or is not yet operated on.
+            below = kinds == HOME if self.kind == HOME else kinds != OPERATE
             points += np.where(below, _LOG_ODDS, -_LOG_ODDS) / 2**halving
         return points
 
@@ -95,7 +103,7 @@ def _probability(log_odds: Floats) -> Floats:
 
 
 def _typical_cases(knowledge: Knowledge, scanned: bool) -> Cases:
-    """They have the findings that the form asks of everyone, and no imaging or only the first scan."""
+    """Return drawn patients with the findings that the form asks of everyone, and the first scan if `scanned`."""
     catalogue = knowledge.catalogue
     imaging = {catalogue.finding(name).section for scan in IMAGING.values() for name in scan if name in catalogue}
     kept = {*FINDINGS, *(catalogue.with_parts([FIRST_SCAN]) if scanned else ())}
@@ -105,6 +113,7 @@ def _typical_cases(knowledge: Knowledge, scanned: bool) -> Cases:
 
 
 def _patients(knowledge: Knowledge, kind: str, cases: Cases) -> _Patients | None:
+    """Return those of the cases by whom this kind of threshold is measured, or None if there are none."""
     catalogue, implied = knowledge.catalogue, Implied(knowledge.catalogue, cases)
     rulings = rule_on(knowledge, implied.cases)
     free = union(
@@ -122,7 +131,7 @@ def _patients(knowledge: Knowledge, kind: str, cases: Cases) -> _Patients | None
 
 
 class Thresholds:
-    """Get it through `Knowledge.derived`, which keeps the patients and the results."""
+    """The thresholds of one version. `Knowledge.derived(Thresholds)` gives an instance that keeps its results."""
 
     def __init__(self, knowledge: Knowledge) -> None:
         self._knowledge = knowledge
@@ -131,7 +140,7 @@ class Thresholds:
         self._measured = cache(self._measure)
 
     def of(self, costs: str, kind: str, *, scanned: bool = False) -> Threshold | None:
-        """`costs` names a matrix, and `kind` is HOME or OPERATE. None means that guards decide for all patients."""
+        """Return the threshold of the matrix named `costs` for HOME or OPERATE, or None if guards decide for all."""
         return self._measured(costs, kind, scanned)
 
     def _measure(self, costs: str, kind: str, scanned: bool) -> Threshold | None:
@@ -141,6 +150,7 @@ class Thresholds:
         return patients.threshold(self._knowledge, costs) if patients else None
 
     def in_short(self, costs: str) -> str:
+        """Return the line that physicians read where they choose a matrix. It is empty if a threshold is missing."""
         home, operate = self.of(costs, HOME), self.of(costs, OPERATE)
         if home is None or operate is None:
             return ""
@@ -149,9 +159,10 @@ class Thresholds:
 
 
 def with_thresholds(knowledge: Knowledge, matrix: CostMatrix, wanted: Mapping[str, float]) -> CostMatrix:
-    """Return the matrix with these thresholds before imaging, by kind. Only the costs of their mistakes change.
+    """Return the matrix with the costs of its `mistakes` scaled, so that it has these thresholds before imaging.
 
-    Each changes what a test is worth, and so moves the other a little. They are set in turn until both hold.
+    `wanted` has a probability for HOME, for OPERATE or for both. Setting one changes what a test is worth, and so moves
+    the other a little. They are therefore set in turn until both hold.
     """
     if wanted.get(HOME, 0) >= wanted.get(OPERATE, 1):
         raise Unreachable

@@ -33,7 +33,7 @@ class Step(NamedTuple):
 
 
 Course = tuple[Step, ...]
-"""Empty where the version's findings cannot describe the patient."""
+"""The steps of the advice as the probability rises. It is empty if the version cannot describe the patient."""
 Courses = Mapping[tuple[int, str], tuple[Course, ...]]
 """By age in whole years and by sex, a course for each state of imaging."""
 
@@ -72,7 +72,10 @@ def advice_between(
 
 
 def course_of(knowledge: Knowledge, patient: Patient) -> Course:
-    """Among the ill and among the others, the outcomes keep the shares that this patient's findings give them."""
+    """Return the steps of this patient's advice as the probability of the target rises from 0 to 1.
+
+    Within the target and outside it, the outcomes keep the proportions that this patient's findings give them.
+    """
     base, catalogue = knowledge.base, knowledge.catalogue
     own = knowledge.model.posterior(catalogue.outcome_variable, patient.evidence).clip(1e-300)
     well, ill = (own * side / (own @ side) for side in (~catalogue.ill, catalogue.ill))
@@ -80,6 +83,7 @@ def course_of(knowledge: Knowledge, patient: Patient) -> Course:
     actions, tests = (None, *catalogue.action_names), (None, *(test.name for test in base.tests))
 
     def numbered(p: Floats) -> np.ndarray:
+        """Return one integer for each pair of action and test. Both are positions, with -1 for none."""
         decided = advice(p)
         return (decided.choices + 1) * len(tests) + decided.tests + 1
 
@@ -90,7 +94,7 @@ def course_of(knowledge: Knowledge, patient: Patient) -> Course:
 
 
 def courses(knowledge: Knowledge) -> Courses:
-    """Call it through `Knowledge.derived`, as it takes a moment."""
+    """Return the reference patient's courses at every age and for both sexes. `Knowledge.derived` caches them."""
     found: dict[tuple[int, str], tuple[Course, ...]] = {}
     for years in _alike_years(knowledge):
         for sex, also in BY_SEX.items():

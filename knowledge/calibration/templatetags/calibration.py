@@ -18,6 +18,7 @@ register = template.Library()
 
 @register.inclusion_tag("calibration/_notice.html")
 def calibration_notice(request: HttpRequest) -> dict[str, Any]:
+    """Return the context of the banner that tells a knowledge admin of an alarm, or asks for the setting."""
     user, match = getattr(request, "user", None), getattr(request, "resolver_match", None)
     if not (user and match and has_role(user, Role.KNOWLEDGE_ADMIN)) or match.namespace == "calibration":
         return {}
@@ -35,6 +36,7 @@ def calibration_notice(request: HttpRequest) -> dict[str, Any]:
 
 @register.inclusion_tag("calibration/_proposal.html")
 def calibration_proposal(draft: Draft) -> dict[str, Any]:
+    """Return the figures behind a proposed prior, as long as the draft still has that prior."""
     proposal = Proposal.objects.filter(draft=draft).first()
     if proposal is None or drafts.base_of(draft).prior_for().prevalence != proposal.result["prevalence"]:
         return {}

@@ -13,7 +13,7 @@ SPARE_ROWS = 2
 
 
 class LongSelect(forms.Select):
-    """For hundreds of options. Django renders a template for each, which would be most of the time of a page."""
+    """A select for hundreds of options. Django's own renders a template for each, which is too slow."""
 
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
         chosen = "" if value is None else str(value)

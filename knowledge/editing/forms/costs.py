@@ -16,7 +16,7 @@ from knowledge.i18n import pick
 
 
 class CostsForm(EditForm):
-    """A new matrix starts with the default's figures."""
+    """The costs of one matrix. A new matrix starts with the figures of the default one."""
 
     def __init__(self, data: Any, base: KnowledgeBase, revision: int, item: CostMatrix | None) -> None:
         super().__init__(data, base, revision, item)

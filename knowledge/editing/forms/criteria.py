@@ -73,7 +73,7 @@ class CriteriaForm(EditForm):
             self.fields[name] = choice_list(situations, label, getattr(item, name, ()))
 
     def unit_of(self, name: str) -> str:
-        """One admin's conditions with the other's could apply to fewer patients than either meant."""
+        """Treat all criteria as one: a mix of two admins' conditions could cover fewer patients than either meant."""
         return "criteria" if name.startswith(CRITERIA) else name
 
     @property

@@ -1,4 +1,4 @@
-"""The cues on which the physician's form brings a folded finding out, typed one to a line."""
+"""The field for a finding's cues: the values of other findings on which the physician's form unfolds it."""
 
 from collections.abc import Mapping, Sequence
 

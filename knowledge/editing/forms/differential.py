@@ -23,7 +23,7 @@ class DiseaseForm(CauseForm):
 
 
 class ClueForm(EditForm):
-    """`item` is the finding, whether or not it is a clue yet."""
+    """The bands and usual shares of a clue. `item` is the finding, whether or not it is a clue yet."""
 
     def __init__(self, data: Any, base: KnowledgeBase, revision: int, item: Finding) -> None:
         super().__init__(data, base, revision, item)

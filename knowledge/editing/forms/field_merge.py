@@ -18,7 +18,7 @@ def _tidy(texts: Iterable[Any]) -> list[str]:
 
 
 def initial_values(form: forms.Form) -> dict[str, list[str]]:
-    """What a browser would send if nothing were touched."""
+    """Return what a browser would send for the form if nothing were touched."""
     values = {}
     for bound in form.visible_fields():
         value = bound.field.prepare_value(bound.initial)
@@ -32,6 +32,7 @@ def initial_values(form: forms.Form) -> dict[str, list[str]]:
 
 
 def read_opened(text: str) -> Values | None:
+    """Return the values that the page was opened with, from its hidden field, or None if they are unreadable."""
     try:
         found = json.loads(text)
     except (ValueError, RecursionError):
@@ -40,7 +41,11 @@ def read_opened(text: str) -> Values | None:
 
 
 def merged(typed: QueryDict, opened: Values, now: Values, unit_of: Callable[[str], str]) -> tuple[QueryDict, list[str]]:
-    """What was typed, with the current value wherever nothing was, and a field of each unit that both changed."""
+    """Return the typed data with a colleague's changes taken in, and the names of the fields that collide.
+
+    `opened` has the values that the page started with, and `now` those that it would start with now. Fields for which
+    `unit_of` gives the same name are merged as one, and only one of them is named in a collision.
+    """
     units: dict[str, list[str]] = {}
     for name in {**now, **opened}:
         units.setdefault(unit_of(name), []).append(name)
@@ -51,5 +56,6 @@ def merged(typed: QueryDict, opened: Values, now: Values, unit_of: Callable[[str
             for name in names:
                 data.setlist(name, [text for text in now.get(name, ()) if text])
         elif other not in (old, mine):
-            collisions.append(next(name for name, was, is_ in zip(names, old, other, strict=True) if was != is_))
+            changed = [name for name, before, after in zip(names, old, other, strict=True) if before != after]
+            collisions.append(changed[0])
     return data, collisions

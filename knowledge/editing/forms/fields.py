@@ -38,7 +38,7 @@ def read_number(typed: str, *, may_be_thousands: bool = True) -> float:
 
 
 def typed_number(value: float) -> str:
-    """Text that `read_number` reads back."""
+    """Return the number as text that `read_number` reads back, and does not take for thousands."""
     text = exact(value)
     return f"{text}0" if _THOUSANDS.fullmatch(text) else text
 
@@ -54,7 +54,7 @@ class NumberField(forms.Field):
 
 
 class PercentField(NumberField):
-    """Typed as a percentage, cleaned to a share."""
+    """A field that is typed as a percentage and cleaned to a share between 0 and 1."""
 
     def prepare_value(self, value: Any) -> Any:
         if isinstance(value, int | float):
@@ -93,11 +93,14 @@ class EditForm(RevisionForm):
 
     @property
     def premise(self) -> str:
-        """What the admin relies on beside the fields. If it changes while the form is open, they are asked."""
+        """A text that stands for what the admin relies on besides the fields, such as that the part still exists.
+
+        If it changes while the form is open, the save is refused once, and the admin is shown what happened.
+        """
         return "new" if self.item is None else "stored"
 
     def unit_of(self, name: str) -> str:
-        """Fields that make sense only together share a unit, and are merged as one."""
+        """Return the name of the field's unit. Fields that make sense only together share one, and merge as one."""
         return name
 
     @property
@@ -106,10 +109,11 @@ class EditForm(RevisionForm):
 
     @property
     def opened(self) -> str:
+        """The JSON for the hidden field in which the page carries the values that it was opened with."""
         return json.dumps(field_merge.initial_values(self) | self.relied_on)
 
     def catch_up(self, typed: QueryDict) -> bool:
-        """Take in what others changed since the page was opened. False, with errors, where both changed a field."""
+        """Take in what others changed since the page was opened, and return whether the form can still be saved."""
         opened, now = field_merge.read_opened(typed.get("opened", "")), field_merge.initial_values(self)
         if opened is None or opened.get(PREMISE) != [self.premise]:
             # A part that is gone has no current values to take in.
@@ -122,6 +126,7 @@ class EditForm(RevisionForm):
         return not collisions
 
     def collide(self, name: str, now: list[str]) -> None:
+        """Report that a colleague has changed this field too, to the values `now`."""
         self.collided = True
         if name in self.fields and self.unit_of(name) == name:
             labels = {str(key): str(label) for key, label in getattr(self.fields[name], "choices", ())}
@@ -159,7 +164,7 @@ class EditForm(RevisionForm):
             self.add_error(f"{prefix}_{LANGUAGES[0]}", _("Fill in at least one language."))
 
     def add_labels(self, others: Iterable[Named]) -> None:
-        """For a part that is known by its label, which none of the `others` may have."""
+        """Add a field for the part's label in each language. `clean_labels` refuses one that any of `others` has."""
         self.add_texts("label", _("Name"), self.item.labels if self.item else {})
         self._others = [other for other in others if not self.item or other.name != self.item.name]
 
@@ -171,7 +176,7 @@ class EditForm(RevisionForm):
                 self.add_error(f"label_{code}", _("This name is taken."))
 
     def named(self, kind: type, taken: Iterable[str] = (), **fields: Any) -> Any:
-        """The part with these fields and the typed labels. Fields that the form does not show stay."""
+        """Return `item` with these fields and the typed labels, or else a new `kind` under a free name."""
         labels = self.texts("label")
         if self.item:
             return replace(self.item, labels=labels, **fields)

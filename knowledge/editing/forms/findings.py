@@ -27,7 +27,10 @@ def kind_of(finding: Finding) -> str:
 
 
 def read_edges(text: str) -> tuple[float, ...]:
-    """A comma before a space separates. Between digits it is a decimal mark, where the language has it as one."""
+    """Return the band edges in a typed list.
+
+    Semicolons and spaces separate them, and so does a comma before a space. A comma between digits is a decimal mark.
+    """
     figures = re.split(r"[;\s]+", re.sub(r",(\s|$)", " ", text).strip())
     if any(figure.count(",") > 1 for figure in figures) or (len(figures) == 1 and "," in text and language() != "de"):
         raise forms.ValidationError(_("Separate the edges by semicolons, such as: 6; 8; 10"))
@@ -35,7 +38,7 @@ def read_edges(text: str) -> tuple[float, ...]:
 
 
 class FindingForm(EditForm):
-    """The kind, the name and the unit stay as they were made, since stored examinations rely on them."""
+    """A finding. Its kind, name and unit cannot be changed later, since stored examinations rely on them."""
 
     def __init__(self, data: Any, base: KnowledgeBase, revision: int, item: Finding | None, kind: str) -> None:
         super().__init__(data, base, revision, item)
@@ -144,7 +147,10 @@ class FindingForm(EditForm):
         return {*RESERVED, *(finding.name for finding in self.catalogue.findings), *variables, *self._measured_before()}
 
     def _measured_before(self) -> set[str]:
-        """Stored counts know a measurement by name alone, and would read a namesake in the deleted one's unit."""
+        """Return the names under which another measurement was counted, and which a new one must therefore avoid.
+
+        Stored counts know a measurement by its name alone, and would be read as if they were in the new one's unit.
+        """
         if self.kind != "measurement":
             return set()
         units = {each.name: each.scale.unit for each in shipped_base().catalogue.findings if each.scale}

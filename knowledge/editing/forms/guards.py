@@ -103,7 +103,11 @@ class GuardForm(CriteriaForm):
         )
 
     def _advice_sets(self, *, reserved: bool) -> dict[str, str]:
-        """Ticking the only action of a disposition would look the same as ticking that, and hold less."""
+        """Return the labels of the dispositions, single actions and tests that a guard can name.
+
+        A disposition's only action is not offered singly: it would look the same, but miss actions that are added
+        later. Actions that only a guard can advise are offered if `reserved` is true.
+        """
         catalogue = self.catalogue
         kept = (*self.item.withholds, *self.item.when_advised) if self.item else ()
         offered = {each.name: each.label for each in catalogue.dispositions}

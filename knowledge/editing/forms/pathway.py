@@ -167,7 +167,7 @@ class SurchargeForm(CriteriaForm):
 
     @property
     def premise(self) -> str:
-        """Surcharges are known by their position, which moves when one is deleted."""
+        """The test's other surcharges. A surcharge is known by its position, which moves when another is deleted."""
         return repr([each for each in self.owner.surcharges if each is not self.item]) if self.item else "new"
 
     def changed_base(self) -> KnowledgeBase:

@@ -58,7 +58,7 @@ def _conditions(catalogue: Catalogue, finding: Finding) -> dict[str, Is]:
 
 
 class RulesForm(EditForm):
-    """`item` is the key of the rule that is changed."""
+    """The base of the forms for rules. `item` is the key of the rule that is changed, or None for a new one."""
 
     @property
     def old(self) -> Rule | None:
@@ -66,7 +66,7 @@ class RulesForm(EditForm):
 
     @property
     def premise(self) -> str:
-        """The other stated rules on the subject, since “Replace them” would disable one that the admin never saw."""
+        """A hash of the other stated rules on the subject, so that “Replace them” disables none that is unseen."""
         subject = self.subject
         others = [
             write_rule(rule)
@@ -115,7 +115,7 @@ class RulesForm(EditForm):
 
 
 class GuidedRuleForm(RulesForm):
-    """Without `finding`, the rule's quantity is beyond this form, and only its interval and source are asked."""
+    """A rule made of choices. Without `finding` it is too complex for that, and only interval and source show."""
 
     def __init__(
         self, data: Any, base: KnowledgeBase, revision: int, item: str | None, finding: Finding | None

@@ -16,7 +16,7 @@ from knowledge.synopsis.thresholds import Thresholds, mistakes, with_thresholds
 
 
 class ThresholdsForm(EditForm):
-    """`knowledge` is `base` with its fit."""
+    """The two thresholds before imaging of the matrix `item`. `knowledge` is `base` with its fitted model."""
 
     def __init__(self, data: Any, base: KnowledgeBase, revision: int, item: CostMatrix, knowledge: Knowledge) -> None:
         super().__init__(data, base, revision, item)
@@ -40,7 +40,10 @@ class ThresholdsForm(EditForm):
         return super().relied_on | {f"costs-{kind}": self._costs_behind(kind) for kind in (HOME, OPERATE)}
 
     def catch_up(self, typed: QueryDict) -> bool:
-        """Almost any change moves a threshold a little. Only a change to the costs that it sets is a collision."""
+        """Take in a colleague's changes, and return whether the form can still be saved.
+
+        Almost any change moves a threshold a little, so only a change to the costs that it sets is a collision.
+        """
         opened = field_merge.read_opened(typed.get("opened", ""))
         if opened is None:
             return False

@@ -114,7 +114,7 @@ def _preview(space: Workspace) -> dict[str, Any]:
 
 @in_workspace("GET", "POST")
 def preview(request: HttpRequest, space: Workspace) -> HttpResponse:
-    """With htmx only the preview is exchanged, so that a reason which is being typed stays."""
+    """Queue or show the preview. With htmx only that section is replaced, so a half-typed reason stays."""
     draft = draft_of(space)
     if request.method == "POST":
         form = PreviewForm(request.POST)
@@ -135,7 +135,7 @@ def preview(request: HttpRequest, space: Workspace) -> HttpResponse:
 
 
 def _preview_refused(request: HttpRequest, space: Workspace, message: str) -> HttpResponse:
-    """Figures of another revision than the rest of the page shows would mislead, so then there are none."""
+    """Show the refusal, with the preview only if it is of the revision that the rest of the page shows."""
     draft = draft_of(space)
     if draft.closed or request.GET.get("revision") != str(draft.revision) or not (context := _preview(space)):
         return render(request, "editing/drafts/_preview_outdated.html", {"draft": draft})

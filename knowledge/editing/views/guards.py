@@ -13,7 +13,7 @@ from knowledge.editing.workspace import Workspace
 
 
 def _found(request: HttpRequest, texts: Iterable[str]) -> bool:
-    """Every word that is searched for must stand in one of the texts."""
+    """Return whether every word that is searched for occurs in one of the texts."""
     whole = " ".join(texts).casefold()
     return all(word in whole for word in request.GET.get("q", "").casefold().split())
 
@@ -46,11 +46,11 @@ def guard_form(request: HttpRequest, space: Workspace) -> HttpResponse:
 @in_workspace("GET")
 def situations(request: HttpRequest, space: Workspace) -> HttpResponse:
     base = space.base
-    rows = [
-        (situation, lines, users_of_situation(base, situation.name))
-        for situation in sorted(base.situations, key=lambda each: each.label.casefold())
-        if _found(request, [situation.name, situation.label, *(lines := list(words.criteria_lines(base, situation)))])
-    ]
+    rows = []
+    for situation in sorted(base.situations, key=lambda each: each.label.casefold()):
+        lines = list(words.criteria_lines(base, situation))
+        if _found(request, [situation.name, situation.label, *lines]):
+            rows.append((situation, lines, users_of_situation(base, situation.name)))
     context = {"situations": rows, "shown": len(rows), "total": len(base.situations)}
     return page(request, space, "guards/situations", "guards", part="situations", **context)
 

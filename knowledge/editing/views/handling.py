@@ -88,11 +88,13 @@ def posted_number(request: HttpRequest, name: str = "revision") -> int:
 
 
 def digest(request: HttpRequest) -> str:
+    """Return a hash of the user, the URL and the posted fields, by which a double click is recognised."""
     fields = sorted(item for item in request.POST.lists() if item[0] != "csrfmiddlewaretoken")
     return hashlib.sha256(json.dumps([request.user.pk, request.get_full_path(), fields]).encode()).hexdigest()
 
 
 def page(request: HttpRequest, space: Workspace, template: str, tab: str, **context: Any) -> HttpResponse:
+    """Render a page of the editor, with the tabs of its draft or version."""
     # A page with a form to fill in does not watch the fit, since it would reload under the admin's hands.
     watching = request.method == "GET" and not isinstance(context.get("form"), EditForm)
     frame = {"space": space, "draft": space.draft, "base": space.base, "tab": tab, "watching": watching}
@@ -107,7 +109,7 @@ def page(request: HttpRequest, space: Workspace, template: str, tab: str, **cont
 
 
 def _forget_shown_messages(request: HttpRequest) -> None:
-    """Reading them removes them, so that only the latest step is reported."""
+    """Drop the pending messages, so that only the latest step is reported. Django removes those that were read."""
     list(messages.get_messages(request))
 
 
@@ -172,7 +174,10 @@ def attempt(
     *,
     unaffected: Callable[[], bool] = lambda: False,
 ) -> HttpResponse:
-    """Do what a button asks, on the revision that its page showed, or on a later one that leaves it `unaffected`."""
+    """Call `work` for a pressed button, report `done` or the refusal, and redirect to `back`.
+
+    If the draft has changed since the button's page was shown, it is refused unless `unaffected` returns true.
+    """
     draft = draft_of(space)
     try:
         if draft.last_request != digest(request):
@@ -197,9 +202,13 @@ def act(
     adapt: bool = False,
     strict: bool = False,
 ) -> HttpResponse:
-    """A button's change is made beside a colleague's to something else. With `strict`, any other change refuses it."""
+    """Apply a button's `change` to the draft, through `attempt`.
+
+    A colleague's change in the meantime refuses it only if the two interfere, or always with `strict`.
+    """
 
     def unaffected() -> bool:
+        """Return whether making the change now gives the same as merging it from the revision that was shown."""
         step = None if strict else draft_of(space).steps.filter(revision=posted_number(request)).first()
         if step is None:
             return False

@@ -48,7 +48,7 @@ def home(request: HttpRequest) -> HttpResponse:
 
 
 def _draft(request: HttpRequest) -> Draft | None:
-    """The draft to recount, after its bands have changed."""
+    """Return the draft that is to be recounted because its bands have changed, or None if the URL names none."""
     number = request.GET.get("draft")
     if number is None:
         return None

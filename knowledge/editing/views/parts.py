@@ -1,4 +1,4 @@
-"""The pages for the prior, findings, guards, costs, test patients and the graph."""
+"""The pages for the prior, findings, costs, test patients and the graph, and the buttons beside all parts."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -10,7 +10,9 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.safestring import mark_safe
 from django.utils.translation import gettext as _
 
+from knowledge.base.catalogue import Finding
 from knowledge.base.knowledge_base import KnowledgeBase
+from knowledge.base.scale import Scale
 from knowledge.base.workup import DiagnosticTest
 from knowledge.changes import describe, differential_edits, edits, pathway_edits, pathway_words
 from knowledge.clinical.values import accepted
@@ -27,7 +29,10 @@ from knowledge.engine import variables_of
 
 
 def chosen(request: HttpRequest, items: Iterable[Any]) -> Any:
-    """A part that vanished while its form was open is saved as a new one."""
+    """Return the item that the URL names, or None for a new one.
+
+    If it was deleted while its form was open, a post gets None too, so that the entries can be saved as a new part.
+    """
     name = request.GET.get("name")
     found = next((item for item in items if item.name == name), None)
     if name and found is None and request.method == "GET":
@@ -53,28 +58,18 @@ def findings(request: HttpRequest, space: Workspace) -> HttpResponse:
     catalogue = space.base.catalogue
     rules = (rule for rule in space.base.rule_set().rules if not rule.disabled)
     uses = Counter(name for rule in rules for name in variables_of(rule.event, rule.given))
-    sections = [
-        (
-            section,
-            [
-                (each, describe.values_words(each), each.scale and accepted(each.scale), uses[each.variable or ""])
-                for each in catalogue.in_section(section.name)
-            ],
-        )
-        for section in catalogue.sections
-    ]
-    units = [
-        (
-            each,
-            [
-                {"name": f"{each.name}:{u.name}", "label": describe.unit_words(each.scale, u)}
-                for u in each.scale.other_units
-            ],
-        )
-        for each in catalogue.findings
-        if each.scale
-    ]
+
+    def row(finding: Finding) -> tuple[Finding, str, str | None, int]:
+        limits = accepted(finding.scale) if finding.scale else None
+        return finding, describe.values_words(finding), limits, uses[finding.variable or ""]
+
+    sections = [(section, list(map(row, catalogue.in_section(section.name)))) for section in catalogue.sections]
+    units = [(each, _unit_rows(each.name, each.scale)) for each in catalogue.findings if each.scale]
     return page(request, space, "parts/findings", "findings", sections=sections, units=units)
+
+
+def _unit_rows(finding: str, scale: Scale) -> list[dict[str, str]]:
+    return [{"name": f"{finding}:{unit.name}", "label": describe.unit_words(scale, unit)} for unit in scale.other_units]
 
 
 @in_workspace("GET", "POST")
@@ -90,23 +85,19 @@ def finding_form(request: HttpRequest, space: Workspace) -> HttpResponse:
 @in_workspace("GET")
 def costs(request: HttpRequest, space: Workspace) -> HttpResponse:
     base, catalogue = space.base, space.base.catalogue
-    matrices = [
-        (
-            matrix,
-            [
-                (action, [describe.exact(matrix.costs[action.name][name]) for name in catalogue.outcome_names])
-                for action in catalogue.actions
-            ],
-            threshold_rows(space.knowledge, matrix.name) if space.knowledge else [],
-            cost_maps(base, matrix),
-            [
-                (base.test(name), describe.exact(cost), _cost_lines(base, base.test(name)))
-                for name, cost in matrix.tests.items()
-            ],
-            [describe.exact(matrix.delay.get(name, 0)) for name in catalogue.outcome_names if matrix.delay],
-        )
-        for matrix in base.cost_matrices.values()
-    ]
+    outcomes, matrices = catalogue.outcome_names, []
+    for matrix in base.cost_matrices.values():
+        grid = [
+            (action, [describe.exact(matrix.costs[action.name][name]) for name in outcomes])
+            for action in catalogue.actions
+        ]
+        thresholds = threshold_rows(space.knowledge, matrix.name) if space.knowledge else []
+        prices = [
+            (base.test(name), describe.exact(cost), _cost_lines(base, base.test(name)))
+            for name, cost in matrix.tests.items()
+        ]
+        delay = [describe.exact(matrix.delay.get(name, 0)) for name in outcomes] if matrix.delay else []
+        matrices.append((matrix, grid, thresholds, cost_maps(base, matrix), prices, delay))
     return page(request, space, "parts/costs", "costs", matrices=matrices)
 
 
@@ -151,7 +142,7 @@ def patient_form(request: HttpRequest, space: Workspace) -> HttpResponse:
 
 @in_workspace("POST")
 def change(request: HttpRequest, space: Workspace) -> HttpResponse:
-    """The buttons beside every part but a rule."""
+    """Handle the buttons beside every part but a rule. The posted `do` is a verb, a colon and the part's name."""
     deleted, with_rules = _("Deleted from the draft."), _("Deleted from the differential, together with its rules.")
     verb, _colon, name = request.POST.get("do", "").partition(":")
     changes: dict[str, tuple[Callable[..., KnowledgeBase], str, str]] = {

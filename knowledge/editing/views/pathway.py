@@ -33,12 +33,17 @@ from knowledge.engine import atoms_of
 
 @dataclass(frozen=True)
 class Kind:
+    """One kind of part that `part_form` edits. `items` returns the parts of that kind in a base."""
+
     form: Callable[..., Any]
     tab: str
     title: str
     items: Callable[[KnowledgeBase], Iterable[Any]]
     within: Callable[[Any], dict[str, Any]] | None = None
-    """For what belongs to one of the items. Its name is then the owner's, a colon and its own."""
+    """For a surcharge or unit: given one of `items`, it returns the parts that belong to it, by name.
+
+    The URL then names the owner and the part, with a colon between them.
+    """
     hint: str = ""
     page: str = ""
     """The page that lists it, if that is not the first of its tab."""
@@ -130,23 +135,16 @@ KINDS = {
 def pathway(request: HttpRequest, space: Workspace) -> HttpResponse:
     base = space.base
     dispositions = {each.name: each.label for each in base.catalogue.dispositions}
-    tests = [
-        (
-            test,
-            [
-                (m.label, describe.exact(m.tests[test.name]))
-                for m in base.cost_matrices.values()
-                if test.name in m.tests
-            ],
-            list(pathway_words.test_lines(base, replace(test, switched_off=False))),
-            [
-                {"name": f"{test.name}:{place}", "label": pathway_words.surcharge_words(base, each)}
-                for place, each in enumerate(test.surcharges)
-            ],
-            [guard for guard in base.guards if test.switched_off and test.name in guard.tests],
-        )
-        for test in base.tests
-    ]
+    matrices, tests = base.cost_matrices.values(), []
+    for test in base.tests:
+        prices = [(each.label, describe.exact(each.tests[test.name])) for each in matrices if test.name in each.tests]
+        lines = list(pathway_words.test_lines(base, replace(test, switched_off=False)))
+        surcharges = [
+            {"name": f"{test.name}:{place}", "label": pathway_words.surcharge_words(base, each)}
+            for place, each in enumerate(test.surcharges)
+        ]
+        guards_left_without = [guard for guard in base.guards if test.switched_off and test.name in guard.tests]
+        tests.append((test, prices, lines, surcharges, guards_left_without))
     context = {
         "actions": [(action, dispositions[action.disposition]) for action in base.catalogue.actions],
         "tests": tests,
@@ -178,12 +176,13 @@ def differential(request: HttpRequest, space: Workspace) -> HttpResponse:
 
 @in_workspace("GET", "POST")
 def part_form(request: HttpRequest, space: Workspace) -> HttpResponse:
-    """A part that vanished while its form was open is saved as a new one, once the admin has been told."""
+    """Show or save the form of any of KINDS. A part that was deleted meanwhile is saved as new, after a warning."""
     kind, name = KINDS.get(request.GET.get("kind", "action")), request.GET.get("name", "")
     if kind is None:
         raise Http404
     outer, _colon, inner = name.partition(":") if kind.within else (name, "", "")
     found = next((item for item in kind.items(space.base) if item.name == outer), None)
+    # These are the form's last arguments: the part, and then its owner or the fitted knowledge if it needs one.
     parts = [kind.within(found).get(inner), found] if kind.within and found else [found]
     if request.method == "GET" and ((outer and found is None) or (inner and parts[0] is None)):
         raise Http404

@@ -35,6 +35,7 @@ class Collision:
 
 
 def _collisions(request: HttpRequest, sides: Sides, default: str) -> list[Collision]:
+    """Return each part that both sides changed, in words, with the side that was posted for it or else `default`."""
     merged = sides.merged()
     if not merged.collisions:
         return []
@@ -69,6 +70,7 @@ def _collisions(request: HttpRequest, sides: Sides, default: str) -> list[Collis
 
 
 def _yielded(request: HttpRequest, collisions: list[Collision], live: Version) -> list[Key]:
+    """Return the keys for which the admin chose their side. Raise InputError if a choice is missing or out of date."""
     if posted_number(request, "live") != live.number:
         raise InputError(_("Yet another version was published in the meantime. Look at this page again."))
     if any(collision.chosen not in ("ours", "theirs") for collision in collisions):

@@ -33,7 +33,7 @@ def rules(request: HttpRequest, space: Workspace) -> HttpResponse:
 
 
 def _chosen(request: HttpRequest, space: Workspace) -> Row | None:
-    """A rule that vanished while its form was open is saved as a new one."""
+    """Return the rule that the URL names, or None for a new one. One that was deleted meanwhile is saved as new."""
     key = request.GET.get("rule", "")
     rule = rule_edits.keyed(space.base.rules).get(key)
     if key and rule is None and request.method == "GET":
@@ -79,7 +79,7 @@ def text(request: HttpRequest, space: Workspace) -> HttpResponse:
 
 @in_workspace("POST")
 def change(request: HttpRequest, space: Workspace) -> HttpResponse:
-    """The buttons of a list of rules. The list's own query comes along, so that the admin returns to it."""
+    """Handle the buttons of a list of rules. The URL carries the list's filters, so that the admin returns to it."""
     verb, _colon, key = request.POST.get("do", "").partition(":")
     rule = rule_edits.keyed(space.base.rules).get(key)
     deleted = _("The rule was deleted from the draft.")
@@ -111,7 +111,10 @@ def change(request: HttpRequest, space: Workspace) -> HttpResponse:
 
 
 def _replaced_the_induced(space: Workspace, key: str) -> bool:
-    """Whether they gave way to this local rule when it was last in force. They do if that is no longer known."""
+    """Return whether the induced rules gave way to this local rule when it was last enabled.
+
+    The draft's undo steps tell. If they do not reach back that far, it is assumed that they did.
+    """
     draft, rule = draft_of(space), rule_edits.keyed(space.base.rules)[key]
     if not rule_edits.shaped_the_induced(space.base, replace(rule, disabled=False)):
         return False

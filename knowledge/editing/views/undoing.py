@@ -14,6 +14,7 @@ from knowledge.editing.views.handling import attempt, digest, draft_of, in_works
 from knowledge.editing.workspace import Workspace
 
 NAMED = 3
+"""The most changes, and lines of each, that the message after an undo or redo lists."""
 
 
 @in_workspace("POST")
@@ -53,7 +54,7 @@ def _author(step: Step) -> str:
 
 
 def _changes(space: Workspace, step: Step) -> list[Change]:
-    """As the author made them."""
+    """Return the changes of this step in the direction in which their author made them."""
     other = drafts.base_of(step)
     return changes_between(space.base, other) if step.undone else changes_between(other, space.base)
 

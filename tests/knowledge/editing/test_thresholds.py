@@ -87,3 +87,9 @@ def test_a_colleagues_change_refuses_a_threshold_only_if_it_set_the_same(desk, b
     refused = beside.client.post(url, opened | {"home": "7"})
     assert "Meanwhile this was changed to “5”" in words(refused)
     assert FormValues(refused).values["operate"] == ["85"]
+
+
+def test_the_review_shows_thresholds_that_move_because_a_test_is_switched_off(desk):
+    desk.press("part_change", do="test_off:ultrasound")
+    ((_label, now, before),) = desk.review().context["thresholds"]
+    assert now[0] != before[0]
