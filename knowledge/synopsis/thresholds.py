@@ -109,7 +109,8 @@ def _typical_cases(knowledge: Knowledge, scanned: bool) -> Cases:
     kept = {*FINDINGS, *(catalogue.with_parts([FIRST_SCAN]) if scanned else ())}
     left_out = [f.name for f in catalogue.findings if (f.folded or f.section in imaging) and f.name not in kept]
     drawn = draw_cases(knowledge, _DRAWN_FOR_EACH * PATIENTS, np.random.default_rng(0))
-    return with_presumed(knowledge.base, drawn).without(left_out)
+    # Presuming comes last. Without their negative pregnancy test, a guard would decide for all young women.
+    return with_presumed(knowledge.base, drawn.without(left_out))
 
 
 def _patients(knowledge: Knowledge, kind: str, cases: Cases) -> _Patients | None:
@@ -154,7 +155,8 @@ class Thresholds:
         home, operate = self.of(costs, HOME), self.of(costs, OPERATE)
         if home is None or operate is None:
             return ""
-        message = _("Typical patients before imaging: home %(home)s, operation %(operate)s")
+        # Guards keep most patients with a low probability from going home unscanned, so the line must say so.
+        message = _("Before imaging, if no caution decides: typically home %(home)s, operation %(operate)s")
         return message % {"home": home.words(percent), "operate": operate.words(percent)}
 
 

@@ -125,7 +125,8 @@ KINDS = {
         hint=gettext_noop(
             "The probability of appendicitis at which half of the typical patients turn before imaging, with all tests "
             "on offer. The costs of sending the ill home and of a needless operation follow, and with them the "
-            "thresholds after an ultrasound."
+            "thresholds after an ultrasound. Guards still keep many patients from going home, whatever their "
+            "probability."
         ),
     ),
 }

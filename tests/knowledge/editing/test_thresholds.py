@@ -73,6 +73,12 @@ def test_without_tests_and_with_two_outcomes_it_is_where_the_lines_of_the_costs_
         assert thresholds.of("standard", kind)[1:] == pytest.approx([crossing] * 3, abs=1e-4)
 
 
+def test_young_women_are_among_the_patients_by_whom_going_home_is_measured(shipped):
+    cases = shipped.derived(Thresholds).patients("home", False).cases
+    women, age = cases.has(shipped.catalogue.finding("sex"), "female"), cases.values["age"]
+    assert (women & (age >= 16) & (age < 45)).mean() > 0.2
+
+
 def test_a_matrix_that_sends_no_typical_patient_home_says_so(shipped):
     assert "home never" in shipped.derived(Thresholds).in_short("lexmed")
     with pytest.raises(Unreachable):
