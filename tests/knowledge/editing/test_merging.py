@@ -111,11 +111,11 @@ def test_newer_shipped_knowledge_is_offered_as_a_draft_that_keeps_the_sites_chan
 
 
 def test_a_shipped_guard_on_a_finding_that_the_site_removed_is_named_and_left_out(desk, release):
-    desk.press("part_change", do="delete_finding:steady_pain")
+    desk.press("part_change", do="delete_finding:rectal_pain")
     desk.publish()
     release(
         edits.put_guard(
-            BASE, Guard("urine", {"en": "Test the urine."}, all_of=(Condition("steady_pain", "is", "yes"),))
+            BASE, Guard("urine", {"en": "Test the urine."}, all_of=(Condition("rectal_pain", "is", "yes"),))
         )
     )
     offer = upgraded(desk)
