@@ -81,13 +81,21 @@ def _review(space: Workspace) -> dict[str, Any]:
 
 
 def _moved_thresholds(earlier: Knowledge, knowledge: Knowledge) -> list[tuple[str, Any, Any]]:
-    """Return each matrix whose costs the draft changes, with its thresholds now and, unless it is new, before."""
-    old = earlier.base.cost_matrices
-    return [
-        (matrix.label, threshold_rows(knowledge, name), threshold_rows(earlier, name) if name in old else None)
-        for name, matrix in knowledge.base.cost_matrices.items()
-        if matrix != old.get(name)
-    ]
+    """Return the label of each matrix whose thresholds may have moved, with them now and, unless it is new, before.
+
+    Other tests or another prior move them without any change of costs. Measuring takes a moment, so that is shown
+    only for the default matrix.
+    """
+    old, new = earlier.base, knowledge.base
+    moved = []
+    for name, matrix in new.cost_matrices.items():
+        has_other_costs = matrix != old.cost_matrices.get(name)
+        if has_other_costs or (name == new.default_costs and (new.tests, new.prior) != (old.tests, old.prior)):
+            now = threshold_rows(knowledge, name)
+            before = threshold_rows(earlier, name) if name in old.cost_matrices else None
+            if has_other_costs or now != before:
+                moved.append((matrix.label, now, before))
+    return moved
 
 
 def _preview(space: Workspace) -> dict[str, Any]:
@@ -106,7 +114,7 @@ def _preview(space: Workspace) -> dict[str, Any]:
 
 @in_workspace("GET", "POST")
 def preview(request: HttpRequest, space: Workspace) -> HttpResponse:
-    """With htmx only the preview is exchanged, so that a reason which is being typed stays."""
+    """Queue or show the preview. With htmx only that section is replaced, so a half-typed reason stays."""
     draft = draft_of(space)
     if request.method == "POST":
         form = PreviewForm(request.POST)
@@ -127,7 +135,7 @@ def preview(request: HttpRequest, space: Workspace) -> HttpResponse:
 
 
 def _preview_refused(request: HttpRequest, space: Workspace, message: str) -> HttpResponse:
-    """Figures of another revision than the rest of the page shows would mislead, so then there are none."""
+    """Show the refusal, with the preview only if it is of the revision that the rest of the page shows."""
     draft = draft_of(space)
     if draft.closed or request.GET.get("revision") != str(draft.revision) or not (context := _preview(space)):
         return render(request, "editing/drafts/_preview_outdated.html", {"draft": draft})
