@@ -13,6 +13,7 @@ from knowledge import appendicitis, versions
 from knowledge.base.formats import read_import
 from knowledge.changes import zipfile_io
 from knowledge.changes.checks import StoredCheck
+from knowledge.cohorts.exported_counts import with_own_pairs, without_own_pairs
 from knowledge.editing import drafts, publishing, upgrade
 from knowledge.editing.former_words import changes_between
 from knowledge.editing.forms.publishing import RestoreForm, StartForm
@@ -101,7 +102,7 @@ def export(request: HttpRequest, space: Workspace) -> HttpResponse:
     kind = "draft" if space.draft else "version"
     record(request, Action.EXPORTED, f"{kind}:{space.stored.pk}")
     disposition = content_disposition_header(True, f"lexmed-{kind}-{space.stored.pk}.zip") or ""
-    content = zipfile_io.export(space.stored.files)
+    content = zipfile_io.export(without_own_pairs(space.stored.files))
     return HttpResponse(content, content_type="application/zip", headers={"Content-Disposition": disposition})
 
 
@@ -116,7 +117,9 @@ def import_files(request: HttpRequest) -> HttpResponse:
             if not uploads:
                 raise InputError(_("Choose a file."))
             named = [zipfile_io.Upload(str(upload.name), upload.size or 0, upload) for upload in uploads]
-            base = zipfile_io.fit_to_store(read_import(*zipfile_io.uploaded_files(named), drafts.base_of(live)))
+            live_base = drafts.base_of(live)
+            imported = zipfile_io.fit_to_store(read_import(*zipfile_io.uploaded_files(named), live_base))
+            base = with_own_pairs(imported, live_base)
             title = _("Imported from %(file)s") % {"file": ", ".join(str(upload.name) for upload in uploads)}
             draft = drafts.start(base, version=live.number, title=title, by=user_of(request))
         except InputError as refusal:

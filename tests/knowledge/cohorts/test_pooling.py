@@ -1,6 +1,9 @@
 from dataclasses import replace
+from io import BytesIO
+from zipfile import ZipFile
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from knowledge.base.knowledge_base import Knowledge
@@ -10,9 +13,10 @@ from knowledge.cohorts import pooling, released_cases
 from knowledge.cohorts.models import LocalStep
 from knowledge.editing import drafts
 from knowledge.engine import Is, Model, Rule
-from knowledge.learning.counts import cohorts_of
+from knowledge.learning.counts import CohortCounts, cohorts_of
 from tests.knowledge.cohorts.test_released_cases import Archive
 from tests.knowledge.cohorts.uploading import WARD
+from tests.support.archive import publish_again
 
 HOME = "/cohorts/"
 
@@ -108,3 +112,16 @@ def test_a_replaced_cohort_is_not_in_use_until_it_is_pooled(uploader, published)
     cohort.fingerprint = "of corrected cases"
     cohort.save()
     assert state() == [(False, True)]
+
+
+def test_an_export_has_no_pairs_of_the_sites_own_patients_and_still_imports_as_it_was(uploader, published):
+    counted = pooling.gather(published.base, [key_of(uploader.store(WARD))], lambda share: None)
+    assert all(counts.pairs for counts in counted)
+    live = publish_again(counts={counts.name: counts.to_json() for counts in counted})
+    content = uploader.client.get(reverse("editing:export", args=["versions", live.version])).content
+    with ZipFile(BytesIO(content)) as export:
+        left = [CohortCounts.from_json(export.read(f"counts/{counts.name}.json").decode()) for counts in counted]
+    assert left == [replace(counts, pairs={}) if counts.name == "ward" else counts for counts in counted]
+
+    uploader.client.post(reverse("editing:import"), {"files": SimpleUploadedFile("knowledge.zip", content)})
+    assert drafts.base_of(drafts.open_drafts().get()).counts == live.base.counts
