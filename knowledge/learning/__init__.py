@@ -1,1 +1,1 @@
-"""From tables of cases to rules, and how well they do."""
+"""Induction of rules from the counts of cases, and the fits of a knowledge base with its resamples."""

@@ -4,6 +4,7 @@ The counts name the states they were made on, so they can be pooled under a cata
 """
 
 import json
+import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -33,9 +34,9 @@ class InvalidCounts(InputError):
 class FindingCounts:
     states: tuple[str, ...]
     edges: tuple[float, ...]
-    """Empty for a finding with options."""
+    """The edges of the bands that were counted. A finding with options has none."""
     counts: Mapping[str, Tally]
-    """By the outcome as it was recorded, which may be a group of outcomes."""
+    """The cases in each state, by the outcome as it was recorded. That may be a group of outcomes."""
 
     def matches(self, finding: Finding) -> bool:
         if finding.scale:
@@ -51,8 +52,10 @@ class CohortCounts:
     cases: Mapping[str, int]
     """How many cases have each recorded outcome. Those without one are not counted anywhere."""
     groups: Mapping[str, tuple[str, ...]]
+    """By group of outcomes, the members that it had when the cases were counted."""
     findings: Mapping[str, FindingCounts]
     pairs: Mapping[tuple[str, str], Mapping[str, Tally]]
+    """By pair of findings and recorded outcome, the cases in each combination of the two findings' states."""
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, CohortCounts) and self._record() == other._record()
@@ -114,7 +117,10 @@ class CohortCounts:
 
 
 def count(cases: Cases, catalogue: Catalogue, name: str, fingerprint: str, credit: str = "") -> CohortCounts:
-    """A case counts for every finding and pair that it has. What was not examined is never counted."""
+    """Return the counts of these cases.
+
+    A case counts for every finding and pair that it has. What was not examined is never counted.
+    """
     names = catalogue.recordable
     recorded = np.full(len(cases), -1)
     for index, outcome in reversed(list(enumerate(names))):
@@ -123,6 +129,7 @@ def count(cases: Cases, catalogue: Catalogue, name: str, fingerprint: str, credi
     recorded = recorded[known]
 
     def tally(*findings: Finding) -> dict[str, Tally]:
+        """Return by recorded outcome a table of cases, with an axis for each of these findings."""
         # Cell 0 of each axis collects the cases that were not examined, and is cut off.
         cells, shape = recorded, [len(finding.states) + 1 for finding in findings]
         for finding, size in zip(findings, shape, strict=True):
@@ -149,17 +156,15 @@ def count(cases: Cases, catalogue: Catalogue, name: str, fingerprint: str, credi
 
 
 def merge(parts: Iterable[CohortCounts]) -> CohortCounts:
-    """The counts of a table's chunks as one cohort, named as the first. All come from one catalogue."""
+    """Return the counts of a table's chunks as one cohort, named as the first. All must come from one catalogue."""
     remaining = iter(parts)
     whole = next(remaining)
     for part in remaining:
         whole = replace(
             whole,
-            cases=_joined(whole.cases, part.cases, lambda a, b: a + b),
-            findings=_joined(
-                whole.findings, part.findings, lambda a, b: replace(a, counts=_joined(a.counts, b.counts, np.add))
-            ),
-            pairs=_joined(whole.pairs, part.pairs, lambda a, b: _joined(a, b, np.add)),
+            cases=_joined(whole.cases, part.cases, operator.add),
+            findings=_joined(whole.findings, part.findings, _added_findings),
+            pairs=_joined(whole.pairs, part.pairs, _added_tables),
         )
     return whole
 
@@ -176,7 +181,19 @@ def cohorts_of(base: KnowledgeBase) -> tuple[CohortCounts, ...]:
 
 
 def _joined(first: Mapping[Key, Any], second: Mapping[Key, Any], add: Callable[[Any, Any], Any]) -> dict[Key, Any]:
-    return {**first, **{key: add(first[key], value) if key in first else value for key, value in second.items()}}
+    """Return the entries of both. Where both have a key, `add` combines the two values."""
+    joined = dict(first)
+    for key, value in second.items():
+        joined[key] = add(first[key], value) if key in first else value
+    return joined
+
+
+def _added_tables(first: Mapping[str, Tally], second: Mapping[str, Tally]) -> dict[str, Tally]:
+    return _joined(first, second, np.add)
+
+
+def _added_findings(first: FindingCounts, second: FindingCounts) -> FindingCounts:
+    return replace(first, counts=_added_tables(first.counts, second.counts))
 
 
 def _listed(tables: Mapping[str, Tally]) -> dict[str, Any]:
@@ -206,6 +223,7 @@ def _from_record(record: Any) -> CohortCounts:
 
 
 def _tables(record: Any, shape: Sequence[int], cases: Mapping[str, int]) -> dict[str, Tally]:
+    """Return the stored tables by recorded outcome. Each must have this shape, and no more cases than its outcome."""
     tables = {recorded: np.array(table) for recorded, table in record.items()}
     for recorded, table in tables.items():
         _require(table.dtype.kind == "i" and table.shape == shape)

@@ -17,19 +17,19 @@ from knowledge.learning.pooling import Mask, Pool
 
 @dataclass(frozen=True, eq=False)
 class Association:
-    """Between an event of one finding and a condition on another. The arrays are by outcome."""
+    """How an event of one finding goes with a condition on another. The arrays have a value for each outcome."""
 
     event: Mask
     condition: Mask
     log_odds_ratios: Floats
     hits: Floats
     totals: Floats
-    """The cases that meet the condition."""
+    """The cases that meet the condition. `hits` are those of them that have the event too."""
     cohorts: tuple[str, ...]
 
 
 def associations(pool: Pool, first: Finding, second: Finding, rates: tuple[Floats, Floats]) -> list[Association]:
-    """One for each cut of the finding that has more of them. `rates` are the two findings' base rates."""
+    """Return an association for each matched pair of cuts that was counted. `rates` are the findings' base rates."""
     found = [
         counted
         for event, condition in _matched_cuts(first, second, rates)
@@ -46,7 +46,7 @@ def associations(pool: Pool, first: Finding, second: Finding, rates: tuple[Float
 
 
 def both(first: float, second: float, log_odds_ratio: float) -> float:
-    """P(A and B) from P(A), P(B) and their odds ratio."""
+    """Return P(A and B) from P(A), P(B) and their log odds ratio."""
     ratio = math.exp(log_odds_ratio)
     linear = 1 + (first + second) * (ratio - 1)
     root = math.sqrt(max(0.0, linear**2 - 4 * ratio * (ratio - 1) * first * second))
@@ -54,14 +54,16 @@ def both(first: float, second: float, log_odds_ratio: float) -> float:
 
 
 def _matched_cuts(first: Finding, second: Finding, rates: tuple[Floats, Floats]) -> list[tuple[Mask, Mask]]:
-    """Each cut with the other finding's cut that is about as common.
+    """Pair each cut of either finding with the other finding's cut that is about as common.
 
-    This spreads the dependence over all bands, where one cut would leave a dent, at a fraction of a full table's rules.
+    A single pair of cuts would put all the dependence at one edge. This spreads it over all bands, with far fewer rules
+    than a full table would need.
     """
     events, conditions = cuts(first), cuts(second)
     distances = np.abs((events @ rates[0])[:, None] - conditions @ rates[1]).round(9)
-    pairs = {*enumerate(distances.argmin(axis=1)), *((i, j) for j, i in enumerate(distances.argmin(axis=0)))}
-    return [(events[i], conditions[j]) for i, j in sorted(pairs)]
+    for_each_event = set(enumerate(distances.argmin(axis=1)))
+    for_each_condition = {(i, j) for j, i in enumerate(distances.argmin(axis=0))}
+    return [(events[i], conditions[j]) for i, j in sorted(for_each_event | for_each_condition)]
 
 
 def _count(
@@ -76,7 +78,8 @@ def _count(
             continue
         (a, b), (c, d) = cells = np.array(sides) @ table @ np.array(ends).T
         if cases := cells.sum():
-            sums += np.outer([a * d / cases, b * c / cases, 1 / (1 / (cells + 0.5)).sum(), a, a + c], stratum.shares)
+            inverse_variance = 1 / (1 / (cells + 0.5)).sum()
+            sums += np.outer([a * d / cases, b * c / cases, inverse_variance, a, a + c], stratum.shares)
             cohorts[stratum.cohort.name] = None
     concordant, discordant, weights, hits, totals = sums
     if not cohorts:
@@ -94,8 +97,11 @@ def _shrunk(estimates: Floats, weights: Floats) -> Floats:
     total = weights.sum()
     common = (weights * estimates).sum() / total
     freedom = np.count_nonzero(weights) - 1
-    excess = (weights * (estimates - common) ** 2).sum() - freedom - 3 * math.sqrt(2 * freedom)
+    # By chance alone, Cochran's Q has the mean `freedom`. Three of its standard deviations are allowed beyond that.
+    cochrans_q = (weights * (estimates - common) ** 2).sum()
+    excess = cochrans_q - freedom - 3 * math.sqrt(2 * freedom)
     if not freedom or excess <= 0:
         return np.full(estimates.shape, common)
+    # The variance between the ratios is estimated as by DerSimonian and Laird, and says how far each is trusted.
     spread = excess / (total - (weights**2).sum() / total)
     return common + (estimates - common) * spread * weights / (1 + spread * weights)

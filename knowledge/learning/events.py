@@ -1,4 +1,4 @@
-"""Which events of a finding the induced rules speak of."""
+"""Which events the induced rules speak of. An event is a set of a finding's states, held as a mask over them."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from knowledge.learning.pooling import Mask
 
 
 def cuts(finding: Finding) -> Mask:
-    """A row for each way to cut its states in two, in their order: “10 or more”, “local or general”, “yes”."""
+    """Return an event for each way to cut the states in two, in order: “10 or more”, “local or general”, “yes”."""
     size = len(finding.states)
     if size == 2 and not finding.scale:
         return np.array([[True, False]])
@@ -16,7 +16,10 @@ def cuts(finding: Finding) -> Mask:
 
 
 def events(finding: Finding) -> Mask:
-    """Bands are counted cumulatively, so that no rule rests on one thin band. Options are counted one by one."""
+    """Return the events that get a rule, one in each row.
+
+    Bands are counted cumulatively, so that no rule rests on one thin band. Options are counted one by one.
+    """
     size = len(finding.states)
     return cuts(finding) if finding.scale or size == 2 else np.eye(size, dtype=bool)
 

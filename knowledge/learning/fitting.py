@@ -19,7 +19,10 @@ def build(
     version: str = "",
     progress: Callable[[float], None] | None = None,
 ) -> Knowledge:
-    """The same base always gives the same fits. Raises what the engine raises if the rules cannot be fitted."""
+    """Return the base with its main fit and its resamples. The same base always gives the same fits.
+
+    If the rules cannot be fitted, the engine's error is raised.
+    """
     report = progress or (lambda share: None)
     rule_set = base.rule_set()
     model = fit(rule_set, progress=lambda share: report(share / (resamples + 1)))

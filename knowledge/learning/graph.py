@@ -28,12 +28,15 @@ Edge = tuple[Finding, Finding]
 
 @dataclass(frozen=True, eq=False)
 class _Correlations:
+    """The correlation of two findings within each recorded outcome, and the cases that each rests on."""
+
     values: Floats
     cases: Floats
 
     def unexplained(self, implied: float) -> tuple[float, float]:
         """The mean squared distance from an implied correlation, less what chance adds, and its chi-square."""
         total = self.cases.sum()
+        # On Fisher's z scale, a correlation's variance is the inverse of its `cases`.
         distances = np.arctanh(self.values) - math.atanh(implied)
         common = total * (self.cases @ distances / total) ** 2
         # Dependence that differs by outcome counts as far as it exceeds chance by a wide margin.
@@ -46,21 +49,29 @@ class _Correlations:
 
 
 def find_graph(pool: Pool, findings: tuple[Finding, ...], linked: set[frozenset[str]]) -> tuple[Edge, ...]:
-    """The best supported edge first. `linked` are the pairs of variables that other rules already tie together."""
+    """Return the edges, the best supported first.
+
+    `linked` are the pairs of variables that stated rules already tie together.
+    """
     sizes = {variable.name: len(variable.values) for variable in pool.catalogue.variables()}
     names = {
         (i, j): frozenset({str(a.variable), str(b.variable)}) for (i, a), (j, b) in combinations(enumerate(findings), 2)
     }
     observed = {pair: found for pair in names if (found := _correlations(pool, findings[pair[0]], findings[pair[1]]))}
     matched = {pair: found.mean for pair, found in observed.items() if names[pair] in linked}
+    # `matched` holds the correlations that the model reproduces so far, and `implied` what follows for all pairs.
     candidates = [pair for pair in observed if pair not in matched]
     links, chosen = set(linked), []
     limit = max(MAX_CLIQUE, _largest_clique(links, sizes))
     implied = _completed(np.eye(len(findings)), matched)
-    least = PENALTY * math.log(max(pool.cases.sum(), _FEWEST_CASES))
+    least_chi_square = PENALTY * math.log(max(pool.cases.sum(), _FEWEST_CASES))
     while candidates:
         gains = {pair: observed[pair].unexplained(implied[pair]) for pair in candidates}
-        worthwhile = [pair for pair, (size, test) in gains.items() if size >= WEAKEST**2 and test >= least]
+        worthwhile = [
+            pair
+            for pair, (squared, chi_square) in gains.items()
+            if squared >= WEAKEST**2 and chi_square >= least_chi_square
+        ]
         if not worthwhile:
             break
         best = max(worthwhile, key=lambda pair: round(gains[pair][1], 6))
@@ -74,14 +85,19 @@ def find_graph(pool: Pool, findings: tuple[Finding, ...], linked: set[frozenset[
 
 
 def _correlations(pool: Pool, first: Finding, second: Finding) -> _Correlations | None:
-    """By recorded outcome. Each cohort is centred on its own means, or its habits would look like dependence."""
+    """Return the correlations of the two findings' classes, or None if too few cases vary in both.
+
+    Each cohort is centred on its own means, or differences between hospitals would look like dependence.
+    """
     sums: dict[str, Floats] = {}
     for stratum, rows, columns, counted in pool.pairs(first, second):
         table = rows.counted @ counted @ columns.counted.T
         if (cases := table.sum()) < _FEWEST_CASES:
             continue
         x, y = (_centred(table.sum(axis=axis)) for axis in (1, 0))
-        moments = np.array([x @ table @ y, x**2 @ table.sum(axis=1), y**2 @ table.sum(axis=0), cases - 3])
+        products, x_squares, y_squares = x @ table @ y, x**2 @ table.sum(axis=1), y**2 @ table.sum(axis=0)
+        # The variance of Fisher's z is 1 / (cases - 3).
+        moments = np.array([products, x_squares, y_squares, cases - 3])
         sums[stratum.recorded] = sums.get(stratum.recorded, 0) + moments
     varying = np.array([moments for moments in sums.values() if min(moments[1:3]) > 1])
     if not len(varying):
@@ -108,8 +124,10 @@ def _completed(start: Floats, matched: dict[tuple[int, int], float]) -> Floats:
 
 
 def _largest_clique(links: set[frozenset[str]], sizes: dict[str, int]) -> int:
-    """The cells of the largest table when variables are eliminated smallest table first."""
-    near = {name: {other for link in links if name in link for other in link} for name in sorted(set().union(*links))}
+    """Return the size of the largest table that arises when variables are eliminated, the smallest table first."""
+    # `near` holds each variable that is left together with its neighbours.
+    names = sorted(set().union(*links))
+    near = {name: {other for link in links if name in link for other in link} for name in names}
     largest = 0
     while near:
         cells, name = min((math.prod(sizes[other] for other in clique), name) for name, clique in near.items())

@@ -8,7 +8,7 @@ from knowledge.engine import Factor, Model
 def groups_given(model: Model, outcome: str, state: int) -> dict[str, Model]:
     """Return for each other variable the model of its group alone, given that the outcome has this state.
 
-    The members of a group share one model. A question to it costs a small part of one to the whole.
+    The members of a group share one model. Querying it is much cheaper than querying the whole model.
     """
     factors = [_given(factor, outcome, state) for factor in model.conditionals()]
     groups: list[set[str]] = []

@@ -1,12 +1,25 @@
-"""From counts to a knowledge base. docs/induction.md explains the recipe."""
+"""From counts to a knowledge base. docs/induction.md gives the reasons for this recipe.
 
-from collections.abc import Callable, Iterable, Sequence
+1. Estimate P(state | outcome) for each finding (`margins`), and move it to obey the stated rules (`stated`).
+2. Choose the pairs of findings that depend on each other. They are the *edges* of a graph (`graph`).
+3. Write both as rules with tight intervals (`intervals`), and fit them. This is the model *as counted*.
+4. Reshape it so that a worse finding never argues against disease (`shaping`), and discount it (`tempering`).
+5. Leave out any edge that makes a check of clinical sense fail.
+6. Open the intervals at the ends that do not bind.
+
+Where induced rules clash with stated ones, the induced ones are dropped.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import chain
 
 import numpy as np
 
+from knowledge.base.catalogue import Finding
 from knowledge.base.knowledge_base import BaseRate, Knowledge, KnowledgeBase
+from knowledge.base.scale import Floats
 from knowledge.clinical.checks.clinical_sense import sense_checks
 from knowledge.engine import And, Conflict, Model, NotConverged, Rule, RuleSet, TooLarge, fit, variables_of
 from knowledge.errors import InputError
@@ -49,12 +62,12 @@ class _Fitted:
 
 
 def induce(base: KnowledgeBase, cohorts: Sequence[CohortCounts], progress: Progress | None = None) -> KnowledgeBase:
-    """The base with its induced rules, base rates and counts replaced by what these cohorts give."""
+    """Return the base with its induced rules, base rates and counts replaced by what these cohorts give."""
     return _induce(base, cohorts, progress or (lambda share: None), for_advice=True)
 
 
 def induce_alone(base: KnowledgeBase, cohort: CohortCounts, progress: Progress | None = None) -> RuleSet:
-    """What one cohort says by itself, with its own frequencies of the outcomes, on the findings that it has.
+    """Return the rules that one cohort gives by itself, with its own frequencies of the outcomes, on its findings.
 
     Nothing is discounted or held to clinical sense: the rules describe these cases, whatever they show.
     """
@@ -70,6 +83,7 @@ def induce_alone(base: KnowledgeBase, cohort: CohortCounts, progress: Progress |
 
 
 def _induce(base: KnowledgeBase, cohorts: Sequence[CohortCounts], report: Progress, for_advice: bool) -> KnowledgeBase:
+    """Take the steps of the recipe. Steps 4 and 5 are taken only `for_advice`."""
     if len({cohort.name for cohort in cohorts}) < len(cohorts):
         raise InputError(_("Two cohorts have the same name. Give each its own."))
     cohorts = sorted(cohorts, key=lambda cohort: cohort.name)
@@ -77,80 +91,140 @@ def _induce(base: KnowledgeBase, cohorts: Sequence[CohortCounts], report: Progre
     if not pool.strata:
         raise NothingToInduce(_("No case has a known outcome, so there is nothing to learn from."))
 
-    # An induced edge would change a test's published accuracy, and make valuing the test slow.
-    tested = base.catalogue.with_parts([name for test in base.tests for name in test.reveals])
-    rates, tables = {}, {}
-    for finding in base.catalogue.modelled:
-        estimate = estimate_margin(pool, finding)
-        uniform = np.full((len(pool.shares), len(finding.states)), 1 / len(finding.states))
-        table = stated.adjust(finding, uniform if estimate is None else estimate, pool.shares)
-        if estimate is None and not (open_outcomes := stated.open_outcomes(finding)).all():
-            # A contrast with a uniform guess would pass for evidence.
-            table[open_outcomes] = np.average(table[~open_outcomes], axis=0, weights=pool.shares[~open_outcomes])
-        rates[str(finding.variable)] = BaseRate.over(finding.states, rounded_shares(pool.shares @ table))
-        if estimate is not None and (finding.name not in tested or stated.open_outcomes(finding).any()):
-            tables[finding.name] = table
+    rates, tables = _rates_and_tables(base, pool, stated)
     report(0.1)
-
     findings = tuple(map(base.catalogue.finding, tables))
     graph = find_graph(pool, findings, stated.links())
     report(0.2)
 
-    switched_off = {(rule.event, rule.given) for rule in base.rules if rule.origin == "induced" and rule.disabled}
+    counts = {cohort.name: cohort.to_json() for cohort in cohorts}
+    emptied = replace(base, rules=_rules_to_keep(base, tables), base_rates=rates, counts=counts)
+    fitter = _Fitter(base, emptied, pool, stated, tables)
+    result = counted = fitter.as_counted(graph)
+    if for_advice and counted.model is not None:
+        # It measures against the whole graph, since a model that has lost an edge counts two related findings twice.
+        tempering = Tempering(base, pool, findings, counted.model)
 
-    def extended(to: KnowledgeBase, families: Iterable[Iterable[Rule]]) -> _Fitted:
-        rules = (replace(r, disabled=(r.event, r.given) in switched_off) for family in families for r in family)
-        return _without_clashes(replace(to, rules=(*to.rules, *rules)))
+        def with_edges(edges: Sequence[Edge]) -> _Fitted:
+            return fitter.for_advice(edges, fitter.as_counted(edges), tempering)
 
-    # An outdated rule that no cohort can recount stays on the admin's list, or its loss would go unnoticed.
-    uncounted = {finding.variable for finding in base.catalogue.modelled if finding.name not in tables}
+        with_all_edges = fitter.for_advice(graph, counted, tempering)
+        report(0.4)
+        result = _without_harmful_edges(with_all_edges, graph, with_edges, lambda share: report(0.4 + 0.6 * share))
+    report(1.0)
+    return result.opened()
+
+
+def _rates_and_tables(base: KnowledgeBase, pool: Pool, stated: Stated) -> tuple[dict[str, BaseRate], dict[str, Floats]]:
+    """Return the base rates by variable, and P(state | outcome) by finding for those that get induced rules."""
+    of_tests = base.catalogue.with_parts([name for test in base.tests for name in test.reveals])
+    rates, tables = {}, {}
+    for finding in base.catalogue.modelled:
+        estimate = estimate_margin(pool, finding)
+        if estimate is None:
+            table = _uncounted_table(finding, pool, stated)
+        else:
+            table = stated.adjust(finding, estimate, pool.shares)
+            # A test's finding is left to the stated rules if they cover it. An induced edge would change the test's
+            # published accuracy, and make valuing the test slow.
+            if finding.name not in of_tests or stated.open_outcomes(finding).any():
+                tables[finding.name] = table
+        rates[str(finding.variable)] = BaseRate.over(finding.states, rounded_shares(pool.shares @ table))
+    return rates, tables
+
+
+def _uncounted_table(finding: Finding, pool: Pool, stated: Stated) -> Floats:
+    """Return P(state | outcome) for a finding that no cohort has, from the stated rules alone."""
+    uniform = np.full((len(pool.shares), len(finding.states)), 1 / len(finding.states))
+    table = stated.adjust(finding, uniform, pool.shares)
+    is_open = stated.open_outcomes(finding)
+    if not is_open.all():
+        # Outcomes without rules get the mean of the others, as a contrast with a uniform guess would pass for evidence.
+        table[is_open] = np.average(table[~is_open], axis=0, weights=pool.shares[~is_open])
+    return table
+
+
+def _rules_to_keep(base: KnowledgeBase, recounted: Collection[str]) -> tuple[Rule, ...]:
+    """Return the stated rules, and the outdated ones on findings that are not among the `recounted`.
+
+    A rule is outdated if it names a band or an option that is gone. If no cohort can replace it, it stays on the
+    admin's list, or its loss would go unnoticed.
+    """
+    uncounted = {finding.variable for finding in base.catalogue.modelled if finding.name not in recounted}
     waiting = {
         rule for rule in base.outdated_rules if any(atom.variable in uncounted for atom in base.retired_in(rule))
     }
-    emptied = replace(
-        base,
-        rules=tuple(rule for rule in base.rules if rule.origin != "induced" or rule in waiting),
-        base_rates=rates,
-        counts={cohort.name: cohort.to_json() for cohort in cohorts},
-    )
-    singles = extended(emptied, (single_rules(pool, stated, finding, tables[finding.name]) for finding in findings))
+    return tuple(rule for rule in base.rules if rule.origin != "induced" or rule in waiting)
 
-    def as_counted(edges: Sequence[Edge]) -> _Fitted:
-        model = singles.model
-        return extended(singles.base, [pair_rules(pool, model, edge) for edge in edges]) if model and edges else singles
 
-    whole = as_counted(graph)
-    if not for_advice or singles.model is None or whole.model is None:
-        report(1.0)
-        return whole.opened()
-    # It measures against the whole graph, since a model that has lost an edge counts two related findings twice.
-    margins, tempering = singles.model, Tempering(base, pool, findings, whole.model)
+class _Fitter:
+    """Writes and fits the induced rules for any choice of edges."""
 
-    def with_edges(edges: Sequence[Edge], counted: _Fitted | None = None) -> _Fitted:
-        counted = counted or as_counted(edges)
-        if counted.model is None:
+    def __init__(
+        self, base: KnowledgeBase, emptied: KnowledgeBase, pool: Pool, stated: Stated, tables: Mapping[str, Floats]
+    ) -> None:
+        """`emptied` is what the rules are added to: `base` with the new counts, and without its old induced rules."""
+        self._base, self._emptied, self._pool, self._stated, self._tables = base, emptied, pool, stated, tables
+        self._findings = [base.catalogue.finding(name) for name in tables]
+        self._switched_off = {(r.event, r.given) for r in base.rules if r.origin == "induced" and r.disabled}
+        singles = [single_rules(pool, stated, finding, tables[finding.name]) for finding in self._findings]
+        self._without_edges = self._extended(emptied, singles)
+
+    def as_counted(self, edges: Sequence[Edge]) -> _Fitted:
+        """Return the rules on single findings and on these edges, with the values that the counts give."""
+        base, model = self._without_edges.base, self._without_edges.model
+        if model is None or not edges:
+            return self._without_edges
+        return self._extended(base, [pair_rules(self._pool, model, edge) for edge in edges])
+
+    def for_advice(self, edges: Sequence[Edge], counted: _Fitted, tempering: Tempering) -> _Fitted:
+        """Return the rules that `as_counted` gave for these edges, with their values reshaped and discounted."""
+        pool, stated, margins = self._pool, self._stated, self._without_edges.model
+        if margins is None or counted.model is None:
             return counted
-        shape = Shape(base, pool, stated, counted.model, tables)
+        shape = Shape(self._base, pool, stated, counted.model, self._tables)
 
         @cache
         def keeping(share: float) -> _Fitted:
             discounted = shape.discounted(share)
-            shaped = [single_rules(pool, stated, f, discounted.table(f).round(7)) for f in findings]
-            return extended(emptied, [*shaped, *(pair_rules(pool, margins, edge, discounted) for edge in edges)])
+            singles = [single_rules(pool, stated, each, discounted.table(each).round(7)) for each in self._findings]
+            pairs = [pair_rules(pool, margins, edge, discounted) for edge in edges]
+            return self._extended(self._emptied, [*singles, *pairs])
 
-        return keeping(tempering.share(lambda share: keeping(share).model))
+        share_kept = tempering.share(lambda share: keeping(share).model)
+        return keeping(share_kept)
 
-    whole = with_edges(graph, whole)
-    report(0.4)
-    if (failed := whole.failed_checks()) and failed - (excused := (bare := with_edges(())).failed_checks()):
-        # Some edge reverses the direction of a finding's effect. Take them one by one, and leave out those that do.
-        whole, kept = bare, list[Edge]()
-        for done, edge in enumerate(graph, 1):
-            if (larger := with_edges([*kept, edge])).failed_checks() <= excused:
-                whole, kept = larger, [*kept, edge]
-            report(0.4 + 0.6 * done / (len(graph) + 1))
-    report(1.0)
-    return whole.opened()
+    def _extended(self, base: KnowledgeBase, groups: Iterable[Iterable[Rule]]) -> _Fitted:
+        """Add the rules and fit them. A rule that an admin had switched off stays off."""
+        rules = (
+            replace(rule, disabled=(rule.event, rule.given) in self._switched_off)
+            for rule in chain.from_iterable(groups)
+        )
+        return _without_clashes(replace(base, rules=(*base.rules, *rules)))
+
+
+def _without_harmful_edges(
+    with_all_edges: _Fitted, graph: Sequence[Edge], with_edges: Callable[[Sequence[Edge]], _Fitted], report: Progress
+) -> _Fitted:
+    """Return the rules without the edges that make a check fail, as by reversing the direction of a finding's effect.
+
+    A check that fails even without any edge is not held against them.
+    """
+    failed = with_all_edges.failed_checks()
+    if not failed:
+        return with_all_edges
+    best = with_edges(())
+    excused = best.failed_checks()
+    if failed <= excused:
+        return with_all_edges
+    kept: list[Edge] = []
+    for done, edge in enumerate(graph, 1):
+        larger = with_edges([*kept, edge])
+        if larger.failed_checks() <= excused:
+            best = larger
+            kept.append(edge)
+        report(done / (len(graph) + 1))
+    return best
 
 
 def _without_clashes(base: KnowledgeBase) -> _Fitted:
@@ -162,14 +236,17 @@ def _without_clashes(base: KnowledgeBase) -> _Fitted:
             induced = [rule for rule in error.rules if rule.origin == "induced"]
             if not induced:
                 return _Fitted(base, None)
-            # The last is on a pair if any is.
+            # Rules on pairs come after those on single findings, so a pair is given up first.
             family = _family(induced[-1])
             kept = (rule for rule in base.rules if rule.origin != "induced" or _family(rule) != family)
             base = replace(base, rules=tuple(kept))
 
 
 def _family(rule: Rule) -> object:
-    """A pair's rules go together, since dependence in some outcomes only would be read as evidence for them."""
+    """Return a key that is the same for rules which are dropped together.
+
+    All the rules on a pair go together, since dependence in only some outcomes would be read as evidence for those.
+    """
     if isinstance(rule.given, And):
         return variables_of(rule.event, rule.given)
     return variables_of(rule.event), rule.given

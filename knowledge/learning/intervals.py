@@ -1,8 +1,8 @@
-"""Estimates as interval rules that keep their counts.
+"""Turning what was counted into interval rules, each of which keeps its counts.
 
-The fit takes the end of an interval that says least. With plain 95% intervals it would take two standard errors off
-every finding, erase the weak ones and most dependence. So a rule is first held tightly at its estimate. Once the fit
-has shown which end it leans on, the other end is opened to the 95% limit, which changes no answer.
+Maximum entropy takes the end of an interval that says least. With plain 95% intervals it would take two standard errors
+off every finding, and erase the weak ones and most dependence. So a rule is first held tightly at its estimate. Once
+the fit has shown which end *binds*, the other end is opened to the 95% limit, which changes no answer.
 """
 
 import math
@@ -18,51 +18,61 @@ from knowledge.engine import And, Formula, Is, Model, Rule, rule_values
 from knowledge.learning.dependence import associations, both
 from knowledge.learning.events import events, formula
 from knowledge.learning.graph import Edge
-from knowledge.learning.pooling import Pool
+from knowledge.learning.pooling import Mask, Pool
 from knowledge.learning.shaping import Shape
 from knowledge.learning.stated import Stated
 from knowledge.learning.wilson import wilson
 
 TIGHT = 0.01
 CONFIDENT = 1.96
-"""Half-widths, in standard errors."""
+"""The half-widths of a tight and of a 95% interval, in standard errors."""
 DECIMALS = 4
 
 _UNIT = 10**DECIMALS
 
 
 def single_rules(pool: Pool, stated: Stated, finding: Finding, table: Floats) -> list[Rule]:
-    """P(event | outcome), for every outcome that has cases and no stated rule on the same quantity."""
+    """Return rules on P(event | outcome) with the values of `table`, which is P(state | outcome).
+
+    There is one for each event and outcome that has cases, and no stated rule on the same quantity.
+    """
     by_outcome: list[list[Rule]] = [[] for _row in table]
     for event in events(finding):
-        sums = np.zeros((2, len(table)))
-        cohorts: dict[str, None] = {}
-        for stratum, alignment, counts in pool.singles(finding):
-            if sides := alignment.translate(event):
-                hits, misses = np.array(sides) @ counts
-                sums += np.outer([hits, hits + misses], stratum.shares)
-                cohorts[stratum.cohort.name] = None
-        for index in np.flatnonzero(~stated.covered(finding, event) & (sums[1] > 0)).tolist():
+        hits, totals, source = _counted(pool, finding, event)
+        for index in np.flatnonzero(~stated.covered(finding, event) & (totals > 0)).tolist():
             rule = Rule(
                 formula(finding, event),
                 outcome_formula(pool, index),
-                *_wilson(table[index] @ event, sums[1, index], TIGHT),
+                *_wilson(table[index] @ event, totals[index], TIGHT),
                 origin="induced",
-                source=", ".join(cohorts),
-                counts=rounded_counts(*sums[:, index]),
+                source=source,
+                counts=rounded_counts(hits[index], totals[index]),
             )
             by_outcome[index].append(rule)
     return [rule for rules in by_outcome for rule in rules]
 
 
-def pair_rules(pool: Pool, model: Model, edge: Edge, shape: Shape | None = None) -> Iterator[Rule]:
-    """The counted odds ratios, applied to the frequencies that the rules on single findings have led to.
+def _counted(pool: Pool, finding: Finding, event: Mask) -> tuple[Floats, Floats, str]:
+    """Return by outcome the cases that have the event and all that were examined, and the names of their cohorts."""
+    sums = np.zeros((2, len(pool.shares)))
+    cohorts: dict[str, None] = {}
+    for stratum, alignment, counts in pool.singles(finding):
+        if sides := alignment.translate(event):
+            hits, misses = np.array(sides) @ counts
+            sums += np.outer([hits, hits + misses], stratum.shares)
+            cohorts[stratum.cohort.name] = None
+    return sums[0], sums[1], ", ".join(cohorts)
 
-    With `shape`, the same rules take their values from it.
+
+def pair_rules(pool: Pool, model: Model, edge: Edge, shape: Shape | None = None) -> Iterator[Rule]:
+    """Yield rules on P(event of one finding | outcome and a condition on the other) for an edge.
+
+    Their values are the counted odds ratios, applied to the frequencies in `model`, which is the fit of the rules on
+    single findings. With `shape`, the same rules take their values from that instead.
     """
     first, second = sorted(edge, key=lambda finding: -len(finding.states))
     joints = [model.joint([pool.catalogue.outcome_variable, str(each.variable)]) for each in (first, second)]
-    # Rounded, so that the solver's last digits never reach the rules.
+    # The tables are rounded, so that the solver's last digits never reach the rules.
     tables = [(joint / joint.sum(axis=1, keepdims=True)).round(DECIMALS + 1) for joint in joints]
     found = associations(pool, first, second, (pool.shares @ tables[0], pool.shares @ tables[1]))
     shaped = shape.joint(first, second).round(DECIMALS + 3) if shape else None
@@ -85,17 +95,21 @@ def pair_rules(pool: Pool, model: Model, edge: Edge, shape: Shape | None = None)
 
 
 def opened(base: KnowledgeBase, model: Model | None) -> Iterator[Rule]:
-    """The rules, each induced one with the ends that do not bind at the 95% limits of its estimate and its counts."""
+    """Yield the rules, with each end of an induced one that does not bind moved out to its 95% limit.
+
+    That limit is the wider of two: the one around the rule's estimate, and the one around its counted share.
+    """
     induced = [rule for rule in base.rule_set().rules if rule.origin == "induced"]
-    binding = (
-        {rule: taken.binds for rule, taken in zip(induced, rule_values(model, induced), strict=True)} if model else {}
-    )
+    binding = {}
+    if model:
+        binding = {rule: taken.binds for rule, taken in zip(induced, rule_values(model, induced), strict=True)}
     for rule in base.rules:
         if rule not in binding or rule.counts is None:
             yield rule
             continue
         hits, total = rule.counts
-        limits = [end for at in ((rule.low + rule.high) / 2, hits / total) for end in _wilson(at, total, CONFIDENT)]
+        estimate = (rule.low + rule.high) / 2
+        limits = [*_wilson(estimate, total, CONFIDENT), *_wilson(hits / total, total, CONFIDENT)]
         yield replace(
             rule,
             low=rule.low if binding[rule] == "low" else min(rule.low, *limits),
@@ -108,19 +122,22 @@ def outcome_formula(pool: Pool, index: int) -> Formula:
 
 
 def rounded_counts(hits: float, total: float) -> tuple[float, float]:
-    """Cases with a coarse outcome are shared out, which leaves fractions. Rounding twice settles ties alike."""
+    """Return both counts to two decimals. They are fractions where cases of a group of outcomes were shared out.
+
+    Rounding to six decimals first keeps floating-point noise from deciding a tie.
+    """
     return round(round(float(hits), 6), 2), max(round(round(float(total), 6), 2), 0.01)
 
 
 def rounded_shares(shares: Floats, decimals: int = DECIMALS) -> list[float]:
-    """Each above 0, and 1 in all."""
+    """Return the shares rounded so that each is above 0 and they add up to 1."""
     units = np.maximum(np.rint((shares * 10**decimals).round(4)), 1)
     units[units.argmax()] += 10**decimals - units.sum()
     return [float(unit) / 10**decimals for unit in units]
 
 
 def _wilson(value: float, cases: float, errors: float) -> tuple[float, float]:
-    """Rounded outward, and never to a point, so that no rule makes a finding impossible."""
+    """Return Wilson's interval, rounded outward and never to a point, so that no rule makes a finding impossible."""
     lowest, highest = wilson(value, cases, errors)
     low = min(max(math.floor(round(lowest * _UNIT, 6)), 0), _UNIT - 1)
     high = max(min(math.ceil(round(highest * _UNIT, 6)), _UNIT), low + 1)

@@ -5,7 +5,8 @@ A small multinomial regression for each finding:
     log P(state | outcome, cohort) = level[state] + cohort[state] + outcome[state] + constant
 
 The cohort's term takes up differences between hospitals, so that only differences *within* a cohort become evidence.
-Cases with a coarse outcome enter as the mixture that they are. Normal priors on the terms do the smoothing.
+Cases that are recorded with only a group of outcomes enter as a mixture of its members. Normal priors on the terms do
+the smoothing.
 """
 
 from dataclasses import dataclass
@@ -16,17 +17,22 @@ from knowledge.base.catalogue import Finding
 from knowledge.base.scale import Floats
 from knowledge.learning.pooling import Pool
 
-# Standard deviations of the priors, in log odds.
+# These four are the standard deviations of the priors, in log odds.
 LEVEL = 3.0
 COHORT = 1.5
 BETWEEN_GROUPS = 1.0
+"""For the difference between the target and all other outcomes."""
 WITHIN_GROUP = 0.5
-# The same for bands, as multiples of the last two: the rise from the first band to the last, and a step's own part.
+"""For the difference between an outcome and the mean of its own side of that divide."""
+
 TREND = 3.0
+"""For bands, the prior of an even rise from the first band to the last, as a multiple of the two above."""
 BEND = 0.17
-# Where the counts decisively reject these priors, by this log Bayes factor, wider ones take their place.
+"""For bands, the prior of one step's departure from that even rise, as the same kind of multiple."""
 LOOSE = 5.0
+"""How many times wider the outcomes' priors become where the counts decisively reject the usual ones."""
 DECISIVE = 5.0
+"""The log Bayes factor that counts as decisive."""
 
 _STEPS = 200
 _SETTLED = 1e-10
@@ -35,14 +41,21 @@ _LEVEL_REACHED = 1e-14
 
 @dataclass(frozen=True, eq=False)
 class _Sample:
+    """One stratum's counts of the finding."""
+
     cohort: int
     shares: Floats
+    """How its cases divide among the outcomes."""
     classes: Floats
+    """Which states (the columns) make up each class (the rows). `counts` has the cases of each class."""
     counts: Floats
 
 
 def estimate_margin(pool: Pool, finding: Finding) -> Floats | None:
-    """An (outcomes, states) table for a hospital like the cohorts taken together. None if nobody was examined."""
+    """Return P(state | outcome), with a row for each outcome, or None if nobody was examined.
+
+    It is for a hospital that is like all the cohorts taken together.
+    """
     cohorts: dict[str, int] = {}
     samples = [
         _Sample(
@@ -57,11 +70,20 @@ def estimate_margin(pool: Pool, finding: Finding) -> Floats | None:
         return None
     sizes = np.bincount([each.cohort for each in samples], [each.counts.sum() for each in samples])
     weights = sizes / sizes.sum()
-    designs = [_design(finding, weights, looseness * _outcome_terms(pool, samples)) for looseness in (1, LOOSE)]
-    (logits, evidence), (loose_logits, loose_evidence) = (_most_probable(design, samples) for design in designs)
+    terms = _outcome_terms(pool, samples)
+    logits, evidence = _most_probable(_design(finding, weights, terms), samples)
+    loose_logits, loose_evidence = _most_probable(_design(finding, weights, LOOSE * terms), samples)
     if loose_evidence > evidence + DECISIVE:
         logits = loose_logits
-    # Averaging the cohorts' tables would blur the effects. So the effects stay, and only the level is averaged.
+    return _over_all_cohorts(pool, logits, weights)
+
+
+def _over_all_cohorts(pool: Pool, logits: Floats, weights: Floats) -> Floats:
+    """Return one table from the logits of each cohort. `weights` are the cohorts' shares of the cases.
+
+    Averaging the cohorts' tables would blur the outcomes' effects. So the logits are averaged, and the table is then
+    scaled until each state is as common as it is in the cohorts together.
+    """
     level = pool.shares @ np.tensordot(weights, _softmax(logits), axes=1)
     table = _softmax(np.tensordot(weights, logits, axes=1))
     for _sweep in range(_STEPS):
@@ -74,20 +96,27 @@ def estimate_margin(pool: Pool, finding: Finding) -> Floats | None:
 
 
 def _outcome_terms(pool: Pool, samples: list[_Sample]) -> Floats:
-    """(outcomes, terms): appendicitis against none, then each outcome against its group."""
+    """Return the terms of the regression (the columns) for each outcome (the rows), scaled by their priors.
+
+    The first sets the target against all other outcomes. Each further one sets an outcome against its own side.
+    """
     ill = pool.catalogue.ill
     together = ill[:, None] == ill
-    # Measured from the group's mean, so that outcomes which no case tells apart come out alike.
+    # The terms are measured from the side's mean, so that outcomes which no case tells apart come out alike.
     within = np.eye(len(ill)) - together * pool.shares / (together @ pool.shares)[:, None]
-    # They also stay close while most of the group is coarse, or two local cases would define a rare outcome.
+    # Outcomes also stay alike while most cases name only their group, or two cases would define a rare outcome.
     cases = np.array([each.shares * each.counts.sum() for each in samples])
     exact = np.array([np.count_nonzero(each.shares) == 1 for each in samples])
-    told_apart = np.minimum(2 * together @ (exact @ cases) / np.maximum(together @ cases.sum(axis=0), 1), 1)
+    all_of_side = np.maximum(together @ cases.sum(axis=0), 1)
+    told_apart = np.minimum(2 * together @ (exact @ cases) / all_of_side, 1)
     return np.column_stack([BETWEEN_GROUPS * (ill - pool.shares @ ill), WITHIN_GROUP * within * np.sqrt(told_apart)])
 
 
 def _design(finding: Finding, cohort_shares: Floats, outcome_terms: Floats) -> Floats:
-    """(cohorts, outcomes, states, parameters), scaled so that each parameter's prior is standard normal."""
+    """Return the design matrix, with axes for the cohorts, outcomes, states and parameters.
+
+    It is scaled so that each parameter's prior is standard normal.
+    """
     cohort_terms = np.column_stack(
         [np.full(len(cohort_shares), LEVEL), COHORT * (np.eye(len(cohort_shares)) - cohort_shares)]
     )
@@ -130,7 +159,7 @@ def _most_probable(design: Floats, samples: list[_Sample]) -> tuple[Floats, floa
 
 
 def _score(design: Floats, samples: list[_Sample], parameters: Floats) -> tuple[float, Floats, Floats]:
-    """The log posterior, the step that scoring proposes from here, and the information."""
+    """Return the log posterior, the step that Fisher scoring proposes from here, and the information matrix."""
     tables = _softmax(design @ parameters)
     slopes = tables[..., None] * (design - np.einsum("cos,cosp->cop", tables, design)[:, :, None])
     value, gradient, information = -parameters @ parameters / 2, -parameters, np.eye(len(parameters))

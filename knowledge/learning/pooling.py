@@ -1,4 +1,8 @@
-"""Several cohorts' counts, laid out under today's catalogue."""
+"""Several cohorts' counts, laid out under the current catalogue.
+
+An outcome is *coarse* if the record names only a group, such as appendicitis. Such cases are shared out among the
+group's members.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -28,18 +32,18 @@ class Stratum:
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
-    """Counted states and today's states, both gathered into the finest classes that they have in common.
+    """Counted states and current states, both gathered into the finest classes that they have in common.
 
     With unchanged bands each class is one band. Where an edge has moved, the bands around it form one class.
     """
 
     counted: Mask
-    """(classes, counted states)"""
+    """Which of the counted states (the columns) belong to each class (the rows)."""
     current: Mask
-    """(classes, today's states)"""
+    """The same for the current catalogue's states."""
 
     def translate(self, event: Mask) -> tuple[Mask, Mask] | None:
-        """The counted states in which an event holds, and those in which it fails. None if it splits a class."""
+        """Return the counted states in which an event holds, and those in which it fails. None if it splits a class."""
         holds, fails = self.current @ event, self.current @ ~event
         if (holds & fails).any() or not (holds.any() and fails.any()):
             return None
@@ -52,8 +56,10 @@ class Pool:
         expected = np.array([prior[outcome] for outcome in catalogue.outcome_names])
         self.strata = tuple(stratum for cohort in cohorts for stratum in _strata(catalogue, expected, cohort))
         self.cases = sum((s.shares * s.cohort.cases[s.recorded] for s in self.strata), np.zeros(len(expected)))
+        """How many cases each outcome has."""
         # One more case, divided as the prior is, keeps every outcome possible.
         self.shares: Floats = (self.cases + expected) / (self.cases.sum() + 1)
+        """Each outcome's share of the cases."""
         self._alignments = {
             (cohort.name, finding.name): alignment
             for cohort in cohorts
@@ -62,6 +68,7 @@ class Pool:
         }
 
     def singles(self, finding: Finding) -> Iterator[tuple[Stratum, Alignment, Floats]]:
+        """Yield each stratum that has this finding, how its states align, and the cases in each counted state."""
         for stratum in self.strata:
             if alignment := self._alignments.get((stratum.cohort.name, finding.name)):
                 counts = stratum.cohort.findings[finding.name].counts.get(stratum.recorded)
@@ -69,6 +76,7 @@ class Pool:
                     yield stratum, alignment, counts.astype(float)
 
     def pairs(self, first: Finding, second: Finding) -> Iterator[tuple[Stratum, Alignment, Alignment, Floats]]:
+        """Yield each stratum that has both findings, how the states of each align, and the table of its cases."""
         for stratum in self.strata:
             rows = self._alignments.get((stratum.cohort.name, first.name))
             columns = self._alignments.get((stratum.cohort.name, second.name))
@@ -87,6 +95,7 @@ def _strata(catalogue: Catalogue, prior: Floats, cohort: CohortCounts) -> Iterat
 
 
 def _align(counted: FindingCounts, finding: Finding) -> Alignment | None:
+    """Return None if the counted states and the current ones have no distinction in common."""
     if bool(counted.edges) != bool(finding.scale):
         return None
     if finding.scale:

@@ -18,7 +18,10 @@ _SETTLED = 1e-12
 
 @dataclass(frozen=True, eq=False)
 class Row:
-    """A rule as cells of a table: those where its condition holds with its event, and without."""
+    """A rule as two sets of cells of a table.
+
+    In the `hits`, both its condition and its event hold. In the `misses`, only its condition does.
+    """
 
     hits: Mask
     misses: Mask
@@ -31,11 +34,13 @@ class Row:
         return cls(given & event, given & ~event, rule.low, rule.high)
 
     def value(self, joint: Floats) -> float:
+        """Return the probability that the rule speaks of, under this joint distribution."""
         hits = joint[self.hits].sum()
         return float(hits / (hits + joint[self.misses].sum()))
 
 
 def truth(formula: Formula | None, states: States) -> Mask:
+    """Return for each cell of the table whether the formula holds there. None holds everywhere."""
     shape = [len(values) for values in states.values()]
     if formula is None:
         return np.ones(shape, dtype=bool)
@@ -51,7 +56,10 @@ def truth(formula: Formula | None, states: States) -> Mask:
 
 
 def project(table: Floats, shares: Floats, rows: Sequence[Row], sweeps: int = 200) -> Floats:
-    """Scale the cells for one rule after another. `shares`, the outcomes' frequencies, stay as they are."""
+    """Return the table with its cells scaled for one rule after another, until it obeys all or `sweeps` run out.
+
+    `shares` are the outcomes' frequencies, which stay as they are.
+    """
     if not rows:
         return table
     # A product with this gives the probability of each rule's hits and of its misses.
@@ -67,8 +75,10 @@ def project(table: Floats, shares: Floats, rows: Sequence[Row], sweeps: int = 20
             value = hits / (hits + misses)
             wanted = min(max(value, row.low), max(row.high, _LEAST), 1 - _LEAST)
             if abs(wanted - value) > _SETTLED and 0 < value < 1:
-                table = table * np.where(row.hits, wanted / value, np.where(row.misses, (1 - wanted) / (1 - value), 1))
-                table, moved = table / table.sum(axis=1, keepdims=True), True
+                on_hits, on_misses = wanted / value, (1 - wanted) / (1 - value)
+                table = table * np.where(row.hits, on_hits, np.where(row.misses, on_misses, 1))
+                table = table / table.sum(axis=1, keepdims=True)
+                moved = True
                 sums = (weights @ table.ravel()).tolist()
         if not moved:
             break

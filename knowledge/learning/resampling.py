@@ -17,12 +17,15 @@ from knowledge.learning.projection import Row, States, project, truth
 UNSEEN = 0.5
 """Cases added to each state before a draw, as Jeffreys did, so that a count of 0 varies too."""
 CASE_WORTH = 0.7
-"""The effective sample size of one case. The graph and the smoothing came from the same cases, and stay fixed."""
+"""The effective sample size of one case.
+
+It is below 1 because the graph and the smoothing came from the same cases, and are not drawn again.
+"""
 
 
 @dataclass(frozen=True, eq=False)
 class _Margin:
-    """The rules on one finding, by their position."""
+    """One finding's fitted P(state | outcome), the cases of each outcome, and its rules by their index."""
 
     table: Floats
     cases: Floats
@@ -40,6 +43,7 @@ class _Link:
     condition: Mask
     log_odds_ratio: float
     weight: float
+    """The inverse of the variance of the log odds ratio."""
 
 
 class Resampler:
@@ -61,10 +65,12 @@ class Resampler:
             for index, rule in rules.items()
             if len(scope) > 1 and index not in linked
         }
+        """By index, the fitted value of each rule on several findings that is no `_Link`. Each is drawn by itself."""
+        in_their_events = {name for index in self._others for name in variables_of(rule_set.rules[index].event)}
         self._following = {
             index
-            for name in {name for other in self._others for name in variables_of(rule_set.rules[other].event)}
-            for index in (self._margins[name].stated if name in self._margins else ())
+            for name in in_their_events & self._margins.keys()
+            for index in self._margins[name].stated
             if _binds_nothing(rule_set.rules[index], model)
         }
         """Rules whose value follows from others that are drawn. A draw of their own could only clash with those."""
@@ -86,6 +92,7 @@ class Resampler:
                 rules = [widened.get(index, rule) for index, rule in enumerate(rules)]
 
     def _draw(self, rng: np.random.Generator) -> dict[int, float]:
+        """Return a drawn value for each rule, by its index."""
         values: dict[int, float] = {}
         tables = {}
         for name, margin in self._margins.items():
@@ -97,10 +104,8 @@ class Resampler:
             weight = sum(link.weight for link in links) / max(1, len(links) / len(self._shares))
             shift = rng.normal() / np.sqrt(max(CASE_WORTH * weight, 1))
             for link in links:
-                event, condition = (
-                    tables[first][link.outcome] @ link.event,
-                    tables[second][link.outcome] @ link.condition,
-                )
+                event = tables[first][link.outcome] @ link.event
+                condition = tables[second][link.outcome] @ link.condition
                 values[link.index] = both(event, condition, link.log_odds_ratio + shift) / condition
         for index, taken in self._others.items():
             rule = self._rule_set.rules[index]
@@ -111,6 +116,7 @@ class Resampler:
         return values
 
     def _draw_table(self, margin: _Margin, rng: np.random.Generator) -> Floats:
+        """Draw P(state | outcome) from a Dirichlet distribution, then move it toward draws of the stated rules."""
         drawn = rng.gamma(CASE_WORTH * margin.cases[:, None] * margin.table + UNSEEN) * (margin.table > 0)
         table = np.where(margin.cases[:, None] > 0, drawn / drawn.sum(axis=1, keepdims=True), margin.table)
         stated, joint = list(margin.stated.values()), self._shares[:, None] * margin.table
@@ -133,6 +139,7 @@ class Resampler:
         return _Margin(fitted, cases, induced, stated)
 
     def _links(self, scope: tuple[str, ...], rules: dict[int, Rule]) -> list[_Link]:
+        """Return those of the rules on two findings that have the form which induction gives to an edge's rules."""
         joint = self._model.joint([self._outcome, *scope], {})
         links = []
         for index, rule in rules.items():
@@ -164,7 +171,7 @@ def _binds_nothing(rule: Rule, model: Model) -> bool:
 
 
 def _varied(taken: float, low: float, high: float, rng: np.random.Generator) -> float:
-    """A draw from the interval, whose median is the fitted value.
+    """Return a draw from the interval whose median is the fitted value, `taken`.
 
     That value is mostly the weakest end, so uniform draws would all give stronger evidence than the main fit.
     """
@@ -172,7 +179,7 @@ def _varied(taken: float, low: float, high: float, rng: np.random.Generator) -> 
 
 
 def _fixed_at(rule: Rule, value: float) -> Rule:
-    """A count may come out anywhere. A stated rule stays within its interval."""
+    """Return the rule with its interval narrowed to this value. A stated rule stays within its own interval."""
     if not _is_induced(rule):
         value = min(max(value, rule.low), rule.high)
     return replace(rule, low=value, high=value)

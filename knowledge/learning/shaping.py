@@ -1,8 +1,9 @@
-"""Making counted evidence fit for advice: a worse finding never argues against disease, and none is too sure.
+"""Reshaping what was counted, so that a worse finding never argues against disease, and no finding is too sure.
 
-Every outcome gets the dependence of the harmless one, times a weight on each finding's states. The log odds between
-two outcomes are then the sum of their log weights, whatever else is known. So it is enough to make the weights rise,
-and to shrink them. The rules are read off the result, and their fit gives it back.
+The distribution of the findings under the harmless outcome is the reference. Under each outcome, their distribution is
+that reference times a weight for the state of each finding. The log likelihood ratio of two outcomes is then a sum of
+differences of log weights, one for each finding, whatever the other findings are. So it is enough to make the weights
+rise from state to state, and to shrink them. The rules are read off the result, and fitting them gives it back.
 """
 
 from collections.abc import Callable, Mapping
@@ -20,7 +21,7 @@ from knowledge.learning.pooling import Mask, Pool
 from knowledge.learning.stated import Stated
 
 LEAST_STEP = 0.015
-"""In log odds, from one state to the next. At 0, rounding the rules would turn a flat stretch into a fall."""
+"""The least rise in log odds from one state to the next. At 0, rounding could turn a flat stretch into a fall."""
 _SWEEPS = 100
 _SETTLED = 1e-7
 
@@ -33,12 +34,15 @@ class Shape:
         catalogue = base.catalogue
         self._findings = [catalogue.finding(name) for name in tables]
         against = base.checks.against
-        reference = catalogue.outcome_names.index(against) if against else int((pool.shares * ~catalogue.ill).argmax())
+        commonest_other = int((pool.shares * ~catalogue.ill).argmax())
+        reference = catalogue.outcome_names.index(against) if against else commonest_other
         count = len(pool.shares)
         self._groups = groups_given(model, catalogue.outcome_variable, reference)
         self._weights = {str(f.variable): np.ones_like(tables[f.name]) for f in self._findings}
+        """By variable, a weight for each outcome (the rows) and state (the columns)."""
         self._stated, self._shares = stated, pool.shares
         self._free = {f.name: stated.open_outcomes(f) for f in self._findings}
+        """By finding, the outcomes for which the stated rules leave something to induce."""
         diseases = np.arange(count) != reference if against else catalogue.ill
 
         def rising(finding: Finding) -> Mask:
@@ -47,7 +51,7 @@ class Shape:
         self._settle(lambda finding, _table: tables[finding.name], rising)
 
     def discounted(self, share: float) -> "Shape":
-        """The shape in which counted findings keep this share of their log weights. Stated rules keep all of theirs."""
+        """Return the shape in which counted findings keep this share of their log weights. Stated rules keep all."""
         stated, shares = self._stated, self._shares
         shape = copy(self)
         shape._weights = dict(self._weights)
@@ -55,17 +59,19 @@ class Shape:
             logs = np.log(self._weights[str(finding.variable)])
             shrunk = share * logs + (1 - share) * (shares @ logs)
             shape._weights[str(finding.variable)] = np.exp(np.where(self._free[finding.name][:, None], shrunk, logs))
-        shape._settle(
-            lambda finding, table: stated.adjust(finding, table, shares), lambda _finding: np.zeros(len(shares), bool)
-        )
+
+        def as_stated(finding: Finding, table: Floats) -> Floats:
+            return stated.adjust(finding, table, shares)
+
+        shape._settle(as_stated, rising=lambda _finding: np.zeros(len(shares), bool))
         return shape
 
     def table(self, finding: Finding) -> Floats:
-        """P(state | outcome)."""
+        """Return P(state | outcome), with a row for each outcome."""
         return self._given_weights([str(finding.variable)])
 
     def joint(self, first: Finding, second: Finding) -> Floats:
-        """P(both states | outcome)."""
+        """Return P(both states | outcome), with an axis for the outcome and one for each finding."""
         names = [str(first.variable), str(second.variable)]
         if self._groups[names[0]] is self._groups[names[1]]:
             return self._given_weights(names)
@@ -78,7 +84,11 @@ class Shape:
         return group.joints(names, weights)
 
     def _settle(self, wanted: Callable[[Finding, Floats], Floats], rising: Callable[[Finding], Mask]) -> None:
-        """Iterative proportional fitting of the weights, with isotonic regression for those that must rise."""
+        """Adjust the weights by iterative proportional fitting, with isotonic regression for those that must rise.
+
+        `wanted` gives the table of P(state | outcome) that a finding should have, from the one that it has now.
+        `rising` gives the outcomes whose weights must rise from state to state.
+        """
         for _sweep in range(_SWEEPS):
             moved = 0.0
             for finding in self._findings:

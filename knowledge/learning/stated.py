@@ -18,7 +18,8 @@ class Stated:
         self._outcome = base.catalogue.outcome_variable
         self._states = {variable.name: variable.values for variable in base.catalogue.variables()}
         self._rules: dict[tuple[str, ...], list[Rule]] = {}
-        # Induction asks the same of every finding in each of its trials.
+        """The stated rules in force, by the variables that they speak of beside the outcome."""
+        # These are caches, since induction asks the same questions for each set of edges that it tries.
         self._covered: dict[tuple[str, bytes], Mask] = {}
         self._single: dict[str, Mask] = {}
         self._rows: dict[str, list[Row]] = {}
@@ -59,7 +60,9 @@ class Stated:
                     agrees = truth(rule.event, self._over(variable)) == event
                     given = truth(rule.given, conditions).reshape(outcomes, -1)
                     # A rule on the opposite event says the same. One on several outcomes says nothing of each.
-                    if agrees.all() == agrees.any() and given.any(axis=1).sum() == 1:
+                    is_same_or_opposite = agrees.all() or not agrees.any()
+                    is_on_one_outcome = given.any(axis=1).sum() == 1
+                    if is_same_or_opposite and is_on_one_outcome:
                         stated |= given
             covered |= stated.all(axis=1)
         return covered

@@ -14,11 +14,15 @@ from knowledge.engine import Model
 from knowledge.learning.pooling import Pool
 
 PATIENTS = 4000
+"""How many patients are drawn to measure the spread on."""
 SEED = 1999
 CLOSE = 0.005
 """A spread that exceeds the wanted one by no more than this share of it is left as it is."""
 LEAST_KEPT = 0.75
-"""The smallest share, as a multiple of the weight. Without it, strong stated rules would erase what was counted."""
+"""The smallest share that is kept, as a multiple of `evidence_weight`.
+
+Without this limit, strong stated rules would erase what was counted.
+"""
 _DECIMALS = 3
 
 
@@ -50,8 +54,12 @@ class Tempering:
             return weight
         least = LEAST_KEPT * weight
         slope = (first - self._spread(fitted(least) or self._counted)) / (weight - least)
-        return max(least, round(weight - (first - wanted) / slope, _DECIMALS)) if slope > 0 else weight
+        if slope > 0:
+            interpolated = weight - (first - wanted) / slope
+            return max(least, round(interpolated, _DECIMALS))
+        return weight
 
     def _spread(self, model: Model) -> float:
+        """Return the standard deviation of the target's log odds over the drawn patients."""
         posteriors = model.posteriors(self._outcome, self._evidence).clip(1e-12)
         return float(np.log((posteriors @ self._ill) / (posteriors @ ~self._ill)).std())

@@ -7,7 +7,11 @@ Z = 1.959964
 
 
 def wilson(share: float, cases: float, errors: float = Z) -> tuple[float, float]:
-    """`cases` may be a fraction, as coarse outcomes are shared out, which scipy's version does not take."""
+    """Return the interval that reaches `errors` standard errors to each side.
+
+    `cases` may be a fraction, which scipy's version does not accept. Fractions arise where a case that is recorded with
+    a group of outcomes is shared out among its members.
+    """
     squared = errors**2 / cases
     centre = (share + squared / 2) / (1 + squared)
     reach = math.sqrt(max(0.0, squared * share * (1 - share)) + squared**2 / 4) / (1 + squared)
