@@ -8,6 +8,7 @@ from knowledge.evaluation.words import contender_label, figure, threshold_text
 from knowledge.i18n import gettext as _
 
 PUBLISHED_K = 0.6
+"""The slider of the ROC curve starts at this k, which was published for the original expert system."""
 
 _LEFT, _TOP, _SIDE = 48, 10, 260
 _FIFTHS = tuple(step / 5 for step in range(6))
@@ -16,6 +17,8 @@ Point = Sequence[float]
 
 
 class Plot:
+    """A square plot. Its x axis runs from 0 to 1, and its y axis from the first of `ticks` to the last."""
+
     def __init__(self, title: str, across: str, up: str, ticks: Sequence[float] = _FIFTHS) -> None:
         self._title, self._low, self._high = title, ticks[0], ticks[-1]
         self._keys: list[tuple[str, str]] = []
@@ -38,7 +41,7 @@ class Plot:
         self.parts.append(f'<text x="{x:g}" y="{y:g}" {attributes}>{escape(text)}</text>')
 
     def line(self, points: Iterable[Point], style: str, label: str = "") -> None:
-        """What lies below the plot is not drawn."""
+        """Draw a line, leaving out what lies below the plot. With a label, it gets an entry in the legend."""
         path, pen = [], "M"
         for point in points:
             if point[1] >= self._low:

@@ -26,10 +26,15 @@ class Move:
 
 @dataclass(frozen=True)
 class Side:
-    """Among the patients with a known outcome. One is called ill if that is more likely than not."""
+    """How one side's advice does on the patients with a known outcome.
+
+    For accuracy, sensitivity and specificity, a patient is called ill if that is more likely than not.
+    """
 
     missed: int
+    """The ill who are sent home."""
     needless: int
+    """The well who are advised an operation."""
     operated: int = 0
     """The ill who are advised an operation."""
     well_home: int = 0
@@ -57,12 +62,13 @@ class Comparison:
 
 
 def advice_names(advice: CaseAdvice) -> list[str]:
+    """Return each patient's advice as a key of `advice_labels`."""
     pairs = zip(advice.recommendations, advice.next_tests, strict=True)
     return [f"{action}:{test}" if test else action or "" for action, test in pairs]
 
 
 def advice_labels(base: KnowledgeBase) -> dict[str, str]:
-    """By name: empty for no recommendation, an action, or an action and its test."""
+    """Return the label of each advice by its name: "" for no recommendation, `action`, or `action:test`."""
     labels = {"": advice_with_test(None, None)}
     for action in base.catalogue.actions:
         labels[action.name] = action.label
@@ -71,14 +77,19 @@ def advice_labels(base: KnowledgeBase) -> dict[str, str]:
 
 
 def compare(before: CaseAdvice, after: CaseAdvice) -> Comparison:
-    """An outcome that only one of the catalogues has counts as that one reads it."""
+    """Compare two sets of advice for the same patients.
+
+    An outcome that only one of the catalogues has counts as that one reads it. Where the two disagree on whether a
+    patient is ill, the outcome counts as unknown.
+    """
     catalogues = [(side.knowledge.catalogue, side.cases) for side in (before, after)]
     first, second = (Question.about(catalogue.target, catalogue, cases) for catalogue, cases in catalogues)
     ill, well = first.truth | second.truth, (first.known & ~first.truth) | (second.known & ~second.truth)
     ill, well = ill & ~well, well & ~ill
     old, new = (np.array(advice_names(side), dtype=object) for side in (before, after))
+    changed = old != new
     moved, moved_ill, moved_well = (
-        Counter(zip(old[rows & (old != new)], new[rows & (old != new)], strict=True)) for rows in (True, ill, well)
+        Counter(zip(old[rows], new[rows], strict=True)) for rows in (changed, changed & ill, changed & well)
     )
     moves = tuple(Move(*pair, count, moved_ill[pair], moved_well[pair]) for pair, count in moved.most_common())
     return Comparison(
@@ -94,13 +105,13 @@ def _side(advice: CaseAdvice, ill: Truth, well: Truth) -> Side:
     )
     ranked = metrics.placements(ill[known], advice.appendicitis[None, known]) if ill.any() and well.any() else None
     return Side(
-        int((ill & (kinds == HOME)).sum()),
-        int((well & (kinds == OPERATE)).sum()),
-        int((ill & (kinds == OPERATE)).sum()),
-        int((well & (kinds == HOME)).sum()),
-        int((advice.tests >= 0).sum()),
-        accuracy,
-        sensitivity,
-        specificity,
-        metrics.auroc(ranked)[0] if ranked else None,
+        missed=int((ill & (kinds == HOME)).sum()),
+        needless=int((well & (kinds == OPERATE)).sum()),
+        operated=int((ill & (kinds == OPERATE)).sum()),
+        well_home=int((well & (kinds == HOME)).sum()),
+        tests=int((advice.tests >= 0).sum()),
+        accuracy=accuracy,
+        sensitivity=sensitivity,
+        specificity=specificity,
+        auroc=metrics.auroc(ranked)[0] if ranked else None,
     )

@@ -11,20 +11,30 @@ from knowledge.evaluation.metrics import Truth
 from knowledge.learning.wilson import wilson
 
 LEAST_OUTCOMES = 30
-"""Fewer say too little, and could show a patient."""
+"""No figure is given for fewer outcomes. It would say too little, and could give away one patient's outcome."""
 WINDOW_OUTCOMES = 100
 WINDOW_PERIODS = 4
 ALARM_Z = 3.3
-"""Not 1.96, as the site looks again after every outcome. The tests simulate the rate of false alarms."""
+"""How many standard errors make an alarm.
+
+It is more than 1.96 because the site looks again after every outcome. The tests simulate the rate of false alarms.
+"""
 ALARM_GAP = 0.03
+"""The least difference between the observed and the predicted share that is worth an alarm."""
 MOST_MISSING = 0.2
+"""The known outcomes are doubted if more than this share of the outcomes is missing."""
 MOST_MISSING_IF_SELECTIVE = 0.1
+"""The same limit where the patients with and without an outcome differ by more than `SELECTIVE`."""
 SELECTIVE = 0.2
+"""A difference in the share that was operated on, or in the mean prediction."""
 MOST_OPERATED = 0.95
+"""The known outcomes are doubted if at least this share of them comes from operations."""
 
 
 @dataclass(frozen=True)
 class Gap:
+    """The observed and the predicted share of the target among patients with a known outcome."""
+
     outcomes: int
     observed: float
     predicted: float
@@ -32,6 +42,7 @@ class Gap:
     high: float
     """Wilson's 95% interval of `observed`."""
     z: float
+    """How many standard errors the observed share lies above the predicted one."""
 
     @classmethod
     def of(cls, truth: Truth, predictions: Floats) -> "Gap":
@@ -56,17 +67,25 @@ def window_start(periods: np.ndarray) -> int:
 
 
 def over_time(truth: Truth, predictions: Floats, periods: np.ndarray) -> Iterator[tuple[int, int, Gap]]:
-    """The first and last period of each stretch. Periods are joined until each stretch has enough outcomes."""
+    """Yield the first period, the last period and the gap of each stretch of time.
+
+    Periods are joined until each stretch has enough outcomes.
+    """
     start = 0
     order = np.argsort(periods, kind="stable")
     for end in np.cumsum(np.unique(periods, return_counts=True)[1]):
-        if end - start >= LEAST_OUTCOMES and not 0 < len(order) - end < LEAST_OUTCOMES:
+        leaves_too_few = 0 < len(order) - end < LEAST_OUTCOMES
+        if end - start >= LEAST_OUTCOMES and not leaves_too_few:
             rows, start = order[start:end], end
             yield int(periods[rows[0]]), int(periods[rows[-1]]), Gap.of(truth[rows], predictions[rows])
 
 
 def doubt_about(known: Truth, predictions: Floats, operated: Truth | None) -> str:
-    """Why the known outcomes may not stand for all patients: operated, selective, missing, or empty if they may."""
+    """Return why the known outcomes may not stand for all patients, or "" if they can.
+
+    "operated": outcomes are known mostly for those who were operated on. "selective": the patients with an outcome have
+    other predictions than the rest. "missing": too many outcomes are not known.
+    """
     missing = 1 - known.mean()
     if operated is not None and operated[known].mean() >= MOST_OPERATED:
         return "operated"

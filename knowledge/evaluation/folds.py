@@ -12,7 +12,7 @@ from knowledge.clinical.advice import advise_cases
 from knowledge.clinical.cases import Cases
 from knowledge.clinical.synthetic import with_presumed
 from knowledge.engine import fit
-from knowledge.evaluation.metrics import Question
+from knowledge.evaluation.metrics import Question, Truth
 from knowledge.evaluation.pathway import Course, course_as_recorded, course_step_by_step
 from knowledge.evaluation.report import AS_RECORDED, LINEAR_SCORE, STEP_BY_STEP, Options
 from knowledge.learning.counts import CohortCounts, count
@@ -21,16 +21,18 @@ from knowledge.learning.induction import induce
 
 @dataclass(frozen=True, eq=False)
 class Answers:
-    """One contender's. Each array has a row for each repeat, and NaN for a patient that it cannot judge."""
+    """One contender's answers. Each array has a row for each repeat, and NaN for a patient that it cannot judge."""
 
     name: str
     kind: str
+    """One of lexmed, rival, score and physicians."""
     predictions: dict[str, Floats]
-    """By target."""
+    """By target, each patient's probability, or a number that only ranks the patients."""
     is_probability: bool = True
     choices: np.ndarray | None = None
+    """The index of each patient's advised action. Only Lexmed has these, and `courses`."""
     courses: Mapping[str, Sequence[Course]] = field(default_factory=dict)
-    """As recorded and step by step, each with one for each repeat."""
+    """Under `AS_RECORDED` and under `STEP_BY_STEP`, a course for each repeat."""
 
 
 def targets(catalogue: Catalogue) -> tuple[str, str]:
@@ -57,10 +59,11 @@ def learned(base: KnowledgeBase, cohorts: Sequence[CohortCounts]) -> Knowledge:
 
 
 def assign_folds(cases: Cases, folds: int, rng: np.random.Generator) -> np.ndarray:
-    """Each recorded outcome is dealt evenly over the folds."""
-    kinds = cases.outcomes @ (1 << np.arange(cases.outcomes.shape[1]))
+    """Return each patient's fold. Each recorded outcome is dealt evenly over the folds."""
+    outcome_codes = cases.outcomes @ (1 << np.arange(cases.outcomes.shape[1]))
+    shuffled_within_outcome = np.lexsort((rng.random(len(cases)), outcome_codes))
     assigned = np.empty(len(cases), dtype=np.intp)
-    assigned[np.lexsort((rng.random(len(cases)), kinds))] = np.arange(len(cases)) % folds
+    assigned[shuffled_within_outcome] = np.arange(len(cases)) % folds
     return assigned
 
 
@@ -72,51 +75,75 @@ def cross_validate(
     options: Options,
     progress: Callable[[float], None],
 ) -> list[Answers]:
-    """Ours, then the rivals on the same folds."""
-    catalogue, shape = base.catalogue, (options.repeats, len(cases))
-    questions = {target: Question.about(target, catalogue, cases) for target in targets(catalogue)}
-    rivals = None
-    if options.rivals:
-        # Loading scikit-learn takes a second.
-        from knowledge.evaluation.rivals import Rivals
-
-        rivals = Rivals(catalogue, cases)
-    ours = {target: np.full(shape, np.nan) for target in targets(catalogue)}
-    choices = np.full(shape, -1)
-    courses = {
-        way: [
-            Course(
-                np.full(len(cases), "", dtype=object), {t.name: np.zeros(len(cases), dtype=bool) for t in base.tests}
-            )
-            for _repeat in range(options.repeats)
-        ]
-        for way in (AS_RECORDED, STEP_BY_STEP)
-    }
-    theirs: dict[str, dict[str, Floats]] = {}
-    # Longer than any pooled cohort's name, so it equals none.
+    """Return Lexmed's answers, and then each rival's on the same folds. `pooled` are counted in every fold."""
+    ours = _blank_answers(name, base, options.repeats, len(cases))
+    rivals = _RivalAnswers(base.catalogue, cases, options) if options.rivals else None
+    # This name is longer than any pooled cohort's, so it equals none.
     training_name = "training" + "+" * max((len(cohort.name) for cohort in pooled), default=0)
     for repeat in range(options.repeats):
         assigned = assign_folds(cases, options.folds, np.random.default_rng([options.seed, repeat]))
         for fold in range(options.folds):
             progress((repeat * options.folds + fold) / (options.repeats * options.folds))
             held_out = assigned == fold
-            knowledge = learned(base, [count(cases.take(~held_out), catalogue, training_name, ""), *pooled])
-            answers = answers_of(name, knowledge, cases.take(held_out), options)
-            assert answers.choices is not None
-            choices[repeat, held_out] = answers.choices[0]
-            for way, (part,) in answers.courses.items():
-                courses[way][repeat].kinds[held_out] = part.kinds
-                for test_name, asked in part.tests.items():
-                    courses[way][repeat].tests[test_name][held_out] = asked
-            for target, question in questions.items():
-                ours[target][repeat, held_out] = answers.predictions[target][0]
-                if rivals and question.learnable(options.folds):
-                    train, test = np.flatnonzero(question.known & ~held_out), np.flatnonzero(held_out)
-                    for rival, predicted in rivals.predict(question.truth, train, test, options.seed + repeat):
-                        theirs.setdefault(rival, {}).setdefault(target, np.full(shape, np.nan))[repeat, test] = (
-                            predicted
-                        )
-    return [
-        Answers(name, "lexmed", ours, choices=choices, courses=courses),
-        *(Answers(rival, "rival", predictions, rival != LINEAR_SCORE) for rival, predictions in theirs.items()),
-    ]
+            training = count(cases.take(~held_out), base.catalogue, training_name, "")
+            knowledge = learned(base, [training, *pooled])
+            _fill_in(ours, repeat, held_out, answers_of(name, knowledge, cases.take(held_out), options))
+            if rivals:
+                rivals.add_fold(repeat, held_out)
+    return [ours, *rivals.answers()] if rivals else [ours]
+
+
+def _blank_answers(name: str, base: KnowledgeBase, repeats: int, patients: int) -> Answers:
+    """Return Lexmed's answers with nothing in them yet, for the folds to fill in."""
+
+    def blank_course() -> Course:
+        tests = {test.name: np.zeros(patients, dtype=bool) for test in base.tests}
+        return Course(np.full(patients, "", dtype=object), tests)
+
+    predictions = {target: np.full((repeats, patients), np.nan) for target in targets(base.catalogue)}
+    courses = {way: [blank_course() for _repeat in range(repeats)] for way in (AS_RECORDED, STEP_BY_STEP)}
+    return Answers(name, "lexmed", predictions, choices=np.full((repeats, patients), -1), courses=courses)
+
+
+def _fill_in(whole: Answers, repeat: int, held_out: Truth, fold: Answers) -> None:
+    """Copy one fold's answers to the places of its patients in the whole."""
+    assert whole.choices is not None
+    assert fold.choices is not None
+    whole.choices[repeat, held_out] = fold.choices[0]
+    for target, predictions in fold.predictions.items():
+        whole.predictions[target][repeat, held_out] = predictions[0]
+    for way, (part,) in fold.courses.items():
+        course = whole.courses[way][repeat]
+        course.kinds[held_out] = part.kinds
+        for test, asked in part.tests.items():
+            course.tests[test][held_out] = asked
+
+
+class _RivalAnswers:
+    """Collects the rival models' predictions fold by fold, for each target that has enough patients to learn from."""
+
+    def __init__(self, catalogue: Catalogue, cases: Cases, options: Options) -> None:
+        # Loading scikit-learn takes a second.
+        from knowledge.evaluation.rivals import Rivals
+
+        self._rivals, self._seed = Rivals(catalogue, cases), options.seed
+        self._shape = (options.repeats, len(cases))
+        questions = {target: Question.about(target, catalogue, cases) for target in targets(catalogue)}
+        self._questions = {target: each for target, each in questions.items() if each.learnable(options.folds)}
+        self._predictions: dict[str, dict[str, Floats]] = {}
+        """By rival, and then by target."""
+
+    def add_fold(self, repeat: int, held_out: Truth) -> None:
+        test = np.flatnonzero(held_out)
+        for target, question in self._questions.items():
+            train = np.flatnonzero(question.known & ~held_out)
+            for rival, predicted in self._rivals.predict(question.truth, train, test, self._seed + repeat):
+                by_target = self._predictions.setdefault(rival, {})
+                predictions = by_target.setdefault(target, np.full(self._shape, np.nan))
+                predictions[repeat, test] = predicted
+
+    def answers(self) -> list[Answers]:
+        return [
+            Answers(rival, "rival", predictions, is_probability=rival != LINEAR_SCORE)
+            for rival, predictions in self._predictions.items()
+        ]

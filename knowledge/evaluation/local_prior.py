@@ -16,22 +16,27 @@ PRIOR_WEIGHT = 10
 """How many patients the present prevalence is worth."""
 FOLDS = 10
 MOST_JUDGED = 20_000
+"""Of more patients than this, a random sample is judged."""
 
 
 @dataclass(frozen=True)
 class Figures:
     measures: Mapping[str, float | None]
     groups: list[tuple[float, float]]
-    """Predicted and observed, in groups of like size by rising prediction."""
+    """The predicted and the observed share in groups of like size, the lowest predictions first."""
 
 
 def shrunk_prevalence(truth: Truth, present: float) -> float:
-    """The mean of a beta posterior."""
-    return float(np.clip(round((truth.sum() + PRIOR_WEIGHT * present) / (len(truth) + PRIOR_WEIGHT), 3), LEAST, MOST))
+    """Return the observed prevalence, drawn toward the present one. It is the mean of a beta posterior."""
+    mean = (truth.sum() + PRIOR_WEIGHT * present) / (len(truth) + PRIOR_WEIGHT)
+    return float(np.clip(round(mean, 3), LEAST, MOST))
 
 
 def before_and_after(knowledge: Knowledge, cases: Cases, progress: Callable[[float], None]) -> tuple[Figures, Figures]:
-    """Afterwards, each patient is advised with the prevalence that the other folds give. All outcomes are known."""
+    """Return the figures with the present prior, and with the site's own. Every case must have a known outcome.
+
+    For the second, each patient is advised with the prevalence that the other folds give.
+    """
     catalogue, present = knowledge.catalogue, knowledge.base.prior_for().prevalence
     cases = cases.take(np.random.default_rng(0).permutation(len(cases))[:MOST_JUDGED])
     truth = Question.about(catalogue.target, catalogue, cases).truth

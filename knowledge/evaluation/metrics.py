@@ -21,10 +21,11 @@ Truth = NDArray[np.bool_]
 Placements = tuple[Floats, Floats]
 
 SENSITIVITY = 0.88
-"""Lexmed's published point."""
+"""Specificities are compared at this sensitivity, which was published for the original expert system."""
 FAILURE_RATE = 0.05
 """The RIFT study's bound on appendicitis among those called low risk."""
 KS = (*(round(m * 10.0**e, 5) for e in range(-3, 3) for m in (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)), 1000.0)
+"""The values of k to try, which is the cost of a needless operation over that of a missed case."""
 MIN_CLASS = 10
 """Fewer patients with, or without, the condition teach a model nothing."""
 _EDGE = 1e-9
@@ -33,9 +34,11 @@ _ROC_POINTS = 120
 
 @dataclass(frozen=True, eq=False)
 class Question:
+    """Which patients have a target or a complication, and of which patients that is known."""
+
     truth: Truth
     known: Truth
-    """A row recorded as “appendicitis” does not say whether it was perforated."""
+    """Whether the record answers the question. One that says “appendicitis” does not say whether it was perforated."""
 
     @classmethod
     def about(cls, target: str, catalogue: Catalogue, cases: Cases) -> "Question":
@@ -66,15 +69,13 @@ def _standard_error(parts: Placements) -> float:
 
 
 def auroc(parts: Placements) -> tuple[float, tuple[float, float] | None]:
-    """With a 95% interval, made on the logit scale so that it stays within 0 and 1."""
+    """Return the area under the ROC curve and its 95% interval, made on the logit scale to stay within 0 and 1."""
     area, error = float(parts[0].mean()), _standard_error(parts)
     if error < _EDGE:
         return area, None
     reach = Z * error / (area * (1 - area))
-    return area, (
-        float(scipy.special.expit(scipy.special.logit(area) - reach)),
-        float(scipy.special.expit(scipy.special.logit(area) + reach)),
-    )
+    centre = scipy.special.logit(area)
+    return area, (float(scipy.special.expit(centre - reach)), float(scipy.special.expit(centre + reach)))
 
 
 def lead(ours: Placements, theirs: Placements) -> tuple[float, tuple[float, float] | None]:
@@ -85,6 +86,7 @@ def lead(ours: Placements, theirs: Placements) -> tuple[float, tuple[float, floa
 
 
 def mean_of(figure: Callable[[Truth, Floats], float | None], truth: Truth, predictions: Floats) -> float | None:
+    """Return a figure's mean over the repeats, or None if any repeat cannot give it."""
     values = [figure(truth, row) for row in predictions]
     known = [value for value in values if value is not None]
     return float(np.mean(known)) if len(known) == len(values) else None
@@ -101,13 +103,15 @@ def _called_low(truth: Truth, scores: Floats) -> tuple[np.ndarray, np.ndarray]:
 
 def specificity_at_sensitivity(truth: Truth, scores: Floats) -> float:
     missed, cleared = _called_low(truth, scores)
-    return float(cleared[1 - missed / missed[-1] >= SENSITIVITY - _EDGE].max() / cleared[-1])
+    is_sensitive_enough = 1 - missed / missed[-1] >= SENSITIVITY - _EDGE
+    return float(cleared[is_sensitive_enough].max() / cleared[-1])
 
 
 def rule_out_specificity(truth: Truth, scores: Floats) -> float:
-    """0 if no cut-off is safe enough."""
+    """Return the best specificity of a cut-off that stays under `FAILURE_RATE`, or 0 if none does."""
     missed, cleared = _called_low(truth, scores)
-    return float(cleared[missed < FAILURE_RATE * (missed + cleared) - _EDGE].max(initial=0) / cleared[-1])
+    is_safe = missed < FAILURE_RATE * (missed + cleared) - _EDGE
+    return float(cleared[is_safe].max(initial=0) / cleared[-1])
 
 
 def brier(truth: Truth, probabilities: Floats) -> float:
@@ -119,6 +123,7 @@ def _logits(probabilities: Floats) -> Floats:
 
 
 def _shift(truth: Truth, logits: Floats) -> float:
+    """Return what must be added to all logits for the mean prediction to equal the observed share."""
     reach = np.abs(logits).max() + 30
     return float(
         scipy.optimize.brentq(lambda shift: scipy.special.expit(logits + shift).mean() - truth.mean(), -reach, reach)
@@ -126,12 +131,15 @@ def _shift(truth: Truth, logits: Floats) -> float:
 
 
 def calibration_intercept(truth: Truth, probabilities: Floats) -> float:
-    """With the slope held at 1. Above 0, the probabilities are too low on the whole."""
+    """Return the intercept with the slope held at 1. Above 0, the probabilities are too low on the whole."""
     return _shift(truth, _logits(probabilities))
 
 
 def calibration_slope(truth: Truth, probabilities: Floats) -> float | None:
-    """Under 1, the probabilities are too extreme. None where the classes do not overlap, as no slope fits best then."""
+    """Return the slope of a logistic regression on the logits. Under 1, the probabilities are too extreme.
+
+    It is None where the classes do not overlap, since no slope fits best then.
+    """
     x = _logits(probabilities)
     if x[truth].min() >= x[~truth].max() or x[~truth].min() >= x[truth].max():
         return None
@@ -148,9 +156,11 @@ def calibration_slope(truth: Truth, probabilities: Floats) -> float | None:
 
 
 def roc(truth: Truth, predictions: Floats) -> tuple[tuple[float, float], ...]:
+    """Return points of the ROC curve, evenly spaced along it, as pairs of 1 - specificity and sensitivity."""
     missed, cleared = _called_low(np.tile(truth, len(predictions)), predictions.ravel())
     along = missed / missed[-1] + cleared / cleared[-1]
-    kept = np.unique(np.searchsorted(along, np.linspace(0, 2, _ROC_POINTS)).clip(max=len(along) - 1))[::-1]
+    cut_offs = np.searchsorted(along, np.linspace(0, 2, _ROC_POINTS)).clip(max=len(along) - 1)
+    kept = np.unique(cut_offs)[::-1]
     return tuple(
         (round(float(1 - cleared[i] / cleared[-1]), 4), round(float(1 - missed[i] / missed[-1]), 4)) for i in kept
     )
@@ -162,7 +172,7 @@ def _shares_above(values: Floats, limits: Sequence[float]) -> list[float]:
 
 
 def thresholds(truth: Truth, predictions: Floats) -> tuple[Threshold, ...]:
-    """Operate when the probability is above k / (1 + k)."""
+    """Return for each of `KS` the sensitivity and specificity of operating above a probability of k / (1 + k)."""
     limits = [k / (1 + k) for k in KS]
     found, alarmed = _shares_above(predictions[:, truth], limits), _shares_above(predictions[:, ~truth], limits)
     return tuple(Threshold(k, hits, 1 - false) for k, hits, false in zip(KS, found, alarmed, strict=True))

@@ -10,14 +10,20 @@ from knowledge.learning.counts import CohortCounts, Tally, cohorts_of, count
 from knowledge.tables import fingerprint
 
 MIN_PAIRS = 10
+"""With fewer pairs of findings in common, two cohorts are taken to be different."""
+
+# A few patients can fit within a large cohort's counts by chance. So a fit counts only if one of these holds.
 MIN_SHARE = 0.25
+"""The smaller cohort is at least this share of the larger."""
 MIN_NOVELTIES = 5
-"""A few patients can fit within a large cohort's counts by chance. A fit tells something if they are this share of
-it, or if as many other patients would be expected to show this many pairs of findings that the cohort lacks."""
+"""Other patients, as many as the smaller cohort has, would show this many combinations that the larger lacks."""
 
 
 def counted_in(base: KnowledgeBase, cases: Cases) -> tuple[str, ...]:
-    """The cohorts with these patients: by fingerprint, or because one's counts lie within the other's."""
+    """Return the names of the cohorts that hold these patients.
+
+    A cohort does if it has their fingerprint, or if its counts lie within theirs, or theirs within its.
+    """
     own = count(cases, base.catalogue, "", fingerprint(cases, base.catalogue))
     return tuple(
         cohort.name for cohort in cohorts_of(base) if cohort.fingerprint == own.fingerprint or _nested(own, cohort)
@@ -25,12 +31,16 @@ def counted_in(base: KnowledgeBase, cases: Cases) -> tuple[str, ...]:
 
 
 def _nested(own: CohortCounts, cohort: CohortCounts) -> bool:
-    """Other patients would show some pair of findings more often than the larger of the two does."""
+    """Return whether the smaller cohort's counts fit within the larger one's.
+
+    If they were different patients, the smaller would show some combination of two findings more often.
+    """
     small, large = sorted((own, cohort), key=lambda counts: counts.total)
     same = own.findings.keys() & cohort.findings.keys()
     same = {name for name in same if own.findings[name].states == cohort.findings[name].states}
     if not cohort.pairs:
-        # The local cohort has no pair counts and lags behind the archive. In doubt, assume an overlap.
+        # The cohort of the archive's own cases has no counts of pairs, and may lack the newest cases.
+        # So this test is lenient: in doubt, an overlap is assumed.
         return _excess([(small.findings[name].counts, large.findings[name].counts) for name in same]) <= 0.1
     pairs = [(small.pairs[p], large.pair(*p)) for p in small.pairs if same.issuperset(p) and large.pair(*p)]
     if len(pairs) < MIN_PAIRS:

@@ -14,6 +14,7 @@ def _tags(tag: str, texts: Iterable[str], attributes: str = "") -> str:
 
 
 def table(grid: words.Grid, place: str) -> str:
+    """Return the grid as HTML. `place` names its section, so that a screen reader can tell like tables apart."""
     if not grid.rows:
         return ""
     head = _tags("th", grid.header, ' scope="col"')

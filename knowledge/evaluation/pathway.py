@@ -27,19 +27,22 @@ class Course:
     """What one way of deciding does with each patient."""
 
     kinds: np.ndarray
-    """Of the last advice's disposition. Empty without a recommendation."""
+    """For each patient, the kind of the last advice's disposition, or "" if there is no recommendation."""
     tests: Mapping[str, np.ndarray]
     """By test, whether it was asked for."""
 
 
 def course_as_recorded(knowledge: Knowledge, cases: Cases, costs: str | None, prior: float | None) -> Course:
-    """With all that was recorded. Only the next test counts as asked for."""
+    """Advise each patient once, on all that was recorded. Only the advised next test counts as asked for."""
     advice = advise_cases(knowledge, with_presumed(knowledge.base, cases), costs, prior)
     return Course(advice.kinds, {test.name: advice.tests == index for index, test in enumerate(knowledge.base.tests)})
 
 
 def course_step_by_step(knowledge: Knowledge, cases: Cases, costs: str | None, prior: float | None) -> Course:
-    """A weighed test's recorded result is revealed only where it is asked for. Without one, the patient stays."""
+    """Advise each patient again and again, revealing a weighed test's recorded result only once it is asked for.
+
+    A patient whose record lacks that result stays in hospital.
+    """
     base, cases = knowledge.base, with_presumed(knowledge.base, cases)
     weighed = base.cost_matrix(costs).tests
     asked = {test.name: np.zeros(len(cases), dtype=bool) for test in base.tests}
@@ -55,7 +58,10 @@ def course_step_by_step(knowledge: Knowledge, cases: Cases, costs: str | None, p
 
 
 def rival_courses(base: KnowledgeBase, cases: Cases, setting: str = "") -> Iterator[tuple[str, Course]]:
-    """A score sends low risk home, operates on high risk, and images the rest, also those whom it cannot judge."""
+    """Yield the name and the course of each score's pathway, and of imaging everyone.
+
+    A score sends low risk home, operates on high risk, and images the rest, including those whom it cannot judge.
+    """
     imaged = kinds_after_imaging(Facts(base.catalogue, cases), len(cases))
     points = judged_points(base.catalogue, cases, setting)
     for rule in SCORES:
@@ -70,7 +76,10 @@ def rival_courses(base: KnowledgeBase, cases: Cases, setting: str = "") -> Itera
 def judge(
     name: str, courses: Sequence[Course], catalogue: Catalogue, cases: Cases, prevalence: float | None
 ) -> Pathway:
-    """`courses` has one for each repeat. With `prevalence`, the ill and the others are weighted to that share."""
+    """Return what these courses, one for each repeat, do to the patients.
+
+    With `prevalence`, the ill and the well are weighted to that share.
+    """
     target, complication = (
         Question.about(each, catalogue, cases) for each in (catalogue.target, catalogue.complication)
     )
@@ -86,13 +95,13 @@ def judge(
     def benefit(treated: Floats, threshold: float) -> float:
         return float(weights @ (treated * (ill - well * threshold / (1 - threshold))))
 
-    graded = (complication.known & ill).any()
+    complications_recorded = (complication.known & ill).any()
     return Pathway(
         name,
         well_home=share(home, well),
         ill_among_home=share(ill.astype(float), home),
         ill_home=float(home @ ill),
-        complicated_home=float(home @ complication.truth) if graded else None,
+        complicated_home=float(home @ complication.truth) if complications_recorded else None,
         well_operated=share(operated, well),
         ill_operated=share(operated, ill),
         tests={test: 100 * float(np.mean([weights @ c.tests[test] for c in courses])) for test in courses[0].tests},

@@ -11,10 +11,20 @@ from knowledge.i18n import Labels
 from knowledge.i18n import gettext as _
 
 AS_IS, CROSS_VALIDATED, OTHER_COHORTS, IN_SAMPLE = "as_is", "cross_validated", "other_cohorts", "in_sample"
+"""The forms of Lexmed that are judged.
+
+`AS_IS` is the knowledge unchanged, on patients who are new to it, and `IN_SAMPLE` the same on patients that it was
+induced from. `OTHER_COHORTS` is induced again without those patients, and `CROSS_VALIDATED` again for each fold.
+"""
 LINEAR_SCORE = "linear_score"
 """A rival that ranks patients, but gives no probability."""
 PHYSICIANS = "physicians"
 AS_RECORDED, STEP_BY_STEP, AS_ADVISED, IMAGE_EVERYONE = "as_recorded", "step_by_step", "as_advised", "image_everyone"
+"""The pathways that are judged, beside those of the scores.
+
+Lexmed is given all recorded findings at once, or each test's result only when it asks for it. `AS_ADVISED` is the
+advice that it really gave at the time.
+"""
 MAX_FOLDS, MAX_REPEATS = 20, 20
 
 
@@ -62,9 +72,11 @@ class Figures:
     lead_interval: tuple[float, ...] | None = None
     specificity_at_088: float | None = None
     rule_out_specificity: float | None = None
+    """The best specificity at which under 5% of those who are called low risk have the condition."""
     brier: float | None = None
     slope: float | None = None
     intercept: float | None = None
+    """`slope` and `intercept` are those of the calibration, and are 1 and 0 at best."""
     roc: tuple[tuple[float, ...], ...] = ()
     """Pairs of 1 - specificity and sensitivity."""
 
@@ -72,12 +84,15 @@ class Figures:
 @dataclass(frozen=True)
 class Threshold:
     k: float
+    """The cost of a needless operation over that of a missed case. It sets the cut-off at k / (1 + k)."""
     sensitivity: float
     specificity: float
 
 
 @dataclass(frozen=True)
 class Bin:
+    """A group of patients in the calibration plot. `low` and `high` are the 95% interval of `observed`."""
+
     predicted: float
     observed: float
     cases: float
@@ -87,6 +102,8 @@ class Bin:
 
 @dataclass(frozen=True)
 class Benefit:
+    """A point of the decision curve: the net benefit of following the model, and of treating everyone."""
+
     threshold: float
     model: float
     treat_all: float
@@ -94,6 +111,8 @@ class Benefit:
 
 @dataclass(frozen=True)
 class Section:
+    """The figures for one target in one group of patients."""
+
     target: str
     """The catalogue's target or its complication."""
     group: str
@@ -115,7 +134,7 @@ class Pathway:
 
     name: str
     ill_home: float
-    """Patients, as a mean over the repeats."""
+    """How many of the ill are sent home. This is a number of patients, as a mean over the repeats."""
     tests: Mapping[str, float]
     """By test, how many are asked for in 100 patients."""
     keep_benefit: float
@@ -124,6 +143,7 @@ class Pathway:
     well_home: float | None = None
     ill_among_home: float | None = None
     complicated_home: float | None = None
+    """How many patients with the complication are sent home, counted as in `ill_home`."""
     well_operated: float | None = None
     ill_operated: float | None = None
 
@@ -139,7 +159,7 @@ class Report:
     counted_in: tuple[str, ...]
     """The knowledge's cohorts that hold these patients."""
     pooled: tuple[str, ...]
-    """Its other cohorts, which stay in the counts of every fold."""
+    """The knowledge's other cohorts, which stay in the counts of every fold."""
     cross_validated: bool
     prior: float
     labels: Mapping[str, Labels]
@@ -160,7 +180,7 @@ class Report:
 
 
 def _plain(value: Any) -> Any:
-    """As a TOML file would hold it: lists, and nothing in place of null."""
+    """Return the value as a TOML file would hold it: with lists for tuples, and without keys whose value is None."""
     if isinstance(value, dict):
         return {key: _plain(each) for key, each in value.items() if each is not None}
     return [_plain(each) for each in value] if isinstance(value, list | tuple) else value

@@ -1,7 +1,7 @@
-"""The models that Lexmed was measured against, and those a data scientist would try.
+"""The rival models: those that the original expert system was measured against, and those in common use today.
 
-Each learns from the training rows alone, its scaling and tuning included. None sees which cells are empty, since
-in real cohorts that gives the outcome away, and the rules may not use it either.
+Each learns from the training rows alone, its scaling and tuning included. None sees which cells are empty, since in
+real cohorts that gives the outcome away, and the rules may not use it either.
 """
 
 import warnings
@@ -28,7 +28,7 @@ from knowledge.evaluation.report import LINEAR_SCORE
 MAX_TRAINING = 10_000
 INNER_FOLDS = 3
 _FLOOR = 0.001
-"""A forest can answer exactly 0, which no calibration figure survives."""
+"""Probabilities are kept this far from 0 and 1. A forest can answer exactly 0, whose logit is infinite."""
 
 
 class Rivals:
@@ -49,6 +49,7 @@ class Rivals:
         self._features = np.column_stack([column.astype(np.float32) for column in columns])
 
     def predict(self, truth: Truth, train: np.ndarray, test: np.ndarray, seed: int) -> Iterator[tuple[str, Floats]]:
+        """Yield each rival's name and its predictions for the rows `test`, having learned from the rows `train`."""
         if len(train) > MAX_TRAINING:
             train = _thinned(train, truth, seed)
         yield "naive_bayes", self._naive_bayes(truth, train, test)
@@ -64,12 +65,14 @@ class Rivals:
             yield name, model.predict_proba(new.astype(float))[:, 1].clip(_FLOOR, 1 - _FLOOR)
 
     def _naive_bayes(self, truth: Truth, train: np.ndarray, test: np.ndarray) -> Floats:
-        """On the same bands as the rules, with one case added to each count. What is missing drops out."""
+        """Predict from the same bands as the rules, with one case added to each count. Missing values are ignored."""
         sick, well = train[truth[train]], train[~truth[train]]
         odds = np.full(len(test), np.log(len(sick) / len(well)))
         for states, size in self._states:
-            first, second = (np.bincount(states[rows] + 1, minlength=size + 1)[1:] + 1 for rows in (sick, well))
-            odds += np.append(np.log(first / first.sum() / (second / second.sum())), 0)[states[test]]
+            # A finding that is not examined has the state -1. It is not counted, and picks the 0 that is appended.
+            in_sick, in_well = (np.bincount(states[rows] + 1, minlength=size + 1)[1:] + 1 for rows in (sick, well))
+            log_ratios = np.log(in_sick / in_sick.sum() / (in_well / in_well.sum()))
+            odds += np.append(log_ratios, 0)[states[test]]
         return expit(odds)
 
 

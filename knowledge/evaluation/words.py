@@ -37,6 +37,7 @@ class Grid:
 def figure(value: float | None, decimals: int = 2, sign: str = "") -> str:
     if value is None:
         return "–"
+    # Adding 0.0 turns a negative zero into a plain one.
     text = f"{round(value, decimals) + 0.0:{sign}.{decimals}f}".replace("-", "−")
     return text.replace(".", ",") if language() == "de" else text
 
@@ -202,24 +203,36 @@ def pathways_grid(pathways: Sequence[Pathway], labels: Mapping[str, Labels]) -> 
     def count(value: float | None) -> str:
         return "–" if value is None else number(round(value, 1))
 
-    header = (
-        *(_("Pathway"), _("Well sent home"), _("Ill among those home"), _("Ill sent home"), _("Complicated sent home")),
-        *(_("Well operated"), _("Ill operated"), _("Tests per 100")),
-        *(
-            _("%(test)s per 100") % {"test": pick(labels.get(f"test.{name}", {})) or name.capitalize()}
-            for name in tests
-        ),
-        *(_("Net benefit: keep"), _("Net benefit: operate")),
-    )
-    rows = tuple(
-        (
-            *(contender_label(p.name), share(p.well_home), share(p.ill_among_home), count(p.ill_home)),
-            *(count(p.complicated_home), share(p.well_operated), share(p.ill_operated), count(sum(p.tests.values()))),
-            *(count(p.tests.get(name, 0)) for name in tests),
-            *(figure(p.keep_benefit, 3), figure(p.operate_benefit, 3)),
+    def row(pathway: Pathway) -> tuple[str, ...]:
+        return (
+            contender_label(pathway.name),
+            share(pathway.well_home),
+            share(pathway.ill_among_home),
+            count(pathway.ill_home),
+            count(pathway.complicated_home),
+            share(pathway.well_operated),
+            share(pathway.ill_operated),
+            count(sum(pathway.tests.values())),
+            *(count(pathway.tests.get(name, 0)) for name in tests),
+            figure(pathway.keep_benefit, 3),
+            figure(pathway.operate_benefit, 3),
         )
-        for p in pathways
+
+    test_labels = [pick(labels.get(f"test.{name}", {})) or name.capitalize() for name in tests]
+    header = (
+        _("Pathway"),
+        _("Well sent home"),
+        _("Ill among those home"),
+        _("Ill sent home"),
+        _("Complicated sent home"),
+        _("Well operated"),
+        _("Ill operated"),
+        _("Tests per 100"),
+        *(_("%(test)s per 100") % {"test": label} for label in test_labels),
+        _("Net benefit: keep"),
+        _("Net benefit: operate"),
     )
+    rows = tuple(map(row, pathways))
     return Grid(_("Home, test or operate"), header, rows)
 
 
