@@ -13,6 +13,8 @@ from knowledge.tables.reader import Progress
 
 
 class EvaluationCases:
+    """Collects the cases of several tables, and evaluates the knowledge on all of them together."""
+
     def __init__(self, knowledge: Knowledge, counted: Collection[str]) -> None:
         """`counted` names cohorts that are known to hold some of the patients."""
         if unknown := set(counted) - set(knowledge.base.counts):
@@ -21,13 +23,14 @@ class EvaluationCases:
         self._knowledge, self._counted = knowledge, set(counted)
         self._parts: dict[str, Cases] = {}
         self.catalogue = with_estimate(knowledge.catalogue)
-        """The one to read the tables with."""
+        """The catalogue to read the tables with. It has the physicians' estimate as one more finding."""
 
     def add(self, cases: Cases) -> list[str]:
-        """Returns what the user should be told."""
+        """Add one table's cases, and return the notes that the user should be shown."""
         cases, notes = in_percent(cases)
         findings, _estimates = split_off(cases)
-        if self._parts.setdefault(fingerprint(findings, self._knowledge.catalogue), cases) is not cases:
+        key = fingerprint(findings, self._knowledge.catalogue)
+        if self._parts.setdefault(key, cases) is not cases:
             notes.append(_("It holds the same cases as an earlier table, so they are used once."))
         self._counted.update(counted_in(self._knowledge.base, findings))
         return notes

@@ -26,6 +26,7 @@ _REMEMBERED = 10_000
 """How many wordings of one sort are kept for the chunks that follow."""
 _NO_VERDICT = Verdict(None, None, (), figure=False, overriding=False)
 _NOT_IN_CELLS = {Kind.DEFERRED_ACTION, Kind.WITHHELD_ACTION, Kind.STAGE, Kind.FINDING_TO_EXAMINE}
+"""No column shows these statements, so rows that differ only in them share their wording."""
 _VERDICT = ("recommendation", "next_test", "cautions", "treatment")
 
 
@@ -41,14 +42,18 @@ class Column(Generic[T]):
         return Column(cells, np.arange(len(cells)))
 
     def map(self, convert: Callable[[T], U]) -> "Column[U]":
+        """Return the column with each of its distinct values converted."""
         return Column(list(map(convert, self.values)), self.index)
 
     def cells(self) -> list[T]:
+        """Return each row's value."""
         values = np.fromiter(self.values, dtype=object, count=len(self.values))
         return list(values[self.index].tolist())
 
 
 class AdviceColumns:
+    """The columns of the table of results."""
+
     def __init__(self, knowledge: Knowledge) -> None:
         catalogue = self._catalogue = knowledge.catalogue
         self._echo = Echo(_as_cell, None)
@@ -67,6 +72,7 @@ class AdviceColumns:
         numbers[~advice.figures | part.is_unreadable] = np.nan
         verdicts = self._verdicts.of(part)
         filled = [cells or (None,) * len(_VERDICT) for cells in verdicts.values]
+        # The first value of the column of errors is None, and the errors follow in the order of their rows.
         error_index = np.where(part.is_unreadable, np.cumsum(part.is_unreadable), 0)
         return [
             Column.of(advice.cases.ids),
@@ -77,7 +83,7 @@ class AdviceColumns:
         ]
 
     def findings(self, cases: Cases) -> dict[str, Column[Cell]]:
-        """Return how each value was read."""
+        """Return by finding a column that shows how each value was read."""
         return {f.name: self._echo.column(f, cases) for f in self._catalogue.findings if f.name in cases.values}
 
 
@@ -112,7 +118,10 @@ class VerdictWords(Generic[T]):
         self._in_words, self._kinds = lru_cache(_REMEMBERED)(in_words), kinds
 
     def of(self, part: Part) -> Column[T | None]:
-        """A row with an unreadable cell has only its alarms, which hold all the same. Without any it has None."""
+        """Return each row's verdict as `describe` words it.
+
+        A row with an unreadable cell gets only its alarms, which hold all the same, or None if it has no alarm.
+        """
         statements = part.advice.statements
         if part.errors:
             (unreadable,) = as_sets(part.is_unreadable[None])
@@ -121,7 +130,10 @@ class VerdictWords(Generic[T]):
 
 
 class CauseWords(Generic[T]):
-    """The two lists of other causes in words. They vary apart from each other and from the rest of the verdict."""
+    """Each row's differential and must-not-miss list in words.
+
+    They are worded apart from each other and from the rest of the verdict, since few rows agree in all three.
+    """
 
     def __init__(
         self, knowledge: Knowledge, differential: Callable[[Verdict], T], must_not_miss: Callable[[Verdict], T]
@@ -144,8 +156,10 @@ class CauseWords(Generic[T]):
         firsts, index = distinct_rows(rankings)
         differential = Column(list(map(tuple, rankings[firsts].tolist())), index)
         (unreadable,) = as_sets(part.is_unreadable[None])
-        listed = advice.dangerous_causes.only([Kind.MUST_NOT_MISS]).replaced(unreadable, Statements((), len(advice)))
-        return differential.map(self._differential), Column(*listed.distinct()).map(self._must_not_miss)
+        nothing = Statements((), len(advice))
+        listed = advice.dangerous_causes.only([Kind.MUST_NOT_MISS]).replaced(unreadable, nothing)
+        must_not_miss = Column(*listed.distinct())
+        return differential.map(self._differential), must_not_miss.map(self._must_not_miss)
 
 
 class Echo(Generic[T]):
@@ -157,6 +171,7 @@ class Echo(Generic[T]):
         self._measurement = lru_cache(maxsize=50_000)(self._described)
 
     def _described(self, name: str, value: float, side: float, added: float) -> T:
+        """Word a measurement. `side` is -1 or 1 for the end of a range, and `added` is its correction."""
         return self._describe(Reading(value, "", self._findings[name], int(side), added))
 
     def column(self, finding: Finding, cases: Cases) -> Column[T]:
@@ -180,5 +195,8 @@ class Echo(Generic[T]):
 
 
 def _as_cell(reading: Reading) -> Cell:
-    """A number in the finding's own unit, so that a spreadsheet can work with it."""
+    """Return an option's name, or a number in the finding's own unit, so that a spreadsheet can work with it.
+
+    A range is text such as “<10”, without its unit.
+    """
     return reading.canonical.partition(" ")[0] if reading.censored else reading.value

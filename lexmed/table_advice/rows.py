@@ -1,4 +1,7 @@
-"""Advice for the rows of a table, for the command and the Python function alike."""
+"""Advice for the rows of a table, for the command and the Python function alike.
+
+A table is read in *chunks* of rows. A row's *place* is its index in its chunk.
+"""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -20,8 +23,11 @@ from knowledge.tables.cells import shown, unguard
 from knowledge.tables.mapping import OUTCOME
 
 T = TypeVar("T")
+Terms = tuple[str | None, PriorChoice]
+"""The name of a cost matrix, and a prior."""
 
 PROBLEMS_TOLD = 20
+"""How many unreadable cells the notes list. Each row still has its own error."""
 _TERMS = ("cost_matrix", "setting", "prior")
 
 
@@ -32,7 +38,7 @@ class Part:
     places: list[int]
     advice: CaseAdvice
     errors: Mapping[int, str]
-    """By position in the part."""
+    """The message for each row that cannot be read, by its index in this part."""
 
     @cached_property
     def is_unreadable(self) -> NDArray[np.bool_]:
@@ -48,7 +54,11 @@ def in_order(parts: Sequence[Part], describe: Callable[[Part], Iterable[T]]) -> 
 
 
 class TableAdviser:
-    """A row of an archive's export is advised on its own terms, unless the caller chooses others."""
+    """Advises a table chunk by chunk, and collects the notes for the user.
+
+    An export of the archive has columns for each row's cost matrix and prior. The row is advised with those, unless the
+    caller chooses others.
+    """
 
     def __init__(
         self, knowledge: Knowledge, costs: str | None, prior: PriorChoice, unavailable: Collection[str] = ()
@@ -78,20 +88,10 @@ class TableAdviser:
             ) % {"count": self.unreadable}
 
     def advise(self, chunk: Chunk) -> list[Part]:
-        problems = list(chunk.problems)
-        groups: dict[tuple[str | None, PriorChoice], list[int]] = {}
-        for texts, places in _by_terms(chunk).items():
-            try:
-                terms = self._terms(*texts)
-            except InputError as error:
-                terms = self._costs, self._prior
-                problems += (Problem(chunk.rows[place], "", "", str(error), chunk.start + place) for place in places)
-            groups.setdefault(terms, []).extend(places)
-        errors: dict[int, list[str]] = {}
-        for problem in problems:
-            # Advice does not depend on the outcome, so a row is not failed for it.
-            if problem.field != OUTCOME:
-                errors.setdefault(problem.index - chunk.start, []).append(str(problem))
+        """Return the chunk's advice, in one part for each combination of a cost matrix and a prior."""
+        groups, problems_with_terms = self._grouped(chunk)
+        problems = [*chunk.problems, *problems_with_terms]
+        errors = _errors_by_place(chunk, problems)
         self._problems += problems[: PROBLEMS_TOLD - len(self._problems)]
         self._versions.update(map(shown, chunk.archive.get("knowledge_version", ())))
         self.unreadable += len(errors)
@@ -99,12 +99,26 @@ class TableAdviser:
         for (costs, prior), places in groups.items():
             places.sort()
             cases = chunk.cases if len(groups) == 1 else chunk.cases.take(np.array(places))
-            own = {index: " ".join(errors[place]) for index, place in enumerate(places) if place in errors}
+            own_errors = {index: " ".join(errors[place]) for index, place in enumerate(places) if place in errors}
             advice = advise_cases(self._knowledge, cases, costs, prior, unavailable=self._unavailable)
-            parts.append(Part(places, advice, own))
+            parts.append(Part(places, advice, own_errors))
         return parts
 
-    def _terms(self, costs: str, setting: str, prior: str) -> tuple[str | None, PriorChoice]:
+    def _grouped(self, chunk: Chunk) -> tuple[dict[Terms, list[int]], list[Problem]]:
+        """Return the places of the rows by their terms, and a problem for each row whose terms cannot be read."""
+        groups: dict[Terms, list[int]] = {}
+        problems: list[Problem] = []
+        for texts, places in _by_terms(chunk).items():
+            try:
+                terms = self._terms(*texts)
+            except InputError as error:
+                terms = self._costs, self._prior
+                problems += (Problem(chunk.rows[place], "", "", str(error), chunk.start + place) for place in places)
+            groups.setdefault(terms, []).extend(places)
+        return groups, problems
+
+    def _terms(self, costs: str, setting: str, prior: str) -> Terms:
+        """Return the terms for a row that has these texts in its cells. The caller's choices come first."""
         base = self._knowledge.base
         matrix = base.cost_matrix(self._costs or costs or None).name
         if self._prior is not None or not (setting or prior):
@@ -114,14 +128,26 @@ class TableAdviser:
         # A setting may have been given another prevalence since, or have been removed.
         prevalence = read_prior(prior)
         is_kept = any(each.name == setting for each in base.settings)
-        return matrix, setting if is_kept and np.isclose(base.prior_for(setting).prevalence, prevalence) else prevalence
+        is_unchanged = is_kept and np.isclose(base.prior_for(setting).prevalence, prevalence)
+        return matrix, setting if is_unchanged else prevalence
+
+
+def _errors_by_place(chunk: Chunk, problems: Iterable[Problem]) -> dict[int, list[str]]:
+    errors: dict[int, list[str]] = {}
+    for problem in problems:
+        # Advice does not depend on the outcome, so an unreadable outcome does not cost a row its advice.
+        if problem.field != OUTCOME:
+            errors.setdefault(problem.index - chunk.start, []).append(str(problem))
+    return errors
 
 
 def _by_terms(chunk: Chunk) -> dict[tuple[str, ...], list[int]]:
+    """Return the places of the rows by the texts in their `_TERMS` columns. A missing column counts as empty."""
     count = len(chunk.rows)
     if not chunk.archive.keys() & set(_TERMS):
         return {("",) * len(_TERMS): list(range(count))}
     places: dict[tuple[str, ...], list[int]] = {}
-    for place, texts in enumerate(zip(*(chunk.archive.get(name, repeat("", count)) for name in _TERMS), strict=True)):
+    columns = [chunk.archive.get(name, repeat("", count)) for name in _TERMS]
+    for place, texts in enumerate(zip(*columns, strict=True)):
         places.setdefault(tuple(shown(unguard(text)) for text in texts), []).append(place)
     return places
