@@ -8,7 +8,7 @@ from knowledge.tables.limits import UnreadableTable
 START_BYTES = 2048
 """How much of a file is needed to tell its format."""
 
-_SIGNATURES = {
+_FIRST_BYTES = {
     "Excel 2003 XML": rb"<.*<(\w+:)?Workbook\b",
     "MHTML": rb"MIME-Version:",
     "HTML": rb"(<[?!][^>]*>\s*){0,9}<(!doctype html|html|head|meta|style|body|div|table)\b",
@@ -24,6 +24,7 @@ _SIGNATURES = {
     "SQLite": rb"SQLite format 3",
     "gzip": rb"\x1f\x8b",
 }
+"""By format, a pattern for the start of its files. The first match wins, so plain XML follows its special kinds."""
 _BYTE_ORDER_MARKS_AND_SPACES = b"\xef\xbb\xbf\xff\xfe \t\r\n"
 
 
@@ -31,8 +32,8 @@ def refuse_other_format(start: bytes) -> None:
     """Raise an error that names the file's format, if its first bytes are those of a format that is not read."""
     # Without its null bytes, markup in UTF-16 looks as it does in UTF-8.
     start = start.replace(b"\0", b"").lstrip(_BYTE_ORDER_MARKS_AND_SPACES)
-    for name, signature in _SIGNATURES.items():
-        if re.match(signature, start, re.IGNORECASE | re.DOTALL):
+    for name, pattern in _FIRST_BYTES.items():
+        if re.match(pattern, start, re.IGNORECASE | re.DOTALL):
             raise other_format(name)
 
 
