@@ -82,7 +82,7 @@ class CommentForm(forms.Form):
     )
     tell_physician = forms.BooleanField(
         label=_("Also send it to the physician who examined"),
-        help_text=_("The patient belongs to a colleague, who gets it anyway. It may tell the examiner the outcome."),
+        help_text=_("Another physician has the patient and gets it anyway. It may tell the examiner the outcome."),
         required=False,
     )
 

@@ -147,7 +147,7 @@ def _at_next_visit(last: Moment, entry: Examination) -> Moment:
     """Return what is left of a moment when a re-examination begins. Signs and old samples lapse, unless alarming."""
     catalogue = catalogue_of(entry)
     alarming = {_sample_name(name, value) for name, value in last.values.items() if value.is_alarming}
-    alarming |= {_site_name(value) for value in last.values.values() if value.is_alarming}
+    alarming |= {site for value in last.values.values() if value.is_alarming and (site := _site_name(value))}
 
     def lapses(name: str, value: Value) -> bool:
         finding = catalogue.finding(name) if name in catalogue else value.reading.finding
