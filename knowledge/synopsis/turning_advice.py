@@ -87,7 +87,7 @@ def course_of(knowledge: Knowledge, patient: Patient) -> Course:
         decided = advice(p)
         return (decided.choices + 1) * len(tests) + decided.tests + 1
 
-    found = [each for each in stretches(numbered) if each.end > LEAST and each.start < 1 - LEAST]
+    found = [each for each in stretches(numbered, refinements=2) if each.end > LEAST and each.start < 1 - LEAST]
     starts = [0.0, *(each.start for each in found[1:])]
     chosen = (divmod(each.choice, len(tests)) for each in found)
     return tuple(Step(start, actions[a], tests[t]) for start, (a, t) in zip(starts, chosen, strict=True))

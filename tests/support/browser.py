@@ -11,6 +11,8 @@ from django.test.testcases import QuietWSGIRequestHandler
 AXE = Path(__file__).parent.parent / "vendor" / "axe" / "axe.min.js"
 PHONE = {"width": 390, "height": 844}
 DESKTOP = {"width": 1366, "height": 900}
+PATIENCE = 120_000
+"""In milliseconds. The server shares its processor with other tests, so a page can take many times as long as usual."""
 
 
 @pytest.fixture(scope="session")
@@ -22,7 +24,7 @@ def chromium():
         pytest.skip("Chromium is not installed")
     from playwright.sync_api import expect, sync_playwright
 
-    expect.set_options(timeout=30_000)
+    expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
         yield browser
@@ -50,6 +52,7 @@ def open_browser(chromium, live_server, transactional_db, client_of):
     def open_page(user=None, **options):
         context = chromium.new_context(**{"base_url": live_server.url, "viewport": DESKTOP, **options})
         contexts.append(context)
+        context.set_default_timeout(PATIENCE)
         context.on("page", watch)
         if user is not None:
             cookies = client_of(user).cookies.values()

@@ -8,6 +8,7 @@ from django.urls import resolve
 from playwright.sync_api import expect
 
 from knowledge.jobs.running import unattended
+from tests.support.browser import next_page
 
 BUTTONS = "main button"
 SURVEY = f"""() => {{
@@ -75,6 +76,10 @@ def _page_of(address):
     return Control(view, "".join(query.get("kind", [])))
 
 
+def _is_document(response):
+    return response.request.is_navigation_request() and not 300 <= response.status < 400
+
+
 class Explorer:
     """`last` has the labels, in order, of the buttons that take others away. `typed` is by field name."""
 
@@ -131,7 +136,7 @@ class Explorer:
                 click()
             return
         else:
-            with self.page.expect_navigation() as navigation:
+            with next_page(self.page), self.page.expect_response(_is_document) as navigation:
                 click()
             request = navigation.value.request
             while request.redirected_from:

@@ -10,7 +10,6 @@ from knowledge.base.scale import Floats
 # The points are evenly spaced in log odds, since going home is decided below a few percent.
 _GRID = np.concatenate([[0], 1 / (1 + np.exp(-np.linspace(-7, 7, 141))), [1]])
 _SUBDIVISIONS = np.linspace(0, 1, 33)[1:-1]
-_REFINEMENTS = 4
 
 
 class Stretch(NamedTuple):
@@ -19,13 +18,14 @@ class Stretch(NamedTuple):
     end: float
 
 
-def stretches(choose: Callable[[Floats], np.ndarray]) -> list[Stretch]:
-    """Return each range of the probability over which `choose` gives the same number, to about eight decimals.
+def stretches(choose: Callable[[Floats], np.ndarray], refinements: int = 4) -> list[Stretch]:
+    """Return each range of the probability over which `choose` gives the same number.
 
-    `choose` takes many probabilities at once. The search closes in wherever two neighbours of a grid differ.
+    `choose` takes many probabilities at once. The search closes in wherever two neighbours of a grid differ. Two
+    refinements find each end to about four decimals, and four to about eight.
     """
     points, choices = _GRID, choose(_GRID)
-    for _refinement in range(_REFINEMENTS):
+    for _refinement in range(refinements):
         turns = np.flatnonzero(np.diff(choices))
         if not len(turns):
             break

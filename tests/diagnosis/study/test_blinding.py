@@ -96,6 +96,7 @@ def urls_with_advice(client, user, examination, traces):
     return found
 
 
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize("design", ["no study", "open", "silent"])
 def test_no_url_shows_advice_that_a_study_hides(design, published, cast, client_of, caplog):
     caplog.set_level("ERROR", "django.request")

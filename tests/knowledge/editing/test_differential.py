@@ -1,9 +1,11 @@
 """The differential's diseases, findings and rules, and the lines of treatment, through the editor's pages."""
 
+from dataclasses import replace
+
 from knowledge import versions
 from knowledge.base.differential import DISEASE
 from knowledge.base.files import fingerprint
-from knowledge.changes import differential_edits, rule_edits
+from knowledge.changes import differential_edits, edits, rule_edits
 from knowledge.changes.diff import difference
 from knowledge.changes.merge import merge
 from knowledge.changes.parts import assemble, split
@@ -56,10 +58,17 @@ def test_rules_in_conflict_are_named_and_one_can_be_disabled_there(desk):
 
 def test_deleting_takes_the_rules_along_but_moving_a_band_does_not(desk):
     assert "Delete them first" in words(desk.submit("part_form", "kind=clue&name=crp", edges="10; 60"))
-    for verb in ("delete_disease:pneumonia", "delete_clue:crp", "delete_finding:steady_pain"):
+    for verb in ("delete_disease:pneumonia", "delete_clue:crp"):
         desk.press("part_change", do=verb)
     left = desk.browse("differential_rules", q="crp").context["found"], repr(desk.base.differential)
-    assert (left[0], "pneumonia" in left[1], "steady_pain" in left[1]) == (0, False, False)
+    assert (left[0], "pneumonia" in left[1], "steady_pain" in left[1]) == (0, False, True)
+    # A finding cannot be deleted while a guard asks for it.
+    unasked = [
+        replace(each, any_of=tuple(one for one in each.any_of if one.finding != "steady_pain"))
+        for each in desk.base.situations
+    ]
+    without = edits.delete_finding(replace(desk.base, situations=tuple(unasked)), "steady_pain")
+    assert "steady_pain" not in repr(without.differential)
 
 
 def test_a_site_adds_its_drugs_to_a_line_of_treatment(desk):

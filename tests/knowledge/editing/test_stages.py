@@ -22,7 +22,7 @@ from knowledge.errors import InputError
 from tests.knowledge.editing.desk import saved_untouched, words
 
 BASE = shipped_base()
-STEADY_PAIN = Condition("steady_pain", "is", "yes")
+RECTAL_PAIN = Condition("rectal_pain", "is", "yes")
 OWN = Guard("own", {"en": "Own."}, all_of=(Condition("age", "below", 9),))
 TRIAGE = Stage("triage", {"en": "Triage"})
 
@@ -63,7 +63,7 @@ CHANGES_OF_A_GUARD = {
     "urgent": ({"urgent": True}, "urgent"),
     "option": ({"option": True}, "option"),
     "treatment": ({"treatment": True}, "line of the treatment"),
-    "assumes": ({"assumes": {"steady_pain": "no"}}, "Assumes: "),
+    "assumes": ({"assumes": {"rectal_pain": "no"}}, "Assumes: "),
     "discounts": ({"discounts": {"ct": ("normal", "other_disease")}}, "Counts for less: CT"),
     "doubt": ({"discounts": {"ct": ("normal",)}, "doubt": 0.25}, "Doubt: 25%"),
     "risk_from": ({"risk_from": 0.4}, "40–100%"),
@@ -82,7 +82,7 @@ def test_each_field_of_a_guard_is_shown_merged_and_kept_by_its_form(field):
 
 
 def test_both_sides_alternatives_are_never_mixed():
-    old, ours, theirs = with_own(), with_own(any_when=("under_10",)), with_own(any_of=(STEADY_PAIN,))
+    old, ours, theirs = with_own(), with_own(any_when=("under_10",)), with_own(any_of=(RECTAL_PAIN,))
     merged = merge(old, ours, theirs)
     assert (merged.collisions, merged.base.guards) == ((Key("guard", "own"),), ours.guards)
 
@@ -96,7 +96,7 @@ def test_a_new_order_of_the_stages_is_shown_and_survives_the_other_sides_changes
 
 
 def test_a_stage_or_situation_that_one_side_deleted_comes_back_for_the_other_sides_guard():
-    spare = Situation("spare", {"en": "Spare"}, all_of=(STEADY_PAIN,))
+    spare = Situation("spare", {"en": "Spare"}, all_of=(RECTAL_PAIN,))
     old = pathway_edits.put_named(pathway_edits.put_stage(BASE, TRIAGE, "shown"), "situations", spare)
     using = with_own(old, stage="triage", when=("spare",))
     for sides in ((using, BASE), (BASE, using)):
@@ -104,7 +104,7 @@ def test_a_stage_or_situation_that_one_side_deleted_comes_back_for_the_other_sid
 
 
 def test_a_merged_situation_comes_after_those_that_it_builds_on():
-    one, two = (Situation(name, {"en": name}, all_of=(STEADY_PAIN,)) for name in ("one", "two"))
+    one, two = (Situation(name, {"en": name}, all_of=(RECTAL_PAIN,)) for name in ("one", "two"))
     old, ours, theirs = (
         replace(BASE, situations=(*BASE.situations, *own))
         for own in ((one, two), (one, replace(two, when=("one",))), (two, one))
@@ -115,8 +115,8 @@ def test_a_merged_situation_comes_after_those_that_it_builds_on():
 @pytest.mark.parametrize(
     ("base", "delete", "name"),
     [
-        (with_own(assumes={"steady_pain": "no"}), edits.delete_finding, "steady_pain"),
-        (with_own(discounts={"steady_pain": ("no",)}), edits.delete_finding, "steady_pain"),
+        (with_own(assumes={"rectal_pain": "no"}), edits.delete_finding, "rectal_pain"),
+        (with_own(discounts={"rectal_pain": ("no",)}), edits.delete_finding, "rectal_pain"),
         (with_own(withholds=("test:repeat_ultrasound",)), pathway_edits.delete_test, "repeat_ultrasound"),
         (with_own(any_when=("under_10",)), pathway_edits.delete_situation, "under_10"),
         (with_own(stage="shown"), pathway_edits.delete_stage, "shown"),
@@ -141,9 +141,9 @@ def test_an_action_leaves_stages_and_laws_but_not_a_fallback_or_the_last_resort(
 
 
 def test_a_deleted_finding_leaves_the_laws_and_the_difference_says_so():
-    law = Law("own", {"en": "Own"}, {"en": "Own."}, clauses=(Clause(all_of=(STEADY_PAIN,), forbids=("home",)),))
+    law = Law("own", {"en": "Own"}, {"en": "Own."}, clauses=(Clause(all_of=(RECTAL_PAIN,), forbids=("home",)),))
     base = replace(BASE, laws=replace(BASE.laws, laws=(law,)))
-    left = edits.delete_finding(base, "steady_pain")
+    left = edits.delete_finding(base, "rectal_pain")
     (change,) = (change for change in difference(base, left) if change.kind == "Law")
     assert (left.laws.laws[0].clauses, "Must not be advised: Observe at home" in change.before[0]) == ((), True)
 
