@@ -271,3 +271,10 @@ def test_the_plan_follows_what_can_be_had(shipped):
 def test_scores_stay_beneath_an_alarm_and_without_a_figure(shipped):
     for words in (f"age=25 {CLASSIC} shock=yes", f"age=25 {CLASSIC} pregnant=yes"):
         assert "AIR" in brief(shipped, readings(shipped, words)).note
+
+
+@pytest.mark.parametrize("scan", ["ultrasound=no observed_hours=15", "ct=inconclusive"])
+def test_fever_sends_nobody_home_who_would_be_scanned_again_without_it(shipped, scan):
+    man = f"age=19 sex=male pain_hours=16 migration=yes walking_pain=no pain_rlq=yes guarding=none rebound=no {scan}"
+    steps = [gist(shipped, f"{man} leukocytes=6.4 neutrophils=46% temperature={each}") for each in (37.6, 38.2, 39.2)]
+    assert HOME not in steps
