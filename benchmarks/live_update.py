@@ -4,7 +4,7 @@
 
 Requests go in turn through the whole middleware of one process on SQLite, and their processor times are compared.
 The peer is one of the lightest pages, the form for changing one's password. Each patient is new when sent
-with “Why” and “Scores” closed, as the form begins, and is sent again with both open. The same patients are then
+with the long folds closed, as the form begins, and is sent again with all of them open. The same patients are then
 advised after a rule that ties MRI to CT, and by the checkout of a release in FOLDER.
 
 Exits with 1 if the 99th percentile passes three times the median, if the rule doubles the median, if the median is
@@ -74,7 +74,7 @@ def serve(patients: list[dict[str, str]], rule: str) -> dict[str, float]:
     physician.force_login(User.objects.create_user("physician", "only for this benchmark", is_physician=True))
     student.force_login(User.objects.create_user("student", "only for this benchmark"))
     unfolded = partial(physician.post, content_type="application/x-www-form-urlencoded")
-    as_the_form_does = partial(unfolded, headers={"X-Closed-Folds": "why scores"})
+    as_the_form_does = partial(unfolded, headers={"X-Closed-Folds": "why what-next scores"})
     times: dict[str, list[float]] = {"plain": [], "physician": [], "advice": [], "unfolded": []}
     for findings in patients:
         requests = {

@@ -40,13 +40,17 @@ def add_catalogue(folder: Path) -> None:
 
 
 def language() -> str:
-    code = (_overridden.get() or _source() or "en")[:2].lower()
+    return _overridden.get() or _supported(_source() or "en")
+
+
+def _supported(code: str) -> str:
+    code = code[:2].lower()
     return code if code in LANGUAGES else "en"
 
 
 @contextmanager
 def override(code: str) -> Iterator[None]:
-    token = _overridden.set(code)
+    token = _overridden.set(_supported(code))
     try:
         yield
     finally:

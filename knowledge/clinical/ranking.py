@@ -146,11 +146,11 @@ class Ranker:
             if name in self._lifts and not reading.censored:
                 finding = self._catalogue.finding(name)
                 value = float(reading.value) + reading.correction if finding.scale else reading.value
-                lifts.append((_in_words(reading), self._lifts[name][finding.states.index(finding.state_of(value))]))
+                lifts.append((reading, self._lifts[name][finding.states.index(finding.state_of(value))]))
 
         def reasons(index: int) -> tuple[str, ...]:
             strongest = sorted(lifts, key=lambda pair: -pair[1][index])[:REASONS]
-            return tuple(words for words, lift in strongest if lift[index] >= SPEAKS_FOR)
+            return tuple(_in_words(reading) for reading, lift in strongest if lift[index] >= SPEAKS_FOR)
 
         names = self._catalogue.outcome_names
         return tuple(

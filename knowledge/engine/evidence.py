@@ -19,6 +19,8 @@ Evidence = Mapping[str, str | ArrayLike]
 BatchEvidence = Mapping[str, ArrayLike]
 """For each variable an (n, values) array of likelihoods. A row of ones means not examined."""
 
+_HANDFUL = 40
+
 
 class Observations(NamedTuple):
     """Checked evidence for `n` patients.
@@ -86,11 +88,7 @@ class Vocabulary:
                 seen[position] = self.value_index(position, given)
                 continue
             vector = self._array(position, given, 1)
-            # Python's own functions are quicker than numpy's on a handful of numbers.
-            numbers = vector.tolist()
-            if not (min(numbers) >= 0 and sum(numbers) < math.inf):
-                raise self._bad_likelihoods(position)
-            ceiling += math.log(max(1, *numbers))
+            ceiling += self._log_ceiling(position, vector)
             seen[position] = vector[:, None]
         return Observations(seen, 1, ceiling)
 
@@ -101,15 +99,25 @@ class Vocabulary:
         for name, given in batch.items():
             position = self.position(name)
             table = self._array(position, given, 2)
-            highest = table.max(initial=1)
-            if not (table.min(initial=0) >= 0 and highest < math.inf):
-                raise self._bad_likelihoods(position)
-            ceiling += math.log(highest)
+            ceiling += self._log_ceiling(position, table)
             seen[position] = table.T
             lengths.add(len(table))
         if len(lengths) != 1:
             raise InputError(_("A batch needs at least one variable, and the same number of rows for each."))
         return Observations(seen, lengths.pop(), ceiling)
+
+    def _log_ceiling(self, position: int, weights: Array) -> float:
+        """Return the logarithm of the largest weight, or 0 if none is above 1. Refuse weights that make no sense."""
+        if 0 < weights.size <= _HANDFUL:
+            # Python's own functions are quicker than numpy's here. Only the sum is sure to show a NaN.
+            numbers = weights.ravel().tolist()
+            is_sound, highest = min(numbers) >= 0 and sum(numbers) < math.inf, max(1, *numbers)
+        else:
+            highest = weights.max(initial=1)
+            is_sound = weights.min(initial=0) >= 0 and highest < math.inf
+        if not is_sound:
+            raise self._bad_likelihoods(position)
+        return math.log(highest)
 
     def _array(self, position: int, given: ArrayLike, axes: int) -> Array:
         try:

@@ -6,8 +6,8 @@
   const TYPING_PAUSE = 250;
   const TIMEOUT = 8000;
   const WATCH_EVERY = 10000;
-  // These are most of an answer's length, so the server sends their content only while they are open.
-  const LONG_FOLDS = ["why", "scores"];
+  // These are most of an answer's length and work, so the server sends their content only while they are open.
+  const LONG_FOLDS = ["why", "what-next", "scores"];
 
   const unfolded = new Map();
   let request = null;
@@ -17,7 +17,7 @@
   // "toggle" does not bubble.
   advice.addEventListener("toggle", ({ target }) => {
     if (target.id) unfolded.set(target.id, target.open);
-    if (target.open && target.querySelector("[data-left-out]")) update();
+    if (target.open && target.querySelector("[data-left-out]")) fetchAnswer();
   }, true);
 
   function show(content) {
@@ -79,20 +79,30 @@
       Object.assign(card.dataset, { summary: alarm, tone: "urgent" });
     }
     if (advice.firstElementChild?.dataset.summary !== card.dataset.summary
-        || form.classList.contains("outdated")) show(notice);
+        || advice.hasAttribute("aria-busy")) show(notice);
   }
 
-  // Marks the advice as out of date, and drops any request for it that is planned or under way.
-  function outdate() {
+  // Drops any request for advice that is planned or under way, since another will follow.
+  function awaitAnother() {
     clearTimeout(timer);
     request?.abort();
     request = null;
-    form.classList.add("outdated");
     advice.setAttribute("aria-busy", "true");
   }
 
-  async function update() {
+  function outdate() {
+    awaitAnother();
+    form.classList.add("outdated");
+  }
+
+  function update() {
     outdate();
+    fetchAnswer();
+  }
+
+  // By itself this leaves the advice readable, which is right as long as the findings have not changed.
+  async function fetchAnswer() {
+    awaitAnother();
     const mine = (request = new AbortController());
     const timeout = setTimeout(() => mine.abort(), TIMEOUT);
     const body = new URLSearchParams();
@@ -126,7 +136,7 @@
   // Notices a newly published version, a lost connection and its return while nobody types.
   // The X-Background header keeps these requests from counting as activity, which would prolong the sign-in.
   async function watch() {
-    if (document.hidden || form.classList.contains("outdated")) return;
+    if (document.hidden || advice.hasAttribute("aria-busy")) return;
     const before = request;
     let response;
     try {

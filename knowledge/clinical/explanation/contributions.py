@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,20 @@ def _effect(step: float) -> str:
     return f"÷ {figure}" if step <= -NEGLIGIBLE else f"× {figure}"
 
 
+@dataclass(frozen=True, eq=False)
+class _Support:
+    """The rules behind one patient's findings. They are looked up on first use, as most readers never open them."""
+
+    knowledge: Knowledge
+    evidence: Mapping[str, Floats]
+    highest: list[float]
+    """Each outcome's probability before or after the findings, whichever is higher."""
+
+    @cached_property
+    def grounds(self) -> dict[str, tuple[Ground, ...]]:
+        return grounds_for(self.knowledge, self.evidence)
+
+
 @dataclass(frozen=True)
 class Reason:
     """What one entered finding does to the odds of an outcome."""
@@ -45,14 +60,21 @@ class Reason:
     before: float
     after: float
     """The running probability, when the steps are taken in the order of the explanation."""
-    grounds: tuple[Ground, ...]
-    """The rules about this finding."""
-    estimated: bool
-    """Whether model-written estimates matter to this step. `basis` also counts those that hardly do."""
+    _support: _Support = field(repr=False, compare=False)
 
     @property
     def finding(self) -> Finding:
         return self.reading.finding
+
+    @property
+    def grounds(self) -> tuple[Ground, ...]:
+        """The rules about this finding."""
+        return self._support.grounds[str(self.finding.variable)]
+
+    @property
+    def estimated(self) -> bool:
+        """Whether model-written estimates matter to this step. `basis` also counts those that hardly do."""
+        return _leans_on_estimates(self.grounds, self._support.highest)
 
     @property
     def label(self) -> str:
@@ -145,10 +167,8 @@ def explain(
     entered = [finding for finding in catalogue.modelled if finding.name in readings]
     variables = [str(finding.variable) for finding in entered]
     posteriors = _posteriors_of_subsets(knowledge, variables, evidence)
-    grounds = grounds_for(knowledge, {name: evidence[name] for name in variables})
-    # Each outcome's probability before or after the findings, whichever is higher.
     highest = np.maximum(posteriors[_NONE_KNOWN], posteriors[_ALL_KNOWN]).tolist()
-    estimated = [_leans_on_estimates(grounds[variable], highest) for variable in variables]
+    support = _Support(knowledge, {name: evidence[name] for name in variables}, highest)
 
     def explanation(outcome: str) -> Explanation:
         mask = catalogue.outcome_mask(outcome)
@@ -174,8 +194,7 @@ def explain(
                     alone=float(steps_alone[index]),
                     before=running_probability[place],
                     after=running_probability[place + 1],
-                    grounds=grounds[variables[index]],
-                    estimated=estimated[index],
+                    _support=support,
                 )
             )
         overlap = float(log_odds[_ALL_KNOWN] - running[-1])

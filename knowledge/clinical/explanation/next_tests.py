@@ -1,6 +1,8 @@
 """What next: the plan for the advised test, and the other findings that could still change the advice."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, partial
 
 from knowledge.base.catalogue import Finding
 from knowledge.base.knowledge_base import Knowledge
@@ -15,28 +17,59 @@ RARE = 0.05
 
 
 @dataclass(frozen=True)
+class _Others:
+    """What there is to examine beside the advised test. `Outlook` explains the fields."""
+
+    examinations: tuple[Examination, ...] = ()
+    unasked: tuple[Finding, ...] = ()
+    settled: bool = False
+
+
+@dataclass(frozen=True, eq=False)
 class Outlook:
     """What could still be examined in one patient, and what that would change."""
 
     plan: Examination | None = None
     """The advised test."""
-    examinations: tuple[Examination, ...] = ()
-    """Those that a guard asks for, then those that could change the advice, the most valuable first.
+    is_waiting: bool = False
+    """Whether the advice waits for something: for the advised test, or for a blank finding that a guard asks for."""
+    _find_others: Callable[[], _Others] = _Others
 
-    A test that is not advised is left out, because the look-ahead has already found it not worth its cost.
-    """
-    unasked: tuple[Finding, ...] = ()
-    """Findings that could change the advice through a guard alone, or by a rare detail of a test that is done."""
-    settled: bool = False
-    """No single finding that is not entered could change the advice, not even a test that is not worth its cost."""
+    @cached_property
+    def _others(self) -> _Others:
+        """This supposes every result of every blank finding, so it waits until somebody asks."""
+        return self._find_others()
+
+    @property
+    def examinations(self) -> tuple[Examination, ...]:
+        """Those that a guard asks for, then those that could change the advice, the most valuable first.
+
+        A test that is not advised is left out, because the look-ahead has already found it not worth its cost.
+        """
+        return self._others.examinations
+
+    @property
+    def unasked(self) -> tuple[Finding, ...]:
+        """Findings that could change the advice through a guard alone, or by a rare detail of a test that is done."""
+        return self._others.unasked
+
+    @property
+    def settled(self) -> bool:
+        """Whether no single blank finding could change the advice, not even a test that is not worth its cost."""
+        return not self.is_waiting and self._others.settled
 
 
 def outlook(knowledge: Knowledge, consultation: Consultation) -> Outlook:
-    advice, patient = consultation.advice, consultation.patient
-    plan = _plan(knowledge, consultation)
+    advice, plan = consultation.advice, _plan(knowledge, consultation)
     if advice.verdict.overriding or not advice.verdict.figure:
-        return Outlook(plan)
+        return Outlook(plan, is_waiting=plan is not None)
     required = _awaited_by_cautions(advice) - set(advice.verdict.assumed)
+    is_waiting = bool(plan or required - advice.readings.keys())
+    return Outlook(plan, is_waiting, partial(_others, knowledge, consultation, required, is_waiting))
+
+
+def _others(knowledge: Knowledge, consultation: Consultation, required: set[str], is_waiting: bool) -> _Others:
+    advice, patient = consultation.advice, consultation.patient
     groups = _blank_findings(knowledge, consultation, required)
     need_a_test = _findings_of_tests_not_done(knowledge, advice) - required
     at_hand = [group for group in groups if group[0].name not in need_a_test]
@@ -44,11 +77,11 @@ def outlook(knowledge: Knowledge, consultation: Consultation) -> Outlook:
 
     supposed = SupposedResults(knowledge, patient, advice.costs, at_hand)
     examinations, unasked = _worth_examining(supposed, required, _main_findings_of_tests(knowledge))
-    settled = bool(advice.action) and not (plan or examinations or unasked)
+    settled = bool(advice.action) and not (is_waiting or examinations or unasked)
     if settled and costly:
         supposed = SupposedResults(knowledge, patient, advice.costs, costly)
         settled = not any(supposed.can_change_advice(index) for index in range(len(costly)))
-    return Outlook(plan, tuple(examinations), tuple(unasked), settled)
+    return _Others(tuple(examinations), tuple(unasked), settled)
 
 
 def _plan(knowledge: Knowledge, consultation: Consultation) -> Examination | None:

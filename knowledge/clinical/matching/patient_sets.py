@@ -14,6 +14,7 @@ Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 
 NOBODY: PatientSet = 0
+_WORD = np.dtype("<u8")
 
 
 def everyone_of(count: int) -> PatientSet:
@@ -30,8 +31,11 @@ def union(sets: Iterable[PatientSet]) -> PatientSet:
 def as_sets(masks: Mask) -> list[PatientSet]:
     """Return a set for each row of a table that has a column for each patient."""
     packed = np.packbits(masks, axis=1, bitorder="little")
-    if not packed.size:
-        return [NOBODY] * len(masks)
+    if packed.shape[1] <= _WORD.itemsize:
+        # One patient's advice needs only small sets, which numpy can turn into integers all at once.
+        words = np.zeros((len(masks), _WORD.itemsize), dtype=np.uint8)
+        words[:, : packed.shape[1]] = packed
+        return list(words.view(_WORD).ravel().tolist())
     rows = np.ascontiguousarray(packed).view(f"V{packed.shape[1]}").ravel().tolist()
     from_bytes = int.from_bytes
     return [from_bytes(row, "little") for row in rows]

@@ -39,6 +39,12 @@ def caught_up(page):
     expect(page.locator("#advice")).not_to_have_attribute("aria-busy", "true")
 
 
+def unfold_all(page):
+    page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
+    expect(page.locator("[data-left-out]")).to_have_count(0)
+    caught_up(page)
+
+
 def load(page, example):
     with next_page(page):
         page.get_by_role("button", name=example).click()
@@ -53,7 +59,7 @@ def test_a_man_of_23_with_right_lower_pain_and_13000_leukocytes_gets_his_advice(
     expect(page.locator("#appendicitis")).to_have_text(percent(advice.appendicitis))
     expect(page.locator("#expected-costs tr:not(.test)")).to_have_count(6)
     expect(page.locator("#plan")).to_contain_text("Inflamed appendix seen → Operation")
-    page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
+    unfold_all(page)
     check_page(page)
     assert page.evaluate("localStorage.length + sessionStorage.length") == 0
 
@@ -129,6 +135,7 @@ def test_following_the_suggestions_settles_an_undecided_patient(page, published)
             page.locator(f"input[name={name}][value={answer}]").check()
         caught_up(page)
     expect(suggested).to_have_count(0)
+    page.locator("#what-next > summary").click()
     # A red flag that was never asked about could still change it.
     expect(page.locator("#unasked")).to_contain_text("Signs of shock")
     expect(page.locator("#settled")).to_have_count(0)
@@ -155,12 +162,21 @@ def test_a_long_fold_is_fetched_for_the_present_findings_when_it_is_opened(page)
     load(page, "Classic")
     choose(page, "Loss of appetite", "yes")
     caught_up(page)
-    expect(page.locator("[data-left-out]")).to_have_count(2)
-    page.locator("#why > summary").click()
+    expect(page.locator("[data-left-out]")).to_have_count(3)
+    held = []
+    page.route("**/advice/", lambda route: held.append(route), times=1)
+    with page.expect_request("**/advice/"):
+        page.locator("#why > summary").click()
+    # The findings are the same, so the advice is not hidden in the meantime.
+    expect(page.locator("#findings")).not_to_have_class(re.compile("outdated"))
+    while not held:
+        page.wait_for_timeout(10)
+    held[0].continue_()
     expect(page.locator("#why-anorexia")).to_be_visible()
     expect(page.locator("#why > summary")).to_be_focused()
     page.locator("#scores > summary").click()
     expect(page.locator("#score-alvarado")).to_be_visible()
+    page.locator("#what-next > summary").click()
     expect(page.locator("[data-left-out]")).to_have_count(0)
 
 
@@ -184,7 +200,7 @@ def test_the_keyboard_alone_is_enough_on_a_phone_in_german(open_browser, publish
     expect(page.locator("#summary-text")).to_contain_text("Alter: 10,9 Jahre; Geschlecht: weiblich")
     expect(page.locator(".summary-bar")).to_be_in_viewport()
     expect(page.locator(".summary-bar")).to_contain_text("%")
-    page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
+    unfold_all(page)
     check_page(page)
 
 

@@ -58,6 +58,7 @@ def test_any_patient_has_a_briefing_in_plain_json_that_never_shows_certainty(shi
         assert json.loads(json.dumps(briefing.to_json(), allow_nan=False))["note"] == briefing.note
         assert "100" not in briefing.layout.probability_text
         assert all(reason.grounds for reason in briefing.reasons)
+        assert briefing.next_examinations or not briefing.outlook.is_waiting
 
 
 def test_answering_imports_no_heavy_library():
