@@ -27,12 +27,12 @@ from knowledge.i18n import gettext as _
 from knowledge.learning.counts import CohortCounts
 from knowledge.learning.graph import Edge, find_graph
 from knowledge.learning.intervals import (
+    PairRules,
+    SingleRules,
     opened,
     outcome_formula,
-    pair_rules,
     rounded_counts,
     rounded_shares,
-    single_rules,
 )
 from knowledge.learning.margins import estimate_margin
 from knowledge.learning.pooling import Pool
@@ -165,9 +165,10 @@ class _Fitter:
     ) -> None:
         """`emptied` is what the rules are added to: `base` with the new counts, and without its old induced rules."""
         self._base, self._emptied, self._pool, self._stated, self._tables = base, emptied, pool, stated, tables
-        self._findings = [base.catalogue.finding(name) for name in tables]
+        self._singles = [(each, SingleRules(pool, stated, each)) for each in map(base.catalogue.finding, tables)]
+        self._pairs: dict[tuple[str, str], PairRules] = {}
         self._switched_off = {(r.event, r.given) for r in base.rules if r.origin == "induced" and r.disabled}
-        singles = [single_rules(pool, stated, finding, tables[finding.name]) for finding in self._findings]
+        singles = [rules.at(tables[finding.name]) for finding, rules in self._singles]
         self._without_edges = self._extended(emptied, singles)
 
     def as_counted(self, edges: Sequence[Edge]) -> _Fitted:
@@ -175,7 +176,7 @@ class _Fitter:
         base, model = self._without_edges.base, self._without_edges.model
         if model is None or not edges:
             return self._without_edges
-        return self._extended(base, [pair_rules(self._pool, model, edge) for edge in edges])
+        return self._extended(base, [self._pair(edge, model).as_counted() for edge in edges])
 
     def for_advice(self, edges: Sequence[Edge], counted: _Fitted, tempering: Tempering) -> _Fitted:
         """Return the rules that `as_counted` gave for these edges, with their values reshaped and discounted."""
@@ -187,17 +188,23 @@ class _Fitter:
         @cache
         def keeping(share: float) -> _Fitted:
             discounted = shape.discounted(share)
-            singles = [single_rules(pool, stated, each, discounted.table(each).round(7)) for each in self._findings]
-            pairs = [pair_rules(pool, margins, edge, discounted) for edge in edges]
+            singles = [rules.at(discounted.table(finding).round(7)) for finding, rules in self._singles]
+            pairs = [self._pair(edge, margins).shaped(discounted) for edge in edges]
             return self._extended(self._emptied, [*singles, *pairs])
 
         share_kept = tempering.share(lambda share: keeping(share).model)
         return keeping(share_kept)
 
+    def _pair(self, edge: Edge, margins: Model) -> PairRules:
+        """Each edge is counted once, however often its rules are written."""
+        if (names := (edge[0].name, edge[1].name)) not in self._pairs:
+            self._pairs[names] = PairRules(self._pool, margins, edge)
+        return self._pairs[names]
+
     def _extended(self, base: KnowledgeBase, groups: Iterable[Iterable[Rule]]) -> _Fitted:
         """Add the rules and fit them. A rule that an admin had switched off stays off."""
         rules = (
-            replace(rule, disabled=(rule.event, rule.given) in self._switched_off)
+            replace(rule, disabled=True) if (rule.event, rule.given) in self._switched_off else rule
             for rule in chain.from_iterable(groups)
         )
         return _without_clashes(replace(base, rules=(*base.rules, *rules)))

@@ -8,6 +8,8 @@ the fit has shown which end *binds*, the other end is opened to the 95% limit, w
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
+from operator import itemgetter
 
 import numpy as np
 
@@ -15,7 +17,7 @@ from knowledge.base.catalogue import Finding
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.scale import Floats
 from knowledge.engine import And, Formula, Is, Model, Rule, rule_values
-from knowledge.learning.dependence import associations, both
+from knowledge.learning.dependence import Association, associations, both
 from knowledge.learning.events import events, formula
 from knowledge.learning.graph import Edge
 from knowledge.learning.pooling import Mask, Pool
@@ -31,25 +33,28 @@ DECIMALS = 4
 _UNIT = 10**DECIMALS
 
 
-def single_rules(pool: Pool, stated: Stated, finding: Finding, table: Floats) -> list[Rule]:
-    """Return rules on P(event | outcome) with the values of `table`, which is P(state | outcome).
+class SingleRules:
+    """Writes rules on P(event | outcome) for one finding.
 
     There is one for each event and outcome that has cases, and no stated rule on the same quantity.
     """
-    by_outcome: list[list[Rule]] = [[] for _row in table]
-    for event in events(finding):
-        hits, totals, source = _counted(pool, finding, event)
-        for index in np.flatnonzero(~stated.covered(finding, event) & (totals > 0)).tolist():
-            rule = Rule(
-                formula(finding, event),
-                outcome_formula(pool, index),
-                *_wilson(table[index] @ event, totals[index], TIGHT),
-                origin="induced",
-                source=source,
-                counts=rounded_counts(hits[index], totals[index]),
-            )
-            by_outcome[index].append(rule)
-    return [rule for rules in by_outcome for rule in rules]
+
+    def __init__(self, pool: Pool, stated: Stated, finding: Finding) -> None:
+        self._counted: list[tuple[int, Mask, float, Rule]] = []
+        """For each rule its outcome, its event, its cases, and the rule without its interval."""
+        for event in events(finding):
+            hits, totals, source = _counted(pool, finding, event)
+            for index in np.flatnonzero(~stated.covered(finding, event) & (totals > 0)).tolist():
+                counts = rounded_counts(hits[index], totals[index])
+                rule = Rule(formula(finding, event), outcome_formula(pool, index), 0, 1, "induced", source, counts)
+                self._counted.append((index, event, float(totals[index]), rule))
+        self._counted.sort(key=itemgetter(0))
+
+    def at(self, table: Floats) -> Iterator[Rule]:
+        """Yield the rules with the values of `table`, which is P(state | outcome)."""
+        for index, event, cases, rule in self._counted:
+            low, high = _wilson(float(table[index] @ event), cases, TIGHT)
+            yield replace(rule, low=low, high=high)
 
 
 def _counted(pool: Pool, finding: Finding, event: Mask) -> tuple[Floats, Floats, str]:
@@ -64,34 +69,45 @@ def _counted(pool: Pool, finding: Finding, event: Mask) -> tuple[Floats, Floats,
     return sums[0], sums[1], ", ".join(cohorts)
 
 
-def pair_rules(pool: Pool, model: Model, edge: Edge, shape: Shape | None = None) -> Iterator[Rule]:
-    """Yield rules on P(event of one finding | outcome and a condition on the other) for an edge.
+class PairRules:
+    """Writes rules on P(event of one finding | outcome and a condition on the other) for an edge."""
 
-    Their values are the counted odds ratios, applied to the frequencies in `model`, which is the fit of the rules on
-    single findings. With `shape`, the same rules take their values from that instead.
-    """
-    first, second = sorted(edge, key=lambda finding: -len(finding.states))
-    joints = [model.joint([pool.catalogue.outcome_variable, str(each.variable)]) for each in (first, second)]
-    # The tables are rounded, so that the solver's last digits never reach the rules.
-    tables = [(joint / joint.sum(axis=1, keepdims=True)).round(DECIMALS + 1) for joint in joints]
-    found = associations(pool, first, second, (pool.shares @ tables[0], pool.shares @ tables[1]))
-    shaped = shape.joint(first, second).round(DECIMALS + 3) if shape else None
-    for index in range(len(pool.shares)):
-        for each in found:
-            event, condition = tables[0][index] @ each.event, tables[1][index] @ each.condition
+    def __init__(self, pool: Pool, model: Model, edge: Edge) -> None:
+        """`model` is the fit of the rules on single findings."""
+        self._pool = pool
+        self._first, self._second = findings = sorted(edge, key=lambda finding: -len(finding.states))
+        joints = [model.joint([pool.catalogue.outcome_variable, str(each.variable)]) for each in findings]
+        # The tables are rounded, so that the solver's last digits never reach the rules.
+        first, second = [(joint / joint.sum(axis=1, keepdims=True)).round(DECIMALS + 1) for joint in joints]
+        found = associations(pool, self._first, self._second, (pool.shares @ first, pool.shares @ second))
+        self._counted: list[tuple[int, Association, float]] = []
+        """For each rule its outcome, its association, and the value that the odds ratio gives it."""
+        for index, each in product(range(len(pool.shares)), found):
+            event, condition = first[index] @ each.event, second[index] @ each.condition
             if each.totals[index] and 0 < event < 1 and 0 < condition < 1:
-                value = both(event, condition, each.log_odds_ratios[index]) / condition
-                if shaped is not None:
-                    value = each.event @ shaped[index] @ each.condition / (shaped[index] @ each.condition).sum()
-                yield Rule(
-                    formula(first, each.event),
-                    And((outcome_formula(pool, index), formula(second, each.condition))),
-                    # The ratio rests on the cases of all outcomes, and so does the width.
-                    *_wilson(value, each.totals.sum(), TIGHT),
-                    origin="induced",
-                    source=", ".join(each.cohorts),
-                    counts=rounded_counts(each.hits[index], each.totals[index]),
-                )
+                self._counted.append((index, each, both(event, condition, each.log_odds_ratios[index]) / condition))
+
+    def as_counted(self) -> Iterator[Rule]:
+        """Yield the rules with the counted odds ratios, applied to the frequencies in the model."""
+        return (self._rule(index, each, value) for index, each, value in self._counted)
+
+    def shaped(self, shape: Shape) -> Iterator[Rule]:
+        """Yield the same rules with their values taken from `shape`."""
+        joint = shape.joint(self._first, self._second).round(DECIMALS + 3)
+        for index, each, _value in self._counted:
+            value = each.event @ joint[index] @ each.condition / (joint[index] @ each.condition).sum()
+            yield self._rule(index, each, value)
+
+    def _rule(self, index: int, association: Association, value: float) -> Rule:
+        return Rule(
+            formula(self._first, association.event),
+            And((outcome_formula(self._pool, index), formula(self._second, association.condition))),
+            # The ratio rests on the cases of all outcomes, and so does the width.
+            *_wilson(float(value), float(association.totals.sum()), TIGHT),
+            origin="induced",
+            source=", ".join(association.cohorts),
+            counts=rounded_counts(association.hits[index], association.totals[index]),
+        )
 
 
 def opened(base: KnowledgeBase, model: Model | None) -> Iterator[Rule]:

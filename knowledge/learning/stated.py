@@ -1,5 +1,6 @@
 """The rules that were stated and not induced: literature, estimates and an admin's own. Induction yields to them."""
 
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -23,6 +24,7 @@ class Stated:
         self._covered: dict[tuple[str, bytes], Mask] = {}
         self._single: dict[str, Mask] = {}
         self._rows: dict[str, list[Row]] = {}
+        self._about = cache(self._find_about)
         for rule in base.rules:
             if rule.origin != "induced" and not rule.disabled and not base.retired_in(rule):
                 findings = tuple(name for name in variables_of(rule.event, rule.given) if name != self._outcome)
@@ -48,24 +50,33 @@ class Stated:
 
     def _stated(self, finding: Finding, event: Mask) -> Mask:
         """For each outcome, whether a rule names this very event: outright, or for every state of another finding."""
-        variable, outcomes = str(finding.variable), len(self._states[self._outcome])
-        covered = np.zeros(outcomes, dtype=bool)
+        covered = np.zeros(len(self._states[self._outcome]), dtype=bool)
+        for own_events, conditions in self._about(str(finding.variable)):
+            # A rule on the opposite event says the same.
+            is_same_or_opposite = (own_events == event).all(axis=1) | (own_events != event).all(axis=1)
+            covered |= conditions[is_same_or_opposite].any(axis=0).all(axis=1)
+        return covered
+
+    def _find_about(self, variable: str) -> list[tuple[Mask, Mask]]:
+        """Return the rules on this variable's events as two tables, for each other finding that they are given.
+
+        The first is rules by the variable's states. The second is rules by outcomes by the other finding's states.
+        """
+        found, outcomes = [], len(self._states[self._outcome])
         for findings, rules in self._rules.items():
             if findings[:1] != (variable,) or len(findings) > 2:
                 continue
-            conditions = self._over(self._outcome, *findings[1:])
-            stated = np.zeros_like(truth(None, conditions)).reshape(outcomes, -1)
+            own_events, conditions = [], []
             for rule in rules:
                 if variables_of(rule.event) == (variable,) and variable not in variables_of(rule.given):
-                    agrees = truth(rule.event, self._over(variable)) == event
-                    given = truth(rule.given, conditions).reshape(outcomes, -1)
-                    # A rule on the opposite event says the same. One on several outcomes says nothing of each.
-                    is_same_or_opposite = agrees.all() or not agrees.any()
-                    is_on_one_outcome = given.any(axis=1).sum() == 1
-                    if is_same_or_opposite and is_on_one_outcome:
-                        stated |= given
-            covered |= stated.all(axis=1)
-        return covered
+                    given = truth(rule.given, self._over(self._outcome, *findings[1:])).reshape(outcomes, -1)
+                    # A rule on several outcomes says nothing of each.
+                    if given.any(axis=1).sum() == 1:
+                        own_events.append(truth(rule.event, self._over(variable)))
+                        conditions.append(given)
+            if own_events:
+                found.append((np.array(own_events), np.array(conditions)))
+        return found
 
     def adjust(self, finding: Finding, table: Floats, shares: Floats) -> Floats:
         """Move P(finding | outcome) until it obeys the rules on this finding alone, keeping its shape elsewhere.

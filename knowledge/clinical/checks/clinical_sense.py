@@ -170,11 +170,12 @@ def _possible(patients: CheckPatients) -> Pending:
     """Check that the model calls nothing impossible or certain."""
 
     def nothing_certain() -> Judgement:
-        # The model is a product of factors over the rules' variables, so any zero shows in one of these tables.
-        catalogue = patients.catalogue
-        scopes = {frozenset(variables_of(rule.event, rule.given)) for rule in patients.rules}
+        catalogue, model = patients.catalogue, patients.knowledge.model
+        has_a_zero = any(np.min(factor.table) <= 0 for factor in model.conditionals())
+        # The model is a product of factors over the rules' variables, so a zero shows in one of their joint tables.
+        scopes = {frozenset(variables_of(rule.event, rule.given)) for rule in patients.rules if has_a_zero}
         for names in sorted(map(sorted, scopes)):
-            if patients.knowledge.model.joint(names, {}).min() <= 0:
+            if model.joint(names, {}).min() <= 0:
                 labels = [catalogue.by_variable[name].label for name in names if name in catalogue.by_variable]
                 detail = _("The rules exclude a combination of: %(findings)s.") % {"findings": ", ".join(labels)}
                 return False, detail, {}

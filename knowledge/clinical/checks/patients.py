@@ -10,6 +10,7 @@ import numpy as np
 
 from knowledge.base.knowledge_base import Knowledge
 from knowledge.base.scale import Floats
+from knowledge.engine import ImpossibleEvidence
 from knowledge.i18n import gettext as _
 
 BACKGROUNDS = 1000
@@ -22,7 +23,7 @@ class CheckPatients:
         self.knowledge, self._same_as = knowledge, same_as
         self.catalogue = knowledge.catalogue
         self.rules = [rule for rule in knowledge.base.rule_set().rules if not rule.disabled]
-        self.on_backgrounds = cache(self._on_backgrounds)
+        self._joints = cache(self._find_joints)
 
     def covers(self, name: str) -> bool:
         """Return whether the model has a variable for this finding."""
@@ -74,16 +75,23 @@ class CheckPatients:
     def background_posteriors(self) -> Floats:
         return self.knowledge.model.posteriors(self.catalogue.outcome_variable, self._evidence)
 
-    def _on_backgrounds(self, name: str, state: str | None) -> Floats:
+    def on_backgrounds(self, name: str, state: str | None) -> Floats:
         """The log odds of the target in every check patient, with this finding in this state or not examined."""
-        finding = self.catalogue.finding(name)
-        variable = str(finding.variable)
-        index = -1 if state is None else finding.states.index(state)
-        evidence = {**self._evidence, variable: np.repeat(self._rows(variable, np.array([index])), BACKGROUNDS, axis=0)}
-        found = self.knowledge.model.posteriors(self.catalogue.outcome_variable, evidence).clip(1e-300)
+        finding, joints = self.catalogue.finding(name), self._joints(name)
+        found = joints.sum(axis=2) if state is None else joints[:, :, finding.states.index(state)]
+        totals = found.sum(axis=1, keepdims=True)
+        if totals.min() <= 0:
+            raise ImpossibleEvidence
+        found = (found / totals).clip(1e-300)
         against = self.knowledge.base.checks.against
         harmless = self.catalogue.outcome_mask(against) if against else ~self.catalogue.ill
         return np.log(found @ self.catalogue.ill) - np.log(found @ harmless)
+
+    def _find_joints(self, name: str) -> Floats:
+        """Return P(outcome and state of this finding | background), as patients by outcomes by states."""
+        variable = str(self.catalogue.finding(name).variable)
+        evidence = {**self._evidence, variable: np.ones_like(self._evidence[variable])}
+        return self.knowledge.model.joints([self.catalogue.outcome_variable, variable], evidence)
 
     def describe_background(self, row: int, without: str) -> str:
         described = [
