@@ -13,6 +13,35 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.RemoveIndex(
+            model_name="episode",
+            name="episode_due",
+        ),
+        migrations.RemoveField(
+            model_name="episode",
+            name="due_at",
+        ),
+        migrations.RemoveField(
+            model_name="episode",
+            name="sent_home",
+        ),
+        migrations.AddField(
+            model_name="episode",
+            name="retired_at",
+            field=models.DateTimeField(help_text="When an upgrade found it too old for the board.", null=True),
+        ),
+        migrations.AddField(
+            model_name="patient",
+            name="external_key",
+            field=models.CharField(blank=True, db_index=True, help_text="See `launches.external_key`.", max_length=64),
+        ),
+        migrations.CreateModel(
+            name="Team",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("name", models.CharField(max_length=60)),
+            ],
+        ),
         migrations.CreateModel(
             name="Care",
             fields=[
@@ -86,6 +115,21 @@ class Migration(migrations.Migration):
                 ),
                 ("note", models.TextField(blank=True)),
                 ("risk", models.JSONField(help_text="As it stood then, so that a later rise is noticed.")),
+                (
+                    "author",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "episode",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="departures", to="records.episode"
+                    ),
+                ),
             ],
             options={
                 "ordering": ["pk"],
@@ -97,9 +141,41 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("added_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("removed_at", models.DateTimeField(null=True)),
+                (
+                    "added_by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "member",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "removed_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "team",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="memberships", to="records.team"
+                    ),
+                ),
             ],
             options={
                 "ordering": ["pk"],
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("removed_at", None)), fields=("team", "member"), name="member_once"
+                    )
+                ],
             },
         ),
         migrations.CreateModel(
@@ -110,162 +186,80 @@ class Migration(migrations.Migration):
                     "ends_at",
                     models.DateTimeField(help_text="Set once the outcome is known and care has ended.", null=True),
                 ),
+                (
+                    "colleague",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "episode",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="shares", to="records.episode"
+                    ),
+                ),
+                (
+                    "team",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="records.team"
+                    ),
+                ),
             ],
             options={
                 "abstract": False,
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            models.Q(("colleague", None), ("team__isnull", False)),
+                            models.Q(("colleague__isnull", False), ("team", None)),
+                            _connector="OR",
+                        ),
+                        name="share_has_one_party",
+                    )
+                ],
             },
         ),
         migrations.CreateModel(
             name="StandingShare",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "colleague",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "physician",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "team",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="records.team"
+                    ),
+                ),
             ],
             options={
                 "abstract": False,
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            models.Q(("colleague", None), ("team__isnull", False)),
+                            models.Q(("colleague__isnull", False), ("team", None)),
+                            _connector="OR",
+                        ),
+                        name="standingshare_has_one_party",
+                    )
+                ],
             },
-        ),
-        migrations.CreateModel(
-            name="Team",
-            fields=[
-                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
-                ("name", models.CharField(max_length=60)),
-            ],
-        ),
-        migrations.RemoveIndex(
-            model_name="episode",
-            name="episode_due",
-        ),
-        migrations.RemoveField(
-            model_name="episode",
-            name="due_at",
-        ),
-        migrations.RemoveField(
-            model_name="episode",
-            name="sent_home",
-        ),
-        migrations.AddField(
-            model_name="episode",
-            name="retired_at",
-            field=models.DateTimeField(help_text="When an upgrade found it too old for the board.", null=True),
-        ),
-        migrations.AddField(
-            model_name="patient",
-            name="external_key",
-            field=models.CharField(blank=True, db_index=True, help_text="See `launches.external_key`.", max_length=64),
-        ),
-        migrations.AddField(
-            model_name="departure",
-            name="author",
-            field=models.ForeignKey(
-                db_index=False,
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="+",
-                to=settings.AUTH_USER_MODEL,
-            ),
-        ),
-        migrations.AddField(
-            model_name="departure",
-            name="episode",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="departures", to="records.episode"
-            ),
-        ),
-        migrations.AddField(
-            model_name="membership",
-            name="added_by",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
-            ),
-        ),
-        migrations.AddField(
-            model_name="membership",
-            name="member",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
-            ),
-        ),
-        migrations.AddField(
-            model_name="membership",
-            name="removed_by",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
-            ),
-        ),
-        migrations.AddField(
-            model_name="share",
-            name="colleague",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to=settings.AUTH_USER_MODEL
-            ),
-        ),
-        migrations.AddField(
-            model_name="share",
-            name="episode",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="shares", to="records.episode"
-            ),
-        ),
-        migrations.AddField(
-            model_name="standingshare",
-            name="colleague",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to=settings.AUTH_USER_MODEL
-            ),
-        ),
-        migrations.AddField(
-            model_name="standingshare",
-            name="physician",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="+", to=settings.AUTH_USER_MODEL
-            ),
-        ),
-        migrations.AddField(
-            model_name="standingshare",
-            name="team",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="records.team"
-            ),
-        ),
-        migrations.AddField(
-            model_name="share",
-            name="team",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="records.team"
-            ),
-        ),
-        migrations.AddField(
-            model_name="membership",
-            name="team",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="memberships", to="records.team"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="standingshare",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    models.Q(("colleague", None), ("team__isnull", False)),
-                    models.Q(("colleague__isnull", False), ("team", None)),
-                    _connector="OR",
-                ),
-                name="standingshare_has_one_party",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="share",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    models.Q(("colleague", None), ("team__isnull", False)),
-                    models.Q(("colleague__isnull", False), ("team", None)),
-                    _connector="OR",
-                ),
-                name="share_has_one_party",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="membership",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("removed_at", None)), fields=("team", "member"), name="member_once"
-            ),
         ),
     ]
