@@ -9,7 +9,7 @@ import pytest
 from django.db import connection
 from hypothesis import settings
 
-ROOT = Path(__file__).parent.parent
+from tests.support.commands import ROOT, run_lexmed
 
 gc.set_threshold(50_000)  # as the command does
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
@@ -81,18 +81,18 @@ def shared():
 
 @pytest.fixture
 def lexmed(tmp_path):
-    """Run the command in a process of its own, with an empty data directory."""
+    """Run the command in a process of its own, with an empty data directory.
 
-    def run(*arguments, env=None, **options):
+    The process is forked. With `afresh`, a new interpreter is started instead, and takes `subprocess.run`'s options.
+    """
+
+    def run(*arguments, env=None, afresh=False, **options):
         inherited = {key: value for key, value in os.environ.items() if key != "DATABASE_URL"}
         own = {"PYTHONPATH": str(ROOT), "LEXMED_HOME": str(tmp_path / "home")}
-        return subprocess.run(
-            [sys.executable, "-m", "lexmed", *map(str, arguments)],
-            env={**inherited, **own, "DJANGO_SETTINGS_MODULE": "lexmed.settings", **(env or {})},
-            capture_output=True,
-            encoding="utf-8",
-            cwd=tmp_path,
-            **options,
-        )
+        environment = {**inherited, **own, "DJANGO_SETTINGS_MODULE": "lexmed.settings", **(env or {})}
+        if not afresh:
+            return run_lexmed(arguments, environment, tmp_path, **options)
+        command = [sys.executable, "-m", "lexmed", *map(str, arguments)]
+        return subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, encoding="utf-8", **options)
 
     return run

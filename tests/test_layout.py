@@ -5,7 +5,7 @@ import ast
 import pytest
 
 from knowledge.appendicitis import shipped_base
-from tests.conftest import ROOT
+from tests.support.commands import ROOT
 
 WITHOUT_MEDICINE = ("base", "changes", "clinical", "drawing", "engine", "evaluation", "learning", "tables")
 

@@ -10,7 +10,8 @@ import yaml
 
 from lexmed.operations.logs import JsonFormatter
 from tests.support.clinician import Browser
-from tests.support.processes import HOST, ROOT, Installation
+from tests.support.commands import ROOT
+from tests.support.processes import HOST, Installation
 
 pytestmark = pytest.mark.server
 

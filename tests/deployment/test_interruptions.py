@@ -6,6 +6,7 @@ import resource
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -54,7 +55,7 @@ def test_a_truncated_database_is_named_with_the_way_out(tmp_path, lexmed):
     whole = lzma.decompress((ROOT / "tests/releases/0.1.0.sqlite3.xz").read_bytes())
     (tmp_path / "home/lexmed.sqlite3").write_bytes(whole[: len(whole) // 2])
     for command in ["serve"], ["backup", "new.backup"], ["restore", ROOT / "tests/releases/0.1.0.backup"]:
-        done = lexmed(*command, timeout=60)
+        done = lexmed(*command)
         assert (done.returncode, done.stderr.count("\n")) == (1, 1), done.stderr
         assert "lexmed.sqlite3* aside" in done.stderr
 
@@ -65,7 +66,8 @@ def test_a_command_that_ends_leaves_all_data_in_the_database_file(tmp_path, lexm
 
 
 def test_setup_without_room_says_so(lexmed):
-    done = lexmed("setup", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)))
+    small_files_only = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (100_000, 100_000))
+    done = lexmed("setup", afresh=True, preexec_fn=small_files_only)
     assert (done.returncode, done.stderr.count("\n")) == (1, 1), done.stderr
     assert "free disk space" in done.stderr
 

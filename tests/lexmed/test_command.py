@@ -10,7 +10,7 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from tests.conftest import ROOT
+from tests.support.commands import ROOT
 from tests.support.processes import free_port
 
 fetch = build_opener(ProxyHandler({})).open

@@ -13,7 +13,7 @@ import pytest
 import lexmed
 from lexmed import frames
 from lexmed.cli import diagnose_table, evaluate, main
-from tests.conftest import ROOT
+from tests.support.commands import ROOT
 
 EXAMPLES = ROOT / "examples" / "patients.csv"
 

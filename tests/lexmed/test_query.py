@@ -25,7 +25,7 @@ def query(tmp_path, monkeypatch, capsys):
 
 def test_the_real_command_answers_the_queries_in_a_file(lexmed, tmp_path):
     (tmp_path / "rules.pit").write_text(VARIABLES + MODUS_PONENS, encoding="utf-8")
-    result = lexmed("query", "rules.pit", "--json")
+    result = lexmed("query", "rules.pit", "--json", afresh=True)
     # On a busy machine even this fit takes the second after which progress is shown.
     assert (result.returncode, result.stderr.removeprefix("Fitting the rules …\n")) == (0, "")
     assert json.loads(result.stdout) == [{"query": "P([B=y])", "probability": pytest.approx(0.38)}]

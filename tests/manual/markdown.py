@@ -4,7 +4,7 @@ import re
 
 from markdown_it import MarkdownIt
 
-from tests.conftest import ROOT
+from tests.support.commands import ROOT
 
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(DOCS.rglob("*.md"))]

@@ -4,8 +4,8 @@ import shlex
 import pytest
 
 from knowledge.engine import fit, parse
-from tests.conftest import ROOT
 from tests.manual.markdown import DOCS, PAGES, anchors, links, read
+from tests.support.commands import ROOT
 
 README = ROOT / "README.md"
 SOURCES = ("accounts", "benchmarks", "diagnosis", "knowledge", "lexmed", "templates", "tests", ".ci")

@@ -4,9 +4,9 @@ import re
 from functools import partial
 
 from knowledge import i18n
-from tests.conftest import ROOT
 from tests.manual import knowledge_tables, program_tables
 from tests.manual.markdown import DOCS, GENERATED, PAGES, read
+from tests.support.commands import ROOT
 
 PACKAGES = ("accounts", "diagnosis", "knowledge", "lexmed")
 

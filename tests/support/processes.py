@@ -16,8 +16,8 @@ from pathlib import Path
 import yaml
 
 from tests.support.clinician import Browser
+from tests.support.commands import ROOT, run_lexmed
 
-ROOT = Path(__file__).parent.parent.parent
 SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
 HOST = "lexmed.example"
 
@@ -125,13 +125,11 @@ class Installation:
         }
         self.log = self.folder / "log"
 
-    def _command(self, words):
-        return [sys.executable, "-m", *map(str, words)] if words[0] == "lexmed" else list(words)
-
     def run(self, *words, check=True, **more):
-        done = subprocess.run(
-            self._command(words), env=self.environment | more, cwd=self.folder, capture_output=True, text=True
-        )
+        if words[0] == "lexmed":
+            done = run_lexmed(words[1:], self.environment | more, self.folder)
+        else:
+            done = subprocess.run(words, env=self.environment | more, cwd=self.folder, capture_output=True, text=True)
         assert not (check and done.returncode), done.stdout + done.stderr
         return done
 
@@ -142,7 +140,7 @@ class Installation:
     def start(self, *words, **more):
         with self.log.open("a") as log:
             process = subprocess.Popen(
-                self._command(words),
+                [sys.executable, "-m", *map(str, words)],
                 env=self.environment | more,
                 cwd=self.folder,
                 stdout=log,

@@ -5,7 +5,7 @@ import lzma
 import sqlite3
 from contextlib import closing
 
-from tests.conftest import ROOT
+from tests.support.commands import ROOT
 
 
 def released_files(release):

@@ -15,7 +15,7 @@ from knowledge.clinical.checks import law_search
 from knowledge.clinical.checks.awkward_patients import awkward_patients
 from knowledge.clinical.values import read_findings
 from knowledge.engine import Is, Rule, rule_values
-from tests.conftest import ROOT
+from tests.support.commands import ROOT
 
 CLASSIC = "sex=male pain_hours=20 migration=yes vomiting=yes pain_rlq=yes guarding=local rebound=yes leukocytes=15"
 WELL_CHILD = (

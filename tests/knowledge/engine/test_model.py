@@ -11,10 +11,10 @@ import pytest
 from knowledge.engine import And, Ensemble, Factor, ImpossibleEvidence, Is, Model, Not, Or, TooLarge, Variable, fit
 from knowledge.engine import formulas as formula_tables
 from knowledge.errors import InputError
-from tests.conftest import ROOT
 from tests.knowledge.engine import random_rules
 from tests.knowledge.engine.dense import Dense
 from tests.knowledge.engine.examples import BURGLARY, ROADWORKS, rules
+from tests.support.commands import ROOT
 
 YES_NO = ("y", "n")
 

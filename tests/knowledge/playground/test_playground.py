@@ -17,8 +17,8 @@ from knowledge.playground import experiments, limits, monitors, run_queue
 from knowledge.playground.examples import EXAMPLES
 from knowledge.playground.models import Experiment
 from knowledge.playground.solver_process import export, work
-from tests.conftest import ROOT
 from tests.knowledge.engine.examples import rule_text
+from tests.support.commands import ROOT
 
 NETWORK = EXAMPLES["alarm-network"].text
 ANSWERS = {

@@ -25,7 +25,7 @@ def words_of(shipped, name):
 
 
 def test_the_real_command_prints_one_json_object_and_says_which_knowledge_it_used(lexmed, shipped):
-    done = lexmed("diagnose", "age=23", "--json", "sex=male", "leukocytes=13000")
+    done = lexmed("diagnose", "age=23", "--json", "sex=male", "leukocytes=13000", afresh=True)
     assert (done.returncode, done.stderr.strip()) == (0, "Using the shipped knowledge.")
     record = json.loads(done.stdout)
     assert sum(record["probabilities"].values()) == pytest.approx(1)
@@ -40,7 +40,7 @@ def test_the_real_command_prints_one_json_object_and_says_which_knowledge_it_use
 
 
 def test_a_terminal_without_unicode_still_gets_its_advice(lexmed, shipped):
-    done = lexmed("diagnose", *words_of(shipped, "classic"), env={"PYTHONIOENCODING": "ascii"})
+    done = lexmed("diagnose", *words_of(shipped, "classic"), env={"PYTHONIOENCODING": "ascii"}, afresh=True)
     assert (done.returncode, done.stdout.splitlines()[0]) == (0, "Advice: Operation.")
 
 

@@ -14,8 +14,8 @@ from diagnosis.records.sharing.release import cases_for_learning, released_for_r
 from lexmed.demo.shift import draw_shift
 from lexmed.demo.sign_in_links import sign_in_path
 from lexmed.demo.synthetic import PEOPLE, create_people, draw_history
-from tests.conftest import ROOT
 from tests.support.archive import Form
+from tests.support.commands import ROOT
 from tests.support.processes import free_port
 
 
