@@ -68,9 +68,7 @@ def test_every_value_survives_the_way_from_sqlite_to_postgresql(filled, postgres
     site.run("lexmed", "backup", "still empty")
     assert contents(tmp_path / "empty") == contents(tmp_path / "still empty")
 
-    # Through a pipe, as with Compose.
-    lexmed = f"{sys.executable} -m lexmed"
-    site.run("sh", "-c", f"DATABASE_URL= LEXMED_HOME={filled.folder / 'home'} {lexmed} backup - | {lexmed} restore -")
+    site.run("lexmed", "restore", filled.folder / "first")
     site.run("lexmed", "backup", "second")
     assert contents(tmp_path / "second") == contents(filled.folder / "first")
     assert "are reproduced" in site.run("lexmed", "verify").stdout
@@ -90,6 +88,13 @@ def test_a_backup_does_not_replace_a_device_or_a_pipe(filled):
     os.mkfifo(pipe := filled.folder / "pipe")
     assert "exists already" in filled.run("lexmed", "backup", pipe, check=False).stderr
     assert pipe.is_fifo()
+
+
+def test_a_backup_goes_through_a_pipe_as_with_compose(filled, tmp_path):
+    lexmed, copy = f"{sys.executable} -m lexmed", Installation(tmp_path)
+    filled.run("sh", "-c", f"{lexmed} backup - | LEXMED_HOME={tmp_path / 'home'} {lexmed} restore -")
+    copy.run("lexmed", "backup", "second")
+    assert contents(tmp_path / "second") == contents(filled.folder / "first")
 
 
 def test_a_restore_overwrites_no_data(filled):

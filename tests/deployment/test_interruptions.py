@@ -55,7 +55,7 @@ def test_a_truncated_database_is_named_with_the_way_out(tmp_path, lexmed):
     whole = lzma.decompress((ROOT / "tests/releases/0.1.0.sqlite3.xz").read_bytes())
     (tmp_path / "home/lexmed.sqlite3").write_bytes(whole[: len(whole) // 2])
     for command in ["serve"], ["backup", "new.backup"], ["restore", ROOT / "tests/releases/0.1.0.backup"]:
-        done = lexmed(*command)
+        done = lexmed(*command, afresh=True, timeout=60)
         assert (done.returncode, done.stderr.count("\n")) == (1, 1), done.stderr
         assert "lexmed.sqlite3* aside" in done.stderr
 
