@@ -8,12 +8,12 @@ import sys
 from collections import defaultdict
 from gettext import GNUTranslations
 from io import BytesIO
-from pathlib import Path
 
 import pytest
 from django.utils import translation
 
-ROOT = Path(__file__).parent.parent
+from tests.support.commands import ROOT
+
 PACKAGES = ("lexmed", "accounts", "diagnosis", "knowledge")
 PLACEHOLDER = re.compile(r"%\(\w+\)[a-z]|%%|</?[a-z][^>]*>")
 

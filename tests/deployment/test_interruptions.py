@@ -7,16 +7,15 @@ import signal
 import subprocess
 import sys
 from functools import partial
-from pathlib import Path
 
 import pytest
 from django.db import connection
 
 from lexmed.operations import health
+from tests.support.commands import ROOT
 
 pytestmark = pytest.mark.server
 
-ROOT = Path(__file__).parents[2]
 KILLED_HALFWAY = """
 import os, signal, sys, django
 from pathlib import Path

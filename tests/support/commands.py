@@ -13,8 +13,9 @@ ROOT = Path(__file__).parents[2]
 
 @cache
 def _fork_server():
-    """It ends when its input does, which is with this process."""
+    """Start the fork server. It ends with this process, which closes its input."""
     command = [sys.executable, "-P", Path(__file__).with_name("fork_server.py")]
+    # Python and numpy read these as they start, so a forked command cannot change them.
     environment = os.environ | {"PYTHONPATH": str(ROOT), "OMP_NUM_THREADS": "1", "PYTHONIOENCODING": "utf-8"}
     return subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
@@ -27,7 +28,7 @@ def run_lexmed(arguments, environment, folder):
         try:
             status = int(server.stdout.readline())
         except BaseException:
-            # After a timeout, the next command would be given this one's status.
+            # If the test times out here, a new server must take over, or the next command would get this status.
             _fork_server.cache_clear()
             raise
         return subprocess.CompletedProcess(arguments, status, out.read(), err.read())

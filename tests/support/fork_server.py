@@ -1,7 +1,7 @@
 """A program that imports Lexmed's libraries once, and then forks for each command that it is sent.
 
-Importing takes most of a short command's time. Nothing here reads the settings or the environment, so each command
-still starts from its own, and ends as any Python process does.
+Importing takes most of a short command's time. None of these modules loads Django's settings, so each command still
+reads them from its own environment, and ends as any Python process does.
 """
 
 import gc
@@ -38,7 +38,8 @@ IMPORTED_ONCE = (
 )
 
 
-def become(arguments, environment, folder, streams):
+def run_command(arguments, environment, folder, streams):
+    """`streams` are the paths for standard input, output and error."""
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
@@ -54,9 +55,9 @@ def serve():
     gc.freeze()
     for line in sys.stdin:
         if not (child := os.fork()):
-            return become(**json.loads(line))
+            run_command(**json.loads(line))
+            return
         print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
-    return None
 
 
 if __name__ == "__main__":
