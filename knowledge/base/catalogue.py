@@ -459,7 +459,11 @@ class Catalogue:
         members = self.groups.get(name or "", (name,))
         return np.array([outcome in members for outcome in self.outcome_names])
 
+    @cached_property
+    def states(self) -> Mapping[str, tuple[str, ...]]:
+        """The values of each variable of the model, the outcome first."""
+        findings = {variable: finding.states for variable, finding in self.by_variable.items()}
+        return {self.outcome_variable: self.outcome_names, **findings}
+
     def variables(self) -> tuple[Variable, ...]:
-        """The variables of the model, the outcome first."""
-        findings = (Variable(variable, finding.states) for variable, finding in self.by_variable.items())
-        return (Variable(self.outcome_variable, self.outcome_names), *findings)
+        return tuple(Variable(name, values) for name, values in self.states.items())

@@ -207,16 +207,12 @@ class KnowledgeBase:
     def _with_states(self, variable: str, rate: tuple[float, ...]) -> BaseRate:
         if isinstance(rate, BaseRate):
             return rate
-        require_known(variable, self._states, "base_rates")
-        if len(rate) != len(self._states[variable]) or not all(share > 0 for share in rate):
+        require_known(variable, self.catalogue.states, "base_rates")
+        if len(rate) != len(self.catalogue.states[variable]) or not all(share > 0 for share in rate):
             raise InvalidKnowledge(
                 _("%(variable)s needs a base rate above 0 for each of its values.") % {"variable": variable}
             )
-        return BaseRate.over(self._states[variable], rate)
-
-    @cached_property
-    def _states(self) -> Mapping[str, tuple[str, ...]]:
-        return {variable.name: variable.values for variable in self.catalogue.variables()}
+        return BaseRate.over(self.catalogue.states[variable], rate)
 
     @cached_property
     def prior_shares(self) -> Floats:
@@ -291,7 +287,7 @@ class KnowledgeBase:
     def retired_in(self, rule: Rule) -> tuple[Is, ...]:
         """The states in a rule that the catalogue no longer has."""
         atoms = (*atoms_of(rule.event), *atoms_of(rule.given))
-        return tuple(atom for atom in atoms if atom.value not in self._states.get(atom.variable, ()))
+        return tuple(atom for atom in atoms if atom.value not in self.catalogue.states.get(atom.variable, ()))
 
     @cached_property
     def outdated_rules(self) -> tuple[Rule, ...]:
@@ -304,7 +300,7 @@ class KnowledgeBase:
         return tuple(
             variable
             for variable, rate in self.base_rates.items()
-            if isinstance(rate, BaseRate) and rate.states != self._states.get(variable)
+            if isinstance(rate, BaseRate) and rate.states != self.catalogue.states.get(variable)
         )
 
     def rule_set(self) -> RuleSet:

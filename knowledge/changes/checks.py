@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 from knowledge import i18n
 from knowledge.base.knowledge_base import Knowledge, KnowledgeBase
@@ -88,12 +89,13 @@ def _no_gaps(base: KnowledgeBase) -> Check:
     """
     catalogue = base.catalogue
     covered: dict[str, set[str]] = {}
+    outcomes_given = cache(partial(outcomes_of, catalogue))
     for rule in base.rules:
         if not rule.disabled and not base.retired_in(rule):
             # A rule on P(outcome | finding) leaves no outcome open: the prior settles the rest.
             reverse = catalogue.outcome_variable in variables_of(rule.event)
             for variable in variables_of(rule.event, rule.given if reverse else None):
-                outcomes = catalogue.outcome_names if reverse else outcomes_of(catalogue, rule.given)
+                outcomes = catalogue.outcome_names if reverse else outcomes_given(rule.given)
                 covered.setdefault(variable, set()).update(outcomes)
     gaps = [
         _("“%(finding)s” has none for: %(outcomes)s.") % {"finding": finding.label, "outcomes": ", ".join(missing)}

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from knowledge.base.catalogue import SINGLE, Action, Section
-from knowledge.base.criteria import Criteria, Situation
+from knowledge.base.criteria import Situation
 from knowledge.base.guards import TEST, WEIGHED, Stage
 from knowledge.base.knowledge_base import KnowledgeBase
 from knowledge.base.scale import Unit
@@ -126,13 +126,13 @@ def users_of_situation(base: KnowledgeBase, name: str) -> list[str]:
     """Return the text or label of each part that refers to this situation."""
     causes = (*base.must_not_miss, *base.differential.diseases)
     named: list[Situation | DiagnosticTest | Cause] = [*base.situations, *base.tests, *causes]
-    users: list[tuple[Criteria, str]] = [
-        *((guard, guard.text) for guard in base.guards),
-        *((each, each.label) for each in named),
-        (base.differential, _("Differential")),
-        *((each, test.label) for test in base.tests for each in test.surcharges),
+    labels = [
+        *(guard.text for guard in base.guards if name in guard.situations),
+        *(each.label for each in named if name in each.situations),
+        *([_("Differential")] if name in base.differential.situations else []),
+        *(test.label for test in base.tests for each in test.surcharges if name in each.situations),
     ]
-    return list(dict.fromkeys(label for user, label in users if name in user.situations))
+    return list(dict.fromkeys(labels))
 
 
 def delete_situation(base: KnowledgeBase, name: str) -> KnowledgeBase:

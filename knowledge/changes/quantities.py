@@ -19,10 +19,9 @@ def _states(catalogue: Catalogue, *formulas: Formula | None) -> States | None:
 
     Values that the catalogue no longer has are included, so that outdated rules can be read too.
     """
-    known = {variable.name: variable.values for variable in catalogue.variables()}
     states = {catalogue.outcome_variable: catalogue.outcome_names}
     for atom in (atom for formula in formulas for atom in atoms_of(formula)):
-        values = states.get(atom.variable, known.get(atom.variable, ()))
+        values = states.get(atom.variable, catalogue.states.get(atom.variable, ()))
         states[atom.variable] = values if atom.value in values else (*values, atom.value)
     return states if len(states) < 16 and math.prod(map(len, states.values())) <= MAX_CELLS else None
 

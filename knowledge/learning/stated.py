@@ -17,7 +17,7 @@ from knowledge.learning.projection import Row, States, project, truth
 class Stated:
     def __init__(self, base: KnowledgeBase) -> None:
         self._outcome = base.catalogue.outcome_variable
-        self._states = {variable.name: variable.values for variable in base.catalogue.variables()}
+        self._states = base.catalogue.states
         self._rules: dict[tuple[str, ...], list[Rule]] = {}
         """The stated rules in force, by the variables that they speak of beside the outcome."""
         # These are caches, since induction asks the same questions for each set of edges that it tries.

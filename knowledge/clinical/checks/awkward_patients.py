@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
 
 import numpy as np
 
@@ -100,7 +99,7 @@ class _Shaper:
         ]
         if len(demands) < 2:
             return
-        pairs = self._rng.permutation(list(combinations(range(len(demands)), 2)))
+        pairs = self._rng.permutation(np.transpose(np.triu_indices(len(demands), 1)))
         quarter = self._rng.integers(4, size=count)
         meets_one, meets_two = quarter == 1, quarter > 1
         # Each patient has the indices of two demands, of which either may be -1 for none.
