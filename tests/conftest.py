@@ -15,7 +15,7 @@ gc.set_threshold(50_000)  # as the command does
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
-pytest_plugins = ["tests.support.site", "tests.support.browser", "tests.support.tabs"]
+pytest_plugins = ["tests.support.site", "tests.support.shared_work", "tests.support.browser", "tests.support.tabs"]
 
 
 OUTSIDE_DATA = "outside data"

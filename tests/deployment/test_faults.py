@@ -34,6 +34,11 @@ from knowledge.editing import drafts, publishing
 draft = drafts.open_drafts().get(pk=%d)
 publishing.request_publication(draft, revision=draft.revision, by=User.objects.first(), reason="r", override_reason="r")
 """
+QUICK_JOB = """
+from knowledge.calibration import drift_monitor
+from knowledge.jobs.queue import enqueue
+print(enqueue(drift_monitor.JOB).pk)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -56,6 +61,10 @@ def rows(site, query):
 
 def last_job(site):
     return rows(site, "SELECT state, attempt, progress FROM knowledge_job ORDER BY id DESC LIMIT 1")[0]
+
+
+def state_of(site, job):
+    return rows(site, f"SELECT state FROM knowledge_job WHERE id = {job}")[0][0]
 
 
 def request_publication(site):
@@ -160,16 +169,16 @@ def test_a_killed_workers_build_is_taken_up_again_and_every_process_changes_over
 def test_without_redis_diagnoses_and_saves_go_on_and_jobs_wait(site, redis):
     redis.close()
     try:
-        site.python(DRAFT)
+        job = site.python(QUICK_JOB)
         saves = Saves()
         with clinicians(site, lambda browser: (browser.advice(PATIENT), saves(browser))):
             saves.wait_for_more()
             saves.wait_for_more()
-        assert (saves.unanswered, last_job(site)[0]) == (0, "queued")
+        assert (saves.unanswered, state_of(site, job)) == (0, "queued")
         assert Browser(HOST, site.webs[0].port).status("/readyz") == 200
     finally:
         redis.start()
-    wait_until(lambda: last_job(site)[0] == "done")
+    wait_until(lambda: state_of(site, job) == "done")
     saves.check(site)
 
 
@@ -188,8 +197,8 @@ def test_a_crash_of_postgresql_loses_and_doubles_no_save(site, postgres):
         saves.wait_for_more()
     assert saves.unanswered
     saves.check(site)
-    site.python(DRAFT)
-    wait_until(lambda: last_job(site)[0] == "done")
+    job = site.python(QUICK_JOB)
+    wait_until(lambda: state_of(site, job) == "done")
 
 
 def test_a_killed_web_process_loses_and_doubles_no_save(site):

@@ -1,8 +1,7 @@
 """A site with published knowledge and a fixed cast of people."""
 
 from contextlib import nullcontext
-from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from itertools import islice
 from types import SimpleNamespace
 
@@ -11,7 +10,7 @@ from django.test import Client
 from django.utils import translation
 
 from accounts.allowance import COUNTS
-from knowledge.base.files import fingerprint, hash_files, write_base
+from knowledge.base.files import hash_files, write_base
 
 PASSWORD = "correct horse battery staple"
 CAST = {
@@ -79,61 +78,6 @@ def run_jobs(db, monkeypatch):
                 run_job.apply((job.pk,), throw=True)
 
     return run
-
-
-def _shared(function, key):
-    """Return the function with its results kept by `key`, which takes the same positional arguments."""
-    results = {}
-
-    def once(*arguments, **options):
-        if (found := key(*arguments)) not in results:
-            results[found] = function(*arguments, **options)
-        return results[found]
-
-    return once
-
-
-@pytest.fixture(scope="session")
-def _shared_work():
-    """Fits, inductions and checks depend on nothing but their input, so each is worked out once for all tests."""
-    from knowledge.changes.checks import check_draft
-    from knowledge.clinical.checks import law_search
-    from knowledge.engine import fit
-    from knowledge.learning.fitting import build
-    from knowledge.learning.induction import induce
-
-    def refitted(base, progress=None):
-        return replace(build_once(base), base=base)
-
-    build_once = _shared(partial(build, resamples=1), lambda base: base.rule_set())
-    return SimpleNamespace(
-        fit=_shared(fit, lambda rule_set: rule_set),
-        build=refitted,
-        induce=_shared(induce, lambda base, cohorts, _progress: (fingerprint(base), *(c.to_json() for c in cohorts))),
-        check_draft=_shared(
-            check_draft,
-            lambda draft, earlier, _progress: (fingerprint(draft.base), fingerprint(earlier.base), law_search.PATIENTS),
-        ),
-    )
-
-
-@pytest.fixture
-def few_drawn_patients(monkeypatch, _shared_work):
-    """Make a draft's jobs cheap: hardly any patients for the preview and the laws, one resample, and shared results.
-
-    A test that is about the preview or the laws sets more patients again.
-    """
-    monkeypatch.setattr("knowledge.editing.preview.DRAWN", 2)
-    monkeypatch.setattr("knowledge.clinical.checks.law_search.PATIENTS", 1)
-    users = {
-        "fit": ("editing.fit_job", "learning.fitting", "learning.induction"),
-        "build": ("editing.publishing", "editing.upgrade"),
-        "induce": ("editing.fit_job", "editing.learning"),
-        "check_draft": ("editing.fit_job",),
-    }
-    for name, modules in users.items():
-        for module in modules:
-            monkeypatch.setattr(f"knowledge.{module}.{name}", getattr(_shared_work, name))
 
 
 @pytest.fixture

@@ -58,13 +58,17 @@ class Dense:
         return -self.optimum(-hits, condition), self.optimum(hits, condition)
 
     def possible_worlds(self):
-        """Drops the worlds that no obedient distribution weighs, by finding the others a few at a time."""
+        """Drops the worlds that no obedient distribution weighs, by finding the others many at a time.
+
+        No world may have more than 1, which spreads the weight. Uncapped, a solution has only a few.
+        """
         unseen = np.ones(len(self.worlds))
         while unseen.any():
-            result = linprog(0 * unseen, -self.rows, np.zeros(len(self.rows)), unseen[None], [1])
-            if not result.success:
+            result = linprog(-unseen, -self.rows, np.zeros(len(self.rows)), bounds=(0, 1))
+            found = (result.x > 1e-9) & (unseen == 1)
+            if not found.any():
                 break
-            unseen[result.x > 1e-9] = 0
+            unseen[found] = 0
         return unseen == 0
 
     def maximum_entropy(self):
