@@ -1,16 +1,16 @@
 """A site with published knowledge and a fixed cast of people."""
 
 from contextlib import nullcontext
-from functools import cache
 from itertools import islice
 from types import SimpleNamespace
 
 import pytest
+from django.db import connection
 from django.test import Client
 from django.utils import translation
 
 from accounts.allowance import COUNTS
-from knowledge.base.files import hash_files, write_base
+from knowledge.base.files import fingerprint
 
 PASSWORD = "correct horse battery staple"
 CAST = {
@@ -21,6 +21,7 @@ CAST = {
     "reviewer": "is_reviewer",
     "manager": "is_account_manager",
 }
+VERSION_TABLES = ("knowledge_version", "knowledge_fit")
 
 
 @pytest.fixture(scope="session")
@@ -31,20 +32,28 @@ def shipped():
 
 
 @pytest.fixture(scope="session")
-def _as_stored(shipped):
-    """The shipped knowledge with its files and fits written out once, and not for each of a thousand tests."""
-    fits = [SimpleNamespace(to_bytes=cache(fit.to_bytes)) for fit in shipped.fits]
-    files = write_base(shipped.base)
-    return SimpleNamespace(fits=fits), files, hash_files(files)
+def _spare_version(django_db_setup, django_db_blocker, shipped):
+    """Publish once, and move the rows to tables that Django does not know and so never empties.
+
+    Copying them back takes a fraction of the time of encoding and sending a megabyte for each of a thousand tests.
+    """
+    from knowledge import versions
+
+    with django_db_blocker.unblock(), connection.cursor() as cursor:
+        version = versions.publish(shipped, after=0, by=None, reason="", shipped_fingerprint=fingerprint(shipped.base))
+        for table in VERSION_TABLES:
+            cursor.execute(f"CREATE TABLE spare_{table} AS SELECT * FROM {table}")
+        version.delete()
 
 
 @pytest.fixture
-def published(db, _as_stored):
+def published(db, _spare_version):
     """The shipped knowledge as version 1."""
     from knowledge import versions
 
-    knowledge, files, fingerprint = _as_stored
-    versions.publish(knowledge, after=0, by=None, reason="", shipped_fingerprint=fingerprint, files=files)
+    with connection.cursor() as cursor:
+        for table in VERSION_TABLES:
+            cursor.execute(f"INSERT INTO {table} SELECT * FROM spare_{table}")
     return versions.live()
 
 
@@ -93,8 +102,6 @@ def worker(transactional_db):
 @pytest.fixture(scope="session", autouse=True)
 def _flush_past_the_audit_triggers():
     """Django empties the tables between tests, which the audit log refuses. The triggers hold at all other times."""
-    from django.db import connection
-
     operations = type(connection.ops)
     flush = operations.execute_sql_flush
 
