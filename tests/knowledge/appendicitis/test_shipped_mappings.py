@@ -19,7 +19,7 @@ def options(table, name):
 @pytest.fixture(scope="module")
 def regensburg(shared):
     path = shared / "data" / "regensburg.xlsx"
-    return read_table(path, CATALOGUE, find_mapping("regensburg")), pd.read_excel(path)
+    return read_table(path, CATALOGUE, find_mapping("regensburg")), pd.read_excel(path, engine="openpyxl")
 
 
 @pytest.mark.slow
