@@ -466,4 +466,5 @@ class Catalogue:
         return {self.outcome_variable: self.outcome_names, **findings}
 
     def variables(self) -> tuple[Variable, ...]:
+        """The variables of the model, the outcome first."""
         return tuple(Variable(name, values) for name, values in self.states.items())

@@ -34,6 +34,7 @@ from knowledge.editing import drafts, publishing
 draft = drafts.open_drafts().get(pk=%d)
 publishing.request_publication(draft, revision=draft.revision, by=User.objects.first(), reason="r", override_reason="r")
 """
+# Every job takes the same way to a worker, and with no outcomes to compare this one is done at once.
 QUICK_JOB = """
 from knowledge.calibration import drift_monitor
 from knowledge.jobs.queue import enqueue

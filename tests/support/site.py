@@ -21,7 +21,6 @@ CAST = {
     "reviewer": "is_reviewer",
     "manager": "is_account_manager",
 }
-VERSION_TABLES = ("knowledge_version", "knowledge_fit")
 
 
 @pytest.fixture(scope="session")
@@ -32,8 +31,8 @@ def shipped():
 
 
 @pytest.fixture(scope="session")
-def _spare_version(django_db_setup, django_db_blocker, shipped):
-    """Publish once, and move the rows to tables that Django does not know and so never empties.
+def django_db_setup(django_db_setup, django_db_blocker, shipped):
+    """Also publish once, and move the rows to tables that Django does not know and so never empties.
 
     Copying them back takes a fraction of the time of encoding and sending a megabyte for each of a thousand tests.
     """
@@ -41,19 +40,19 @@ def _spare_version(django_db_setup, django_db_blocker, shipped):
 
     with django_db_blocker.unblock(), connection.cursor() as cursor:
         version = versions.publish(shipped, after=0, by=None, reason="", shipped_fingerprint=fingerprint(shipped.base))
-        for table in VERSION_TABLES:
-            cursor.execute(f"CREATE TABLE spare_{table} AS SELECT * FROM {table}")
+        cursor.execute("CREATE TABLE spare_version AS SELECT * FROM knowledge_version")
+        cursor.execute("CREATE TABLE spare_fit AS SELECT version_id, number, arrays FROM knowledge_fit")
         version.delete()
 
 
 @pytest.fixture
-def published(db, _spare_version):
+def published(db):
     """The shipped knowledge as version 1."""
     from knowledge import versions
 
     with connection.cursor() as cursor:
-        for table in VERSION_TABLES:
-            cursor.execute(f"INSERT INTO {table} SELECT * FROM spare_{table}")
+        cursor.execute("INSERT INTO knowledge_version SELECT * FROM spare_version")
+        cursor.execute("INSERT INTO knowledge_fit (version_id, number, arrays) SELECT * FROM spare_fit")
     return versions.live()
 
 
