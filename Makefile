@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-VENV := $(PYTHON) -m venv
+CREATE_VENV := $(PYTHON) -m venv
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
 .PHONY: run demo test quick lint install dev translations docs
@@ -39,7 +39,7 @@ dev: .venv/installed-dev
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Lexmed needs Python 3.11 or later: make PYTHON=python3.12")'
-	$(VENV) .venv
+	$(CREATE_VENV) .venv
 	@echo "Installing Lexmed and its libraries into .venv, which takes a minute or two."
 	$(INSTALL) --editable .
 	@touch $@

@@ -91,7 +91,8 @@ def lexmed(tmp_path):
         own = {"PYTHONPATH": str(ROOT), "LEXMED_HOME": str(tmp_path / "home")}
         environment = {**inherited, **own, "DJANGO_SETTINGS_MODULE": "lexmed.settings", **(env or {})}
         if not afresh:
-            return run_lexmed(arguments, environment, tmp_path, **options)
+            assert not options, "only a new interpreter takes options"
+            return run_lexmed(arguments, environment, tmp_path)
         command = [sys.executable, "-m", "lexmed", *map(str, arguments)]
         return subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, encoding="utf-8", **options)
 

@@ -53,7 +53,7 @@ def find_graph(pool: Pool, findings: tuple[Finding, ...], linked: set[frozenset[
 
     `linked` are the pairs of variables that stated rules already tie together.
     """
-    sizes = {variable.name: len(variable.values) for variable in pool.catalogue.variables()}
+    sizes = {variable: len(states) for variable, states in pool.catalogue.states.items()}
     names = {
         (i, j): frozenset({str(a.variable), str(b.variable)}) for (i, a), (j, b) in combinations(enumerate(findings), 2)
     }

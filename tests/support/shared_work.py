@@ -22,7 +22,7 @@ def _shared(function, key):
     return once
 
 
-def _content(knowledge):
+def _base_and_model(knowledge):
     return fingerprint(knowledge.base), *(factor.table.tobytes() for factor in knowledge.model.conditionals())
 
 
@@ -49,8 +49,8 @@ def _shared_work():
             check_draft,
             lambda draft, earlier, _progress: (fingerprint(draft.base), fingerprint(earlier.base), law_search.PATIENTS),
         ),
-        courses=_shared(courses, _content),
-        measure=_shared(Thresholds._measure, lambda self, *asked: (self._knowledge.derived(_content), asked)),
+        courses=_shared(courses, _base_and_model),
+        measure=_shared(Thresholds._measure, lambda self, *asked: (self._knowledge.derived(_base_and_model), asked)),
     )
 
 

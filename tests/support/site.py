@@ -32,9 +32,9 @@ def shipped():
 
 @pytest.fixture(scope="session")
 def django_db_setup(django_db_setup, django_db_blocker, shipped):
-    """Also publish once, and move the rows to tables that Django does not know and so never empties.
+    """Extend pytest-django's set-up: publish once, and move the rows to spare tables, which Django never empties.
 
-    Copying them back takes a fraction of the time of encoding and sending a megabyte for each of a thousand tests.
+    `published` copies them back, which is far quicker than encoding and sending a megabyte for each test.
     """
     from knowledge import versions
 

@@ -99,6 +99,7 @@ class _Shaper:
         ]
         if len(demands) < 2:
             return
+        # The upper triangle of a table holds each pair of indices once.
         pairs = self._rng.permutation(np.transpose(np.triu_indices(len(demands), 1)))
         quarter = self._rng.integers(4, size=count)
         meets_one, meets_two = quarter == 1, quarter > 1

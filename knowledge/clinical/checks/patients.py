@@ -48,7 +48,7 @@ class CheckPatients:
         Half of the patients are typical and half arbitrary. They range from unexamined to complete.
         """
         if other := self._same_as:
-            theirs = {variable: finding.states for variable, finding in other.catalogue.by_variable.items()}
+            theirs = other.catalogue.states
             unexamined = np.full(BACKGROUNDS, -1)
             return {
                 variable: other._states[variable] if theirs.get(variable) == finding.states else unexamined

@@ -143,7 +143,7 @@ class FindingForm(EditForm):
                 self.add_error(f"label_{code}", _("Another finding has this label."))
 
     def _taken(self) -> set[str]:
-        variables = (variable.name.lower() for variable in self.catalogue.variables())
+        variables = (variable.lower() for variable in self.catalogue.states)
         return {*RESERVED, *(finding.name for finding in self.catalogue.findings), *variables, *self._measured_before()}
 
     def _measured_before(self) -> set[str]:

@@ -60,7 +60,7 @@ class Dense:
     def possible_worlds(self):
         """Drops the worlds that no obedient distribution weighs, by finding the others many at a time.
 
-        No world may have more than 1, which spreads the weight. Uncapped, a solution has only a few.
+        Each round gives the unseen worlds as much weight as it can. Capping each at 1 spreads that over many of them.
         """
         unseen = np.ones(len(self.worlds))
         while unseen.any():

@@ -2,7 +2,6 @@ import csv
 import io
 import json
 import random
-from pathlib import Path
 
 import pytest
 
@@ -10,8 +9,9 @@ from knowledge.clinical.advice import advise
 from knowledge.clinical.values import read_findings
 from knowledge.tables import reader
 from lexmed.cli import diagnose_table, main
+from tests.support.commands import ROOT
 
-EXAMPLES = Path(__file__).parents[3] / "examples" / "patients.csv"
+EXAMPLES = ROOT / "examples" / "patients.csv"
 AWKWARD = """id,age,sex,pain_rlq,guarding,rebound,leukocytes,crp,temperature,thermometer,pregnant,outcome
 a,23,m,yes,local,yes,13000,<5,37.3,axillary,,
 b,23,m,yes,local,,13000,5,37.3,ear,,
